@@ -1,0 +1,61 @@
+// Bundles src/ and every library into dist/, so the package has no dependency to install.
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { build } from 'esbuild';
+
+process.chdir(join(import.meta.dirname, '..'));
+rmSync('dist', { recursive: true, force: true });
+
+const common = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  mainFields: ['module', 'main'],
+  external: ['nodegit'],
+  minify: !process.env.GATES_COVERAGE,
+  sourcemap: Boolean(process.env.GATES_COVERAGE),
+  metafile: true,
+  logLevel: 'warning',
+};
+const esm = {
+  ...common,
+  format: 'esm',
+  banner: { js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);" },
+};
+// Node starts a CommonJS file sooner than a module, and hooks start on every commit.
+const commonJs = {
+  ...common,
+  format: 'cjs',
+  outExtension: { '.js': '.cjs' },
+  define: { 'import.meta.dirname': '__dirname' },
+};
+
+const hookEntries = readdirSync('src', { recursive: true })
+  .filter((file) => file.endsWith('.entry.ts'))
+  .map((file) => ({ in: join('src', file), out: basename(file, '.entry.ts') }));
+const lazyLibraries = [...readFileSync('src/shell/library.ts', 'utf8').matchAll(/typeof import\('(.+)'\)/g)].map(
+  ([, name]) => name,
+);
+
+const results = await Promise.all([
+  build({ ...esm, entryPoints: ['src/cli/main.ts'], outdir: 'dist/cli', splitting: true }),
+  build({ ...esm, entryPoints: ['lint-staged'], outfile: 'dist/vendor/lint-staged.js' }),
+  build({ ...commonJs, entryPoints: hookEntries, outdir: 'dist/hooks' }),
+  build({ ...commonJs, entryPoints: lazyLibraries.map((name) => ({ in: name, out: name })), outdir: 'dist/vendor' }),
+]);
+
+// husky's install step copies this file from beside its own code.
+copyFileSync('node_modules/husky/husky', 'dist/cli/husky');
+
+const bundledFolders = new Set(
+  results
+    .flatMap((result) => Object.keys(result.metafile.inputs))
+    .flatMap((file) => file.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
+);
+writeFileSync('dist/LICENSES.txt', [...bundledFolders].sort().map(licenceOf).join('\n\n'));
+
+function licenceOf(folder) {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const file = readdirSync(folder).find((entry) => /^licen[sc]e/i.test(entry));
+  return `== ${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), 'utf8').trim() : ''}`;
+}

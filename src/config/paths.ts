@@ -1,0 +1,31 @@
+export const CONFIG_PATH = '.gates/config.json';
+export const SIGNERS_PATH = '.gates/allowed_signers';
+export const APPROVALS_FOLDER = '.gates/approvals/';
+export const REVIEWS_FOLDER = '.gates/reviews/';
+export const HANDOFFS_FOLDER = '.gates/handoffs/';
+
+export const RECORD_FOLDERS = [APPROVALS_FOLDER, REVIEWS_FOLDER, HANDOFFS_FOLDER];
+
+/** Whether a path is named like a record. Any other file in a record folder is an ordinary change. */
+export function isRecordPath(path: string): boolean {
+  return RECORD_FOLDERS.some(
+    (folder) => path.startsWith(folder) && /^[a-z0-9][a-z0-9-]*\.json$/.test(path.slice(folder.length)),
+  );
+}
+
+const LOCK_FILES_BY_MANIFEST: Record<string, string[]> = {
+  'package.json': ['package-lock.json', 'npm-shrinkwrap.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock', 'bun.lockb'],
+  'Cargo.toml': ['Cargo.lock'],
+  'go.mod': ['go.sum'],
+  'pyproject.toml': ['poetry.lock', 'uv.lock', 'pdm.lock'],
+  Pipfile: ['Pipfile.lock'],
+  Gemfile: ['Gemfile.lock'],
+  'composer.json': ['composer.lock'],
+};
+
+export const MANIFESTS: ReadonlySet<string> = new Set(Object.keys(LOCK_FILES_BY_MANIFEST));
+
+/** The manifest's file name, by the lock file's. */
+export const LOCK_FILES: ReadonlyMap<string, string> = new Map(
+  Object.entries(LOCK_FILES_BY_MANIFEST).flatMap(([manifest, locks]) => locks.map((lock) => [lock, manifest] as const)),
+);

@@ -1,0 +1,137 @@
+import * as v from 'valibot';
+
+export const MODES = ['ultra-light', 'light', 'standard', 'high-risk', 'critical'] as const;
+export type Mode = (typeof MODES)[number];
+
+const text = v.pipe(v.string(), v.regex(/\S/, 'must not be empty'));
+const isInsideRepo = (path: string) => !/^([/\\]|[a-z]:)|(^|[/\\])\.\.([/\\]|$)/i.test(path);
+const repoGlob = v.pipe(
+  text,
+  v.transform((path) =>
+    path
+      .trim()
+      .replaceAll('\\', '/')
+      .replace(/^(!?)(\.\/)+(?=.)/, '$1'),
+  ),
+  v.check((path) => isInsideRepo(path.replace(/^!/, '')), 'must be a path inside the repository, from its root'),
+);
+const folder = v.pipe(
+  repoGlob,
+  v.transform((path) => path.replace(/\/+$/, '')),
+);
+const branchGlobs = v.array(v.pipe(text, v.trim()));
+
+function setting<Schema extends v.GenericSchema>(schema: Schema, byDefault: v.InferInput<Schema>, description: string) {
+  return v.optional(v.pipe(schema, v.description(description)), byDefault);
+}
+
+const checkSchema = v.strictObject({
+  run: v.pipe(text, v.description('The command, run by bash -e -o pipefail at the root of the repository.')),
+  when: setting(v.picklist(['commit', 'push']), 'commit', 'The first moment at which the check runs.'),
+  onFail: setting(
+    v.picklist(['record', 'block']),
+    'record',
+    'Whether a failure blocks the commit as well as the push.',
+  ),
+  timeout: setting(v.pipe(v.number(), v.gtValue(0), v.maxValue(86_400)), 600, 'Seconds until the check is ended.'),
+  paths: setting(
+    v.pipe(v.array(repoGlob), v.minLength(1, 'must name a path')),
+    ['**'],
+    'The files that the result depends on.',
+  ),
+});
+
+const checkName = v.pipe(
+  v.string(),
+  v.regex(/^[A-Za-z0-9][\w.:-]{0,39}$/, 'must be one word of up to 40 ASCII letters, digits and _ . : -'),
+);
+const riskGlobs = v.optional(v.array(repoGlob));
+
+export const configSchema = v.strictObject({
+  $schema: v.optional(v.string()),
+  version: v.pipe(
+    v.literal(1, 'must be 1; a higher version needs a newer install-gates'),
+    v.description('The format of this file.'),
+  ),
+  targets: setting(
+    v.pipe(branchGlobs, v.minLength(1, 'must name a branch')),
+    ['main'],
+    'Branches that work merges into.',
+  ),
+  branches: setting(branchGlobs, ['**'], 'Remote branches whose pushes are gated; "!name" leaves one out.'),
+  checks: setting(v.record(checkName, checkSchema), {}, 'Commands that must pass, by name.'),
+  requireTrailer: setting(v.boolean(), false, 'Whether the pushed tip must itself carry fresh, passing trailers.'),
+  staged: setting(v.record(text, v.union([text, v.array(text)])), {}, 'A lint-staged map from globs to commands.'),
+  isolate: v.optional(
+    v.strictObject({
+      copy: setting(
+        v.array(repoGlob),
+        ['**/node_modules'],
+        'Ignored files and folders to copy into the isolated copy.',
+      ),
+      setup: setting(v.nullable(text), null, 'A command that prepares the isolated copy.'),
+    }),
+    {},
+  ),
+  scope: v.optional(
+    v.strictObject({
+      plans: setting(folder, 'plans', 'The folder that holds plans.'),
+      exempt: setting(v.array(repoGlob), [], 'Files that need no plan.'),
+      planFrom: setting(v.picklist(MODES), 'ultra-light', 'The lowest mode that needs a plan.'),
+    }),
+    {},
+  ),
+  approval: v.optional(
+    v.strictObject({
+      signed: setting(v.boolean(), false, 'Whether records need a signature from .gates/allowed_signers.'),
+      allowAgents: setting(v.boolean(), false, 'Whether a coding agent may approve and waive.'),
+    }),
+    {},
+  ),
+  adr: v.optional(v.strictObject({ dirs: setting(v.array(folder), ['docs/adr'], 'The folders that hold ADRs.') }), {}),
+  modes: v.optional(
+    v.strictObject({
+      enforce: setting(v.boolean(), false, 'Whether the needs of each risk mode are part of the verdict.'),
+      risk: setting(
+        v.strictObject({
+          'ultra-light': riskGlobs,
+          light: riskGlobs,
+          standard: riskGlobs,
+          'high-risk': riskGlobs,
+          critical: riskGlobs,
+        }),
+        {},
+        'Files that raise a change to a mode.',
+      ),
+    }),
+    {},
+  ),
+  agents: v.optional(
+    v.strictObject({
+      unplannedEdit: setting(
+        v.picklist(['tell', 'deny']),
+        'tell',
+        'What happens when an agent edits a file outside the plan.',
+      ),
+      supersededRead: setting(
+        v.picklist(['tell', 'ask']),
+        'tell',
+        'What happens when an agent reads a superseded ADR.',
+      ),
+      acceptedPlan: setting(
+        v.picklist(['keep', 'approve']),
+        'keep',
+        'Whether leaving plan mode counts as the approval.',
+      ),
+      stopRetries: setting(
+        v.pipe(v.number(), v.integer(), v.minValue(0)),
+        3,
+        'How often in a row the Stop hook sends an agent back.',
+      ),
+    }),
+    {},
+  ),
+});
+
+export type Config = v.InferOutput<typeof configSchema>;
+export type Check = v.InferOutput<typeof checkSchema>;

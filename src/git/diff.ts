@@ -1,0 +1,33 @@
+import type { Repo } from './repo.ts';
+import { type GitOptions, gitFields } from './run.ts';
+
+/** `type` is a change between file, symlink and submodule. */
+export type ChangeKind = 'add' | 'modify' | 'delete' | 'type';
+
+export interface Change {
+  path: string;
+  kind: ChangeKind;
+  /** Object ids and modes are zeros on the side where the file is absent. */
+  oldId: string;
+  newId: string;
+  oldMode: string;
+  newMode: string;
+}
+
+const KINDS: Record<string, ChangeKind> = { A: 'add', D: 'delete', T: 'type' };
+
+/** With plumbing and these flags, no user setting changes the answer. */
+export const RAW_DIFF_FLAGS = ['-r', '-z', '--raw', '--no-abbrev', '--no-renames', '--ignore-submodules=none'];
+
+export function diffTrees(repo: Repo, base: string, tip: string, options?: GitOptions): Change[] {
+  return parseRawDiff(gitFields(repo, ['diff-tree', ...RAW_DIFF_FLAGS, base, tip, '--'], options));
+}
+
+export function parseRawDiff(fields: readonly string[]): Change[] {
+  const changes: Change[] = [];
+  for (let index = 0; index + 1 < fields.length; index += 2) {
+    const [oldMode = '', newMode = '', oldId = '', newId = '', status = ''] = (fields[index] ?? '').slice(1).split(' ');
+    changes.push({ path: fields[index + 1] ?? '', kind: KINDS[status] ?? 'modify', oldId, newId, oldMode, newMode });
+  }
+  return changes;
+}

@@ -1,0 +1,59 @@
+import type { Repo } from './repo.ts';
+import { type GitOptions, git, gitBytes, gitFields } from './run.ts';
+
+export interface GitObject {
+  id: string;
+  type: string;
+  content: Buffer;
+}
+
+export interface TreeEntry {
+  path: string;
+  id: string;
+  mode: string;
+}
+
+export const isZeroId = (id: string): boolean => /^0+$/.test(id);
+
+/** Reads many objects in one process. A name is an id, `REV:path` or `:path` for the index. */
+export function readObjects(repo: Repo, names: readonly string[], options?: GitOptions): (GitObject | undefined)[] {
+  if (names.length === 0) return [];
+  const input = names.map((name) => `${name}\0`).join('');
+  const output = gitBytes(repo, ['cat-file', '--batch', '-z'], { ...options, input });
+  let offset = 0;
+  return names.map((name) => {
+    // The answer for a missing object repeats its name, which may hold a newline.
+    const echo = Buffer.from(`${name} missing\n`);
+    if (output.subarray(offset, offset + echo.length).equals(echo)) {
+      offset += echo.length;
+      return undefined;
+    }
+    const headerEnd = output.indexOf('\n', offset);
+    const header = /^([0-9a-f]+) (\w+) (\d+)$/.exec(output.toString('utf8', offset, headerEnd));
+    offset = headerEnd + 1;
+    if (!header) return undefined;
+    const [, id = '', type = '', size] = header;
+    const content = output.subarray(offset, offset + Number(size));
+    offset += content.length + 1;
+    return { id, type, content };
+  });
+}
+
+/** Every file of a commit or tree, or those at or below `paths`. */
+export function listTree(repo: Repo, tree: string, paths: readonly string[] = []): TreeEntry[] {
+  return gitFields(repo, ['ls-tree', '-r', '-z', '--full-tree', tree, '--', ...paths]).map((line) => {
+    const tab = line.indexOf('\t');
+    const [mode = '', , id = ''] = line.slice(0, tab).split(' ');
+    return { path: line.slice(tab + 1), id, mode };
+  });
+}
+
+/** Tracked files, and untracked ones that are not ignored. */
+export function listWorkingFiles(repo: Repo, paths: readonly string[] = []): string[] {
+  const args = ['ls-files', '-z', '--cached', '--others', '--exclude-standard', '--deduplicate', '--', ...paths];
+  return gitFields(repo, args);
+}
+
+export function emptyTree(repo: Repo): string {
+  return git(repo, ['hash-object', '-t', 'tree', '--stdin'], { input: '' });
+}

@@ -1,0 +1,58 @@
+import { join, relative, resolve, sep } from 'node:path';
+import { GatesError } from '../report/error.ts';
+import { runGit, tryGit } from './run.ts';
+
+/** Absolute paths. In a bare repository `root` is the git directory. */
+export interface Repo {
+  root: string;
+  gitDir: string;
+  /** The git directory that all worktrees share. */
+  commonDir: string;
+}
+
+export function openRepo(folder = process.cwd()): Repo {
+  return locate(folder, '--show-toplevel');
+}
+
+export function openBareRepo(folder = process.cwd()): Repo {
+  return locate(folder, '--git-dir');
+}
+
+function locate(folder: string, rootFlag: string): Repo {
+  const args = ['rev-parse', '--path-format=absolute', rootFlag, '--git-dir', '--git-common-dir'];
+  const { status, stdout, stderr } = runGit({ root: folder }, args);
+  const [root, gitDir, commonDir] = stdout.toString().split('\n');
+  if (status === 0 && root && gitDir && commonDir) return { root, gitDir, commonDir };
+  throw new GatesError(
+    `${folder} is not in a git repository's working tree (${stderr})`,
+    'Run this inside your repository, or make one: git init',
+  );
+}
+
+/** Local state that all worktrees share: results, logs. */
+export function statePath(repo: Repo, ...segments: string[]): string {
+  return join(repo.commonDir, 'gates', ...segments);
+}
+
+/** A path as the user typed it. A git alias runs at the top, with the caller's folder in GIT_PREFIX. */
+export function typedPath(path: string): string {
+  return resolve(process.env.GIT_PREFIX ?? '', path);
+}
+
+/** The form that git uses: from the root, with forward slashes. It starts with `../` outside the repository. */
+export function repoPath(repo: Repo, absolutePath: string): string {
+  return relative(repo.root, absolutePath).replaceAll(sep, '/');
+}
+
+export function resolveCommit(repo: Repo, revision: string): string | undefined {
+  return tryGit(repo, ['rev-parse', '--quiet', '--verify', '--end-of-options', `${revision}^{commit}`]);
+}
+
+/** Undefined on a detached HEAD. */
+export function currentBranch(repo: Repo): string | undefined {
+  return tryGit(repo, ['symbolic-ref', '--quiet', 'HEAD'])?.replace(/^refs\/heads\//, '');
+}
+
+export function gitConfig(repo: Repo, key: string, ...flags: string[]): string | undefined {
+  return tryGit(repo, ['config', ...flags, '--get', key]);
+}

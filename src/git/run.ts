@@ -1,0 +1,64 @@
+import { spawnSync } from 'node:child_process';
+import { GatesError, systemCode } from '../report/error.ts';
+
+/** Where git runs. */
+export interface Place {
+  root: string;
+}
+
+export interface GitOptions {
+  input?: string | Buffer;
+  /** Added to the environment; undefined removes a variable. */
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface GitResult {
+  status: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** A replace ref must not change what is judged, and a file name is never a pattern. */
+export const GIT_FLAGS = ['--no-replace-objects', '--literal-pathspecs', '--no-optional-locks'];
+
+export function runGit(place: Place, args: readonly string[], { input, env }: GitOptions = {}): GitResult {
+  const result = spawnSync('git', [...GIT_FLAGS, ...args], {
+    cwd: place.root,
+    input,
+    env: env && { ...process.env, ...env },
+    maxBuffer: Number.POSITIVE_INFINITY,
+  });
+  if (systemCode(result.error) === 'ENOENT') {
+    throw new GatesError(`git could not be started in ${place.root}`, 'Install git 2.39 or newer and put it on PATH.');
+  }
+  if (result.error && systemCode(result.error) !== 'EPIPE') throw result.error;
+  if (result.status === null) throw new GatesError(`git ${args[0]} was ended by ${result.signal}`);
+  return { status: result.status, stdout: result.stdout, stderr: result.stderr.toString().trim() };
+}
+
+export function gitBytes(place: Place, args: readonly string[], options?: GitOptions): Buffer {
+  const { status, stdout, stderr } = runGit(place, args, options);
+  if (status !== 0) throw new GatesError(`git ${args[0]} failed (exit ${status}): ${stderr}`);
+  return stdout;
+}
+
+/** The output without its last newline. */
+export function git(place: Place, args: readonly string[], options?: GitOptions): string {
+  return withoutLastNewline(gitBytes(place, args, options));
+}
+
+/** For questions that git answers with a failure: undefined means no. */
+export function tryGit(place: Place, args: readonly string[], options?: GitOptions): string | undefined {
+  const { status, stdout } = runGit(place, args, options);
+  return status === 0 ? withoutLastNewline(stdout) : undefined;
+}
+
+/** The fields of a `-z` output. */
+export function gitFields(place: Place, args: readonly string[], options?: GitOptions): string[] {
+  return gitBytes(place, args, options).toString().split('\0').slice(0, -1);
+}
+
+function withoutLastNewline(output: Buffer): string {
+  const text = output.toString();
+  return text.endsWith('\n') ? text.slice(0, -1) : text;
+}

@@ -1,0 +1,41 @@
+import type { Mode } from '../config/schema.ts';
+
+/** `any` is add or modify: deleting always needs its own verb. */
+export const ENTRY_KINDS = ['add', 'modify', 'delete', 'any'] as const;
+export type EntryKind = (typeof ENTRY_KINDS)[number];
+
+export interface PlanEntry {
+  /** From the root, in NFC, braces expanded: a file, a folder with a trailing `/`, or a pattern with `*`. */
+  path: string;
+  kind: EntryKind;
+  line: number;
+  reason?: string;
+  /** What the plan wrote, where that was a bare file name or an absolute path. */
+  resolvedFrom?: string;
+}
+
+export interface UnreadLine {
+  line: number;
+  text: string;
+  why: string;
+}
+
+export interface PlanSection {
+  heading: string;
+  level: number;
+  line: number;
+  /** The Markdown below the heading, subsections included, comments left out. */
+  body: string;
+}
+
+export interface Plan {
+  /** The first heading. */
+  title: string | undefined;
+  /** Whether the plan has a file list at all, even an empty one. */
+  hasList: boolean;
+  entries: PlanEntry[];
+  forbidden: { path: string; line: number }[];
+  unread: UnreadLine[];
+  /** From a `Mode:` line. */
+  mode: Mode | undefined;
+}

@@ -1,0 +1,30 @@
+const HIDDEN_CHARACTERS = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Users' text on one terminal line: control and direction characters are shown as escapes, never obeyed. */
+export function printable(text: string): string {
+  return text.replace(HIDDEN_CHARACTERS, (character) =>
+    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** Like `printable`, for text whose line breaks and tabs are meant. */
+export function printableLines(text: string, indent = ''): string {
+  return text
+    .split(/\r?\n/)
+    .map((line) => line && indent + printable(line.replaceAll('\t', '  ')))
+    .join('\n');
+}
+
+/** One word of a command that the user can paste into a shell. */
+export function shellQuote(word: string): string {
+  if (/^[\p{L}\p{M}\p{N}_@%+=:,./-]+$/u.test(word)) return word;
+  if (printable(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
+  const asBytes = (character: string) => Buffer.from(character).toString('hex').replace(/../g, '\\x$&');
+  return `$'${word.replace(/['\\]/g, '\\$&').replace(HIDDEN_CHARACTERS, asBytes)}'`;
+}
+
+export function count(amount: number, singular: string, plural = `${singular}s`): string {
+  return `${amount} ${amount === 1 ? singular : plural}`;
+}
+
+export const shortId = (objectId: string): string => objectId.slice(0, 7);

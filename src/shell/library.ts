@@ -1,0 +1,20 @@
+import { createRequire } from 'node:module';
+import { packagePath } from './package.ts';
+
+/** The build makes one bundle in dist/vendor for each of these. */
+interface Libraries {
+  'brace-expansion': typeof import('brace-expansion');
+  'js-yaml': typeof import('js-yaml');
+  'markdown-it': typeof import('markdown-it');
+  picomatch: typeof import('picomatch');
+  unbash: typeof import('unbash');
+  'write-file-atomic': typeof import('write-file-atomic');
+  'yocto-spinner': typeof import('yocto-spinner');
+}
+
+const load = createRequire(packagePath('dist/vendor/'));
+
+/** Loads a library on first use, so that a hook pays only for what it needs. */
+export function library<Name extends keyof Libraries>(name: Name): Libraries[Name] {
+  return load(`./${name}.cjs`);
+}

@@ -1,0 +1,74 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+
+export const projectRoot = join(import.meta.dirname, '../..');
+
+const sandbox = realpathSync(mkdtempSync(join(tmpdir(), 'gates-test-')));
+process.on('exit', () => rmSync(sandbox, { recursive: true, force: true, maxRetries: 3 }));
+
+export function tempFolder(name = 'folder') {
+  return mkdtempSync(join(sandbox, `${name}-`));
+}
+
+const home = tempFolder('home');
+writeFileSync(
+  join(home, '.gitconfig'),
+  '[user]\nname = Test Author\nemail = author@example.test\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n',
+);
+
+/** The environment that the test run was started with, for tests that must reach a package registry. */
+export const outerEnv = { ...process.env };
+
+const KEPT_VARIABLES = ['LANG', 'LC_ALL', 'LANGUAGE', 'LOCPATH', 'NODE_V8_COVERAGE', 'SystemRoot'];
+const foldersOnPath = (outerEnv.PATH ?? '').split(delimiter).filter((folder) => !folder.includes('node_modules'));
+
+// Replaced in place, so that source code called directly by a test is as isolated as a child process.
+for (const name of Object.keys(process.env)) if (!KEPT_VARIABLES.includes(name)) delete process.env[name];
+Object.assign(process.env, {
+  PATH: [dirname(process.execPath), ...foldersOnPath].join(delimiter),
+  HOME: home,
+  TMPDIR: tempFolder('tmp'),
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_CEILING_DIRECTORIES: sandbox,
+  npm_config_update_notifier: 'false',
+  npm_config_audit: 'false',
+  npm_config_fund: 'false',
+});
+
+export interface Result {
+  status: number | null;
+  stdout: string;
+  stderr: string;
+  /** stdout, then stderr. */
+  output: string;
+}
+
+export interface RunOptions {
+  cwd?: string;
+  env?: Record<string, string | undefined>;
+  input?: string | Buffer;
+}
+
+export function run(program: string, args: string[], { cwd = home, env, input = '' }: RunOptions = {}): Result {
+  const options = { cwd, env: { ...process.env, ...env }, input, encoding: 'utf8', maxBuffer: 1 << 28 } as const;
+  const { status, stdout, stderr, error } = spawnSync(program, args, options);
+  if (error && error.code !== 'EPIPE') throw error;
+  return { status, stdout, stderr, output: stdout + stderr };
+}
+
+/** Content by path; null deletes. */
+export type Files = Record<string, string | Buffer | null>;
+
+export function writeFiles(folder: string, files: Files) {
+  for (const [path, content] of Object.entries(files)) {
+    const file = join(folder, path);
+    if (content === null) {
+      rmSync(file, { recursive: true });
+    } else {
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, content);
+    }
+  }
+}
