@@ -13,6 +13,11 @@ export function isRecordPath(path: string): boolean {
   );
 }
 
+export const CLAUDE_SETTINGS_PATH = '.claude/settings.json';
+export const CODEX_HOOKS_PATH = '.codex/hooks.json';
+export const GITHUB_JOB_PATH = '.github/workflows/gates.yml';
+export const GITLAB_JOB_PATH = '.gitlab/gates.yml';
+
 const LOCK_FILES_BY_MANIFEST: Record<string, string[]> = {
   'package.json': ['package-lock.json', 'npm-shrinkwrap.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock', 'bun.lockb'],
   'Cargo.toml': ['Cargo.lock'],

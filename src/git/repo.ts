@@ -1,10 +1,9 @@
 import { join, relative, resolve, sep } from 'node:path';
 import { GatesError } from '../report/error.ts';
-import { runGit, tryGit } from './run.ts';
+import { type Place, runGit, tryGit } from './run.ts';
 
 /** Absolute paths. In a bare repository `root` is the git directory. */
-export interface Repo {
-  root: string;
+export interface Repo extends Place {
   gitDir: string;
   /** The git directory that all worktrees share. */
   commonDir: string;

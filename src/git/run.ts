@@ -4,6 +4,8 @@ import { GatesError, systemCode } from '../report/error.ts';
 /** Where git runs. */
 export interface Place {
   root: string;
+  /** Added to the environment of every git call here, such as a temporary object folder. */
+  env?: NodeJS.ProcessEnv;
 }
 
 export interface GitOptions {
@@ -25,7 +27,7 @@ export function runGit(place: Place, args: readonly string[], { input, env }: Gi
   const result = spawnSync('git', [...GIT_FLAGS, ...args], {
     cwd: place.root,
     input,
-    env: env && { ...process.env, ...env },
+    env: (env || place.env) && { ...process.env, ...place.env, ...env },
     maxBuffer: Number.POSITIVE_INFINITY,
   });
   if (systemCode(result.error) === 'ENOENT') {
