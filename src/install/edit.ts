@@ -1,0 +1,10 @@
+/** One file that the installer writes or removes. An edit that would change nothing is dropped before it is shown. */
+export interface FileEdit {
+  /** From the root of the repository. */
+  path: string;
+  /** The whole new text; null removes the file. */
+  content: string | null;
+  executable?: boolean;
+  /** A few words for the summary. */
+  why: string;
+}
