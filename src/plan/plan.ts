@@ -38,4 +38,6 @@ export interface Plan {
   unread: UnreadLine[];
   /** From a `Mode:` line. */
   mode: Mode | undefined;
+  /** A `Mode:` line that names no mode. It is among `unread` too. */
+  unknownMode?: { line: number; text: string };
 }
