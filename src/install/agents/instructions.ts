@@ -1,0 +1,33 @@
+import { GatesError } from '../../report/error.ts';
+import { readTemplate } from '../../shell/package.ts';
+import { lineEnding } from './json-text.ts';
+
+const BEGIN = '<!-- install-gates:begin (rewritten by the installer) -->';
+const END = '<!-- install-gates:end -->';
+
+/** Adds our block at the end, or rewrites it where it stands. */
+export function withInstructions(text: string, name: string, plansFolder: string): string {
+  const eol = lineEnding(text);
+  const body = readTemplate('agents/instructions.md').replace('{{plans}}', () => plansFolder);
+  const block = `${BEGIN}\n\n${body}\n${END}`.replaceAll('\n', eol);
+  const parts = around(text, name);
+  if (parts) return parts.before + block + parts.after;
+  if (text === '') return block + eol;
+  return text.endsWith('\n') ? text + eol + block + eol : text + eol + eol + block;
+}
+
+export function withoutInstructions(text: string, name: string): string {
+  const parts = around(text, name);
+  if (!parts) return text;
+  const { before, after } = parts;
+  if (after === '') return before.replace(/(\r?\n){1,2}$/, '');
+  return before.replace(/(?<=\n)\r?\n$/, '') + after.replace(/^\r?\n/, '');
+}
+
+function around(text: string, name: string): { before: string; after: string } | undefined {
+  const start = text.indexOf(BEGIN);
+  if (start < 0) return undefined;
+  const end = text.indexOf(END, start);
+  if (end >= 0) return { before: text.slice(0, start), after: text.slice(end + END.length) };
+  throw new GatesError(`${name} has the start of the gates' block but not its end`, `Put this line back: ${END}`);
+}

@@ -1,0 +1,164 @@
+import { symlinkSync } from 'node:fs';
+import fc from 'fast-check';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { logNotice, readNotices, saveNotice } from '../../src/adr/notices.ts';
+import { defaultConfig, parseConfig } from '../../src/config/read.ts';
+import { openRepo } from '../../src/git/repo.ts';
+import { agentAdvice, agentEdits, agentRemovals, detectAgents } from '../../src/install/agents/index.ts';
+import { withInstructions, withoutInstructions } from '../../src/install/agents/instructions.ts';
+import { withHooks, withoutHooks } from '../../src/install/agents/settings.ts';
+import { hookGroups } from '../../src/install/agents/vendors.ts';
+import { plainRepo } from '../support/repo.ts';
+
+const SETTINGS = '.claude/settings.json';
+const THEIR_GROUP = { matcher: 'Bash', hooks: [{ type: 'command', command: './audit.sh' }] };
+const THEIRS = { permissions: { allow: ['Bash(ls)'] }, hooks: { PreToolUse: [THEIR_GROUP] } };
+
+function apply(repo, edits) {
+  repo.write(Object.fromEntries(edits.map(({ path, content }) => [path, content])));
+  return edits.map(({ path }) => path);
+}
+const install = (repo, agents = ['claude'], config = defaultConfig()) =>
+  apply(repo, agentEdits(openRepo(repo.root), agents, config));
+const uninstall = (repo) => apply(repo, agentRemovals(openRepo(repo.root)));
+
+function repoWith(files) {
+  const repo = plainRepo();
+  repo.write(files);
+  return repo;
+}
+
+test('an agent is offered where the repository shows signs of it', () => {
+  const detected = (files) => detectAgents(openRepo(repoWith(files).root));
+  assert.equal(detected({ 'README.md': '' }), []);
+  assert.equal(detected({ 'CLAUDE.md': '' }), ['claude']);
+  assert.equal(detected({ '.claude/x': '', 'AGENTS.md': '' }), ['claude', 'codex']);
+});
+
+test('a first install writes hooks, instructions and the skill; a second nothing; uninstall removes them all', () => {
+  const repo = plainRepo();
+  const written = install(repo, ['claude', 'codex']);
+  assert.equal(written, [
+    SETTINGS,
+    'CLAUDE.md',
+    '.claude/skills/gates-check/SKILL.md',
+    '.codex/hooks.json',
+    'AGENTS.md',
+    '.agents/skills/gates-check/SKILL.md',
+  ]);
+  assert.is(JSON.parse(repo.read(SETTINGS)).plansDirectory, './plans');
+  assert.is(repo.read(SETTINGS), `${JSON.stringify(JSON.parse(repo.read(SETTINGS)), null, 2)}\n`);
+  assert.equal(Object.keys(JSON.parse(repo.read('.codex/hooks.json'))), ['hooks']);
+  assert.match(repo.read('CLAUDE.md'), 'git gates check');
+  assert.equal(install(repo, ['claude', 'codex']), []);
+  uninstall(repo);
+  assert.equal(written.filter(repo.has, repo), []);
+});
+
+for (const [saved, text] of Object.entries({
+  'on one line': JSON.stringify(THEIRS),
+  'with tabs': `${JSON.stringify(THEIRS, null, '\t')}\n`,
+  'on Windows': `\uFEFF${JSON.stringify(THEIRS, null, 4).replaceAll('\n', '\r\n')}`,
+  'with comments': `{\n  // ours\n  "hooks": { "PreToolUse": [${JSON.stringify(THEIR_GROUP)},] }, // why\n}\n`,
+})) {
+  test(`settings saved ${saved} keep what they held, and come back to the byte`, () => {
+    const repo = repoWith({ [SETTINGS]: text });
+    install(repo);
+    assert.match(repo.read(SETTINGS), /audit\.sh.*agent tool claude/s);
+    assert.is(/(?<!\r)\n/.test(repo.read(SETTINGS)), /(?<!\r)\n/.test(text));
+    assert.equal(install(repo), []);
+    uninstall(repo);
+    assert.is(repo.read(SETTINGS), text);
+  });
+}
+
+test('any settings and any instructions come back to the byte', () => {
+  const groups = hookGroups('claude', defaultConfig());
+  const hooks = fc.dictionary(fc.constantFrom('Stop', 'PreToolUse', 'Other'), fc.array(fc.constant(THEIR_GROUP)));
+  const settings = fc.record({ model: fc.string(), hooks, env: fc.constant({}) }, { requiredKeys: [] });
+  const prose = fc.string({ unit: fc.constantFrom('a', ' ', '\n', '#') });
+  const property = fc.property(settings, fc.constantFrom(0, 2, '\t'), prose, (value, indent, notes) => {
+    const text = JSON.stringify(value, null, indent);
+    const installed = withHooks(text, SETTINGS, groups);
+    assert.equal(JSON.parse(installed).hooks.Stop.at(-1), groups.Stop);
+    assert.is(withoutHooks(installed, SETTINGS, text), text);
+    assert.is(withoutInstructions(withInstructions(notes, 'CLAUDE.md', 'plans'), 'CLAUDE.md'), notes);
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+for (const text of ['{ "plansDirectory": "./plans", "hooks": {} }\n', '{ "plansDirectory": "notes" }\n', '{}\n']) {
+  test(`${text.trim()} is restored after the install was committed`, () => {
+    const repo = plainRepo({ [SETTINGS]: text });
+    install(repo);
+    repo.commit({});
+    uninstall(repo);
+    assert.is(repo.read(SETTINGS), text);
+  });
+}
+
+test('what a person added after the install outlives the uninstall', () => {
+  const repo = plainRepo();
+  install(repo);
+  const settings = JSON.parse(repo.read(SETTINGS));
+  settings.hooks.Stop[0].hooks.push(THEIR_GROUP.hooks[0]);
+  repo.write({ [SETTINGS]: JSON.stringify(settings), 'CLAUDE.md': `${repo.read('CLAUDE.md')}Use tabs.\n` });
+  uninstall(repo);
+  assert.equal(JSON.parse(repo.read(SETTINGS)), { hooks: { Stop: [{ hooks: THEIR_GROUP.hooks }] } });
+  assert.is(repo.read('CLAUDE.md'), 'Use tabs.\n');
+});
+
+test('slower checks make doctor ask for a new install, which gives the Stop hook the time', () => {
+  const repo = plainRepo();
+  install(repo);
+  const config = parseConfig('{ "version": 1, "checks": { "test": { "run": "make", "timeout": 1000 } } }');
+  assert.match(agentAdvice(openRepo(repo.root), config)[0], 'git gates install --agent claude');
+  install(repo, ['claude'], config);
+  assert.equal(
+    JSON.parse(repo.read(SETTINGS)).hooks.Stop.map(({ hooks }) => hooks[0].timeout),
+    [2060],
+  );
+  assert.equal(agentAdvice(openRepo(repo.root), config), []);
+});
+
+test('a CLAUDE.md that links to or imports AGENTS.md gets the block once, through that file', () => {
+  const linked = repoWith({ 'AGENTS.md': '# Rules\n' });
+  symlinkSync('AGENTS.md', linked.path('CLAUDE.md'));
+  for (const repo of [linked, repoWith({ 'AGENTS.md': '# Rules\n', 'CLAUDE.md': '@AGENTS.md\r\n' })]) {
+    assert.equal(
+      install(repo, ['claude', 'codex']).filter((path) => !path.startsWith('.')),
+      ['AGENTS.md'],
+    );
+    uninstall(repo);
+    assert.is(repo.read('AGENTS.md'), '# Rules\n');
+  }
+});
+
+test('settings that cannot be read are refused with the file and the cause', () => {
+  for (const [text, problem] of [
+    ['{\n"model": }', /settings\.json:2: not valid JSON/],
+    ['[]', /must be an object/],
+    ['{ "hooks": [] }', /"hooks" must be an object/],
+    ['{ "hooks": { "Stop": "x" } }', /"hooks.Stop" must be Array/],
+  ]) {
+    assert.throws(() => install(repoWith({ [SETTINGS]: text })), problem);
+  }
+});
+
+test('doctor suggests asking once 25 notices are logged with at most 5% wrong', () => {
+  const repo = openRepo(plainRepo().root);
+  const log = () => logNotice(repo, { kind: 'superseded', paths: ['docs/adr/0001-a.md'], text: 'superseded' });
+  const markWrong = (index) => saveNotice(repo, { ...readNotices(repo)[index], wrong: true });
+  const advice = (config = defaultConfig()) => agentAdvice(repo, config).join();
+  for (let logged = 0; logged < 24; logged++) log();
+  assert.is(advice(), '');
+  log();
+  markWrong(0);
+  assert.match(advice(), /25 ADR notices.*1 marked wrong.*agents\.supersededRead/);
+  assert.is(advice(parseConfig('{ "version": 1, "agents": { "supersededRead": "ask" } }')), '');
+  markWrong(1);
+  assert.is(advice(), '');
+});
+
+test.run();
