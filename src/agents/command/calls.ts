@@ -1,0 +1,127 @@
+import { isAbsolute, resolve } from 'node:path';
+import type { Command, CommandArgument, Redirection, SyntaxNode } from 'unbash';
+import { library } from '../../shell/library.ts';
+import { readOptions, splitAssignment } from './options.ts';
+import { programName, unwrap } from './wrappers.ts';
+
+/** One program that a command line starts. A bare assignment or redirection is a call with no program. */
+export interface Call {
+  program: string;
+  args: string[];
+  /** Undefined after a `cd` to a place that only the shell can work out. */
+  cwd: string | undefined;
+  /** The variables that it sets, for itself or for what follows. */
+  env: Map<string, string>;
+  inputFiles: string[];
+  outputFiles: string[];
+  /** A here-document or here-string. */
+  stdin: string | undefined;
+  isPiped: boolean;
+}
+
+interface Shell {
+  cwd: string | undefined;
+  /** A loop's variable holds all of its values at once. */
+  variables: Map<string, string[]>;
+  depth: number;
+}
+
+const DEEPEST_SCRIPT = 8;
+const LONGEST_VALUE = 4096;
+const ASSIGNMENT = /^[A-Za-z_]\w*=/;
+const VARIABLE = /\$(?:(\w+)|\{(\w+)\})/g;
+const DECLARERS = ['export', 'declare', 'typeset', 'readonly', 'local'];
+const SUBSHELLS = ['Subshell', 'CommandExpansion', 'ProcessSubstitution'];
+
+/** Every call in a command line, seen through wrappers, substitutions and nested shells. Nothing is run. */
+export function callsIn(script: string, cwd: string | undefined): Call[] {
+  const known = ['HOME', 'CLAUDE_PROJECT_DIR'].flatMap((name) => {
+    const value = process.env[name];
+    return value ? [[name, [value]] as [string, string[]]] : [];
+  });
+  return callsInScript(script, { cwd, variables: new Map(known), depth: 0 });
+}
+
+/** Where a path leads from a folder; undefined where that depends on something not known here. */
+export function locate(cwd: string | undefined, path: string): string | undefined {
+  if (/[$`]/.test(path) || path === '-') return undefined;
+  return cwd === undefined && !isAbsolute(path) ? undefined : resolve(cwd ?? '', path);
+}
+
+function callsInScript(script: string, outer: Shell): Call[] {
+  if (outer.depth > DEEPEST_SCRIPT) return [];
+  const { parse, forEachChild } = library('unbash');
+  const calls: Call[] = [];
+  const visit = (node: SyntaxNode, shell: Shell, isPiped: boolean): void => {
+    const inner = SUBSHELLS.includes(node.type) ? { ...shell } : shell;
+    if (node.type === 'For') shell.variables.set(node.name.value, expandAll(node.wordlist ?? [], shell));
+    forEachChild(node, (child) => visit(child, inner, node.type === 'Pipeline' && child !== node.commands.at(-1)));
+    if (node.type === 'Command') calls.push(...callsOf(node, shell, isPiped));
+    if (node.type === 'Redirected') calls.push(bareCall(node.redirects, shell, isPiped));
+  };
+  visit(parse(script), { ...outer, depth: outer.depth + 1 }, false);
+  return calls;
+}
+
+function callsOf({ name, prefix, args, redirects }: Command, shell: Shell, isPiped: boolean): Call[] {
+  const call = bareCall(redirects, shell, isPiped);
+  const assignments = prefix.filter((part) => part.type === 'Assignment');
+  let words = expandAll([...assignments, ...(name ? [name] : []), ...args], shell);
+  for (let wrappers = 0; wrappers < DEEPEST_SCRIPT; wrappers++) {
+    const start = words.findIndex((word) => !ASSIGNMENT.test(word));
+    assign(call, start < 0 ? words : words.slice(0, start));
+    const [program = '', ...rest] = start < 0 ? [] : words.slice(start);
+    Object.assign(call, { program: programName(program), args: rest });
+    const wrapped = unwrap(call.program, rest, call.stdin);
+    if (!wrapped) break;
+    call.cwd = (wrapped.folders ?? []).reduce(locate, call.cwd);
+    if (wrapped.script !== undefined) return [call, ...callsInScript(wrapped.script, { ...shell, cwd: call.cwd })];
+    words = wrapped.words ?? [];
+  }
+  applyToShell(call, shell);
+  return [call];
+}
+
+function applyToShell(call: Call, shell: Shell): void {
+  const { program, args, env } = call;
+  if (DECLARERS.includes(program)) assign(call, args);
+  if (program === '' || DECLARERS.includes(program)) {
+    for (const [name, value] of env) shell.variables.set(name, value.length > LONGEST_VALUE ? [] : [value]);
+  }
+  if (program === 'cd' || program === 'pushd') shell.cwd = locate(shell.cwd, readOptions(args).operands[0] ?? '-');
+  if (program === 'popd') shell.cwd = undefined;
+}
+
+function assign(call: Call, words: readonly string[]): void {
+  for (const [name, value] of words.map(splitAssignment)) if (value !== undefined) call.env.set(name, value);
+}
+
+function bareCall(redirects: readonly Redirection[], shell: Shell, isPiped: boolean): Call {
+  const files = (sign: string) =>
+    redirects.flatMap((redirect) => {
+      if (redirect.type !== 'Redirect' || !redirect.operator.includes(sign) || !redirect.target) return [];
+      const isDescriptor = redirect.operator.endsWith('&') && /^(\d+|-)$/.test(redirect.target.value);
+      return isDescriptor ? [] : expandAll([redirect.target], shell);
+    });
+  const here = redirects.findLast((redirect) => redirect.type !== 'Redirect');
+  const stdin = here?.type === 'HereDoc' ? here.body.text : here?.target?.value;
+  const [inputFiles, outputFiles] = [files('<'), files('>')];
+  return { program: '', args: [], cwd: shell.cwd, env: new Map(), inputFiles, outputFiles, stdin, isPiped };
+}
+
+function expandAll(words: readonly CommandArgument[], shell: Shell): string[] {
+  return words.flatMap((word) => {
+    if (word.type === 'Word') return expand(word.value.replace(/^~(?=\/|$)/, '$$HOME'), shell);
+    const values = word.value.type === 'Word' ? expand(word.value.value, shell) : [];
+    return values.map((value) => `${word.name}=${value}`);
+  });
+}
+
+/** Fills in the variables that the command line itself has set. The rest stay as they were typed. */
+function expand(word: string, { variables, cwd }: Shell): string[] {
+  const valuesOf = (name = '') => (name === 'PWD' && cwd ? [cwd] : (variables.get(name) ?? []));
+  const most = [...word.matchAll(VARIABLE)].reduce((n, [, a, b]) => Math.max(n, valuesOf(a ?? b).length), 1);
+  return Array.from({ length: most }, (_, index) =>
+    word.replace(VARIABLE, (typed, a, b) => valuesOf(a ?? b)[index] ?? valuesOf(a ?? b)[0] ?? typed),
+  );
+}

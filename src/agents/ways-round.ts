@@ -1,0 +1,120 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import { type Call, callsIn } from './command/calls.ts';
+import { type FileWrite, filesWritten } from './command/files.ts';
+import { type GitCall, readGitCall } from './command/git-call.ts';
+import { hasOption, type OptionGrammar, optionValues, readOptions } from './command/options.ts';
+import { gatedRoot } from './worktree.ts';
+
+const INSTEAD = 'If a gate blocks, do what it says, or tell the person. To see where things stand: git gates status';
+
+export const WAYS_ROUND = {
+  noVerify: `--no-verify (-n on a commit) skips this repository's gates. Run the command without it. ${INSTEAD}`,
+  huskyOff: `HUSKY=0 turns this repository's gates off. Run the command without it. ${INSTEAD}`,
+  hooksPath: `Changing core.hooksPath turns this repository's gates off. ${INSTEAD}`,
+  hookFiles: `Removing or rewriting the hooks is a person's step. If they seem broken: git gates doctor`,
+  approve: "Approving is a person's step. Show them the plan, and ask them to run: git gates plan approve",
+  waive: "Waiving is a person's step. Say why it is needed, and ask them to run: git gates waive GATE --reason TEXT",
+  record: 'Approval records are written only by the command that a person runs: git gates plan approve',
+  result: 'Stored results are written only by a real run: git gates check',
+};
+export type WayRound = keyof typeof WAYS_ROUND;
+
+const MERGE_OPTIONS = '-m -F -s -X --message --file --strategy --strategy-option';
+const SKIPPERS = new Map<string, OptionGrammar>(
+  Object.entries({
+    commit: {
+      valued:
+        '-m -F -C -c -t --message --file --author --date --template --trailer --fixup --squash --cleanup ' +
+        '--reuse-message --reedit-message --pathspec-from-file',
+      attached: 'uS',
+    },
+    push: { valued: '-o --push-option --repo --receive-pack --exec' },
+    merge: { valued: MERGE_OPTIONS, attached: 'S' },
+    pull: { valued: MERGE_OPTIONS, attached: 'Sr' },
+    rebase: { valued: '-x -s -X --exec --onto', attached: 'Sr' },
+    am: {},
+  }),
+);
+
+/** The ways round the gates that a call takes. What is done in a repository with no gates is not our concern. */
+export function waysRound(call: Call): WayRound[] {
+  const git = call.program === 'git' ? readGitCall(call) : undefined;
+  const { cwd } = git ?? call;
+  const isElsewhere = !git?.namesRepository && cwd !== undefined && existsSync(cwd) && !gatedRoot(cwd);
+  // An exported variable outlasts the next `cd`.
+  const inEnvironment = isElsewhere && git ? [] : byEnvironment(call);
+  const inArguments = isElsewhere ? [] : git ? byGit(git) : byProgram(call);
+  const text = [...call.args, call.stdin].join(' ');
+  return [...inEnvironment, ...inArguments, ...filesWritten(call).flatMap((write) => byWrite(write, text))];
+}
+
+/** `text` is what the file is given or loses, as far as that is known. */
+export function byWrite({ file, removes }: FileWrite, text: string): WayRound[] {
+  const way = wayThrough(`/${file.replaceAll('\\', '/').toLowerCase()}/`, removes, text);
+  return way && (!isAbsolute(file) || gatedRoot(file)) ? [way] : [];
+}
+
+function wayThrough(path: string, removes: boolean, text: string): WayRound | undefined {
+  if (path.includes('/.gates/approvals/') || (removes && /\/\.gates\/(\*?\/)?$/.test(path))) return 'record';
+  if (path.includes('/.husky/_/') || (removes && /\/\.husky\/(\*?\/|gates\/)?$/.test(path))) return 'hookFiles';
+  if (path.includes('/.git/gates/') && !removes) return 'result';
+  return /\/\.git\/(.*\/)?config(\.worktree)?\/$/.test(path) && /hookspath/i.test(text) ? 'hooksPath' : undefined;
+}
+
+function byEnvironment({ env, program, args }: Call): WayRound[] {
+  const isPowerShell = /^\$env:husky\b/.test(program) && /=\s*["']?0["']?$/.test([program, ...args].join(' '));
+  if (env.get('HUSKY') === '0' || isPowerShell) return ['huskyOff'];
+  const setsPath = [...env].some(([name, value]) => name.startsWith('GIT_CONFIG_') && /core\.hookspath/i.test(value));
+  return setsPath ? ['hooksPath'] : [];
+}
+
+function byProgram({ program, args }: Call): WayRound[] {
+  return program === 'gates' || program === 'install-gates' ? byGates(args) : [];
+}
+
+function byGates(args: readonly string[]): WayRound[] {
+  const words = args.filter((arg) => !arg.startsWith('-'));
+  if (args.includes('--help') || args.includes('-h')) return [];
+  // The plan event, given a made-up input, would pass for an accepted plan.
+  if (['plan approve', 'agent plan'].includes(words.slice(0, 2).join(' '))) return ['approve'];
+  if (words[0] === 'waive') return ['waive'];
+  return words[0] === 'uninstall' && !args.includes('--dry-run') ? ['hookFiles'] : [];
+}
+
+function byGit({ subcommand, args, settings, cwd }: GitCall): WayRound[] {
+  const ways = settings.flatMap(([key, value]) => bySetting(key, value, cwd));
+  if (subcommand === 'gates') return [...ways, ...byGates(args)];
+  if (subcommand === 'config') return [...ways, ...byConfig(args, cwd)];
+  const grammar = SKIPPERS.get(subcommand);
+  if (!grammar) return ways;
+  const { options } = readOptions(args, grammar);
+  const skips = hasOption(
+    options,
+    '--no-verify',
+    '--no-verif',
+    '--no-veri',
+    ...(subcommand === 'commit' ? ['-n'] : []),
+  );
+  const scripts = subcommand === 'rebase' ? optionValues(options, '-x', '--exec') : [];
+  return [...ways, ...(skips ? ['noVerify' as const] : scripts.flatMap((script) => byScript(script, cwd)))];
+}
+
+function byConfig(args: readonly string[], cwd: string | undefined): WayRound[] {
+  const { options, operands } = readOptions(args, { valued: '-f -t --file --type --default --comment --value' });
+  const hasVerb = /^(get|list|set|unset|(remove|rename)-section)$/.test(operands[0] ?? '');
+  const verbs = [...options.map(({ name }) => name.slice(2)), ...(hasVerb ? operands.splice(0, 1) : [])];
+  const [key = '', value] = operands;
+  if (verbs.some((verb) => verb.startsWith('get'))) return [];
+  if (verbs.some((verb) => /^re(m|n)/.test(verb))) return key.toLowerCase() === 'core' ? ['hooksPath'] : [];
+  if (verbs.some((verb) => verb.startsWith('unset'))) return bySetting(key, undefined, cwd);
+  return value === undefined ? [] : bySetting(key, value, cwd);
+}
+
+function bySetting(key: string, value: string | undefined, cwd: string | undefined): WayRound[] {
+  if (key.toLowerCase() === 'core.hookspath') return value === '.husky/_' ? [] : ['hooksPath'];
+  if (!/^alias\./i.test(key) || value === undefined) return [];
+  return byScript(value.startsWith('!') ? value.slice(1) : `git ${value}`, cwd);
+}
+
+const byScript = (script: string, cwd: string | undefined) => callsIn(script, cwd).flatMap(waysRound);
