@@ -1,0 +1,46 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Change } from '../../git/diff.ts';
+import { GatesError } from '../../report/error.ts';
+import type { Commit } from './commit.ts';
+
+/** The commits that `tip` reaches and none of `hidden` does. */
+export interface Span {
+  tip: string;
+  hidden: string[];
+}
+
+export type TreePair = readonly [before: string, after: string];
+
+/** All that the audit asks of a repository: committed objects, never the index or the working tree. */
+export interface History {
+  /** The top of the working tree, or the git directory of a bare repository. */
+  root: string;
+  /** The commits whose parents a shallow clone lacks. */
+  shallow: ReadonlySet<string>;
+  /** The id of the commit that a revision names. */
+  resolve(revision: string): Promise<string | undefined>;
+  /** In batches, in no promised order. */
+  walk(span: Span): AsyncIterable<Commit[]>;
+  /** For each pair the changed files, renames off; with `paths`, only those at or below one of them. */
+  diff(pairs: readonly TreePair[], paths?: readonly string[]): Promise<Change[][]>;
+  /** The content of each object, named by its id or as `TREE:path`. */
+  read(names: readonly string[]): Promise<(Buffer | undefined)[]>;
+}
+
+export function readShallow(commonDir: string): Set<string> {
+  const file = join(commonDir, 'shallow');
+  return new Set(existsSync(file) ? readFileSync(file, 'utf8').match(/\w+/g) : []);
+}
+
+/** Git and libgit2 both know this tree without having stored it. */
+export function emptyTreeLike(objectId: string): string {
+  return createHash(objectId.length === 40 ? 'sha1' : 'sha256')
+    .update('tree 0\0')
+    .digest('hex');
+}
+
+export function damaged(problem: string): GatesError {
+  return new GatesError(`The repository is damaged: ${problem}`, 'See what is missing: git fsck');
+}

@@ -1,0 +1,74 @@
+import { createRequire } from 'node:module';
+import { GatesError } from '../../report/error.ts';
+import { packagePath } from '../../shell/package.ts';
+
+interface Oid {
+  tostrS(): string;
+}
+
+interface DiffFile {
+  id(): Oid;
+  path(): string;
+  mode(): number;
+}
+
+export interface Delta {
+  status(): number;
+  oldFile(): DiffFile;
+  newFile(): DiffFile;
+}
+
+interface Found {
+  id(): Oid;
+}
+
+export interface Odb {
+  read(id: Oid): Promise<{ size(): number; data(): { toBuffer(size: number): Buffer } }>;
+}
+
+export interface Repository {
+  workdir(): string | null;
+  path(): string;
+  commondir(): string;
+  odb(): Promise<Odb>;
+  getTree(id: string): Promise<object>;
+  createRevWalk(): { push(id: string): number; hide(id: string): number; fastWalk(most: number): Promise<Oid[]> };
+}
+
+/** The part of nodegit that the audit uses; its published types describe an older release. */
+export interface NodeGit {
+  Diff: {
+    DELTA: Record<'ADDED' | 'DELETED' | 'TYPECHANGE', number>;
+    OPTION: Record<'INCLUDE_TYPECHANGE' | 'DISABLE_PATHSPEC_MATCH', number>;
+    treeToTree(
+      repository: Repository,
+      before: object,
+      after: object,
+      options: object,
+    ): Promise<{ numDeltas(): number; getDelta(index: number): Delta }>;
+  };
+  Repository: { openExt(folder: string, flags: number, ceilings: string): Promise<Repository> };
+  Revparse: { single(repository: Repository, revision: string): Promise<Found> };
+  Submodule: { IGNORE: { NONE: number } };
+}
+
+const INSTALL = `Install it (a build takes 5 to 10 minutes and needs a C++ compiler, Python and libkrb5-dev):
+  npm_config_build_from_source=true npm install --no-save nodegit@0.28.0-alpha.36
+Or read the history with git: git gates audit --engine git`;
+
+/** Looks from `folder` upward, then beside this package; Node adds NODE_PATH to both. */
+export function loadNodeGit(folder: string): NodeGit {
+  const require = createRequire(packagePath('package.json'));
+  let entry: string;
+  try {
+    entry = require.resolve('nodegit', { paths: [folder, packagePath()] });
+  } catch {
+    throw new GatesError('--engine nodegit needs the package nodegit, which is not installed', INSTALL);
+  }
+  try {
+    return require(entry);
+  } catch (error) {
+    const [reason] = (error as Error).message.split('\n');
+    throw new GatesError(`nodegit is installed but does not load in Node ${process.version}: ${reason}`, INSTALL);
+  }
+}

@@ -1,0 +1,113 @@
+import { resolve } from 'node:path';
+import type { Change, ChangeKind } from '../../git/diff.ts';
+import { GatesError } from '../../report/error.ts';
+import { type Commit, parseCommit } from './commit.ts';
+import { damaged, type History, readShallow, type Span, type TreePair } from './history.ts';
+import { type Delta, loadNodeGit, type NodeGit, type Odb, type Repository } from './nodegit-module.ts';
+
+const BATCH = 500;
+
+export async function openNodeGitHistory(folder: string): Promise<History> {
+  const nodegit = loadNodeGit(folder);
+  const repository = await open(nodegit, folder);
+  const odb = await repository.odb();
+  const find = (name: string) =>
+    nodegit.Revparse.single(repository, name).then(
+      (object) => object.id(),
+      () => undefined,
+    );
+  return {
+    root: resolve(repository.workdir() ?? repository.path()),
+    shallow: readShallow(repository.commondir()),
+    resolve: async (revision) => (await find(`${revision}^{commit}`))?.tostrS(),
+    walk: (span) => walk(repository, odb, span),
+    diff: (pairs, paths = []) => inBatches(pairs, (pair) => diff(nodegit, repository, pair, paths)),
+    read: (names) =>
+      inBatches(names, async (name) => {
+        const id = await find(name);
+        return id && content(odb, id);
+      }),
+  };
+}
+
+async function open({ Repository }: NodeGit, folder: string): Promise<Repository> {
+  try {
+    return await Repository.openExt(folder, 0, process.env.GIT_CEILING_DIRECTORIES ?? '');
+  } catch (error) {
+    throw new GatesError(
+      `nodegit cannot open a repository at ${folder}: ${(error as Error).message}`,
+      'It reads neither SHA-256 nor reftable repositories. In one of those, use: git gates audit --engine git',
+    );
+  }
+}
+
+async function* walk(repository: Repository, odb: Odb, { tip, hidden }: Span): AsyncGenerator<Commit[]> {
+  const walker = repository.createRevWalk();
+  walker.push(tip);
+  for (const id of hidden) walker.hide(id);
+  for (;;) {
+    const ids = await walker.fastWalk(BATCH).catch(refuse);
+    yield await inBatches(ids, async (id) => asGitShowsIt(parseCommit(id.tostrS(), await content(odb, id))));
+    if (ids.length < BATCH) return;
+  }
+}
+
+/** Git ends a message at a NUL, and drops blank lines around it and spaces at the ends of its lines. */
+function asGitShowsIt(commit: Commit): Commit {
+  const [text = ''] = commit.message.split('\0', 1);
+  const lines = text.split('\n').map((line) => line.slice(0, line.split('').findLastIndex(isInk) + 1));
+  const shown = lines.slice(Math.max(lines.findIndex(Boolean), 0), lines.findLastIndex(Boolean) + 1);
+  return { ...commit, message: shown.map((line) => `${line}\n`).join('') };
+}
+
+const isInk = (character: string) => !' \t\r'.includes(character);
+
+async function diff(
+  { Diff, Submodule }: NodeGit,
+  repository: Repository,
+  [before, after]: TreePair,
+  paths: readonly string[],
+): Promise<Change[]> {
+  if (before === after) return [];
+  const trees = await Promise.all([repository.getTree(before), repository.getTree(after)]).catch(refuse);
+  const found = await Diff.treeToTree(repository, ...trees, {
+    flags: Diff.OPTION.INCLUDE_TYPECHANGE | Diff.OPTION.DISABLE_PATHSPEC_MATCH,
+    ignoreSubmodules: Submodule.IGNORE.NONE,
+    ...(paths.length > 0 && { pathspec: paths }),
+  }).catch(refuse);
+  const { ADDED, DELETED, TYPECHANGE } = Diff.DELTA;
+  const kinds: Record<number, ChangeKind> = { [ADDED]: 'add', [DELETED]: 'delete', [TYPECHANGE]: 'type' };
+  return Array.from({ length: found.numDeltas() }, (_, index) => {
+    const delta = found.getDelta(index);
+    return changeOf(delta, kinds[delta.status()] ?? 'modify');
+  });
+}
+
+function changeOf(delta: Delta, kind: ChangeKind): Change {
+  const [before, after] = [delta.oldFile(), delta.newFile()];
+  return {
+    path: after.path(),
+    kind,
+    oldId: before.id().tostrS(),
+    newId: after.id().tostrS(),
+    oldMode: before.mode().toString(8).padStart(6, '0'),
+    newMode: after.mode().toString(8).padStart(6, '0'),
+  };
+}
+
+async function content(odb: Odb, id: Parameters<Odb['read']>[0]): Promise<Buffer> {
+  const object = await odb.read(id).catch(refuse);
+  return object.size() === 0 ? Buffer.alloc(0) : object.data().toBuffer(object.size());
+}
+
+async function inBatches<Item, Answer>(items: readonly Item[], ask: (item: Item) => Promise<Answer>) {
+  const answers: Answer[] = [];
+  for (let start = 0; start < items.length; start += BATCH) {
+    answers.push(...(await Promise.all(items.slice(start, start + BATCH).map(ask))));
+  }
+  return answers;
+}
+
+function refuse(error: Error): never {
+  throw damaged(error.message);
+}

@@ -1,0 +1,28 @@
+import { GatesError } from '../../report/error.ts';
+import { parseCommit } from './commit.ts';
+import type { History, Span } from './history.ts';
+
+/** `TIP`, `BASE..TIP`, `ONE...OTHER` or `COMMIT^!`. Read here, so that both engines give a range one meaning. */
+export async function resolveRange(history: History, range: string): Promise<Span[]> {
+  const resolve = async (revision: string) => {
+    const id = await history.resolve(revision || 'HEAD');
+    if (id) return id;
+    const hint = history.shallow.size > 0 ? '\nThis clone is shallow; get the rest: git fetch --unshallow' : '';
+    throw new GatesError(
+      `Unknown range "${range}": "${revision || 'HEAD'}" names no commit`,
+      `Give a branch, tag or commit, or two of them: git gates audit main..HEAD${hint}`,
+    );
+  };
+
+  if (range.endsWith('^!')) {
+    const tip = await resolve(range.slice(0, -2));
+    const [object] = history.shallow.has(tip) ? [] : await history.read([tip]);
+    return [{ tip, hidden: object ? parseCommit(tip, object).parents : [] }];
+  }
+  const dots = /\.\.\.?/.exec(range);
+  if (!dots) return [{ tip: await resolve(range), hidden: [] }];
+  const left = await resolve(range.slice(0, dots.index));
+  const right = await resolve(range.slice(dots.index + dots[0].length));
+  const spans = [{ tip: right, hidden: [left] }];
+  return dots[0] === '..' ? spans : [...spans, { tip: left, hidden: [right] }];
+}
