@@ -1,3 +1,21 @@
-import type { Command } from './command.ts';
+import { type Command, command, jsonOption } from './command.ts';
 
-export const evidenceCommands: Command[] = [];
+const check = command({
+  usage: 'check [names..]',
+  summary: 'Run the checks on the working tree',
+  options: (parser) =>
+    parser
+      .positional('names', { type: 'string', array: true, describe: 'The checks to run; all by default' })
+      .option('force', { type: 'boolean', describe: 'Run even where this content has passed before' })
+      .option('json', jsonOption),
+  run: async (options) => (await import('./evidence-output.ts')).check(options),
+});
+
+const stamp = command({
+  usage: 'stamp',
+  summary: 'Give the tip fresh evidence trailers',
+  options: (parser) => parser.option('all', { type: 'boolean', describe: 'Stamp every commit that is not pushed' }),
+  run: async (options) => (await import('./evidence-output.ts')).stamp(options),
+});
+
+export const evidenceCommands: Command[] = [check, stamp];

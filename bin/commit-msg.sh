@@ -1,0 +1,46 @@
+#!/bin/sh
+# commit-msg.sh FILE: replaces the Gate-* trailers of a message with those that pre-commit left beside it.
+# It is shell so that a commit starts Node only once.
+set -eu
+message=$1
+pending=${message%/*}/gates-trailers
+
+# The first line names the tree, so that the trailers of an abandoned commit never land on another.
+read_pending() {
+  read -r version tree && [ "$version" = 1 ] || return 0
+  if git --no-replace-objects diff-index --cached --quiet --ita-invisible-in-index --ignore-submodules=none "$tree" --; then
+    while IFS= read -r line; do GATES_TRAILERS="$GATES_TRAILERS$line
+"; done
+  else
+    echo '! The staged files changed after the checks, so this commit has no evidence. Add it: git gates stamp' >&2
+  fi
+}
+
+# Git tells a hook nothing of `commit --template FILE`, so it is read from the command line of an ancestor.
+template_flag() {
+  ps -A -o pid= -o ppid= -o args= 2>/dev/null | awk -v pid="$$" '
+    { parent[$1] = $2; command[$1] = $0 }
+    END {
+      while (pid > 1 && command[pid] !~ /git(\.exe)? (.* )?commit( |$)/) pid = parent[pid]
+      if (!match(command[pid], / (--template[= ]|-[aeqsv]*t ?)/)) exit
+      file = substr(command[pid], RSTART + RLENGTH)
+      sub(/ -.*/, "", file)
+      print (file ~ /^\// ? "" : ENVIRON["GIT_PREFIX"]) file
+    }'
+}
+
+GATES_TRAILERS='' GATES_TEMPLATE=''
+if [ -s "$pending" ]; then
+  read_pending <"$pending"
+  : >"$pending"
+fi
+if [ "${GIT_EDITOR-}" != : ]; then
+  GATES_TEMPLATE=$(template_flag)
+  [ -f "$GATES_TEMPLATE" ] || GATES_TEMPLATE=$(git config --path commit.template) || true
+  [ -f "$GATES_TEMPLATE" ] || GATES_TEMPLATE=''
+fi
+GATES_SETTINGS=$(git config --get-regexp '^(core\.comment(char|string)|commit\.cleanup|trailer\.separators)$') || true
+export GATES_TRAILERS GATES_TEMPLATE GATES_SETTINGS
+
+LC_ALL=C awk -f "${0%/*}/trailers.awk" <"$message" >"$message.gates"
+exec mv -f "$message.gates" "$message"

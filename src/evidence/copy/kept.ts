@@ -1,0 +1,76 @@
+import { createHash } from 'node:crypto';
+import { existsSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join, posix } from 'node:path';
+import { compileGlobs, isPattern } from '../../config/glob.ts';
+import { LOCK_FILES } from '../../config/paths.ts';
+import { listTree } from '../../git/objects.ts';
+import type { Repo } from '../../git/repo.ts';
+import { cloneInto } from './clone.ts';
+
+/** An ignored file or folder that `isolate.copy` brings into the copy. */
+export interface Kept {
+  path: string;
+  /** Where the user has it. */
+  source: string;
+}
+
+/** `candidates` are the paths that git does not track, an ignored folder as one. */
+export function findKept(repo: Repo, patterns: readonly string[], candidates: readonly string[]): Kept[] {
+  const globs = patterns.map((glob) => glob.replace(/\/(\*\*)?$/, ''));
+  const matches = compileGlobs(globs);
+  const outermostMatch = (path: string) => ancestry(path).find(matches) ?? [];
+  const insideIgnored = globs.filter(
+    (glob) => !isPattern(glob) && candidates.some((path) => glob.startsWith(`${path}/`)),
+  );
+  const kept = [...new Set([...candidates.flatMap(outermostMatch), ...insideIgnored])]
+    .map((path) => ({ path, source: join(repo.root, path) }))
+    .filter(({ source }) => existsSync(source));
+  return kept.length === 0 && matches('node_modules') ? inheritedModules(repo.root) : kept;
+}
+
+/** `a`, `a/b` and `a/b/c`. */
+function ancestry(path: string): string[] {
+  const names = path.split('/').filter(Boolean);
+  return names.map((_, index) => names.slice(0, index + 1).join('/'));
+}
+
+/** A worktree inside the main one needs no install, because Node looks upward. Its copy would find nothing. */
+function inheritedModules(root: string): Kept[] {
+  for (let folder = dirname(root); folder !== dirname(folder); folder = dirname(folder)) {
+    const source = join(folder, 'node_modules');
+    if (existsSync(source) && existsSync(join(folder, '.git'))) return [{ path: 'node_modules', source }];
+  }
+  return [];
+}
+
+/** Copies what the folder does not have yet. `ledger` notes what it has, from one run to the next. */
+export function bringKept(repo: Repo, tree: string, kept: readonly Kept[], folder: string, ledger: string): void {
+  if (kept.length === 0) return;
+  const files = listTree(repo, tree);
+  const locks = files.filter(({ path }) => LOCK_FILES.has(posix.basename(path))).map(({ id }) => id);
+  const tracked = new Set(files.map(({ path }) => path));
+  const before = existsSync(ledger) ? readFileSync(ledger, 'utf8') : '';
+  const marks = kept.map(({ path, source }) => {
+    const mark = createHash('sha256')
+      .update(JSON.stringify([path, locks, stateOf(source)]))
+      .digest('hex');
+    const holdsTracked = files.some((file) => file.path.startsWith(`${path}/`) || file.path === path);
+    if (before.includes(mark) && existsSync(join(folder, path)) && !holdsTracked) return mark;
+    if (!holdsTracked) rmSync(join(folder, path), { recursive: true, force: true });
+    cloneInto({ root: repo.root, folder, tracked }, source, path);
+    return mark;
+  });
+  writeFileSync(ledger, JSON.stringify({ version: 1, marks }));
+}
+
+/**
+ * Changes with an install, even under the same lock file. Only the top level is looked at, less hidden
+ * folders, where tools keep caches that change on every run.
+ */
+function stateOf(source: string): unknown {
+  const stats = statSync(source);
+  if (!stats.isDirectory()) return stats.ctimeMs;
+  return readdirSync(source, { withFileTypes: true })
+    .filter((entry) => !(entry.isDirectory() && entry.name.startsWith('.')))
+    .map(({ name }) => [name, lstatSync(join(source, name), { throwIfNoEntry: false })?.ctimeMs]);
+}

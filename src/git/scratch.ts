@@ -1,0 +1,37 @@
+import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { isRunning } from '../shell/process.ts';
+import { type Repo, statePath } from './repo.ts';
+
+/**
+ * Lends a copy of the index in a temporary folder. Git then neither locks nor changes the user's
+ * index, and what the user stages meanwhile does not reach the job.
+ */
+export async function withPrivateIndex<Result>(
+  repo: Repo,
+  job: (repoWithIndex: Repo, folder: string) => Result | Promise<Result>,
+): Promise<Result> {
+  const folder = newScratchFolder(repo);
+  try {
+    const index = resolve(repo.root, repo.env?.GIT_INDEX_FILE ?? process.env.GIT_INDEX_FILE ?? `${repo.gitDir}/index`);
+    const copy = join(folder, 'index');
+    const stats = statSync(index, { throwIfNoEntry: false });
+    if (stats) {
+      copyFileSync(index, copy);
+      // Git re-reads the files that are as new as the index. A newer copy would hide an edit made in that second.
+      utimesSync(copy, stats.atime, Math.floor(stats.mtimeMs / 1000));
+    }
+    return await job({ ...repo, env: { ...repo.env, GIT_INDEX_FILE: copy } }, folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function newScratchFolder(repo: Repo): string {
+  const parent = statePath(repo, 'scratch');
+  mkdirSync(parent, { recursive: true });
+  for (const name of readdirSync(parent)) {
+    if (!isRunning(Number.parseInt(name, 10))) rmSync(join(parent, name), { recursive: true, force: true });
+  }
+  return mkdtempSync(join(parent, `${process.pid}-`));
+}

@@ -1,0 +1,37 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Repo } from './repo.ts';
+import { git, gitBytes } from './run.ts';
+import { withPrivateIndex } from './scratch.ts';
+import { surveyWorkingTree } from './worktree.ts';
+
+export function objectFolder(repo: Repo): string {
+  return repo.env?.GIT_OBJECT_DIRECTORY ?? join(repo.commonDir, 'objects');
+}
+
+/** Makes an empty object folder that reads through to another. */
+export function borrowObjects(folder: string, lender: string): void {
+  mkdirSync(join(folder, 'info'), { recursive: true });
+  writeFileSync(join(folder, 'info/alternates'), `${lender}\n`);
+}
+
+/**
+ * Lends the id of the tree that committing everything would give, less untracked nested repositories.
+ * Its objects are temporary: only git calls through the lent Repo can read them, and only during the job.
+ */
+export function withWorkingTree<Result>(
+  repo: Repo,
+  job: (repoWithObjects: Repo, tree: string) => Result | Promise<Result>,
+): Promise<Result> {
+  return withPrivateIndex(repo, (repoWithIndex, folder) => {
+    const objects = { GIT_OBJECT_DIRECTORY: join(folder, 'objects') };
+    borrowObjects(objects.GIT_OBJECT_DIRECTORY, objectFolder(repo));
+    const place = { root: repo.root, env: { ...repoWithIndex.env, ...objects } };
+
+    const nested = surveyWorkingTree(place).untracked.filter((path) => path.endsWith('/'));
+    const input = ['.', ...nested.map((path) => `:(exclude,literal)${path}`)].join('\0');
+    const add = ['add', '--all', '--sparse', '--pathspec-from-file=-', '--pathspec-file-nul'];
+    gitBytes(place, ['--no-literal-pathspecs', '-c', 'core.safecrlf=false', ...add], { input });
+    return job({ ...repo, env: { ...repo.env, ...objects } }, git(place, ['write-tree']));
+  });
+}

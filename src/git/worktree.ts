@@ -1,0 +1,65 @@
+// These write to the index, so give them a private one.
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import { gitBytes, gitFields, type Place } from './run.ts';
+
+export interface Survey {
+  /** Not ignored either. A nested repository ends in `/`. */
+  untracked: string[];
+  /** Tracked, but left out by a sparse checkout. */
+  absent: string[];
+}
+
+/** Lists what the index does not account for, and makes git look at the files that it was told to skip. */
+export function surveyWorkingTree(place: Place): Survey {
+  // Latin-1 carries any file name back to git unchanged.
+  const listing = gitBytes(place, ['ls-files', '-z', '-v', '--cached', '--others', '--exclude-standard']);
+  const entries = `\0${listing.toString('latin1')}`;
+  const tagged = (tags: string) =>
+    Array.from(entries.matchAll(new RegExp(`\0[${tags}] ([^\0]+)`, 'g')), ([, path = '']) =>
+      Buffer.from(path, 'latin1'),
+    );
+  const exists = (path: Buffer) => isPresent(Buffer.concat([Buffer.from(join(place.root, '/')), path]));
+  const skipped = tagged('Ss');
+  const present = new Set(skipped.filter(exists));
+
+  clearFlag(place, '--no-assume-unchanged', tagged('hs'));
+  clearFlag(place, '--no-skip-worktree', [...present]);
+  return { untracked: tagged('?').map(String), absent: skipped.filter((path) => !present.has(path)).map(String) };
+}
+
+/** Tracked files whose content is not the index's. `submodules` is git's `--ignore-submodules`. */
+export function changedFiles(place: Place, submodules: 'none' | 'untracked'): string[] {
+  const list = () => gitFields(place, ['diff-files', '-z', '--name-only', `--ignore-submodules=${submodules}`]);
+  if (list().length === 0) return [];
+  // The list holds files that were only touched, until git has compared their content.
+  gitBytes(place, ['update-index', '-q', '--unmerged', '--refresh']);
+  return [...new Set(list())];
+}
+
+/** Makes the index hold a tree, and keeps what it knows of the files that are the same in both. */
+export function loadTree(place: Place, tree: string): void {
+  gitBytes(place, ['read-tree', '--reset', '-i', '--no-recurse-submodules', tree]);
+}
+
+/** Ignored files, and ignored folders as one entry each. */
+export function listIgnored(place: Place): string[] {
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+  const paths = gitFields(place, args).map((path) => path.replace(/\/$/, ''));
+  // Git also lists a folder that merely holds nothing but ignored files, just before them.
+  return paths.filter((path, index) => !paths[index + 1]?.startsWith(`${path}/`));
+}
+
+function clearFlag(place: Place, flag: string, paths: readonly Buffer[]): void {
+  if (paths.length === 0) return;
+  const input = Buffer.concat(paths.flatMap((path) => [path, Buffer.of(0)]));
+  gitBytes(place, ['update-index', flag, '-z', '--stdin'], { input });
+}
+
+function isPresent(file: Buffer): boolean {
+  try {
+    return Boolean(lstatSync(file, { throwIfNoEntry: false }));
+  } catch {
+    return false;
+  }
+}

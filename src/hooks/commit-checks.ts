@@ -1,0 +1,51 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Config } from '../config/schema.ts';
+import { passLine, resultFindings } from '../evidence/report.ts';
+import { type CheckResult, isProven } from '../evidence/result.ts';
+import { checkStaged } from '../evidence/run.ts';
+import { storedTrailers } from '../evidence/store.ts';
+import { evidenceTrailer } from '../evidence/trailers.ts';
+import type { Repo } from '../git/repo.ts';
+import { exitCodeOf, type Finding } from '../report/finding.ts';
+import { formatFindings } from '../report/format.ts';
+import { marks, tell } from '../report/output.ts';
+
+/** bin/commit-msg.sh reads this file, which lies beside the message. */
+const pendingFile = (repo: Repo): string => join(repo.gitDir, 'gates-trailers');
+const PENDING_VERSION = 1;
+
+/** Runs the `commit` checks on the staged tree, and leaves the trailers for commit-msg. */
+export async function runCommitChecks(repo: Repo, { checks, isolate }: Config): Promise<number> {
+  rmSync(pendingFile(repo), { force: true });
+  const checksAt = (moment: string) =>
+    Object.fromEntries(Object.entries(checks).filter(([, { when }]) => when === moment));
+  const { tree, results } = await checkStaged(repo, { checks: checksAt('commit'), isolate });
+
+  const findings = results.flatMap((result) => findingsAtCommit(result, checks[result.name]?.onFail === 'block'));
+  report(results, findings);
+  const exitCode = exitCodeOf(findings);
+  if (exitCode !== 0) return exitCode;
+
+  const trailers = [
+    ...results.filter(isProven).map((result) => evidenceTrailer(result, tree)),
+    ...storedTrailers(repo, { checks: checksAt('push'), isolate }, tree),
+  ];
+  writeFileSync(pendingFile(repo), [`${PENDING_VERSION} ${tree}`, ...trailers, ''].join('\n'));
+  return 0;
+}
+
+function findingsAtCommit(result: CheckResult, blocksCommit: boolean): Finding[] {
+  return resultFindings(result).map((finding) => (blocksCommit ? finding : { ...finding, severity: 'warn' }));
+}
+
+function report(results: readonly CheckResult[], findings: readonly Finding[]): void {
+  const passes = passLine(results);
+  if (passes) tell(passes);
+  if (findings.length === 0) return;
+  const heading =
+    exitCodeOf(findings) === 0
+      ? `${marks.warn} The commit goes ahead, but a push needs every check to pass`
+      : `${marks.block} Commit blocked: a check with "onFail": "block" did not pass`;
+  tell(`${heading}\n\n${formatFindings(findings)}\n`);
+}

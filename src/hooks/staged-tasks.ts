@@ -1,0 +1,98 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename, dirname, join, posix, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Config } from '../config/schema.ts';
+import type { Repo } from '../git/repo.ts';
+import { gitFields } from '../git/run.ts';
+import { GatesError } from '../report/error.ts';
+import { marks, tell } from '../report/output.ts';
+import { library } from '../shell/library.ts';
+import { packagePath } from '../shell/package.ts';
+
+type Tasks = Config['staged'];
+
+/** Runs `staged`, then the repository's own lint-staged config. lint-staged is loaded only for files that need it. */
+export async function runStagedTasks(repo: Repo, tasks: Tasks): Promise<boolean> {
+  const files = gitFields(repo, ['diff', '--cached', '--name-only', '-z', '--no-renames', '--diff-filter=AM']);
+  if (files.length === 0) return true;
+  const passed =
+    (!hasWork(tasks, files) || (await lintStaged(repo, tasks))) &&
+    (!hasOwnConfig(repo, files) || isRunByAnotherHook(repo) || (await lintStaged(repo)));
+  if (!passed)
+    tell(
+      `${marks.block} Commit blocked: lint-staged failed\n\n  Mend what it reports and git add the files, then: git commit`,
+    );
+  return passed;
+}
+
+/** Matches as lint-staged does. */
+function hasWork(tasks: Tasks, files: readonly string[]): boolean {
+  return Object.keys(tasks).some((glob) => {
+    const options = { dot: true, matchBase: !glob.includes('/'), posixSlashes: true, strictBrackets: true };
+    const matches = library('picomatch')(glob, options);
+    return files.some((file) => matches(file));
+  });
+}
+
+/** lint-staged gives each file to the nearest config above it. */
+function hasOwnConfig(repo: Repo, files: readonly string[]): boolean {
+  const folders = new Set(['.']);
+  for (const file of files) {
+    for (let folder = posix.dirname(file); !folders.has(folder); folder = posix.dirname(folder)) folders.add(folder);
+  }
+  return [...folders].some((folder) => holdsConfig(join(repo.root, folder)));
+}
+
+function holdsConfig(folder: string): boolean {
+  return (attempt(() => readdirSync(folder)) ?? []).some((name) => {
+    if (name === 'package.json') return Boolean(manifestIn(folder)?.['lint-staged']);
+    if (/^package\.ya?ml$/.test(name)) return /^lint-staged:/m.test(textOf(join(folder, name)));
+    return /^(\.lintstagedrc(\.(json|ya?ml|[cm]?[jt]s))?|lint-staged\.config\.[cm]?[jt]s)$/.test(name);
+  });
+}
+
+/** Whether the user's own hook calls lint-staged, itself or through a package script. */
+function isRunByAnotherHook(repo: Repo): boolean {
+  const earlier = process.env.GATES_EARLIER_HOOK;
+  // husky's shim in `_/` stands for the script of the same name one folder up.
+  const hooks = earlier ? [earlier, join(dirname(earlier), '..', basename(earlier))] : [];
+  const commands = ['.husky/pre-commit', ...hooks].map((hook) =>
+    textOf(resolve(repo.root, hook)).replace(/(^|\s)#.*/g, ''),
+  );
+  const scripts = new Map(Object.entries(manifestIn(repo.root)?.scripts ?? {}));
+  for (const command of commands) {
+    if (/\blint-staged\b/.test(command)) return true;
+    for (const [name, script] of scripts) {
+      if (command.split(/[\s;&|"']+/).includes(name) && scripts.delete(name)) commands.push(String(script));
+    }
+  }
+  return false;
+}
+
+async function lintStaged(repo: Repo, config?: Tasks): Promise<boolean> {
+  const bundle = pathToFileURL(packagePath('dist/vendor/lint-staged.js')).href;
+  const { default: run }: typeof import('lint-staged') = await import(bundle);
+  try {
+    return await run({ config, cwd: repo.root, quiet: !process.stderr.isTTY });
+  } catch (error) {
+    throw new GatesError(
+      `lint-staged could not run: ${error instanceof Error ? error.message : error}`,
+      'Correct its config, then: git commit',
+    );
+  }
+}
+
+const textOf = (file: string): string => attempt(() => new TextDecoder().decode(readFileSync(file))) ?? '';
+
+function manifestIn(folder: string): { scripts?: object; 'lint-staged'?: unknown } | undefined {
+  return attempt(() => JSON.parse(textOf(join(folder, 'package.json'))));
+}
+
+/** A staged file's folder may be gone, and a fixture's package.json may be broken on purpose. */
+function attempt<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,63 @@
+import { delimiter, join, sep } from 'node:path';
+import { packagePath } from './package.ts';
+
+/** What ties git to one repository. With these, a test's own git commands would change the user's. */
+export const REPO_VARIABLES = [
+  'GIT_ALTERNATE_OBJECT_DIRECTORIES',
+  'GIT_COMMON_DIR',
+  'GIT_CONFIG',
+  'GIT_CONFIG_COUNT',
+  'GIT_CONFIG_PARAMETERS',
+  'GIT_DIR',
+  'GIT_GRAFT_FILE',
+  'GIT_IMPLICIT_WORK_TREE',
+  'GIT_INDEX_FILE',
+  'GIT_INTERNAL_SUPER_PREFIX',
+  'GIT_NO_REPLACE_OBJECTS',
+  'GIT_OBJECT_DIRECTORY',
+  'GIT_PREFIX',
+  'GIT_REPLACE_REF_BASE',
+  'GIT_SHALLOW_FILE',
+  'GIT_WORK_TREE',
+];
+
+const REMOVED = new Set([
+  ...REPO_VARIABLES,
+  'GIT_AUTHOR_DATE',
+  'GIT_AUTHOR_EMAIL',
+  'GIT_AUTHOR_NAME',
+  'GIT_EDITOR',
+  'GIT_REFLOG_ACTION',
+  'BASH_ENV',
+  'SHELLOPTS',
+  // With this, a failing `node --test` exits 0.
+  'NODE_TEST_CONTEXT',
+]);
+
+/** Search paths through which a check in a copy would load the working tree's code. */
+const CODE_PATHS = ['NODE_PATH', 'PYTHONPATH', 'RUBYLIB', 'PERL5LIB'];
+
+/** The environment of a check that runs in `folder`, which is `root` or a copy of it. */
+export function checkEnvironment(root: string, folder: string): NodeJS.ProcessEnv {
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !REMOVED.has(name)));
+  const moved = (entry: string) => (isWithin(root, entry) ? folder + entry.slice(root.length) : entry);
+  for (const name of CODE_PATHS) env[name] &&= env[name].split(delimiter).map(moved).join(delimiter);
+
+  // A program that only the working tree has, such as one in a virtual environment, stays within reach.
+  const programs = (process.env.PATH ?? '').split(delimiter).flatMap((entry) => [moved(entry), entry]);
+  // The flags of a make that started this commit could be -i or -n, with which any recipe passes.
+  const makeFlags = env.MAKELEVEL ? '' : (env.MAKEFLAGS ?? '');
+  return {
+    ...env,
+    PATH: [...new Set([join(folder, 'node_modules/.bin'), ...programs])].join(delimiter),
+    npm_config_script_shell: packagePath('bin/pipefail.sh'),
+    pnpm_config_script_shell: packagePath('bin/pipefail.sh'),
+    MAKEFLAGS: `${makeFlags} SHELL=bash\\ -o\\ pipefail`,
+    // Where this is unset, make would export the value above.
+    SHELL: env.SHELL ?? '/bin/sh',
+  };
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder + sep);
+}
