@@ -1,0 +1,75 @@
+import * as v from 'valibot';
+import { APPROVALS_FOLDER } from '../config/paths.ts';
+import { ENTRY_KINDS } from '../plan/plan.ts';
+import { type Envelope, envelope, type Opened, openRecord } from './envelope.ts';
+
+const optionalText = v.optional(v.string());
+
+const entrySchema = v.strictObject({
+  path: v.string(),
+  kind: v.picklist(ENTRY_KINDS),
+  reason: optionalText,
+  /** The path is one file's name, though it holds `*`. */
+  literal: v.optional(v.literal(true)),
+  /** For a protected file, its mode and object id as approved; null where it was absent. */
+  frozen: v.optional(v.nullable(v.string())),
+});
+
+const circumstances = {
+  ...envelope,
+  /** Answered at a terminal, by `--yes`, by a coding agent, or by accepting the plan in an agent's plan mode. */
+  how: v.picklist(['terminal', 'yes', 'agent', 'plan-mode']),
+  branch: optionalText,
+  /** The range's base when the record was made. */
+  base: optionalText,
+  replaces: optionalText,
+};
+
+const planSchema = v.strictObject({
+  ...circumstances,
+  decision: v.picklist(['APPROVED', 'CONDITIONAL', 'REJECTED']),
+  conditions: v.optional(v.array(v.string())),
+  reason: optionalText,
+  plan: v.strictObject({ title: v.string(), file: optionalText, sha256: optionalText }),
+  entries: v.array(entrySchema),
+  forbidden: v.array(v.strictObject({ path: v.string() })),
+});
+
+const waiverSchema = v.strictObject({
+  ...circumstances,
+  decision: v.literal('WAIVED'),
+  gate: v.string(),
+  reason: v.string(),
+  /** The digest of the net diff that it excuses. */
+  content: v.string(),
+});
+
+const recordSchema = v.variant('decision', [planSchema, waiverSchema]);
+
+export type Entry = v.InferOutput<typeof entrySchema>;
+/** An approval or a rejection. */
+export type PlanRecord = v.InferOutput<typeof planSchema>;
+export type Waiver = v.InferOutput<typeof waiverSchema>;
+export type ApprovalRecord = PlanRecord | Waiver;
+
+/** The part of a record that its maker chooses. */
+export type Draft<Record extends ApprovalRecord> = Omit<Record, keyof Envelope | 'how' | 'branch' | 'base'>;
+
+export function parseRecord(path: string, content: Uint8Array): Opened<ApprovalRecord> {
+  return openRecord(recordSchema, path, content);
+}
+
+export const recordPath = (id: string): string => `${APPROVALS_FOLDER}${id}.json`;
+
+export const isWaiver = (record: ApprovalRecord): record is Waiver => record.decision === 'WAIVED';
+
+export const isPlanRecord = (record: ApprovalRecord): record is PlanRecord => !isWaiver(record);
+
+export const isApproval = (record: ApprovalRecord): record is PlanRecord =>
+  record.decision === 'APPROVED' || record.decision === 'CONDITIONAL';
+
+/** Oldest first, less those that another one replaces. */
+export function unreplaced<Record extends ApprovalRecord>(records: readonly Record[]): Record[] {
+  const replaced = new Set(records.map(({ replaces }) => replaces));
+  return records.filter(({ id }) => !replaced.has(id)).sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+}
