@@ -1,4 +1,4 @@
-import type { Token } from 'markdown-it';
+import type { MarkdownIt, Token } from 'markdown-it';
 import { library } from '../shell/library.ts';
 
 /** One line of a plan, with what Markdown makes of it. `text` is the source, less the marker of its block. */
@@ -10,6 +10,10 @@ export interface Block {
   /** A heading's level; for the others, how many bullets the line lies in. */
   depth: number;
   cells?: string[];
+  /** Whether a blank line comes before it. */
+  isSpaced?: boolean;
+  /** Whether the line before it breaks off in the middle of a sentence. */
+  continuesSentence?: boolean;
 }
 
 export interface Document {
@@ -17,6 +21,8 @@ export interface Document {
   lines: string[];
   frontMatter: string[];
   blocks: Block[];
+  /** The line of a comment that hides the rest of the plan. */
+  unclosedComment: number | undefined;
 }
 
 export function parseDocument(text: string): Document {
@@ -28,7 +34,8 @@ export function parseDocument(text: string): Document {
   const frontMatter = lines.slice(0, frontMatterLength(lines));
   lines.fill('', 0, frontMatter.length);
   const tokens = tokenize(lines);
-  return { lines, frontMatter, blocks: toBlocks(blankComments(lines, tokens) ? tokenize(lines) : tokens, lines) };
+  const { found, unclosedComment } = blankComments(lines, tokens);
+  return { lines, frontMatter, blocks: toBlocks(found ? tokenize(lines) : tokens, lines), unclosedComment };
 }
 
 /** Input methods and word processors type bullets and spaces that Markdown does not know. */
@@ -44,23 +51,28 @@ function frontMatterLength(lines: string[]): number {
   return lines.findIndex((line, index) => index > 0 && line.trimEnd() === '---') + 1;
 }
 
+let markdown: MarkdownIt | undefined;
+
 // Blocks only: inline Markdown would eat the underscores of `__init__.py`, and the stars of a pattern.
+// A quotation stays text, as it is not the plan's own word.
 function tokenize(lines: string[]): Token[] {
-  const markdown = library('markdown-it').default().disable('reference');
+  markdown ??= library('markdown-it').default().disable(['reference', 'blockquote']);
   const tokens: Token[] = [];
   markdown.block.parse(lines.join('\n'), markdown, {}, tokens);
   return tokens;
 }
 
-/** A comment may open anywhere outside code, and hides all up to its end. Returns whether there was one. */
-function blankComments(lines: string[], tokens: Token[]): boolean {
+/** A comment may open anywhere outside code, and hides all up to its end. */
+function blankComments(lines: string[], tokens: Token[]) {
   const fenced = new Uint8Array(lines.length);
   for (const { type, map } of tokens) if (type === 'fence' && map) fenced.fill(1, ...map);
   let found = false;
   let open = false;
+  let openedAt = 0;
   for (const [index, line] of lines.entries()) {
     if (!open && (fenced[index] || !line.includes('<!--'))) continue;
     const source: string = open ? `<!--${line}` : line;
+    if (!open) openedAt = index + 1;
     open = false;
     lines[index] = source.replace(/(?<!`)(`{1,3})(?!`).{1,300}?(?<!`)\1(?!`)|<!--.*?(-->|$)/gs, (match, code, end) => {
       if (code) return match;
@@ -69,7 +81,7 @@ function blankComments(lines: string[], tokens: Token[]): boolean {
       return '';
     });
   }
-  return found;
+  return { found, unclosedComment: open ? openedAt : undefined };
 }
 
 function toBlocks(tokens: Token[], lines: string[]): Block[] {
@@ -92,15 +104,32 @@ function toBlocks(tokens: Token[], lines: string[]): Block[] {
       blocks.push({ type: 'heading', line, text: content, depth: Number(parent.tag.slice(1)) });
     } else if (parent?.type === 'paragraph_open') {
       const opensItem = tokens[index - 2]?.type === 'list_item_open';
-      for (const [offset, text] of content.split('\n').entries()) {
-        blocks.push({
-          type: opensItem && offset === 0 ? 'item' : 'text',
-          line: line + offset,
-          text: text.trim(),
-          depth,
-        });
-      }
+      const first: Block = { type: opensItem ? 'item' : 'text', line, text: content, depth };
+      for (const block of splitParagraph(first, lines)) blocks.push(block);
     } else cells.push(content);
+  }
+  return blocks;
+}
+
+const LABEL = /^[*_]{0,2}[\p{L} ()]{1,30}[*_]{0,2}[:：]/u;
+
+/** Plans use the lines of a paragraph as a list, so each is a block; only a bullet's wrapped lines stay with it. */
+function splitParagraph({ type, line, text, depth }: Block, lines: string[]): Block[] {
+  const [first = '', ...others] = text.split('\n').map((each) => each.trim());
+  let last: Block = { type, line, text: first, depth, isSpaced: !lines[line - 2]?.trim() };
+  const blocks = [last];
+  for (const [index, next] of others.entries()) {
+    const above = others[index - 1] ?? first;
+    const isIndented = /^\s/.test(lines[line + index] ?? '');
+    if (last.type === 'item' && isIndented && !LABEL.test(next)) {
+      // A break after the path itself stands for a dash.
+      const endsWithPath = index === 0 && /^(?:\S+ )?\S*[\p{L}`*/]$/u.test(above);
+      last.text += endsWithPath ? ` — ${next}` : ` ${next}`;
+    } else {
+      const continuesSentence = /^[\p{L}][^:：]*\s[\p{L}]+,?$/u.test(above.slice(0, 300));
+      last = { type: 'text', line: line + index + 1, text: next, depth: isIndented ? depth : 0, continuesSentence };
+      blocks.push(last);
+    }
   }
   return blocks;
 }

@@ -1,38 +1,69 @@
 import { MODES } from '../config/schema.ts';
 import { MEGABYTE } from '../shell/files.ts';
+import { grantReader } from './grants.ts';
 import { parseDocument } from './markdown.ts';
-import type { EntryKind, Plan } from './plan.ts';
+import { isModeLine, readMode } from './mode.ts';
+import { Outline } from './outline.ts';
+import type { Plan, PlanEntry, UnreadLine } from './plan.ts';
+import { indexFiles } from './repo-files.ts';
+import { isReadable, whyUnread } from './unread.ts';
 
 export const MAX_PLAN_BYTES = 5 * MEGABYTE;
 
-const KINDS: Record<string, EntryKind> = {
-  add: 'add',
-  modify: 'modify',
-  delete: 'delete',
-  新規: 'add',
-  変更: 'modify',
-  削除: 'delete',
-};
+/** `files` lists the repo's files. It is called once at most, and only where a path cannot be read without it. */
+export function readPlan(text: string, context: { root: string; files: () => readonly string[] }): Plan {
+  const document = parseDocument(text);
+  const files = indexFiles(context.files);
+  const grantsOf = grantReader(context.root, files);
+  const entries: PlanEntry[] = [];
+  const forbidden: Plan['forbidden'] = [];
+  const unread = new Map<number, UnreadLine>();
+  const report = (line: number, why: string) => {
+    if (!unread.has(line)) unread.set(line, { line, text: document.lines[line - 1]?.trim() ?? '', why });
+  };
+  const outline = new Outline((path) => files.hasFile(path) || files.hasFolder(path));
 
-export function readPlan(text: string, _context: { root: string; files: () => readonly string[] }): Plan {
-  const plan: Plan = { title: undefined, hasList: false, entries: [], forbidden: [], unread: [], mode: undefined };
-  let heading = '';
-  for (const { type, text: source, line } of parseDocument(text).blocks) {
-    plan.mode ??= MODES.find((mode) => source.toLowerCase() === `mode: ${mode}`);
-    if (type === 'heading') {
-      plan.title ??= source;
-      heading = source.toLowerCase();
+  for (const placed of outline.place(document.blocks)) {
+    const { block, region, listing } = placed;
+    const { line } = block;
+    if (isModeLine(block.text)) continue;
+    if (!listing || !isReadable(placed)) {
+      const why = whyUnread(placed);
+      if (why) report(line, why);
+      continue;
     }
-    const inList = heading === 'files to change' || heading === '変更するファイル';
-    plan.hasList ||= inList;
-    if (type !== 'item') continue;
-    const [head = '', reason] = source.split(' — ');
-    const [, verb = '', written = ''] = /^(?:([^:：]+)[:：])?(.*)/.exec(head) ?? [];
-    const path = written.trim().replaceAll('`', '');
-    const kind = verb ? KINDS[verb.toLowerCase()] : 'any';
-    if (heading === 'files not to change') plan.forbidden.push({ path, line });
-    else if (inList && kind) plan.entries.push({ path, kind, line, ...(reason && { reason }) });
-    else if (inList) plan.unread.push({ line, text: source, why: `"${verb}" is not add, modify or delete` });
+    const hasOwnVerb = Boolean(listing.label?.isMarked && listing.label.action && listing.label.role !== 'list');
+    for (const listed of listing.paths) {
+      for (const grant of grantsOf(listed, region, hasOwnVerb)) {
+        if ('why' in grant) {
+          if (region.isListed) report(line, grant.why);
+        } else if (grant.kind === 'forbid') forbidden.push({ path: grant.path, line });
+        else entries.push({ ...grant, kind: grant.kind, line, ...(listing.reason && { reason: listing.reason }) });
+      }
+    }
   }
-  return plan;
+
+  if (document.unclosedComment) report(document.unclosedComment, 'this comment hides the rest: close it with -->');
+  const mode = readMode(document);
+  if (mode.unknownMode) report(mode.unknownMode.line, `this is no risk mode: those are ${MODES.join(', ')}`);
+  return {
+    title: document.blocks.find(({ type }) => type === 'heading')?.text,
+    hasList: outline.hasList || entries.length > 0,
+    entries: merged(entries),
+    forbidden: [...new Map(forbidden.map((each) => [each.path, each])).values()],
+    unread: [...unread.values()].sort((a, b) => a.line - b.line),
+    ...mode,
+  };
+}
+
+/** One entry a path, and one more for deleting it. A file that one task creates and another edits is added. */
+function merged(entries: PlanEntry[]): PlanEntry[] {
+  const byPath = new Map<string, PlanEntry>();
+  for (const entry of entries) {
+    const key = `${entry.kind === 'delete'} ${entry.path}`;
+    const first = byPath.get(key);
+    if (!first) byPath.set(key, entry);
+    else if (first.kind !== entry.kind) first.kind = first.kind === 'add' || entry.kind === 'add' ? 'add' : 'any';
+  }
+  return [...byPath.values()];
 }

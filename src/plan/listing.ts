@@ -1,0 +1,124 @@
+import { posix } from 'node:path';
+import { withoutDecoration } from './inline.ts';
+import { readTitle, type Title } from './titles.ts';
+import { type Action, actionOf, markOf } from './verbs.ts';
+import { type Exists, takePath, type WrittenPath } from './written.ts';
+
+export interface ListedPath extends WrittenPath {
+  action?: Action;
+  renamedTo?: WrittenPath;
+}
+
+/** A line that starts with paths, after a verb or a label at most. */
+export interface Listing {
+  paths: ListedPath[];
+  label?: Label;
+  /** Whether a sentence runs on from the paths, as it does where they are only mentioned. */
+  runsOn: boolean;
+  reason: string;
+}
+
+interface Label {
+  text: string;
+  action: Action | undefined;
+  role: Title['role'];
+  /** `modify:` or `[MODIFY]`, unlike the first word of a sentence. */
+  isMarked: boolean;
+}
+
+const STEP = /^(?:(?:task|step|phase|part|change|file|タスク|ステップ) ?\d[\w.-]{0,8}(?: ?[:：.—–-])? ?|T\d{3} )/i;
+const BRACKETED_LABEL = /^`?[[(（【]([^[\]()（）【】`]{1,40})[\])）】]`?(?![(/.])[:：]?\s*/;
+const COLON_LABEL = /^((?:[^:：`([（]|[(（][^()（）]{0,60}[)）]){1,60})(?:：|:(?![\\/]))\s*/;
+const VERB_LABEL = /^((?:do not |don't |never )?[\p{L}/]{2,20}(?: new)?(?: file)?)(?:\s+[—–-])?\s+/iu;
+const ARROW = /^\s*(?:→|⇒|-{1,2}>|=>)\s*/;
+const REMARK = /^\s*(?:\((?:[^()]|\([^()]{0,99}\)){0,300}\)|（[^（）]{0,300}）)/;
+const JOINER =
+  /^\s*(?:(?:[,，、;+&・]|\/(?=\s|`)|and\s|or\s|と|および|<br ?\/?>)\s*){1,2}|^\s+(?=`|\S{1,200}\/\S{1,200}\.\w+(?:\s|$))/i;
+
+export const isStep = (text: string): boolean => STEP.test(withoutDecoration(text));
+
+/** `given` is the verb that another cell of a table's row holds. */
+export function readListing(source: string, exists: Exists, given?: Action): Listing | undefined {
+  if (source.startsWith('>')) return undefined;
+  const text = withoutDecoration(source).replace(STEP, '');
+  for (const pattern of [BRACKETED_LABEL, COLON_LABEL, VERB_LABEL]) {
+    const [whole, name] = pattern.exec(text) ?? [];
+    if (!whole || !name || /\.\w|\/.*\//.test(name.replace(/[(（].*/, ''))) continue;
+    const label = readLabel(name, pattern !== VERB_LABEL);
+    if (!label.action && (!label.isMarked || name.includes('/') || takePath(name, { afterVerb: false, exists })))
+      continue;
+    const listing = readPaths(text.slice(whole.length), exists, label);
+    if (listing) return label.isMarked || !speaksOfContent(listing) ? listing : undefined;
+  }
+  return readPaths(text, exists, given && { text: given, action: given, role: 'group', isMarked: true });
+}
+
+function readLabel(text: string, isMarked: boolean): Label {
+  const [name = '', remark = ''] = text.split(/[(（]/);
+  const { role, kind } = readTitle(text);
+  const denial = role === 'forbidden' ? 'forbid' : role === 'excluded' ? 'keep' : undefined;
+  const verb = actionOf(name);
+  if (!isMarked) return { text, role, isMarked, action: verb };
+  return {
+    text,
+    role,
+    isMarked,
+    action: markOf(remark, true) ?? verb ?? denial ?? (role === 'list' ? kind : undefined),
+  };
+}
+
+/** "Remove `a.ts` from the index" deletes no file. */
+function speaksOfContent({ label, runsOn, reason }: Listing): boolean {
+  if (label?.action === 'delete') return runsOn;
+  return label?.action === 'add' && runsOn && /^(?:to|in|into|as|imports?|entry)\b/i.test(reason);
+}
+
+function readPaths(text: string, exists: Exists, label: Label | undefined): Listing | undefined {
+  const verb = label?.action;
+  const afterVerb = Boolean(label?.isMarked && verb && !/^tests?$/i.test(label.text));
+  const paths: ListedPath[] = [];
+  let next = takePath(text, { afterVerb, exists });
+  let note = '';
+  while (next) {
+    const listed: ListedPath = next.written;
+    note = next.rest;
+    const [arrow] = ARROW.exec(note) ?? (verb === 'rename' ? /^\s+to\s+/i.exec(note) : null) ?? [];
+    const target = arrow && takePath(note.slice(arrow.length), { afterVerb: verb === 'rename', exists });
+    if (target && (verb === 'rename' || isAlike(listed.path, target.written.path)))
+      [listed.renamedTo, note] = [target.written, target.rest];
+    const [remark = ''] = REMARK.exec(note) ?? [];
+    listed.action = markOf(remark, verb !== undefined && verb !== 'any');
+    paths.push(listed);
+    const [joiner] = JOINER.exec(note.slice(remark.length)) ?? [];
+    next = joiner ? takePath(note.slice(remark.length + joiner.length), { afterVerb: false, exists }) : undefined;
+    // The second path opens the reason in "`a.ts`, `b.ts` calls it", and is no file in "`a.up.sql` + `.down.sql`".
+    const opensSentence = joiner?.trim() ? /^\s+[a-z]+s\s/ : /^\s*\p{L}+(?:\s|$)/u;
+    if (next && (opensSentence.test(next.rest) || isSuffix(next.written.path, listed.path))) next = undefined;
+  }
+  if (paths.length === 0) return undefined;
+  const hasVerb = verb !== undefined && label?.role !== 'files';
+  const afterRemark = markOf(note.replace(REMARK, ''), hasVerb);
+  const isKept = afterRemark === 'keep' && !isKind(paths.at(-1)?.action);
+  const shared = isKept || markOf(note, hasVerb) === 'keep' ? 'keep' : (verb ?? afterRemark);
+  for (const path of paths) {
+    if (shared === 'keep' || shared === 'forbid') path.action = verb === 'forbid' ? verb : 'keep';
+    else path.action ??= shared;
+  }
+  return { paths, label, runsOn: /^\s*[\p{L}'’]/u.test(note), reason: reasonOf(note) };
+}
+
+/** An arrow to a bare word such as `config.enabled` is no rename. */
+function isAlike(from: string, to: string): boolean {
+  const [old, renamed] = [posix.parse(from), posix.parse(to)];
+  return /[/\\]/.test(to) || old.ext === renamed.ext || old.name === renamed.name;
+}
+
+const isSuffix = (name: string, path: string) =>
+  /^\.\w+\.\w+$/.test(name) && posix.extname(name) === posix.extname(path);
+
+const isKind = (action: Action | undefined) => action === 'add' || action === 'modify' || action === 'delete';
+
+function reasonOf(note: string): string {
+  const reason = note.replace(/^\s*(?:[—–―:：,，、;。#]+|-+\s|\.$)?/, '').trim();
+  return REMARK.exec(reason)?.[0] === reason ? reason.slice(1, -1) : reason;
+}

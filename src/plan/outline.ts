@@ -1,0 +1,141 @@
+import { withoutDecoration } from './inline.ts';
+import { isStep, type Listing, readListing } from './listing.ts';
+import type { Block } from './markdown.ts';
+import { denies, enter, grants, OUTSIDE, type Region } from './region.ts';
+import { type Columns, readColumns, readRow } from './table.ts';
+import { readTitle, type Title } from './titles.ts';
+import type { Exists } from './written.ts';
+
+/** A line that is not just a title, the region that it lies in, and the paths that it starts with. */
+export interface PlacedLine {
+  block: Block;
+  region: Region;
+  listing: Listing | undefined;
+}
+
+// A region lasts until a line of its own rank or a lower one. Headings have the ranks 1 to 6. Below them,
+// each depth has three: a bullet, a label such as `**Files:**`, and any other line.
+const labelRank = (depth: number) => 10 + 3 * depth;
+const rankOf = ({ type, depth }: Block) => (type === 'heading' ? depth : labelRank(depth) + (type === 'item' ? -1 : 1));
+
+const MENTIONS_PATH = /\w\/[\w-]{1,99}\.\w|\.\w{1,9}`/;
+
+/** Follows a plan from top to bottom, knowing which heading, label or bullet governs each line. */
+export class Outline {
+  hasList = false;
+  readonly #exists: Exists;
+  readonly #open: { rank: number; region: Region }[] = [];
+  #columns: Columns = { files: [], remarks: [] };
+
+  constructor(exists: Exists) {
+    this.#exists = exists;
+  }
+
+  *place(blocks: readonly Block[]): Generator<PlacedLine> {
+    const firstHeading = blocks.find(({ type }) => type === 'heading');
+    for (const [index, block] of blocks.entries()) {
+      const next = blocks[index + 1];
+      const child = next && rankOf(next) > rankOf(block) ? next : undefined;
+      const listing = this.#listingOf(block);
+      const isTitle = !listing && (block.type === 'heading' || (block.type === 'item' ? child : isLabel(block)));
+      const title = isTitle ? titleOf(block, block === firstHeading) : undefined;
+      // A label's list ends with its bullets, unlike a heading's.
+      const startsAnew = !listing && (title?.role ?? 'other') === 'other' && endsBullets(block, blocks[index - 1]);
+      if (startsAnew && !this.#regionAt(labelRank(0)).isListed) this.#close(labelRank(0));
+
+      if (listing) yield* this.#placeListing(block, listing, child);
+      else if (title) yield* this.#placeTitle(block, title);
+      else yield { block, region: this.#close(rankOf(block)), listing };
+    }
+  }
+
+  #listingOf({ type, text, cells = [] }: Block): Listing | undefined {
+    if (type === 'header') this.#columns = readColumns(cells);
+    if (type === 'row') return readRow(cells, this.#columns, this.#exists);
+    return type === 'heading' || type === 'item' || type === 'text' ? readListing(text, this.#exists) : undefined;
+  }
+
+  *#placeTitle(block: Block, title: Title): Generator<PlacedLine> {
+    const rank = block.type === 'text' ? labelRank(block.depth) : rankOf(block);
+    const before = this.#regionAt(rank + 1);
+    const parent = this.#close(rank);
+    // Labels have no levels, so `Backend:` is taken as a part of the `Files:` or `Do not touch:` before it.
+    const isPart = denies(before)
+      ? title.role === 'other' || (title.role === 'group' && !title.kind)
+      : title.role === 'group' && !parent.isListed;
+    const region = enter(block.type === 'text' && isPart ? before : parent, title, block.text);
+    this.#open.push({ rank, region });
+    this.hasList ||= region.role === 'list';
+    if (title.role === 'other' && MENTIONS_PATH.test(block.text)) yield { block, region, listing: undefined };
+  }
+
+  *#placeListing(block: Block, listing: Listing, child: Block | undefined): Generator<PlacedLine> {
+    const rank = rankOf(block);
+    const region = this.#regionOf(block, listing);
+    const isSentence = block.type === 'text' && listing.runsOn;
+    const governs = grants(region) && !isSentence;
+    const folder = governs && child && folderOf(listing, region, readListing(child.text, this.#exists));
+    if (governs) this.#open.push({ rank, region: folder || { ...region, role: 'detail' } });
+    if (!folder) yield { block, region, listing };
+  }
+
+  /** Some lines are a list by themselves: `**File:** a.ts`, `#### [NEW] a.ts`, a table of changes. */
+  #regionOf(block: Block, { label, paths, runsOn }: Listing): Region {
+    const region = this.#close(rankOf(block));
+    if (label?.isMarked && (label.role === 'list' || label.role === 'files')) {
+      const outer = block.type === 'text' && label.role === 'list' ? this.#close(labelRank(block.depth)) : region;
+      return enter(outer, { role: label.role }, label.text);
+    }
+    const asList = (role: 'list' | 'files') => enter(region, { role }, block.text);
+    if (block.type === 'row' && region.role === 'changes' && this.#columns.files.length > 0) return asList('files');
+    if (block.type !== 'heading') return region;
+    if (region.role === 'detail') return this.#open.findLast((each) => grants(each.region))?.region ?? asList('files');
+    if (region.isListed || runsOn) return region;
+    if (label?.isMarked && label.action) return asList('list');
+    return region.role === 'changes' || paths.some(({ action }) => action && action !== 'any')
+      ? asList('files')
+      : region;
+  }
+
+  #regionAt(rank: number): Region {
+    return this.#open.findLast((each) => each.rank < rank)?.region ?? OUTSIDE;
+  }
+
+  /** Ends the regions that a line of this rank ends, and returns the one that is left. */
+  #close(rank: number): Region {
+    while ((this.#open.at(-1)?.rank ?? 0) >= rank) this.#open.pop();
+    return this.#regionAt(rank);
+  }
+}
+
+function isLabel({ type, text }: Block): boolean {
+  if (type !== 'text' || text.startsWith('>')) return false;
+  if (/[:：](?:\*\*|__?|\*)?$|^\*\*[^*]+\*\*(?: ?[(（].*)?$/.test(text)) return true;
+  const announces = text.length < 30 || /\b(?:following|these|below)\b|以下|次の/i.test(text);
+  return announces && /list|files|forbidden|excluded/.test(readTitle(text).role);
+}
+
+function titleOf({ type, text, depth }: Block, isFirstHeading: boolean): Title {
+  // The name of a task or of the plan may hold any word.
+  if (type === 'heading' && isStep(text)) return { role: 'other' };
+  const title = readTitle(text);
+  if (isFirstHeading && depth === 1 && title.role !== 'list') return { role: 'other' };
+  const isSentence = type !== 'heading' && withoutDecoration(text).split(' ', 8).length > 6;
+  const isVague = title.role === 'other' && isSentence && !/chang|modif|updat|creat|edit|touch|\badd/i.test(text);
+  return isVague ? { role: 'aside' } : title;
+}
+
+function endsBullets({ type, text, depth, isSpaced }: Block, previous: Block | undefined): boolean {
+  if (type === 'item') return depth === 1 && (isStep(text) || (isSpaced === true && previous?.type !== 'text'));
+  return depth === 0 && (type === 'text' || type === 'rule');
+}
+
+/** A folder with files listed below it stands for those alone. */
+function folderOf({ paths }: Listing, region: Region, child: Listing | undefined): Region | undefined {
+  const [only, ...others] = paths;
+  if (!child || !only?.path.endsWith('/') || others.length > 0) return undefined;
+  const { path, action = region.kind } = only;
+  if (action === 'keep' || action === 'forbid' || action === 'rename') return undefined;
+  const folder = path.startsWith(region.folder ?? '') ? path : region.folder + path;
+  return { ...region, folder, kind: action };
+}

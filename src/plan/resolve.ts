@@ -1,0 +1,93 @@
+import { posix } from 'node:path';
+import type { RepoFiles } from './repo-files.ts';
+import type { WrittenPath } from './written.ts';
+
+export type Resolution = { path: string; resolvedFrom?: string } | { why: string };
+
+export interface Setting {
+  /** `own`: the line has its own verb, so a bare name may be a file of the root that does not exist. */
+  verb?: 'own' | 'own add';
+  folder?: string | undefined;
+}
+
+const ABSOLUTE = /^(?:\/|[a-z]:\/)/i;
+const PLACEHOLDER =
+  /[<>…]|(?:^|\/)(?:\.{3,}(?:\/|$)|(?:exact\/)?path\/to\/)|^\$\{|^\{\{[^/]*\}\}$|^\[[^/\]]*\]$|^(?:TODO|x{3,})$/;
+
+const withSlashes = (path: string) =>
+  path.replaceAll('\\', '/').replace(/^\/?([a-z]):\//i, (_, drive) => `${drive.toLowerCase()}:/`);
+
+/** Makes a function that turns a written path into one from the root, or says why it cannot. */
+export function pathResolver(root: string, files: RepoFiles): (written: WrittenPath, setting: Setting) => Resolution {
+  const rootPrefix = posix.join(withSlashes(root).normalize('NFC'), '/');
+  // Where the author's checkout lay, as the plan's other absolute paths show.
+  const authorRoots = new Set<string>();
+
+  function resolveForeign(path: string, isNew: boolean): Resolution {
+    const segments = path.split('/');
+    const fits = segments.map((_, index) => segments.slice(index).join('/')).filter(files.hasFile);
+    const rootOf = (fit: string) => path.slice(0, -fit.length);
+    const [fit, ...others] = fits.length > 1 ? fits.filter((each) => authorRoots.has(rootOf(each))) : fits;
+    if (fits.length > 1 && (!fit || others.length > 0)) return ambiguous(path, fits);
+    // A name alone is no proof where the path leads through one of the repo's folders, or the file is new.
+    const isNamesake =
+      fit &&
+      !fit.includes('/') &&
+      !authorRoots.has(rootOf(fit)) &&
+      (isNew || /^\/(?:etc|usr|var|tmp)\/[^/]+$/.test(path));
+    if (!fit || isNamesake) return { why: `${path} lies outside this repo: write the path from the repo's root` };
+    authorRoots.add(rootOf(fit));
+    return { path: fit, resolvedFrom: path };
+  }
+
+  function resolveName(name: string, { verb }: Setting): Resolution {
+    if (verb === 'own add' || files.hasFile(name)) return { path: name };
+    if (files.hasFolder(name)) return { path: `${name}/` };
+    const [fit, ...others] = files.named(name);
+    if (others.length > 0) return ambiguous(name, files.named(name));
+    if (fit) return { path: fit, resolvedFrom: name };
+    return verb ? { path: name } : { why: `no file is named ${name}: write its path, or ./${name} for the root` };
+  }
+
+  return (written, setting) => {
+    if (written.form === 'quoted') return withinRepo(written.path.normalize('NFC'));
+    const path = chooseSpelling(written, rootPrefix);
+    if (/^[a-z][a-z+]+:\/\//i.test(path)) return { why: 'a URL is not a file of this repo' };
+    if (PLACEHOLDER.test(path)) return { why: `${path} is a placeholder: write the real path` };
+    if (/^(?:[~@]|\$\w+)\/|\p{Cc}/u.test(path)) return { why: `write ${path} as a path from the repo's root` };
+    if (ABSOLUTE.test(path)) {
+      const absolute = posix.normalize(path);
+      if (!absolute.startsWith(rootPrefix)) return resolveForeign(absolute, setting.verb === 'own add');
+      const inside = withinRepo(absolute.slice(rootPrefix.length));
+      return 'why' in inside ? inside : { ...inside, resolvedFrom: path };
+    }
+    const folder = setting.folder?.replace(/^\.\//, '');
+    if (folder && !path.startsWith(folder) && !(path.includes('/') && files.hasFolder(path.split('/', 1)[0] ?? ''))) {
+      const inside = withinRepo(folder + path);
+      return 'why' in inside ? inside : { ...inside, resolvedFrom: path };
+    }
+    if (!/[/*]/.test(path)) return resolveName(path, setting);
+    const inside = withinRepo(path);
+    const mayBeFolder = 'path' in inside && !/[.*][^/]*$|\/$/.test(inside.path);
+    return mayBeFolder && files.hasFolder(inside.path) ? { path: `${inside.path}/` } : inside;
+  };
+}
+
+/** A link's text is the better path where its target depends on the author's machine or on the plan's folder. */
+function chooseSpelling({ path, label }: WrittenPath, rootPrefix: string): string {
+  const target = withSlashes(path);
+  if (!label || target.startsWith(rootPrefix) || !target.endsWith(`/${withSlashes(label)}`)) return target;
+  return target.startsWith('../') || (ABSOLUTE.test(target) && label.includes('/')) ? withSlashes(label) : target;
+}
+
+function withinRepo(spelled: string): Resolution {
+  const path = posix.normalize(spelled);
+  if (/^(?:\/|\.\.(?:\/|$))/.test(path)) return { why: `${spelled} leaves the repo` };
+  return /^\.\/?$/.test(path) ? { why: 'the whole repo is not a path: list files or folders' } : { path };
+}
+
+function ambiguous(name: string, fits: readonly string[]): Resolution {
+  return {
+    why: `${name} fits ${fits.length} files, such as ${fits[0]} and ${fits[1]}: write the path from the repo's root`,
+  };
+}

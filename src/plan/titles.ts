@@ -1,0 +1,107 @@
+import { withoutDecoration } from './inline.ts';
+import type { EntryKind } from './plan.ts';
+import { actionOf } from './verbs.ts';
+
+/** What a heading or a label announces. */
+export interface Title {
+  role:
+    | 'list' // Files to change
+    | 'files' // Key files: a list, unless it is part of the background
+    | 'unsure' // Related files: some may change
+    | 'changes' // Proposed changes: steps, whose headings may be paths
+    | 'group' // Backend, New: a part of the list that it stands in
+    | 'forbidden'
+    | 'aside' // Context, Notes
+    | 'excluded' // Reference files, Future work: nothing below it is planned
+    | 'other';
+  kind?: EntryKind;
+}
+
+const anyOf = (words: string) => new RegExp(`^(?:${words})$`);
+
+const FORBIDDEN = new RegExp(
+  "(?:\\b(?:not|never)|n't) (?:\\w+ ){0,2}(?:chang|modif|touch|edit|alter|delet|affect)|\\bno (?:\\w+ )?(?:change|modif|edit)|" +
+    'out[ -]of[ -]scope|not in scope|non-?goals?|off[ -]limits|^forbidden|\\bun(?:touched|changed|modified|affected)|' +
+    '\\b(?:leave|left) (?:alone|as)|^protected (?:files|paths)|\\bexcluded\\b|files to (?:avoid|keep|preserve)|' +
+    '触らない|触れない|(?:変更|修正|編集)は?(?:不要|しない|禁止|なし|してはいけない)|対象外|スコープ外|やらないこと',
+);
+const ABOUT_OTHER_FILES =
+  /(?:chang|modif|touch|edit)\w* (?:to )?(?:any(?:thing)? )?(?:other|else|outside)|以外|^in[ -]scope/;
+const EXCLUDED = new RegExp(
+  '\\b(?:references?|referenced|read[ -]only|reus(?:e|ed|able)|future|follow[ -]?ups?|later|deferred|alternatives?|' +
+    'rejected|rollback|examples?|to (?:read|review|understand|study|consult|follow|check|verify|inspect)|' +
+    'files (?:read|reviewed|examined|analy[sz]ed|explored))\\b|参照|参考|再利用|将来|今後|代替案|却下|ロールバック',
+);
+const ASIDE = new RegExp(
+  '^(?:\\w+ )?(?:context|background|notes?|risks?|verification|validation|testing|questions?|analysis|findings|research|' +
+    'investigation|problems?|causes?|ideas?|assumptions|considerations|dependencies|decisions|rationale|patterns|criteria)' +
+    '(?:$| and | &)|^(?:current|existing|see also|why|how|depends on|used by|callers|consumers|test plan)\\b|' +
+    '\\b(?:follow(?:s|ing)? (?:the )?(?:\\w+ )?(?:pattern|convention|style)|similar to|based on|modell?ed on|inspired by)|' +
+    '^(?:背景|現状|備考|補足|注意|メモ|調査|原因|検証|確認|リスク|既存|依存)',
+);
+const CHANGES = anyOf(
+  '(?:(?:proposed|required|planned|code|detailed|summary of) )?changes(?: required| summary| by file)?|変更(?:内容|箇所|点)',
+);
+const UNSURE = anyOf('relevant|related|structure|layout|organization|important|existing');
+const AREA = anyOf(
+  'backend|frontend|server|client|api|ui|core|app|web|cli|db|database|schema|migrations?|types|config|configuration|docs?|' +
+    'documentation|styles|source|code|implementation|production|components?|scripts|ci|unit|integration|e2e|supporting|optional|other',
+);
+const FILLER = anyOf(
+  'files?|paths?|to|be|that|will|we|i|the|of|and|or|all|likely|expected|planned|proposed|need|needs|needing|requiring|required|' +
+    'key|critical|main|primary|affected|impacted|involved|target|map|list|summary|overview|inventory|manifest|plan|scope|' +
+    'complete|modules|areas|directories|level|changes|modifications|being|',
+);
+const JAPANESE_LIST = anyOf(
+  '(?:主な|主要な?|重要な?)?(?:(?:新規|作成|追加|変更|修正|更新|編集|削除|実装|影響|対象|予定|範囲|触る|する|した|される|を受ける|が必要な|[・/の ])*' +
+    'ファイル(?:の?変更)?(?:一覧|リスト|まとめ|計画)?(?:[と・].*)?|(?:変更|修正)対象(?:一覧)?)',
+);
+
+export function readTitle(text: string): Title {
+  const whole = withoutDecoration(text.slice(0, 300))
+    .normalize('NFKC')
+    .toLowerCase()
+    .replaceAll('’', "'")
+    .replaceAll('(s)', 's')
+    .replace(/[\s:.#]+$/, '');
+  const [name = '', ...remarks] = whole.split(/ ?[(:—–] ?| - /).map((part) => part.replace(')', '').trim());
+  const title = readName(name);
+  if (title.role === 'forbidden') return ABOUT_OTHER_FILES.test(whole) ? { role: 'other' } : title;
+  // `Files to change (do not touch the API)` is a list, and `Key files (do not touch)` is not.
+  const telling = title.role === 'list' ? remarks.filter((remark) => actionOf(remark)) : remarks;
+  const remarked = ABOUT_OTHER_FILES.test(whole) ? [] : telling.map(readName);
+  const denial = remarked.find(({ role }) => role === 'forbidden' || role === 'excluded');
+  if (denial || title.role !== 'other') return denial ?? title;
+  return remarked.find(({ role, kind }) => role === 'list' || kind === 'add') ?? title;
+}
+
+function readName(name: string): Title {
+  if (FORBIDDEN.test(name)) return { role: 'forbidden' };
+  const action = actionOf(name);
+  const words = name.replace(/ (?:for|in|by|per) .*/, '').split(/[\s/&,+-]+/);
+  const verbs = new Set(
+    [...words, ...(name.match(/新規|作成|追加|変更|修正|更新|編集|削除/g) ?? [])].flatMap(
+      (word) => actionOf(word) ?? [],
+    ),
+  );
+  const changes =
+    /chang|modif|touch/.test(name) || (['add', 'modify', 'delete', 'rename'] as const).some((verb) => verbs.has(verb));
+  const namesFiles = words.some((word) => /^(?:files?|paths)$/.test(word));
+  if (EXCLUDED.test(name) || action === 'keep') {
+    return { role: namesFiles && changes && /\/| or | and /.test(name) ? 'unsure' : 'excluded' };
+  }
+  const kind = verbs.size === 1 ? (['add', 'delete'] as const).find((verb) => verbs.has(verb)) : undefined;
+  const isKnown = (word: string) => FILLER.test(word) || AREA.test(word) || UNSURE.test(word) || actionOf(word);
+  // Any subject may come first in `Billing files to modify`.
+  const subjectLength = /^(?:\S+ ){1,2}files (?:to|changed|modified)\b/.test(name) ? words.indexOf('files') : 0;
+  if (JAPANESE_LIST.test(name) || (namesFiles && words.slice(subjectLength).every(isKnown))) {
+    if (changes) return { role: 'list', kind: kind ?? 'any' };
+    return { role: words.some((word) => UNSURE.test(word)) ? 'unsure' : 'files' };
+  }
+  if (/^(?:関連ファイル|ファイル構成)/.test(name)) return { role: 'unsure' };
+  if (CHANGES.test(name)) return { role: 'changes' };
+  if (action) return { role: 'group', ...(changes && { kind: kind ?? 'any' }) };
+  if (words.every((word) => AREA.test(word) || /^tests?$/.test(word))) return { role: 'group' };
+  if (ASIDE.test(name)) return { role: 'aside' };
+  return words.length === 2 && words[0] === 'new' ? { role: 'other', kind: 'add' } : { role: 'other' };
+}

@@ -1,0 +1,128 @@
+/** A path as the plan spells it. */
+export interface WrittenPath {
+  path: string;
+  /** `quoted` is a JSON string: exact, whatever it holds. */
+  form: 'plain' | 'code' | 'link' | 'quoted';
+  /** A link's text, where that is a path too. */
+  label?: string;
+  /** Whether the plan named lines or a symbol in the file. */
+  partial?: boolean;
+}
+
+/** Whether the repo has this file or folder. */
+export type Exists = (path: string) => boolean;
+
+interface PathHints {
+  /** An `add:`, `modify:` or `delete:` came before, so a path is due. */
+  afterVerb: boolean;
+  exists: Exists;
+}
+
+type Taken = { written: WrittenPath; rest: string };
+
+const QUOTED = /^"(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4}){1,8000}"/iu;
+const CODE = /^[*_]?(?:``(.{1,4096}?)``|`([^`]+)`|「([^」]{1,4096})」|“([^”]{1,4096})”|'([^']{1,4096})')[*_]?/;
+const LINK = /^\[((?:[^[\]]|\[[^[\]]{0,99}\]){1,500})\]\(((?:[^()]|\([^()]{0,99}\)){1,2000})\)/;
+const EXTENSION = /\.(?:[a-z][\w-]{0,15}|7z|[1-9])$/i;
+const LOCATION = /(?::~?L?\d[\d,\sL:~–+-]{0,99}|#L\d[\dL-]{0,20}|(?<=\.\w{1,8})(?:::?|#)[a-z_][\w.:()]{0,99})$/i;
+const END_OF_PLAIN_PATH = new RegExp(
+  [
+    /\s[-–+&/#]+\s|[—―→⇒：，、。；;`]|->|=>|<br|:(?:\s|$)/,
+    /,(?:\s|$)(?![^{}]{0,200}\})/,
+    // A bracket starts a remark, except in `notes (old).md`.
+    /(?:\s[([]|[（【])(?![^()（）]{0,40}[)）][^\s()（）]{0,40}\.[a-z])/,
+    /(?<=\.[a-z]\w{0,9}(?::\d[\d-]{0,12})?)(?:[\s(（ぁ-ん]|,(?!\d|[^{}]{0,200}\}))|(?<=[/*])\s/,
+  ]
+    .map((part) => part.source)
+    .join('|'),
+  'i',
+);
+const PROSE_OR_COMMAND =
+  /(?:^|\s)(?:an?|the|and|or|in|to|of|for|from|with|see|all|like|run|npm|npx|pnpm|yarn|node|python3?|pytest|go|cargo|sh|bash|git)\s|\s[/-]\S/i;
+const WELL_KNOWN_NAME =
+  /(?:^|\/)(?:(?:Make|Docker|Container|Just|Gem|Rake|Proc|Pip|Brew|Caddy|Jenkins)file|LICEN[CS]E|CODEOWNERS)$/;
+
+const isFileName = (path: string) => EXTENSION.test(path) || WELL_KNOWN_NAME.test(path);
+
+/** The path that the text starts with, and what follows it. */
+export function takePath(text: string, hints: PathHints): Taken | undefined {
+  const [quoted] = QUOTED.exec(text) ?? [];
+  if (quoted) return { written: { path: JSON.parse(quoted), form: 'quoted' }, rest: text.slice(quoted.length) };
+  const link = LINK.exec(text);
+  if (link) return takeLink(link[1] ?? '', link[2] ?? '', text.slice(link[0].length));
+  const code = CODE.exec(text);
+  if (!code) return takePlain(text, hints);
+  const content = code.slice(1).join('').trim();
+  const rest = text.slice(code[0].length);
+  const [first = ''] = content.split(/\s/, 1);
+  // `a.ts (new)` in one pair of backticks.
+  const hasRemark = isFileName(first) && !EXTENSION.test(content.slice(first.length));
+  return hasRemark
+    ? accept(first, 'code', content.slice(first.length) + rest, hints)
+    : accept(content, 'code', rest, hints);
+}
+
+function takeLink(text: string, destination: string, rest: string): Taken | undefined {
+  const label = text.replaceAll('`', '').replaceAll('\\_', '_').replace(LOCATION, '');
+  const path = decoded(destination.replace(/^<|>$|#.*| "[^"]*"$/g, ''))
+    .replace(/^(?:file:\/\/|mdc:)/, '')
+    .replace(LOCATION, '');
+  if (!path) return undefined;
+  return { written: { path, form: 'link', ...(EXTENSION.test(label) && !/\s/.test(label) && { label }) }, rest };
+}
+
+function decoded(url: string): string {
+  try {
+    return decodeURIComponent(url).normalize('NFC');
+  } catch {
+    return url;
+  }
+}
+
+function takePlain(text: string, hints: PathHints): Taken | undefined {
+  const end = text.search(END_OF_PLAIN_PATH);
+  const head = (end < 0 ? text : text.slice(0, end)).trimEnd();
+  // Only the repo can tell `docs/a - b.md` from a path with a reason, or `Makefile gets a target` from prose.
+  const [longest = ''] = text.slice(0, 300).split(' — ', 1);
+  const [shortest = ''] = head.split(/\s/, 1);
+  const isLonger = longest.length > head.length && EXTENSION.test(longest) && hints.exists(longest);
+  const take = (path: string) => accept(path, 'plain', text.slice(path.length), hints);
+  return take(isLonger ? longest : head) ?? (WELL_KNOWN_NAME.test(shortest) ? take(shortest) : undefined);
+}
+
+function accept(spelled: string, form: 'plain' | 'code', rest: string, hints: PathHints): Taken | undefined {
+  const bare = form === 'code' ? spelled : withoutMarkup(spelled);
+  const path = bare.replace(LOCATION, '');
+  if (!looksLikePath(path.replaceAll('\\', '/'), form, hints)) return undefined;
+  return { written: { path, form, partial: path !== bare }, rest };
+}
+
+/** Writers end a line with a full stop or put a path in italics, and editors escape underscores and brackets. */
+function withoutMarkup(spelled: string): string {
+  const path = spelled.replace(/(?<=\w)\.$/, '').replace(/^([*_])([^*/]+\/[^*]{0,300}\.\w{1,9})\1$/, '$2');
+  const isWindowsPath = !path.includes('/') && !path.startsWith('\\');
+  return isWindowsPath ? path : path.replace(/\\([_*[\]])/g, '$1');
+}
+
+/** `docs/my notes.md` and `Release Notes.md` are paths; `update src/a.ts` and `pytest a.py` are not. */
+function isSpacedPath(path: string, exists: Exists): boolean {
+  const [firstFolder = ''] = path.includes('/') ? path.split('/', 1) : [];
+  const [, second, third] = firstFolder.split(/\s/, 3);
+  return !PROSE_OR_COMMAND.test(path) && !third && !(second && exists(second));
+}
+
+function looksLikePath(path: string, form: 'plain' | 'code', { afterVerb, exists }: PathHints): boolean {
+  if (/^(?:|~~.*|e\.g|i\.e|n\/a|none|tbd|\.+|.*\(\))$/i.test(path)) return false;
+  const isNamed = isFileName(path) || /[/*]$|\.\{[^{}]*\}$|^<.*>$/.test(path);
+  const words = path.replace(/,\s/g, ',').split(/\s/, 9);
+  if (words.length > 1) {
+    const startsLikePath = afterVerb || form === 'code' || words[0]?.includes('/');
+    if (!isNamed || words.length > 8) return false;
+    return (Boolean(startsLikePath) && isSpacedPath(path, exists)) || exists(path);
+  }
+  if (isNamed || /^\{[^{}]*,/.test(path)) return true;
+  if (path.includes('/') && (afterVerb || /[{*]/.test(path) || (form === 'code' && !path.startsWith('@')))) return true;
+  if (afterVerb && /^[\w.+-]+$/.test(path)) return true;
+  // A lone word such as `docs` is more often a title than a folder.
+  return (form === 'code' || /[A-Z]{2}|\//.test(path)) && exists(path);
+}

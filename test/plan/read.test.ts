@@ -1,0 +1,214 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { readPlan } from '../../src/plan/read.ts';
+import { read, reading } from './support.ts';
+
+const PLANS: [story: string, text: string, ...expected: string[]][] = [
+  [
+    'the same lines under another heading, in a fence or in a comment grant nothing',
+    '## Files to change\n- add: a/1.ts\n<!--\n- add: a/2.ts\n-->\n## Steps\n- add: a/3.ts\n~~~\n## Files to change\n- add: a/4.ts\n~~~',
+    'add a/1.ts',
+  ],
+  [
+    'a comment may open after an entry',
+    '## Files\n- a/1.ts <!-- later:\n- a/2.ts\n-->\n- a/3.ts',
+    'any a/1.ts',
+    'any a/3.ts',
+  ],
+  ['a comment that never ends is reported', '## Files\n- a/1.ts\n<!-- later\n- a/2.ts', 'any a/1.ts', 'unread 3'],
+  ['a quoted list grants nothing', '## Notes\n> ## Files to change\n> - add: a/1.ts'],
+  [
+    'headings that create or delete give the kind, and one that modifies does not',
+    '## Files to Create\n- `a/1.ts`\n## 2. Files to modify (2)\n- `a/2.ts`\n## Files to delete\n- `a/3.ts`\n## Files to create/delete\n- `a/4.ts`',
+    'add a/1.ts',
+    'any a/2.ts',
+    'delete a/3.ts',
+    'any a/4.ts',
+  ],
+  [
+    'subheadings and labels divide a list',
+    '## Critical files\n### Checkout flow\n- a/1.ts\n### New\n- a/2.ts\n\n**To be deleted:**\n- a/3.ts\n\n**Modified**\n- a/4.ts',
+    'any a/1.ts',
+    'add a/2.ts',
+    'delete a/3.ts',
+    'any a/4.ts',
+  ],
+  [
+    'a part of a list may forbid, refer or remark',
+    '## Key files\n- a/1.ts\n**Do not touch:**\n- a/2.ts\n### For reference\n- a/3.ts\n### Notes\n- a/4.ts',
+    'any a/1.ts',
+    'forbid a/2.ts',
+    'unread 6',
+    'unread 8',
+  ],
+  [
+    'a sentence may take the files below it out of the list',
+    '## Files to change\n- a/1.ts\n\nThe following need no changes.\n\n- a/2.ts',
+    'any a/1.ts',
+    'forbid a/2.ts',
+  ],
+  [
+    'a warning about other files leaves the list as it is',
+    '## Files to change\nDo not touch any other file:\n- a/1.ts',
+    'any a/1.ts',
+  ],
+  [
+    'forbidden names are resolved on the safe side',
+    '## Files not to change\n- index.ts\n- src/tax\n- `.env`\n- the database',
+    'forbid src/index.ts',
+    'forbid src/tax/index.ts',
+    'forbid src/tax/',
+    'forbid .env',
+    'unread 5',
+  ],
+  [
+    'prose under "Out of scope" is no list',
+    '## Out of scope\n- Faster checkout\n- `src/tax/`\n### Files to change\n- a/1.ts',
+    'forbid src/tax/',
+    'forbid a/1.ts',
+  ],
+  [
+    'Japanese headings',
+    '## 変更対象ファイル一覧\n- a/1.ts\n### 新規作成\n- a/2.ts\n### 触らない\n- a/3.ts\n## 参照ファイル\n- a/4.ts\n## 削除するファイル\n- a/5.ts',
+    'any a/1.ts',
+    'add a/2.ts',
+    'delete a/5.ts',
+    'forbid a/3.ts',
+  ],
+  [
+    'files of the background are not planned',
+    '## Current state\n### Key files\n- a/1.ts\n\n**File:** `a/2.ts`\n## Future work\n### Files to change\n- a/3.ts',
+  ],
+  ['related files need a verb', '## Related files\n- a/1.ts\n- a/2.ts (new)', 'add a/2.ts', 'unread 2'],
+  [
+    'bullets below a file are its reason',
+    '## Files to change\n1. `a/1.ts`\n   - Add `pad()`\n   - `a/2.ts`\n2. `a/3.ts`',
+    'any a/1.ts',
+    'any a/3.ts',
+    'unread 4',
+  ],
+  [
+    'a folder with files below it grants those alone',
+    '## Files to create\n- `a/ui/`\n  - `1.ts`\n  - `a/ui/2.ts`\n- `b/`',
+    'add a/ui/1.ts',
+    'add a/ui/2.ts',
+    'add b/',
+  ],
+  [
+    'paths as subheadings',
+    '## Files to modify\n### 1. `a/1.ts`\nCall it like `a/9.ts`.\n```\ncode\n```\n#### Before\n- Add: x\n### 2. a/2.ts (new)',
+    'any a/1.ts',
+    'add a/2.ts',
+  ],
+  [
+    'one paragraph of paths',
+    '## Files to touch\n`a/1.ts`, `a/2.ts`,\n`a/3.ts`.',
+    'any a/1.ts',
+    'any a/2.ts',
+    'any a/3.ts',
+  ],
+  [
+    'a block of files in each task, whatever the task is called',
+    '### Task 1: Do not edit paid orders\n**Files:**\n- Create: `a/1.ts`\n- Test: `a/2.ts`\n\n- [ ] **Step 1:** run it\n- `a/8.ts` fails\n' +
+      '### Task 2: Wire it\n**Files:**\n- Modify: `a/1.ts`\n\n**Interfaces:**\n- `a/9.ts`\n\n**File:** `a/3.ts`\n- `a/7.ts` imports it',
+    'add a/1.ts',
+    'any a/2.ts',
+    'any a/3.ts',
+  ],
+  [
+    'a bullet may open the block',
+    '## Steps\n- **Files:**\n  - Modify: `a/1.ts`\n- **Goal:**\n  - `a/9.ts`',
+    'modify a/1.ts',
+  ],
+  [
+    'marked headings',
+    '## Proposed Changes\n### Cart\n#### [MODIFY] [cart.ts](file:///c:/kim/shop/src/cart.ts)\n- `a/9.ts` too\n#### [NEW] [1.ts](file:///work/shop/a/1.ts)',
+    'modify src/cart.ts',
+    'add a/1.ts',
+  ],
+  [
+    'a table, with the action in any column or none',
+    '## File map\n| # | Why | File | Action |\n|-|-|-|-|\n| 1 | like `a/9.ts` | `a/1.ts` | Create |\n| 2 | remove a flag | a/2.ts | |\n' +
+      '| 3 | | `a/3.ts` → `a/4.ts` | Rename |\n| 4 | | `a/5.ts` | No change |\n| 5 | `a/8.ts` | the rest | Modify |',
+    'add a/1.ts',
+    'any a/2.ts',
+    'delete a/3.ts',
+    'add a/4.ts',
+    'unread 7',
+    'unread 8',
+  ],
+  ['a table of something else grants nothing', '## Risks\n| File | Action |\n|-|-|\n| `a/1.ts` | Modify |'],
+  [
+    'a type change is a delete and an add',
+    '## Files to change\n- delete: a/1\n- add: a/1\n- modify: a/1',
+    'delete a/1',
+    'add a/1',
+  ],
+];
+
+for (const [story, text, ...expected] of PLANS) {
+  test(story, () => {
+    assert.equal(reading(text), expected);
+    const asWindowsSavesIt = `\uFEFF${text.replaceAll('\n', ' \r\n')}`;
+    assert.equal(reading(asWindowsSavesIt), expected);
+  });
+}
+
+test('the title is the first heading, and lines count from the top of the file', () => {
+  const plan = read('---\nname: x\n---\n# Round the tax\n\nFILES TO CHANGE\n---\n- add: a/1.ts');
+  assert.equal([plan.title, plan.entries[0].line], ['Round the tax', 8]);
+});
+
+test('an empty list is a list, and prose is not', () => {
+  assert.is(read('## Files to change\n').hasList, true);
+  assert.is(read('# Add file upload\n- [ ] T001 Create the model in src/a.ts').hasList, false);
+});
+
+test("the repo's files are listed once, and only for names that need them", () => {
+  const listings = (lines: string) => {
+    let calls = 0;
+    readPlan(`# Round the tax\n## Files to change\n${lines}`, { root: '/', files: () => [`a/${++calls}.ts`] });
+    return calls;
+  };
+  assert.is(listings('- modify: src/a.ts — why\n- add: NOTES.md'), 0);
+  assert.is(listings('- `1.ts`\n- `2.ts`'), 1);
+});
+
+for (const [line, mode] of [
+  ['Mode: standard', 'standard'],
+  ['- **Mode**: `High Risk` (payments)', 'high-risk'],
+  ['**モード：** ultra-light', 'ultra-light'],
+  ['---\nmode: critical\n---', 'critical'],
+  ['Mode: light\n\nMode: critical\n\nMode: dark', 'critical'],
+  ['```\nMode: critical\n```', undefined],
+  ['---\nmode: agent\n---', undefined],
+]) {
+  test(`${JSON.stringify(line)} sets the mode to ${mode}`, () => {
+    const plan = read(`${line}\n## Files to change\n- add: a/1.ts`);
+    assert.equal([plan.mode, plan.unknownMode, plan.unread], [mode, undefined, []]);
+  });
+}
+
+for (const text of ['Mode: hihg-risk', 'Mode: light | standard']) {
+  test(`"${text}" is reported, and the list is still read`, () => {
+    const plan = read(`${text}\n## Files to change\n- add: a/1.ts`);
+    assert.equal([plan.mode, plan.unknownMode, plan.entries.length], [undefined, { line: 1, text }, 1]);
+    assert.match(plan.unread[0].why, 'high-risk');
+  });
+}
+
+const alternatives = (length: number) => `{${Array.from({ length }, (_, index) => index)}}`;
+
+test('20,000 entries are read, and one more is refused', () => {
+  const full = `## Files to change\n- add: a/${alternatives(200)}/${alternatives(100)}.ts\n`;
+  assert.is(read(full).entries.length, 20_000);
+  assert.throws(() => read(`${full}- add: b/1.ts`), /limit of 20,000 entries/);
+});
+
+test('a brace bomb is refused by the same limit', () => {
+  for (const groups of [30, 5000]) {
+    assert.throws(() => read(`## Files to change\n- add: a/${'{a,b}'.repeat(groups)}`), /limit of 20,000 entries/);
+  }
+});
+
+test.run();
