@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { readWorkingConfig } from '../config/read.ts';
+import { listWorkingFiles } from '../git/objects.ts';
+import type { Repo } from '../git/repo.ts';
+import { MEGABYTE, readText } from '../shell/files.ts';
+import { dirOf, mayBeRecord, nameOf } from './names.ts';
+
+export const DEFAULT_ADR_DIR = 'docs/adr';
+
+const ADR_FOLDER =
+  /^(?:\d+[-_ ])?[._]?(?:adrs?|(?:(?:architectur(?:e|al)|design|technical)[-_ ])?decisions?(?:[-_ ](?:records?|logs?))?|意思決定(?:記録)?)$/i;
+const NOT_OURS =
+  /(?:^|\/)(?:node_modules|vendor|third[-_]party|(?:__)?fixtures(?:__)?|testdata|(?:[\w-]+-)?tests?|templates)\//;
+
+/** The config's folders, or those found where the gates are not installed. */
+export function adrDirs(repo: Repo): string[] {
+  return readWorkingConfig(repo)?.adr.dirs ?? findAdrDirs(repo);
+}
+
+/** Folders named for ADRs or full of them, and those that adr-tools and log4brains are set to. Empty where there are none. */
+export function findAdrDirs(repo: Repo): string[] {
+  const files = listWorkingFiles(repo).filter((path) => !NOT_OURS.test(path));
+  const declared = files.flatMap((path) => declaredBy(repo, path));
+  const found = files.filter((path) => /\.md|\.markdown/i.test(path)).flatMap((path) => folderOf(repo, path));
+  const dirs = [...new Set([...declared, ...found])].sort();
+  return dirs.filter((dir) => declared.includes(dir) || !dirOf(dir, dirs));
+}
+
+function folderOf(repo: Repo, path: string): string[] {
+  const parts = path.split('/').slice(0, -1);
+  const depth = parts.findIndex((part) => ADR_FOLDER.test(part));
+  const dir = parts.slice(0, depth < 0 ? undefined : depth + 1).join('/');
+  const { prefix, number, dated } = nameOf(path);
+  const isNamedAsRecord = depth < 0 ? /adr/i.test(prefix) : number || dated || /adr/i.test(parts[depth] ?? '');
+  const isRecord = isNamedAsRecord && (mayBeRecord(path, [dir]) || /adr/i.test(parts[depth] ?? ''));
+  return dir && isRecord && existsSync(join(repo.root, path)) ? [dir.normalize('NFC')] : [];
+}
+
+function declaredBy(repo: Repo, path: string): string[] {
+  const name = posix.basename(path);
+  if (name !== '.adr-dir' && name !== '.log4brains.yml') return [];
+  const text = readText(join(repo.root, path), path, MEGABYTE) ?? '';
+  const folders =
+    name === '.adr-dir'
+      ? [text]
+      : [...text.matchAll(/^[ -]*adrFolder: *["']?([^"'#\r\n]+)/gm)].map(([, folder = '']) => folder);
+  return folders
+    .map((folder) => folder.trim().replaceAll('\\', '/'))
+    .filter((folder) => folder && !posix.isAbsolute(folder))
+    .map((folder) => posix.join(posix.dirname(path), folder).replace(/\/$/, ''))
+    .filter((dir) => !dir.startsWith('..'));
+}

@@ -1,0 +1,36 @@
+import { library } from '../shell/library.ts';
+import { type Field, spanOf } from './field.ts';
+import { fieldNamed } from './labels.ts';
+
+const KEY = /^["']?([\p{L}][\p{L} _-]{0,40})["']?[:：]/u;
+const NEEDS_NO_PARSER = /^(?:([^"'[{|>&*!#][^#]*|)|"([^"\\]*)"|'([^']*)'|\[\])$/;
+
+/** Each key is read alone, so that a mistake in another one does not hide the status. */
+export function frontMatterFields(rows: readonly string[]): Field[] {
+  return rows.flatMap((text, index) => {
+    const [key, label = ''] = KEY.exec(text) ?? [];
+    const name = fieldNamed(label);
+    if (!key || !name) return [];
+    let last = index;
+    while (/^(\s+[^\s#]|- )/.test(rows[last + 1] ?? '')) last++;
+    const span = spanOf(text, index + 1, key.length);
+    const value = yamlText([span.value, ...rows.slice(index + 1, last + 1)].join('\n'));
+    const end = rows[last]?.trimEnd().length ?? 0;
+    return { ...span, name, form: 'front-matter', label, value, lastRow: last + 1, end: Math.max(end, key.length) };
+  });
+}
+
+function yamlText(source: string): string {
+  const simple = source.includes('\n') ? null : NEEDS_NO_PARSER.exec(source);
+  if (simple) return simple[1] ?? simple[2] ?? simple[3] ?? '';
+  const { load, FAILSAFE_SCHEMA } = library('js-yaml');
+  try {
+    // The failsafe schema keeps 0012 from becoming an octal number.
+    const { value } = load(`value: ${source}`, { schema: FAILSAFE_SCHEMA }) as { value: unknown };
+    const items = [value ?? ''].flat();
+    if (items.every((item) => typeof item === 'string')) return items.join(', ').replace(/\s+/g, ' ').trim();
+  } catch {
+    // A Markdown link is not valid YAML, and people write one all the same.
+  }
+  return source.replace(/\s+/g, ' ').trim();
+}

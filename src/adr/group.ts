@@ -1,0 +1,17 @@
+/** Node 20 has no `Map.groupBy`. */
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** The value that most items give; the later one in a tie. */
+export function commonest<Item>(items: readonly Item[], keyOf: (item: Item) => unknown): Item | undefined {
+  const groups = [...groupBy(items.toReversed(), keyOf).values()];
+  return groups.sort((a, b) => b.length - a.length)[0]?.[0];
+}

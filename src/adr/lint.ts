@@ -1,0 +1,78 @@
+import { posix } from 'node:path';
+import type { Finding } from '../report/finding.ts';
+import { shellQuote } from '../report/text.ts';
+import type { AdrIndex } from './build-index.ts';
+import { groupBy } from './group.ts';
+import { fieldProblems } from './lint-fields.ts';
+import { relationProblems } from './lint-relations.ts';
+import { dirOf, isIndexPath } from './names.ts';
+import { asFinding, type Problem } from './problem.ts';
+import type { AdrRecord } from './record.ts';
+import type { Snapshot } from './snapshot.ts';
+import { hasMarker, isSameTable, renderTable, splitAtTable } from './table.ts';
+import { indexOf } from './working-index.ts';
+
+export interface LintResult {
+  findings: Finding[];
+  /** Records that are gone. Whether that is allowed depends on the target, which the caller knows. */
+  removed: AdrRecord[];
+}
+
+/** The problems that `after` has and `before` had not, so that old records never block. */
+export function lintChange(before: Snapshot, after: Snapshot, dirs: readonly string[]): LintResult {
+  const [was, is] = [indexOf(before, dirs), indexOf(after, dirs)];
+  const removed = was.records.filter(({ path }) => !after.has(path));
+  const moved = new Map(removed.map((record) => [posix.basename(record.path), record]));
+  const earlier = (path: string) => before.get(path) ?? moved.get(posix.basename(path));
+  const byDir = groupBy(was.records, ({ path }) => dirOf(path, dirs));
+
+  const inFields = is.records.flatMap((record) => {
+    const old = earlier(record.path);
+    if (old && old.text === record.text && old.size === record.size) return [];
+    const neighbours = () => byDir.get(dirOf(record.path, dirs)) ?? [];
+    const problems = fieldProblems(record, neighbours);
+    if (old?.flaw) return problems.map((problem): Problem => ({ ...problem, severity: 'warn' }));
+    return newOnes(problems, old ? fieldProblems(old, neighbours) : []);
+  });
+  // Of two records with one id, the newcomer is at fault.
+  const between = newOnes(relationProblems(is), relationProblems(was)).filter(
+    ({ code, path = '' }) => code !== 'adr/duplicate-id' || before.get(path)?.text !== after.get(path)?.text,
+  );
+  const inTables = newOnes(tableProblems(after, is), tableProblems(before, was));
+  return { findings: [...inFields, ...between, ...inTables].map(asFinding), removed };
+}
+
+/** A health report: every problem of every record, old or new. */
+export function lintAll(snapshot: Snapshot, dirs: readonly string[]): Finding[] {
+  const index = indexOf(snapshot, dirs);
+  const byDir = groupBy(index.records, ({ path }) => dirOf(path, dirs));
+  const inFields = index.records.flatMap((record) =>
+    fieldProblems(record, () => byDir.get(dirOf(record.path, dirs))?.filter((other) => other !== record) ?? []),
+  );
+  return [...inFields, ...relationProblems(index), ...tableProblems(snapshot, index)].map(asFinding);
+}
+
+function newOnes(problems: readonly Problem[], earlier: readonly Problem[]): Problem[] {
+  const keyOf = ({ path = '', identity }: Problem) => `${posix.basename(path)}\0${identity}`;
+  const known = new Set(earlier.map(keyOf));
+  return problems.filter((problem) => !known.has(keyOf(problem)));
+}
+
+function tableProblems(snapshot: Snapshot, index: AdrIndex): Problem[] {
+  return [...snapshot.values()].flatMap(({ path, text }) => {
+    if (!isIndexPath(path, index.dirs) || !hasMarker(text)) return [];
+    const [written, expected] = [splitAtTable(text)?.table, renderTable(index, path)];
+    if (written !== undefined && isSameTable(written, expected)) return [];
+    const add = `git add ${shellQuote(posix.dirname(path))}`;
+    return {
+      code: 'adr/index',
+      severity: 'block',
+      path,
+      line: text.slice(0, text.indexOf('<!-- gates:adr-index:')).split('\n').length,
+      message:
+        written === undefined ? "the generated table's markers do not pair up" : 'the generated table is out of date',
+      fix: `${written === undefined ? 'Delete the markers and the table, then write' : 'Write'} it again: git gates adr index --write && ${add}`,
+      identity: `${written}\0${expected}`,
+    };
+  });
+}

@@ -1,0 +1,99 @@
+import { posix } from 'node:path';
+
+/** What a file's name says about its record. */
+export interface RecordName {
+  /** `ADR-0012`, `ABC-ADR-Area-0001`, or the whole name where it holds no number. */
+  id: string;
+  /** The name without folder or extension. */
+  stem: string;
+  /** What stands before the digits, as written. */
+  prefix: string;
+  /** As written, with a letter where there is one: `0027a`. */
+  number?: string;
+  /** `20200926-x` holds a date, not an id. */
+  dated: boolean;
+}
+
+const EXTENSION = /\.(md|markdown|mdx)$/i;
+const FRONT_PAGE = /^_?(readme|index)(?:[._-][a-z-]{2,7})?$/i;
+const DATED = /^(?:adr[-_ ]?)?(?:19|20)\d\d([-_.]?)(?:0[1-9]|1[0-2])\1[0-3]\d/i;
+const NUMBERED = /^((?:[a-z][a-z\d]*[-_ ]){0,4}?[a-z]*?)(\d{1,9}(?:[a-z]|\.\d{1,2}(?=[-_ ]))?)(?![a-z\d])/i;
+const TEMPLATE_WORD = /(?<![a-z])(templates?|skeleton)(?![a-z])|テンプレート|雛形|ひな形/i;
+const TEMPLATE_SLUG = /^[-_. ]*(m?adr[-_. ])?(template|テンプレート)([-_. ]adr|\.[a-z-]{2,5})?$/i;
+const PLACEHOLDER = /^(adr[-_ ]?)?(n{3,}|x{3,}|y{4}-?m{2}-?d{2})(?![a-z])/i;
+const LANGUAGE = /[._](?:[a-z]{2}(?:[-_][A-Za-z]{2,4})?)$/;
+
+export const withoutExtension = (path: string): string => path.replace(EXTENSION, '');
+
+export function nameOf(path: string): RecordName {
+  const own = withoutExtension(posix.basename(path));
+  // A record may be a folder: `0007-queue/README.md`.
+  const stem = (FRONT_PAGE.test(own) ? posix.basename(posix.dirname(path)) : own).normalize('NFC');
+  const plain = stem.normalize('NFKC').slice(0, 255);
+  const dated = DATED.test(plain);
+  const [, prefix = '', number] = (dated ? undefined : NUMBERED.exec(plain)) ?? [];
+  // The 2 of `use-http-2` is no number.
+  const isId = number && (prefix === '' || /adr(?![a-z])/i.test(prefix) || /^0\d\d/.test(number));
+  if (!isId) return { id: stem, stem, prefix: '', dated };
+  return { id: seriesOf(prefix) ? `${prefix}${number}` : `ADR-${number}`, stem, prefix, number, dated };
+}
+
+/** Empty for the plain `ADR` series. */
+export function seriesOf(prefix: string): string {
+  return prefix
+    .toLowerCase()
+    .replace(/[^a-z\d]/g, '')
+    .replace(/^adr$/, '');
+}
+
+/** Equal for every spelling of one id. */
+export function idKey(prefix: string, number: string): string {
+  return `${seriesOf(prefix)}:${number.toLowerCase().replace(/^0+(?=\d)/, '')}`;
+}
+
+/** The innermost of `dirs` that holds the path. */
+export function dirOf(path: string, dirs: readonly string[]): string | undefined {
+  const composed = path.normalize('NFC');
+  const holders = dirs.filter((dir) => dir === '.' || composed.startsWith(`${dir.normalize('NFC')}/`));
+  return holders.sort((a, b) => b.length - a.length)[0];
+}
+
+/** By name alone. A file with neither number nor date must also have a status to be a record. */
+export function mayBeRecord(path: string, dirs: readonly string[]): boolean {
+  const dir = EXTENSION.test(path) ? dirOf(path, dirs) : undefined;
+  if (dir === undefined) return false;
+  const below = path.split('/').slice(dir === '.' ? 0 : dir.split('/').length);
+  if (below.some((part) => /^(\.|_?templates?$|node_modules$)/i.test(part))) return false;
+  const { stem, prefix, number, dated } = nameOf(path);
+  const isFrontPage = FRONT_PAGE.test(withoutExtension(posix.basename(path)));
+  if (isFrontPage && (below.length === 1 || !(dated || (number && stem !== number)))) return false;
+  if (dated) return true;
+  if (number && /[1-9]/.test(number)) return !TEMPLATE_SLUG.test(stem.slice(prefix.length + number.length));
+  return !TEMPLATE_WORD.test(stem) && !PLACEHOLDER.test(stem);
+}
+
+/** Equal for a record and its translations: `0003-x.md`, `0003-x.ja.md`. */
+export const originalOf = (path: string): string => withoutExtension(path).replace(LANGUAGE, '');
+
+/** The paths that may be records, less translations, in the order of their numbers. */
+export function recordPaths(paths: readonly string[], dirs: readonly string[]): string[] {
+  const candidates = paths.filter((path) => mayBeRecord(path, dirs)).sort();
+  const stems = new Set(candidates.map(withoutExtension));
+  const translated = new Set<string>();
+  const originals = candidates.filter((path) => {
+    const original = originalOf(path);
+    if (original === withoutExtension(path)) return true;
+    // With no plain file, the first language stands for the record.
+    return !stems.has(original) && !translated.has(original) && translated.add(original);
+  });
+  const sortable = (path: string) => path.replace(/\d+/g, (digits) => digits.padStart(14, '0'));
+  return originals
+    .map((path) => ({ path, order: sortable(path) }))
+    .sort((a, b) => (a.order < b.order ? -1 : 1))
+    .map(({ path }) => path);
+}
+
+/** The file that holds a folder's generated table. */
+export function isIndexPath(path: string, dirs: readonly string[]): boolean {
+  return /^readme\.md$/i.test(posix.basename(path)) && dirs.includes(posix.dirname(path).normalize('NFC'));
+}

@@ -1,0 +1,97 @@
+// A line scanner, not a Markdown parser: loading one would cost more than the rest of the commit hook.
+
+export interface Heading {
+  level: number;
+  text: string;
+  /** Counted from 0, as is every `row`. */
+  row: number;
+  /** The first row below the heading. */
+  below: number;
+}
+
+export interface Outline {
+  /** The rows between the front matter's dashes; they start at row 1. */
+  frontMatter: string[];
+  /** Every row, with front matter, code and comments blanked out. Columns stay as they were. */
+  rows: string[];
+  headings: Heading[];
+}
+
+const FENCE = /^[ \t>]*(?:[-*+] +|\d+\. +)?(`{3,}(?!.*`)|~{3,})/;
+const HEADING = /^ {0,3}(#{1,6})(?:[ \t\u3000\u00a0]|$|(?=[^\p{ASCII}]|[A-Z][a-z]+:?\s*$))/u;
+const UNDERLINE = /^ {0,3}(={2,}|-{2,})\s*$/;
+const MAY_BE_MARKUP = /^[ \t]{0,3}(?:#|==|--)|```|~~~|<!--/;
+
+export const splitRows = (text: string): string[] => text.split(text.includes('\r') ? /\r\n?|\n/ : '\n');
+
+export function outlineOf(text: string): Outline {
+  const rows = splitRows(text);
+  const frontMatter = takeFrontMatter(rows);
+  const headings: Heading[] = [];
+  for (let row = 0; row < rows.length; row++) {
+    if (!MAY_BE_MARKUP.test(rows[row] as string)) continue;
+    const fence = FENCE.exec((rows[row] as string).slice(0, 200))?.[1];
+    if (fence) {
+      row = blankFence(rows, row, fence);
+      continue;
+    }
+    const lastRow = blankComments(rows, row);
+    const heading = headingAt(rows, row);
+    if (heading && heading.row !== headings.at(-1)?.row) headings.push(heading);
+    row = lastRow;
+  }
+  return { frontMatter, rows, headings };
+}
+
+function takeFrontMatter(rows: string[]): string[] {
+  if (rows[0]?.trimEnd() !== '---') return [];
+  const end = rows.findIndex((text, row) => row > 0 && /^(---|\.\.\.)\s*$/.test(text));
+  const frontMatter = rows.slice(1, Math.max(end, 0));
+  // Two rules around Markdown are not front matter.
+  if (!frontMatter.some((text) => /^[\p{L}"'][^:：]{0,40}[:：]/u.test(text)) && end !== 1) return [];
+  rows.fill('', 0, end + 1);
+  return frontMatter;
+}
+
+function blankFence(rows: string[], first: number, fence: string): number {
+  const closes = (text: string) => text.includes(fence) && /^[ \t>]*(`+|~+)\s*$/.test(text);
+  let last = first + 1;
+  while (last < rows.length && !closes(rows[last] as string)) last++;
+  rows.fill('', first, last + 1);
+  return last;
+}
+
+/** Gives the row on which the last comment ends. */
+function blankComments(rows: string[], first: number): number {
+  const blank = (text: string) => ' '.repeat(text.length);
+  let isOpen = false;
+  const blankRow = (text: string) =>
+    text.replace(/`[^`]*`|<!--.*?(-->|$)/gs, (found, end) => {
+      if (end === undefined) return found;
+      isOpen = end === '';
+      return blank(found);
+    });
+  let row = first;
+  rows[row] = blankRow(rows[row] as string);
+  // A comment that opens in mid-line ends with its paragraph.
+  const isBlock = rows[row]?.trim() === '';
+  while (isOpen && row + 1 < rows.length && (isBlock || rows[row + 1]?.trim())) {
+    const text = rows[++row] as string;
+    const end = text.indexOf('-->');
+    isOpen = end < 0;
+    rows[row] = isOpen ? '' : blank(text.slice(0, end + 3)) + blankRow(text.slice(end + 3));
+  }
+  return row;
+}
+
+function headingAt(rows: readonly string[], row: number): Heading | undefined {
+  const text = rows[row] as string;
+  const atx = HEADING.exec(text);
+  if (atx) {
+    const words = text.slice(atx[0].length).trim();
+    return { level: atx[1]?.length ?? 1, text: words.replace(/ #{1,9}$/, '').trim(), row, below: row + 1 };
+  }
+  const above = rows[row - 1]?.trim();
+  if (!UNDERLINE.test(text) || !above || rows[row - 2]?.trim() || /^[-*+>|]/.test(above)) return undefined;
+  return { level: text.includes('=') ? 1 : 2, text: above, row: row - 1, below: row + 1 };
+}

@@ -1,0 +1,107 @@
+import { GatesError } from '../report/error.ts';
+import { decodeText, MEGABYTE } from '../shell/files.ts';
+import type { Field } from './field.ts';
+import { findFields, titleHeading } from './fields.ts';
+import { nameOf, type RecordName } from './names.ts';
+import { type Heading, outlineOf } from './outline.ts';
+import { linkDefinitions } from './references.ts';
+import { type Relation, relationsOf } from './relations.ts';
+import { isInForce, leadingStatus, type Status } from './status.ts';
+
+export const MAX_ADR_BYTES = 5 * MEGABYTE;
+
+/** What one file says, before any other record is considered. */
+export interface AdrRecord extends RecordName {
+  path: string;
+  title: string;
+  /** In bytes. */
+  size: number;
+  text: string;
+  headings: Heading[];
+  fields: Field[];
+  relations: Relation[];
+  ownStatus: Status;
+  /** Why the file could not be read as text. */
+  flaw?: GatesError;
+}
+
+const ID_IN_TITLE =
+  /^\[?(?:(?:[a-z]+-){0,3}(?:adr|decision record)(?:-[a-z]+){0,3}[-_ ]{0,3}#?\d+[a-z]?\b\]?|adr(?= ?:)|\d{1,5}[a-z]?(?=[.:：] ?\D| [-–—] )|0\d+\b)[-–—.:：\s]*/i;
+const LONGEST_TITLE = 300;
+
+/** One bad file must not hide the others, so it stays in the index, unreadable. */
+export function decodeRecord(path: string, bytes: Uint8Array): AdrRecord {
+  try {
+    return parseRecord(path, decodeText(bytes, 'the file', MAX_ADR_BYTES), bytes.length);
+  } catch (flaw) {
+    if (flaw instanceof GatesError) return { ...parseRecord(path, '', bytes.length), flaw };
+    throw flaw;
+  }
+}
+
+/** For a file too large to be worth opening. */
+export function oversizeRecord(path: string, size: number): AdrRecord {
+  return { ...decodeRecord(path, new Uint8Array(MAX_ADR_BYTES + 1)), size };
+}
+
+export function parseRecord(path: string, text: string, size = Buffer.byteLength(text)): AdrRecord {
+  const name = nameOf(path);
+  const outline = outlineOf(text);
+  const fields = findFields(outline);
+  const definitions = linkDefinitions(text);
+  const relations = fields.flatMap((field) => relationsOf(field, definitions));
+  const written = fields.find((field) => field.name === 'title')?.value || titleHeading(outline)?.text;
+  const title = plainTitle(written ?? '') || titleFromName(name);
+  return {
+    ...name,
+    path,
+    title,
+    size,
+    text,
+    headings: outline.headings,
+    fields,
+    relations,
+    ownStatus: ownStatus(fields, relations),
+  };
+}
+
+export const fieldsNamed = (record: AdrRecord, name: Field['name']): Field[] =>
+  record.fields.filter((field) => field.name === name);
+
+/** A file with neither number nor date in its name is a record only if it has a status. */
+export function isRecord(record: AdrRecord): boolean {
+  return record.number !== undefined || record.dated || fieldsNamed(record, 'status').length > 0;
+}
+
+function plainTitle(written: string): string {
+  return written
+    .slice(0, LONGEST_TITLE)
+    .normalize('NFC')
+    .replace(/\[([^[\]]*)\]\([^()]*\)/g, '$1')
+    .replace(/^\*\*(.*)\*\*$/, '$1')
+    .replace(ID_IN_TITLE, '')
+    .replace(/\s+/g, ' ')
+    .trim();
+}
+
+function titleFromName({ stem, prefix, number = '' }: RecordName): string {
+  const words =
+    stem
+      .slice(prefix.length + number.length)
+      .replace(/[-_]+/g, ' ')
+      .trim() || stem;
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+function ownStatus(fields: readonly Field[], relations: readonly Relation[]): Status {
+  const said = new Set(fields.flatMap(({ name, value }) => (name === 'status' && leadingStatus(value)?.status) || []));
+  const hasSuccessor = relations.some(({ kind, references }) => kind === 'supersededBy' && references.length > 0);
+  // Front matter is often left at "accepted" when the text below names a successor.
+  if (said.has('partial') || (said.has('superseded') && hasSuccessor)) said.delete('current');
+  const [status = 'unreadable', other] = said;
+  if (other) return 'unreadable';
+  const isNoted = ({ name, value }: Field) => (name === 'status' || name === 'note') && SAYS_PARTIAL.test(value);
+  return isInForce(status) && !hasSuccessor && fields.some(isNoted) ? 'partial' : status;
+}
+
+const SAYS_PARTIAL = /(?<!not )part(?:ial)?ly super[sc]eded|super[sc]eded in part|一部置き?換え済/i;

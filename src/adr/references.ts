@@ -1,0 +1,118 @@
+/** One record that a relation names. */
+export interface Reference {
+  /** As written. */
+  text: string;
+  /** A link's destination, or a bare file name. */
+  file?: string;
+  /** The id in the text. */
+  id?: { prefix: string; number: string };
+  /** In another repository or a tracker: shown, never resolved. */
+  external: boolean;
+}
+
+export interface References {
+  references: Reference[];
+  /** The words that stand beside them. */
+  prose: string;
+}
+
+/** The destination of a reference-style link, by its label. */
+export type LinkDefinitions = (label: string) => string | undefined;
+
+export const LINK = /\[\[[^[\]]+\]\]|\[(?:\\.|[^[\]\\]|\[[^[\]]*\])*\](?:\((?:[^()]|\([^()]*\))*\)|\[[^[\]]*\])?/;
+const URL = /https?:\/\/[^\s<>)]+/;
+const FILE = /(?<![^\s(`*,、"'])(?:[^\s(`*,、"']{1,250}\.(?:md|markdown|mdx)\b|(?:\d{8}|0\d{2,4})-\p{L}[\p{L}\d_-]*)/u;
+const TRACKER = /\b(?:(?:PR|MR|pull request|issue|RFC) ?[#!]? ?\d+)|(?<![\w])(?:[\w./-]{1,80})?#\d+/;
+const ID =
+  /(?<![a-z\d-])((?:[a-z\d]+-){0,3}ADRs?(?:-[a-z]+){0,3}[-_ ]?#?|[a-z]{2,8}-(?=0\d\d))(\d{1,9}[a-z]?)(?![a-z\d])/i;
+const NUMBER = /(?<![\w§.-])\d{1,6}[a-z]?(?![\w-]|\.\d)/;
+const TOKEN = new RegExp(
+  Object.entries({ link: LINK, url: URL, file: FILE, id: ID, tracker: TRACKER, number: NUMBER })
+    .map(([kind, { source }]) => `(?<${kind}>${source})`)
+    .join('|'),
+  'giu',
+);
+
+const NONE =
+  /^[^\p{L}\p{N}]*(?:$|(?:none|nothing|n\/a|na|null|nil|no|not applicable)(?![\p{L}]|\. ?\d)|(?:特に|該当)?(?:なし|無し))/iu;
+const DATE = /(?:\b(?:on|as of|since) )?\b\d{4}[-/]\d\d[-/]\d\d(?![-\w])/gi;
+const JOINERS = /\b(?:and|adrs?)\b|および|及び|(?<!\p{L})と(?!\p{L})|[^\p{L}\p{N}§]+/giu;
+const ASIDE = /\b(?:see|cf|related|unlike|but not|not)\b/i;
+const ORDINARY_WORD =
+  /^(?:of|in|by|and|or|the|from|to|with|for|per|via|on|as|at|also|both|only|all|parts?|part(?:ial)?ly|partial|mostly|largely|fully|earlier|previous|old|new|our|record|decision|adrs?)$/i;
+const ELSEWHERE = /^ (?:in|of|from) (?:the )?`?(?:[\w.]+\/[\w.-]+|[\w.-]+`? repo)/;
+const LONGEST_VALUE = 4000;
+
+export const saysNone = (value: string): boolean => NONE.test(value.slice(0, 100).normalize('NFKC'));
+
+export function readReferences(value: string, definitions: LinkDefinitions): References {
+  if (saysNone(value)) return { references: [], prose: '' };
+  const text = value
+    .slice(0, LONGEST_VALUE)
+    .normalize('NFKC')
+    .replace(/(?<=ADR)[\u2010-\u2015\u2212ー]/gi, '-');
+  const references: Reference[] = [];
+  let prose = '';
+  let offset = 0;
+  for (const token of text.replace(DATE, (date) => ' '.repeat(date.length)).matchAll(TOKEN)) {
+    const before = text.slice(offset, token.index);
+    if (ASIDE.test(before)) break;
+    const after = text.slice(token.index + token[0].length);
+    // The 3 of "section 3" is no record.
+    if (
+      token.groups?.number &&
+      !/^0\d\d/.test(token[0]) &&
+      (prose || wordsOf(before) || /^ ?\p{L}/u.test(after.replace(/^ (and|on)\b/, '')))
+    )
+      continue;
+    const reference = referenceOf(token, definitions);
+    if (!reference) continue;
+    const owner = token.groups?.id ? ownerOf(before, after) : '';
+    references.push(owner ? { text: `${owner} ${token[0]}`, external: true } : reference);
+    prose += wordsOf(before.replace(owner, ''));
+    offset = token.index + token[0].length;
+  }
+  return { references, prose: prose + wordsOf(text.slice(offset)) + (value.length > LONGEST_VALUE ? '…' : '') };
+}
+
+/** Letters and digits alone, for comparing. */
+export const wordsOf = (text: string): string => text.replace(DATE, '').replace(JOINERS, '').toLowerCase();
+
+/** The `other-repo` of `other-repo ADR-0003`. */
+function ownerOf(before: string, after: string): string {
+  const word = /(?<![\w./-])([a-z][\w./-]*[\w])`?(?:'s)?[ /#:]$/i.exec(before.slice(-100))?.[1];
+  return word && !ORDINARY_WORD.test(word) ? word : (ELSEWHERE.exec(after)?.[0].replace(/^ \w+ /, '') ?? '');
+}
+
+function referenceOf({ 0: text, groups = {} }: RegExpExecArray, definitions: LinkDefinitions): Reference | undefined {
+  if (groups.url || groups.tracker) return { text, external: true };
+  if (groups.file) return { text, file: text, external: false };
+  if (!groups.link) return { text, id: idIn(text), external: false };
+  if (text.startsWith('[['))
+    return { text, file: text.slice(2, -2).split('|')[0], id: idIn(text.slice(2)), external: false };
+  const split = Math.max(text.lastIndexOf(']('), text.lastIndexOf(']['));
+  const label = text.slice(1, split < 0 ? -1 : split);
+  const inside = split < 0 ? '' : text.slice(split + 2, -1).trim();
+  const file = text.endsWith(')') ? inside.replace(/ ["'].*|[<>]/g, '') : definitions(inside || label);
+  if (file && /^(?:[a-z][a-z+]*:|\/\/)/i.test(file)) return { text, external: true };
+  const id = idIn(label);
+  return file || id ? { text, file, id, external: false } : undefined;
+}
+
+export function idIn(text: string): Reference['id'] {
+  const [, prefix = '', number] = ID.exec(text) ?? /^()#?(\d{1,6}[a-z]?)(?![\w]|-\d)/.exec(text) ?? [];
+  return number ? { prefix: prefix.replace(/s(?=[-_ ]?#?$)/, ''), number } : undefined;
+}
+
+export function linkDefinitions(text: string): LinkDefinitions {
+  let known: Map<string, string | undefined> | undefined;
+  return (label) => {
+    known ??= new Map(
+      [...text.matchAll(/^ {0,3}\[([^[\]\n]{1,200})\]: *<?([^\s>]+)/gm)].map(([, name = '', file]) => [
+        name.toLowerCase(),
+        file,
+      ]),
+    );
+    return known.get(label.toLowerCase());
+  };
+}

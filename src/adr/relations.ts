@@ -1,0 +1,72 @@
+import type { Field } from './field.ts';
+import { isRelation, RELATION_WORDS, type RelationKind } from './labels.ts';
+import { LINK, type LinkDefinitions, type References, readReferences, wordsOf } from './references.ts';
+import { leadingStatus } from './status.ts';
+
+/** What one field declares about other records. */
+export interface Relation extends References {
+  kind: RelationKind;
+  /** Said outright, or by a subject such as "section 3 is". Prose beside the references has the same effect. */
+  inPart: boolean;
+  field: Field;
+}
+
+const KINDS = Object.keys(RELATION_WORDS) as RelationKind[];
+const PHRASE = new RegExp(`(?<![a-z])(?:${KINDS.map((kind) => `(${RELATION_WORDS[kind]})`).join('|')})(?![a-z])`, 'gi');
+const LINKS = new RegExp(LINK, 'g');
+const SENTENCE_END = /[.;](?=\s|$)|[。；]/;
+const CLAUSE_START = /[.;,:](?=\s)|[(（。、—–→]| - /;
+const IN_PART = /part|一部|部分/i;
+const NOT_SO =
+  /\b(?:not|never|no|nothing|if|unless|until|may|might|could|would|should|will|to be)\b|n't|adr\W{0,2}\d|\0/i;
+const ABOUT_ITSELF =
+  /\b(?:this|it|adr|record|decision|document|is|was|has|been|now|later|since|then|also|but|fully|entirely)\b/gi;
+const LONGEST_STATUS = 4000;
+
+export function relationsOf(field: Field, definitions: LinkDefinitions): Relation[] {
+  const { name, label, value } = field;
+  if (isRelation(name))
+    return [{ ...readReferences(value, definitions), kind: name, inPart: IN_PART.test(label), field }];
+  if (name !== 'status' && name !== 'note') return [];
+  const text = value.slice(0, LONGEST_STATUS).replace(/~~[^~]*~~/g, '');
+  const word = name === 'status' ? leadingStatus(text) : undefined;
+  if (word?.end === text.length && word.start === 0 && !/\d/.test(text)) return [];
+  const relations = phrasesIn(text, word?.end ?? 0).map(({ said, ...phrase }) => ({
+    ...readReferences(said, definitions),
+    ...phrase,
+    field,
+  }));
+  const isRetired = word?.status === 'superseded' || word?.status === 'partial';
+  if (isRetired && !relations.some(({ kind }) => kind === 'supersededBy')) {
+    // `Superseded (see ADR-0012)`, `置き換え済み（ADR-0012）`
+    const said = (text.split(PHRASE)[0] ?? '').replace(/^[^\d[]*?(?:\bsee\b|(?=[([（]))|^[a-z ]+?(?=\W*adr)/i, '');
+    relations.push({
+      ...readReferences(said, definitions),
+      kind: 'supersededBy',
+      inPart: word.status === 'partial',
+      field,
+    });
+  }
+  return relations.filter(({ references }) => references.length > 0);
+}
+
+/** The relations stated in a status or its note: `Accepted. Supersedes ADR-0007`. */
+function phrasesIn(text: string, wordEnd: number) {
+  // A link's text is a title, whose words and full stops say nothing about this record.
+  const masked = text.replace(LINKS, (link) => '\0'.repeat(link.length));
+  const phrases = [...masked.matchAll(PHRASE)];
+  return phrases.flatMap((phrase, index) => {
+    const from = phrase.index + phrase[0].length;
+    const previous = phrases[index - 1];
+    const leadStart = previous ? previous.index + previous[0].length : wordEnd <= phrase.index ? wordEnd : 0;
+    const clause = masked.slice(leadStart, phrase.index).split(CLAUSE_START).at(-1) ?? '';
+    const lead = previous ? (clause.split(/\band\b/).at(-1) ?? '') : clause;
+    if (NOT_SO.test(lead)) return [];
+    const sentence = masked.slice(from, phrases[index + 1]?.index).split(SENTENCE_END, 1)[0] ?? '';
+    return {
+      kind: KINDS.find((_, group) => phrase[group + 1]) as RelationKind,
+      inPart: IN_PART.test(phrase[0]) || wordsOf(lead.replace(ABOUT_ITSELF, '')) !== '',
+      said: text.slice(from, from + sentence.length),
+    };
+  });
+}

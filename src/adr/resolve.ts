@@ -1,0 +1,87 @@
+import { posix } from 'node:path';
+import { groupBy } from './group.ts';
+import { dirOf, idKey, nameOf, originalOf, seriesOf } from './names.ts';
+import type { AdrRecord } from './record.ts';
+import type { Reference } from './references.ts';
+
+export interface Resolution {
+  /** One record, or none, or the several that share an id. */
+  matches: AdrRecord[];
+  /** The link leads nowhere, though its number may still name a record. */
+  isDeadLink?: boolean;
+}
+
+export interface Resolver {
+  resolve(reference: Reference, from: AdrRecord): Resolution;
+  /** The records with this one's id in its run of numbers, itself included. */
+  namesakes(record: AdrRecord): AdrRecord[];
+  /** The folder whose run of numbers the record belongs to. */
+  sequenceOf(record: AdrRecord): string;
+}
+
+const keyOf = ({ prefix, number, stem }: AdrRecord) => (number ? idKey(prefix, number) : stem);
+
+export function resolverFor(records: readonly AdrRecord[], dirs: readonly string[]): Resolver {
+  const byPath = groupBy(records, ({ path }) => originalOf(path.normalize('NFC')));
+  const byStem = groupBy(records, ({ stem }) => stem.toLowerCase());
+  const sequenceOf = sequences(records, dirs);
+  const byKey = groupBy(records, keyOf);
+  const bySequence = groupBy(records, (record) => `${sequenceOf(record)}\0${keyOf(record)}`);
+  const inSequence = (key: string, from: AdrRecord) => bySequence.get(`${sequenceOf(from)}\0${key}`);
+  // Where folders repeat each other's numbers, an id means nothing outside its own.
+  const repeating = new Set(
+    records
+      .filter((record) => byKey.get(keyOf(record))?.length !== inSequence(keyOf(record), record)?.length)
+      .map(sequenceOf),
+  );
+
+  function byId({ prefix, number }: NonNullable<Reference['id']>, from: AdrRecord): AdrRecord[] {
+    const key = idKey(prefix, number);
+    const isPlain = seriesOf(prefix) === '';
+    const near = inSequence(isPlain ? idKey(from.prefix, number) : key, from) ?? inSequence(key, from);
+    return near ?? (isPlain && repeating.has(sequenceOf(from)) ? [] : (byKey.get(key) ?? []));
+  }
+
+  function resolve({ file, id, external }: Reference, from: AdrRecord): Resolution {
+    if (external) return { matches: [] };
+    if (!file) return { matches: id ? byId(id, from) : [] };
+    const target = decoded(file.replace(/[#?].*/s, ''))
+      .replaceAll('\\', '/')
+      .replace(/(\.html|\/)$/, '');
+    const name = nameOf(target);
+    const named =
+      byPath.get(originalOf(posix.join(posix.dirname(from.path), target).normalize('NFC'))) ??
+      byPath.get(originalOf(posix.join('.', target))) ??
+      byStem.get(name.stem.toLowerCase());
+    if (named) return { matches: named };
+    const number = name.number ? { prefix: name.prefix, number: name.number } : id;
+    return { matches: number ? byId(number, from) : [], isDeadLink: true };
+  }
+
+  const namesakes = (record: AdrRecord) => (record.number && inSequence(keyOf(record), record)) || [record];
+  return { resolve, namesakes, sequenceOf };
+}
+
+/** A subfolder shares its parent's numbers, unless it starts at 0 or 1 itself. */
+function sequences(records: readonly AdrRecord[], dirs: readonly string[]): (record: AdrRecord) => string {
+  const folderOf = ({ path, stem }: AdrRecord) => posix.dirname(path.normalize('NFC').replace(`/${stem}/`, '/'));
+  const starts = new Set(records.filter(({ number }) => /^0*[01]$/.test(number ?? '')).map(folderOf));
+  const known = new Map<string, string>();
+  return (record) => {
+    let folder = known.get(record.path);
+    if (folder !== undefined) return folder;
+    const top = dirOf(record.path, dirs);
+    for (folder = folderOf(record); folder !== top && folder !== '.' && !starts.has(folder); )
+      folder = posix.dirname(folder);
+    known.set(record.path, folder);
+    return folder;
+  };
+}
+
+function decoded(link: string): string {
+  try {
+    return decodeURIComponent(link).normalize('NFC');
+  } catch {
+    return link;
+  }
+}

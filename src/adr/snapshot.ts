@@ -1,0 +1,59 @@
+import { lstatSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { listTree, listWorkingFiles, readObjects, type TreeEntry } from '../git/objects.ts';
+import type { Repo } from '../git/repo.ts';
+import { gitFields } from '../git/run.ts';
+import { GatesError } from '../report/error.ts';
+import { isIndexPath, mayBeRecord } from './names.ts';
+import { type AdrRecord, decodeRecord, MAX_ADR_BYTES, oversizeRecord } from './record.ts';
+
+/** The files of the ADR folders at one moment, by path: records, their translations and index files. */
+export type Snapshot = Map<string, AdrRecord>;
+
+export const isAdrFile = (path: string, dirs: readonly string[]): boolean =>
+  mayBeRecord(path, dirs) || isIndexPath(path, dirs);
+
+export const isPlainFile = (mode: string): boolean => mode.startsWith('100');
+
+export function readBlobs(repo: Repo, entries: readonly Pick<TreeEntry, 'path' | 'id'>[]): AdrRecord[] {
+  const objects = readObjects(
+    repo,
+    entries.map(({ id }) => id),
+  );
+  return entries.map(({ path, id }, index) => {
+    const object = objects[index];
+    if (!object)
+      throw new GatesError(`git has no content for ${path} (object ${id})`, 'Fetch it again: git fetch --refetch');
+    return decodeRecord(path, object.content);
+  });
+}
+
+export const snapshotOf = (records: readonly AdrRecord[]): Snapshot =>
+  new Map(records.map((record) => [record.path, record]));
+
+export const adrEntries = (entries: readonly TreeEntry[], dirs: readonly string[]): TreeEntry[] =>
+  entries.filter(({ path, mode }) => isPlainFile(mode) && isAdrFile(path, dirs));
+
+export function treeSnapshot(repo: Repo, tree: string, dirs: readonly string[]): Snapshot {
+  return snapshotOf(dirs.length === 0 ? [] : readBlobs(repo, adrEntries(listTree(repo, tree, dirs), dirs)));
+}
+
+export function listStaged(repo: Repo, dirs: readonly string[]): TreeEntry[] {
+  return gitFields(repo, ['ls-files', '-z', '--stage', '--', ...dirs]).map((line) => {
+    const [mode = '', id = ''] = line.split(' ', 2);
+    return { path: line.slice(line.indexOf('\t') + 1), id, mode };
+  });
+}
+
+/** Untracked files too. A symbolic link is no record, as in a commit. */
+export function workingSnapshot(repo: Repo, dirs: readonly string[]): Snapshot {
+  const paths = dirs.length === 0 ? [] : listWorkingFiles(repo, dirs).filter((path) => isAdrFile(path, dirs));
+  return snapshotOf(
+    paths.flatMap((path) => {
+      const file = join(repo.root, path);
+      const stats = lstatSync(file, { throwIfNoEntry: false });
+      if (!stats?.isFile()) return [];
+      return stats.size > MAX_ADR_BYTES ? oversizeRecord(path, stats.size) : decodeRecord(path, readFileSync(file));
+    }),
+  );
+}

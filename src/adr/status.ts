@@ -1,0 +1,78 @@
+export const STATUSES = [
+  'current',
+  'partial',
+  'superseded',
+  'proposed',
+  'rejected',
+  'deprecated',
+  'unreadable',
+] as const;
+export type Status = (typeof STATUSES)[number];
+
+export const isInForce = (status: Status): boolean => status === 'current' || status === 'partial';
+
+const SUPERSEDED = 'super[sc]ee?ded|replaced(?= by)';
+const REPLACED = '(?:置き?換え?|置換)(?:済み?|られた)?';
+const DONE = '(?:済み?|された)?';
+
+/** In the order tried: a longer phrase comes before the word that starts it. */
+const WORDS: [Status, string][] = [
+  [
+    'partial',
+    `(?:part(?:ial)?ly|in part)[ _-](?:${SUPERSEDED})|(?:${SUPERSEDED})[ ,(]{1,2}(?:in part|part(?:ial)?ly)\\)?`,
+  ],
+  ['partial', `(?:一部|部分的に)${REPLACED}`],
+  ['superseded', `${SUPERSEDED}|${REPLACED}`],
+  [
+    'proposed',
+    'proposed|draft|pending|(?:(?:in|under)[ _-])?review|提案(?:中|済み?)?|承認待ち|レビュー中|検討中|下書き|草案|ドラフト',
+  ],
+  ['current', `accepted|amended|approved|implemented|adopted|(?:採用|採択|承認|改訂|受理)${DONE}`],
+  ['rejected', `rejected|declined|(?:却下|棄却|不採用|否決)${DONE}`],
+  ['deprecated', `deprecated|reverted|(?:廃止|非推奨)${DONE}`],
+];
+const WORD = new RegExp(`^(?:${WORDS.map(([, words]) => `(${words})`).join('|')})(?![\\p{L}?？])`, 'iu');
+// Emphasis, an emoji, a ticked box, a struck-out earlier status, a date.
+const DECORATION =
+  /^(?:~~[^~]*~~|<(?:s|del)>[^<]*<\/\w+>|<\w[^<>]*>|\[x\]|:[a-z_]+:|\d{4}[-/]\d\d[-/]\d\d|[^\p{L}\p{N}{[<~])*/iu;
+const ARROW = /^[*_ ]*(?:\([^()]*\) *)?(?:→|->|=>|⇒)/;
+const CHOICE = /^[*_` ]*(?:\\?[|/,、／｜]|or )/;
+const BY_SUCCESSOR = new RegExp(`^[^。、]{1,200}?(?:により|によって|で|に) ?${REPLACED}(?!\\p{L})`, 'u');
+const LONGEST = 400;
+
+export interface StatusWord {
+  status: Status;
+  /** Where the word lies in the value. */
+  start: number;
+  end: number;
+}
+
+/** The leading word decides. Undefined for an unknown one, and for a template's list of choices. */
+export function leadingStatus(value: string): StatusWord | undefined {
+  const text = value.slice(0, LONGEST).replace(/[！-～]/g, (wide) => wide.normalize('NFKC'));
+  let word = wordAt(text, 0);
+  if (!word) return bySuccessor(text);
+  for (let next = wordAfter(text, word, ARROW); next; next = wordAfter(text, next, ARROW)) word = next;
+  const other = wordAfter(text, word, CHOICE);
+  const isChoice = other && other.status !== word.status && /^[*_` ]*(?:$|[\\|/,、]|or )/.test(text.slice(other.end));
+  if (!isChoice) return word;
+  return other.status === 'partial' && word.status === 'current' ? word : undefined;
+}
+
+function wordAt(text: string, from: number): StatusWord | undefined {
+  const start = from + (DECORATION.exec(text.slice(from))?.[0].length ?? 0);
+  const match = WORD.exec(text.slice(start));
+  const status = match && WORDS.find((_, index) => match[index + 1])?.[0];
+  return status ? { status, start, end: start + match[0].length } : undefined;
+}
+
+function wordAfter(text: string, { end }: StatusWord, separator: RegExp): StatusWord | undefined {
+  const between = separator.exec(text.slice(end));
+  return between ? wordAt(text, end + between[0].length) : undefined;
+}
+
+/** Japanese puts the successor first: `ADR-0012 により置き換え済み`. */
+function bySuccessor(text: string): StatusWord | undefined {
+  const match = /^(?:\[|adr|\d)/i.test(text) ? BY_SUCCESSOR.exec(text) : null;
+  return match ? { status: 'superseded', start: 0, end: match[0].length } : undefined;
+}

@@ -1,0 +1,76 @@
+import { posix } from 'node:path';
+import { printable } from '../report/text.ts';
+import type { Adr, AdrIndex } from './build-index.ts';
+import { dirOf } from './names.ts';
+import { splitRows } from './outline.ts';
+
+const START = '<!-- gates:adr-index:start v1 (written by: git gates adr index --write) -->';
+const END = '<!-- gates:adr-index:end -->';
+const NEW_FILE = '# Architecture decision records\n';
+
+/** A relative link that survives spaces and brackets in a file name. */
+export function linkTarget(fromFile: string, to: string): string {
+  const escapeByte = (character: string) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
+  return posix.relative(`/${posix.dirname(fromFile)}`, `/${to}`).replace(/[^\w./\u00a0-\uffff-]/g, escapeByte);
+}
+
+export const markdownText = (text: string): string =>
+  printable(text).replace(/[\\|[\]<>`*&]|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');
+
+export function renderTable({ records, dirs }: AdrIndex, indexPath: string): string {
+  const link = ({ id, path }: Adr) => `[${markdownText(id)}](${linkTarget(indexPath, path)})`;
+  const rows = records
+    .filter(({ path }) => dirOf(path, dirs) === posix.dirname(indexPath).normalize('NFC'))
+    .map((record) => {
+      const successors = [...record.supersededBy.map(link), ...record.pending.map((next) => `${link(next)} (pending)`)];
+      return `| ${link(record)} | ${markdownText(record.title)} | ${record.status} | ${successors.join(', ')} |`;
+    });
+  return ['| Record | Title | Status | Superseded by |', '| --- | --- | --- | --- |', ...rows].join('\n');
+}
+
+/** The text around the generated table, markers left out; undefined where the pair of markers is not there. */
+export function splitAtTable(text: string): { before: string; table: string; after: string } | undefined {
+  const start = /^<!-- gates:adr-index:start [^>\r\n]*-->/m.exec(text);
+  const end = start ? text.indexOf(END, start.index) : -1;
+  if (!start || end < 0) return undefined;
+  const table = text.slice(start.index + start[0].length, end);
+  return table.includes('<!-- gates:adr-index:')
+    ? undefined
+    : { before: text.slice(0, start.index), table, after: text.slice(end + END.length) };
+}
+
+export const hasMarker = (text: string): boolean => /^<!-- gates:adr-index:/m.test(text);
+
+/** A formatter may pad the cells and change the escapes; the table is the same. */
+export function isSameTable(one: string, other: string): boolean {
+  const essence = (table: string) =>
+    table
+      .normalize('NFC')
+      .replace(/[\s\\]+/g, '')
+      .replace(/-{2,}/g, '-');
+  return essence(one) === essence(other);
+}
+
+export const lineEndOf = (text: string): string => /\r\n?|\n/.exec(text)?.[0] ?? '\n';
+
+export function withTable(text: string | undefined, table: string): string {
+  const old = text ?? NEW_FILE;
+  const parts = splitAtTable(old);
+  if (parts && isSameTable(parts.table, table)) return old;
+  const lineEnd = lineEndOf(old);
+  const block = splitRows(`${START}\n\n${table}\n\n${END}`).join(lineEnd);
+  if (parts) return parts.before + block + parts.after;
+  const gap = old.trim() === '' ? '' : lineEnd.repeat(old.endsWith(lineEnd) ? 1 : 2);
+  return old + gap + block + lineEnd;
+}
+
+/** Whether nothing but the generated table differs. `before` is undefined for a new file. */
+export function onlyTableChanged(before: string | undefined, after: string): boolean {
+  const outside = (text: string) => {
+    const parts = splitAtTable(text);
+    return splitRows(parts ? `${parts.before.trimEnd()}\n${parts.after}` : text)
+      .join('\n')
+      .trimEnd();
+  };
+  return splitAtTable(after) !== undefined && outside(before ?? NEW_FILE) === outside(after);
+}
