@@ -1,3 +1,73 @@
-import type { Command } from './command.ts';
+import { GATE_HOOKS } from '../install/wiring/paths.ts';
+import { GatesError } from '../report/error.ts';
+import { packagePath } from '../shell/package.ts';
+import { runProgram } from '../shell/program.ts';
+import { type Command, command } from './command.ts';
 
-export const installCommands: Command[] = [];
+const output = () => import('./install-output.ts');
+
+const dryRunOption = { type: 'boolean', describe: 'Show the changes and make none' } as const;
+
+function textOption(flag: string, describe: string) {
+  const coerce = (value: string | string[]) => {
+    if (Array.isArray(value)) throw new GatesError(`--${flag} is given twice`);
+    return value;
+  };
+  return { type: 'string', requiresArg: true, describe, coerce } as const;
+}
+
+/** `--agent claude,codex`, or the flag once for each. */
+function listOption<Name extends string>(flag: string, names: readonly Name[], describe: string) {
+  const coerce = (value: string | string[]) =>
+    [value]
+      .flat()
+      .flatMap((list) => list.split(','))
+      .map((typed) => {
+        const name = names.find((known) => known === typed.trim().toLowerCase());
+        if (!name) throw new GatesError(`--${flag} takes ${names.join(' or ')}, not "${typed}"`);
+        return name;
+      });
+  return { type: 'string', requiresArg: true, describe: `${describe}: ${names.join(',')}`, coerce } as const;
+}
+
+const install = command({
+  usage: 'install',
+  summary: 'Install or upgrade the gates in this repository',
+  options: (parser) =>
+    parser
+      .option('test', textOption('test', 'The command that runs the tests'))
+      .option('target', textOption('target', 'The branch that work merges into'))
+      .option('agent', listOption('agent', ['claude', 'codex'], 'Add hooks for coding agents'))
+      .option('from', textOption('from', 'Where teammates get the package: a version, git URL, tarball or folder'))
+      .option('dry-run', dryRunOption)
+      .option('yes', { alias: 'y', type: 'boolean', describe: 'Ask nothing' }),
+  run: async (options) => (await output()).runInstall(options),
+});
+
+const uninstall = command({
+  usage: 'uninstall',
+  summary: 'Restore what was there before the install; records stay',
+  options: (parser) =>
+    parser.option('dry-run', dryRunOption).option('yes', { alias: 'y', type: 'boolean', describe: 'Ask nothing' }),
+  run: async (options) => (await output()).runUninstall(options),
+});
+
+const arm = command({
+  usage: 'arm',
+  summary: 'Turn the committed hooks on in this clone',
+  options: (parser) => parser,
+  run: async () => (await output()).runArm(),
+});
+
+const hook = command({
+  usage: 'hook <name> [args..]',
+  summary: "Run one git hook's gate",
+  options: (parser) =>
+    parser
+      .positional('name', { type: 'string', choices: GATE_HOOKS, demandOption: true })
+      .positional('args', { type: 'string', array: true, default: [], describe: "Git's arguments for the hook" }),
+  run: ({ name, args }) =>
+    runProgram('sh', [packagePath('bin/dispatch.sh'), 'hook', name, ...args], { stdio: 'inherit' }).status ?? 2,
+});
+
+export const installCommands: Command[] = [install, uninstall, arm, hook];

@@ -2,8 +2,8 @@
 export interface FileEdit {
   /** From the root of the repository. */
   path: string;
-  /** The whole new text; null removes the file. */
-  content: string | null;
+  /** The whole new content; null removes the file. */
+  content: string | Buffer | null;
   executable?: boolean;
   /** A few words for the summary. */
   why: string;

@@ -1,0 +1,91 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { openRepo, type Repo, repoPath } from '../git/repo.ts';
+import { armClone } from '../install/arm-clone.ts';
+import { type Installation, type InstallOptions, install } from '../install/install.ts';
+import { lockFiles } from '../install/package/manager.ts';
+import { describeEdits } from '../install/preview.ts';
+import { uninstall } from '../install/uninstall.ts';
+import { earlierHooks } from '../install/wiring/earlier-hooks.ts';
+import { OWN_FOLDERS } from '../install/wiring/paths.ts';
+import { GatesError } from '../report/error.ts';
+import { marks, print } from '../report/output.ts';
+import { printable, shellQuote } from '../report/text.ts';
+import { confirm, hasTerminal } from '../shell/ask.ts';
+import { packageVersion } from '../shell/package.ts';
+
+interface Flags {
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+const printBlocks = (...blocks: string[][]) =>
+  print(
+    blocks
+      .filter((lines) => lines.length > 0)
+      .map((lines) => lines.join('\n'))
+      .join('\n\n'),
+  );
+
+export async function runInstall(options: Omit<InstallOptions, 'mayAsk'> & Flags): Promise<number> {
+  const repo = openRepo();
+  const done = await install(repo, { ...options, mayAsk: hasTerminal() && !options.yes && !options.dryRun });
+  const name = `install-gates ${packageVersion()}`;
+  if (done.edits.length === 0) {
+    print(`${marks.pass} ${name} is installed${options.dryRun ? '' : ' and its hooks are on'}; no file needs a change`);
+  } else if (options.dryRun) {
+    const also = `  It would also ${done.delivery.toSync ? `run ${done.delivery.launcher.fix}, ` : ''}set core.hooksPath to husky's .husky/_, and add the alias git gates.`;
+    printBlocks([`Dry run: ${name} would make these changes`], describeEdits(done.edits, true), [printable(also)]);
+  } else {
+    const headline = `${marks.pass} ${done.isFirst ? 'Installed' : 'Updated'} ${name}`;
+    printBlocks([headline], describeEdits(done.edits), describeSetUp(repo, done), nextSteps(repo, done));
+  }
+  return 0;
+}
+
+function describeSetUp(repo: Repo, { config }: Installation): string[] {
+  const checks = Object.entries(config.checks).map(([name, { run, when }]) => `${name}: ${run}  (at ${when})`);
+  const kept = earlierHooks(repo).map((file) => repoPath(repo, file));
+  return labelled({ Target: [config.targets.join(', ')], Checks: checks, ADRs: config.adr.dirs, 'Still run': kept });
+}
+
+function nextSteps(repo: Repo, { isFirst, edits, delivery, config }: Installation): string[] {
+  const locks = delivery.toSync ? lockFiles(delivery.toSync).filter((path) => existsSync(join(repo.root, path))) : [];
+  const outside = edits.map(({ path }) => path).filter((path) => !OWN_FOLDERS.includes(path.split('/')[0] ?? ''));
+  const add = `git add ${[...new Set([...OWN_FOLDERS, ...outside, ...locks])].map(shellQuote).join(' ')}`;
+  if (!isFirst) {
+    return labelled({ Next: [add, 'git commit -m "Update the gates"', 'git gates plan approve --from-diff'] });
+  }
+  return labelled({
+    Next: [add, 'git commit -m "Install the gates"    (it needs no plan)', 'git gates doctor --drill'],
+    Teammates: [`${delivery.launcher.fix}    (once in each clone)`],
+    'Each task': [`write a plan in ${config.scope.plans}/ (git gates plan new NAME), then: git gates plan approve`],
+  });
+}
+
+function labelled(groups: Record<string, string[]>): string[] {
+  return Object.entries(groups).flatMap(([label, lines]) =>
+    lines.map((line, index) => `  ${(index === 0 ? label : '').padEnd(9)}  ${printable(line)}`),
+  );
+}
+
+export async function runUninstall({ dryRun, yes }: Flags): Promise<number> {
+  const repo = openRepo();
+  if (hasTerminal() && !yes && !dryRun && !(await confirm('Remove the gates from this repository?'))) {
+    throw new GatesError('Cancelled');
+  }
+  const edits = uninstall(repo, dryRun);
+  if (!edits) print(`${marks.pass} The gates are not installed here`);
+  else if (dryRun) printBlocks(['Dry run: the uninstall would make these changes'], describeEdits(edits, true));
+  else printBlocks([`${marks.pass} Uninstalled; any records stay in .gates/`], describeEdits(edits));
+  return 0;
+}
+
+/** It runs in `prepare`, where having nothing to arm is ordinary: a Docker build has no .git. */
+export function runArm(): number {
+  const skipped = armClone();
+  print(
+    skipped ? `${marks.note} The gates were not armed: ${skipped}` : `${marks.pass} The gates are on in this clone`,
+  );
+  return 0;
+}

@@ -1,0 +1,69 @@
+import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Repo } from '../git/repo.ts';
+import { GatesError } from '../report/error.ts';
+import { writeAtomic } from '../shell/files.ts';
+import type { FileEdit } from './edit.ts';
+
+/** Reads the working tree and says what to change. Two steps may change the same file. */
+export type Step = () => FileEdit[];
+
+export interface PendingEdit extends FileEdit {
+  before: Buffer | null;
+}
+
+/** The edits of a step that would change something. */
+export function pendingEdits(repo: Repo, step: Step): PendingEdit[] {
+  return step()
+    .map((edit) => ({ ...edit, before: readBytes(repo, edit.path) }))
+    .filter(({ content, before }) => !sameContent(content, before));
+}
+
+/** Applies each step to what the one before it left, then runs `finish`. If anything fails, every file is put back. */
+export function applySteps(repo: Repo, steps: readonly Step[], finish?: () => void): void {
+  const applied: PendingEdit[] = [];
+  try {
+    for (const step of steps) {
+      for (const edit of pendingEdits(repo, step)) {
+        write(repo, edit);
+        applied.unshift(edit);
+      }
+    }
+    finish?.();
+  } catch (error) {
+    for (const edit of applied) write(repo, { ...edit, content: edit.before });
+    throw error;
+  }
+}
+
+export function removeIfEmpty(repo: Repo, folder: string): void {
+  const absolute = join(repo.root, folder);
+  if (folder === '.' || !existsSync(absolute) || readdirSync(absolute).length > 0) return;
+  rmdirSync(absolute);
+  removeIfEmpty(repo, dirname(folder));
+}
+
+function write(repo: Repo, { path, content, executable }: FileEdit): void {
+  const file = join(repo.root, path);
+  if (content === null) {
+    rmSync(file, { force: true });
+    removeIfEmpty(repo, dirname(path));
+  } else {
+    writeAtomic(file, content, executable && !existsSync(file) ? 0o755 : undefined);
+  }
+}
+
+export function readBytes(repo: Repo, path: string): Buffer | null {
+  const file = join(repo.root, path);
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (stats?.isDirectory())
+    throw new GatesError(`${path} is a folder, not a file`, 'Move it away, then run this again.');
+  return stats ? readFileSync(file) : null;
+}
+
+/** A CRLF checkout is no reason to write a text file again. */
+function sameContent(content: FileEdit['content'], before: Buffer | null): boolean {
+  if (content === null || before === null) return content === before;
+  if (typeof content !== 'string') return before.equals(content);
+  return content === before.toString() || content === before.toString().replaceAll('\r\n', '\n');
+}

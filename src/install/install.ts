@@ -1,0 +1,68 @@
+import { readWorkingConfig } from '../config/read.ts';
+import type { Config } from '../config/schema.ts';
+import type { Repo } from '../git/repo.ts';
+import { git } from '../git/run.ts';
+import { applySteps, type PendingEdit, pendingEdits, type Step } from './apply.ts';
+import { configWith } from './config-file.ts';
+import { chooseExtras, type ExtraOptions } from './extras.ts';
+import { ignoreEdits } from './ignore-file.ts';
+import { type Delivery, planDelivery } from './package/delivery.ts';
+import { requireManager, syncDependencies } from './package/manager.ts';
+import { findProject, type Project } from './package/project.ts';
+import { requireHooksOn, requireTools } from './requirements.ts';
+import { chooseSettings, type SettingOptions } from './settings.ts';
+import { arm, TARGET_KEY } from './wiring/arm.ts';
+import { findHiddenFile, refuseHiddenFiles, stageOverlooked, widenSparseCheckout } from './wiring/checkout.ts';
+import { refuseUnchainable } from './wiring/earlier-hooks.ts';
+import { hookEdits, launcherEdit, readLauncher } from './wiring/hook-files.ts';
+import { OWN_FOLDERS } from './wiring/paths.ts';
+
+export interface InstallOptions extends SettingOptions, ExtraOptions {
+  from?: string;
+  dryRun?: boolean;
+}
+
+export interface Installation {
+  isFirst: boolean;
+  config: Config;
+  project: Project | undefined;
+  delivery: Delivery;
+  edits: PendingEdit[];
+}
+
+/** Installs or upgrades. Every change is worked out, and every refusal made, before the first file is written. */
+export async function install(repo: Repo, options: InstallOptions): Promise<Installation> {
+  requireTools(repo);
+  requireHooksOn();
+  refuseUnchainable(repo);
+  if (options.dryRun) refuseHiddenFiles(repo, OWN_FOLDERS);
+  else if (findHiddenFile(repo, OWN_FOLDERS)) widenSparseCheckout(repo);
+
+  const existing = readWorkingConfig(repo);
+  const launcher = readLauncher(repo);
+  const project = findProject(repo, launcher);
+  const delivery = planDelivery(repo, project, launcher, options.from);
+  if (delivery.toSync) requireManager(delivery.toSync);
+  const { config, edits: configEdits } = configWith(repo, await chooseSettings(repo, project, existing, options));
+  const steps: Step[] = [
+    () => configEdits,
+    () => ignoreEdits(repo, config.scope.plans, project),
+    () => [launcherEdit(delivery.launcher), ...hookEdits(repo)],
+    ...(await chooseExtras(repo, config, { ...options, mayAsk: options.mayAsk && !existing })),
+  ];
+  const edits = [() => delivery.edits, ...steps].flatMap((step) => pendingEdits(repo, step));
+  const paths = edits.map(({ path }) => path);
+  refuseHiddenFiles(repo, paths);
+
+  if (!options.dryRun) {
+    // The package comes first, so that no hook is ever on without it.
+    applySteps(repo, [() => delivery.edits], () => {
+      if (delivery.toSync) syncDependencies(repo, delivery.toSync);
+      applySteps(repo, steps);
+    });
+    if (options.target) git(repo, ['config', TARGET_KEY, options.target]);
+    arm(repo, delivery.launcher, config.targets);
+    stageOverlooked(repo, paths);
+  }
+  return { isFirst: !launcher, config, project, delivery, edits };
+}

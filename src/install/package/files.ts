@@ -1,0 +1,65 @@
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { git, gitBytes } from '../../git/run.ts';
+
+export const PACKAGE_NAME = 'install-gates';
+
+export interface Tarball {
+  /** It changes with the content, so that no lock file or cache can hold an older one under the same name. */
+  name: string;
+  content: Buffer;
+}
+
+/** Copies what a published package holds, and swaps it in whole. */
+export function copyPackage(from: string, to: string): void {
+  const draft = `${to}.draft`;
+  rmSync(draft, { recursive: true, force: true });
+  // Scripts and dev dependencies build the package; a copy is built already.
+  const { scripts, devDependencies, ...manifest } = JSON.parse(readFileSync(join(from, 'package.json'), 'utf8'));
+  for (const entry of [...manifest.files, 'LICENSE']) {
+    if (existsSync(join(from, entry))) cpSync(join(from, entry), join(draft, entry), { recursive: true });
+  }
+  for (const script of readdirSync(join(draft, 'bin'))) chmodSync(join(draft, 'bin', script), 0o755);
+  writeFileSync(join(draft, 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`);
+  rmSync(to, { recursive: true, force: true });
+  renameSync(draft, to);
+}
+
+/** With git rather than `npm pack`, which may be absent and would run the package's build. */
+export function packPackage(from: string): Tarball {
+  const root = mkdtempSync(join(tmpdir(), 'gates-pack-'));
+  try {
+    copyPackage(from, join(root, 'package'));
+    // The user's settings for line endings and filters must not reach the archive.
+    const ownVariables = Object.keys(process.env).filter((name) => name.startsWith('GIT_'));
+    const env = Object.fromEntries(ownVariables.map((name) => [name, undefined]));
+    const place = { root, env: { ...env, GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null' } };
+    git(place, ['init', '--quiet', '--template=']);
+    git(place, ['add', '--force', '--chmod=-x', '.']);
+    git(place, ['add', '--force', '--chmod=+x', 'package/bin']);
+    const tree = git(place, ['write-tree']);
+    return { name: tarballName(tree), content: gitBytes(place, ['archive', '--format=tgz', tree]) };
+  } finally {
+    rmSync(root, { recursive: true, force: true });
+  }
+}
+
+/** This file names every other bundle of the command line by a hash of its content. */
+export function isSameBuild(one: string, other: string): boolean {
+  return readFileSync(join(one, 'dist/cli/main.js')).equals(readFileSync(join(other, 'dist/cli/main.js')));
+}
+
+export const tarballName = (hash: string): string => `${PACKAGE_NAME}-${hash.slice(0, 8)}.tgz`;
+
+export const isTarballName = (name: string): boolean => /^install-gates-[0-9a-f]{8}\.tgz$/.test(name);

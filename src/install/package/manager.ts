@@ -1,0 +1,61 @@
+import { join, posix } from 'node:path';
+import { LOCK_FILES } from '../../config/paths.ts';
+import type { Repo } from '../../git/repo.ts';
+import { GatesError } from '../../report/error.ts';
+import { tell } from '../../report/output.ts';
+import { shellQuote } from '../../report/text.ts';
+import { findProgram, runProgram } from '../../shell/program.ts';
+import { applySteps, readBytes } from '../apply.ts';
+import type { Manager, Project } from './project.ts';
+
+interface Habits {
+  program: string;
+  /** Installs dev dependencies and updates the lock file, also under CI=true or NODE_ENV=production. */
+  flags: string[];
+  /** The script that runs after a teammate's install. */
+  script: 'prepare' | 'postinstall';
+  /** Whether it runs the build of a package that comes from a git URL. */
+  buildsFromGit: boolean;
+}
+
+export const MANAGERS: Record<Manager, Habits> = {
+  npm: { program: 'npm', flags: ['--include=dev', '--no-audit', '--no-fund'], script: 'prepare', buildsFromGit: true },
+  pnpm: { program: 'pnpm', flags: ['--no-frozen-lockfile', '--prod=false'], script: 'prepare', buildsFromGit: false },
+  yarn: { program: 'yarn', flags: ['--production=false', '--non-interactive'], script: 'prepare', buildsFromGit: true },
+  'yarn-berry': { program: 'yarn', flags: ['--no-immutable'], script: 'postinstall', buildsFromGit: false },
+  bun: { program: 'bun', flags: [], script: 'prepare', buildsFromGit: false },
+};
+
+const LINES_OF_FAILURE = 15;
+
+/** A command for the project's package manager, as typed at the root. */
+export function managerCommand({ folder, manager }: Project, words: string): string {
+  return `${folder === '.' ? '' : `cd ${shellQuote(folder)} && `}${MANAGERS[manager].program} ${words}`;
+}
+
+export function requireManager({ manager }: Project): void {
+  const { program } = MANAGERS[manager];
+  if (findProgram(program)) return;
+  throw new GatesError(
+    `This project uses ${program}, which is not on PATH`,
+    `Install it, then run this again: npm install --global ${program}`,
+  );
+}
+
+export function lockFiles({ folder }: Project): string[] {
+  return [...LOCK_FILES].flatMap(([lock, manifest]) => (manifest === 'package.json' ? posix.join(folder, lock) : []));
+}
+
+/** Brings the lock file and the installed packages in line with package.json. */
+export function syncDependencies(repo: Repo, project: Project): void {
+  const { program, flags } = MANAGERS[project.manager];
+  const locks = lockFiles(project).map((path) => ({ path, content: readBytes(repo, path), why: 'as it was' }));
+  tell(`Running ${program} install …`);
+  const { status, output } = runProgram(program, ['install', ...flags], { cwd: join(repo.root, project.folder) });
+  if (status === 0) return;
+  applySteps(repo, [() => locks]);
+  throw new GatesError(
+    `${program} install failed:\n${output.split('\n').slice(-LINES_OF_FAILURE).join('\n')}`,
+    `Mend what it reports, until this passes: ${managerCommand(project, 'install')}`,
+  );
+}

@@ -1,0 +1,81 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import * as v from 'valibot';
+import { parseDocument } from '../../config/document.ts';
+import { listWorkingFiles } from '../../git/objects.ts';
+import { type Repo, repoPath, typedPath } from '../../git/repo.ts';
+import { readUserFile } from '../agents/user-file.ts';
+import type { Launcher } from '../wiring/hook-files.ts';
+
+const strings = v.optional(v.record(v.string(), v.string()), {});
+const manifestSchema = v.object({
+  name: v.optional(v.string()),
+  packageManager: v.optional(v.string()),
+  scripts: strings,
+  dependencies: strings,
+  devDependencies: strings,
+});
+
+export type Manifest = v.InferOutput<typeof manifestSchema>;
+export type Manager = 'npm' | 'pnpm' | 'yarn' | 'yarn-berry' | 'bun';
+
+/** The Node project that the gates are a dev dependency of. */
+export interface Project {
+  /** From the root; `.` for the root itself. */
+  folder: string;
+  manifest: Manifest;
+  manager: Manager;
+}
+
+const MANAGER_SIGNS: [file: string, Manager][] = [
+  ['pnpm-lock.yaml', 'pnpm'],
+  ['pnpm-workspace.yaml', 'pnpm'],
+  ['.yarnrc.yml', 'yarn-berry'],
+  ['yarn.lock', 'yarn'],
+  ['bun.lock', 'bun'],
+  ['bun.lockb', 'bun'],
+  ['package-lock.json', 'npm'],
+];
+const SIDE_FOLDERS = /(^|\/)(\.[^/]+|node_modules|vendor|third[_-]party|docs?|examples?|tests?|testdata|fixtures?)\//;
+
+export const manifestPath = (folder: string): string => posix.join(folder, 'package.json');
+
+export function readManifest(repo: Repo, folder: string): Manifest | undefined {
+  const path = manifestPath(folder);
+  const text = readUserFile(repo, path);
+  return text === undefined
+    ? undefined
+    : parseDocument(manifestSchema, text, path, `Correct ${path}, then run this again.`);
+}
+
+/** An earlier install's choice stands, wherever this runs from. */
+export function findProject(repo: Repo, launcher: Launcher | undefined): Project | undefined {
+  const folder = launcher ? posix.dirname(posix.dirname(launcher.home)) : chooseFolder(repo);
+  const manifest = folder && readManifest(repo, folder);
+  return folder && manifest ? { folder, manifest, manager: findManager(repo, folder, manifest) } : undefined;
+}
+
+/** The outermost project around the caller, else the only one near the top. */
+function chooseFolder(repo: Repo): string | undefined {
+  const segments = ['.', ...repoPath(repo, typedPath('.')).split('/')];
+  const around = segments
+    .map((_, depth) => posix.join(...segments.slice(0, depth + 1)))
+    .find((folder) => existsSync(join(repo.root, manifestPath(folder))));
+  if (around) return around;
+
+  const folders = listWorkingFiles(repo)
+    .filter((path) => path.endsWith('/package.json') && !SIDE_FOLDERS.test(path))
+    .map(posix.dirname);
+  const outermost = folders.filter((folder) => !folders.some((other) => folder.startsWith(`${other}/`)));
+  return outermost.length === 1 ? outermost[0] : undefined;
+}
+
+function findManager(repo: Repo, folder: string, { packageManager = '' }: Manifest): Manager {
+  const [, declared, major] = /^(npm|pnpm|yarn|bun)@(\d+)/.exec(packageManager) ?? [];
+  if (declared) return declared === 'yarn' && major !== '1' ? 'yarn-berry' : (declared as Manager);
+  const [file, manager = 'npm'] =
+    MANAGER_SIGNS.find(([sign]) => [folder, '.'].some((place) => existsSync(join(repo.root, place, sign)))) ?? [];
+  return file === 'yarn.lock' && isBerryLock(join(repo.root, folder, file)) ? 'yarn-berry' : manager;
+}
+
+const isBerryLock = (file: string) => existsSync(file) && readFileSync(file).includes('\n__metadata:');

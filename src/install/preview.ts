@@ -1,0 +1,28 @@
+import { structuredPatch } from 'diff';
+import { colour } from '../report/output.ts';
+import { printable } from '../report/text.ts';
+import type { PendingEdit } from './apply.ts';
+
+/** A longer new file is the package's own boilerplate. */
+const LONGEST_SHOWN_FILE = 25;
+
+/** One row a file; with `showsLines`, the lines that change under each. */
+export function describeEdits(edits: readonly PendingEdit[], showsLines = false): string[] {
+  const width = Math.max(...edits.map(({ path }) => path.length));
+  return edits.flatMap((edit) => [
+    `  ${verbOf(edit).padEnd(6)}  ${printable(edit.path).padEnd(width)}  ${colour.dim(printable(edit.why))}`,
+    ...(showsLines ? changedLines(edit) : []),
+  ]);
+}
+
+const verbOf = ({ before, content }: PendingEdit) => (content === null ? 'delete' : before === null ? 'add' : 'modify');
+
+function changedLines({ before, content }: PendingEdit): string[] {
+  if (typeof content !== 'string' || (before === null && content.split('\n').length > LONGEST_SHOWN_FILE)) return [];
+  return structuredPatch('', '', before?.toString() ?? '', content, '', '', { context: 0 })
+    .hunks.flatMap(({ lines }) => lines.filter((line) => /^[-+]/.test(line)))
+    .map(
+      (line) =>
+        `          ${(line[0] === '+' ? colour.green : colour.red)(printable(`${line[0]} ${line.slice(1)}`.trimEnd()))}`,
+    );
+}

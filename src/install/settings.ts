@@ -1,0 +1,47 @@
+import { DEFAULT_ADR_DIR, findAdrDirs } from '../adr/folders.ts';
+import type { Config } from '../config/schema.ts';
+import { listWorkingFiles } from '../git/objects.ts';
+import type { Repo } from '../git/repo.ts';
+import { GatesError } from '../report/error.ts';
+import type { Setting } from './config-file.ts';
+import { findTarget, requireBranchName } from './detect/target.ts';
+import { findQuickCommand, findTestCommand } from './detect/test-command.ts';
+import { askAboutChecks } from './interview.ts';
+import type { Project } from './package/project.ts';
+
+export interface SettingOptions {
+  test?: string;
+  target?: string;
+  mayAsk: boolean;
+}
+
+/** A first install finds every setting. A later one changes only what a flag names. */
+export async function chooseSettings(
+  repo: Repo,
+  project: Project | undefined,
+  existing: Config | undefined,
+  { test, target, mayAsk }: SettingOptions,
+): Promise<Setting[]> {
+  if (test?.trim() === '')
+    throw new GatesError('--test is empty', 'Give the command that runs the tests: --test "npm test"');
+  if (target !== undefined) requireBranchName(repo, target);
+  const checks = (run: string | undefined): Setting[] => (run ? [[['checks', 'test', 'run'], run]] : []);
+  const targets = (name: string | undefined): Setting[] =>
+    name && !existing?.targets.includes(name) ? [[['targets'], [name]]] : [];
+  if (existing) return [...targets(target), ...checks(test)];
+
+  const adrDirs = findAdrDirs(repo);
+  const run = test ?? findTestCommand(repo, project);
+  return [
+    ...targets(target ?? findTarget(repo)),
+    ...(mayAsk ? await askAboutChecks(repo, run, findQuickCommand(repo, project, run)) : checks(run)),
+    ...plansSetting(repo),
+    [['adr', 'dirs'], adrDirs.length > 0 ? adrDirs : [DEFAULT_ADR_DIR]],
+  ];
+}
+
+/** Where `plans/` holds source code, ignoring it would hide new files from git. */
+function plansSetting(repo: Repo): Setting[] {
+  const isTaken = listWorkingFiles(repo, ['plans']).some((path) => !/\.(md|markdown|txt)$|\/\./i.test(path));
+  return isTaken ? [[['scope', 'plans'], '.plans']] : [];
+}

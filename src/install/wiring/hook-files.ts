@@ -1,0 +1,72 @@
+import type { Repo } from '../../git/repo.ts';
+import { GatesError } from '../../report/error.ts';
+import { readTemplate } from '../../shell/package.ts';
+import { readUserFile, rewrite } from '../agents/user-file.ts';
+import type { FileEdit } from '../edit.ts';
+import { GATE_HOOKS, LAUNCHER_PATH } from './paths.ts';
+
+const LINE_START = `exec sh ${LAUNCHER_PATH} `;
+const ATTRIBUTES_PATH = '.husky/.gitattributes';
+
+/** What differs between one repository's launcher and another's. */
+export interface Launcher {
+  /** Where the package manager puts the package, from the root. */
+  home: string;
+  /** The command that gives a clone the package. */
+  fix: string;
+}
+
+export function hookEdits(repo: Repo): FileEdit[] {
+  const hooks = GATE_HOOKS.flatMap((hook) =>
+    rewrite(repo, `.husky/${hook}`, 'calls the launcher', (text) => withHookLine(text, hook)),
+  );
+  const attributes = readTemplate('husky/gitattributes');
+  return [
+    ...hooks.map((edit) => ({ ...edit, executable: true })),
+    ...rewrite(repo, ATTRIBUTES_PATH, 'keeps the hooks in LF', (text) =>
+      text.includes('eol=lf') ? text : attributes + text,
+    ),
+  ];
+}
+
+export function hookRemovals(repo: Repo): FileEdit[] {
+  const attributes = readTemplate('husky/gitattributes');
+  return [
+    ...GATE_HOOKS.flatMap((hook) =>
+      rewrite(repo, `.husky/${hook}`, "the gates' line", (text) => otherLines(text).join('') || null),
+    ),
+    ...rewrite(repo, ATTRIBUTES_PATH, 'line endings of the hooks', (text) => text.replace(attributes, '') || null),
+    { path: LAUNCHER_PATH, content: null, why: 'the launcher' },
+  ];
+}
+
+export function launcherEdit(launcher: Launcher): FileEdit {
+  const content = readTemplate('husky/gates').replace(
+    /\{\{(home|fix)\}\}/g,
+    (_, key: keyof Launcher) => `'${launcher[key].replaceAll("'", "'\\''")}'`,
+  );
+  return { path: LAUNCHER_PATH, content, executable: true, why: 'finds Node and the package' };
+}
+
+export function readLauncher(repo: Repo): Launcher | undefined {
+  const text = readUserFile(repo, LAUNCHER_PATH);
+  if (text === undefined) return undefined;
+  const [home, fix] = ['home', 'fix'].map((key) =>
+    new RegExp(`^gates_${key}='(.*)'\r?$`, 'm').exec(text)?.[1]?.replaceAll("'\\''", "'"),
+  );
+  if (home && fix) return { home, fix };
+  throw new GatesError(
+    `${LAUNCHER_PATH} is not the launcher that install-gates writes`,
+    'Move it away, then run: npx install-gates',
+  );
+}
+
+function withHookLine(text: string, hook: string): string {
+  const lines = otherLines(text);
+  // The comment also takes in the carriage return of a CRLF checkout.
+  const line = `${LINE_START}${hook} "$@" # install-gates; it also runs any lines below\n`;
+  const hasShebang = lines[0]?.startsWith('#!') && lines[0].endsWith('\n');
+  return lines.toSpliced(hasShebang ? 1 : 0, 0, text.includes('\r\n') ? line.replace('\n', '\r\n') : line).join('');
+}
+
+const otherLines = (text: string) => text.split(/(?<=\n)/).filter((line) => !line.startsWith(LINE_START));

@@ -1,0 +1,15 @@
+import { type Repo, statePath } from '../../git/repo.ts';
+
+export const GATE_HOOKS = ['pre-commit', 'pre-merge-commit', 'commit-msg', 'pre-push'];
+
+export const OWN_FOLDERS = ['.gates', '.husky'];
+export const LAUNCHER_PATH = '.husky/gates';
+export const SHIMS_FOLDER = '.husky/_';
+
+/** husky ignores its shims, so a new worktree or `git clean -X` would turn the gates off unless these are tracked. */
+export const TRACKED_SHIMS = ['h', ...GATE_HOOKS];
+
+export const shimPath = (name: string): string => `${SHIMS_FOLDER}/${name}`;
+
+/** What one clone knows about its own wiring. The scripts in templates/husky name this folder too. */
+export const wiringPath = (repo: Repo, ...segments: string[]): string => statePath(repo, 'wiring-1', ...segments);
