@@ -1,7 +1,8 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { gitConfig, type Repo, resolveCommit } from '../git/repo.ts';
+import { writeCommit } from '../git/commit.ts';
+import { type Repo, resolveCommit } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { GatesError } from '../report/error.ts';
 
@@ -25,8 +26,8 @@ export function commitFile(repo: Repo, path: string, text: string, messageFor: (
   const stage = ['update-index', '--add', '--cacheinfo', `100644,${blob},${path}`];
   const tree = treeWith(repo, parent, stage);
   const message = messageFor(tree);
-  const sign = gitConfig(repo, 'commit.gpgSign', '--type=bool') === 'true' ? ['-S'] : [];
-  const commit = git(repo, ['commit-tree', ...sign, ...(parent ? ['-p', parent] : []), tree], { input: message });
+  const parents = parent ? [parent] : [];
+  const commit = writeCommit(repo, { tree, parents, message: Buffer.from(message), encoding: 'UTF-8' });
 
   // HEAD moves last: a kill before it leaves the file staged, never a commit that the index would undo.
   git(repo, stage);

@@ -8,11 +8,19 @@ import { auditCommands } from './audit.ts';
 import { evidenceCommands } from './evidence.ts';
 import { installCommands } from './install.ts';
 import { modeCommands } from './modes.ts';
+import { planCommand, waiveCommand } from './plan.ts';
+import { statusCommand } from './status.ts';
+import { verifyCommand } from './verify.ts';
 
+// Help lists them in this order: the daily few first.
 const COMMANDS = [
+  planCommand,
+  statusCommand,
   ...evidenceCommands,
   ...auditCommands,
   ...installCommands,
+  verifyCommand,
+  waiveCommand,
   ...adrCommands,
   ...modeCommands,
   ...agentCommands,

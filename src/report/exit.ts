@@ -18,11 +18,11 @@ export async function runEntry(job: () => number | Promise<number>): Promise<voi
   }
 }
 
-export function describeError(error: unknown): string {
+export function describeError(error: unknown, lead = ''): string {
   if (error instanceof GatesError) {
     const fix = error.fix ? `\n\n${printableLines(error.fix, '  ')}` : '';
-    return `${marks.block} ${printableLines(error.message)}${fix}`;
+    return `${marks.block} ${printableLines(lead + error.message)}${fix}`;
   }
-  if (error instanceof Error && systemCode(error)) return `${marks.block} ${printableLines(error.message)}`;
+  if (error instanceof Error && systemCode(error)) return `${marks.block} ${printableLines(lead + error.message)}`;
   return `${marks.block} install-gates failed unexpectedly. Please report this:\n${error instanceof Error ? error.stack : error}`;
 }

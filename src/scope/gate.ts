@@ -40,7 +40,8 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
     if (adopting && isInstallerFile(path)) return [];
     if (isProtected(path)) {
       if (!allows(entries, kind)) return block('protected', `protected: needs its own "${verbsFor(kind)}" entry`);
-      return entries.some(({ frozen }) => frozen === frozenStateOf(change))
+      const state = frozenStateOf(kind === 'delete' ? undefined : { mode: change.newMode, id: change.newId });
+      return entries.some(({ frozen }) => frozen === state)
         ? []
         : block('protected', 'protected: edited since its approval');
     }
@@ -59,8 +60,8 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
 }
 
 /** How an approval freezes a protected file. */
-export function frozenStateOf({ kind, newMode, newId }: Pick<Change, 'kind' | 'newMode' | 'newId'>): string | null {
-  return kind === 'delete' ? null : `${newMode} ${newId}`;
+export function frozenStateOf(file: { mode: string; id: string } | undefined): string | null {
+  return file ? `${file.mode} ${file.id}` : null;
 }
 
 /** Tools rewrite lock files and the ADR index, so each follows the file that it is made from. */

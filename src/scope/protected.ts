@@ -24,6 +24,7 @@ const WRITTEN_BY_INSTALLER = [
   /^\.husky\//,
   /^\.gates\/(?!(approvals|reviews|handoffs)\/)/,
   /^\.(claude|agents|codex)\/(skills|agents)\/gates-/,
+  /(^|\/)(\.pnp\.(cjs|loader\.mjs)|\.yarn\/(cache\/[^/]+|install-state\.gz))$/,
 ];
 
 export const isAmongRecords = (path: string): boolean => RECORD_FOLDERS.some((folder) => path.startsWith(folder));

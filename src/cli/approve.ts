@@ -1,0 +1,140 @@
+import { refuseMidOperation } from '../approval/commit.ts';
+import { agentMark, requirePerson } from '../approval/person.ts';
+import type { PlanRecord } from '../approval/record.ts';
+import { headStanding, type Standing } from '../approval/standing.ts';
+import { recordNamed } from '../approval/stored.ts';
+import { listTree } from '../git/objects.ts';
+import { openRepo, type Repo } from '../git/repo.ts';
+import { withWorkingTree } from '../git/snapshot.ts';
+import { marks, print } from '../report/output.ts';
+import { count, printable, shellQuote } from '../report/text.ts';
+import { choose, hasTerminal } from '../shell/ask.ts';
+import { recordDecision } from '../verdict/decision.ts';
+import {
+  type Proposal,
+  proposalOfDiff,
+  proposalOfPlan,
+  proposalOfRenewal,
+  replaceable,
+  replacedByDefault,
+  withFrozenFiles,
+} from '../verdict/proposal.ts';
+import { consent, requireText } from './consent.ts';
+import { choosePlan } from './plan-choice.ts';
+import { formatDifference, formatProposal, noListError } from './plan-view.ts';
+
+export interface ApproveOptions {
+  file?: string;
+  fromDiff?: boolean;
+  /** Empty for the last approval. */
+  again?: string;
+  replaces?: string;
+  add?: boolean;
+  condition?: string[];
+  sign?: boolean;
+  yes?: boolean;
+}
+
+export async function approve(options: ApproveOptions): Promise<number> {
+  const repo = openRepo();
+  refuseMidOperation(repo);
+  const standing = headStanding(repo);
+  requirePerson(standing.policy, 'Approving', commandFor(options));
+  const proposal = await propose(repo, standing, options);
+  const named =
+    options.replaces === undefined
+      ? undefined
+      : recordNamed(replaceable(standing), options.replaces, 'record in force');
+  const usual = options.add ? undefined : (named ?? replacedByDefault(proposal, standing));
+
+  const last = usual ?? proposal.renews ?? standing.approvals.at(-1);
+  print(
+    `${formatProposal(
+      proposal,
+      listTree(repo, standing.range.base).map(({ path }) => path),
+    )}\n`,
+  );
+  if (last) print(`${formatDifference(proposal, last)}\n`);
+  if (standing.range.ontoTarget)
+    print(`${printable(standing.range.branch ?? '')} is a target, so the next push spends this approval.\n`);
+
+  const asksWhich = !options.yes && !options.add && !named && hasTerminal();
+  const replaced = asksWhich ? await askWhichToReplace(standing, usual) : usual;
+  const how = await consent('Approve?', options.yes);
+  if (!how) {
+    print('Not approved. Nothing was recorded.');
+    return 1;
+  }
+  const { plan, entries, forbidden, conditions } = proposal;
+  const decision = conditions ? 'CONDITIONAL' : 'APPROVED';
+  const draft = { decision, conditions, replaces: replaced?.id, plan, entries, forbidden } as const;
+  const { id } = recordDecision(repo, standing, draft, { how, sign: options.sign });
+  print(`${marks.pass} Approved ${count(entries.length, 'entry', 'entries')} and committed the record ${id}`);
+  printOthers(standing, replaced);
+  return 0;
+}
+
+export async function reject({ file, reason }: { file?: string; reason: string }): Promise<number> {
+  const repo = openRepo();
+  const standing = headStanding(repo);
+  const proposal = proposalOfPlan(await choosePlan(repo, file, { verb: 'reject', mayAsk: false }));
+  const { plan, entries, forbidden } = proposal;
+  const replaced = replacedByDefault(proposal, standing);
+  const draft = {
+    decision: 'REJECTED',
+    reason: requireText(reason, '--reason'),
+    replaces: replaced?.id,
+    plan,
+    entries,
+    forbidden,
+  } as const;
+  const { id } = recordDecision(repo, standing, draft, { how: agentMark() ? 'agent' : 'yes' });
+  print(`${marks.pass} Rejected "${printable(plan.title)}" and committed the record ${id}`);
+  printOthers(standing, replaced);
+  return 0;
+}
+
+async function propose(
+  repo: Repo,
+  standing: Standing,
+  { file, fromDiff, again, condition = [], yes }: ApproveOptions,
+): Promise<Proposal> {
+  const source =
+    fromDiff || again !== undefined ? undefined : await choosePlan(repo, file, { verb: 'approve', mayAsk: !yes });
+  if (source?.plan.entries.length === 0) throw noListError(source);
+  return withWorkingTree(repo, (snapshot, tree) => {
+    const listed = source && proposalOfPlan(source);
+    const proposal =
+      listed ?? (fromDiff ? proposalOfDiff(snapshot, tree, standing) : proposalOfRenewal(repo, standing, again));
+    const conditions = [
+      ...new Set([...(proposal.conditions ?? []), ...condition.map((text) => requireText(text, '--condition'))]),
+    ];
+    const entries = withFrozenFiles(snapshot, tree, proposal.entries);
+    return { ...proposal, entries, conditions: conditions.length > 0 ? conditions : undefined };
+  });
+}
+
+async function askWhichToReplace(standing: Standing, usual: PlanRecord | undefined): Promise<PlanRecord | undefined> {
+  const others = replaceable(standing).filter((record) => record !== usual);
+  const choices = [...(usual ? [usual] : []), ...others].map((record) => ({
+    record,
+    label: `replace ${labelOf(record)}`,
+  }));
+  if (choices.length === 0) return undefined;
+  const add = { record: undefined, label: 'add to what is in force' };
+  return (await choose('Replace or add?', [...choices, add], ({ label }) => label)).record;
+}
+
+function printOthers({ approvals }: Standing, replaced: PlanRecord | undefined): void {
+  if (replaced) print(`  It replaces ${labelOf(replaced)}`);
+  for (const other of approvals.filter((record) => record !== replaced)) print(`  Also in force: ${labelOf(other)}`);
+}
+
+const labelOf = ({ id, plan }: PlanRecord): string => printable(`${id} "${plan.title}"`);
+
+function commandFor({ file, fromDiff, again }: ApproveOptions): string {
+  const words = [file, fromDiff && '--from-diff', again !== undefined && '--again', again].filter(
+    (word) => typeof word === 'string' && word !== '',
+  );
+  return ['git gates plan approve', ...words.map((word) => shellQuote(String(word)))].join(' ');
+}

@@ -1,0 +1,49 @@
+import { refuseMidOperation } from '../approval/commit.ts';
+import { contentDigest } from '../approval/content.ts';
+import { requirePerson } from '../approval/person.ts';
+import { isWaiver } from '../approval/record.ts';
+import { headStanding } from '../approval/standing.ts';
+import { openRepo } from '../git/repo.ts';
+import { GatesError } from '../report/error.ts';
+import { marks, print } from '../report/output.ts';
+import { count, printable, shellQuote } from '../report/text.ts';
+import { recordDecision } from '../verdict/decision.ts';
+import { WAIVABLE } from '../verdict/waivers.ts';
+import { consent, requireText } from './consent.ts';
+
+export async function waive(options: { gate: string; reason: string; sign?: boolean; yes?: boolean }): Promise<number> {
+  const gate = options.gate.toLowerCase();
+  const reason = requireText(options.reason, '--reason');
+  if (!WAIVABLE.includes(gate)) {
+    throw new GatesError(
+      `"${options.gate}" cannot be waived`,
+      `A waiver is for one of: ${WAIVABLE.join(', ')}\nNothing waives approval/* or scope/protected.`,
+    );
+  }
+  const repo = openRepo();
+  refuseMidOperation(repo);
+  const standing = headStanding(repo);
+  const { range, changes, policy } = standing;
+  requirePerson(policy, 'Waiving', `git gates waive ${gate} --reason ${shellQuote(reason)}`);
+
+  print(`The waiver of ${gate} holds for ${count(changes.length, 'committed change')}, and ends with the next edit:\n`);
+  print(changes.map(({ kind, path }) => `  ${kind.padEnd(6)}  ${printable(path)}\n`).join(''));
+  const how = await consent('Waive?', options.yes);
+  if (!how) {
+    print('Not waived. Nothing was recorded.');
+    return 1;
+  }
+  const earlier = [...standing.waivers, ...standing.distrusted.filter(isWaiver)].findLast(
+    (waiver) => waiver.gate === gate && waiver.branch === range.branch,
+  );
+  const draft = {
+    decision: 'WAIVED',
+    gate,
+    reason,
+    content: contentDigest(repo, range),
+    replaces: earlier?.id,
+  } as const;
+  const { id } = recordDecision(repo, standing, draft, { how, sign: options.sign });
+  print(`${marks.pass} Waived ${gate} and committed the record ${id}`);
+  return 0;
+}

@@ -1,0 +1,37 @@
+import { hasSigner } from '../approval/signature.ts';
+import type { Standing } from '../approval/standing.ts';
+import { signersAt } from '../approval/stored.ts';
+import { CONFIG_PATH, SIGNERS_PATH } from '../config/paths.ts';
+import type { Config } from '../config/schema.ts';
+import type { Repo } from '../git/repo.ts';
+import { configAt } from '../range/policy.ts';
+import type { Finding } from '../report/finding.ts';
+import { judgeScope } from '../scope/gate.ts';
+
+/** The policy, with the checks, isolation and ADR folders of a config that a person has approved on this branch. */
+export function configInForce(repo: Repo, { range, policy, changes, approvals }: Standing): Config {
+  const change = changes.find(({ path }) => path === CONFIG_PATH);
+  const isApproved = change && judgeScope({ changes: [change], approvals, exempt: [] }).length === 0;
+  const approved = isApproved && configAt(repo, range.tree).config;
+  return approved ? { ...policy, checks: approved.checks, isolate: approved.isolate, adr: approved.adr } : policy;
+}
+
+/** A config that would lock everyone out must not land. */
+export function judgeTipConfig(repo: Repo, { range }: Standing): Finding[] {
+  const { config, problem } = configAt(repo, range.tree);
+  if (problem) {
+    return [
+      { code: 'config/invalid', severity: 'block', path: CONFIG_PATH, message: problem.message, fix: problem.fix },
+    ];
+  }
+  if (!config?.approval.signed || hasSigner(signersAt(repo, range.tree))) return [];
+  return [
+    {
+      code: 'config/no-signer',
+      severity: 'block',
+      path: SIGNERS_PATH,
+      message: 'the config asks for signed approvals, but no signer is listed',
+      fix: `Add a signer, and commit: echo "$(git config user.email) $(cat ~/.ssh/id_ed25519.pub)" >> ${SIGNERS_PATH}`,
+    },
+  ];
+}

@@ -1,0 +1,60 @@
+import type { Standing } from '../approval/standing.ts';
+import { blocks, type Finding } from '../report/finding.ts';
+import { formatFindings } from '../report/format.ts';
+import { marks } from '../report/output.ts';
+import { count, printable, shortId } from '../report/text.ts';
+import type { Verdict } from './verdict.ts';
+import { isOutsidePlan } from './ways-on.ts';
+
+/** What a push shows. The scope gate's notes are for reviewers, so they are left to `verify` and `status`. */
+export function formatPush(verdict: Verdict): string {
+  const findings = verdict.findings.filter(({ code, severity }) => severity !== 'note' || !code.startsWith('scope/'));
+  return formatVerdict({ ...verdict, findings }, verdict.decision === 'BLOCK' ? 'Push blocked' : 'gates');
+}
+
+export function formatVerdict({ standing, decision, findings, scopeFix }: Verdict, lead: string): string {
+  const mark = { APPROVE: marks.pass, CONDITIONAL: marks.warn, BLOCK: marks.block }[decision];
+  const headline = `${mark} ${lead}: ${printable(summaryOf(standing, findings))}`;
+  if (findings.length === 0) return headline;
+  const merged = findings.map((finding) => (isOutsidePlan(finding) ? { ...finding, fix: scopeFix } : finding));
+  return decision === 'BLOCK' ? `${headline}\n\n${formatFindings(merged)}\n` : `${headline}\n${formatFindings(merged)}`;
+}
+
+/** One sentence on where the work stands. */
+export function summaryOf(standing: Standing, findings: readonly Finding[]): string {
+  const { range, changes, approvals } = standing;
+  const name = range.branch ?? shortId(range.tip ?? range.tree);
+  const changesOn = (amount: number, singular: string, plural: string) =>
+    `${count(amount, 'change')} on ${name} ${amount === 1 ? singular : plural}`;
+  const plans =
+    approvals.length === 1 ? `the plan "${approvals[0]?.plan.title}"` : `the ${approvals.length} approved plans`;
+
+  const outside = findings.filter(isOutsidePlan).length;
+  if (outside > 0) {
+    return approvals.length > 0
+      ? `${changesOn(outside, 'is', 'are')} outside ${plans}`
+      : `${changesOn(outside, 'has', 'have')} no approved plan`;
+  }
+  const blocking = findings.filter(blocks).length;
+  if (blocking > 0) return `${count(blocking, 'finding')} on ${name}`;
+  if (changes.length === 0)
+    return `${name} changes nothing${range.target ? ` against ${range.target.label}` : ' since the install'}`;
+  if (findings.some(({ code }) => code === 'waived'))
+    return `${changesOn(changes.length, 'passes', 'pass')} with a waiver`;
+  return approvals.length > 0
+    ? `${changesOn(changes.length, 'is', 'are')} within ${plans}`
+    : `${changesOn(changes.length, 'needs', 'need')} no plan`;
+}
+
+/** The fields of `verify --json` and `status --json`. */
+export function verdictJson({ standing: { range, approvals }, decision, findings }: Verdict): object {
+  return {
+    decision,
+    findings,
+    branch: range.branch ?? null,
+    tip: range.tip ?? null,
+    target: range.target?.label ?? null,
+    base: range.base,
+    plans: approvals.map(({ id }) => id),
+  };
+}

@@ -1,0 +1,117 @@
+import { authorOf } from '../approval/person.ts';
+import type { PlanFile } from '../approval/plan-file.ts';
+import { type Entry, isApproval, type PlanRecord, recordPath, unreplaced } from '../approval/record.ts';
+import type { Standing } from '../approval/standing.ts';
+import { recordNamed, recordsAt } from '../approval/stored.ts';
+import { isPattern } from '../config/glob.ts';
+import { isRecordPath } from '../config/paths.ts';
+import { type Change, diffTrees } from '../git/diff.ts';
+import { listTree } from '../git/objects.ts';
+import type { Repo } from '../git/repo.ts';
+import { GatesError } from '../report/error.ts';
+import { frozenStateOf } from '../scope/gate.ts';
+import { isExact } from '../scope/path-index.ts';
+import { isProtected } from '../scope/protected.ts';
+
+/** A list that is put to a person. */
+export interface Proposal extends Pick<PlanRecord, 'plan' | 'entries' | 'forbidden' | 'conditions'> {
+  /** The plan file that it was read from. */
+  source?: PlanFile;
+  /** The approval that it renews. */
+  renews?: PlanRecord;
+}
+
+export function proposalOfPlan(source: PlanFile): Proposal {
+  const { name, sha256, plan } = source;
+  return {
+    plan: { title: plan.title ?? name, file: name, sha256 },
+    entries: plan.entries.map(({ path, kind, reason }) => ({ path, kind, reason })),
+    forbidden: plan.forbidden.map(({ path }) => ({ path })),
+    source,
+  };
+}
+
+/** What the branch has committed, and what committing the working tree would add to that. */
+export function proposalOfDiff(snapshot: Repo, workingTree: string, { range, changes }: Standing): Proposal {
+  const present = diffTrees(snapshot, range.base, workingTree).filter(({ path }) => !isRecordPath(path));
+  const entries = new Map(
+    [...changes, ...present].flatMap(entriesFor).map((entry) => [`${entry.kind} ${entry.path}`, entry]),
+  );
+  if (entries.size === 0) {
+    throw new GatesError(
+      `There is nothing to approve: ${range.branch ?? 'HEAD'} has no changes${range.target ? ` against ${range.target.label}` : ''}`,
+      'For work that is still to come, write a plan: git gates plan new NAME',
+    );
+  }
+  return {
+    plan: { title: `Changes on ${range.branch ?? 'a detached HEAD'}` },
+    entries: [...entries.values()],
+    forbidden: [],
+  };
+}
+
+function entriesFor({ path, kind }: Change): Entry[] {
+  const kinds = kind === 'type' ? (['delete', 'add'] as const) : [kind];
+  return kinds.map((entryKind) => ({ path, kind: entryKind, literal: isPattern(path) || undefined }));
+}
+
+export function proposalOfRenewal(repo: Repo, standing: Standing, id: string | undefined): Proposal {
+  const records = recordsAt(repo, standing.range.tip);
+  const renews = id
+    ? recordNamed(records.filter(isApproval), id, 'approval')
+    : lastApproval(repo, standing, unreplaced(records).filter(isApproval));
+  if (!renews) throw new GatesError('There is no earlier approval to renew', 'Write a plan: git gates plan new NAME');
+  // A file that the first push added is there now, and more work on it modifies it.
+  const landed = new Set(
+    listTree(repo, standing.range.target?.commit ?? standing.range.base).map(({ path }) => path.normalize('NFC')),
+  );
+  const entries = renews.entries.map(
+    (entry): Entry =>
+      entry.kind === 'add' && hasLanded(entry, renews, landed, standing) ? { ...entry, kind: 'any' } : entry,
+  );
+  return { plan: renews.plan, entries, forbidden: renews.forbidden, conditions: renews.conditions, renews };
+}
+
+function hasLanded(entry: Entry, { id }: PlanRecord, landed: ReadonlySet<string>, { added }: Standing): boolean {
+  return isExact(entry) ? landed.has(entry.path.normalize('NFC')) : !added.some(({ path }) => path === recordPath(id));
+}
+
+/** The newest of this range's, else of this branch's, else of one's own, else of all. */
+function lastApproval(
+  repo: Repo,
+  { range, added, spent }: Standing,
+  approvals: readonly PlanRecord[],
+): PlanRecord | undefined {
+  const inRange = new Set([...added.map(({ path }) => path), ...spent]);
+  const me = authorOf(repo);
+  return (
+    approvals.findLast(({ id }) => inRange.has(recordPath(id))) ??
+    approvals.findLast(({ branch, by }) => branch === range.branch && by === me) ??
+    approvals.findLast(({ branch }) => branch === range.branch && !range.ontoTarget) ??
+    approvals.findLast(({ by }) => by === me) ??
+    approvals.at(-1)
+  );
+}
+
+/** Binds each entry for a protected file to that file as it is in the working tree. */
+export function withFrozenFiles(snapshot: Repo, workingTree: string, entries: readonly Entry[]): Entry[] {
+  const freezes = (entry: Entry) => isExact(entry) && isProtected(entry.path);
+  const paths = entries.filter(freezes).map(({ path }) => path);
+  const files = new Map(
+    (paths.length > 0 ? listTree(snapshot, workingTree, paths) : []).map((file) => [file.path, file]),
+  );
+  return entries.map((entry) => (freezes(entry) ? { ...entry, frozen: frozenStateOf(files.get(entry.path)) } : entry));
+}
+
+/** The record that a new decision replaces when nobody is asked: one made from the same plan file on the same branch. */
+export function replacedByDefault({ plan, renews }: Proposal, standing: Standing): PlanRecord | undefined {
+  const live = replaceable(standing);
+  return (
+    live.find(({ id }) => id === renews?.id) ??
+    live.findLast((record) => record.plan.file === plan.file && record.branch === standing.range.branch)
+  );
+}
+
+export function replaceable({ approvals, rejections, distrusted }: Standing): PlanRecord[] {
+  return [...approvals, ...rejections, ...distrusted.filter(isApproval)];
+}

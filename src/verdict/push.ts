@@ -1,0 +1,86 @@
+import { standingOf } from '../approval/standing.ts';
+import { compileGlobs } from '../config/glob.ts';
+import { CONFIG_PATH } from '../config/paths.ts';
+import { isZeroId, readObjects } from '../git/objects.ts';
+import type { Repo } from '../git/repo.ts';
+import { ownConfig, preloadConfigs } from '../range/policy.ts';
+import { findRange } from '../range/range.ts';
+import { notFetched, type Remote } from '../range/remote.ts';
+import { defaultBranchConfig } from '../range/targets.ts';
+import { describeError } from '../report/exit.ts';
+import { exitCodeOf } from '../report/finding.ts';
+import { marks, tell } from '../report/output.ts';
+import { printable } from '../report/text.ts';
+import { formatPush } from './format.ts';
+import { judge, type VerdictOptions } from './verdict.ts';
+
+/** One line of a push, as the remote will see it. Either id is zeros where there is none. */
+export interface RefUpdate {
+  ref: string;
+  oldId: string;
+  newId: string;
+}
+
+const BRANCH_PREFIX = 'refs/heads/';
+const UNGATED_REFS = /^refs\/(tags|notes)\//;
+
+/** Judges every ref of a push and says what it found. Gives the worst exit code. */
+export async function judgePush(
+  repo: Repo,
+  remote: Remote,
+  updates: readonly RefUpdate[],
+  options: VerdictOptions,
+): Promise<number> {
+  const gated = updates.filter(({ ref, newId }) => !isZeroId(newId) && !UNGATED_REFS.test(ref));
+  const objects = readObjects(
+    repo,
+    gated.flatMap(({ oldId, newId }) => [`${newId}^{tree}`, oldId]),
+  );
+  const pushes = gated.map((update, index) => ({
+    ...update,
+    branch: update.ref.replace(/^refs\/(heads\/)?/, ''),
+    tree: objects[2 * index]?.id ?? update.newId,
+    hasOld: objects[2 * index + 1] !== undefined,
+  }));
+  // The push itself knows these branches better than the last fetch does.
+  for (const { branch, oldId, hasOld } of pushes.filter((push) => push.ref.startsWith(BRANCH_PREFIX))) {
+    if (hasOld) remote.known.commits.set(branch, oldId);
+    else if (isZeroId(oldId)) remote.known.commits.delete(branch);
+  }
+  const likelyDefault = remote.known.commits.get(remote.known.head ?? 'main');
+  preloadConfigs(repo, [...pushes.map(({ tree }) => tree), ...(likelyDefault ? [likelyDefault] : [])]);
+
+  let exitCode = 0;
+  for (const push of pushes) {
+    const code = await judgeRef(repo, remote, push, options).catch((error) => {
+      tell(describeError(error, `Push of ${push.branch} blocked: `));
+      return 2;
+    });
+    exitCode = Math.max(exitCode, code);
+  }
+  return exitCode;
+}
+
+type Push = RefUpdate & { branch: string; tree: string; hasOld: boolean };
+
+async function judgeRef(repo: Repo, remote: Remote, push: Push, options: VerdictOptions): Promise<number> {
+  const { branch, tree, oldId, newId, hasOld } = push;
+  const routing = defaultBranchConfig(repo, remote) ?? ownConfig(repo, tree);
+  if (!routing) {
+    tell(`${marks.warn} gates: ${printable(branch)} was not judged: neither it nor a target has ${CONFIG_PATH}`);
+    return 0;
+  }
+  if (!compileGlobs(routing.branches)(branch)) {
+    tell(`${marks.note} gates: ${printable(branch)} was not judged: the config's "branches" leaves it out`);
+    return 0;
+  }
+  const range = findRange(repo, { branch, tip: newId, tree, replaces: hasOld ? oldId : undefined }, remote, routing);
+  if (range.ontoTarget && !hasOld && !isZeroId(oldId)) throw notFetched(remote, branch);
+  const verdict = await judge(
+    repo,
+    standingOf(repo, range, () => routing),
+    options,
+  );
+  tell(formatPush(verdict));
+  return exitCodeOf(verdict.findings);
+}
