@@ -1,7 +1,7 @@
 import { GatesError } from '../report/error.ts';
 import { library } from '../shell/library.ts';
 
-const MAX_ENTRIES = 20_000;
+export const MAX_ENTRIES = 20_000;
 export const MAX_PATH_LENGTH = 1024;
 
 /** Makes a function that expands `{a,b}`, and refuses once it has given out more paths than a plan may hold. */

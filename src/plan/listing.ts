@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { MAX_ENTRIES } from './braces.ts';
 import { withoutDecoration } from './inline.ts';
 import { readTitle, type Title } from './titles.ts';
 import { type Action, actionOf, markOf } from './verbs.ts';
@@ -26,9 +27,10 @@ interface Label {
   isMarked: boolean;
 }
 
+const MAY_HOLD_PATH = /[./\\*`"{\]】]|[:：]\s*\S|[A-Z]{2}|file/;
 const STEP = /^(?:(?:task|step|phase|part|change|file|タスク|ステップ) ?\d[\w.-]{0,8}(?: ?[:：.—–-])? ?|T\d{3} )/i;
 const BRACKETED_LABEL = /^`?[[(（【]([^[\]()（）【】`]{1,40})[\])）】]`?(?![(/.])[:：]?\s*/;
-const COLON_LABEL = /^((?:[^:：`([（]|[(（][^()（）]{0,60}[)）]){1,60})(?:：|:(?![\\/]))\s*/;
+const COLON_LABEL = /^((?:[^:：`"([（]|[(（][^()（）]{0,60}[)）]){1,60})(?:：|:(?![\\/]))\s*/;
 const VERB_LABEL = /^((?:do not |don't |never )?[\p{L}/]{2,20}(?: new)?(?: file)?)(?:\s+[—–-])?\s+/iu;
 const ARROW = /^\s*(?:→|⇒|-{1,2}>|=>)\s*/;
 const REMARK = /^\s*(?:\((?:[^()]|\([^()]{0,99}\)){0,300}\)|（[^（）]{0,300}）)/;
@@ -39,7 +41,8 @@ export const isStep = (text: string): boolean => STEP.test(withoutDecoration(tex
 
 /** `given` is the verb that another cell of a table's row holds. */
 export function readListing(source: string, exists: Exists, given?: Action): Listing | undefined {
-  if (source.startsWith('>')) return undefined;
+  if (source.startsWith('>') || !MAY_HOLD_PATH.test(source))
+    return given ? readPaths(source, exists, asLabel(given)) : undefined;
   const text = withoutDecoration(source).replace(STEP, '');
   for (const pattern of [BRACKETED_LABEL, COLON_LABEL, VERB_LABEL]) {
     const [whole, name] = pattern.exec(text) ?? [];
@@ -50,8 +53,10 @@ export function readListing(source: string, exists: Exists, given?: Action): Lis
     const listing = readPaths(text.slice(whole.length), exists, label);
     if (listing) return label.isMarked || !speaksOfContent(listing) ? listing : undefined;
   }
-  return readPaths(text, exists, given && { text: given, action: given, role: 'group', isMarked: true });
+  return readPaths(text, exists, given && asLabel(given));
 }
+
+const asLabel = (action: Action): Label => ({ text: action, action, role: 'group', isMarked: true });
 
 function readLabel(text: string, isMarked: boolean): Label {
   const [name = '', remark = ''] = text.split(/[(（]/);
@@ -79,7 +84,7 @@ function readPaths(text: string, exists: Exists, label: Label | undefined): List
   const paths: ListedPath[] = [];
   let next = takePath(text, { afterVerb, exists });
   let note = '';
-  while (next) {
+  while (next && paths.length <= MAX_ENTRIES) {
     const listed: ListedPath = next.written;
     note = next.rest;
     const [arrow] = ARROW.exec(note) ?? (verb === 'rename' ? /^\s+to\s+/i.exec(note) : null) ?? [];

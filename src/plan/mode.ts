@@ -1,6 +1,6 @@
 import { MODES, type Mode } from '../config/schema.ts';
+import type { Document } from './document.ts';
 import { withoutDecoration } from './inline.ts';
-import type { Document } from './markdown.ts';
 import type { Plan } from './plan.ts';
 
 const MODE_LINE = /^(?:(?:risk )?mode|(?:リスク)?モード)\s*:\s*(.*)/;
@@ -9,7 +9,7 @@ export const isModeLine = (text: string): boolean => modeValueOf(text) !== undef
 
 /** The highest mode that a `Mode:` line names. Without one, the first such line that names something else. */
 export function readMode({ frontMatter, blocks }: Document): Pick<Plan, 'mode' | 'unknownMode'> {
-  const lines = blocks.filter(({ type, text }) => type !== 'code' && isModeLine(text));
+  const lines = blocks.filter(({ text }) => isModeLine(text));
   // Agents keep a `mode` of their own in front matter, so an unknown one is not reported there.
   const named = new Set([...frontMatter, ...lines.map(({ text }) => text)].map(modeOf));
   const mode = MODES.findLast((each) => named.has(each));

@@ -1,6 +1,6 @@
+import type { Block } from './blocks.ts';
 import { withoutDecoration } from './inline.ts';
 import { isStep, type Listing, readListing } from './listing.ts';
-import type { Block } from './markdown.ts';
 import { denies, enter, grants, OUTSIDE, type Region } from './region.ts';
 import { type Columns, readColumns, readRow } from './table.ts';
 import { readTitle, type Title } from './titles.ts';
@@ -111,7 +111,8 @@ export class Outline {
 function isLabel({ type, text }: Block): boolean {
   if (type !== 'text' || text.startsWith('>')) return false;
   if (/[:：](?:\*\*|__?|\*)?$|^\*\*[^*]+\*\*(?: ?[(（].*)?$/.test(text)) return true;
-  const announces = text.length < 30 || /\b(?:following|these|below)\b|以下|次の/i.test(text);
+  const announces =
+    (text.length < 30 && /\s|files|[^ -~]/i.test(text)) || /\b(?:following|these|below)\b|以下|次の/i.test(text);
   return announces && /list|files|forbidden|excluded/.test(readTitle(text).role);
 }
 

@@ -1,7 +1,7 @@
 import { MODES } from '../config/schema.ts';
 import { MEGABYTE } from '../shell/files.ts';
+import { parseDocument } from './document.ts';
 import { grantReader } from './grants.ts';
-import { parseDocument } from './markdown.ts';
 import { isModeLine, readMode } from './mode.ts';
 import { Outline } from './outline.ts';
 import type { Plan, PlanEntry, UnreadLine } from './plan.ts';

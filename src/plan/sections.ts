@@ -1,4 +1,4 @@
-import { parseDocument } from './markdown.ts';
+import { parseDocument } from './document.ts';
 import type { PlanSection } from './plan.ts';
 
 /** Every heading of a plan, in order, with the text below it. */

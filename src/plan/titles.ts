@@ -50,7 +50,7 @@ const AREA = anyOf(
 const FILLER = anyOf(
   'files?|paths?|to|be|that|will|we|i|the|of|and|or|all|likely|expected|planned|proposed|need|needs|needing|requiring|required|' +
     'key|critical|main|primary|affected|impacted|involved|target|map|list|summary|overview|inventory|manifest|plan|scope|' +
-    'complete|modules|areas|directories|level|changes|modifications|being|',
+    'allowed|permitted|may|can|must|should|complete|modules|areas|directories|level|changes|modifications|being|',
 );
 const JAPANESE_LIST = anyOf(
   '(?:主な|主要な?|重要な?)?(?:(?:新規|作成|追加|変更|修正|更新|編集|削除|実装|影響|対象|予定|範囲|触る|する|した|される|を受ける|が必要な|[・/の ])*' +

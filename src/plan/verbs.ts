@@ -26,11 +26,12 @@ const ACTIONS = new Map(
 /** The action of a phrase that is nothing but verbs, such as `New file` or `Create/modify`. */
 export function actionOf(phrase: string): Action | undefined {
   if (phrase.length > 40) return undefined;
+  if (/^[a-z]*$/.test(phrase)) return ACTIONS.get(phrase);
   const words = phrase
     .normalize('NFKC')
     .toLowerCase()
     .replaceAll('’', "'")
-    .replace(/^\W*to (be )?| (the )?(files?|folder|directory)\b|ファイル/g, '')
+    .replace(/^\W*(to be|to|also) | (the )?(files?|folder|directory)\b|ファイル/g, '')
     .split(/\/|・|\bor\b|\band\b|または/)
     .map((word) => word.replace(/[^\p{L}' -]/gu, '').trim());
   const actions = new Set(words.map((word) => ACTIONS.get(word)));
@@ -56,6 +57,7 @@ const ONLY_READ = new RegExp(
 
 /** The action in what follows a path: `(new)`, `— delete`, `(no change)`. A line's own verb outweighs all hints. */
 export function markOf(note: string, hasVerb: boolean): Action | undefined {
+  if (!note) return undefined;
   const text = note.slice(0, 600).normalize('NFKC').toLowerCase();
   const clauses = text
     .split(/[()[\]【】,;:|—–。、・]|\.(?:\s|$)|\s-+\s|^\s*-/)

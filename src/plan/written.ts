@@ -23,6 +23,7 @@ type Taken = { written: WrittenPath; rest: string };
 const QUOTED = /^"(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4}){1,8000}"/iu;
 const CODE = /^[*_]?(?:``(.{1,4096}?)``|`([^`]+)`|「([^」]{1,4096})」|“([^”]{1,4096})”|'([^']{1,4096})')[*_]?/;
 const LINK = /^\[((?:[^[\]]|\[[^[\]]{0,99}\]){1,500})\]\(((?:[^()]|\([^()]{0,99}\)){1,2000})\)/;
+const LINK_IN_CODE = new RegExp(`^\`${LINK.source.slice(1)}\``);
 const EXTENSION = /\.(?:[a-z][\w-]{0,15}|7z|[1-9])$/i;
 const LOCATION = /(?::~?L?\d[\d,\sL:~–+-]{0,99}|#L\d[\dL-]{0,20}|(?<=\.\w{1,8})(?:::?|#)[a-z_][\w.:()]{0,99})$/i;
 const END_OF_PLAIN_PATH = new RegExp(
@@ -48,7 +49,8 @@ const isFileName = (path: string) => EXTENSION.test(path) || WELL_KNOWN_NAME.tes
 export function takePath(text: string, hints: PathHints): Taken | undefined {
   const [quoted] = QUOTED.exec(text) ?? [];
   if (quoted) return { written: { path: JSON.parse(quoted), form: 'quoted' }, rest: text.slice(quoted.length) };
-  const link = LINK.exec(text);
+  // Cursor puts backticks around a whole link.
+  const link = LINK.exec(text) ?? LINK_IN_CODE.exec(text);
   if (link) return takeLink(link[1] ?? '', link[2] ?? '', text.slice(link[0].length));
   const code = CODE.exec(text);
   if (!code) return takePlain(text, hints);

@@ -43,6 +43,7 @@ const READ = [
   ['- /work/shop/src/new.ts', 'any src/new.ts'],
   ['- `C:\\Users\\kim\\shop\\src\\cart.ts`', 'any src/cart.ts'],
   ['- [src/new.ts](/Users/kim/shop/src/new.ts)', 'any src/new.ts'],
+  ['- `[src/a.ts](src/a.ts)`', 'any src/a.ts'],
   ['- [cart.ts](../src/cart.ts#L4)', 'any src/cart.ts'],
   ['- [page.tsx](app/(shop)/my%20page.tsx)', 'any app/(shop)/my page.tsx'],
   ['* [x] **MODIFY:** ./src\\a.ts:12-40  ', 'modify src/a.ts'],

@@ -78,6 +78,7 @@ const PLANS: [story: string, text: string, ...expected: string[]][] = [
   [
     'files of the background are not planned',
     '## Current state\n### Key files\n- a/1.ts\n\n**File:** `a/2.ts`\n## Future work\n### Files to change\n- a/3.ts',
+    'unread 8',
   ],
   ['related files need a verb', '## Related files\n- a/1.ts\n- a/2.ts (new)', 'add a/2.ts', 'unread 2'],
   [
