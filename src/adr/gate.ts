@@ -24,7 +24,7 @@ export function lintStagedAdrs(repo: Repo, dirs: readonly string[], changes = st
 }
 
 /** Unlike diff-index, this needs no HEAD; the flags override every setting that could change its answer. */
-function stagedChanges(repo: Repo): readonly Change[] {
+export function stagedChanges(repo: Repo): readonly Change[] {
   return parseRawDiff(gitFields(repo, ['diff', '--cached', '--no-relative', '--no-color', ...RAW_DIFF_FLAGS, '--']));
 }
 

@@ -1,7 +1,7 @@
 import type { Finding } from '../report/finding.ts';
 import { evidenceState, namesCommand, parseEvidence } from './trailers.ts';
 
-export const STAMP_FIX = 'Run the checks and write fresh trailers: git gates stamp';
+const STAMP_FIX = 'Run the checks and write fresh trailers: git gates stamp';
 
 /** Holds a commit's `Gate-Evidence` values against one check. No finding means that they claim a pass on this tree. */
 export function judgeClaims(values: readonly string[], tree: string, name: string, command: string): Finding[] {
@@ -21,9 +21,5 @@ export function judgeClaims(values: readonly string[], tree: string, name: strin
     return block('evidence/failed', `the tip's trailer says that ${name} failed with exit ${failure.exit}`, fix);
   }
   if (fresh.some((claim) => namesCommand(claim, command))) return [];
-  return block(
-    'evidence/missing',
-    `the tip's trailer for ${name} is not for the policy's command: ${command}`,
-    `If the target's config has changed, merge it or rebase first.\n${STAMP_FIX}`,
-  );
+  return block('evidence/missing', `the tip's trailer for ${name} is not for the policy's command: ${command}`);
 }

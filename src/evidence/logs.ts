@@ -1,10 +1,10 @@
 import { closeSync, fstatSync, openSync, readdirSync, readSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { type Repo, statePath } from '../git/repo.ts';
+import type { Repo } from '../git/repo.ts';
+import { makeStateFolder } from '../git/scratch.ts';
 import { MEGABYTE } from '../shell/files.ts';
 import { isRunning } from '../shell/process.ts';
-import { makeStateFolder } from './store.ts';
 
 const KEPT_LOGS = 40;
 const KEPT_BYTES = 100 * MEGABYTE;
@@ -13,8 +13,7 @@ const TAIL_BYTES = 6000;
 
 /** The path for a new log. Makes room by removing the oldest, except those that are still in use. */
 export function newLog(repo: Repo, checkName: string): string {
-  const folder = statePath(repo, 'logs');
-  makeStateFolder(folder);
+  const folder = makeStateFolder(repo, 'logs');
   let bytes = 0;
   for (const [index, name] of readdirSync(folder).sort().reverse().entries()) {
     const file = join(folder, name);

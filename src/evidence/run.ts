@@ -4,7 +4,7 @@ import type { Repo } from '../git/repo.ts';
 import { git, type Place } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
 import { withWorkingTree } from '../git/snapshot.ts';
-import { changedFiles, listIgnored, loadTree, surveyWorkingTree } from '../git/worktree.ts';
+import { changedFiles, loadTree, surveyWorkingTree } from '../git/worktree.ts';
 import { supervise } from '../shell/supervise.ts';
 import { matchPaths } from './content.ts';
 import { withCopy } from './copy/copy.ts';
@@ -93,13 +93,13 @@ function runCheck(trial: Trial): Promise<CheckResult> {
   const isWhole = survey.absent.length === 0 || !notRecords(survey.absent).some(matchPaths(check.paths));
   const isSame = isWhole && untracked.length === 0 && changed.length === 0;
   if (isSame && !request.inCopy) return runAt(repo, 'ran', trial, newLog(repo, trial.name));
-  return runInCopy(trial, { untracked, changed, ignored: listIgnored(repo) });
+  return runInCopy(trial, { untracked, changed });
 }
 
-async function runInCopy(trial: Trial, extra: Lacked): Promise<CheckResult> {
+async function runInCopy(trial: Trial, differences: Omit<Lacked, 'ignored'>): Promise<CheckResult> {
   const { repo, request, name, check } = trial;
   const { setup } = request.isolate;
-  const result = await withCopy(repo, request, extra, async (copy, lacked): Promise<CheckResult> => {
+  const result = await withCopy(repo, request, differences, async (copy, lacked): Promise<CheckResult> => {
     const log = newLog(repo, name);
     if (setup) {
       const { exit } = await supervise({

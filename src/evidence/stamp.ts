@@ -1,18 +1,18 @@
 import { CONFIG_PATH } from '../config/paths.ts';
-import { MAX_CONFIG_BYTES, parseConfig, requireWorkingConfig } from '../config/read.ts';
+import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import { type Commit, readCommits, writeCommit } from '../git/commit.ts';
-import { readObjects } from '../git/objects.ts';
+import { headStanding, type Standing } from '../approval/standing.ts';
+import { configAt, ownConfig } from '../range/policy.ts';
 import { type Repo, resolveCommit } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { trailerValues } from '../git/trailers.ts';
 import { GatesError } from '../report/error.ts';
 import { shortId } from '../report/text.ts';
-import { decodeText } from '../shell/files.ts';
 import { replaceTrailers } from '../shell/message.ts';
 import { type CheckResult, isProven } from './result.ts';
 import { checkTree } from './run.ts';
-import { EVIDENCE_KEY, evidenceTrailer, PLAN_KEY, planTrailer, saysTheSame } from './trailers.ts';
+import { EVIDENCE_KEY, evidenceTrailer, PLAN_KEY, planTrailer, type Run, saysTheSame } from './trailers.ts';
 
 export interface Stamp {
   before: string;
@@ -41,12 +41,25 @@ export async function stampCommits(repo: Repo, { all }: { all: boolean }): Promi
   const unpushed = git(repo, walk).split('\n').filter(Boolean);
   const isPushed = unpushed.length === 0;
 
+  const standing = standingIfKnown(repo);
   const stamps = new Map<string, Stamp>();
   for (const commit of readCommits(repo, isPushed ? [tip] : unpushed)) {
-    const config = configOf(repo, commit.id) ?? (commit.id === tip ? requireWorkingConfig(repo) : undefined);
+    const isTip = commit.id === tip;
+    const config = isTip ? tipConfig(repo, tip, standing) : configAt(repo, commit.id).config;
     const results = config ? await checkTree(repo, { ...config, tree: commit.tree, commit: commit.id }) : [];
-    const parents = commit.parents.map((parent) => stamps.get(parent)?.after ?? parent);
-    const after = isPushed ? addAfter(repo, commit, results) : rewrite(repo, commit, parents, results);
+    const recordedPlans = trailerValues(repo, commit.id, PLAN_KEY);
+    const plans = isTip && standing ? standing.approvals.map(({ id }) => id) : recordedPlans;
+    const runs = results.filter(isProven);
+    const trailers = [...runs.map((run) => evidenceTrailer(run, commit.tree)), ...plans.map(planTrailer)];
+    const isFresh = isStamped(repo, commit, runs);
+
+    let after = commit.id;
+    if (!isPushed) {
+      const parents = commit.parents.map((parent) => stamps.get(parent)?.after ?? parent);
+      after = rewrite(repo, commit, parents, isFresh && plans.join() === recordedPlans.join() ? undefined : trailers);
+    } else if (!isFresh && runs.length > 0) {
+      after = addAfter(repo, commit, trailers);
+    }
     const action = after === commit.id ? 'kept' : isPushed ? 'added' : 'rewritten';
     stamps.set(commit.id, { before: commit.id, after, action, results });
   }
@@ -54,37 +67,36 @@ export async function stampCommits(repo: Repo, { all }: { all: boolean }): Promi
   return [...stamps.values()];
 }
 
-/** Undefined before the install. */
-function configOf(repo: Repo, commit: string): Config | undefined {
-  const [file] = readObjects(repo, [`${commit}:${CONFIG_PATH}`]);
-  const name = `${CONFIG_PATH} in ${shortId(commit)}`;
-  return file && parseConfig(decodeText(file.content, name, MAX_CONFIG_BYTES), name);
+/** A clone that cannot tell its target can still be stamped. */
+function standingIfKnown(repo: Repo): Standing | undefined {
+  try {
+    return headStanding(repo, { offline: true });
+  } catch (error) {
+    if (error instanceof GatesError) return undefined;
+    throw error;
+  }
 }
 
-function rewrite(repo: Repo, commit: Commit, parents: string[], results: readonly CheckResult[]): string {
-  const message = isStamped(repo, commit, results)
-    ? commit.message
-    : replaceTrailers(commit.message, trailersFor(repo, commit, results));
+/** The checks that a push will ask for: the target's, unless the branch changes the config. */
+function tipConfig(repo: Repo, tip: string, standing: Standing | undefined): Config {
+  const usesPolicy = standing && !standing.adopting && !standing.changes.some(({ path }) => path === CONFIG_PATH);
+  return usesPolicy ? standing.policy : (ownConfig(repo, tip) ?? requireWorkingConfig(repo));
+}
+
+function rewrite(repo: Repo, commit: Commit, parents: string[], trailers: readonly string[] | undefined): string {
+  const message = trailers ? replaceTrailers(commit.message, trailers) : commit.message;
   const isSame = message.equals(commit.message) && parents.join() === commit.parents.join();
   return isSame ? commit.id : writeCommit(repo, { ...commit, parents, message });
 }
 
-function addAfter(repo: Repo, commit: Commit, results: readonly CheckResult[]): string {
-  if (!results.some(isProven) || isStamped(repo, commit, results)) return commit.id;
-  const subject = Buffer.from(`Record evidence for ${shortId(commit.id)}\n`);
-  const message = replaceTrailers(subject, trailersFor(repo, commit, results));
-  return writeCommit(repo, { tree: commit.tree, parents: [commit.id], message, encoding: 'UTF-8' });
+function addAfter(repo: Repo, { id, tree }: Commit, trailers: readonly string[]): string {
+  const message = replaceTrailers(Buffer.from(`Record evidence for ${shortId(id)}\n`), trailers);
+  return writeCommit(repo, { tree, parents: [id], message, encoding: 'UTF-8' });
 }
 
-function isStamped(repo: Repo, { id, tree }: Commit, results: readonly CheckResult[]): boolean {
+function isStamped(repo: Repo, { id, tree }: Commit, runs: readonly Run[]): boolean {
   const values = trailerValues(repo, id, EVIDENCE_KEY);
-  const runs = results.filter(isProven);
   return values.length === runs.length && runs.every((run) => values.some((value) => saysTheSame(value, run, tree)));
-}
-
-function trailersFor(repo: Repo, { id, tree }: Commit, results: readonly CheckResult[]): string[] {
-  const plans = trailerValues(repo, id, PLAN_KEY);
-  return [...results.filter(isProven).map((result) => evidenceTrailer(result, tree)), ...plans.map(planTrailer)];
 }
 
 function moveHead(repo: Repo, from: string, to: string): void {

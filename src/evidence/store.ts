@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import type { Check, Config } from '../config/schema.ts';
 import { type Repo, statePath } from '../git/repo.ts';
+import { makeStateFolder } from '../git/scratch.ts';
 import { contentReader } from './content.ts';
 import { evidenceTrailer } from './trailers.ts';
 
@@ -37,7 +37,7 @@ export function readResult(repo: Repo, key: string): StoredResult | undefined {
 }
 
 export function forgetResult(repo: Repo, key: string): void {
-  makeStateFolder(dirname(fileOf(repo, key)));
+  makeStateFolder(repo, 'results');
   rmSync(fileOf(repo, key), { recursive: true, force: true });
 }
 
@@ -61,13 +61,3 @@ export function storedTrailers(
 }
 
 const fileOf = (repo: Repo, key: string): string => statePath(repo, 'results', `${key}.json`);
-
-/** Makes the folder, in place of any file that has its name. */
-export function makeStateFolder(folder: string): void {
-  try {
-    mkdirSync(folder, { recursive: true });
-  } catch {
-    rmSync(folder, { force: true });
-    mkdirSync(folder, { recursive: true });
-  }
-}

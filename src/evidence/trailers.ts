@@ -7,6 +7,7 @@ export const PLAN_KEY = 'Gate-Plan';
 const TREE_DIGITS = 16;
 const DIGEST_DIGITS = 12;
 const MAX_COLUMNS = 100;
+const MAX_READ_LENGTH = 65_536;
 
 export type How = 'ran' | 'copy' | 'reused';
 export type EvidenceState = 'passed' | 'failed' | 'stale' | 'malformed';
@@ -42,6 +43,7 @@ export const planTrailer = (id: string): string => `${PLAN_KEY}: ${id}`;
 
 /** Reads the text after `Gate-Evidence:`. Undefined means malformed. */
 export function parseEvidence(value: string): Evidence | undefined {
+  if (value.length > MAX_READ_LENGTH) return undefined;
   const text = value.trim();
   const check = /^[A-Za-z0-9][\w.:-]*/.exec(text)?.[0];
   const fields = check && readFields(text, check.length);

@@ -27,6 +27,7 @@ const PLAIN_CHECKOUT = [
 
 export interface Checkout {
   tree: string;
+  files: readonly TreeEntry[];
   /** What HEAD is in the folder, for checks that ask git. By default it is the user's HEAD. */
   commit?: string;
   /** Untracked paths to leave in the folder. Everything else that is not in the tree goes. */
@@ -37,8 +38,8 @@ export interface Checkout {
  * Makes a folder hold a tree, writing only the files that differ. The result runs git there with the
  * user's config, so that filters, line endings and a partial clone's fetches work as they do at home.
  */
-export function checkOut(repo: Repo, folder: string, { tree, commit, keep }: Checkout): Place {
-  const submodules = listTree(repo, tree).filter(({ mode }) => mode === SUBMODULE_MODE);
+export function checkOut(repo: Repo, folder: string, { tree, files, commit, keep }: Checkout): Place {
+  const submodules = files.filter(({ mode }) => mode === SUBMODULE_MODE);
   makeBorrowingRepo(repo, folder, commit ?? resolveCommit(repo, 'HEAD'), tree.length);
   const place = {
     root: folder,
@@ -75,17 +76,24 @@ function makeBorrowingRepo(repo: Repo, folder: string, head: string | undefined,
   if (existsSync(shallow)) copyFileSync(shallow, join(gitDir, 'shallow'));
 }
 
+/** Undefined where it is not checked out. */
+export function openSubmodule(repo: Repo, path: string): Repo | undefined {
+  const place = { root: join(repo.root, path), env: OUTSIDE_ANY_REPO };
+  if (!existsSync(join(place.root, '.git'))) return undefined;
+  const folders = git(place, ['rev-parse', '--path-format=absolute', '--git-dir', '--git-common-dir']);
+  const [gitDir = '', commonDir = ''] = folders.split('\n');
+  return { ...place, gitDir, commonDir };
+}
+
 /** A submodule that the user has not checked out stays empty, as it is for them. */
 function checkOutSubmodule(repo: Repo, folder: string, { path, id }: TreeEntry, keep: readonly string[]): void {
-  const source = { root: join(repo.root, path), env: OUTSIDE_ANY_REPO };
+  const source = openSubmodule(repo, path);
   const target = join(folder, path);
-  if (!existsSync(join(source.root, '.git'))) {
+  if (!source) {
     rmSync(target, { recursive: true, force: true });
     mkdirSync(target);
     return;
   }
-  const folders = git(source, ['rev-parse', '--path-format=absolute', '--git-dir', '--git-common-dir']);
-  const [gitDir = '', commonDir = ''] = folders.split('\n');
   const tree = tryGit(source, ['rev-parse', '--quiet', '--verify', `${id}^{tree}`]);
   if (!tree) {
     throw new GatesError(
@@ -94,5 +102,5 @@ function checkOutSubmodule(repo: Repo, folder: string, { path, id }: TreeEntry, 
     );
   }
   const keptInside = keep.filter((kept) => kept.startsWith(`${path}/`)).map((kept) => kept.slice(path.length + 1));
-  checkOut({ ...source, gitDir, commonDir }, target, { tree, commit: id, keep: keptInside });
+  checkOut(source, target, { tree, files: listTree(source, tree), commit: id, keep: keptInside });
 }

@@ -27,9 +27,17 @@ export async function withPrivateIndex<Result>(
   }
 }
 
+/** A folder of local state. It is only a cache, so a file that has taken its place is removed. */
+export function makeStateFolder(repo: Repo, name: string): string {
+  for (const path of [statePath(repo), statePath(repo, name)]) {
+    if (statSync(path, { throwIfNoEntry: false })?.isFile()) rmSync(path, { force: true });
+  }
+  mkdirSync(statePath(repo, name), { recursive: true });
+  return statePath(repo, name);
+}
+
 function newScratchFolder(repo: Repo): string {
-  const parent = statePath(repo, 'scratch');
-  mkdirSync(parent, { recursive: true });
+  const parent = makeStateFolder(repo, 'scratch');
   for (const name of readdirSync(parent)) {
     if (!isRunning(Number.parseInt(name, 10))) rmSync(join(parent, name), { recursive: true, force: true });
   }

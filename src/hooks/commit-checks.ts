@@ -1,11 +1,12 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { livePlanIds } from '../approval/live.ts';
 import type { Config } from '../config/schema.ts';
 import { passLine, resultFindings } from '../evidence/report.ts';
 import { type CheckResult, isProven } from '../evidence/result.ts';
 import { checkStaged } from '../evidence/run.ts';
 import { storedTrailers } from '../evidence/store.ts';
-import { evidenceTrailer } from '../evidence/trailers.ts';
+import { evidenceTrailer, planTrailer } from '../evidence/trailers.ts';
 import type { Repo } from '../git/repo.ts';
 import { exitCodeOf, type Finding } from '../report/finding.ts';
 import { formatFindings } from '../report/format.ts';
@@ -30,6 +31,7 @@ export async function runCommitChecks(repo: Repo, { checks, isolate }: Config): 
   const trailers = [
     ...results.filter(isProven).map((result) => evidenceTrailer(result, tree)),
     ...storedTrailers(repo, { checks: checksAt('push'), isolate }, tree),
+    ...livePlanIds(repo).map(planTrailer),
   ];
   writeFileSync(pendingFile(repo), [`${PENDING_VERSION} ${tree}`, ...trailers, ''].join('\n'));
   return 0;

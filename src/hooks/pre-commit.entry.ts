@@ -1,8 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { lintStagedAdrs, stagedChanges } from '../adr/gate.ts';
 import { requireWorkingConfig } from '../config/read.ts';
-import { openRepo } from '../git/repo.ts';
+import type { Config } from '../config/schema.ts';
+import { openRepo, type Repo } from '../git/repo.ts';
 import { runEntry } from '../report/exit.ts';
+import { blocks } from '../report/finding.ts';
+import { formatFindings } from '../report/format.ts';
+import { marks, tell } from '../report/output.ts';
 import { runCommitChecks } from './commit-checks.ts';
 import { runStagedTasks } from './staged-tasks.ts';
 
@@ -11,6 +16,21 @@ runEntry(async () => {
   const config = requireWorkingConfig(repo);
   // In a merge the other side's files look newly staged. The push covers them.
   const isMerge = existsSync(join(repo.gitDir, 'MERGE_HEAD'));
-  if (!isMerge && !(await runStagedTasks(repo, config.staged))) return 1;
+  if (!isMerge && !(await lintStagedFiles(repo, config))) return 1;
   return runCommitChecks(repo, config);
 });
+
+async function lintStagedFiles(repo: Repo, { staged, adr }: Config): Promise<boolean> {
+  const changes = stagedChanges(repo);
+  const tasks = await runStagedTasks(repo, staged, changes);
+  if (tasks === 'failed') {
+    tell(`${marks.block} Commit blocked: lint-staged failed\n\n  Mend what it reports and stage the files, then: git commit`);
+    return false;
+  }
+  // A task may have changed what is staged.
+  const findings = lintStagedAdrs(repo, adr.dirs, tasks === 'none' ? changes : undefined);
+  const isBlocked = findings.some(blocks);
+  if (isBlocked) tell(`${marks.block} Commit blocked by the ADR lint\n`);
+  if (findings.length > 0) tell(formatFindings(findings));
+  return !isBlocked;
+}

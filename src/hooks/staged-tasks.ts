@@ -3,26 +3,23 @@ import { basename, dirname, join, posix, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
-import { gitFields } from '../git/run.ts';
+import type { Change } from '../git/diff.ts';
 import { GatesError } from '../report/error.ts';
-import { marks, tell } from '../report/output.ts';
 import { library } from '../shell/library.ts';
 import { packagePath } from '../shell/package.ts';
 
 type Tasks = Config['staged'];
 
 /** Runs `staged`, then the repository's own lint-staged config. lint-staged is loaded only for files that need it. */
-export async function runStagedTasks(repo: Repo, tasks: Tasks): Promise<boolean> {
-  const files = gitFields(repo, ['diff', '--cached', '--name-only', '-z', '--no-renames', '--diff-filter=AM']);
-  if (files.length === 0) return true;
-  const passed =
-    (!hasWork(tasks, files) || (await lintStaged(repo, tasks))) &&
-    (!hasOwnConfig(repo, files) || isRunByAnotherHook(repo) || (await lintStaged(repo)));
-  if (!passed)
-    tell(
-      `${marks.block} Commit blocked: lint-staged failed\n\n  Mend what it reports and git add the files, then: git commit`,
-    );
-  return passed;
+export async function runStagedTasks(repo: Repo, tasks: Tasks, changes: readonly Change[]): Promise<'none' | 'passed' | 'failed'> {
+  const files = changes.filter(({ kind }) => kind !== 'delete').map(({ path }) => path);
+  if (files.length === 0) return 'none';
+  const configs = [
+    ...(hasWork(tasks, files) ? [{ config: tasks }] : []),
+    ...(hasOwnConfig(repo, files) && !isRunByAnotherHook(repo) ? [{}] : []),
+  ];
+  for (const options of configs) if (!(await lintStaged(repo, options))) return 'failed';
+  return configs.length === 0 ? 'none' : 'passed';
 }
 
 /** Matches as lint-staged does. */
@@ -69,11 +66,11 @@ function isRunByAnotherHook(repo: Repo): boolean {
   return false;
 }
 
-async function lintStaged(repo: Repo, config?: Tasks): Promise<boolean> {
+async function lintStaged(repo: Repo, options: { config?: Tasks }): Promise<boolean> {
   const bundle = pathToFileURL(packagePath('dist/vendor/lint-staged.js')).href;
   const { default: run }: typeof import('lint-staged') = await import(bundle);
   try {
-    return await run({ config, cwd: repo.root, quiet: !process.stderr.isTTY });
+    return await run({ ...options, cwd: repo.root, quiet: !process.stderr.isTTY });
   } catch (error) {
     throw new GatesError(
       `lint-staged could not run: ${error instanceof Error ? error.message : error}`,

@@ -17,13 +17,11 @@ import {
 import { dirname, isAbsolute, join, posix, resolve } from 'node:path';
 import { isWithin } from '../../shell/environment.ts';
 
-interface Move {
+export interface Move {
   /** The working tree. */
   root: string;
   /** The copy. */
   folder: string;
-  /** Files of the tree under test, which nothing may replace. */
-  tracked: ReadonlySet<string>;
 }
 
 /** Launchers in which pnpm and Python's installers write the path of the working tree. */
@@ -35,12 +33,13 @@ const LAUNCHER = /(^|\/)(node_modules\/\.bin|\.?venv\/bin)\/[^/]+$/;
  * write reach the user's files.
  */
 export function cloneInto(move: Move, source: string, path: string): void {
+  rmSync(join(move.folder, path), { recursive: true, force: true });
   mkdirSync(dirname(join(move.folder, path)), { recursive: true });
   clone(move, realpathSync(source), path, statSync(source));
 }
 
 function clone(move: Move, source: string, path: string, stats: Stats | undefined): void {
-  if (!stats || move.tracked.has(path)) return;
+  if (!stats) return;
   const target = join(move.folder, path);
   if (stats.isDirectory()) {
     mkdirSync(target, { recursive: true });
@@ -49,7 +48,6 @@ function clone(move: Move, source: string, path: string, stats: Stats | undefine
       clone(move, child, `${path}/${name}`, lstatSync(child, { throwIfNoEntry: false }));
     }
   } else if (stats.isSymbolicLink()) {
-    rmSync(target, { force: true });
     symlinkSync(movedLink(move, source, path), target);
   } else if (stats.isFile()) {
     copyFileSync(source, target, constants.COPYFILE_FICLONE);

@@ -1,6 +1,8 @@
 import { basename, join } from 'node:path';
 import type { Config } from '../../config/schema.ts';
-import { checkOut } from '../../git/checkout.ts';
+import { checkOut, openSubmodule, SUBMODULE_MODE } from '../../git/checkout.ts';
+import { listTree, type TreeEntry } from '../../git/objects.ts';
+import { listIgnored } from '../../git/worktree.ts';
 import type { Repo } from '../../git/repo.ts';
 import type { Place } from '../../git/run.ts';
 import type { Doubt, Lacked } from '../result.ts';
@@ -13,17 +15,16 @@ interface Content extends Pick<Config, 'isolate'> {
   commit?: string;
 }
 
-/**
- * Lends a checkout of the tree outside the repository, with `isolate.copy` in it, or says why none
- * could be trusted. `extra` is what the working tree has beyond that tree.
- */
+/** Lends a checkout of the tree outside the repository, with `isolate.copy` in it, or says why none could be trusted. */
 export async function withCopy<Result>(
   repo: Repo,
   { tree, commit, isolate }: Content,
-  extra: Lacked,
+  differences: Omit<Lacked, 'ignored'>,
   job: (copy: Place, lacked: Lacked) => Promise<Result>,
 ): Promise<Result | Doubt> {
-  const kept = findKept(repo, isolate.copy, [...extra.ignored, ...extra.untracked]);
+  const files = listTree(repo, tree);
+  const extra = { ...differences, ignored: ignoredWithSubmodules(repo, files) };
+  const kept = findKept(repo, isolate.copy, files, extra);
   const keep = kept.map(({ path }) => path);
   const isLacked = (path: string) => !keep.some((folder) => path === folder || path.startsWith(`${folder}/`));
   const lacked = { ...extra, untracked: extra.untracked.filter(isLacked), ignored: extra.ignored.filter(isLacked) };
@@ -33,8 +34,16 @@ export async function withCopy<Result>(
   return withSlot(repo.root, (slot) => {
     // Some tools name the project after its folder.
     const folder = join(slot, 'files', basename(repo.root));
-    const copy = checkOut(repo, folder, { tree, commit, keep });
-    bringKept(repo, tree, kept, folder, join(slot, 'kept.json'));
+    const copy = checkOut(repo, folder, { tree, files, commit, keep });
+    bringKept({ root: repo.root, folder }, kept, files, join(slot, 'kept.json'));
     return job(copy, lacked);
   });
+}
+
+function ignoredWithSubmodules(repo: Repo, files: readonly TreeEntry[]): string[] {
+  const inSubmodules = files.flatMap(({ path, mode }) => {
+    const submodule = mode === SUBMODULE_MODE && openSubmodule(repo, path);
+    return submodule ? listIgnored(submodule).map((ignored) => `${path}/${ignored}`) : [];
+  });
+  return [...listIgnored(repo), ...inSubmodules];
 }

@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
-import { existsSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { compileGlobs, isPattern } from '../../config/glob.ts';
 import { LOCK_FILES } from '../../config/paths.ts';
-import { listTree } from '../../git/objects.ts';
+import { SUBMODULE_MODE } from '../../git/checkout.ts';
+import type { TreeEntry } from '../../git/objects.ts';
 import type { Repo } from '../../git/repo.ts';
-import { cloneInto } from './clone.ts';
+import type { Lacked } from '../result.ts';
+import { cloneInto, type Move } from './clone.ts';
 
 /** An ignored file or folder that `isolate.copy` brings into the copy. */
 export interface Kept {
@@ -14,18 +16,25 @@ export interface Kept {
   source: string;
 }
 
-/** `candidates` are the paths that git does not track, an ignored folder as one. */
-export function findKept(repo: Repo, patterns: readonly string[], candidates: readonly string[]): Kept[] {
+/** Nothing that is kept may replace a file of the tree, or lie behind one of its links. */
+export function findKept(repo: Repo, patterns: readonly string[], files: readonly TreeEntry[], extra: Lacked): Kept[] {
   const globs = patterns.map((glob) => glob.replace(/\/(\*\*)?$/, ''));
   const matches = compileGlobs(globs);
-  const outermostMatch = (path: string) => ancestry(path).find(matches) ?? [];
-  const insideIgnored = globs.filter(
-    (glob) => !isPattern(glob) && candidates.some((path) => glob.startsWith(`${path}/`)),
-  );
-  const kept = [...new Set([...candidates.flatMap(outermostMatch), ...insideIgnored])]
+  const outermostMatch = (path: string) => ancestry(path).find(matches);
+  const isIgnored = (path: string) => ancestry(path).some((folder) => extra.ignored.includes(folder));
+  const trackedFiles = new Set(files.filter(({ mode }) => mode !== SUBMODULE_MODE).map(({ path }) => path));
+  const holdsTracked = (folder: string) => files.some(({ path }) => path.startsWith(`${folder}/`));
+
+  const paths = new Set([
+    ...extra.ignored.filter(outermostMatch),
+    ...globs.filter((glob) => !isPattern(glob) && isIgnored(glob)),
+    ...[...new Set(extra.untracked.flatMap((path) => outermostMatch(path) ?? []))].filter((path) => !holdsTracked(path)),
+  ]);
+  const kept = [...paths]
+    .filter((path) => !ancestry(path).some((each) => trackedFiles.has(each) || (each !== path && paths.has(each))))
     .map((path) => ({ path, source: join(repo.root, path) }))
     .filter(({ source }) => existsSync(source));
-  return kept.length === 0 && matches('node_modules') ? inheritedModules(repo.root) : kept;
+  return kept.length === 0 && matches('node_modules') && !holdsTracked('node_modules') ? inheritedModules(repo.root) : kept;
 }
 
 /** `a`, `a/b` and `a/b/c`. */
@@ -44,20 +53,12 @@ function inheritedModules(root: string): Kept[] {
 }
 
 /** Copies what the folder does not have yet. `ledger` notes what it has, from one run to the next. */
-export function bringKept(repo: Repo, tree: string, kept: readonly Kept[], folder: string, ledger: string): void {
-  if (kept.length === 0) return;
-  const files = listTree(repo, tree);
+export function bringKept(move: Move, kept: readonly Kept[], files: readonly TreeEntry[], ledger: string): void {
   const locks = files.filter(({ path }) => LOCK_FILES.has(posix.basename(path))).map(({ id }) => id);
-  const tracked = new Set(files.map(({ path }) => path));
   const before = existsSync(ledger) ? readFileSync(ledger, 'utf8') : '';
   const marks = kept.map(({ path, source }) => {
-    const mark = createHash('sha256')
-      .update(JSON.stringify([path, locks, stateOf(source)]))
-      .digest('hex');
-    const holdsTracked = files.some((file) => file.path.startsWith(`${path}/`) || file.path === path);
-    if (before.includes(mark) && existsSync(join(folder, path)) && !holdsTracked) return mark;
-    if (!holdsTracked) rmSync(join(folder, path), { recursive: true, force: true });
-    cloneInto({ root: repo.root, folder, tracked }, source, path);
+    const mark = createHash('sha256').update(JSON.stringify([path, locks, stateOf(source)])).digest('hex');
+    if (!before.includes(mark) || !existsSync(join(move.folder, path))) cloneInto(move, source, path);
     return mark;
   });
   writeFileSync(ledger, JSON.stringify({ version: 1, marks }));

@@ -1,0 +1,43 @@
+import { execFileSync } from 'node:child_process';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { assertBlocked, assertPassed, assertUndecided } from '../support/assert.ts';
+import { assertEvidence, repoWithCheck, runCounter, SUITE } from '../support/evidence.ts';
+import { gatedRepo } from '../support/repo.ts';
+import { tempFolder } from '../support/sandbox.ts';
+
+test('check tests the working tree, and the commit, its amend and the push need no second run', () => {
+  const { command, runs } = runCounter();
+  const repo = repoWithCheck(`${command}; test -e src/new.ts`);
+  repo.write({ 'src/new.ts': 'new' });
+  assert.is(repo.json('check').checks[0].how, 'ran');
+  repo.approve('- add: src/new.ts');
+  repo.commit({});
+  repo.git('commit', '--amend', '-m', 'Reworded');
+  assertEvidence(repo, 0, 'reused');
+  assertPassed(repo.push());
+  assert.is(runs(), 1);
+  assertPassed(repo.gates('check', '--force'), /^✔ test passed/);
+  assert.is(runs(), 2);
+});
+
+test('check runs the named checks, and names the known ones for a wrong name', () => {
+  const repo = gatedRepo({ config: { checks: { lint: { run: 'true' }, test: { run: SUITE, when: 'push' } } } });
+  repo.write({ 'src/tax.ts': 'broken' });
+  assertPassed(repo.gates('check', 'lint'));
+  assertBlocked(repo.gates('check'), 'lint passed', 'test failed with exit 3', 'src/tax.ts:1:broken', 'Full log');
+  assertUndecided(repo.gates('check', 'tests'), 'lint, test');
+});
+
+test('with no check, or no bash, there is one clear message', () => {
+  const repo = gatedRepo();
+  const onlyGit = tempFolder('bin');
+  symlinkSync(execFileSync('sh', ['-c', 'command -v git']).toString().trim(), join(onlyGit, 'git'));
+  assertUndecided(repo.gatesWith({ env: { PATH: onlyGit } }, 'check'), 'need bash');
+  repo.configure({ checks: {} });
+  assertUndecided(repo.gates('check'), 'has no checks');
+});
+
+test.run();

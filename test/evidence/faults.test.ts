@@ -1,0 +1,67 @@
+import { readdirSync } from 'node:fs';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { assertPassed } from '../support/assert.ts';
+import { assertEvidence, repoWithCheck, SUITE, start, stubbornCheck } from '../support/evidence.ts';
+import { gatesBin, TestRepo } from '../support/repo.ts';
+
+/** The first run hangs, and would exit 0 if it were asked to stop. Later runs fail. */
+function repoThatHangsOnce() {
+  const stubborn = stubbornCheck();
+  const repo = repoWithCheck('true');
+  const once = repo.path('../once');
+  repo.configure({ checks: { test: { run: `mkdir '${once}' || exit 9; trap 'exit 0' TERM INT; ${stubborn.command}` } } });
+  repo.land({});
+  return { repo, stubborn };
+}
+
+const locksIn = (repo) => readdirSync(repo.path('.git'), { recursive: true }).filter((file) => file.endsWith('.lock'));
+
+for (const signal of ['SIGINT', 'SIGKILL'] as const) {
+  test(`${signal} in the middle of a commit's check leaves no process, lock, commit or pass`, async () => {
+    const { repo, stubborn } = repoThatHangsOnce();
+    repo.write({ 'src/board.ts': 'wider' });
+    repo.git('add', '-A');
+    const commit = start(repo, 'git', 'commit', '-m', 'Widen');
+    await stubborn.started();
+    commit.signal(signal);
+    await commit.ended;
+    await stubborn.gone();
+    assert.equal([locksIn(repo), repo.git('status', '-s')], [[], 'M  src/board.ts']);
+    repo.git('commit', '-m', 'Widen');
+    assertEvidence(repo, 9, 'ran');
+    assert.equal(readdirSync(repo.path('.git/gates/scratch')), []);
+  });
+
+  test(`${signal} in the middle of a stamp, in the copy, changes nothing`, async () => {
+    const { repo, stubborn } = repoThatHangsOnce();
+    repo.commit({ 'src/board.ts': 'wider' }, 'Widen', '--no-verify');
+    repo.write({ 'notes.txt': '' });
+    const before = repo.git('rev-parse', 'HEAD');
+    const stamp = start(repo, process.execPath, gatesBin, 'stamp');
+    await stubborn.started();
+    stamp.signal(signal);
+    assert.is((await stamp.ended).status, signal === 'SIGINT' ? 130 : null);
+    await stubborn.gone();
+    assert.equal([locksIn(repo), repo.git('rev-parse', 'HEAD')], [[], before]);
+    repo.gates('stamp');
+    assertEvidence(repo, 9, 'copy');
+  });
+}
+
+test('eight worktrees commit at once, and each gets the result of its own content', async () => {
+  const repo = repoWithCheck(`sleep 0.2; ${SUITE}`);
+  const worktrees = Array.from({ length: 8 }, (_, n) => {
+    repo.git('worktree', 'add', `../task-${n}`);
+    const worktree = new TestRepo(repo.path(`../task-${n}`));
+    worktree.write({ 'src/tax.ts': n % 2 ? `broken ${n}` : `fine ${n}`, ...(n < 6 && { 'notes.txt': '' }) });
+    return worktree;
+  });
+  const commits = await Promise.all(worktrees.map((worktree) => start(worktree, 'git', 'commit', '-am', 'Round').ended));
+  for (const [n, worktree] of worktrees.entries()) {
+    assertPassed(commits[n]);
+    assertEvidence(worktree, n % 2 ? 3 : 0, n < 6 ? 'copy' : 'ran');
+  }
+});
+
+test.run();

@@ -1,0 +1,100 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { assertEvidence, repoWithCheck, SUITE } from '../support/evidence.ts';
+import { gatedRepo } from '../support/repo.ts';
+
+const head = (repo) => repo.git('rev-parse', 'HEAD');
+
+test("stamp tests the tip's own tree, keeps its author and words, and leaves the index alone", () => {
+  const repo = repoWithCheck();
+  const author = ['--author=山田 <y@example.test>', '--date=1000000000 +0900'];
+  repo.commit({ 'src/board.ts': 'wider' }, '#12 Widen\n\nRefs: 1', '--no-verify', ...author);
+  repo.write({ 'src/tax.ts': 'broken' });
+  repo.git('add', '-A');
+  const facts = () => [repo.git('log', '-1', '--format=%an %ae %ai %T %P %s %(trailers:key=Refs)'), repo.git('status', '-s')];
+  const before = facts();
+  assertPassed(repo.gates('stamp'), 'Stamped');
+  assertEvidence(repo, 0, 'copy');
+  assert.equal(facts(), before);
+
+  const stamped = head(repo);
+  assertPassed(repo.gates('stamp'), 'stays as it is');
+  assert.is(head(repo), stamped);
+});
+
+test('a failure replaces a forged pass', () => {
+  const repo = repoWithCheck();
+  repo.commit({ 'src/tax.ts': 'broken' }, 'Break\n\nGate-Evidence: test exit=0\nGate-Plan: made-up', '--no-verify');
+  assertBlocked(repo.gates('stamp'), 'evidence/failed');
+  assertEvidence(repo, 3);
+  assert.not.match(repo.git('log', '-1'), 'made-up');
+});
+
+test('a pushed commit is never rewritten: an empty one is added', () => {
+  const repo = repoWithCheck();
+  repo.land({ 'src/board.ts': 'wider' });
+  const pushed = head(repo);
+  assertPassed(repo.gates('stamp', '--all'), 'is pushed');
+  assertEvidence(repo, 0);
+  assert.equal([repo.git('rev-parse', 'HEAD^'), repo.git('diff', 'HEAD^')], [pushed, '']);
+});
+
+test('--all gives every unpushed commit its own result, and keeps merges', () => {
+  const repo = repoWithCheck();
+  repo.commit({ 'src/tax.ts': 'broken' }, 'Break', '--no-verify');
+  repo.commit({ 'src/tax.ts': 'mended' }, 'Mend', '--no-verify');
+  repo.git('switch', 'main');
+  repo.land({ 'README.md': 'more' });
+  repo.git('switch', 'work');
+  repo.git('merge', '--no-verify', '--no-edit', 'main');
+  assertPassed(repo.gates('stamp', '--all'));
+  assertEvidence(repo, 0, 'ran');
+  assertEvidence(repo, 0, 'copy', 'HEAD^');
+  assertEvidence(repo, 3, 'copy', 'HEAD^^');
+  assert.is(repo.git('rev-parse', 'HEAD^2'), repo.git('rev-parse', 'origin/main'));
+});
+
+test("under requireTrailer, stamp resolves the block, even for a check that only the target's config has", () => {
+  const repo = gatedRepo({ config: { requireTrailer: true } });
+  repo.approve('- modify: src/board.ts');
+  repo.commit({ 'src/board.ts': 'wider' });
+  const plans = () => repo.git('log', '-1', '--format=%(trailers:key=Gate-Plan,valueonly)');
+  assert.ok(repo.has(`.gates/approvals/${plans()}.json`));
+  repo.git('switch', 'main');
+  repo.configure({ checks: { test: { run: 'true' }, slow: { run: SUITE, when: 'push' } } });
+  repo.land({});
+  repo.git('switch', 'work');
+  assertBlocked(repo.push(), 'evidence/missing', 'git gates stamp');
+  assertPassed(repo.gates('stamp'));
+  assert.ok(repo.has(`.gates/approvals/${plans()}.json`));
+  assertPassed(repo.push());
+});
+
+test('a signed commit stays signed', () => {
+  const repo = gatedRepo();
+  assertPassed(repo.run('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', '../key']));
+  repo.git('config', 'gpg.format', 'ssh');
+  repo.git('config', 'user.signingKey', repo.path('../key'));
+  repo.commit({ 'src/board.ts': 'wider' }, 'Widen', '--no-verify', '-S');
+  assertPassed(repo.gates('stamp'), 'Stamped');
+  assert.match(repo.git('cat-file', 'commit', 'HEAD'), 'BEGIN SSH SIGNATURE');
+});
+
+test('a commit in another encoding keeps its words and its author', () => {
+  const repo = gatedRepo();
+  const headers = `tree ${repo.git('rev-parse', 'HEAD^{tree}')}\nparent ${head(repo)}\nauthor René <r@example.test> 1 +0000\ncommitter R <r@example.test> 1 +0000`;
+  const input = Buffer.from(`${headers}\nencoding ISO-8859-1\n\nCafé\n`, 'latin1');
+  repo.git('reset', repo.run('git', ['hash-object', '-w', '-t', 'commit', '--stdin'], { input }).stdout.trim());
+  assertPassed(repo.gates('stamp'), 'Stamped');
+  assert.is(repo.git('log', '-1', '--format=%an %s'), 'René Café');
+});
+
+test('a commit made while the checks run is not lost', () => {
+  const repo = repoWithCheck('git commit --no-verify --allow-empty -m Meanwhile');
+  repo.commit({ 'src/board.ts': 'wider' }, 'Widen', '--no-verify');
+  assert.match(repo.gates('stamp').output, 'HEAD moved');
+  assert.is(repo.git('log', '-1', '--format=%s'), 'Meanwhile');
+});
+
+test.run();
