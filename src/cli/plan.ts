@@ -43,13 +43,11 @@ const create = command({
   usage: 'new <name>',
   summary: 'Start a plan in the plans folder',
   options: (parser) =>
-    parser
-      .positional('name', { type: 'string', demandOption: true, describe: 'The name of its file' })
-      .option('from', {
-        type: 'string',
-        requiresArg: true,
-        describe: 'Start from the list of the record with this id',
-      }),
+    parser.positional('name', { type: 'string', demandOption: true, describe: 'The name of its file' }).option('from', {
+      type: 'string',
+      requiresArg: true,
+      describe: 'Start from the list of the record with this id',
+    }),
   run: async (options) => (await import('./plan-files.ts')).newPlan(options),
 });
 

@@ -1,12 +1,12 @@
+import { headStanding, type Standing } from '../approval/standing.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
-import { type Commit, readCommits, writeCommit } from '../git/commit.ts';
-import { headStanding, type Standing } from '../approval/standing.ts';
-import { configAt, ownConfig } from '../range/policy.ts';
+import { type Commit, readCommit, writeCommit } from '../git/commit.ts';
 import { type Repo, resolveCommit } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { trailerValues } from '../git/trailers.ts';
+import { configAt, ownConfig } from '../range/policy.ts';
 import { GatesError } from '../report/error.ts';
 import { shortId } from '../report/text.ts';
 import { replaceTrailers } from '../shell/message.ts';
@@ -43,7 +43,7 @@ export async function stampCommits(repo: Repo, { all }: { all: boolean }): Promi
 
   const standing = standingIfKnown(repo);
   const stamps = new Map<string, Stamp>();
-  for (const commit of readCommits(repo, isPushed ? [tip] : unpushed)) {
+  for (const commit of (isPushed ? [tip] : unpushed).map((id) => readCommit(repo, id))) {
     const isTip = commit.id === tip;
     const config = isTip ? tipConfig(repo, tip, standing) : configAt(repo, commit.id).config;
     const results = config ? await checkTree(repo, { ...config, tree: commit.tree, commit: commit.id }) : [];
@@ -85,13 +85,13 @@ function tipConfig(repo: Repo, tip: string, standing: Standing | undefined): Con
 
 function rewrite(repo: Repo, commit: Commit, parents: string[], trailers: readonly string[] | undefined): string {
   const message = trailers ? replaceTrailers(commit.message, trailers) : commit.message;
-  const isSame = message.equals(commit.message) && parents.join() === commit.parents.join();
+  const isSame = message === commit.message && parents.join() === commit.parents.join();
   return isSame ? commit.id : writeCommit(repo, { ...commit, parents, message });
 }
 
 function addAfter(repo: Repo, { id, tree }: Commit, trailers: readonly string[]): string {
-  const message = replaceTrailers(Buffer.from(`Record evidence for ${shortId(id)}\n`), trailers);
-  return writeCommit(repo, { tree, parents: [id], message, encoding: 'UTF-8' });
+  const message = replaceTrailers(`Record evidence for ${shortId(id)}\n`, trailers);
+  return writeCommit(repo, { tree, parents: [id], message });
 }
 
 function isStamped(repo: Repo, { id, tree }: Commit, runs: readonly Run[]): boolean {

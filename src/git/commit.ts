@@ -1,4 +1,3 @@
-import { readObjects } from './objects.ts';
 import { gitConfig, type Repo } from './repo.ts';
 import { git } from './run.ts';
 
@@ -6,46 +5,42 @@ export interface Commit {
   id: string;
   tree: string;
   parents: string[];
-  /** In `encoding`. */
-  message: Buffer;
-  encoding: string;
-  /** Name, address and date, as the commit has them. A new commit has none yet. */
-  author?: string;
-  isSigned?: boolean;
+  message: string;
+  author: { GIT_AUTHOR_NAME: string; GIT_AUTHOR_EMAIL: string; GIT_AUTHOR_DATE: string };
 }
 
-export function readCommits(repo: Repo, ids: readonly string[]): Commit[] {
-  return readObjects(repo, ids).flatMap((object) => (object ? parseCommit(object.id, object.content) : []));
-}
+/** A new commit has no id or author yet. A rewritten one has those of its original. */
+type Draft = Pick<Commit, 'tree' | 'parents' | 'message'> & Partial<Commit>;
 
-function parseCommit(id: string, content: Buffer): Commit {
-  const blankLine = content.indexOf('\n\n');
-  const headers = content.subarray(0, blankLine < 0 ? undefined : blankLine);
-  const valuesOf = (key: string) =>
-    headers
-      .toString()
-      .split('\n')
-      .flatMap((line) => (line.startsWith(`${key} `) ? line.slice(key.length + 1) : []));
+/** Its text comes as UTF-8, whatever encoding it was made in. */
+export function readCommit(repo: Repo, id: string): Commit {
+  const format = ['--no-commit-header', '--encoding=UTF-8', '--date=raw', '--format=%T%n%P%n%an%n%ae%n%ad%n%B'];
+  const lines = git(repo, ['rev-list', '--max-count=1', ...format, id, '--']).split('\n');
+  const [tree = '', parents = '', name = '', email = '', date = '', ...message] = lines;
   return {
     id,
-    tree: valuesOf('tree')[0] ?? '',
-    parents: valuesOf('parent'),
-    message: content.subarray(headers.length + 2),
-    encoding: valuesOf('encoding')[0] ?? 'UTF-8',
-    author: valuesOf('author')[0],
-    isSigned: valuesOf('gpgsig').length + valuesOf('gpgsig-sha256').length > 0,
+    tree,
+    parents: parents.split(' ').filter(Boolean),
+    message: message.join('\n'),
+    author: { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` },
   };
 }
 
-/** Writes the object and moves no ref. It is signed where `git commit` would sign, or where the original was. */
-export function writeCommit(
-  repo: Repo,
-  { tree, parents, message, encoding, author, isSigned }: Omit<Commit, 'id'>,
-): string {
-  const [name, email, date] = author?.split(/ ?[<>] ?/) ?? [];
-  const env = author ? { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` } : undefined;
-  const signs =
-    gitConfig(repo, 'commit.gpgSign', '--bool') === 'true' || (isSigned && gitConfig(repo, 'user.signingKey'));
-  const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent]), ...(signs ? ['-S'] : [])];
-  return git(repo, ['-c', `i18n.commitEncoding=${encoding}`, ...args], { input: message, env });
+/** Writes the object and moves no ref. */
+export function writeCommit(repo: Repo, { id, tree, parents, message, author }: Draft): string {
+  const args = [
+    'commit-tree',
+    tree,
+    ...parents.flatMap((parent) => ['-p', parent]),
+    ...(signs(repo, id) ? ['-S'] : []),
+  ];
+  return git(repo, ['-c', 'i18n.commitEncoding=UTF-8', ...args], { input: message, env: author });
+}
+
+/** Where `git commit` would sign, or the original was signed and the user has a key. */
+function signs(repo: Repo, original: string | undefined): boolean {
+  if (gitConfig(repo, 'commit.gpgSign', '--bool') === 'true') return true;
+  if (!original || !gitConfig(repo, 'user.signingKey')) return false;
+  const [headers = ''] = git(repo, ['cat-file', 'commit', original]).split('\n\n', 1);
+  return headers.includes('\ngpgsig');
 }

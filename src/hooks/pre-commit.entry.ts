@@ -24,7 +24,9 @@ async function lintStagedFiles(repo: Repo, { staged, adr }: Config): Promise<boo
   const changes = stagedChanges(repo);
   const tasks = await runStagedTasks(repo, staged, changes);
   if (tasks === 'failed') {
-    tell(`${marks.block} Commit blocked: lint-staged failed\n\n  Mend what it reports and stage the files, then: git commit`);
+    tell(
+      `${marks.block} Commit blocked: lint-staged failed\n\n  Mend what it reports and stage the files, then: git commit`,
+    );
     return false;
   }
   // A task may have changed what is staged.

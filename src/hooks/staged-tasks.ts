@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, posix, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Config } from '../config/schema.ts';
-import type { Repo } from '../git/repo.ts';
 import type { Change } from '../git/diff.ts';
+import type { Repo } from '../git/repo.ts';
 import { GatesError } from '../report/error.ts';
 import { library } from '../shell/library.ts';
 import { packagePath } from '../shell/package.ts';
@@ -11,7 +11,11 @@ import { packagePath } from '../shell/package.ts';
 type Tasks = Config['staged'];
 
 /** Runs `staged`, then the repository's own lint-staged config. lint-staged is loaded only for files that need it. */
-export async function runStagedTasks(repo: Repo, tasks: Tasks, changes: readonly Change[]): Promise<'none' | 'passed' | 'failed'> {
+export async function runStagedTasks(
+  repo: Repo,
+  tasks: Tasks,
+  changes: readonly Change[],
+): Promise<'none' | 'passed' | 'failed'> {
   const files = changes.filter(({ kind }) => kind !== 'delete').map(({ path }) => path);
   if (files.length === 0) return 'none';
   const configs = [

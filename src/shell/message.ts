@@ -3,9 +3,10 @@ import { GatesError } from '../report/error.ts';
 import { packagePath } from './package.ts';
 
 /** A commit's message with these as its only Gate-* trailers, by the same program that commit-msg runs. */
-export function replaceTrailers(message: Buffer, trailers: readonly string[]): Buffer {
+export function replaceTrailers(message: string, trailers: readonly string[]): string {
   const { status, stdout, stderr, error } = spawnSync('awk', ['-f', packagePath('bin/trailers.awk')], {
     input: message,
+    encoding: 'utf8',
     maxBuffer: Number.POSITIVE_INFINITY,
     env: {
       PATH: process.env.PATH,

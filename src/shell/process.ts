@@ -1,8 +1,11 @@
+import { readFileSync } from 'node:fs';
 import { systemCode } from '../report/error.ts';
 
 export function isRunning(pid: number): boolean {
   try {
-    return process.kill(pid, 0);
+    process.kill(pid, 0);
+    // In a container nothing may ever reap a process that was killed with its parent.
+    return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
   } catch (error) {
     return systemCode(error) === 'EPERM';
   }

@@ -20,7 +20,8 @@ function installedRepo() {
 }
 
 const inCopy = (repo, command, options = {}) => checkHead(repo, command, { inCopy: true, force: true, ...options });
-const assertPasses = (result) => assert.equal([result.state, result.how], ['passed', 'copy'], result.tail ?? result.doubt?.why);
+const assertPasses = (result) =>
+  assert.equal([result.state, result.how], ['passed', 'copy'], result.tail ?? result.doubt?.why);
 const outputOf = async (repo, command) => (await inCopy(repo, `${command}; false`)).tail;
 
 test('the copy lies outside the repository, has its dependencies, and is used again', async () => {
@@ -33,7 +34,9 @@ test('the copy lies outside the repository, has its dependencies, and is used ag
 
 test("a write in the copy never reaches the user's files", async () => {
   const repo = installedRepo();
-  assertPasses(await inCopy(repo, 'echo spoilt > node_modules/dep/index.js; rm -r packages/lib/node_modules/*; git tag x'));
+  assertPasses(
+    await inCopy(repo, 'echo spoilt > node_modules/dep/index.js; rm -r packages/lib/node_modules/*; git tag x'),
+  );
   assert.is(repo.read('node_modules/dep/index.js'), 'dep');
   assert.ok(repo.has('packages/lib/node_modules/inner/index.js'));
   assert.is(repo.git('tag'), '');
@@ -45,7 +48,10 @@ test('links and launchers lead to the committed code, and links out of the repos
   symlinkSync('../packages/lib', repo.path('node_modules/relative'));
   symlinkSync(repo.path('packages/lib'), repo.path('node_modules/absolute'));
   symlinkSync(join('../..', outside.root.slice(dirname(repo.root).length)), repo.path('node_modules/outside'));
-  repo.write({ 'packages/lib/index.js': 'unstaged', 'node_modules/.bin/tool': `cat '${repo.root}/packages/lib/index.js'` });
+  repo.write({
+    'packages/lib/index.js': 'unstaged',
+    'node_modules/.bin/tool': `cat '${repo.root}/packages/lib/index.js'`,
+  });
   const command = 'cat node_modules/{relative,absolute,outside}/index.js; sh node_modules/.bin/tool';
   assert.is(await outputOf(repo, command), 'committedcommittedoutsidecommitted');
 });
@@ -66,7 +72,8 @@ test('a worktree inside the main one brings the modules that it finds there', as
 
 test('dependencies are kept while the lock file and the install stand', async () => {
   const repo = installedRepo();
-  const isKept = async () => (await inCopy(repo, 'test -e node_modules/mark || { touch node_modules/mark; false; }')).exit === 0;
+  const isKept = async () =>
+    (await inCopy(repo, 'test -e node_modules/mark || { touch node_modules/mark; false; }')).exit === 0;
   await isKept();
   repo.commit({ 'packages/lib/index.js': 'changed', 'node_modules/.cache/x': '' });
   assert.ok(await isKept());
@@ -80,7 +87,9 @@ test('nothing else of an earlier run is left', async () => {
   const repo = installedRepo();
   await inCopy(repo, 'mkdir dist; touch dist/old stray; echo spoilt > packages/lib/index.js');
   repo.commit({ 'package.json': null });
-  assertPasses(await inCopy(repo, 'test ! -e dist -a ! -e stray -a ! -e package.json; grep committed packages/lib/index.js'));
+  assertPasses(
+    await inCopy(repo, 'test ! -e dist -a ! -e stray -a ! -e package.json; grep committed packages/lib/index.js'),
+  );
 });
 
 test('an ignored file is there only when isolate.copy names it, and a failure says so', async () => {
@@ -96,14 +105,17 @@ test('an ignored file is there only when isolate.copy names it, and a failure sa
 test('isolate.copy never brings a file that git add was forgotten for, nor an edit to a tracked one', async () => {
   const repo = installedRepo();
   repo.write({ 'packages/lib/index.js': 'unstaged', 'packages/lib/forgotten.js': '' });
-  const command = 'grep committed packages/lib/index.js; test ! -e packages/lib/forgotten.js -a -d packages/lib/node_modules';
+  const command =
+    'grep committed packages/lib/index.js; test ! -e packages/lib/forgotten.js -a -d packages/lib/node_modules';
   assertPasses(await inCopy(repo, command, { isolate: { copy: ['packages/'] } }));
 });
 
 test('git in the copy sees the tree and the history, in a SHA-256 repository too', async () => {
   for (const format of ['sha1', 'sha256']) {
     const repo = plainRepo(FILES, `--object-format=${format}`);
-    assertPasses(await inCopy(repo, `test -z "$(git status -s)"; test $(git rev-parse main) = ${repo.git('rev-parse', 'HEAD')}`));
+    assertPasses(
+      await inCopy(repo, `test -z "$(git status -s)"; test $(git rev-parse main) = ${repo.git('rev-parse', 'HEAD')}`),
+    );
   }
 });
 
@@ -153,7 +165,10 @@ test('runs at the same time get a copy each, and at most four copies stay', asyn
 test('the copy of a killed run is removed', async () => {
   const repo = installedRepo();
   await inCopy(repo, 'true');
-  const pool = join(tmpdir(), readdirSync(tmpdir()).find((name) => name.startsWith('install-gates')));
+  const pool = join(
+    tmpdir(),
+    readdirSync(tmpdir()).find((name) => name.startsWith('install-gates')),
+  );
   mkdirSync(join(pool, 'killed/busy-99999999'), { recursive: true });
   await inCopy(repo, 'true');
   assert.not.ok(existsSync(join(pool, 'killed')));

@@ -81,7 +81,8 @@ test('the log has all the output, and the result its end as plain text', async (
 });
 
 test("a test's own repository is not mistaken for the user's, even from a linked worktree", () => {
-  const fixture = 'cd "$(mktemp -d)"; git init -q; echo x > x; git add x; git commit -qm Fixture; git log --format=%an | grep Test';
+  const fixture =
+    'cd "$(mktemp -d)"; git init -q; echo x > x; git add x; git commit -qm Fixture; git log --format=%an | grep Test';
   const main = repoWithCheck(fixture);
   main.git('worktree', 'add', '../linked');
   const linked = new TestRepo(main.path('../linked'));

@@ -10,7 +10,9 @@ function repoThatHangsOnce() {
   const stubborn = stubbornCheck();
   const repo = repoWithCheck('true');
   const once = repo.path('../once');
-  repo.configure({ checks: { test: { run: `mkdir '${once}' || exit 9; trap 'exit 0' TERM INT; ${stubborn.command}` } } });
+  repo.configure({
+    checks: { test: { run: `mkdir '${once}' || exit 9; trap 'exit 0' TERM INT; ${stubborn.command}` } },
+  });
   repo.land({});
   return { repo, stubborn };
 }
@@ -57,7 +59,9 @@ test('eight worktrees commit at once, and each gets the result of its own conten
     worktree.write({ 'src/tax.ts': n % 2 ? `broken ${n}` : `fine ${n}`, ...(n < 6 && { 'notes.txt': '' }) });
     return worktree;
   });
-  const commits = await Promise.all(worktrees.map((worktree) => start(worktree, 'git', 'commit', '-am', 'Round').ended));
+  const commits = await Promise.all(
+    worktrees.map((worktree) => start(worktree, 'git', 'commit', '-am', 'Round').ended),
+  );
   for (const [n, worktree] of worktrees.entries()) {
     assertPassed(commits[n]);
     assertEvidence(worktree, n % 2 ? 3 : 0, n < 6 ? 'copy' : 'ran');

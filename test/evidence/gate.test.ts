@@ -16,7 +16,11 @@ function tipSaying(lines: string, files = STARTING_FILES) {
   return repo;
 }
 
-async function judge(repo, source, { run = COMMAND, requireTrailer = false, place = openRepo(repo.root), ...question } = {}) {
+async function judge(
+  repo,
+  source,
+  { run = COMMAND, requireTrailer = false, place = openRepo(repo.root), ...question } = {},
+) {
   const config = configWith({ checks: { test: { run } }, requireTrailer });
   const tip = repo.git('rev-parse', 'HEAD');
   const findings = await judgeEvidence(place, { tip, tree: treeOf(repo), config, source, quiet: true, ...question });
@@ -78,7 +82,10 @@ test('a run that proves nothing blocks', async () => {
 test('stored results are reported with no run', async () => {
   const { command, runs } = runCounter();
   const options = { run: `${command}; ${SUITE}`, tip: undefined, requireTrailer: true };
-  for (const [files, expected] of [[STARTING_FILES, ''], [BROKEN, 'block evidence/failed']]) {
+  for (const [files, expected] of [
+    [STARTING_FILES, ''],
+    [BROKEN, 'block evidence/failed'],
+  ]) {
     const repo = plainRepo(files);
     assert.is(await judge(repo, 'stored', options), 'block evidence/missing');
     await judge(repo, 'run', options);

@@ -12,7 +12,10 @@ test("stamp tests the tip's own tree, keeps its author and words, and leaves the
   repo.commit({ 'src/board.ts': 'wider' }, '#12 Widen\n\nRefs: 1', '--no-verify', ...author);
   repo.write({ 'src/tax.ts': 'broken' });
   repo.git('add', '-A');
-  const facts = () => [repo.git('log', '-1', '--format=%an %ae %ai %T %P %s %(trailers:key=Refs)'), repo.git('status', '-s')];
+  const facts = () => [
+    repo.git('log', '-1', '--format=%an %ae %ai %T %P %s %(trailers:key=Refs)'),
+    repo.git('status', '-s'),
+  ];
   const before = facts();
   assertPassed(repo.gates('stamp'), 'Stamped');
   assertEvidence(repo, 0, 'copy');

@@ -56,7 +56,8 @@ for (const [paths, file, how] of [
 test('a failure is always run again, and deletes the stored pass', async () => {
   const repo = plainRepo({ '.gitignore': 'outage' });
   const command = 'test ! -e outage';
-  const trailers = () => storedTrailers(openRepo(repo.root), configWith({ checks: { test: { run: command } } }), treeOf(repo));
+  const trailers = () =>
+    storedTrailers(openRepo(repo.root), configWith({ checks: { test: { run: command } } }), treeOf(repo));
   await checkHead(repo, command);
   assert.match(trailers().join(), /^Gate-Evidence: test exit=0 .* how=reused /);
   repo.write({ outage: '' });

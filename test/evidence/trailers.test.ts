@@ -9,7 +9,10 @@ const valueOfLine = (line: string) => line.slice('Gate-Evidence: '.length);
 const stateOf = (value: string) => evidenceState(parseEvidence(value), TREE);
 
 test('a trailer is one readable line', () => {
-  assert.is(evidenceTrailer(RUN, TREE), 'Gate-Evidence: test exit=0 tree=3f2a9c1d5e7b8a60 ms=1840 how=ran cmd="npm test"');
+  assert.is(
+    evidenceTrailer(RUN, TREE),
+    'Gate-Evidence: test exit=0 tree=3f2a9c1d5e7b8a60 ms=1840 how=ran cmd="npm test"',
+  );
 });
 
 test('a command that would pass 100 columns is named by its digest', () => {
@@ -51,7 +54,12 @@ for (const value of [
 }
 
 test('any command survives the round trip, on one line with no control character', () => {
-  const commands = fc.string({ unit: fc.oneof(fc.constantFrom('"', '\\', ' ', '\n', '\u2028', '\x7f'), fc.string({ unit: 'binary', maxLength: 1 })) });
+  const commands = fc.string({
+    unit: fc.oneof(
+      fc.constantFrom('"', '\\', ' ', '\n', '\u2028', '\x7f'),
+      fc.string({ unit: 'binary', maxLength: 1 }),
+    ),
+  });
   const property = fc.property(commands, fc.nat(255), (command, exit) => {
     const line = evidenceTrailer({ ...RUN, command, exit }, TREE);
     const evidence = parseEvidence(valueOfLine(line));
@@ -64,7 +72,20 @@ test('any command survives the round trip, on one line with no control character
 });
 
 test('no text crashes the reader, and only exit=0 with the tree passes', () => {
-  const pieces = fc.constantFrom('test', ' ', ' exit=', '0', '1', ' tree=', TREE.slice(0, 16), ' cmd=', '"', '\\', '=', '\n');
+  const pieces = fc.constantFrom(
+    'test',
+    ' ',
+    ' exit=',
+    '0',
+    '1',
+    ' tree=',
+    TREE.slice(0, 16),
+    ' cmd=',
+    '"',
+    '\\',
+    '=',
+    '\n',
+  );
   const property = fc.property(fc.array(pieces, { maxLength: 12 }), (rest) => {
     const value = `test tree=${TREE.slice(0, 16)}${rest.join('')}`;
     if (stateOf(value) === 'passed') assert.match(value, /\sexit="?0/);
@@ -74,7 +95,8 @@ test('no text crashes the reader, and only exit=0 with the tree passes', () => {
 
 test('megabytes of hostile text are refused without a hang or an overflow', () => {
   for (const piece of [' ', '"', '\\"', '\\\\', 'a', ' a=b', ' a="']) {
-    for (const opening of ['test', 'test cmd="']) assert.is(stateOf(`${opening}${piece.repeat(5_000_000)}!`), 'malformed');
+    for (const opening of ['test', 'test cmd="'])
+      assert.is(stateOf(`${opening}${piece.repeat(5_000_000)}!`), 'malformed');
   }
 });
 

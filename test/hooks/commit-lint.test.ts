@@ -5,7 +5,8 @@ import { assertEvidence, SUITE } from '../support/evidence.ts';
 import { gatedRepo } from '../support/repo.ts';
 
 const MEND = 'for file; do sed s/broken/Accepted/ "$file" > "$file.new"; mv "$file.new" "$file"; done\n';
-const adr = (status: string) => `# ADR-0001: Round down\n\n- Status: ${status}\n- Date: 2026-10-14\n- Supersedes: none\n- Superseded by: none\n`;
+const adr = (status: string) =>
+  `# ADR-0001: Round down\n\n- Status: ${status}\n- Date: 2026-10-14\n- Supersedes: none\n- Superseded by: none\n`;
 
 test('tasks run first, so the ADR lint and the checks see what they staged', () => {
   const config = { staged: { '*.{ts,md}': 'sh mend.sh' }, checks: { test: { run: SUITE } } };
@@ -19,14 +20,21 @@ test('tasks run first, so the ADR lint and the checks see what they staged', () 
 });
 
 test('a failing task blocks with its output, but not for other files, deletions or a merge', () => {
-  const repo = gatedRepo({ config: { staged: { '*.ts': 'sh lint.sh' } }, files: { 'lint.sh': 'echo Too wide; exit 1' } });
+  const repo = gatedRepo({
+    config: { staged: { '*.ts': 'sh lint.sh' } },
+    files: { 'lint.sh': 'echo Too wide; exit 1' },
+  });
   repo.commit({ 'README.md': 'work', 'src/fmt.ts': null });
   assertBlocked(repo.tryCommit({ 'src/board.ts': 'wider' }), 'Too wide', 'lint-staged failed');
   assert.is(repo.git('status', '-s'), 'M  src/board.ts');
 
   repo.git('reset', '--hard');
   repo.git('switch', 'main');
-  repo.commit({ 'README.md': 'main', 'src/tax.ts': 'rounded', 'docs/adr/0001-round.md': adr('broken') }, 'Theirs', '--no-verify');
+  repo.commit(
+    { 'README.md': 'main', 'src/tax.ts': 'rounded', 'docs/adr/0001-round.md': adr('broken') },
+    'Theirs',
+    '--no-verify',
+  );
   repo.git('switch', 'work');
   assertBlocked(repo.tryGit('merge', 'main'), 'CONFLICT');
   repo.commit({ 'README.md': 'both' }, 'Merge');
@@ -46,7 +54,8 @@ test("lint-staged is not run again where the user's hook has run it", () => {
   const manifest = { scripts: { precommit: 'lint-staged' }, 'lint-staged': { '*.ts': 'false' } };
   const repo = gatedRepo({ files: { 'package.json': JSON.stringify(manifest) } });
   const ours = repo.has('.husky/pre-commit') ? repo.read('.husky/pre-commit') : '';
-  const commitWith = (line: string) => repo.tryCommit({ '.husky/pre-commit': `${ours}${line}\n`, 'src/board.ts': line });
+  const commitWith = (line: string) =>
+    repo.tryCommit({ '.husky/pre-commit': `${ours}${line}\n`, 'src/board.ts': line });
   assertPassed(commitWith(': npx lint-staged'));
   assertPassed(commitWith(': npm run precommit'));
   assertBlocked(commitWith('# npx lint-staged'), 'lint-staged failed');

@@ -13,7 +13,12 @@ const SCISSORS = '# ------------------------ >8 ------------------------';
 const bare = plainRepo(STARTING_FILES);
 const tree = treeOf(bare);
 
-function afterHook(message: string | Buffer, editor: string, settings: Record<string, string> = {}, pendingTree = tree) {
+function afterHook(
+  message: string | Buffer,
+  editor: string,
+  settings: Record<string, string> = {},
+  pendingTree = tree,
+) {
   bare.write({ '.git/COMMIT_EDITMSG': message, '.git/gates-trailers': `1 ${pendingTree}\n${NEW}\n` });
   const parameters = Object.entries(settings).map(([key, value]) => `'${key}=${value}'`);
   const env = { GIT_EDITOR: editor, GIT_CONFIG_PARAMETERS: parameters.join(' ') };
@@ -56,7 +61,8 @@ test('trailers that were left for another tree are dropped', () => {
   assert.is(afterHook('Fix\n', ':', {}, other), 'Fix\n');
 });
 
-const commitIn = (repo, editor: string, ...flags: string[]) => repo.run('git', ['commit', ...flags], { env: { GIT_EDITOR: editor } });
+const commitIn = (repo, editor: string, ...flags: string[]) =>
+  repo.run('git', ['commit', ...flags], { env: { GIT_EDITOR: editor } });
 const typing = (text: string) => `f() { { echo '${text}'; cat "$1"; } > "$1.new"; mv "$1.new" "$1"; }; f`;
 
 test('git still refuses an empty, comment-only, sign-off-only or unedited message', () => {
@@ -79,7 +85,12 @@ test('git still refuses an empty, comment-only, sign-off-only or unedited messag
 
 test("the user's trailer settings change nothing, and a hand-written trailer is replaced", () => {
   const repo = gatedRepo({ config: { checks: { test: { run: 'false' } } } });
-  for (const [key, value] of [['where', 'start'], ['ifExists', 'doNothing'], ['ifMissing', 'doNothing']]) repo.git('config', `trailer.${key}`, value);
+  for (const [key, value] of [
+    ['where', 'start'],
+    ['ifExists', 'doNothing'],
+    ['ifMissing', 'doNothing'],
+  ])
+    repo.git('config', `trailer.${key}`, value);
   repo.commit({ 'src/board.ts': 'wider' }, `#123 fix\n\n${OLD}\nGate-Plan: made-up`);
   assertEvidence(repo, 1);
   assert.match(repo.git('log', '-1', '--format=%B'), /^#123 fix\n\nGate-Evidence: [^\n]+$/);

@@ -22,7 +22,12 @@ test('a pass is one line and a trailer; a failure is shown, recorded, and still 
   const repo = repoWithCheck();
   assert.match(repo.commit({ 'src/board.ts': 'wider' }).stderr, /^✔ test passed \(.+\)\n$/);
   assertEvidence(repo, 0, 'ran');
-  assertMentions(repo.commit({ 'src/tax.ts': 'broken' }), 'evidence/failed', 'src/tax.ts:1:broken', 'git gates check test');
+  assertMentions(
+    repo.commit({ 'src/tax.ts': 'broken' }),
+    'evidence/failed',
+    'src/tax.ts:1:broken',
+    'git gates check test',
+  );
   assertEvidence(repo, 3, 'ran');
 });
 
@@ -169,7 +174,10 @@ test('the first commit of a SHA-256 repository, in a folder with spaces, has evi
 });
 
 test('a broken config blocks the commit and names the line', () => {
-  assertBlocked(gatedRepo().tryCommit({ '.gates/config.json': '{\n"version": 1,\n"cheks": {}}' }), '.gates/config.json:3');
+  assertBlocked(
+    gatedRepo().tryCommit({ '.gates/config.json': '{\n"version": 1,\n"cheks": {}}' }),
+    '.gates/config.json:3',
+  );
 });
 
 test.run();

@@ -27,7 +27,10 @@ export const treeOf = (repo: TestRepo, revision = 'HEAD') => repo.git('rev-parse
 
 /** As git itself reads them. */
 export function evidenceOf(repo: TestRepo, revision = 'HEAD') {
-  return repo.git('log', '-1', '--format=%(trailers:key=Gate-Evidence,valueonly)', revision).split('\n').filter(Boolean);
+  return repo
+    .git('log', '-1', '--format=%(trailers:key=Gate-Evidence,valueonly)', revision)
+    .split('\n')
+    .filter(Boolean);
 }
 
 /** The commit has one trailer, for the check `test` on its own tree. */

@@ -28,13 +28,17 @@ export function findKept(repo: Repo, patterns: readonly string[], files: readonl
   const paths = new Set([
     ...extra.ignored.filter(outermostMatch),
     ...globs.filter((glob) => !isPattern(glob) && isIgnored(glob)),
-    ...[...new Set(extra.untracked.flatMap((path) => outermostMatch(path) ?? []))].filter((path) => !holdsTracked(path)),
+    ...[...new Set(extra.untracked.flatMap((path) => outermostMatch(path) ?? []))].filter(
+      (path) => !holdsTracked(path),
+    ),
   ]);
   const kept = [...paths]
     .filter((path) => !ancestry(path).some((each) => trackedFiles.has(each) || (each !== path && paths.has(each))))
     .map((path) => ({ path, source: join(repo.root, path) }))
     .filter(({ source }) => existsSync(source));
-  return kept.length === 0 && matches('node_modules') && !holdsTracked('node_modules') ? inheritedModules(repo.root) : kept;
+  return kept.length === 0 && matches('node_modules') && !holdsTracked('node_modules')
+    ? inheritedModules(repo.root)
+    : kept;
 }
 
 /** `a`, `a/b` and `a/b/c`. */
@@ -57,7 +61,9 @@ export function bringKept(move: Move, kept: readonly Kept[], files: readonly Tre
   const locks = files.filter(({ path }) => LOCK_FILES.has(posix.basename(path))).map(({ id }) => id);
   const before = existsSync(ledger) ? readFileSync(ledger, 'utf8') : '';
   const marks = kept.map(({ path, source }) => {
-    const mark = createHash('sha256').update(JSON.stringify([path, locks, stateOf(source)])).digest('hex');
+    const mark = createHash('sha256')
+      .update(JSON.stringify([path, locks, stateOf(source)]))
+      .digest('hex');
     if (!before.includes(mark) || !existsSync(join(move.folder, path))) cloneInto(move, source, path);
     return mark;
   });
