@@ -27,7 +27,7 @@ export function commitFile(repo: Repo, path: string, text: string, messageFor: (
   const tree = treeWith(repo, parent, stage);
   const message = messageFor(tree);
   const parents = parent ? [parent] : [];
-  const commit = writeCommit(repo, { tree, parents, message: Buffer.from(message), encoding: 'UTF-8' });
+  const commit = writeCommit(repo, { tree, parents, message });
 
   // HEAD moves last: a kill before it leaves the file staged, never a commit that the index would undo.
   git(repo, stage);
