@@ -21,13 +21,17 @@ export function parseDocument(text: string): Document {
   return { lines, frontMatter, blocks: readBlocks(lines), unclosedComment };
 }
 
-/** Input methods and word processors type bullets and spaces that Markdown does not know. */
+/** People, input methods and word processors type bullets, headings and spaces that Markdown does not know. */
 function withPlainMarker(line: string): string {
-  if (!/\P{ASCII}/u.test(line)) return line;
+  if (!/^ *(?:\P{ASCII}|[-*+#]+[^ ]|<)/u.test(line.slice(0, 40))) return line;
   return line
     .replace(/^[ \u00a0\u3000]+/, (indent) => indent.replaceAll('\u3000', '  ').replaceAll('\u00a0', ' '))
-    .replace(/^( *)(?:[・•]\s?|[-*+－＊][\u00a0\u3000]|[－＊–] )/, '$1- ')
-    .replace(/^([#＃]{1,6})[ \u00a0\u3000]/, (_, marks) => `${'#'.repeat(marks.length)} `);
+    .replace(/^( *)(?:[・•]\s?|[-*+－＊][\u00a0\u3000]|[－＊–] |[-－](?=[\p{L}`]))/u, '$1- ')
+    .replace(/^([#＃]{1,6})(?:[ \u00a0\u3000]|(?<=..)(?=\p{L}))/u, (_, marks) => `${'#'.repeat(marks.length)} `)
+    .replace(/^(?:<\/?details(?: open)?> *)?(?:<summary>([^<]*)<\/summary> *)?$/, (_, summary) =>
+      summary ? `${summary}:` : '',
+    )
+    .replace(/^<\/?pre> *$/, '```');
 }
 
 function frontMatterLength(lines: string[]): number {

@@ -18,6 +18,7 @@ export interface PlacedLine {
 const labelRank = (depth: number) => 10 + 3 * depth;
 const rankOf = ({ type, depth }: Block) => (type === 'heading' ? depth : labelRank(depth) + (type === 'item' ? -1 : 1));
 
+const POINTS_BELOW = /\b(?:following|these|below)\b|以下|次の/i;
 const MENTIONS_PATH = /\w\/[\w-]{1,99}\.\w|\.\w{1,9}`/;
 
 /** Follows a plan from top to bottom, knowing which heading, label or bullet governs each line. */
@@ -40,7 +41,8 @@ export class Outline {
       const isTitle = !listing && (block.type === 'heading' || (block.type === 'item' ? child : isLabel(block)));
       const title = isTitle ? titleOf(block, block === firstHeading) : undefined;
       // A label's list ends with its bullets, unlike a heading's.
-      const startsAnew = !listing && (title?.role ?? 'other') === 'other' && endsBullets(block, blocks[index - 1]);
+      const startsAnew =
+        !listing && /other|topic/.test(title?.role ?? 'other') && endsBullets(block, blocks[index - 1]);
       if (startsAnew && !this.#regionAt(labelRank(0)).isListed) this.#close(labelRank(0));
 
       if (listing) yield* this.#placeListing(block, listing, child);
@@ -63,7 +65,13 @@ export class Outline {
     const isPart = denies(before)
       ? title.role === 'other' || (title.role === 'group' && !title.kind)
       : title.role === 'group' && !parent.isListed;
-    const region = enter(block.type === 'text' && isPart ? before : parent, title, block.text);
+    // A list at the top level would otherwise hold every later section.
+    const endsList = block.type === 'heading' && title.role === 'other' && this.#open.at(-1)?.rank === 1;
+    const region = enter(
+      block.type === 'text' && isPart ? before : parent,
+      endsList ? { role: 'topic' } : title,
+      block.text,
+    );
     this.#open.push({ rank, region });
     this.hasList ||= region.role === 'list';
     if (title.role === 'other' && MENTIONS_PATH.test(block.text)) yield { block, region, listing: undefined };
@@ -111,8 +119,7 @@ export class Outline {
 function isLabel({ type, text }: Block): boolean {
   if (type !== 'text' || text.startsWith('>')) return false;
   if (/[:：](?:\*\*|__?|\*)?$|^\*\*[^*]+\*\*(?: ?[(（].*)?$/.test(text)) return true;
-  const announces =
-    (text.length < 30 && /\s|files|[^ -~]/i.test(text)) || /\b(?:following|these|below)\b|以下|次の/i.test(text);
+  const announces = (text.length < 30 && /\s|files|[^ -~]/i.test(text)) || POINTS_BELOW.test(text);
   return announces && /list|files|forbidden|excluded/.test(readTitle(text).role);
 }
 
@@ -121,8 +128,10 @@ function titleOf({ type, text, depth }: Block, isFirstHeading: boolean): Title {
   if (type === 'heading' && isStep(text)) return { role: 'other' };
   const title = readTitle(text);
   if (isFirstHeading && depth === 1 && title.role !== 'list') return { role: 'other' };
-  const isSentence = type !== 'heading' && withoutDecoration(text).split(' ', 8).length > 6;
-  const isVague = title.role === 'other' && isSentence && !/chang|modif|updat|creat|edit|touch|\badd/i.test(text);
+  const isSentence =
+    type !== 'heading' && (withoutDecoration(text).split(' ', 8).length > 6 || POINTS_BELOW.test(text));
+  const isVague =
+    title.role === 'other' && isSentence && !/chang|modif|updat|creat|edit|touch|\badd|変更|修正|作成|追加/i.test(text);
   return isVague ? { role: 'aside' } : title;
 }
 

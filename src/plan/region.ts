@@ -27,10 +27,11 @@ export function enter(outer: Region, { role, kind }: Title, text: string): Regio
   if (denies(outer) && role === 'list') return { ...outer, isListed: true };
   if (denies(outer) || (outer.role === 'detail' && role === 'aside')) return outer;
   if (role === 'excluded' || role === 'aside') return { role, title, isListed };
+  if (role === 'topic' && grants(outer)) return { role: 'aside', title, isListed };
   if (role === 'list') return { role, title, isListed: true, kind };
   if (outer.role === 'aside') return outer;
   if (role === 'files') return { role: 'list', title, isListed: true, kind: outer.kind };
   if (role === 'unsure') return { role, title, isListed: true };
-  if (grants(outer)) return kind ? { ...outer, role: 'list', kind } : outer;
+  if (grants(outer)) return kind ? { ...outer, kind, ...(role === 'group' && { role: 'list' }) } : outer;
   return role === 'changes' && !isListed ? { role, title, isListed } : outer;
 }

@@ -55,6 +55,8 @@ export function pathResolver(root: string, files: RepoFiles): (written: WrittenP
     if (/^[a-z][a-z+]+:\/\//i.test(path)) return { why: 'a URL is not a file of this repo' };
     if (PLACEHOLDER.test(path)) return { why: `${path} is a placeholder: write the real path` };
     if (/^(?:[~@]|\$\w+)\/|\p{Cc}/u.test(path)) return { why: `write ${path} as a path from the repo's root` };
+    if (/[／＼．]/.test(path) && !files.hasFile(path))
+      return { why: `${path} has a full-width slash or dot: type / and .` };
     if (ABSOLUTE.test(path)) {
       const absolute = posix.normalize(path);
       if (!absolute.startsWith(rootPrefix)) return resolveForeign(absolute, setting.verb === 'own add');

@@ -9,21 +9,28 @@ export interface Columns {
   files: number[];
   /** The columns that hold reasons or references, and so never the row's own file. */
   remarks: number[];
+  /** The columns of a table of renames. */
+  move?: [from: number, to: number];
 }
 
 const FILE_HEADER = /\b(?:files?|filename|paths?|location)\b|ファイル|パス|^対象$/i;
 const REMARK_HEADER =
-  /why|reason|notes?|purpose|description|pattern|based on|depends|used by|template|理由|備考|内容|説明|概要/i;
+  /why|reason|notes?|purpose|description|pattern|based on|depends|used by|template|^source$|理由|備考|内容|説明|概要/i;
 const NOTHING = /^(?:none|n\/a|なし|不要)$/i;
 
 export function readColumns(header: readonly string[]): Columns {
   const names = header.map(withoutDecoration);
   const indexesOf = (fits: (name: string) => boolean) => names.flatMap((name, index) => (fits(name) ? [index] : []));
   const isRemark = (name: string) => REMARK_HEADER.test(name) || /excluded|forbidden/.test(readTitle(name).role);
-  return { files: indexesOf((name) => FILE_HEADER.test(name) && !isRemark(name)), remarks: indexesOf(isRemark) };
+  const files = indexesOf((name) => FILE_HEADER.test(name) && !isRemark(name));
+  const [from] = indexesOf((name) => /^(?:from|(?:old|current) (?:path|name|location)|移動元|旧パス)$/i.test(name));
+  const [to] = indexesOf((name) => /^(?:to|new (?:path|name|location)|移動先|新パス)$/i.test(name));
+  const isMove = from !== undefined && to !== undefined && files.every((index) => index === from || index === to);
+  return { files, remarks: indexesOf(isRemark), ...(isMove && { move: [from, to] }) };
 }
 
 export function readRow(cells: readonly string[], columns: Columns, exists: Exists): Listing | undefined {
+  if (columns.move) return readListing(columns.move.map((index) => cells[index]).join(' → '), exists, 'rename');
   const holdsPath = (cell: string, index: number) =>
     !columns.remarks.includes(index) && readListing(cell, exists)?.runsOn === false;
   const column = columns.files[0] ?? cells.slice(0, 3).findIndex(holdsPath);

@@ -11,6 +11,7 @@ export interface Title {
     | 'changes' // Proposed changes: steps, whose headings may be paths
     | 'group' // Backend, New: a part of the list that it stands in
     | 'forbidden'
+    | 'topic' // Steps, Testing: no part of a list, though its tasks may have lists
     | 'aside' // Context, Notes
     | 'excluded' // Reference files, Future work: nothing below it is planned
     | 'other';
@@ -33,11 +34,15 @@ const EXCLUDED = new RegExp(
     'files (?:read|reviewed|examined|analy[sz]ed|explored))\\b|参照|参考|再利用|将来|今後|代替案|却下|ロールバック',
 );
 const ASIDE = new RegExp(
-  '^(?:\\w+ )?(?:context|background|notes?|risks?|verification|validation|testing|questions?|analysis|findings|research|' +
-    'investigation|problems?|causes?|ideas?|assumptions|considerations|dependencies|decisions|rationale|patterns|criteria)' +
-    '(?:$| and | &)|^(?:current|existing|see also|why|how|depends on|used by|callers|consumers|test plan)\\b|' +
+  '^(?:\\w+ )?(?:context|background|notes?|risks?|questions?|analysis|findings|research|' +
+    'investigation|problems?|causes?|ideas?|assumptions|considerations|decisions|rationale|patterns|criteria)' +
+    '(?:$| and | &)|^(?:current|existing|see also|why|how|depends on|used by|callers|consumers)\\b|' +
     '\\b(?:follow(?:s|ing)? (?:the )?(?:\\w+ )?(?:pattern|convention|style)|similar to|based on|modell?ed on|inspired by)|' +
-    '^(?:背景|現状|備考|補足|注意|メモ|調査|原因|検証|確認|リスク|既存|依存)',
+    '^(?:背景|現状|備考|補足|注意|メモ|調査|原因|リスク|既存|依存)',
+);
+const TOPIC = anyOf(
+  '(?:\\w+ )?(?:steps|tasks|approach|goals?|order|checklist|appendix|verification|validation|testing|dependencies|' +
+    'commands|strategy)|test plan|手順|方針|目的|検証.*|確認.*|テスト(?:方針|計画)',
 );
 const CHANGES = anyOf(
   '(?:(?:proposed|required|planned|code|detailed|summary of) )?changes(?: required| summary| by file)?|変更(?:内容|箇所|点)',
@@ -103,5 +108,7 @@ function readName(name: string): Title {
   if (action) return { role: 'group', ...(changes && { kind: kind ?? 'any' }) };
   if (words.every((word) => AREA.test(word) || /^tests?$/.test(word))) return { role: 'group' };
   if (ASIDE.test(name)) return { role: 'aside' };
+  if (TOPIC.test(name)) return { role: 'topic' };
+  if (verbs.has('modify')) return { role: 'other', kind: 'any' };
   return words.length === 2 && words[0] === 'new' ? { role: 'other', kind: 'add' } : { role: 'other' };
 }

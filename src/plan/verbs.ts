@@ -45,7 +45,7 @@ const NO_CHANGE = new RegExp(
     "(?:keep |leave )?as[ -]is|(?:not|never|do not|don['’]t|does not|won['’]t) (?:be |to be |need )?" +
     '(?:chang|modif|edit|touch)\\w*|(?:for )?(?:reference|context) only|for (?:reference|context)|out of scope|' +
     '(?:変更|修正|編集)は?(?:なし|無し|不要|しない|禁止)|触らない|対象外|参照のみ|確認のみ)' +
-    '(?: (?:needed|required|expected|necessary|here|planned|it|(?:by |in |to )?this (?:plan|file|task)))*$',
+    '(?: (?:needed|required|expected|necessary|here|planned|it|this|(?:by |in |to )?this (?:plan|file|task)))*$',
 );
 const ONLY_READ = new RegExp(
   '^(?:read[ -]only|references?(?: (?:for|implementation|pattern|to|on|only)|$)|reuse|re-use|(?:an )?example (?:of|for)|' +
@@ -69,6 +69,10 @@ export function markOf(note: string, hasVerb: boolean): Action | undefined {
   const action = actionOf(first);
   // `a.ts — remove: the old flag` speaks of the content.
   if (action && !/^\W*(?:add|remove|delete|move|rename|追加|削除)\W{0,2}:/.test(text)) return action;
-  if (clauses.some((clause) => NO_CHANGE.test(clause)) || ONLY_READ.test(first)) return 'keep';
+  if (
+    clauses.some((clause) => NO_CHANGE.test(clause) || /^(?:reference|参照|参考)$/.test(clause)) ||
+    ONLY_READ.test(first)
+  )
+    return 'keep';
   return /^new file\b/.test(first) ? 'add' : undefined;
 }

@@ -28,7 +28,7 @@ const EXTENSION = /\.(?:[a-z][\w-]{0,15}|7z|[1-9])$/i;
 const LOCATION = /(?::~?L?\d[\d,\sL:~–+-]{0,99}|#L\d[\dL-]{0,20}|(?<=\.\w{1,8})(?:::?|#)[a-z_][\w.:()]{0,99})$/i;
 const END_OF_PLAIN_PATH = new RegExp(
   [
-    /\s[-–+&/#]+\s|[—―→⇒：，、。；;`]|->|=>|<br|:(?:\s|$)/,
+    /\s[-–+&/#]+\s|[—―→⇒：，、。；;`]|->|=>|<br|:(?:\s|$)|\u3000(?!\S{0,99}\.[a-z])/,
     /,(?:\s|$)(?![^{}]{0,200}\})/,
     // A bracket starts a remark, except in `notes (old).md`.
     /(?:\s[([]|[（【])(?![^()（）]{0,40}[)）][^\s()（）]{0,40}\.[a-z])/,
@@ -108,6 +108,7 @@ function withoutMarkup(spelled: string): string {
 
 /** `docs/my notes.md` and `Release Notes.md` are paths; `update src/a.ts` and `pytest a.py` are not. */
 function isSpacedPath(path: string, exists: Exists): boolean {
+  if (/^[^\s/]+(?:\/[^\s/]+)*\/[^/]*$/.test(path)) return true;
   const [firstFolder = ''] = path.includes('/') ? path.split('/', 1) : [];
   const [, second, third] = firstFolder.split(/\s/, 3);
   return !PROSE_OR_COMMAND.test(path) && !third && !(second && exists(second));
@@ -115,7 +116,7 @@ function isSpacedPath(path: string, exists: Exists): boolean {
 
 function looksLikePath(path: string, form: 'plain' | 'code', { afterVerb, exists }: PathHints): boolean {
   if (/^(?:|~~.*|e\.g|i\.e|n\/a|none|tbd|\.+|.*\(\))$/i.test(path)) return false;
-  const isNamed = isFileName(path) || /[/*]$|\.\{[^{}]*\}$|^<.*>$/.test(path);
+  const isNamed = isFileName(path) || /[/*]$|\.\{[^{}]*\}$|^<[^<>]*>$/.test(path);
   const words = path.replace(/,\s/g, ',').split(/\s/, 9);
   if (words.length > 1) {
     const startsLikePath = afterVerb || form === 'code' || words[0]?.includes('/');

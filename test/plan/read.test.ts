@@ -16,6 +16,32 @@ const PLANS: [story: string, text: string, ...expected: string[]][] = [
     'any a/3.ts',
   ],
   ['a comment that never ends is reported', '## Files\n- a/1.ts\n<!-- later\n- a/2.ts', 'any a/1.ts', 'unread 3'],
+  [
+    'a list at the top level ends at the next section',
+    '# Files to change\n- a/1.ts\n## Rollout\n- a/2.ts',
+    'any a/1.ts',
+    'unread 4',
+  ],
+  [
+    'steps below a list are no part of it',
+    '##Files to change\n- a/1.ts\n### Steps\n- a/2.ts',
+    'any a/1.ts',
+    'unread 4',
+  ],
+  ['a list may be folded', '<details><summary>Files to change</summary>\n\n- a/1.ts\n</details>', 'any a/1.ts'],
+  [
+    'deleting stops at a label that modifies',
+    '## Files to delete\n- a/1.ts\n\nThen update:\n- a/2.ts',
+    'delete a/1.ts',
+    'any a/2.ts',
+  ],
+  ['a label below "Do not touch" still forbids', '## Files\n**Do not touch:**\n\nPayments:\n- a/1.ts', 'forbid a/1.ts'],
+  [
+    'a table of renames',
+    '## Files to move\n| From | To |\n|-|-|\n| `a/1.ts` | `b/1.ts` |',
+    'delete a/1.ts',
+    'add b/1.ts',
+  ],
   ['a quoted list grants nothing', '## Notes\n> ## Files to change\n> - add: a/1.ts'],
   [
     'headings that create or delete give the kind, and one that modifies does not',
