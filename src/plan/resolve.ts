@@ -24,12 +24,11 @@ export function pathResolver(root: string, files: RepoFiles): (written: WrittenP
   const authorRoots = new Set<string>();
 
   function resolveForeign(path: string, isNew: boolean): Resolution {
-    const segments = path.split('/');
-    const fits = segments.map((_, index) => segments.slice(index).join('/')).filter(files.hasFile);
+    const fits = endingsOf(path).filter(files.hasFile);
     const rootOf = (fit: string) => path.slice(0, -fit.length);
     const [fit, ...others] = fits.length > 1 ? fits.filter((each) => authorRoots.has(rootOf(each))) : fits;
     if (fits.length > 1 && (!fit || others.length > 0)) return ambiguous(path, fits);
-    // A name alone is no proof where the path leads through one of the repo's folders, or the file is new.
+    // A name alone is no proof for a file that is new, or one of the system's.
     const isNamesake =
       fit &&
       !fit.includes('/') &&
@@ -51,7 +50,7 @@ export function pathResolver(root: string, files: RepoFiles): (written: WrittenP
 
   return (written, setting) => {
     if (written.form === 'quoted') return withinRepo(written.path.normalize('NFC'));
-    const path = chooseSpelling(written, rootPrefix);
+    const path = chooseSpelling(written, rootPrefix, files);
     if (/^[a-z][a-z+]+:\/\//i.test(path)) return { why: 'a URL is not a file of this repo' };
     if (PLACEHOLDER.test(path)) return { why: `${path} is a placeholder: write the real path` };
     if (/^(?:[~@]|\$\w+)\/|\p{Cc}/u.test(path)) return { why: `write ${path} as a path from the repo's root` };
@@ -75,11 +74,18 @@ export function pathResolver(root: string, files: RepoFiles): (written: WrittenP
   };
 }
 
-/** A link's text is the better path where its target depends on the author's machine or on the plan's folder. */
-function chooseSpelling({ path, label }: WrittenPath, rootPrefix: string): string {
-  const target = withSlashes(path);
-  if (!label || target.startsWith(rootPrefix) || !target.endsWith(`/${withSlashes(label)}`)) return target;
-  return target.startsWith('../') || (ABSOLUTE.test(target) && label.includes('/')) ? withSlashes(label) : target;
+/** A link's target may depend on the author's machine or on the plan's folder. Its text then shows how much counts. */
+function chooseSpelling({ path, label = '' }: WrittenPath, rootPrefix: string, files: RepoFiles): string {
+  const [target, text] = [withSlashes(path), withSlashes(label)];
+  const isUnsure =
+    target.startsWith('../') || (ABSOLUTE.test(target) && text.includes('/') && !target.startsWith(rootPrefix));
+  if (!isUnsure || !text || !target.endsWith(`/${text}`)) return target;
+  return endingsOf(target).find((ending) => ending.length >= text.length && files.hasFile(ending)) ?? text;
+}
+
+function endingsOf(path: string): string[] {
+  const segments = path.split('/');
+  return segments.map((_, index) => segments.slice(index).join('/'));
 }
 
 function withinRepo(spelled: string): Resolution {

@@ -70,6 +70,8 @@ export function readTitle(text: string): Title {
     .replaceAll('(s)', 's')
     .replace(/[\s:.#]+$/, '');
   const [name = '', ...remarks] = whole.split(/ ?[(:—–] ?| - /).map((part) => part.replace(')', '').trim());
+  // `[DELETE] The old views` announces files, but not that each one below it is one of them.
+  if (actionOf(/^\[(\w+)\]/.exec(whole)?.[1] ?? '')) return { role: 'unsure' };
   const title = readName(name);
   if (title.role === 'forbidden') return ABOUT_OTHER_FILES.test(whole) ? { role: 'other' } : title;
   // `Files to change (do not touch the API)` is a list, and `Key files (do not touch)` is not.
@@ -103,7 +105,7 @@ function readName(name: string): Title {
     if (changes) return { role: 'list', kind: kind ?? 'any' };
     return { role: words.some((word) => UNSURE.test(word)) ? 'unsure' : 'files' };
   }
-  if (/^(?:関連ファイル|ファイル構成)/.test(name)) return { role: 'unsure' };
+  if (/^(?:関連ファイル|ファイル構成|(?:\w+ )?files to \w)/.test(name)) return { role: 'unsure' };
   if (CHANGES.test(name)) return { role: 'changes' };
   if (action) return { role: 'group', ...(changes && { kind: kind ?? 'any' }) };
   if (words.every((word) => AREA.test(word) || /^tests?$/.test(word))) return { role: 'group' };

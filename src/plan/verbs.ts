@@ -41,7 +41,7 @@ export function actionOf(phrase: string): Action | undefined {
 
 const NO_CHANGE = new RegExp(
   '^(?:(?:likely|probably|is|are|stays?|remains?|left|needs?|requires?|will|be|must|should|file|は) ?){0,4}' +
-    '(?:no (?:code |source |further |direct )?(?:changes?|edits?|modifications?|updates?)|unchanged|untouched|' +
+    '(?:no (?:code |source |further |direct )?(?:changes?|edits?|modifications?|updates?)|unchanged|untouched|unaffected|' +
     "(?:keep |leave )?as[ -]is|(?:not|never|do not|don['’]t|does not|won['’]t) (?:be |to be |need )?" +
     '(?:chang|modif|edit|touch)\\w*|(?:for )?(?:reference|context) only|for (?:reference|context)|out of scope|' +
     '(?:変更|修正|編集)は?(?:なし|無し|不要|しない|禁止)|触らない|対象外|参照のみ|確認のみ)' +
@@ -49,7 +49,7 @@ const NO_CHANGE = new RegExp(
 );
 const ONLY_READ = new RegExp(
   '^(?:read[ -]only|references?(?: (?:for|implementation|pattern|to|on|only)|$)|reuse|re-use|(?:an )?example (?:of|for)|' +
-    'already|no (?:changes?|edits?)\\b|unchanged|(?:is|are|stays?|remains?|has|does)\\b|(?:verify|confirm|check) (?:that|only|it)|' +
+    'already|no (?:\\S+ )?(?:changes?|edits?)\\b|unchanged|(?:is|are|stays?|remains?|has|does)\\b|(?:verify|confirm|check) (?:that|only|it)|' +
     'read (?:to|for|it)|used as|参[照考](?:$|用|実装|に|と))|' +
     '\\b(?:patterns?|conventions?|examples?|templates?|style) to (?:follow|copy|mirror|match|replicate)|' +
     '\\bto (?:reuse|understand)\\b|\\b(?:as|for) (?:a |the )?reference\\b|(?:変更|修正|編集)は?(?:なし|不要|しない)$',

@@ -88,6 +88,8 @@ function takePlain(text: string, hints: PathHints): Taken | undefined {
   const [longest = ''] = text.slice(0, 300).split(' — ', 1);
   const [shortest = ''] = head.split(/\s/, 1);
   const isLonger = longest.length > head.length && EXTENSION.test(longest) && hints.exists(longest);
+  // In "old `a.ts`", the word is no file name.
+  if (/^\w+$/.test(head) && /^\s*[`[]/.test(text.slice(head.length)) && !WELL_KNOWN_NAME.test(head)) return undefined;
   const take = (path: string) => accept(path, 'plain', text.slice(path.length), hints);
   return take(isLonger ? longest : head) ?? (WELL_KNOWN_NAME.test(shortest) ? take(shortest) : undefined);
 }

@@ -42,6 +42,12 @@ const PLANS: [story: string, text: string, ...expected: string[]][] = [
     'delete a/1.ts',
     'add b/1.ts',
   ],
+  [
+    'files below a marked heading need their own verb',
+    '#### [DELETE] The old flag\n- `a/1.ts` reads it\n- Delete `a/2.ts`',
+    'delete a/2.ts',
+    'unread 2',
+  ],
   ['a quoted list grants nothing', '## Notes\n> ## Files to change\n> - add: a/1.ts'],
   [
     'headings that create or delete give the kind, and one that modifies does not',
