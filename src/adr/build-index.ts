@@ -1,4 +1,5 @@
 import { edgesOnCycles } from './cycles.ts';
+import { groupBy } from './group.ts';
 import { type AdrRecord, isRecord } from './record.ts';
 import { type Reference, wordsOf } from './references.ts';
 import type { Relation } from './relations.ts';
@@ -8,6 +9,8 @@ import { isInForce, type Status } from './status.ts';
 /** A record, with what all the others say about it. */
 export interface Adr extends AdrRecord {
   status: Status;
+  /** The id, or the path where other records have that id too. */
+  label: string;
   /** Direct successors that took effect, in whole or in part. */
   supersededBy: Adr[];
   supersedes: Adr[];
@@ -45,9 +48,15 @@ export interface AdrIndex {
 }
 
 export function buildIndex(files: readonly AdrRecord[], dirs: readonly string[]): AdrIndex {
+  const byId = groupBy(files, ({ id }) => id);
   const records = files.filter(isRecord).map((record): Adr => {
     const links = { supersededBy: [], supersedes: [], pending: [], amends: [], amendedBy: [], unresolved: [] };
-    return { ...record, ...links, status: record.ownStatus };
+    return {
+      ...record,
+      ...links,
+      status: record.ownStatus,
+      label: byId.get(record.id)?.length === 1 ? record.id : record.path,
+    };
   });
   const resolver = resolverFor(records, dirs);
   const mentions = records.flatMap((from) =>

@@ -1,10 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { readWorkingConfig } from '../config/read.ts';
 import { listWorkingFiles } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { MEGABYTE, readText } from '../shell/files.ts';
 import { dirOf, mayBeRecord, nameOf } from './names.ts';
+import { MAX_ADR_BYTES } from './record.ts';
 
 export const DEFAULT_ADR_DIR = 'docs/adr';
 
@@ -15,7 +16,10 @@ const NOT_OURS =
 
 /** The config's folders, or those found where the gates are not installed. */
 export function adrDirs(repo: Repo): string[] {
-  return readWorkingConfig(repo)?.adr.dirs ?? findAdrDirs(repo);
+  const config = readWorkingConfig(repo);
+  if (config) return config.adr.dirs;
+  const found = findAdrDirs(repo);
+  return found.length > 0 ? found : [DEFAULT_ADR_DIR];
 }
 
 /** Folders named for ADRs or full of them, and those that adr-tools and log4brains are set to. Empty where there are none. */
@@ -50,4 +54,12 @@ function declaredBy(repo: Repo, path: string): string[] {
     .filter((folder) => folder && !posix.isAbsolute(folder))
     .map((folder) => posix.join(posix.dirname(path), folder).replace(/\/$/, ''))
     .filter((dir) => !dir.startsWith('..'));
+}
+
+/** The template that the team keeps beside its records. */
+export function readFolderTemplate(repo: Repo, folder: string): string | undefined {
+  const beside = existsSync(join(repo.root, folder)) ? readdirSync(join(repo.root, folder)).sort() : [];
+  const name = beside.find((name) => /template.*\.md$/i.test(name) && !mayBeRecord(`${folder}/${name}`, [folder]));
+  const path = posix.join(folder, name ?? 'templates/template.md');
+  return readText(join(repo.root, path), path, MAX_ADR_BYTES);
 }

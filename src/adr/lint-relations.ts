@@ -17,15 +17,9 @@ export function relationProblems(index: AdrIndex): Problem[] {
     ...index.records.flatMap((record) => duplicateId(record, index)),
     ...index.mentions.flatMap(unknownTarget),
     ...[...index.cycles].map(cycle),
-    ...sound.flatMap((pair) => oneSided(pair, index, saysItBack)),
+    ...sound.flatMap((pair) => oneSided(pair, saysItBack)),
     ...index.records.filter((record) => !hasSuccessor.has(record)).flatMap(noSuccessor),
   ];
-}
-
-/** The shortest way to name a record on the command line. */
-export function argumentFor(record: Adr, { records }: AdrIndex): string {
-  const isShared = records.some((other) => other !== record && other.id === record.id);
-  return shellQuote(isShared ? record.path : record.id);
 }
 
 function duplicateId(record: Adr, index: AdrIndex): Problem[] {
@@ -73,11 +67,11 @@ function cycle({ old, successor, saidByOld, saidBySuccessor }: Supersession): Pr
   return problemAt(record, relation?.field, `${old.path}\0${successor.path}`, { code: 'adr/cycle', message, fix });
 }
 
-function oneSided(pair: Supersession, index: AdrIndex, saysItBack: boolean): Problem[] {
+function oneSided(pair: Supersession, saysItBack: boolean): Problem[] {
   const { old, successor, inPart, saidByOld, saidBySuccessor } = pair;
   const isStale = !inPart && isInForce(old.ownStatus);
   if (saidByOld && saidBySuccessor && !isStale) return [];
-  const command = `git gates adr supersede ${argumentFor(old, index)} --by ${argumentFor(successor, index)}`;
+  const command = `git gates adr supersede ${shellQuote(old.label)} --by ${shellQuote(successor.label)}`;
   const fix = `Record it on both sides: ${command}${inPart ? ' --partial' : ''} --write`;
   if (!saidByOld) {
     const message = `supersedes ${old.id}, which does not say so`;
@@ -112,7 +106,7 @@ function oneSided(pair: Supersession, index: AdrIndex, saysItBack: boolean): Pro
 function noSuccessor(record: Adr): Problem[] {
   if (record.ownStatus !== 'superseded' || record.unresolved.some(({ relation }) => relation.kind === 'supersededBy'))
     return [];
-  const fix = `Name its successor: git gates adr supersede ${shellQuote(record.path)} --by NEW --write`;
+  const fix = `Name its successor: git gates adr supersede ${shellQuote(record.label)} --by NEW --write`;
   const facts = { code: 'adr/relation', message: 'superseded, but by no record', fix } as const;
   return [problemAt(record, fieldsNamed(record, 'status')[0], 'no successor', facts, 'Superseded by: ADR-0012')];
 }

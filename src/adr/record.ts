@@ -25,7 +25,7 @@ export interface AdrRecord extends RecordName {
   flaw?: GatesError;
 }
 
-const ID_IN_TITLE =
+export const ID_IN_TITLE =
   /^\[?(?:(?:[a-z]+-){0,3}(?:adr|decision record)(?:-[a-z]+){0,3}[-_ ]{0,3}#?\d+[a-z]?\b\]?|adr(?= ?:)|\d{1,5}[a-z]?(?=[.:：] ?\D| [-–—] )|0\d+\b)[-–—.:：\s]*/i;
 const LONGEST_TITLE = 300;
 

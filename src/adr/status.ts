@@ -25,7 +25,7 @@ const WORDS: [Status, string][] = [
   ['superseded', `${SUPERSEDED}|${REPLACED}`],
   [
     'proposed',
-    'proposed|draft|pending|(?:(?:in|under)[ _-])?review|提案(?:中|済み?)?|承認待ち|レビュー中|検討中|下書き|草案|ドラフト',
+    'proposed|draft|pending(?: review| approval)?|(?:(?:in|under)[ _-])?review|提案(?:中|済み?)?|承認待ち|レビュー中|検討中|下書き|草案|ドラフト',
   ],
   ['current', `accepted|amended|approved|implemented|adopted|(?:採用|採択|承認|改訂|受理)${DONE}`],
   ['rejected', `rejected|declined|(?:却下|棄却|不採用|否決)${DONE}`],

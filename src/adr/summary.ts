@@ -1,0 +1,101 @@
+import type { Repo } from '../git/repo.ts';
+import { gitFields, tryGit } from '../git/run.ts';
+import { count, printable } from '../report/text.ts';
+import { type Adr, type AdrIndex, successorsInForce } from './build-index.ts';
+import { clipBytes, fits } from './bytes.ts';
+import { isInForce, STATUSES, type Status } from './status.ts';
+
+export const SUMMARY_BYTES = 1200;
+export const SHORT_SUMMARY_BYTES = 300;
+
+const USAGE = 'Before relying on one: git gates adr list | show ID | find WORDS';
+const MOST_RECENT = 10;
+
+/** How much is told. Each step changes one thing in the one before. */
+const FULL = { listsProposed: true, titleBytes: 120, recent: MOST_RECENT, listsSuperseded: true };
+const SHRINKING: Partial<typeof FULL>[] = [
+  { listsProposed: false },
+  { titleBytes: 48 },
+  { recent: 8 },
+  { recent: 6 },
+  { listsSuperseded: false },
+  { titleBytes: 24 },
+  { recent: 0 },
+];
+
+export function countByStatus(records: readonly Adr[]): Record<Status, number> {
+  const counts = STATUSES.map((status) => [status, records.filter((record) => record.status === status).length]);
+  return Object.fromEntries(counts);
+}
+
+/** `12 ADRs: 9 in force (1 partly superseded), 2 superseded, 1 unreadable` */
+export function countsLine(records: readonly Adr[]): string {
+  const { current, partial, superseded, ...others } = countByStatus(records);
+  const inForce = `${current + partial} in force${partial > 0 ? ` (${partial} partly superseded)` : ''}`;
+  const rest = Object.entries(others).flatMap(([status, amount]) => (amount > 0 ? `${amount} ${status}` : []));
+  return `${count(records.length, 'ADR')}: ${[inForce, `${superseded} superseded`, ...rest].join(', ')}`;
+}
+
+/** Uncommitted changes first, then by commit; the later record first within one. */
+export function recentlyChanged(repo: Repo, { records, dirs }: AdrIndex): Adr[] {
+  if (records.length === 0) return [];
+  const status = gitFields(repo, [
+    'status',
+    '--porcelain',
+    '-z',
+    '--no-renames',
+    '--untracked-files=all',
+    '--',
+    ...dirs,
+  ]);
+  const flags = ['-z', '--name-only', '--format=%x01', '--no-renames', '--no-follow', '--no-show-signature', '--root'];
+  const log = tryGit(repo, ['log', ...flags, `-${MOST_RECENT * 4}`, '--', ...dirs]) ?? '';
+  const batches = [status.map((entry) => entry.slice(3)), ...log.split('\x01').map((commit) => commit.split(/\0\n?/))];
+  const newestFirst = records.toReversed();
+  const changed = batches
+    .map((paths) => new Set(paths))
+    .flatMap((paths) => newestFirst.filter(({ path }) => paths.has(path)));
+  return [...new Set([...changed, ...newestFirst])].slice(0, MOST_RECENT);
+}
+
+/** The counts and the usage line stay whatever the budget; they take under 300 bytes. */
+export function summaryText({ records }: AdrIndex, recent: readonly Adr[], maxBytes = SUMMARY_BYTES): string {
+  // More rows than bytes cannot fit, so they are not worked out.
+  const retired = records
+    .filter(({ status }) => status === 'superseded' || status === 'partial')
+    .slice(0, maxBytes / 4);
+  const table = retired.map(supersededRow);
+  const proposed = records.filter(({ status }) => status === 'proposed').slice(0, maxBytes / 4);
+
+  function render({ listsProposed, titleBytes, recent: recentCount, listsSuperseded }: typeof FULL): string {
+    const titled = ({ label, title }: Adr) => `${printable(label)} ${clipBytes(printable(title), titleBytes)}`;
+    const marked = (record: Adr) => `${titled(record)}${record.status === 'current' ? '' : ` [${record.status}]`}`;
+    const section = (heading: string, rows: string[]) =>
+      rows.length > 0 ? [heading, ...rows.map((row) => ` ${row}`)] : [];
+    return [
+      countsLine(records),
+      USAGE,
+      ...section('Superseded:', listsSuperseded ? table : []),
+      ...section('Recently changed:', recent.slice(0, recentCount).map(marked)),
+      ...section('Proposed:', listsProposed ? proposed.map(titled) : []),
+    ].join('\n');
+  }
+
+  let detail = FULL;
+  for (const step of SHRINKING) {
+    if (fits(render(detail), maxBytes)) break;
+    detail = { ...detail, ...step };
+  }
+  return render(detail);
+}
+
+export function shortSummaryText({ records }: AdrIndex): string {
+  return `${countsLine(records)}\n${USAGE}`;
+}
+
+function supersededRow(record: Adr): string {
+  const successors = successorsInForce(record).map(({ label }) => label);
+  return printable(
+    `${record.label} → ${successors.join(', ') || 'none in force'}${isInForce(record.status) ? ' (in part)' : ''}`,
+  );
+}

@@ -1,0 +1,105 @@
+import { posix } from 'node:path';
+import { GatesError } from '../../report/error.ts';
+import { formatFindings } from '../../report/format.ts';
+import { fieldNamed } from '../labels.ts';
+import { lintChange } from '../lint.ts';
+import { dirOf, isIndexPath } from '../names.ts';
+import { splitRows } from '../outline.ts';
+import { type AdrRecord, parseRecord } from '../record.ts';
+import type { Snapshot } from '../snapshot.ts';
+import { hasMarker, renderTable, splitAtTable, withTable } from '../table.ts';
+import { indexOf } from '../working-index.ts';
+import type { Operation } from './operations.ts';
+
+export interface FileChange {
+  path: string;
+  /** Undefined for a new file. Both texts have the file's BOM, where it has one. */
+  before?: string;
+  after: string;
+}
+
+export interface Job {
+  /** Each sees the result of the one before. */
+  steps: readonly Operation[];
+  /** The folders that get a table if they have none. Tables that exist are always kept up to date. */
+  tables: 'everywhere' | 'where-changed' | 'no-new';
+}
+
+const BOM = '\ufeff';
+
+/** What the job would write. It is read back first, and refused unless it keeps the four guarantees. */
+export function draftChanges(before: Snapshot, dirs: readonly string[], job: Job): FileChange[] {
+  const { after, changed } = carryOut(before, dirs, job);
+  for (const record of changed) {
+    const old = before.get(record.path);
+    if (!old || isIndexPath(record.path, dirs)) continue;
+    if (outsideFields(old) !== outsideFields(record))
+      throw refusal(`a line of ${record.path} outside its fields would change`);
+    const lost = lostDeclaration(old, record);
+    if (lost) throw refusal(`${record.path} would lose its relation to ${lost}`);
+  }
+  const findings = lintChange(before, after, dirs).findings.filter(({ severity }) => severity !== 'note');
+  if (findings.length > 0)
+    throw refusal(
+      `the result would not pass the lint\n\n${formatFindings(findings.map(({ fix: _, ...finding }) => finding))}`,
+    );
+  const [unsettled] = carryOut(after, dirs, job).changed;
+  if (unsettled) throw refusal(`${unsettled.path} would not read back as meant`);
+
+  return changed.map(({ path, text }) => {
+    const old = before.get(path);
+    const bom = old && old.size > Buffer.byteLength(old.text) ? BOM : '';
+    return { path, before: old && bom + old.text, after: bom + text };
+  });
+}
+
+function refusal(why: string): GatesError {
+  return new GatesError(
+    `Nothing was written: ${why}`,
+    'Edit the fields by hand if need be, then check them: git gates adr lint --all',
+  );
+}
+
+function carryOut(before: Snapshot, dirs: readonly string[], { steps, tables }: Job) {
+  const after = new Map(before);
+  const touched = new Set<string>();
+  const put = ({ path, text }: Pick<AdrRecord, 'path' | 'text'>) => {
+    if (after.get(path)?.text === text) return;
+    after.set(path, parseRecord(path, text));
+    touched.add(path);
+  };
+  for (const step of steps) for (const record of step(indexOf(after, dirs))) put(record);
+
+  const index = indexOf(after, dirs);
+  for (const dir of dirs) {
+    const file = [...after.values()].find(({ path }) => isIndexPath(path, [dir]));
+    const paths = { everywhere: index.records.map(({ path }) => path), 'where-changed': [...touched], 'no-new': [] }[
+      tables
+    ];
+    const hasTable = file && hasMarker(file.text);
+    if (!hasTable && !paths.some((path) => dirOf(path, dirs) === dir)) continue;
+    if (file?.flaw) throw new GatesError(`${file.path}: ${file.flaw.message}`, file.flaw.fix);
+    if (hasTable && !splitAtTable(file.text))
+      throw new GatesError(
+        `The markers of the generated table in ${file.path} do not pair up`,
+        'Delete the markers and the table, then: git gates adr index --write',
+      );
+    const path = file?.path ?? posix.join(dir, 'README.md');
+    put({ path, text: withTable(file?.text, renderTable(index, path)) });
+  }
+  return { after, changed: [...touched].flatMap((path) => after.get(path) ?? []) };
+}
+
+function outsideFields({ text, fields, headings }: AdrRecord): string {
+  const rows = splitRows(text);
+  for (const { name, row, lastRow } of fields) if (name !== 'note') rows.fill('', row, lastRow + 1);
+  for (const { row, text } of headings) if (fieldNamed(text)) rows[row] = '';
+  return rows.filter((row) => row.trim() !== '').join('\n');
+}
+
+function lostDeclaration(old: AdrRecord, edited: AdrRecord): string | undefined {
+  const declarations = ({ relations }: AdrRecord) =>
+    relations.flatMap(({ kind, references }) => references.map(({ text }) => ({ text, key: kind + text })));
+  const kept = new Set(declarations(edited).map(({ key }) => key));
+  return declarations(old).find(({ key }) => !kept.has(key))?.text;
+}

@@ -1,0 +1,131 @@
+import { GatesError } from '../../report/error.ts';
+import { shellQuote } from '../../report/text.ts';
+import type { Adr, AdrIndex } from '../build-index.ts';
+import type { RelationKind } from '../labels.ts';
+import { type AdrRecord, fieldsNamed } from '../record.ts';
+import { isInForce } from '../status.ts';
+import { withRelation, withStatus } from './edit-fields.ts';
+import { folderMates, keepsRelationFields, referenceTo } from './wording.ts';
+
+/** Gives the records as they should read. Run on its own result, it gives the same. Earlier ones are written first. */
+export type Operation = (index: AdrIndex) => AdrRecord[];
+
+function recordAt({ records }: AdrIndex, path: string): Adr {
+  const record = records.find((candidate) => candidate.path === path);
+  if (!record) throw new GatesError(`${path} is not a record`);
+  if (record.flaw) throw new GatesError(`${path}: ${record.flaw.message}`, record.flaw.fix);
+  return record;
+}
+
+function declares(index: AdrIndex, record: AdrRecord, kind: RelationKind, other: AdrRecord): boolean {
+  return record.relations
+    .flatMap((relation) => (relation.kind === kind ? relation.references : []))
+    .map((reference) => index.resolver.resolve(reference, record).matches)
+    .some((matches) => matches.length === 1 && matches[0]?.path === other.path);
+}
+
+function declaring(index: AdrIndex, record: AdrRecord, kind: RelationKind, other: AdrRecord, part?: string): AdrRecord {
+  if (declares(index, record, kind, other)) return record;
+  return withRelation(
+    record,
+    { kind, reference: referenceTo(other, record, index), part },
+    folderMates(index, record.path),
+  );
+}
+
+/** The old record's side of a supersession that has taken effect. */
+function retired(index: AdrIndex, old: AdrRecord, successor: AdrRecord, part?: string): AdrRecord {
+  if (part !== undefined || old.ownStatus === 'superseded')
+    return declaring(index, old, 'supersededBy', successor, part);
+  const mates = folderMates(index, old.path);
+  const hasOwnField =
+    keepsRelationFields(old) ||
+    [old, ...mates].some((mate) =>
+      fieldsNamed(mate, 'supersededBy').some(({ form }) => form === fieldsNamed(old, 'status')[0]?.form),
+    );
+  if (hasOwnField || declares(index, old, 'supersededBy', successor))
+    return declaring(index, withStatus(old, 'Superseded', mates), 'supersededBy', successor);
+  return withStatus(old, 'Superseded', mates, referenceTo(successor, old, index));
+}
+
+function amended(index: AdrIndex, old: AdrRecord, by?: AdrRecord): AdrRecord {
+  const isSaid = fieldsNamed(old, 'status').some(({ value }) => /^\W*(amended|改訂)/i.test(value));
+  // Other styles keep "Accepted" and add a line.
+  const needsWord = old.ownStatus === 'current' && !isSaid && (!by || keepsRelationFields(old));
+  const marked = needsWord ? withStatus(old, 'Amended', folderMates(index, old.path)) : old;
+  return by ? declaring(index, marked, 'amendedBy', by) : marked;
+}
+
+function refuse(record: Adr, what: string, fix: string): never {
+  throw new GatesError(
+    `${record.label} is ${record.status === 'current' ? 'in force' : record.status}, so it cannot ${what}`,
+    fix,
+  );
+}
+
+const writeAnother = (record: Adr) =>
+  `Record a new decision: git gates adr new TITLE${isInForce(record.status) ? ` --supersedes ${shellQuote(record.label)}` : ''}`;
+const isUndecided = ({ status }: Adr) => status === 'proposed' || status === 'unreadable';
+
+/** Also completes whatever the record's acceptance was holding up. */
+export const accept =
+  (path: string): Operation =>
+  (index) => {
+    const record = recordAt(index, path);
+    if (!isUndecided(record) && !isInForce(record.status)) refuse(record, 'be accepted', writeAnother(record));
+    let accepted = isUndecided(record) ? withStatus(record, 'Accepted', folderMates(index, path)) : record;
+    const others = new Map<string, AdrRecord>();
+    for (const { old, successor, inPart } of index.supersessions) {
+      if (successor !== record || old === record) continue;
+      const part = inPart ? '' : undefined;
+      accepted = declaring(index, accepted, 'supersedes', old, part);
+      others.set(old.path, retired(index, recordAt(index, old.path), record, part));
+    }
+    for (const old of record.amends)
+      if (old !== record)
+        others.set(old.path, amended(index, others.get(old.path) ?? recordAt(index, old.path), record));
+    return [accepted, ...others.values()];
+  };
+
+export const reject =
+  (path: string): Operation =>
+  (index) => {
+    const record = recordAt(index, path);
+    if (record.status === 'rejected') return [record];
+    if (!isUndecided(record)) refuse(record, 'be rejected', writeAnother(record));
+    return [withStatus(record, 'Rejected', folderMates(index, path))];
+  };
+
+function successorAt(index: AdrIndex, path: string, old: Adr, verb: 'supersede' | 'amend'): Adr {
+  const successor = recordAt(index, path);
+  if (successor === old)
+    throw new GatesError(`${old.label} cannot ${verb} itself`, `Write the later record first: git gates adr new TITLE`);
+  const isKnown = [...old.supersededBy, ...old.amendedBy].includes(successor);
+  if (!isKnown && !isUndecided(successor) && !isInForce(successor.status))
+    refuse(successor, `${verb} another`, 'See the records in force: git gates adr list');
+  return successor;
+}
+
+/** While the successor is only proposed, it alone is changed. */
+export const supersede =
+  (oldPath: string, byPath: string, part?: string): Operation =>
+  (index) => {
+    const old = recordAt(index, oldPath);
+    const successor = successorAt(index, byPath, old, 'supersede');
+    if (part !== undefined && old.status === 'superseded')
+      refuse(old, 'be superseded in part', `See what replaced it: git gates adr show ${shellQuote(old.label)}`);
+    const declared = declaring(index, successor, 'supersedes', old, part);
+    return successor.status === 'proposed' ? [declared] : [declared, retired(index, old, successor, part)];
+  };
+
+export const amend =
+  (oldPath: string, byPath?: string): Operation =>
+  (index) => {
+    const old = recordAt(index, oldPath);
+    if (!isInForce(old.status))
+      refuse(old, 'be amended', `See where it stands: git gates adr show ${shellQuote(old.label)}`);
+    if (byPath === undefined) return [amended(index, old)];
+    const by = successorAt(index, byPath, old, 'amend');
+    const declared = declaring(index, by, 'amends', old);
+    return by.status === 'proposed' ? [declared] : [declared, amended(index, old, by)];
+  };

@@ -1,0 +1,104 @@
+import type { Adr, AdrIndex } from '../build-index.ts';
+import type { Field } from '../field.ts';
+import { commonest } from '../group.ts';
+import type { RelationKind } from '../labels.ts';
+import { dirOf } from '../names.ts';
+import { type AdrRecord, fieldsNamed } from '../record.ts';
+import { leadingStatus } from '../status.ts';
+import { linkTarget, markdownText } from '../table.ts';
+
+export type StatusWord = 'Proposed' | 'Accepted' | 'Amended' | 'Superseded' | 'Rejected';
+
+const JAPANESE = /[\u3040-\u9fff]/;
+const JAPANESE_STATUS = {
+  Proposed: '提案中',
+  Accepted: '採用',
+  Amended: '改訂',
+  Superseded: '置き換え済み',
+  Rejected: '却下',
+};
+const LABELS = { supersedes: 'Supersedes', supersededBy: 'Superseded by', amends: 'Amends', amendedBy: 'Amended by' };
+const JAPANESE_LABELS = { supersedes: '置き換え元', supersededBy: '置き換え先', amends: '改訂元', amendedBy: '改訂先' };
+
+export const isJapanese = (text = ''): boolean => JAPANESE.test(text);
+
+export function folderMates({ records, dirs }: AdrIndex, path: string): Adr[] {
+  const dir = dirOf(path, dirs);
+  return records.filter((record) => dirOf(record.path, dirs) === dir);
+}
+
+function wordIn({ value }: Field): string {
+  const word = leadingStatus(value);
+  return word ? value.slice(word.start, word.end) : '';
+}
+
+function casedLike(example: string, text: string): string {
+  if (/^[a-z]/.test(example)) return text.toLowerCase();
+  return /^[A-Z]{3}/.test(example) ? text.toUpperCase() : text;
+}
+
+/** A status word in the language and letter case of the field that it goes into. */
+export function statusWord(word: StatusWord, field: Field | undefined, mates: readonly AdrRecord[]): string {
+  const fields = mates.flatMap((mate) => fieldsNamed(mate, 'status'));
+  const example =
+    (field && wordIn(field)) ||
+    commonest(fields.map(wordIn).filter(Boolean), (text) => text) ||
+    (field?.form === 'front-matter' ? 'a' : '');
+  if (!isJapanese(example)) return casedLike(example, word);
+  const meaning = leadingStatus(word)?.status;
+  const inUse = fields
+    .map(wordIn)
+    .filter(
+      (text) =>
+        /^\p{L}+$/u.test(text) &&
+        isJapanese(text) &&
+        leadingStatus(text)?.status === meaning &&
+        !text.startsWith('改訂'),
+    );
+  return (word !== 'Amended' && commonest(inUse, (text) => text)) || JAPANESE_STATUS[word];
+}
+
+/** The label that the folder uses for this relation in this form, or one that suits the status's own. */
+export function relationLabel(
+  kind: RelationKind,
+  inPart: boolean,
+  like: Pick<Field, 'form' | 'label'>,
+  mates: readonly AdrRecord[],
+): string {
+  const isKey = like.form === 'front-matter';
+  const inUse = mates
+    .flatMap((mate) => fieldsNamed(mate, kind))
+    .filter(({ form, label }) => (form === 'front-matter') === isKey && !/part/i.test(label));
+  const usual = commonest(inUse, ({ label }) => label)?.label;
+  const label = usual ?? (isJapanese(like.label) ? JAPANESE_LABELS[kind] : casedLike(like.label, LABELS[kind]));
+  const full = inPart && !isJapanese(label) ? casedLike(label, `Partially ${label.toLowerCase()}`) : label;
+  return isKey ? full.replaceAll(' ', '-') : full;
+}
+
+/** The strict form and its relatives give each relation a field of its own, even when it is empty. */
+export function keepsRelationFields(record: AdrRecord): boolean {
+  const hasEmptyField = record.relations.some(({ references }) => references.length === 0);
+  const isListed = (kind: RelationKind) =>
+    fieldsNamed(record, kind).some(({ form }) => form === fieldsNamed(record, 'status')[0]?.form);
+  return hasEmptyField || (isListed('supersedes') && isListed('supersededBy'));
+}
+
+/** An id where the folder uses ids and this one is unmistakable; a link otherwise. */
+export function referenceTo(other: AdrRecord, from: AdrRecord, index: AdrIndex): string {
+  const id = other.number ? { prefix: other.prefix, number: other.number } : undefined;
+  const { matches } = index.resolver.resolve({ text: other.id, id, external: false }, from);
+  const earlier = folderMates(index, from.path).flatMap(({ relations }) =>
+    relations.flatMap(({ references }) => references),
+  );
+  const usual = commonest(
+    earlier.filter(({ external }) => !external),
+    ({ text }) => text.startsWith('['),
+  );
+  const isFrontMatter =
+    (fieldsNamed(from, 'status')[0]?.form ?? (from.text.startsWith('---') && 'front-matter')) === 'front-matter';
+  const usesIds = usual ? !usual.text.startsWith('[') : isFrontMatter || keepsRelationFields(from);
+  if (usesIds && matches.length === 1 && matches[0]?.path === other.path) return other.id;
+  // adr-tools links by the numbered title.
+  const heading = other.headings[0]?.text ?? '';
+  return `[${markdownText(/^\d+\. .{1,200}$/.test(heading) ? heading : other.id)}](${linkTarget(from.path, other.path)})`;
+}
