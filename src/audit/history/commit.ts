@@ -6,7 +6,7 @@ export interface Commit {
   author: string;
   /** When it was committed, in seconds since 1970; 0 where the commit does not say. */
   time: number;
-  /** Decoded apart from the rest, so that keeping the other fields does not keep the message in memory. */
+  /** As git shows it: whole lines, with no blank ones around them. */
   message: string;
 }
 

@@ -42,5 +42,20 @@ export function emptyTreeLike(objectId: string): string {
 }
 
 export function damaged(problem: string): GatesError {
-  return new GatesError(`The repository is damaged: ${problem}`, 'See what is missing: git fsck');
+  return new GatesError(
+    `The repository lacks part of its history: ${problem}`,
+    'A partial clone needs --engine git and its remote. Otherwise see what is damaged: git fsck',
+  );
+}
+
+/** What each change wrote, by its object id. What is no plain file counts as empty. */
+export async function readAll(history: History, changes: readonly Change[]): Promise<Map<string, Buffer>> {
+  const contents = new Map<string, Buffer>(changes.map(({ newId }) => [newId, Buffer.alloc(0)]));
+  const ids = [...new Set(changes.filter(({ newMode }) => newMode.startsWith('100')).map(({ newId }) => newId))];
+  (await history.read(ids)).forEach((content, index) => {
+    const id = ids[index] ?? '';
+    if (!content) throw damaged(`the file ${id} cannot be read`);
+    contents.set(id, content);
+  });
+  return contents;
 }

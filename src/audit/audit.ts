@@ -1,0 +1,77 @@
+import { basename } from 'node:path';
+import type { Finding } from '../report/finding.ts';
+import { shortId } from '../report/text.ts';
+import { blame } from './blame.ts';
+import { auditCommit, coversOf } from './commits.ts';
+import { byDateAndAuthor, byState, type Filters, filterFlags, touching } from './filters.ts';
+import { type Node, readGraph } from './graph.ts';
+import type { History } from './history/history.ts';
+import { resolveRange } from './history/range.ts';
+import { describeRecords } from './plans.ts';
+import { tracePolicies } from './policies.ts';
+import { readRecords } from './records.ts';
+import { type AuditedCommit, type Report, totalsOf } from './report.ts';
+import { rerun } from './rerun.ts';
+import { type JudgedWork, judgeWorks } from './scope.ts';
+import { findWorks } from './works.ts';
+
+export interface AuditRequest extends Filters {
+  range: string;
+  /** Where the user stands. */
+  folder: string;
+  rerun?: boolean;
+}
+
+/** The whole range is judged before any filter applies, so a filter never changes what is said about a commit. */
+export async function audit(history: History, request: AuditRequest, show = (_step: string) => {}): Promise<Report> {
+  const [isInPeriod, isInState] = [byDateAndAuthor(request), byState(request)];
+  const spans = await resolveRange(history, request.range);
+  const graph = await readGraph(history, spans, (total) => show(`Reading commits: ${total}`));
+
+  show(`Holding ${graph.nodes.length} commits against their plans`);
+  await tracePolicies(history, graph);
+  const records = await readRecords(history, graph.nodes);
+  const { judged, standings } = await judgeWorks(history, await findWorks(history, graph.nodes, records));
+  const covers = coversOf(judged, await blame(history, judged));
+
+  const commits: AuditedCommit[] = [];
+  const toRerun = new Map<AuditedCommit, Node>();
+  const works = new Set<JudgedWork>();
+  for (const node of await touching(history, graph.nodes.filter(isInPeriod), request, request.folder)) {
+    const cover = covers.get(node);
+    const commit = auditCommit(node, cover, records);
+    if (!isInState(commit)) continue;
+    commits.push(commit);
+    if (cover) works.add(cover.work);
+    if (request.rerun) toRerun.set(commit, node);
+  }
+  if (request.rerun) await rerun(history.root, toRerun, show);
+
+  const report = {
+    findings: historyFindings(history, graph.nodes),
+    ...describeRecords(works, { records, standings, judged }),
+    commits,
+  };
+  return {
+    repository: basename(history.root),
+    range: request.range,
+    tip: spans[0]?.tip ?? '',
+    filters: filterFlags(request),
+    totals: totalsOf(report),
+    ...report,
+  };
+}
+
+function historyFindings({ shallow }: History, nodes: readonly Node[]): Finding[] {
+  const findings: Finding[] = [];
+  const cut = nodes.find(({ id }) => shallow.has(id));
+  if (cut) {
+    const message = `this clone is shallow: what ${shortId(cut.id)} changed, and all before it, is not audited`;
+    findings.push({ code: 'evidence/shallow', severity: 'block', message, fix: 'Get the rest: git fetch --unshallow' });
+  }
+  if (nodes.length > 0 && !nodes.some(({ policy }) => policy.isInstalled)) {
+    const message = 'the gates were not installed anywhere in this range';
+    findings.push({ code: 'config/not-installed', severity: 'warn', message, fix: 'Install them: npx install-gates' });
+  }
+  return findings;
+}

@@ -1,0 +1,106 @@
+import { count, printable, shortId } from '../../report/text.ts';
+import { readTemplate } from '../../shell/package.ts';
+import { type AuditedCommit, type AuditedPlan, type Report, STATUSES, type Status, statusOf } from '../report.ts';
+import * as words from './words.ts';
+
+/** The browser lays out only the groups that are on screen, which keeps a long page quick. */
+const GROUP_SIZE = 100;
+const MOST_BARS = 120;
+
+const text = (plain: string) => printable(plain).replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+
+/** One file with no script: the filter is a row of radio buttons that the style sheet obeys. */
+export function* htmlReport(report: Report): Generator<string> {
+  const [start = '', end = ''] = readTemplate('audit.html').split('{{body}}');
+  const title = `Audit of ${text(report.repository)}`;
+  yield start.replace('{{style}}', `<style>\n${readTemplate('audit.css')}</style>`).replace('{{title}}', () => title);
+  yield header(report, title);
+  yield* commitsSection(report);
+
+  if (report.plans.length > 0) yield '<h2 id="plans">Plans against changes</h2>\n';
+  for (const plan of report.plans) yield planArticle(plan);
+  if (report.waivers.length > 0) yield '<h2 id="waivers">Waivers</h2>\n';
+  for (const waiver of report.waivers) {
+    yield `<article id="${text(waiver.id)}"><h3><code>${text(waiver.id)}</code></h3><p>${text(words.waiverWords(waiver))}</p></article>\n`;
+  }
+  yield end;
+}
+
+function header(report: Report, title: string): string {
+  const { totals, findings, commits } = report;
+  const link = (noun: 'plan' | 'waiver', amount: number) =>
+    amount > 0 ? `<a href="#${noun}s">${count(amount, noun)}</a>` : count(amount, noun);
+  return `<header><h1>${title}</h1><p><code>${text(words.scopeWords(report))}</code></p>
+<p class="verdict"><b class="${totals.gaps > 0 ? 'block' : 'clean'}">${count(totals.gaps, 'gap')}</b> in ${count(totals.commits, 'commit')}, with ${link('plan', totals.plans)} and ${link('waiver', totals.waivers)}</p>
+${findings.map((finding) => `<p class="${finding.severity}">${text(words.findingWords(finding))}</p>`).join('')}
+${commits.length > 0 ? timeline(commits.toReversed()) : ''}</header>\n`;
+}
+
+function timeline(oldestFirst: readonly AuditedCommit[]): string {
+  const bars = groupsOf(oldestFirst, Math.ceil(oldestFirst.length / MOST_BARS)).map((commits) => {
+    const amounts = new Map<Status, number>();
+    for (const status of commits.map(statusOf)) amounts.set(status, (amounts.get(status) ?? 0) + 1);
+    const present = STATUSES.filter((status) => amounts.has(status));
+    const summary = present.map((status) => `${amounts.get(status)} ${words.statusWords(status)}`).join(', ');
+    const parts = present.map((status) => `<i class="${status}" style="flex:${amounts.get(status)}"></i>`).join('');
+    const hint = `${dayOf(commits[0])}: ${summary}`;
+    return `<a href="#${commits.at(-1)?.sha}" title="${hint}" tabindex="-1">${parts}</a>`;
+  });
+  const caption = `<span>${dayOf(oldestFirst[0])}</span><span>Evidence, oldest to newest</span><span>${dayOf(oldestFirst.at(-1))}</span>`;
+  return `<figure><div>${bars.join('')}</div><figcaption>${caption}</figcaption></figure>`;
+}
+
+const dayOf = (commit: AuditedCommit | undefined) => words.day(commit?.date ?? '');
+
+function* commitsSection(report: Report): Generator<string> {
+  const { commits, totals } = report;
+  const choices: [value: string, label: string, amount: number][] = [
+    ['all', 'all', totals.commits],
+    ['gap', 'gaps', commits.filter(({ gap }) => gap).length],
+    ...STATUSES.map((status): [string, string, number] => [status, words.statusWords(status), totals[status]]),
+  ];
+  yield '<h2>Commits</h2>\n<section role="group" aria-label="Commits, filtered by state">\n';
+  for (const [value, label, amount] of choices) {
+    const state = value === 'all' ? ' checked' : amount === 0 ? ' disabled' : '';
+    yield `<input type="radio" name="show" id="show-${value}"${state}><label for="show-${value}" class="${value}">${label} <b>${amount}</b></label>\n`;
+  }
+
+  yield '<div class="columns"><span>Commit</span><span>Date</span><span>State</span><span>Change</span><span>Evidence</span><span>Plan</span></div>\n';
+  const authorityOf = words.authorityOf(report, (parts) =>
+    parts.map((part) => `<a href="#${text(part.id)}">${text(part.words)}</a>`).join(''),
+  );
+  for (const group of groupsOf(commits, GROUP_SIZE)) {
+    const classes = new Set(group.flatMap((commit) => (commit.gap ? [statusOf(commit), 'gap'] : statusOf(commit))));
+    yield `<ol class="${[...classes].join(' ')}">\n`;
+    for (const commit of group) yield commitRow(commit, authorityOf(commit));
+    yield '</ol>\n';
+  }
+  yield '</section>\n';
+}
+
+function commitRow(commit: AuditedCommit, authority: string): string {
+  const status = statusOf(commit);
+  const findings = commit.findings.map(
+    (each) => `<small class="${each.severity}">${text(words.findingWords(each))}</small>`,
+  );
+  return (
+    `<li id="${commit.sha}" class="${status}${commit.gap ? ' gap' : ''}"><code>${shortId(commit.sha)}</code>` +
+    `<time>${words.day(commit.date)}</time><b>${words.statusWords(status)}</b>` +
+    `<p>${text(commit.subject)}<small>${text(words.nameOf(commit.author))}</small>${findings.join('')}</p>` +
+    `<span>${text(words.evidenceWords(commit))}</span><span>${authority}</span></li>\n`
+  );
+}
+
+function planArticle(plan: AuditedPlan): string {
+  const facts = [words.decisionWords(plan), ...words.remarksOn(plan)].map((fact) => `<p>${text(fact)}</p>`);
+  const rows = words.fileRows(plan).map(({ path, planned, changed, note, isOutside }) => {
+    const cells = `<td><code>${text(path)}</code></td><td>${text(planned)}</td><td>${changed}</td><td>${text(note)}</td>`;
+    return `<tr${isOutside ? ' class="block"' : ''}>${cells}</tr>`;
+  });
+  return `<article id="${text(plan.id)}"><h3>${text(plan.title)} <code>${text(plan.id)}</code></h3>${facts.join('')}
+<table><thead><tr><th>File</th><th>Planned</th><th>Changed</th><th>Note</th></tr></thead><tbody>${rows.join('')}</tbody></table></article>\n`;
+}
+
+function groupsOf<Item>(items: readonly Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+}

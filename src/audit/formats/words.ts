@@ -1,0 +1,133 @@
+import type { Finding } from '../../report/finding.ts';
+import { count, shortId } from '../../report/text.ts';
+import {
+  type AuditedCommit,
+  type AuditedEvidence,
+  type AuditedPlan,
+  type AuditedRecord,
+  type AuditedWaiver,
+  type Exemption,
+  type PlanLine,
+  type Report,
+  type Signature,
+  STATUSES,
+  type Status,
+} from '../report.ts';
+
+// Every format says the same in the same words. All that these functions return is plain text, still to be escaped.
+
+const EXEMPTIONS: Record<Exemption, string> = {
+  'before-install': '',
+  'records-only': 'adds only records',
+  'same-tree': 'this tree passed before the merge',
+  'no-checks': 'no check is due at commit',
+};
+
+const SIGNATURES: Record<Signature, string> = {
+  valid: 'valid signature',
+  invalid: 'INVALID signature',
+  unchecked: 'signature not checked',
+  unsigned: 'unsigned',
+};
+
+const DECISIONS = { APPROVED: 'approved', CONDITIONAL: 'approved with conditions', REJECTED: 'rejected' };
+
+export const day = (date: string): string => date.slice(0, 10);
+export const nameOf = (person: string): string => person.slice(0, person.lastIndexOf(' <') + 1).trim() || person;
+export const statusWords = (status: Status): string => status.replace('-', ' ');
+
+export function scopeWords({ range, tip, filters }: Report): string {
+  return [`${range} at ${shortId(tip)}`, ...filters].join(' ');
+}
+
+export function totalsWords({ totals }: Report): string {
+  const statuses = STATUSES.filter((status) => totals[status] > 0).map(
+    (each) => `${totals[each]} ${statusWords(each)}`,
+  );
+  const commits = count(totals.commits, 'commit') + (statuses.length > 0 ? ` (${statuses.join(', ')})` : '');
+  return [commits, count(totals.plans, 'plan'), count(totals.waivers, 'waiver'), count(totals.gaps, 'gap')].join(', ');
+}
+
+export function evidenceWords({ evidence, exempt, rerun }: AuditedCommit): string {
+  const claims = exempt ? EXEMPTIONS[exempt] : evidence.map(claimWords).join(', ');
+  if (!rerun) return claims;
+  const runs = rerun.map(({ check, exit }) => `${check} exit=${exit}`).join(', ');
+  return `${claims && `${claims}; `}run again: ${runs}`;
+}
+
+function claimWords({ check, exit, state, text }: AuditedEvidence): string {
+  if (state === 'malformed') return `unreadable: ${text}`;
+  return `${check} exit=${exit}${state === 'stale' ? ' on another tree' : ''}`;
+}
+
+export function findingWords({ path, message, code }: Finding): string {
+  return `${path === undefined ? '' : `${path}: `}${message} (${code})`;
+}
+
+const byWords = ({ approver, date, signature, signer }: AuditedRecord) =>
+  `by ${approver} on ${day(date)}, ${SIGNATURES[signature]}${signer ? ` of ${signer}` : ''}`;
+
+export const decisionWords = (plan: AuditedPlan): string => `${DECISIONS[plan.decision]} ${byWords(plan)}`;
+
+export const waiverWords = (waiver: AuditedWaiver): string =>
+  `${waiver.gate} waived ${byWords(waiver)}: ${waiver.reason}`;
+
+/** One line for each thing that qualifies a plan. */
+export function remarksOn({ conditions, reason, growth, replacedBy }: AuditedPlan): string[] {
+  const list = (lines: PlanLine[]) => lines.map(({ kind, path }) => `${kind} ${path}`).join(', ');
+  return [
+    ...conditions.map((condition) => `Condition: ${condition}`),
+    reason && `Reason: ${reason}`,
+    growth?.added.length && `Scope grew since ${growth.since}: ${list(growth.added)}`,
+    growth?.dropped.length && `Dropped since ${growth.since}: ${list(growth.dropped)}`,
+    replacedBy && `Replaced by ${replacedBy}`,
+  ].filter((remark) => typeof remark === 'string');
+}
+
+export interface FileRow {
+  path: string;
+  planned: string;
+  changed: string;
+  note: string;
+  isOutside?: boolean;
+}
+
+/** The plan against the change: what left the plan first, what was never touched last. */
+export function fileRows({ planned, changed, replacedBy }: AuditedPlan): FileRow[] {
+  const lines = new Map(planned.map((line) => [line.path, line]));
+  const touched = changed.map(({ path, kind, entry, outside }): FileRow => {
+    const line = entry === undefined ? undefined : lines.get(entry);
+    const note = outside ? 'outside the plan' : line ? (line.reason ?? '') : 'needs no entry in this plan';
+    const pattern = line && line.path !== path ? ` ${line.path}` : '';
+    return { path, planned: line ? line.kind + pattern : '-', changed: kind, note, isOutside: outside };
+  });
+  const untouched = planned
+    .filter((line) => line.changed === 0)
+    .map(({ path, kind, reason = '' }) => ({ path, planned: kind, changed: replacedBy ? '' : '-', note: reason }));
+  return [...touched.filter((row) => row.isOutside), ...touched.filter((row) => !row.isOutside), ...untouched];
+}
+
+/** For each commit, what `describe` makes of its plans and waivers; worked out once for a run of commits. */
+export function authorityOf(
+  report: Report,
+  describe: (parts: { id: string; words: string }[]) => string,
+): (commit: AuditedCommit) => string {
+  const known = new Map([
+    ...report.plans.map((plan) => [plan.id, `${plan.title}, ${shortly(DECISIONS[plan.decision], plan)}`] as const),
+    ...report.waivers.map((waiver) => [waiver.id, shortly(`${waiver.gate} waived`, waiver)] as const),
+  ]);
+  let last = { key: '', text: describe([]) };
+  return ({ plans, waivers, inferred }) => {
+    const key = plans.length + waivers.length === 0 ? '' : `${plans} ${waivers} ${inferred}`;
+    if (key !== last.key) {
+      const remark = inferred ? ' (inferred)' : '';
+      const parts = [...plans, ...waivers].map((id) => ({ id, words: (known.get(id) ?? id) + remark }));
+      last = { key, text: describe(parts) };
+    }
+    return last.text;
+  };
+}
+
+function shortly(verb: string, { approver, signature }: AuditedRecord): string {
+  return `${verb} by ${nameOf(approver)}, ${SIGNATURES[signature]}`;
+}

@@ -1,0 +1,38 @@
+import { createWriteStream, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { systemCode } from '../../report/error.ts';
+import { colour } from '../../report/output.ts';
+import type { Report } from '../report.ts';
+import { htmlReport } from './html.ts';
+import { jsonReport } from './json.ts';
+import { markdownReport } from './markdown.ts';
+import { textReport } from './text.ts';
+
+const FORMATS = { text: textReport, json: jsonReport, markdown: markdownReport, html: htmlReport };
+export type Format = keyof typeof FORMATS;
+
+const BLOCK_LENGTH = 64 * 1024;
+
+/** To a file, or else to stdout, no faster than the reader takes it. */
+export async function writeReport(report: Report, format: Format, file: string | undefined): Promise<void> {
+  const blocks = inBlocks(FORMATS[format](report), Boolean(file) && colour.isColorSupported);
+  if (file) mkdirSync(dirname(file), { recursive: true });
+  try {
+    await pipeline(blocks, file ? createWriteStream(file) : process.stdout);
+  } catch (error) {
+    if (systemCode(error) !== 'EPIPE') throw error;
+  }
+}
+
+function* inBlocks(pieces: Iterable<string>, stripColour: boolean): Generator<string> {
+  let block = '';
+  for (const piece of pieces) {
+    block += stripColour ? stripVTControlCharacters(piece) : piece;
+    if (block.length < BLOCK_LENGTH) continue;
+    yield block;
+    block = '';
+  }
+  yield block;
+}

@@ -1,0 +1,52 @@
+import { resultFindings } from '../evidence/report.ts';
+import { type CheckResult, isProven } from '../evidence/result.ts';
+import { checkTree } from '../evidence/run.ts';
+import { openRepo } from '../git/repo.ts';
+import { blocks, type Finding } from '../report/finding.ts';
+import { shortId } from '../report/text.ts';
+import type { Node } from './graph.ts';
+import type { AuditedCommit } from './report.ts';
+
+export const CONTRADICTED = 'evidence/contradicted';
+export const UNPROVEN = 'evidence/not-rerun';
+
+/** Runs the checks of each commit's own config on its own tree, in a copy, and holds the results against its trailers. */
+export async function rerun(root: string, chosen: ReadonlyMap<AuditedCommit, Node>, show: (step: string) => void) {
+  const repo = openRepo(root);
+  const testable = [...chosen].filter(([, { policy, isRecordsOnly }]) => policy.config && !isRecordsOnly);
+  const byTree = new Map<string, CheckResult[]>();
+  for (const [index, [commit, { id, tree, policy }]] of testable.entries()) {
+    if (!policy.config) continue;
+    show(`Testing ${shortId(id)} again, ${index + 1} of ${testable.length}`);
+    const request = { ...policy.config, tree, commit: id, force: true, inCopy: true, quiet: true };
+    const results = byTree.get(tree) ?? (await checkTree(repo, request));
+    byTree.set(tree, results);
+    if (results.length === 0) continue;
+    commit.rerun = results.filter(isProven).map(({ name, exit }) => ({ check: name, exit }));
+    const findings = results.flatMap((result) => compare(commit, result));
+    // A run now stands in for evidence that is missing or stale, but does not unsay a recorded failure.
+    const isProvenNow = findings.length === 0 && (commit.state === 'missing' || commit.state === 'stale');
+    commit.findings = [
+      ...commit.findings.filter(({ code }) => !isProvenNow || code !== 'evidence/missing'),
+      ...findings,
+    ];
+    commit.gap = (commit.gap && !isProvenNow) || commit.findings.some(blocks);
+  }
+}
+
+function compare({ evidence }: AuditedCommit, result: CheckResult): Finding[] {
+  if (result.state === 'unproven') {
+    const { why, fix } = result.doubt;
+    return [{ code: UNPROVEN, severity: 'block', message: `${result.name} could not be run again: ${why}`, fix }];
+  }
+  const claimed = (state: string) => evidence.some((claim) => claim.check === result.name && claim.state === state);
+  if (result.state === 'passed') {
+    const message = `the trailer says that ${result.name} failed, but it passes now`;
+    return claimed('failed') ? [{ code: CONTRADICTED, severity: 'warn', message }] : [];
+  }
+  return resultFindings(result).map(({ code, severity, message, detail }) =>
+    claimed('passed')
+      ? { code: CONTRADICTED, severity, message: `the trailer claims a pass, but ${message}`, detail }
+      : { code, severity, message, detail },
+  );
+}
