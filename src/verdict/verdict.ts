@@ -2,6 +2,7 @@ import { lintAdrRange } from '../adr/gate.ts';
 import type { Standing } from '../approval/standing.ts';
 import { type EvidenceQuestion, judgeEvidence } from '../evidence/gate.ts';
 import type { Repo } from '../git/repo.ts';
+import { readModeRecords } from '../modes/records.ts';
 import { blocks, type Decision, decide, type Finding } from '../report/finding.ts';
 import { configInForce, judgeTipConfig } from './config.ts';
 import { scopeFindings } from './scope.ts';
@@ -34,6 +35,7 @@ export async function judge(repo: Repo, standing: Standing, options: VerdictOpti
   const waivers = freshWaivers(repo, standing);
   const gated = applyWaivers(waivers, [
     ...standing.findings,
+    ...readModeRecords(standing.added).findings,
     ...judgeTipConfig(repo, standing),
     ...scopeFindings(repo, standing, config),
     ...lintAdrRange(repo, { base: range.base, tip: range.tree, dirs: config.adr.dirs, changes }),

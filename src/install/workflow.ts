@@ -1,0 +1,69 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { Repo } from '../git/repo.ts';
+import { packagePath, readTemplate } from '../shell/package.ts';
+import { rewrite } from './agents/user-file.ts';
+import { AGENTS, type Agent } from './agents/vendors.ts';
+import type { FileEdit } from './edit.ts';
+
+const WHY = 'the workflow pack';
+
+/** One template: Markdown below a front matter that holds its name and description. */
+interface Page {
+  name: string;
+  text: string;
+}
+
+interface Layout {
+  skills: string;
+  role: (page: Page) => [path: string, content: string];
+}
+
+const LAYOUTS: Record<Agent, Layout> = {
+  claude: { skills: '.claude/skills', role: ({ name, text }) => [`.claude/agents/${name}.md`, text] },
+  codex: { skills: '.agents/skills', role: (page) => [`.codex/agents/${page.name}.toml`, asToml(page)] },
+};
+
+/** The phases, roles and skills, in each agent's own format. With no agent named, in Claude Code's. */
+export function workflowEdits(repo: Repo, agents: readonly Agent[]): FileEdit[] {
+  const files = (agents.length > 0 ? agents : (['claude'] as const)).flatMap(packFor);
+  return distinct(files.flatMap(([path, content]) => rewrite(repo, path, WHY, () => content)));
+}
+
+export function workflowRemovals(repo: Repo): FileEdit[] {
+  return distinct(AGENTS.flatMap(packFor).flatMap(([path]) => rewrite(repo, path, WHY, () => null)));
+}
+
+/** The agents that have the pack, which an upgrade renews. */
+export function workflowAgents(repo: Repo): Agent[] {
+  return AGENTS.filter((agent) => existsSync(join(repo.root, LAYOUTS[agent].skills, 'gates-workflow/SKILL.md')));
+}
+
+function packFor(agent: Agent): [path: string, content: string][] {
+  const { skills, role } = LAYOUTS[agent];
+  // The phases are a skill too, so that an agent loads them only when it starts on a change.
+  const skillPages = [pageOf('workflow.md'), ...pagesIn('skills')];
+  return [
+    ...skillPages.map(({ name, text }): [string, string] => [`${skills}/${name}/SKILL.md`, text]),
+    ...pagesIn('roles').map(role),
+  ];
+}
+
+function pagesIn(folder: string): Page[] {
+  return readdirSync(packagePath('templates/workflow', folder)).map((file) => pageOf(`${folder}/${file}`));
+}
+
+function pageOf(file: string): Page {
+  return { name: `gates-${basename(file, '.md')}`, text: readTemplate(`workflow/${file}`) };
+}
+
+function asToml({ name, text }: Page): string {
+  const [, frontMatter = '', body = ''] = text.split(/^---$/m);
+  const description = /^description: (.*)$/m.exec(frontMatter)?.[1];
+  return `name = "${name}"\ndescription = ${JSON.stringify(description)}\ndeveloper_instructions = '''\n${body.trim()}\n'''\n`;
+}
+
+/** One skills folder is often a link to the other. */
+const distinct = (edits: readonly FileEdit[]): FileEdit[] => [
+  ...new Map(edits.map((edit) => [edit.path, edit])).values(),
+];
