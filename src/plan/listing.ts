@@ -3,7 +3,7 @@ import { MAX_ENTRIES } from './braces.ts';
 import { withoutDecoration } from './inline.ts';
 import { readTitle, type Title } from './titles.ts';
 import { type Action, actionOf, markOf } from './verbs.ts';
-import { type Exists, takePath, type WrittenPath } from './written.ts';
+import { type Exists, type Taken, takePath, type WrittenPath } from './written.ts';
 
 export interface ListedPath extends WrittenPath {
   action?: Action;
@@ -41,22 +41,19 @@ export const isStep = (text: string): boolean => STEP.test(withoutDecoration(tex
 
 /** `given` is the verb that another cell of a table's row holds. */
 export function readListing(source: string, exists: Exists, given?: Action): Listing | undefined {
-  if (source.startsWith('>') || !MAY_HOLD_PATH.test(source))
-    return given ? readPaths(source, exists, asLabel(given)) : undefined;
+  if (source.startsWith('>') || !(given || MAY_HOLD_PATH.test(source))) return undefined;
   const text = withoutDecoration(source).replace(STEP, '');
   for (const pattern of [BRACKETED_LABEL, COLON_LABEL, VERB_LABEL]) {
     const [whole, name] = pattern.exec(text) ?? [];
     if (!whole || !name || /\.\w|\/.*\//.test(name.replace(/[(（].*/, ''))) continue;
     const label = readLabel(name, pattern !== VERB_LABEL);
-    if (!label.action && (!label.isMarked || name.includes('/') || takePath(name, { afterVerb: false, exists })))
-      continue;
+    const isPath = () => name.includes('/') || takePath(name, { afterVerb: false, exists });
+    if (!label.action && (!label.isMarked || isPath())) continue;
     const listing = readPaths(text.slice(whole.length), exists, label);
     if (listing) return label.isMarked || !speaksOfContent(listing) ? listing : undefined;
   }
-  return readPaths(text, exists, given && asLabel(given));
+  return readPaths(text, exists, given && { text: given, action: given, role: 'group', isMarked: true });
 }
-
-const asLabel = (action: Action): Label => ({ text: action, action, role: 'group', isMarked: true });
 
 function readLabel(text: string, isMarked: boolean): Label {
   const [name = '', remark = ''] = text.split(/[(（]/);
@@ -85,31 +82,43 @@ function readPaths(text: string, exists: Exists, label: Label | undefined): List
   let next = takePath(text, { afterVerb, exists });
   let note = '';
   while (next && paths.length <= MAX_ENTRIES) {
-    const listed: ListedPath = next.written;
-    note = next.rest;
-    const [arrow] = ARROW.exec(note) ?? (verb === 'rename' ? /^\s+to\s+/i.exec(note) : null) ?? [];
-    const target = arrow && takePath(note.slice(arrow.length), { afterVerb: verb === 'rename', exists });
-    if (target && (verb === 'rename' || isAlike(listed.path, target.written.path)))
-      [listed.renamedTo, note] = [target.written, target.rest];
+    const target = takeNewName(next, verb === 'rename', exists);
+    note = (target ?? next).rest;
     const [remark = ''] = REMARK.exec(note) ?? [];
-    listed.action = markOf(remark, verb !== undefined && verb !== 'any');
-    paths.push(listed);
-    const [joiner] = JOINER.exec(note.slice(remark.length)) ?? [];
-    next = joiner ? takePath(note.slice(remark.length + joiner.length), { afterVerb: false, exists }) : undefined;
-    // The second path opens the reason in "`a.ts`, `b.ts` calls it", and is no file in "`a.up.sql` + `.down.sql`".
-    const opensSentence = joiner?.trim() ? /^\s+[a-z]+s\s/ : /^\s*\p{L}+(?:\s|$)/u;
-    if (next && (opensSentence.test(next.rest) || isSuffix(next.written.path, listed.path))) next = undefined;
+    const action = markOf(remark, verb !== undefined && verb !== 'any');
+    paths.push({ ...next.written, renamedTo: target?.written, action });
+    next = takeNextPath(note.slice(remark.length), exists);
   }
   if (paths.length === 0) return undefined;
-  const hasVerb = verb !== undefined && label?.role !== 'files';
-  const afterRemark = markOf(note.replace(REMARK, ''), hasVerb);
-  const isKept = afterRemark === 'keep' && !isKind(paths.at(-1)?.action);
-  const shared = isKept || markOf(note, hasVerb) === 'keep' ? 'keep' : (verb ?? afterRemark);
-  for (const path of paths) {
-    if (shared === 'keep' || shared === 'forbid') path.action = verb === 'forbid' ? verb : 'keep';
-    else path.action ??= shared;
-  }
+  const shared = sharedAction(note, label, paths.at(-1)?.action);
+  for (const path of paths) path.action = shared === 'keep' || shared === 'forbid' ? shared : (path.action ?? shared);
   return { paths, label, runsOn: /^\s*[\p{L}'’]/u.test(note), reason: reasonOf(note) };
+}
+
+function takeNewName({ written, rest }: Taken, isRename: boolean, exists: Exists): Taken | undefined {
+  const [arrow] = ARROW.exec(rest) ?? (isRename ? /^\s+to\s+/i.exec(rest) : null) ?? [];
+  const target = arrow ? takePath(rest.slice(arrow.length), { afterVerb: isRename, exists }) : undefined;
+  return target && (isRename || isAlike(written.path, target.written.path)) ? target : undefined;
+}
+
+function takeNextPath(text: string, exists: Exists): Taken | undefined {
+  const [joiner] = JOINER.exec(text) ?? [];
+  const next = joiner && takePath(text.slice(joiner.length), { afterVerb: false, exists });
+  if (!next) return undefined;
+  // The second path opens the reason in "`a.ts`, `b.ts` calls it", and is no file in "`a.up.sql` + `.down.sql`".
+  const opensReason = (joiner.trim() ? /^\s+[a-z]+s\s/ : /^\s*\p{L}+(?:\s|$)/u).test(next.rest);
+  const isSuffix = joiner.includes('+') && /^\.[^/]*$/.test(next.written.path) && !exists(next.written.path);
+  return opensReason || isSuffix ? undefined : next;
+}
+
+/** What a line says of all its paths, by its label or by the note after the last one. */
+function sharedAction(note: string, label: Label | undefined, lastMark: Action | undefined): Action | undefined {
+  const verb = label?.action;
+  if (verb === 'forbid') return verb;
+  const hasVerb = verb !== undefined && label?.role !== 'files';
+  const mark = markOf(note.replace(REMARK, ''), hasVerb);
+  const isKept = markOf(note, hasVerb) === 'keep' || (mark === 'keep' && !lastMark);
+  return isKept ? 'keep' : (verb ?? (mark === 'keep' ? undefined : mark));
 }
 
 /** An arrow to a bare word such as `config.enabled` is no rename. */
@@ -117,11 +126,6 @@ function isAlike(from: string, to: string): boolean {
   const [old, renamed] = [posix.parse(from), posix.parse(to)];
   return /[/\\]/.test(to) || old.ext === renamed.ext || old.name === renamed.name;
 }
-
-const isSuffix = (name: string, path: string) =>
-  /^\.\w+\.\w+$/.test(name) && posix.extname(name) === posix.extname(path);
-
-const isKind = (action: Action | undefined) => action === 'add' || action === 'modify' || action === 'delete';
 
 function reasonOf(note: string): string {
   const reason = note.replace(/^\s*(?:[—–―:：,，、;。#]+|-+\s|\.$)?/, '').trim();

@@ -82,9 +82,12 @@ export class Outline {
     const region = this.#regionOf(block, listing);
     const isSentence = block.type === 'text' && listing.runsOn;
     const governs = grants(region) && !isSentence;
-    const folder = governs && child && folderOf(listing, region, readListing(child.text, this.#exists));
-    if (governs) this.#open.push({ rank, region: folder || { ...region, role: 'detail' } });
-    if (!folder) yield { block, region, listing };
+    const folder = governs ? folderOf(listing, region, this.#exists) : undefined;
+    // A folder with files listed below it stands for those alone, and so does one that is a heading with no verb.
+    const hasFiles = folder && child && readListing(child.text, this.#exists);
+    const isGroup = folder && (hasFiles || (block.type === 'heading' && !listing.paths[0]?.action));
+    if (governs) this.#open.push({ rank, region: isGroup ? folder : { ...region, role: 'detail' } });
+    if (!hasFiles) yield { block, region, listing: isGroup ? undefined : listing };
   }
 
   /** Some lines are a list by themselves: `**File:** a.ts`, `#### [NEW] a.ts`, a table of changes. */
@@ -140,12 +143,13 @@ function endsBullets({ type, text, depth, isSpaced }: Block, previous: Block | u
   return depth === 0 && (type === 'text' || type === 'rule');
 }
 
-/** A folder with files listed below it stands for those alone. */
-function folderOf({ paths }: Listing, region: Region, child: Listing | undefined): Region | undefined {
+/** The region below a line that names one folder. */
+function folderOf({ paths }: Listing, region: Region, exists: Exists): Region | undefined {
   const [only, ...others] = paths;
-  if (!child || !only?.path.endsWith('/') || others.length > 0) return undefined;
-  const { path, action = region.kind } = only;
-  if (action === 'keep' || action === 'forbid' || action === 'rename') return undefined;
-  const folder = path.startsWith(region.folder ?? '') ? path : region.folder + path;
-  return { ...region, folder, kind: action };
+  if (!only || others.length > 0 || only.renamedTo) return undefined;
+  const path = only.path.replace(/\/?$/, '/');
+  const { action = region.kind } = only;
+  const isFolder = path === only.path || (!/\.\w+$|\*/.test(only.path) && only.form !== 'quoted' && exists(path));
+  if (!isFolder || action === 'keep' || action === 'forbid' || action === 'rename') return undefined;
+  return { ...region, folder: path.startsWith(region.folder ?? '') ? path : region.folder + path, kind: action };
 }

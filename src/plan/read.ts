@@ -21,7 +21,7 @@ export function readPlan(text: string, context: { root: string; files: () => rea
   const report = (line: number, why: string) => {
     if (!unread.has(line)) unread.set(line, { line, text: document.lines[line - 1]?.trim() ?? '', why });
   };
-  const outline = new Outline((path) => files.hasFile(path) || files.hasFolder(path));
+  const outline = new Outline((path) => files.hasFile(path) || files.hasFolder(path.replace(/\/$/, '')));
 
   for (const placed of outline.place(document.blocks)) {
     const { block, region, listing } = placed;

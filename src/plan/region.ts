@@ -24,7 +24,8 @@ export function enter(outer: Region, { role, kind }: Title, text: string): Regio
   const title = withoutDecoration(text.slice(0, 80)).replace(/[:：]$/, '');
   const { isListed } = outer;
   if (role === 'forbidden') return { role, title, isListed: isListed || /files|paths|touch|ファイル|触/i.test(title) };
-  if (denies(outer) && role === 'list') return { ...outer, isListed: true };
+  const isOverruled = role === 'list' ? denies(outer) : role === 'files' && (denies(outer) || outer.role === 'aside');
+  if (isOverruled) return { ...outer, isListed: true };
   if (denies(outer) || (outer.role === 'detail' && role === 'aside')) return outer;
   if (role === 'excluded' || role === 'aside') return { role, title, isListed };
   if (role === 'topic' && grants(outer)) return { role: 'aside', title, isListed };

@@ -40,6 +40,8 @@ const ASIDE = new RegExp(
     '\\b(?:follow(?:s|ing)? (?:the )?(?:\\w+ )?(?:pattern|convention|style)|similar to|based on|modell?ed on|inspired by)|' +
     '^(?:背景|現状|備考|補足|注意|メモ|調査|原因|リスク|既存|依存)',
 );
+// `Update the references` is work to do, not a list of references.
+const TASK = /^(?:add|create|update|fix|remove|implement|make) (?!.*\b(?:files?|later|future|or|and)\b)\w/;
 const TOPIC = anyOf(
   '(?:\\w+ )?(?:steps|tasks|approach|goals?|order|checklist|appendix|verification|validation|testing|dependencies|' +
     'commands|strategy)|test plan|手順|方針|目的|検証.*|確認.*|テスト(?:方針|計画)',
@@ -76,6 +78,7 @@ export function readTitle(text: string): Title {
   if (title.role === 'forbidden') return ABOUT_OTHER_FILES.test(whole) ? { role: 'other' } : title;
   // `Files to change (do not touch the API)` is a list, and `Key files (do not touch)` is not.
   const telling = title.role === 'list' ? remarks.filter((remark) => actionOf(remark)) : remarks;
+  if (telling.includes('verification')) return { role: 'excluded' };
   const remarked = ABOUT_OTHER_FILES.test(whole) ? [] : telling.map(readName);
   const denial = remarked.find(({ role }) => role === 'forbidden' || role === 'excluded');
   if (denial || title.role !== 'other') return denial ?? title;
@@ -83,6 +86,8 @@ export function readTitle(text: string): Title {
 }
 
 function readName(name: string): Title {
+  if (TASK.test(name))
+    return { role: 'other', ...(actionOf(name.split(' ', 1)[0] ?? '') === 'modify' && { kind: 'any' }) };
   if (FORBIDDEN.test(name)) return { role: 'forbidden' };
   const action = actionOf(name);
   const words = name.replace(/ (?:for|in|by|per) .*/, '').split(/[\s/&,+-]+/);
@@ -110,6 +115,7 @@ function readName(name: string): Title {
   if (action) return { role: 'group', ...(changes && { kind: kind ?? 'any' }) };
   if (words.every((word) => AREA.test(word) || /^tests?$/.test(word))) return { role: 'group' };
   if (ASIDE.test(name)) return { role: 'aside' };
+  if (/^\w+ files$/.test(name)) return { role: 'group' };
   if (TOPIC.test(name)) return { role: 'topic' };
   if (verbs.has('modify')) return { role: 'other', kind: 'any' };
   return words.length === 2 && words[0] === 'new' ? { role: 'other', kind: 'add' } : { role: 'other' };

@@ -21,6 +21,7 @@ export function whyUnread({ block, region, listing }: PlacedLine): string | unde
   }
   if (block.type === 'code') return 'a code block grants nothing: list the files as bullets, not indented';
   if (/^(?:none|n\/a|なし|特になし)[.。]?$/i.test(block.text)) return undefined;
+  if (!listing && block.type === 'heading') return 'this heading grants nothing: list the files below it';
   if (!listing) return 'it does not start with a path: write it as "- modify: src/file.ts — why"';
   const { label, paths, runsOn } = listing;
   if (label && !label.action && !/group|files|list/.test(label.role)) {

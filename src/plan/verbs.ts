@@ -6,7 +6,7 @@ export type Action = EntryKind | 'rename' | 'keep' | 'forbid';
 const WORDS: Record<Action, string> = {
   add: 'add|added|create|created|new|create new|add new|新規|新規作成|新規追加|新設|作成|追加',
   modify:
-    'modify|modified|edit|edited|update|updated|change|changed|extend|rewrite|refactor|fix|append|' +
+    'modify|modified|edit|edited|update|updated|change|changed|extend|rewrite|rewritten|refactor|fix|append|' +
     '変更|修正|更新|編集|改修|追記|既存修正|既存変更',
   delete: 'delete|deleted|remove|removed|削除',
   any: 'any|test|tests|touch|touched|replace|overwrite|regenerate|テスト',
@@ -47,6 +47,8 @@ const NO_CHANGE = new RegExp(
     '(?:変更|修正|編集)は?(?:なし|無し|不要|しない|禁止)|触らない|対象外|参照のみ|確認のみ)' +
     '(?: (?:needed|required|expected|necessary|here|planned|it|this|(?:by |in |to )?this (?:plan|file|task)))*$',
 );
+const REFERENCE = /^(?:reference|参照|参考)$|^read[ -]only\b/;
+// These count only where a reason starts with them.
 const ONLY_READ = new RegExp(
   '^(?:read[ -]only|references?(?: (?:for|implementation|pattern|to|on|only)|$)|reuse|re-use|(?:an )?example (?:of|for)|' +
     'already|no (?:\\S+ )?(?:changes?|edits?)\\b|unchanged|(?:is|are|stays?|remains?|has|does)\\b|(?:verify|confirm|check) (?:that|only|it)|' +
@@ -69,10 +71,7 @@ export function markOf(note: string, hasVerb: boolean): Action | undefined {
   const action = actionOf(first);
   // `a.ts — remove: the old flag` speaks of the content.
   if (action && !/^\W*(?:add|remove|delete|move|rename|追加|削除)\W{0,2}:/.test(text)) return action;
-  if (
-    clauses.some((clause) => NO_CHANGE.test(clause) || /^(?:reference|参照|参考)$/.test(clause)) ||
-    ONLY_READ.test(first)
-  )
-    return 'keep';
+  const deniesChange = (clause: string) => NO_CHANGE.test(clause) || REFERENCE.test(clause);
+  if (clauses.some(deniesChange) || ONLY_READ.test(first)) return 'keep';
   return /^new file\b/.test(first) ? 'add' : undefined;
 }

@@ -9,7 +9,7 @@ export interface WrittenPath {
   partial?: boolean;
 }
 
-/** Whether the repo has this file or folder. */
+/** Whether the repo has this file or folder. With a trailing `/`, only a folder counts. */
 export type Exists = (path: string) => boolean;
 
 interface PathHints {
@@ -18,7 +18,7 @@ interface PathHints {
   exists: Exists;
 }
 
-type Taken = { written: WrittenPath; rest: string };
+export type Taken = { written: WrittenPath; rest: string };
 
 const QUOTED = /^"(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4}){1,8000}"/iu;
 const CODE = /^[*_]?(?:``(.{1,4096}?)``|`([^`]+)`|「([^」]{1,4096})」|“([^”]{1,4096})”|'([^']{1,4096})')[*_]?/;

@@ -48,6 +48,14 @@ const PLANS: [story: string, text: string, ...expected: string[]][] = [
     'delete a/2.ts',
     'unread 2',
   ],
+  [
+    'a folder as a heading is not granted',
+    '## Proposed changes\n### src/tax\n#### [NEW] vat.ts\n### `lib/`\nTidy it.',
+    'add src/tax/vat.ts',
+    'unread 4',
+    'unread 5',
+  ],
+  ['files to verify are not changed', '## Files to change\n### Handlers (verification)\n- a/1.ts', 'unread 3'],
   ['a quoted list grants nothing', '## Notes\n> ## Files to change\n> - add: a/1.ts'],
   [
     'headings that create or delete give the kind, and one that modifies does not',
@@ -110,8 +118,11 @@ const PLANS: [story: string, text: string, ...expected: string[]][] = [
   [
     'files of the background are not planned',
     '## Current state\n### Key files\n- a/1.ts\n\n**File:** `a/2.ts`\n## Future work\n### Files to change\n- a/3.ts',
+    'unread 3',
+    'unread 5',
     'unread 8',
   ],
+  ['a task may speak of references', '### 3. Update the references\n**File:** `a/1.ts`', 'any a/1.ts'],
   ['related files need a verb', '## Related files\n- a/1.ts\n- a/2.ts (new)', 'add a/2.ts', 'unread 2'],
   [
     'bullets below a file are its reason',
