@@ -1,0 +1,15 @@
+import { readFileSync } from 'node:fs';
+import { openBareRepo } from '../git/repo.ts';
+import { runEntry } from '../report/exit.ts';
+import { judgeReceived } from '../verdict/received.ts';
+
+runEntry(() => {
+  const updates = readFileSync(0, 'utf8')
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => {
+      const [oldId = '', newId = '', ref = ''] = line.split(' ');
+      return { ref, oldId, newId };
+    });
+  return judgeReceived(openBareRepo(), updates);
+});

@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { listWorkingFiles } from '../../git/objects.ts';
+import type { Repo } from '../../git/repo.ts';
+import { runProgram } from '../../shell/program.ts';
+import { lockFiles, managerCommand } from '../package/manager.ts';
+import type { Manager, Project } from '../package/project.ts';
+
+/** An install that leaves the lock file as it is. */
+const FROZEN_INSTALLS: Record<Manager, string> = {
+  npm: 'ci',
+  pnpm: 'install --frozen-lockfile',
+  yarn: 'install --frozen-lockfile',
+  'yarn-berry': 'install --immutable',
+  bun: 'install --frozen-lockfile',
+};
+
+/** What a job runs so that the repository's checks can. */
+export function setupCommands(repo: Repo, project: Project | undefined): string[] {
+  const submodules = existsSync(join(repo.root, '.gitmodules')) ? ['git submodule update --init --recursive'] : [];
+  if (!project) return submodules;
+  const isLocked = listWorkingFiles(repo, lockFiles(project)).length > 0;
+  const install = managerCommand(project, isLocked ? FROZEN_INSTALLS[project.manager] : 'install');
+  return [
+    ...submodules,
+    // --force, as Node's Docker image has a yarn already.
+    ...(project.manager === 'npm' ? [] : [`npm install --global --force ${managerPackage(repo, project)}`]),
+    // GitLab runs all commands in one shell, which must stay at the root.
+    project.folder === '.' ? install : `(${install})`,
+  ];
+}
+
+/** The version that is in use here wrote the lock file, so it can read it. */
+function managerPackage(repo: Repo, { manager, folder }: Project): string {
+  if (manager === 'yarn-berry') return 'corepack';
+  const { output } = runProgram(manager, ['--version'], { cwd: join(repo.root, folder) });
+  return `${manager}@${/^\d+(?=\.)/m.exec(output)?.[0] ?? 'latest'}`;
+}

@@ -1,0 +1,160 @@
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { gitConfig, openBareRepo, typedPath } from '../git/repo.ts';
+import { git, tryGit } from '../git/run.ts';
+import { GatesError } from '../report/error.ts';
+import { shellQuote } from '../report/text.ts';
+import { isWithin } from '../shell/environment.ts';
+import { writeAtomic } from '../shell/files.ts';
+import { packagePath, readTemplate } from '../shell/package.ts';
+import { copyPackage, isSameBuild, PACKAGE_NAME } from './package/files.ts';
+
+const HOOK = 'pre-receive';
+const MARK = '# Written by install-gates.';
+
+export interface ServerChange {
+  verb: 'add' | 'modify' | 'move' | 'delete';
+  /** Absolute. */
+  path: string;
+  why: string;
+}
+
+export interface ServerInstall {
+  changes: ServerChange[];
+  /** The hooks folder, where it lies outside the repository and so may serve others too. */
+  sharedFolder?: string;
+}
+
+type Job = ServerChange & { apply: () => void };
+type Layout = ReturnType<typeof layoutAt>;
+
+export function isBareRepo(folder = typedPath('.')): boolean {
+  return tryGit({ root: folder }, ['rev-parse', '--is-bare-repository']) === 'true';
+}
+
+/** Writes or renews the pre-receive hook of the bare repository at `folder`, with a copy of the package beside it. */
+export function installServer(dryRun = false, folder = typedPath('.')): ServerInstall {
+  const layout = layoutAt(folder);
+  const { hook, copy } = layout;
+  const script = readTemplate('server/pre-receive').replace('__NODE__', () => shellQuote(process.execPath));
+  const jobs: Job[] = [];
+  if (!isPresentBuild(copy)) {
+    const apply = () => copyPackage(packagePath(), copy);
+    jobs.push({ verb: existsSync(copy) ? 'modify' : 'add', path: copy, why: 'a copy of the package', apply });
+  }
+  const isOurs = isOurHook(hook);
+  if (!isOurs && isThere(hook)) jobs.push(keepEarlierHook(layout));
+  if (!isOurs || readFileSync(hook, 'utf8') !== script || !(statSync(hook).mode & 0o100)) {
+    const apply = () => writeAtomic(hook, script, 0o755);
+    jobs.push({ verb: isOurs ? 'modify' : 'add', path: hook, why: 'judges every push', apply });
+  }
+  return carryOut(jobs, layout, dryRun);
+}
+
+/** Puts back the hook that was there before. */
+export function uninstallServer(dryRun = false, folder = typedPath('.')): ServerInstall {
+  const layout = layoutAt(folder);
+  const { hook, copy, kept } = layout;
+  const jobs: Job[] = [];
+  if (isOurHook(hook)) {
+    jobs.push(
+      isThere(kept)
+        ? {
+            verb: 'modify',
+            path: hook,
+            why: 'the hook from before the install',
+            apply: () => restoreEarlierHook(layout),
+          }
+        : { verb: 'delete', path: hook, why: "the gates' hook", apply: () => rmSync(hook) },
+    );
+  }
+  if (existsSync(copy)) {
+    jobs.push({
+      verb: 'delete',
+      path: copy,
+      why: 'a copy of the package',
+      apply: () => rmSync(copy, { recursive: true }),
+    });
+  }
+  return carryOut(jobs, layout, dryRun);
+}
+
+function carryOut(jobs: readonly Job[], { sharedFolder }: Layout, dryRun: boolean): ServerInstall {
+  for (const { apply } of dryRun ? [] : jobs) apply();
+  return { changes: jobs.map(({ apply, ...change }) => change), sharedFolder };
+}
+
+function layoutAt(folder: string) {
+  if (!isBareRepo(folder)) {
+    throw new GatesError(
+      `--server needs a bare repository, and ${folder} is not one`,
+      'On the server, go to the folder that people push to, and run this again.',
+    );
+  }
+  const repo = openBareRepo(folder);
+  const named = resolve(repo.root, git(repo, ['rev-parse', '--git-path', 'hooks']));
+  if (existsSync(named) && !statSync(named).isDirectory()) {
+    const fix = gitConfig(repo, 'core.hooksPath') ? 'Name a folder: git config core.hooksPath hooks' : 'Move it away.';
+    throw new GatesError(`${named} is not a folder, so no hook can run`, fix);
+  }
+  const hooks = existsSync(named) ? realpathSync(named) : named;
+  const mirror = `${hooks}.before-gates`;
+  return {
+    hooks,
+    mirror,
+    hook: join(hooks, HOOK),
+    kept: join(mirror, HOOK),
+    copy: join(hooks, PACKAGE_NAME),
+    sharedFolder: isWithin(repo.root, hooks) ? undefined : hooks,
+  };
+}
+
+/** Hooks find their parts by their own name and folder, so it keeps its name, its depth and links to its neighbours. */
+function keepEarlierHook({ hooks, mirror, hook, kept }: Layout): Job {
+  if (isThere(kept)) {
+    throw new GatesError(
+      `${hook} was replaced since the last install, which kept an earlier hook as ${kept}`,
+      `Merge what is still needed into the first, then run this again after: rm ${shellQuote(kept)}`,
+    );
+  }
+  const apply = () => {
+    mkdirSync(mirror, { recursive: true });
+    for (const name of readdirSync(hooks)) {
+      const link = join(mirror, name);
+      if (name !== HOOK && !isThere(link)) symlinkSync(join('..', basename(hooks), name), link);
+    }
+    renameSync(hook, kept);
+  };
+  return { verb: 'move', path: kept, why: 'the hook that was here; it still runs, after the gates', apply };
+}
+
+function restoreEarlierHook({ mirror, hook, kept }: Layout): void {
+  renameSync(kept, hook);
+  for (const entry of readdirSync(mirror, { withFileTypes: true })) {
+    if (entry.isSymbolicLink()) rmSync(join(mirror, entry.name));
+  }
+  // What the hook wrote beside itself, such as a log, stays.
+  if (readdirSync(mirror).length === 0) rmdirSync(mirror);
+}
+
+function isPresentBuild(copy: string): boolean {
+  const isWhole = ['dist/cli/main.js', 'dist/hooks/pre-receive.cjs'].every((file) => existsSync(join(copy, file)));
+  return isWhole && isSameBuild(copy, packagePath());
+}
+
+const isOurHook = (file: string) => existsSync(file) && readFileSync(file).includes(MARK);
+
+/** Also a link that leads nowhere. */
+const isThere = (file: string) => lstatSync(file, { throwIfNoEntry: false }) !== undefined;
