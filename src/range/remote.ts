@@ -25,11 +25,13 @@ export interface Remote {
 
 const UPSTREAM = 'upstream';
 
+const prefixOf = (remote: string) => `refs/remotes/${remote}/`;
+
 /** The remote of a push: git passes its name, or the URL twice. */
 export function pushedRemote(repo: Repo, nameOrUrl: string, url: string): Remote {
   const name = nameOrUrl === url ? remoteWithUrl(repo, url) : nameOrUrl;
   if (name !== undefined) return namedRemote(repo, name, url);
-  return { url, known: { commits: new Map() }, ask: asker(repo, url), upstream: namedRemote(repo, UPSTREAM) };
+  return { url, known: { commits: new Map() }, ask: asker(repo, url), upstream: upstreamIn(listRefs(repo, [prefixOf(UPSTREAM)])) };
 }
 
 /** The remote that `git push` would use for a branch, if there is one. */
@@ -73,10 +75,14 @@ export function sourceOf(remote: Remote): string {
 }
 
 function namedRemote(repo: Repo, name: string, url = name): Remote {
-  const prefixOf = (remote: string) => `refs/remotes/${remote}/`;
   const refs = listRefs(repo, [prefixOf(name), prefixOf(UPSTREAM)]);
-  const upstream = name === UPSTREAM ? undefined : { name: UPSTREAM, known: branchesBelow(refs, prefixOf(UPSTREAM)) };
+  const upstream = name === UPSTREAM ? undefined : upstreamIn(refs);
   return { name, known: branchesBelow(refs, prefixOf(name)), ask: asker(repo, url), upstream };
+}
+
+function upstreamIn(refs: string[][]): Remote | undefined {
+  const known = branchesBelow(refs, prefixOf(UPSTREAM));
+  return known.commits.size > 0 ? { name: UPSTREAM, known } : undefined;
 }
 
 function listRefs(repo: Repo, prefixes: string[]): string[][] {

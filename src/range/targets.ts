@@ -25,7 +25,7 @@ export function defaultBranchConfig(repo: Repo, remote: Remote): Config | undefi
     const config = commit && policyAt(repo, commit).config;
     if (config) return config;
   }
-  return remote.upstream?.known.commits.size ? defaultBranchConfig(repo, remote.upstream) : undefined;
+  return remote.upstream && defaultBranchConfig(repo, remote.upstream);
 }
 
 function* defaultBranches(repo: Repo, head: string | undefined): Generator<string> {

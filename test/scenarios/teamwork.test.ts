@@ -1,0 +1,133 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { paste } from '../support/paste.ts';
+import { lastRecord } from '../support/records.ts';
+import { gatedRepo } from '../support/repo.ts';
+
+function plannedWork(options = {}) {
+  const repo = gatedRepo(options);
+  repo.approve('- modify: src/board.ts — wider\n- add: src/format.ts');
+  repo.commit({ 'src/board.ts': 'wider', 'src/format.ts': 'format' });
+  return repo;
+}
+
+function squashMerge(repo) {
+  repo.git('switch', 'main');
+  repo.git('merge', '--squash', 'work');
+  repo.land({}, 'Widen the board');
+}
+
+const renew = (repo) => assertPassed(repo.gates('plan', 'approve', '--again', '--yes'));
+
+test("main's own changes are not the branch's, whether left, merged in or rebased onto", () => {
+  const repo = plannedWork();
+  repo.git('switch', 'main');
+  repo.approve('- modify: src/tax.ts');
+  repo.land({ 'src/tax.ts': 'their change' });
+  repo.git('switch', 'work');
+  assertPassed(repo.push());
+  repo.git('merge', '--no-edit', 'origin/main');
+  assertPassed(repo.push());
+  repo.git('rebase', 'origin/main');
+  assertPassed(repo.push('--force', 'HEAD'));
+  repo.commit({ 'src/tax.ts': 'under their spent approval' });
+  assertBlocked(repo.push(), /src\/tax.ts.*scope\/unplanned/);
+});
+
+test('a change slipped into a merge commit is seen', () => {
+  const repo = plannedWork();
+  repo.clone().land({ 'README.md': 'theirs' });
+  repo.git('fetch');
+  repo.git('merge', '--no-commit', 'origin/main');
+  repo.commit({ 'src/tax.ts': 'slipped in' });
+  assertBlocked(repo.push(), '1 change on work', 'src/tax.ts');
+});
+
+test('on the trunk each push spends the approval, and --again renews it', () => {
+  const repo = plannedWork({ branch: 'main' });
+  assertPassed(repo.push());
+  repo.commit({ 'src/format.ts': 'better' });
+  assertBlocked(repo.push(), 'scope/no-plan', '--again');
+  repo.write({ plans: null });
+  assertPassed(renew(repo), 'the next push spends this approval');
+  assertPassed(repo.push());
+  renew(repo);
+  repo.commit({ 'src/tax.ts': 'rounded' });
+  assertBlocked(repo.push(), 'scope/unplanned');
+});
+
+test('a teammate continues a branch without its plan file, and can widen it', () => {
+  const repo = plannedWork();
+  assertPassed(repo.push());
+  const clone = repo.clone('--branch=work');
+  clone.commit({ 'src/board.ts': 'wider still' });
+  assertPassed(clone.push());
+  clone.commit({ 'src/tax.ts': 'rounded' });
+  const { id } = lastRecord(clone);
+  assertBlocked(clone.push(), `git gates plan new more --from ${id}`);
+  assertPassed(clone.gates('plan', 'new', 'more', '--from', id));
+  assert.match(clone.read('plans/more.md'), 'src/board.ts — wider');
+  clone.write({ 'plans/more.md': clone.read('plans/more.md').replace('- add:', '- modify: src/tax.ts\n- add:') });
+  assertPassed(clone.gates('plan', 'approve', '--yes'));
+  assertPassed(clone.push());
+});
+
+test('after a squash merge the approval is spent on the old branch too', () => {
+  const repo = plannedWork();
+  squashMerge(repo);
+  repo.git('switch', 'work');
+  repo.commit({ 'src/format.ts': 'better' });
+  assertBlocked(repo.push(), 'scope/no-plan', 'spent', '--again', 'git rebase origin/main');
+  renew(repo);
+  assertPassed(repo.push());
+  repo.git('rebase', '--onto', 'origin/main', 'HEAD~2');
+  assertPassed(repo.push('--force', 'HEAD'));
+});
+
+test('reverting a squash merge keeps its record', () => {
+  const repo = plannedWork();
+  squashMerge(repo);
+  repo.git('switch', '--create', 'undo');
+  repo.git('revert', '--no-edit', 'HEAD');
+  assertPassed(repo.gates('plan', 'approve', '--from-diff', '--yes'));
+  paste(repo, assertBlocked(repo.push(), 'approval/tampered'), /git restore .*/);
+  repo.commit({});
+  assertPassed(repo.push());
+});
+
+test('stacked branches add their approvals up', () => {
+  const repo = plannedWork();
+  repo.git('switch', '--create', 'upper');
+  assertPassed(repo.approve('- modify: src/tax.ts'), 'Also in force');
+  repo.commit({ 'src/tax.ts': 'rounded' });
+  assertPassed(repo.push('work', 'upper'), 'the 2 approved plans');
+  assertPassed(repo.push('work:main'));
+  repo.commit({ 'src/board.ts': 'under the spent approval' });
+  assertBlocked(repo.push(), /src\/board.ts.*scope\/unplanned/);
+});
+
+test('a waiver holds for its content, through a clean rebase, and for its own gate only', () => {
+  const lines = (first, last) => `${[first, ...'23456', last].join('\n')}\n`;
+  const repo = gatedRepo({ files: { 'src/tax.ts': lines(1, 7) } });
+  repo.commit({ 'src/tax.ts': lines(1, 'hot fix') });
+  assertPassed(repo.gates('waive', 'adr', '--reason', 'no matter', '--yes'));
+  assertBlocked(repo.push(), 'scope/no-plan');
+  assertPassed(repo.gates('waive', 'scope', '--reason', 'outage', '--yes'));
+  assertPassed(repo.push(), 'waived by Test Author', 'outage');
+
+  repo.clone().land({ 'src/tax.ts': lines('theirs\nand more', 7) });
+  repo.git('pull', '--rebase', 'origin', 'main');
+  assert.is(repo.json('verify').decision, 'CONDITIONAL');
+  repo.commit({ 'src/tax.ts': lines('theirs\nand more', 'hot  fix') });
+  assertBlocked(repo.push('--force', 'HEAD'), 'scope/no-plan', 'approval/stale-waiver');
+});
+
+test('a failing check can be waived', () => {
+  const repo = plannedWork({ config: { checks: { test: { run: 'false' } } } });
+  assertBlocked(repo.push(), 'evidence/failed');
+  assertPassed(repo.gates('waive', 'evidence', '--reason', 'the database is down', '--yes'));
+  assertPassed(repo.push(), 'evidence waived');
+});
+
+test.run();
