@@ -37,7 +37,7 @@ export function invalidRecord(path: string, problem: string): Finding {
   return { code: 'approval/invalid', severity: 'block', path, message: problem, fix };
 }
 
-function objectionTo(record: ApprovalRecord, policy: Config, signers: () => string): Finding | undefined {
+export function objectionTo(record: ApprovalRecord, policy: Config, signers: () => string): Finding | undefined {
   // A rejection grants nothing, so it needs no authority.
   if (record.decision === 'REJECTED') return undefined;
   const again = isWaiver(record)

@@ -31,7 +31,12 @@ const prefixOf = (remote: string) => `refs/remotes/${remote}/`;
 export function pushedRemote(repo: Repo, nameOrUrl: string, url: string): Remote {
   const name = nameOrUrl === url ? remoteWithUrl(repo, url) : nameOrUrl;
   if (name !== undefined) return namedRemote(repo, name, url);
-  return { url, known: { commits: new Map() }, ask: asker(repo, url), upstream: upstreamIn(listRefs(repo, [prefixOf(UPSTREAM)])) };
+  return {
+    url,
+    known: { commits: new Map() },
+    ask: asker(repo, url),
+    upstream: upstreamIn(listRefs(repo, [prefixOf(UPSTREAM)])),
+  };
 }
 
 /** The remote that `git push` would use for a branch, if there is one. */

@@ -1,7 +1,7 @@
 export type Severity = 'block' | 'warn' | 'note';
 export type Decision = 'APPROVE' | 'CONDITIONAL' | 'BLOCK';
 export type FindingCode =
-  `${'scope' | 'approval' | 'config' | 'adr' | 'evidence' | 'mode' | 'install'}/${string}` | 'waived';
+  `${'scope' | 'approval' | 'config' | 'adr' | 'evidence' | 'mode' | 'install' | 'audit'}/${string}` | 'waived';
 
 export interface Finding {
   code: FindingCode;

@@ -13,11 +13,14 @@ export interface Approval {
 }
 
 export function filesAt(repo: TestRepo, revision: string): Map<string, string> {
-  const lines = repo.git('ls-tree', '-r', '-z', '--format=%(objectname) %(path)', revision).split('\0').filter(Boolean);
-  return new Map(lines.map((line) => [line.slice(line.indexOf(' ') + 1), line.slice(0, line.indexOf(' '))]));
+  const lines = repo.git('ls-tree', '-r', '-z', revision).split('\0').filter(Boolean);
+  return new Map(lines.map((line) => line.split('\t').reverse()));
 }
 
-export function changesBetween(before: Map<string, string>, after: Map<string, string>): [kind: string, path: string][] {
+export function changesBetween(
+  before: Map<string, string>,
+  after: Map<string, string>,
+): [kind: string, path: string][] {
   return [...new Set([...before.keys(), ...after.keys()])]
     .filter((path) => before.get(path) !== after.get(path))
     .map((path) => [before.has(path) ? (after.has(path) ? 'modify' : 'delete') : 'add', path]);

@@ -11,10 +11,16 @@ const ADR = 'docs/adr/0001-round-down.md';
 const source = fc.constantFrom(...SOURCES);
 const rarely = fc.nat(4).map((n) => n === 4);
 const step = (name, fields = {}) => fc.record({ name: fc.constant(name), ...fields }, { noNullPrototype: true });
-const entry = fc.tuple(fc.constantFrom('add', 'modify', 'delete', 'any'), fc.constantFrom(...SOURCES, 'src/', 'src/深い/', ADR));
+const entry = fc.tuple(
+  fc.constantFrom('add', 'modify', 'delete', 'any'),
+  fc.constantFrom(...SOURCES, 'src/', 'src/深い/', ADR),
+);
 
 const edit = step('edit', { path: source, content: fc.constantFrom('one', 'two', 'three', 'four', BUG, null) });
-const commit = step('commit', { flag: fc.constantFrom('everything', 'everything', 'staged', '--all', '--amend'), noVerify: rarely });
+const commit = step('commit', {
+  flag: fc.constantFrom('everything', 'everything', 'staged', '--all', '--amend'),
+  noVerify: rarely,
+});
 const approve = step('approve', {
   file: fc.constantFrom('plans/a.md', 'plans/b.md'),
   fitting: rarely.map((rare) => !rare),
@@ -27,7 +33,10 @@ const anyStep = fc.oneof(
   { weight: 4, arbitrary: commit },
   { weight: 2, arbitrary: approve },
   { weight: 2, arbitrary: push },
-  { weight: 2, arbitrary: step('integrate', { how: fc.constantFrom('merge', 'rebase'), path: source, squashed: rarely }) },
+  {
+    weight: 2,
+    arbitrary: step('integrate', { how: fc.constantFrom('merge', 'rebase'), path: source, squashed: rarely }),
+  },
   step('stage', { path: source }),
   step('decide', { status: fc.constantFrom('Accepted', 'Proposed', BAD_STATUS) }),
 );
@@ -85,7 +94,9 @@ export class World {
     const unique = entries.filter(([, path], index) => entries.findIndex(([, other]) => other === path) === index);
     const lines = unique.map(([kind, path]) => `- ${kind === 'any' ? '' : `${kind}: `}\`${path}\``);
     repo.write({ [file]: `# Step ${++this.clock}\n\n## Files to change\n${lines.join('\n')}\n` });
-    const replaces = inForce(this.approvals, tip, filesAt(repo, 'origin/main')).findLast((earlier) => !add && earlier.file === file);
+    const replaces = inForce(this.approvals, tip, filesAt(repo, 'origin/main')).findLast(
+      (earlier) => !add && earlier.file === file,
+    );
     assertPassed(repo.gates('plan', 'approve', file, '--yes', ...(add ? ['--add'] : [])));
     this.approvals.push({ file, entries: unique, replaces, record: lastRecord(repo).path });
   }
