@@ -250,8 +250,8 @@ test('20,000 entries are read, and one more is refused', () => {
 });
 
 test('a brace bomb is refused by the same limit', () => {
-  for (const groups of [30, 5000]) {
-    assert.throws(() => read(`## Files to change\n- add: a/${'{a,b}'.repeat(groups)}`), /limit of 20,000 entries/);
+  for (const bomb of ['{a,b}'.repeat(30), '{a,b}'.repeat(5000), '{,}'.repeat(30)]) {
+    assert.throws(() => read(`## Files to change\n- add: ${bomb}`), /limit of 20,000 entries/);
   }
 });
 
