@@ -67,7 +67,7 @@ case "${1-} ${2-}" in
     shift 2
     gates_exec_gate "$@"
     ;;
-  'agent '[!-]*)
+  'agent start' | 'agent tool' | 'agent plan' | 'agent stop')
     shift
     exec "$gates_node" "$gates_package/dist/hooks/agent.cjs" "$@"
     ;;

@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { openRepo, type Repo, repoPath } from '../git/repo.ts';
 import { armClone } from '../install/arm-clone.ts';
+import { examineChecks } from '../install/doctor/checks.ts';
+import { examinePolicy } from '../install/doctor/policy.ts';
 import { type Installation, type InstallOptions, install } from '../install/install.ts';
 import { lockFiles } from '../install/package/manager.ts';
 import { describeEdits } from '../install/preview.ts';
@@ -9,7 +11,8 @@ import { uninstall } from '../install/uninstall.ts';
 import { earlierHooks } from '../install/wiring/earlier-hooks.ts';
 import { OWN_FOLDERS } from '../install/wiring/paths.ts';
 import { GatesError } from '../report/error.ts';
-import { marks, print } from '../report/output.ts';
+import { formatFindings } from '../report/format.ts';
+import { marks, print, tell } from '../report/output.ts';
 import { printable, shellQuote } from '../report/text.ts';
 import { confirm, hasTerminal } from '../shell/ask.ts';
 import { packageVersion } from '../shell/package.ts';
@@ -40,6 +43,9 @@ export async function runInstall(options: Omit<InstallOptions, 'mayAsk'> & Flags
     const headline = `${marks.pass} ${done.isFirst ? 'Installed' : 'Updated'} ${name}`;
     printBlocks([headline], describeEdits(done.edits), describeSetUp(repo, done), nextSteps(repo, done));
   }
+  // The install is whole either way, so nothing here blocks it.
+  const doubts = [...examineChecks(repo, done.config), ...examinePolicy(repo, done.config)];
+  if (doubts.length > 0) tell(`\n${formatFindings(doubts.map((doubt) => ({ ...doubt, severity: 'warn' })))}`);
   return 0;
 }
 

@@ -2,7 +2,7 @@ import { GATE_HOOKS } from '../install/wiring/paths.ts';
 import { GatesError } from '../report/error.ts';
 import { packagePath } from '../shell/package.ts';
 import { runProgram } from '../shell/program.ts';
-import { type Command, command } from './command.ts';
+import { type Command, command, jsonOption } from './command.ts';
 
 const output = () => import('./install-output.ts');
 
@@ -52,6 +52,16 @@ const uninstall = command({
   run: async (options) => (await output()).runUninstall(options),
 });
 
+const doctor = command({
+  usage: 'doctor',
+  summary: 'Check that the gates are on and can fail',
+  options: (parser) =>
+    parser
+      .option('drill', { type: 'boolean', describe: 'Also make each gate block, in a scratch repository' })
+      .option('json', jsonOption),
+  run: async (options) => (await import('./doctor-output.ts')).runDoctor(options),
+});
+
 const arm = command({
   usage: 'arm',
   summary: 'Turn the committed hooks on in this clone',
@@ -70,4 +80,4 @@ const hook = command({
     runProgram('sh', [packagePath('bin/dispatch.sh'), 'hook', name, ...args], { stdio: 'inherit' }).status ?? 2,
 });
 
-export const installCommands: Command[] = [install, uninstall, arm, hook];
+export const installCommands: Command[] = [doctor, install, uninstall, arm, hook];

@@ -4,7 +4,7 @@ import { GatesError } from '../report/error.ts';
 import { runProgram } from '../shell/program.ts';
 
 /** What the gates need of the machine. */
-export function requireTools(repo: Repo): void {
+export function requireTools(repo: Repo): undefined {
   requireVersion('Node', process.versions.node, '20.19');
   requireVersion('git', /\d+\.\d+/.exec(git(repo, ['version']))?.[0] ?? '0', '2.39');
   if (runProgram('bash', ['-o', 'pipefail', '-c', ':']).status !== 0) {
@@ -12,7 +12,7 @@ export function requireTools(repo: Repo): void {
   }
 }
 
-export function requireHooksOn(): void {
+export function requireHooksOn(): undefined {
   if (process.env.HUSKY === '0') throw new GatesError('HUSKY=0 is set, which turns every hook off', 'unset HUSKY');
 }
 

@@ -1,23 +1,22 @@
-import { chmodSync } from 'node:fs';
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { assertPassed } from './assert.ts';
 import { projectRoot } from './sandbox.ts';
 
-const HOOKS = {
-  'pre-commit': ['node', 'dist/hooks/pre-commit.cjs'],
-  'pre-merge-commit': ['node', 'dist/hooks/pre-merge-commit.cjs'],
-  'pre-push': ['node', 'dist/hooks/pre-push.cjs'],
-  'commit-msg': ['sh', 'bin/commit-msg.sh'],
-};
+/** The private install is a link to this checkout: a copy would slow every test, and hide the hooks from coverage. */
+function linkPackage(repo) {
+  const wiring = repo.path('.git/gates/wiring-1');
+  mkdirSync(wiring, { recursive: true });
+  symlinkSync(projectRoot, `${wiring}/package`);
+}
 
-export function installGates(repo) {
-  const config = { version: 1, checks: { test: { run: 'true' } } };
-  repo.write({ '.gates/config.json': JSON.stringify(config), '.gitignore': '/plans/\n' });
-  armClone(repo);
+/** Runs the real installer. A version as the source needs no registry, and keeps a packed copy out of the repository. */
+export function installGates(repo, ...flags: string[]) {
+  linkPackage(repo);
+  const test = flags.includes('--test') ? [] : ['--test', 'true'];
+  return assertPassed(repo.gates('install', '--from', '0.1.0', ...test, ...flags));
 }
 
 export function armClone(repo) {
-  for (const [hook, [program, file]] of Object.entries(HOOKS)) {
-    const entry = `${projectRoot}/${file}`;
-    repo.write({ [`.git/hooks/${hook}`]: `#!/bin/sh\n[ -f '${entry}' ] || exit 0\nexec ${program} '${entry}' "$@"\n` });
-    chmodSync(repo.path(`.git/hooks/${hook}`), 0o755);
-  }
+  linkPackage(repo);
+  return assertPassed(repo.gates('arm'));
 }

@@ -1,9 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listWorkingFiles } from '../../git/objects.ts';
 import type { Repo } from '../../git/repo.ts';
 import { managerCommand } from '../package/manager.ts';
 import type { Project } from '../package/project.ts';
+import { findRecipe, textOf } from './makefile.ts';
 
 const QUICK_SCRIPTS = ['test:unit', 'typecheck', 'type-check', 'lint', 'check'];
 const QUICK_BY_FULL: Record<string, string> = { 'cargo test': 'cargo check', 'go test ./...': 'go vet ./...' };
@@ -39,16 +40,6 @@ function otherTestCommand(repo: Repo): string | undefined {
 }
 
 function makeCommand(repo: Repo, goals: readonly string[]): string | undefined {
-  const makefile = ['GNUmakefile', 'makefile', 'Makefile'].map((name) => textOf(repo, name)).find(Boolean) ?? '';
-  const defined = [...makefile.matchAll(/^([^\s:=#][^:=#\n]*)::?(?![:=])/gm)].flatMap(([, names = '']) =>
-    names.split(/\s+/),
-  );
-  const goal = goals.find((name) => defined.includes(name));
+  const goal = goals.find((name) => findRecipe(repo, '.', name));
   return goal && `make ${goal}`;
-}
-
-/** Only searched for a word, so any encoding will do. */
-function textOf(repo: Repo, path: string): string {
-  const file = join(repo.root, path);
-  return existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : '';
 }

@@ -21,12 +21,14 @@ export const hooksPath = (repo: Repo): string | undefined => gitConfig(repo, 'co
 export const isHuskyPath = (repo: Repo, path: string | undefined): boolean =>
   path !== undefined && ['.husky', SHIMS_FOLDER].some((own) => resolve(repo.root, path) === join(repo.root, own));
 
+export const isHuskyShim = (text: string): boolean => /\/h"|husky\.sh/.test(text);
+
 /** The hooks that git ran in this clone before it was armed, and that the gates now run for it. */
 export function earlierHooks(repo: Repo): string[] {
   return [earlierFolder(repo), wiringPath(repo, 'displaced')].flatMap((folder) => hooksIn(folder, WORKTREE_HOOKS));
 }
 
-export function refuseUnchainable(repo: Repo): void {
+export function refuseUnchainable(repo: Repo): undefined {
   const [scope] = gitConfig(repo, 'core.hooksPath', '--show-scope')?.split('\t') ?? [];
   if ((scope === 'worktree' || scope === 'command') && hooksPath(repo) !== SHIMS_FOLDER) {
     throw new GatesError(
@@ -56,7 +58,7 @@ export function rememberEarlierHooks(repo: Repo): void {
   }
   // Git LFS and other tools write their hooks wherever core.hooksPath points, and husky would overwrite them.
   for (const file of hooksIn(join(repo.root, SHIMS_FOLDER), WORKTREE_HOOKS)) {
-    if (/\/h"|husky\.sh/.test(readFileSync(file, 'utf8'))) continue;
+    if (isHuskyShim(readFileSync(file, 'utf8'))) continue;
     mkdirSync(wiringPath(repo, 'displaced'), { recursive: true });
     renameSync(
       file,

@@ -61,6 +61,12 @@ export function readLauncher(repo: Repo): Launcher | undefined {
   );
 }
 
+/** A hook file up to our line; empty where it has none. */
+export function withoutLinesBelow(text: string): string {
+  const lines = linesOf(text);
+  return lines.slice(0, lines.findIndex(isOurLine) + 1).join('');
+}
+
 function withHookLine(text: string, hook: string): string {
   const lines = otherLines(text);
   // The comment also takes in the carriage return of a CRLF checkout.
@@ -69,4 +75,6 @@ function withHookLine(text: string, hook: string): string {
   return lines.toSpliced(hasShebang ? 1 : 0, 0, text.includes('\r\n') ? line.replace('\n', '\r\n') : line).join('');
 }
 
-const otherLines = (text: string) => text.split(/(?<=\n)/).filter((line) => !line.startsWith(LINE_START));
+const linesOf = (text: string) => text.split(/(?<=\n)/);
+const isOurLine = (line: string) => line.startsWith(LINE_START);
+const otherLines = (text: string) => linesOf(text).filter((line) => !isOurLine(line));

@@ -1,0 +1,47 @@
+import { compileGlobs } from '../../config/glob.ts';
+import { CONFIG_PATH } from '../../config/paths.ts';
+import type { Config } from '../../config/schema.ts';
+import { currentBranch, type Repo } from '../../git/repo.ts';
+import { ownBranches, usualRemote } from '../../range/remote.ts';
+import type { Finding } from '../../report/finding.ts';
+import { shellQuote } from '../../report/text.ts';
+import { findTarget } from '../detect/target.ts';
+
+/** Finds settings with which the push gate has nothing to judge against, or nothing to judge. */
+export function examinePolicy(repo: Repo, config: Config): Finding[] {
+  const findings = examineTargets(repo, config);
+  const gatesNothing = (message: string) =>
+    findings.push({
+      code: 'install/gates-nothing',
+      severity: 'warn',
+      path: CONFIG_PATH,
+      message,
+      fix: `Narrow it in ${CONFIG_PATH}, then: git gates doctor`,
+    });
+  if (config.branches.length === 0 || config.branches.includes('!**')) gatesNothing('"branches" leaves every push out');
+  if (config.scope.exempt.includes('**')) gatesNothing('"scope.exempt" lets every file through with no plan');
+  return findings;
+}
+
+/** Goes by the tracking branches, so that it never waits for a network. */
+function examineTargets(repo: Repo, { targets }: Config): Finding[] {
+  const isTarget = compileGlobs(targets);
+  const branch = currentBranch(repo);
+  const remote = usualRemote(repo, branch);
+  const onRemote = [...(remote?.known.commits.keys() ?? [])];
+  const local = [...ownBranches(repo).commits.keys(), ...(branch ? [branch] : [])];
+  if (onRemote.some(isTarget) || (onRemote.length === 0 && local.some(isTarget))) return [];
+
+  const fetch = remote?.name
+    ? `If it is only not fetched: git fetch ${shellQuote(remote.name)} '+refs/heads/*:refs/remotes/${remote.name}/*'\n`
+    : '';
+  return [
+    {
+      code: 'install/target',
+      severity: local.some(isTarget) ? 'warn' : 'block',
+      path: CONFIG_PATH,
+      message: `the target ${targets.join(', ')} is no known branch of ${remote?.name ?? 'this repository'}`,
+      fix: `${fetch}If work merges into another branch: git gates install --target ${shellQuote(findTarget(repo))}`,
+    },
+  ];
+}
