@@ -9,14 +9,14 @@ const SOURCES = ['src/board.ts', 'src/tax.ts', 'src/new file.ts', 'src/深い/[i
 const ADR = 'docs/adr/0001-round-down.md';
 
 const source = fc.constantFrom(...SOURCES);
-const rarely = fc.nat(4).map((n) => n === 4);
+const rarely = fc.noBias(fc.nat(3)).map((n) => n === 3);
 const step = (name, fields = {}) => fc.record({ name: fc.constant(name), ...fields }, { noNullPrototype: true });
 const entry = fc.tuple(
   fc.constantFrom('add', 'modify', 'delete', 'any'),
   fc.constantFrom(...SOURCES, 'src/', 'src/深い/', ADR),
 );
 
-const edit = step('edit', { path: source, content: fc.constantFrom('one', 'two', 'three', 'four', BUG, null) });
+const edit = step('edit', { path: source, content: fc.constantFrom('one', 'two', BUG, BUG, null) });
 const commit = step('commit', {
   flag: fc.constantFrom('everything', 'everything', 'staged', '--all', '--amend'),
   noVerify: rarely,
@@ -38,7 +38,7 @@ const anyStep = fc.oneof(
     arbitrary: step('integrate', { how: fc.constantFrom('merge', 'rebase'), path: source, squashed: rarely }),
   },
   step('stage', { path: source }),
-  step('decide', { status: fc.constantFrom('Accepted', 'Proposed', BAD_STATUS) }),
+  { weight: 2, arbitrary: step('decide', { status: fc.constantFrom('Accepted', BAD_STATUS) }) },
 );
 
 /** Each sequence ends as work does, so that pushes pass about as often as they are blocked. */
