@@ -20,6 +20,9 @@ export const WAYS_ROUND = {
 };
 export type WayRound = keyof typeof WAYS_ROUND;
 
+/** The steps that `approval.allowAgents` opens to an agent. */
+export const mayBeAllowed = (way: WayRound): boolean => way === 'approve' || way === 'waive';
+
 const MERGE_OPTIONS = '-m -F -s -X --message --file --strategy --strategy-option';
 const SKIPPERS = new Map<string, OptionGrammar>(
   Object.entries({

@@ -1,0 +1,93 @@
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { openPlanFile, type PlanFile } from '../approval/plan-file.ts';
+import { headStanding } from '../approval/standing.ts';
+import { requireWorkingConfig } from '../config/read.ts';
+import type { Repo } from '../git/repo.ts';
+import { withWorkingTree } from '../git/snapshot.ts';
+import { GatesError } from '../report/error.ts';
+import { count, printable, shellQuote } from '../report/text.ts';
+import { writeAtomic } from '../shell/files.ts';
+import { recordDecision } from '../verdict/decision.ts';
+import { proposalOfPlan, replacedByDefault, withFrozenFiles } from '../verdict/proposal.ts';
+import { asText, type HookInput } from './input.ts';
+import type { Reply } from './reply.ts';
+import type { Session } from './session.ts';
+
+const MOST_UNREAD = 10;
+
+export async function onPlanAccepted(session: Session, input: HookInput): Promise<Reply> {
+  const { repo } = session;
+  const source = openPlanFile(repo, keepPlan(session, input));
+  const { entries, unread } = source.plan;
+  const name = printable(source.name);
+  const where = repo.gitDir === repo.commonDir && input.cwd === repo.root ? '' : ` in ${printable(repo.root)}`;
+  const approve = `run${where}: git gates plan approve ${shellQuote(source.name)}`;
+  const notRead = unread
+    .slice(0, MOST_UNREAD)
+    .map(({ line, why }) => `\nLine ${line} grants nothing: ${printable(why)}`)
+    .join('');
+  if (entries.length === 0) {
+    const missing = `The plan is kept in ${name}, but lists no file under "## Files to change".${notRead}`;
+    return {
+      toPerson: `${missing}\nOnce it does, ${approve}`,
+      toAgent: `${missing}\nOnce it does, a person can ${approve}`,
+    };
+  }
+  const listed = count(entries.length, 'entry', 'entries');
+  const { id, obstacle = '' } = await approveIfSet(repo, source, input);
+  if (id) {
+    const approved = `Accepting ${name} approved its ${listed}, as the record ${id}.${notRead}`;
+    return { toPerson: approved, toAgent: approved };
+  }
+  return {
+    toPerson: `The plan is kept in ${name}.${obstacle}${notRead}\nTo approve its ${listed}, ${approve}`,
+    toAgent: `The plan is kept in ${name}.${notRead}\nIt is not approved until a person has ${approve}`,
+  };
+}
+
+/** Writes the accepted text into the plans folder, over no plan but this session's own. */
+function keepPlan(session: Session, { toolInput, toolResponse, cwd }: HookInput): string {
+  const text = asText(toolResponse.plan) ?? asText(toolInput.plan);
+  if (!text?.trim()) throw new GatesError('The accepted plan came with no text', 'Write one: git gates plan new NAME');
+  const folder = join(session.repo.root, requireWorkingConfig(session.repo).scope.plans);
+  const named = resolve(cwd, asText(toolResponse.filePath) ?? asText(toolInput.planFilePath) ?? 'plan.md');
+  const original = existsSync(dirname(named)) ? join(realpathSync(dirname(named)), basename(named)) : named;
+  const own = [original, session.read().planFile];
+  const stem = basename(named).replace(/\.md$/i, '');
+  for (let copy = 1; ; copy++) {
+    const planFile = join(folder, `${stem}${copy > 1 ? `-${copy}` : ''}.md`);
+    if (existsSync(planFile) && !own.includes(planFile) && readFileSync(planFile, 'utf8') !== text) continue;
+    writeAtomic(planFile, text);
+    session.update({ planFile });
+    return planFile;
+  }
+}
+
+/** The setting is the target's, so a branch cannot give it to itself. */
+async function approveIfSet(
+  repo: Repo,
+  source: PlanFile,
+  { agentId }: HookInput,
+): Promise<{ id?: string; obstacle?: string }> {
+  const notCounted = (why: string) => ({ obstacle: ` Accepting it did not count as the approval. ${printable(why)}.` });
+  try {
+    const standing = headStanding(repo, { offline: true });
+    if (standing.policy.agents.acceptedPlan !== 'approve') return {};
+    if (standing.policy.approval.signed) return notCounted('Approvals here are signed');
+    if (agentId) return notCounted('It was a sub-agent that left plan mode');
+    const proposal = proposalOfPlan(source);
+    const entries = await withWorkingTree(repo, (snapshot, tree) => withFrozenFiles(snapshot, tree, proposal.entries));
+    const { plan, forbidden } = proposal;
+    const replaces = replacedByDefault(proposal, standing)?.id;
+    return recordDecision(
+      repo,
+      standing,
+      { decision: 'APPROVED', replaces, plan, entries, forbidden },
+      { how: 'plan-mode' },
+    );
+  } catch (error) {
+    if (error instanceof GatesError) return notCounted(error.message);
+    throw error;
+  }
+}

@@ -1,0 +1,82 @@
+import { headStanding, type Standing } from '../approval/standing.ts';
+import { isRecordPath } from '../config/paths.ts';
+import { requireWorkingConfig } from '../config/read.ts';
+import type { Change } from '../git/diff.ts';
+import { listTree } from '../git/objects.ts';
+import type { Repo } from '../git/repo.ts';
+import { runGit } from '../git/run.ts';
+import type { Finding } from '../report/finding.ts';
+import { printable, shellQuote } from '../report/text.ts';
+import { judgeScope } from '../scope/gate.ts';
+import { allows, Grants } from '../scope/grants.ts';
+import type { HookInput } from './input.ts';
+import { deny, type Reply } from './reply.ts';
+import type { Session } from './session.ts';
+
+interface Edit {
+  path: string;
+  deletes: boolean;
+}
+
+const MOST_LISTED = 20;
+
+export async function onEdits(session: Session, edits: readonly Edit[], { agentId = '' }: HookInput): Promise<Reply> {
+  const { repo } = session;
+  const config = requireWorkingConfig(repo);
+  const isFree = (path: string) =>
+    path.startsWith(`${config.scope.plans}/`) || /^\.git(\/|$)/.test(path) || isRecordPath(path);
+  const gated = notIgnored(
+    repo,
+    edits.filter(({ path }) => !isFree(path)),
+  );
+  if (gated.length === 0) return {};
+  // An agent may enter a worktree long after its session started.
+  await session.begin();
+
+  const standing = headStanding(repo, { offline: true });
+  const findings = outsidePlan(standing, changesOf(repo, standing, gated));
+  if (findings.length === 0) return {};
+  const rows = findings
+    .slice(0, MOST_LISTED)
+    .map(({ path, message, code }) => printable(`${path}: ${message} (${code})`));
+  const text = (outcome: string) => [outcome, ...rows, wayToApproval(standing)].join('\n');
+  const denies = [config, standing.policy].some(({ agents }) => agents.unplannedEdit === 'deny');
+  if (denies) return deny(text('This repository allows only edits that an approved plan lists.'));
+  const isNews = standing.approvals.length > 0 || session.isFirst(`no-plan-${agentId}`);
+  return isNews ? { toAgent: text('This edit is outside the approved scope, so a push with it will be blocked.') } : {};
+}
+
+/** The verdict's own fix offers to take the change back, which is not an agent's to choose. */
+export function wayToApproval({ approvals, policy }: Standing): string {
+  const file = approvals.findLast(({ plan }) => plan.file)?.plan.file;
+  const list = file ? `is added to ${printable(file)}` : `is listed in a plan in ${policy.scope.plans}/`;
+  return `A file is in scope once it ${list} and a person has run: git gates plan approve${file ? ` ${shellQuote(file)}` : ''}`;
+}
+
+function notIgnored(repo: Repo, edits: readonly Edit[]): Edit[] {
+  if (edits.length === 0) return [];
+  const input = edits.map(({ path }) => `./${path}\0`).join('');
+  const { stdout } = runGit(repo, ['--no-literal-pathspecs', 'check-ignore', '-z', '--stdin'], { input });
+  const ignored = new Set(stdout.toString().split('\0'));
+  return edits.filter(({ path }) => !ignored.has(`./${path}`));
+}
+
+/** As the push will see them: against the base, so a second edit to a new file is still an add. */
+function changesOf(repo: Repo, { range }: Standing, edits: readonly Edit[]): Change[] {
+  const paths = edits.map(({ path }) => path);
+  const inBase = new Set(listTree(repo, range.base, paths).map(({ path }) => path));
+  return edits.flatMap(({ path, deletes }): Change[] => {
+    if (deletes && !inBase.has(path)) return [];
+    const kind = deletes ? 'delete' : inBase.has(path) ? 'modify' : 'add';
+    return [{ path, kind, oldId: '', newId: '', oldMode: '', newMode: '' }];
+  });
+}
+
+function outsidePlan({ approvals, policy, adopting }: Standing, changes: readonly Change[]): Finding[] {
+  // A protected file that the plan lists may be edited. The Stop hook says that it needs approving again.
+  const grants = new Grants(approvals);
+  const unlisted = changes.filter(({ path, kind }) => !allows(grants.of(path), kind));
+  // Whether the work stays small enough to need no plan is known only at the end.
+  const planOptional = policy.scope.planFrom !== 'ultra-light';
+  return judgeScope({ changes: unlisted, approvals, adopting, planOptional, exempt: policy.scope.exempt });
+}

@@ -1,0 +1,58 @@
+import { clipBytes, fits } from '../adr/bytes.ts';
+import { recentlyChanged, shortSummaryText, summaryText } from '../adr/summary.ts';
+import { readWorkingIndex } from '../adr/working-index.ts';
+import type { PlanRecord } from '../approval/record.ts';
+import { headStanding } from '../approval/standing.ts';
+import { requireWorkingConfig } from '../config/read.ts';
+import type { Repo } from '../git/repo.ts';
+import { GatesError } from '../report/error.ts';
+import { count, printable } from '../report/text.ts';
+import type { HookInput } from './input.ts';
+import type { Reply } from './reply.ts';
+import type { Session } from './session.ts';
+
+const SCOPE_BYTES = 400;
+const REMINDER_BYTES = 300;
+const TITLE_BYTES = 40;
+/** After these, the agent has seen the whole summary once. */
+const CONTINUATIONS = ['resume', 'compact', 'fork'];
+
+export async function onStart(session: Session, { source = '' }: HookInput): Promise<Reply> {
+  const { repo } = session;
+  await session.begin();
+  const config = requireWorkingConfig(repo);
+  const index = readWorkingIndex(repo, config.adr.dirs);
+  const isReminder = CONTINUATIONS.includes(source);
+  const summarise = () => (isReminder ? shortSummaryText(index) : summaryText(index, recentlyChanged(repo, index)));
+  const adrs = index.records.length > 0 ? `${summarise()}\n` : '';
+  const room = isReminder ? REMINDER_BYTES - Buffer.byteLength(adrs) : SCOPE_BYTES;
+  return { toAgent: adrs + clipBytes(scopeText(repo, config.scope.plans, room), room) };
+}
+
+function scopeText(repo: Repo, plansFolder: string, maxBytes: number): string {
+  try {
+    const { approvals } = headStanding(repo, { offline: true });
+    if (approvals.length > 0) return approvedText(approvals, maxBytes);
+    return `No plan is approved here. Plans go in ${plansFolder}/; a person runs: git gates plan approve`;
+  } catch (error) {
+    if (error instanceof GatesError) return 'The approved scope is not known. For the cause: git gates status';
+    throw error;
+  }
+}
+
+/** As many whole entries as fit: half a path would name another file. */
+function approvedText(approvals: readonly PlanRecord[], maxBytes: number): string {
+  const titles = clipBytes(printable(approvals.map(({ plan }) => plan.title).join('; ')), TITLE_BYTES);
+  const entries = approvals
+    .flatMap((approval) => approval.entries)
+    .map(({ kind, path }) => printable(kind === 'any' ? path : `${kind} ${path}`));
+  const render = (shown: number) => {
+    const rest = entries.length - shown;
+    if (shown === 0) return `Approved scope: ${count(rest, 'entry', 'entries')}. See: git gates status`;
+    const more = rest > 0 ? ` and ${rest} more. See: git gates status` : '';
+    return `Approved scope ("${titles}"): ${entries.slice(0, shown).join(', ')}${more}`;
+  };
+  let shown = Math.min(entries.length, maxBytes);
+  while (shown > 0 && !fits(render(shown), maxBytes)) shown--;
+  return render(shown);
+}
