@@ -39,7 +39,7 @@ function failedDrill({ gate, claim, output }: DrillResult): Finding {
   return {
     code: 'install/drill',
     severity: 'block',
-    message: `the ${gate} drill failed: it is not so that ${claim}`,
+    message: `the ${gate} drill failed; expected: ${claim}`,
     detail: output,
     fix: 'Write the wiring again: sh .husky/gates install && git gates doctor --drill',
   };

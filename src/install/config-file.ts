@@ -15,14 +15,23 @@ export type Setting = [path: string[], value: unknown];
 
 /** Changes only the given settings: the rest of an existing file, comments included, stays as it is. */
 export function configWith(repo: Repo, settings: readonly Setting[]): { config: Config; edits: FileEdit[] } {
-  const original = readUserFile(repo, CONFIG_PATH) ?? `${JSON.stringify(NEW_CONFIG, null, 2)}\n`;
-  const text = settings.reduce((draft, [path, value]) => withValue(draft, path, value), original);
+  const original = readUserFile(repo, CONFIG_PATH);
+  const start = original ?? `${JSON.stringify(NEW_CONFIG, null, 2)}\n`;
+  const changed = settings.reduce((draft, [path, value]) => withValue(draft, path, value), start);
+  // As formatters write a list of one, so that the new file passes the repository's own lint.
+  const text = original ? changed : changed.replace(/\[\n +(".*")\n +\]/g, '[$1]');
+  const schema = readTemplate('config.schema.json');
   const edits = [
     ...rewrite(repo, CONFIG_PATH, 'the policy', () => text),
-    { path: SCHEMA_PATH, content: readTemplate('config.schema.json'), why: 'help for editors' },
+    // The repository's formatter may have laid it out its own way.
+    ...rewrite(repo, SCHEMA_PATH, 'help for editors', (kept) =>
+      withoutSpace(kept) === withoutSpace(schema) ? kept : schema,
+    ),
   ];
   return { config: parseConfig(text), edits };
 }
+
+const withoutSpace = (text: string) => text.replace(/\s/g, '');
 
 export const configRemovals = (): FileEdit[] => [
   { path: CONFIG_PATH, content: null, why: 'the policy' },

@@ -9,7 +9,7 @@ import { ignoreEdits } from './ignore-file.ts';
 import { type Delivery, planDelivery } from './package/delivery.ts';
 import { requireManager, syncDependencies } from './package/manager.ts';
 import { findProject, type Project } from './package/project.ts';
-import { requireHooksOn, requireTools } from './requirements.ts';
+import { requireHooksOn, requireRoomForFolders, requireTools } from './requirements.ts';
 import { chooseSettings, type SettingOptions } from './settings.ts';
 import { arm, TARGET_KEY } from './wiring/arm.ts';
 import { findHiddenFile, refuseHiddenFiles, stageOverlooked, widenSparseCheckout } from './wiring/checkout.ts';
@@ -34,6 +34,7 @@ export interface Installation {
 export async function install(repo: Repo, options: InstallOptions): Promise<Installation> {
   requireTools(repo);
   requireHooksOn();
+  requireRoomForFolders(repo);
   refuseUnchainable(repo);
   if (options.dryRun) refuseHiddenFiles(repo, OWN_FOLDERS);
   else if (findHiddenFile(repo, OWN_FOLDERS)) widenSparseCheckout(repo);

@@ -1,7 +1,10 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { GatesError } from '../report/error.ts';
 import { runProgram } from '../shell/program.ts';
+import { OWN_FOLDERS } from './wiring/paths.ts';
 
 /** What the gates need of the machine. */
 export function requireTools(repo: Repo): undefined {
@@ -14,6 +17,12 @@ export function requireTools(repo: Repo): undefined {
 
 export function requireHooksOn(): undefined {
   if (process.env.HUSKY === '0') throw new GatesError('HUSKY=0 is set, which turns every hook off', 'unset HUSKY');
+}
+
+export function requireRoomForFolders(repo: Repo): void {
+  const file = OWN_FOLDERS.find((name) => statSync(join(repo.root, name), { throwIfNoEntry: false })?.isFile());
+  if (file)
+    throw new GatesError(`${file} is a file, where the gates need a folder`, 'Move it away, then run this again.');
 }
 
 function requireVersion(tool: string, version: string, oldest: string): void {

@@ -57,7 +57,11 @@ export function readScript(outer: Script, depth = 0): Reading {
       const clause = 'clause' in node ? node.clause : undefined;
       if (clause) reading.testsSomething ||= doesWork(clause);
       forEachChild(node, (child) => {
-        if (child !== clause) visit(child, isLast);
+        if (child !== clause)
+          visit(
+            child,
+            isLast && (node.type !== 'AndOr' || !node.commands.some((part) => part.pos > child.pos && doesWork(part))),
+          );
       });
     }
   };

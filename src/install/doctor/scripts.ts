@@ -63,7 +63,9 @@ function packageScript(program: string, args: readonly string[], caller: Script)
   const text = name && manifest?.scripts[name];
   if (!manifest || text === undefined) return undefined;
   const hasOwnShell = program === 'bun' || (program === 'yarn' && findManager(repo, folder, manifest) === 'yarn-berry');
-  return { ...caller, text, path: manifestPath(folder), errexit: false, pipefail: !hasOwnShell };
+  const steps = [manifest.scripts[`pre${name}`], text, manifest.scripts[`post${name}`]].filter(Boolean);
+  const whole = steps.length > 1 ? steps.map((step) => `( ${step}\n)`).join(' && ') : text;
+  return { ...caller, text: whole, path: manifestPath(folder), errexit: false, pipefail: !hasOwnShell };
 }
 
 /** make gives each line a shell of its own, and ignores the failure of one that starts with a dash. */

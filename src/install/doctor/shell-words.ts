@@ -3,7 +3,7 @@ import { library } from '../../shell/library.ts';
 
 /** Commands that prepare, print or tidy: nothing is tested by them. */
 const CHORES = new Set(
-  ': . [ cat cd chmod clear cp echo exit export kill local mkdir mv printf rimraf rm set shift sleep source tail tee touch trap true unset wait yes'.split(
+  ': . cat cd chmod clear cp echo export kill local mkdir mv printf rimraf rm set shift sleep source tail tee touch trap true unset wait yes'.split(
     ' ',
   ),
 );
@@ -25,7 +25,8 @@ export function commandsIn(node: SyntaxNode): Command[] {
 }
 
 export function isChore(command: Command): boolean {
-  const [program] = wordsOf(command);
+  const [program, code = '0'] = wordsOf(command);
+  if (program === 'exit') return code === '0' || code.startsWith('$');
   return program === undefined || CHORES.has(program);
 }
 

@@ -87,7 +87,7 @@ function examineOtherClones(repo: Repo, launcher: Launcher): Finding[] {
     const message = 'the install is not committed yet, so other worktrees and clones have no gates';
     findings.push({ code: 'install/wiring', severity: 'note', message });
   } else if (untracked.length > 0) {
-    const fix = `git add --force ${untracked.join(' ')}, and commit`;
+    const fix = `Track them with the next commit: git add --force ${untracked.join(' ')}`;
     findings.push(frail("husky's shims are not tracked, so `git clean -X` would turn the gates off", fix));
   }
   const project = findProject(repo, launcher);

@@ -69,6 +69,13 @@ export function withoutLinesBelow(text: string): string {
 
 function withHookLine(text: string, hook: string): string {
   const lines = otherLines(text);
+  const [shebang] = /^#!.*/.exec(text) ?? [];
+  if (shebang && !/sh\b/.test(shebang)) {
+    throw new GatesError(
+      `.husky/${hook} starts with ${shebang}, but husky runs every hook with sh`,
+      `Move that script to another file and call it from .husky/${hook}, then run this again.`,
+    );
+  }
   // The comment also takes in the carriage return of a CRLF checkout.
   const line = `${LINE_START}${hook} "$@" # install-gates; it also runs any lines below\n`;
   const hasShebang = lines[0]?.startsWith('#!') && lines[0].endsWith('\n');

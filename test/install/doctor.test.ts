@@ -1,0 +1,100 @@
+import { chmodSync } from 'node:fs';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { openRepo } from '../../src/git/repo.ts';
+import { examine } from '../../src/install/doctor/doctor.ts';
+import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { barePath, stateOf, writeScript } from '../support/install.ts';
+import { gatedRepo, plainRepo, type TestRepo } from '../support/repo.ts';
+
+const soundRepo = () => {
+  const repo = gatedRepo();
+  repo.configure({ checks: { test: { run: 'test -f README.md' } } });
+  return repo;
+};
+const findingsIn = (repo: TestRepo) => examine(openRepo(repo.root));
+const summaryOf = (repo: TestRepo) => findingsIn(repo).map(({ severity, code }) => `${severity} ${code}`);
+
+test('a sound install passes, every gate holds in the drill, and the repository is untouched', () => {
+  const repo = soundRepo();
+  repo.write({ '.husky/pre-push': `${repo.read('.husky/pre-push')}touch '${repo.path('published')}'\n` });
+  const before = stateOf(repo);
+  const { decision, drills } = repo.json('doctor', '--drill');
+  assert.is(decision, 'APPROVE');
+  assert.equal(
+    drills.map(({ gate, held }) => held && gate),
+    ['commit', 'push', 'scope', 'evidence', 'adr'],
+  );
+  assert.equal(stateOf(repo), before);
+});
+
+test('the drill finds a hook that lets everything through, and one that blocks for the wrong reason', () => {
+  const repo = soundRepo();
+  repo.write({ '.husky/pre-push': `exit 0\n${repo.read('.husky/pre-push')}` });
+  repo.write({ '.husky/pre-commit': `test ! -d docs/adr\n${repo.read('.husky/pre-commit')}` });
+  assertBlocked(repo.gates('doctor', '--drill'), 'scope drill failed', 'evidence drill failed', 'adr drill failed');
+});
+
+const WIRING_FAULTS: [string, string, (repo: TestRepo) => unknown][] = [
+  ['no hooks path', 'block install/hooks-off', (repo) => repo.git('config', '--unset', 'core.hooksPath')],
+  ['a shim with no execute bit', 'block install/hooks-off', (repo) => chmodSync(repo.path('.husky/_/pre-push'), 0o644)],
+  [
+    "another tool's hook over a shim",
+    'block install/hooks-off',
+    (repo) => writeScript(repo, '.husky/_/pre-push', 'true'),
+  ],
+  ['a hook that was written over', 'block install/hooks-off', (repo) => repo.write({ '.husky/commit-msg': 'true\n' })],
+  ['no alias', 'warn install/wiring', (repo) => repo.git('config', '--unset', 'alias.gates')],
+  ['an untracked shim', 'warn install/wiring', (repo) => repo.git('rm', '--cached', '.husky/_/h')],
+];
+
+for (const [fault, expected, cause] of WIRING_FAULTS) {
+  test(`${fault} is found, and the printed command mends it`, () => {
+    const repo = soundRepo();
+    cause(repo);
+    assert.equal(summaryOf(repo), [expected]);
+    assertPassed(repo.run('sh', ['-c', findingsIn(repo)[0].fix.split(': ').at(-1)]));
+    assert.equal(summaryOf(repo), []);
+  });
+}
+
+const OTHER_FAULTS: [string, string, (repo: TestRepo) => unknown][] = [
+  ['no package', 'block install/hooks-off', (repo) => repo.write({ '.git/gates/wiring-1/package': null })],
+  ['a broken config', 'block config/invalid', (repo) => repo.configure({ targets: 'main' })],
+  ['a target that is no branch', 'block install/target', (repo) => repo.configure({ targets: ['mian'] })],
+  ['no gated branch', 'warn install/gates-nothing', (repo) => repo.configure({ branches: [] })],
+  ['no check', 'warn install/no-check', (repo) => repo.configure({ checks: {} })],
+  [
+    'a missing program',
+    'block install/missing-command',
+    (repo) => repo.configure({ checks: { t: { run: 'A=1 nope' } } }),
+  ],
+  [
+    'a missing script',
+    'block install/missing-command',
+    (repo) => repo.configure({ checks: { t: { run: 'npm test' } } }),
+  ],
+  ['LFS with no hook', 'warn install/wiring', (repo) => repo.write({ '.gitattributes': '*.psd filter=lfs\n' })],
+];
+
+for (const [fault, expected, cause] of OTHER_FAULTS) {
+  test(`${fault} is found, with a fix`, () => {
+    const repo = soundRepo();
+    cause(repo);
+    assert.equal(summaryOf(repo), [expected]);
+    assert.ok(findingsIn(repo)[0].fix);
+  });
+}
+
+test('no bash, HUSKY=0 and a start-up file that sets it are all named in one run', () => {
+  const repo = soundRepo();
+  repo.write({ 'xdg/husky/init.sh': 'export HUSKY=0\n' });
+  const env = { PATH: barePath('bash'), HUSKY: '0', XDG_CONFIG_HOME: repo.path('xdg') };
+  assertBlocked(repo.gatesWith({ env }, 'doctor'), 'need bash', 'unset HUSKY', 'husky/init.sh');
+});
+
+test('where the gates are not installed, doctor says how to install them', () => {
+  assertBlocked(plainRepo().gates('doctor', '--drill'), 'npx install-gates');
+});
+
+test.run();

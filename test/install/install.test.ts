@@ -1,0 +1,172 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { assertPassed, assertUndecided } from '../support/assert.ts';
+import {
+  assertGated,
+  barePath,
+  pushedRepo,
+  pushInstall,
+  runInstaller,
+  stateOf,
+  writeScript,
+} from '../support/install.ts';
+import { gatedRepo, plainRepo, TestRepo } from '../support/repo.ts';
+import { tempFolder } from '../support/sandbox.ts';
+import { installGates } from '../support/wiring.ts';
+
+const configOf = (repo: TestRepo) => JSON.parse(repo.read('.gates/config.json'));
+
+test('one run finds the settings, and the install commit pushes with no plan', () => {
+  const repo = pushedRepo({
+    'check.sh': 'test -f README.md\n',
+    'doc/decisions/0001-start.md': '# Start\n\n- Status: Accepted\n',
+  });
+  const result = runInstaller(repo, ['--test', 'sh check.sh']);
+  assertPassed(result, 'Installed', '.husky/pre-push', 'git add .gates .husky .gitignore', /Teammates +npx/);
+  assert.equal(configOf(repo), {
+    $schema: './config.schema.json',
+    version: 1,
+    targets: ['main'],
+    checks: { test: { run: 'sh check.sh' } },
+    adr: { dirs: ['doc/decisions'] },
+  });
+  assert.is(repo.git('config', 'core.hooksPath'), '.husky/_');
+  assert.is(repo.git('diff', '--cached', '--name-only'), '');
+  assert.is(repo.git('check-ignore', 'plans/a.md', 'src/plans/a.ts'), 'plans/a.md');
+  assert.not(['package.json', 'package-lock.json', 'node_modules'].some((path) => repo.has(path)));
+  pushInstall(repo);
+  assertGated(repo);
+
+  const before = stateOf(repo);
+  assertPassed(runInstaller(repo), 'no file needs a change');
+  assertPassed(repo.tryGit('gates', 'install'), 'no file needs a change');
+  assert.equal(stateOf(repo), before);
+});
+
+test('a dry run shows the changes and makes none', () => {
+  const repo = plainRepo({ 'package.json': '{ "scripts": { "test": "node t.js" } }\n' });
+  const before = stateOf(repo);
+  assertPassed(
+    runInstaller(repo, ['--dry-run']),
+    '.gates/config.json',
+    '"run": "npm test"',
+    '+ /plans/',
+    'npm install',
+  );
+  assert.equal(stateOf(repo), before);
+  assert.not(repo.has('.git/gates'));
+});
+
+test('a later run changes only the settings that its flags name', () => {
+  const repo = gatedRepo();
+  const config =
+    '\uFEFF{\r\n\t// ours\r\n\t"version": 1,\r\n\t"checks": { "test": { "run": "old", "timeout": 9 } }\r\n}\r\n';
+  repo.write({ '.gates/config.json': config });
+  assertPassed(repo.gates('install', '--test', 'sh "new one.sh"'));
+  assert.is(repo.read('.gates/config.json'), config.replace('"old"', '"sh \\"new one.sh\\""'));
+  assertPassed(repo.gates('install', '--target', 'develop'));
+  assert.match(repo.read('.gates/config.json'), /"targets": \[\s+"develop"/);
+  assert.is(repo.git('config', 'gates.target'), 'develop');
+});
+
+test('the next run completes an install that was cut short', () => {
+  const repo = pushedRepo();
+  installGates(repo);
+  const whole = stateOf(repo).files;
+  repo.write({ '.husky/pre-push': null, '.husky/_': null, '.gitignore': null });
+  repo.git('config', '--unset', 'core.hooksPath');
+  assertPassed(repo.gates('install'));
+  assert.equal(stateOf(repo).files, whole);
+  assert.is(repo.git('config', 'core.hooksPath'), '.husky/_');
+});
+
+test('with no test command the install is whole, and says how to name one', () => {
+  const repo = plainRepo({ 'README.md': 'x' });
+  assertPassed(runInstaller(repo, ['--from', '0.1.0']), 'no test command was found', 'git gates install --test');
+  assert.is(configOf(repo).checks, undefined);
+  assertPassed(repo.gates('install', '--test', 'no-such-runner --all'), 'no-such-runner is not on PATH');
+});
+
+test('source code in plans/ is not ignored', () => {
+  const repo = plainRepo({ 'plans/pricing.py': '' });
+  installGates(repo);
+  assert.is(repo.git('check-ignore', '.plans/a.md', 'plans/new.py'), '.plans/a.md');
+  assert.is(configOf(repo).scope.plans, '.plans');
+});
+
+test('files that the ignore rules hide still reach the install commit', () => {
+  const repo = pushedRepo({ '.gitignore': '*.tgz\n.husky/_\n' });
+  assertPassed(runInstaller(repo, ['--test', 'true']));
+  pushInstall(repo);
+  assert.match(repo.git('ls-files'), /install-gates-\w+\.tgz/);
+  assert.match(repo.git('ls-files'), '.husky/_/pre-push');
+});
+
+test('where git sees no execute bit, the shims are committed with one', () => {
+  const repo = plainRepo({ 'a.txt': '' });
+  repo.git('config', 'core.fileMode', 'false');
+  installGates(repo);
+  repo.git('add', '-A');
+  assert.match(repo.git('ls-files', '--stage', '.husky/_/pre-push'), /^100755/);
+});
+
+const REFUSALS: [
+  string,
+  (repo: TestRepo) => { flags?: string[]; env?: Record<string, string> } | undefined,
+  ...string[],
+][] = [
+  [
+    'a broken config',
+    (repo) => repo.write({ '.gates/config.json': '{\n"version": 1,\n"chekcs": {}\n}' }),
+    'config.json:3',
+    '"checks"',
+  ],
+  ['a broken package.json', (repo) => repo.write({ 'package.json': '{\n"name": oops }' }), 'package.json:2'],
+  [
+    'broken agent settings',
+    (repo) => repo.write({ '.claude/settings.json': '{ oops' }) ?? { flags: ['--agent', 'claude'] },
+    'settings.json:1',
+  ],
+  ['a file in the way', (repo) => repo.write({ '.husky/gates': 'mine' }), '.husky/gates is not the launcher'],
+  ['a file where a folder belongs', (repo) => repo.write({ '.gates': 'mine' }), '.gates is a file'],
+  ['a hook that sh cannot run', (repo) => repo.write({ '.husky/pre-push': '#!/usr/bin/env python3\n' }), 'python3'],
+  [
+    'a hook that husky would silence',
+    (repo) => writeScript(repo, '.git/hooks/post-receive', ''),
+    'post-receive',
+    'chmod -x',
+  ],
+  ['no bash', () => ({ env: { PATH: barePath('bash') } }), 'need bash'],
+  ['HUSKY=0', () => ({ env: { HUSKY: '0' } }), 'unset HUSKY'],
+  ['an empty test command', () => ({ flags: ['--test', ' '] }), '--test is empty'],
+  ['a target that is no branch name', () => ({ flags: ['--target', 'a b'] }), 'not a branch name'],
+  ['an unknown agent', () => ({ flags: ['--agent', 'claude,clod'] }), 'not "clod"'],
+  ['a source that is not there', () => ({ flags: ['--from', './gone.tgz'] }), '--from ./gone.tgz'],
+  [
+    'a missing package manager',
+    (repo) => repo.write({ 'package.json': '{}', 'pnpm-lock.yaml': '' }) ?? { env: { PATH: barePath() } },
+    'uses pnpm',
+  ],
+];
+
+for (const [what, prepare, ...mentions] of REFUSALS) {
+  test(`${what} is refused, with nothing written`, () => {
+    const repo = plainRepo();
+    const { flags = [], env } = prepare(repo) ?? {};
+    const before = stateOf(repo);
+    assertUndecided(
+      runInstaller(repo, flags.includes('--from') ? flags : ['--from', '0.1.0', ...flags], { env }),
+      ...mentions,
+    );
+    assert.equal(stateOf(repo), before);
+    assert.not(repo.has('.git/gates'));
+  });
+}
+
+test('outside a git repository the installer refuses, and arming is no failure', () => {
+  const folder = new TestRepo(tempFolder());
+  assertUndecided(runInstaller(folder), 'git init');
+  assertPassed(folder.gates('arm'), 'not armed');
+});
+
+test.run();

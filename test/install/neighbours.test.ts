@@ -1,0 +1,180 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { assertBlocked, assertPassed, assertUndecided } from '../support/assert.ts';
+import {
+  assertGated,
+  pushedRepo,
+  pushInstall,
+  runInstaller,
+  stateOf,
+  worktreeOf,
+  writeScript,
+} from '../support/install.ts';
+import { gatedRepo, TestRepo } from '../support/repo.ts';
+import { projectRoot, tempFolder } from '../support/sandbox.ts';
+import { installGates } from '../support/wiring.ts';
+
+const log = join(tempFolder('log'), 'log');
+const say = (words: string) => `echo "${words}" >> '${log}'`;
+const sayRefs = (who: string) => say(`${who} $1 $(cut -d' ' -f3)`);
+
+/** What the repository's own hooks said during an action. */
+function heardDuring(action: () => unknown) {
+  writeFileSync(log, '');
+  action();
+  return readFileSync(log, 'utf8').split('\n').slice(0, -1);
+}
+
+const runHusky = (repo: TestRepo, ...args: string[]) =>
+  assertPassed(repo.run('node', [join(projectRoot, 'node_modules/husky/bin.js'), ...args]));
+
+test('husky hooks run once each, whatever they do, and an uninstall gives them back', () => {
+  const repo = pushedRepo({
+    '.husky/pre-commit': `${say('pre-commit')}\necho made > .gates/made.txt\ngit add .gates/made.txt\ncd src\nexit 0`,
+    '.husky/commit-msg': `#!/usr/bin/env sh\n. "$(dirname -- "$0")/_/husky.sh"\n${say('$(head -n 1 "$1")')}\n`,
+    '.husky/pre-push': `${sayRefs('husky')}\nexec true\n`,
+    '.husky/post-commit': `${say('post-commit')}\n`,
+  });
+  writeScript(repo, '.git/hooks/pre-commit', say('silent under husky'));
+  runHusky(repo);
+  const before = stateOf(repo);
+  installGates(repo, '--test', 'test -f .gates/made.txt');
+
+  const expected = ['pre-commit', 'chore: install the gates', 'post-commit', 'husky origin refs/heads/main'];
+  assert.equal(
+    heardDuring(() => pushInstall(repo)),
+    expected,
+  );
+  assert.match(repo.git('log', '-1'), `exit=0 tree=${repo.git('rev-parse', 'HEAD^{tree}').slice(0, 16)}`);
+  const inWorktree = heardDuring(() => assertGated(worktreeOf(repo, '-b', 'task')));
+  assert.equal(inWorktree, ['pre-commit', 'chore: probe the gates', 'post-commit']);
+
+  assertPassed(repo.gates('uninstall'));
+  repo.git('rm', '--force', '.gates/made.txt');
+  repo.git('add', '-A');
+  assert.equal(stateOf(repo), before);
+});
+
+test('hooks in .git/hooks run once each, in worktrees, after git clean and on older branches too', () => {
+  const repo = pushedRepo();
+  repo.git('branch', 'older');
+  writeScript(repo, '.git/hooks/pre-commit', say('pre-commit'));
+  writeScript(repo, '.git/hooks/post-commit', say('post-commit'));
+  writeScript(repo, '.git/hooks/pre-push', sayRefs('earlier'));
+  repo.write({ '.git/hooks/commit-msg': 'exit 1 # not executable' });
+  assertPassed(installGates(repo), /Still run +\.git\/hooks\/post-commit/);
+  repo.write({ '.husky/pre-push': `${repo.read('.husky/pre-push')}${sayRefs('husky')}\n` });
+  const pushes = ['earlier origin refs/heads/main', 'husky origin refs/heads/main'];
+  assert.equal(
+    heardDuring(() => pushInstall(repo)),
+    ['pre-commit', 'post-commit', ...pushes],
+  );
+
+  const assertRunsIn = (place: TestRepo) =>
+    assert.equal(
+      heardDuring(() => place.commit({}, 'Empty', '--allow-empty')),
+      ['pre-commit', 'post-commit'],
+    );
+  assertRunsIn(worktreeOf(repo, '-b', 'task'));
+  repo.git('clean', '-fdX');
+  assertRunsIn(repo);
+  repo.git('switch', 'older');
+  assertRunsIn(repo);
+  assert.equal(
+    heardDuring(() => repo.push()),
+    ['earlier origin refs/heads/older'],
+  );
+  assert.is(repo.git('status', '--porcelain'), '');
+  repo.git('merge', '--no-edit', 'main');
+  assert.is(repo.git('status', '--porcelain'), '');
+  assertGated(repo);
+});
+
+test("a neighbour's failure still stops the commit or the push", () => {
+  const repo = gatedRepo();
+  writeScript(repo, '.git/hooks/pre-push', 'echo earlier says no; exit 1');
+  assertBlocked(repo.push(), 'earlier says no');
+  writeScript(repo, '.git/hooks/pre-commit', 'echo earlier says no; exit 1');
+  assertBlocked(repo.tryCommit({}, 'x', '--allow-empty'), 'earlier says no');
+  repo.write({ '.git/hooks': null, '.husky/pre-commit': `${repo.read('.husky/pre-commit')}false\necho not reached\n` });
+  assert.not.match(assertBlocked(repo.tryCommit({})).output, 'not reached');
+});
+
+test('another core.hooksPath keeps running, and comes back on uninstall', () => {
+  const repo = pushedRepo();
+  writeScript(repo, 'git hooks/pre-push', sayRefs('team'));
+  writeScript(repo, 'git hooks/reference-transaction', `[ "$1" != committed ] || ${say('$(cut -d" " -f3)')}`);
+  repo.land({});
+  repo.git('config', 'core.hooksPath', 'git hooks');
+  const before = stateOf(repo);
+  installGates(repo);
+  assertPassed(repo.gates('arm'));
+  assert.equal(
+    heardDuring(() => repo.git('tag', 'v1')),
+    ['refs/tags/v1'],
+  );
+  assert.equal(
+    heardDuring(() => repo.push('v1')),
+    ['team origin refs/tags/v1'],
+  );
+  assertPassed(repo.gates('uninstall'));
+  assert.equal(stateOf(repo), before);
+});
+
+test("a global hook that hands over to the repository's own makes no loop", () => {
+  const home = new TestRepo(tempFolder('home'));
+  home.write({ '.gitconfig': `[include]\npath = ${process.env.HOME}/.gitconfig\n[core]\nhooksPath = ~/hooks\n` });
+  writeScript(home, 'hooks/pre-commit', `${say('global')}\n[ ! -x .husky/pre-commit ] || sh .husky/pre-commit`);
+  const env = { HOME: home.root };
+  const repo = pushedRepo();
+  assertPassed(runInstaller(repo, ['--test', 'true', '--from', '0.1.0'], { env }));
+  repo.git('add', '-A');
+  assert.equal(
+    heardDuring(() => assertPassed(repo.run('git', ['commit', '-m', 'Install'], { env }))),
+    ['global'],
+  );
+});
+
+test('husky in a subfolder keeps running', () => {
+  const repo = pushedRepo({ 'web/.husky/pre-commit': `${say('web')}\n` });
+  runHusky(repo, 'web/.husky');
+  installGates(repo);
+  assert.equal(
+    heardDuring(() => pushInstall(repo)),
+    ['web'],
+  );
+  assertGated(repo);
+});
+
+test('a hooks path for one worktree is refused', () => {
+  const repo = pushedRepo();
+  repo.git('config', 'extensions.worktreeConfig', 'true');
+  repo.git('config', '--worktree', 'core.hooksPath', 'mine');
+  const before = stateOf(repo);
+  assertUndecided(runInstaller(repo), 'git config --worktree --unset core.hooksPath');
+  assert.equal(stateOf(repo), before);
+});
+
+test('an uninstall restores files to the byte, and keeps the records', () => {
+  const repo = pushedRepo({ '.gitignore': '\uFEFFdist\r\n*.log', 'CLAUDE.md': '# Ours\n' });
+  const before = stateOf(repo);
+  installGates(repo, '--agent', 'claude,codex');
+  pushInstall(repo);
+  repo.approve('- modify: src/board.ts');
+  assertPassed(repo.gates('uninstall', '--dry-run'), '.husky/gates');
+  assert.ok(repo.has('.husky/gates'));
+
+  assertPassed(repo.tryGit('gates', 'uninstall'));
+  assert.match(repo.git('ls-files', '.gates/approvals'), /\.json$/);
+  assert.is(repo.git('status', '--porcelain', '.gates/approvals'), '');
+  repo.write({ '.gates/approvals': null, plans: null });
+  assert.is(repo.run('rmdir', ['.gates']).status, 0);
+  repo.git('add', '-A');
+  assert.equal(stateOf(repo), before);
+  assert.not(repo.has('.git/gates'));
+  assertPassed(repo.gates('uninstall'), 'not installed');
+});
+
+test.run();
