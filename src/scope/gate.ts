@@ -3,7 +3,7 @@ import type { Entry, PlanRecord } from '../approval/record.ts';
 import { compileGlobs } from '../config/glob.ts';
 import { LOCK_FILES } from '../config/paths.ts';
 import type { Change, ChangeKind } from '../git/diff.ts';
-import type { Finding } from '../report/finding.ts';
+import type { Finding, FindingCode } from '../report/finding.ts';
 import { allows, Grants } from './grants.ts';
 import { isAmongRecords, isInstallerFile, isProtected } from './protected.ts';
 
@@ -33,29 +33,29 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
 
   return changes.flatMap((change): Finding[] => {
     const { path, kind } = change;
-    const block = (code: string, problem: string): Finding[] => [
-      { code: `scope/${code}`, severity: 'block', path, message: `${DONE[kind]}, ${problem}` },
+    const block = (code: FindingCode, problem: string): Finding[] => [
+      { code, severity: 'block', path, message: `${DONE[kind]}, ${problem}` },
     ];
     const entries = grants.of(path);
     if (adopting && isInstallerFile(path)) return [];
     if (isProtected(path)) {
-      if (!allows(entries, kind)) return block('protected', `protected: needs its own "${verbsFor(kind)}" entry`);
+      if (!allows(entries, kind)) return block('scope/protected', `protected: needs its own "${verbsFor(kind)}" entry`);
       const state = frozenStateOf(kind === 'delete' ? undefined : { mode: change.newMode, id: change.newId });
       return entries.some(({ frozen }) => frozen === state)
         ? []
-        : block('protected', 'protected: edited since its approval');
+        : block('scope/protected', 'protected: edited since its approval');
     }
     if (allows(entries, kind)) return [];
-    if (isAmongRecords(path)) return block('unplanned', 'among the records, but not a record');
-    if (grants.forbids(path) && entries.length === 0) return block('forbidden', 'listed as not to change');
+    if (isAmongRecords(path)) return block('scope/unplanned', 'among the records, but not a record');
+    if (grants.forbids(path) && entries.length === 0) return block('scope/forbidden', 'listed as not to change');
     if (isExempt(path) || followsPlannedFile(change, facts, grants, isPlanned)) return [];
     if (entries.length > 0)
       return block(
-        'wrong-kind',
+        'scope/wrong-kind',
         `planned as ${kindsOf(entries)}${kind === 'type' ? `: needs "${verbsFor(kind)}"` : ''}`,
       );
-    if (approvals.length > 0) return block('unplanned', 'not in the plan');
-    return planOptional ? [] : block('no-plan', 'with no approved plan');
+    if (approvals.length > 0) return block('scope/unplanned', 'not in the plan');
+    return planOptional ? [] : block('scope/no-plan', 'with no approved plan');
   });
 }
 
