@@ -4,7 +4,7 @@ import type { Repo } from '../git/repo.ts';
 import { git, type Place } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
 import { withWorkingTree } from '../git/snapshot.ts';
-import { changedFiles, loadTree, surveyWorkingTree } from '../git/worktree.ts';
+import { changedFiles, compareWorkingTree, loadTree } from '../git/worktree.ts';
 import { supervise } from '../shell/supervise.ts';
 import { matchPaths } from './content.ts';
 import { withCopy } from './copy/copy.ts';
@@ -85,12 +85,12 @@ async function checkEach(repo: Repo, request: CheckRequest, withTree: TreeLender
 
 const notRecords = (paths: readonly string[]): string[] => paths.filter((path) => !isRecordPath(path));
 
-function runCheck(trial: Trial): Promise<CheckResult> {
+async function runCheck(trial: Trial): Promise<CheckResult> {
   const { repo, request, check } = trial;
-  const survey = surveyWorkingTree(repo);
-  const untracked = notRecords(survey.untracked);
-  const changed = notRecords(changedFiles(repo, 'none'));
-  const isWhole = survey.absent.length === 0 || !notRecords(survey.absent).some(matchPaths(check.paths));
+  const found = await compareWorkingTree(repo);
+  const untracked = notRecords(found.untracked);
+  const changed = notRecords(found.changed);
+  const isWhole = found.absent.length === 0 || !notRecords(found.absent).some(matchPaths(check.paths));
   const isSame = isWhole && untracked.length === 0 && changed.length === 0;
   if (isSame && !request.inCopy) return runAt(repo, 'ran', trial, newLog(repo, trial.name));
   return runInCopy(trial, { untracked, changed });

@@ -1,13 +1,27 @@
 // These write to the index, so give them a private one.
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import { gitSucceeds } from './background.ts';
 import { gitBytes, gitFields, type Place } from './run.ts';
 
-export interface Survey {
+interface Survey {
   /** Not ignored either. A nested repository ends in `/`. */
   untracked: string[];
   /** Tracked, but left out by a sparse checkout. */
   absent: string[];
+  /** Whether any file had been hidden from git's sight. */
+  unhid: boolean;
+}
+
+export interface Differences extends Omit<Survey, 'unhid'> {
+  changed: string[];
+}
+
+/** Every way in which the working tree differs from the index. */
+export async function compareWorkingTree(place: Place): Promise<Differences> {
+  const firstLook = gitSucceeds(place, ['diff-files', '--quiet', '--ignore-submodules=none']);
+  const { unhid, ...survey } = surveyWorkingTree(place);
+  return { ...survey, changed: (await firstLook) && !unhid ? [] : changedFiles(place, 'none') };
 }
 
 /** Lists what the index does not account for, and makes git look at the files that it was told to skip. */
@@ -22,10 +36,15 @@ export function surveyWorkingTree(place: Place): Survey {
   const exists = (path: Buffer) => isPresent(Buffer.concat([Buffer.from(join(place.root, '/')), path]));
   const skipped = tagged('Ss');
   const present = new Set(skipped.filter(exists));
+  const assumed = tagged('hs');
 
-  clearFlag(place, '--no-assume-unchanged', tagged('hs'));
+  clearFlag(place, '--no-assume-unchanged', assumed);
   clearFlag(place, '--no-skip-worktree', [...present]);
-  return { untracked: tagged('?').map(String), absent: skipped.filter((path) => !present.has(path)).map(String) };
+  return {
+    unhid: assumed.length + present.size > 0,
+    untracked: tagged('?').map(String),
+    absent: skipped.filter((path) => !present.has(path)).map(String),
+  };
 }
 
 /** Tracked files whose content is not the index's. `submodules` is git's `--ignore-submodules`. */

@@ -3,16 +3,17 @@ import { join } from 'node:path';
 import { lintStagedAdrs, stagedChanges } from '../adr/gate.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
-import { openRepo, type Repo } from '../git/repo.ts';
+import type { Repo } from '../git/repo.ts';
 import { runEntry } from '../report/exit.ts';
 import { blocks } from '../report/finding.ts';
 import { formatFindings } from '../report/format.ts';
 import { marks, tell } from '../report/output.ts';
 import { runCommitChecks } from './commit-checks.ts';
+import { hookRepo } from './repo.ts';
 import { runStagedTasks } from './staged-tasks.ts';
 
 runEntry(async () => {
-  const repo = openRepo();
+  const repo = hookRepo();
   const config = requireWorkingConfig(repo);
   // In a merge the other side's files look newly staged. The push covers them.
   const isMerge = existsSync(join(repo.gitDir, 'MERGE_HEAD'));

@@ -1,9 +1,9 @@
 import { requireWorkingConfig } from '../config/read.ts';
-import { openRepo } from '../git/repo.ts';
 import { runEntry } from '../report/exit.ts';
 import { runCommitChecks } from './commit-checks.ts';
+import { hookRepo } from './repo.ts';
 
 runEntry(() => {
-  const repo = openRepo();
+  const repo = hookRepo();
   return runCommitChecks(repo, requireWorkingConfig(repo));
 });
