@@ -25,7 +25,9 @@ export async function check(options: { names?: string[]; force?: boolean; json?:
 
 export async function stamp({ all = false }): Promise<number> {
   const stamps = await stampCommits(openRepo(), { all });
-  for (const each of stamps) print(describeStamp(each));
+  // Commits from before the install have no checks, and are not worth a line.
+  const shown = stamps.filter((each) => each.results.length > 0 || each === stamps.at(-1));
+  for (const each of shown) print(describeStamp(each));
   const findings = stamps.at(-1)?.results.flatMap(resultFindings) ?? [];
   if (findings.length > 0) print(`\n${formatFindings(findings)}`);
   return exitCodeOf(findings);

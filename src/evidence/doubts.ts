@@ -18,7 +18,7 @@ export function changedDuringRun(paths: readonly string[], how: How): Doubt {
   return {
     kind: 'changed',
     why: `tracked files changed while it ran: ${listPaths(paths)}`,
-    fix: `${cure}, then run: git gates stamp`,
+    fix: `${cure}, then run: git gates check`,
   };
 }
 

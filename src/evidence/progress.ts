@@ -2,8 +2,8 @@ import { tell } from '../report/output.ts';
 import { printable } from '../report/text.ts';
 import { library } from '../shell/library.ts';
 
-const QUIET_MS = 500;
-const PLAIN_NOTICE_MS = 10_000;
+const TICK_MS = 200;
+const FIRST_REMINDER_MS = 5000;
 
 export function duration(ms: number): string {
   if (ms < 1000) return `${ms} ms`;
@@ -11,21 +11,34 @@ export function duration(ms: number): string {
   return seconds < 60 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
-/** Shows a job and its time once it is slow enough to wonder about: a spinner on a terminal, else one line. */
-export async function withProgress<Result>(label: string, job: () => Promise<Result>): Promise<Result> {
+/** Shows a job and its time until the result is called. */
+export function startProgress(label: string, quiet = false): () => void {
+  if (quiet) return () => {};
   const started = Date.now();
-  const isTerminal = process.stderr.isTTY && process.env.TERM !== 'dumb';
-  let spinner: { text: string; stop(): void } | undefined;
-  const spin = () => {
-    const text = `${printable(label)} (${duration(Date.now() - started)})`;
-    spinner ??= library('yocto-spinner').default({ text, handleSignals: false }).start();
-    spinner.text = text;
+  const text = () => `${printable(label)} (${duration(Date.now() - started)})`;
+  return process.stderr.isTTY && process.env.TERM !== 'dumb' ? spin(text) : remind(text);
+}
+
+function spin(text: () => string): () => void {
+  const spinner = library('yocto-spinner').default({ text: text(), handleSignals: false }).start();
+  const timer = setInterval(() => {
+    spinner.text = text();
+  }, TICK_MS);
+  return () => {
+    clearInterval(timer);
+    spinner.stop();
   };
-  const timer = isTerminal ? setInterval(spin, QUIET_MS) : setTimeout(tell, PLAIN_NOTICE_MS, `${printable(label)}…`);
-  try {
-    return await job();
-  } finally {
-    clearTimeout(timer);
-    spinner?.stop();
-  }
+}
+
+/** A log gets a line at ever longer intervals. */
+function remind(text: () => string): () => void {
+  let timer: NodeJS.Timeout;
+  const remindAfter = (ms: number) => {
+    timer = setTimeout(() => {
+      tell(text());
+      remindAfter(ms * 2);
+    }, ms);
+  };
+  remindAfter(FIRST_REMINDER_MS);
+  return () => clearTimeout(timer);
 }

@@ -48,7 +48,7 @@ function describeLacked({ untracked, changed, ignored }: Lacked): string[] {
   const labelled = {
     'these untracked files': untracked,
     "the working tree's edits to": changed,
-    'these ignored files, which isolate.copy can name': ignored,
+    'these ignored files, which isolate.copy can name': ignored.filter((path) => !path.startsWith('.husky/')),
   };
   return Object.entries(labelled).flatMap(([label, paths]) =>
     paths.length > 0 ? `The copy lacked ${label}: ${listPaths(paths)}` : [],

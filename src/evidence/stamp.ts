@@ -5,6 +5,7 @@ import type { Config } from '../config/schema.ts';
 import { type Commit, readCommit, writeCommit } from '../git/commit.ts';
 import { type Repo, resolveCommit } from '../git/repo.ts';
 import { git } from '../git/run.ts';
+import { unpushedCommits } from '../git/unpushed.ts';
 import { trailerValues } from '../git/trailers.ts';
 import { configAt, ownConfig } from '../range/policy.ts';
 import { GatesError } from '../report/error.ts';
@@ -28,17 +29,7 @@ export interface Stamp {
 export async function stampCommits(repo: Repo, { all }: { all: boolean }): Promise<Stamp[]> {
   const tip = resolveCommit(repo, 'HEAD');
   if (!tip) throw new GatesError('There is no commit to stamp yet', 'Make one: git commit');
-  const walk = [
-    'rev-list',
-    '--topo-order',
-    '--reverse',
-    ...(all ? [] : ['--max-count=1']),
-    tip,
-    '--not',
-    '--remotes',
-    '--',
-  ];
-  const unpushed = git(repo, walk).split('\n').filter(Boolean);
+  const unpushed = unpushedCommits(repo, tip, all);
   const isPushed = unpushed.length === 0;
 
   const standing = standingIfKnown(repo);

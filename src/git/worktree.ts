@@ -47,13 +47,18 @@ export function surveyWorkingTree(place: Place): Survey {
   };
 }
 
-/** Tracked files whose content is not the index's. `submodules` is git's `--ignore-submodules`. */
-export function changedFiles(place: Place, submodules: 'none' | 'untracked'): string[] {
-  const list = () => gitFields(place, ['diff-files', '-z', '--name-only', `--ignore-submodules=${submodules}`]);
-  if (list().length === 0) return [];
-  // The list holds files that were only touched, until git has compared their content.
+/** Git's `--ignore-submodules`. */
+type Submodules = 'none' | 'untracked';
+
+/** Tracked files that were written since the index last looked at them, whatever their content. */
+export function touchedFiles(place: Place, submodules: Submodules): string[] {
+  return [...new Set(gitFields(place, ['diff-files', '-z', '--name-only', `--ignore-submodules=${submodules}`]))];
+}
+
+/** Tracked files whose content is not the index's. */
+export function changedFiles(place: Place, submodules: Submodules): string[] {
   gitBytes(place, ['update-index', '-q', '--unmerged', '--refresh']);
-  return [...new Set(list())];
+  return touchedFiles(place, submodules);
 }
 
 /** Makes the index hold a tree, and keeps what it knows of the files that are the same in both. */

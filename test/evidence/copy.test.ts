@@ -3,7 +3,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { checkHead, runCounter } from '../support/evidence.ts';
+import { checkTree } from '../../src/evidence/run.ts';
+import { openRepo } from '../../src/git/repo.ts';
+import { checkHead, configWith, runCounter, treeOf } from '../support/evidence.ts';
 import { plainRepo, TestRepo } from '../support/repo.ts';
 
 const FILES = {
@@ -148,6 +150,14 @@ test('an editable install would load the working tree, so it needs a setup', asy
   repo.write({ '.venv/lib/python3.12/site-packages/__editable__.shop.pth': `${repo.root}/src\n` });
   assert.match((await inCopy(repo, 'true')).doubt.why, /editable install.*notes\.txt/);
   assertPasses(await inCopy(repo, 'true', { isolate: { setup: 'true' } }));
+});
+
+test('one setup serves all the checks', async () => {
+  const repo = installedRepo();
+  const { command, runs } = runCounter();
+  const config = configWith({ checks: { a: { run: 'ls dist' }, b: { run: 'cd dist' } }, isolate: { setup: `${command}; mkdir dist` } });
+  for (const result of await checkTree(openRepo(repo.root), { ...config, tree: treeOf(repo), inCopy: true, quiet: true })) assertPasses(result);
+  assert.is(runs(), 1);
 });
 
 test('a setup that fails gives no result, and its output is shown', async () => {

@@ -43,6 +43,13 @@ test('a pushed commit is never rewritten: an empty one is added', () => {
   assert.equal([repo.git('rev-parse', 'HEAD^'), repo.git('diff', 'HEAD^')], [pushed, '']);
 });
 
+test('a single-branch clone, which tracks no other push, does not rewrite one either', () => {
+  const clone = repoWithCheck().clone('--depth=1');
+  clone.git('switch', '--create', 'task');
+  clone.land({ 'src/board.ts': 'wider' });
+  assertPassed(clone.gates('stamp'), 'is pushed');
+});
+
 test('--all gives every unpushed commit its own result, and keeps merges', () => {
   const repo = repoWithCheck();
   repo.commit({ 'src/tax.ts': 'broken' }, 'Break', '--no-verify');

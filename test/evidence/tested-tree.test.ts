@@ -4,7 +4,8 @@ import * as assert from 'uvu/assert';
 import { listTree } from '../../src/git/objects.ts';
 import { openRepo } from '../../src/git/repo.ts';
 import { withWorkingTree } from '../../src/git/snapshot.ts';
-import { checkHead, SUITE, treeOf } from '../support/evidence.ts';
+import { checkTree } from '../../src/evidence/run.ts';
+import { checkHead, configWith, runCounter, SUITE, treeOf } from '../support/evidence.ts';
 import { plainRepo, STARTING_FILES, TestRepo } from '../support/repo.ts';
 import { tempFolder } from '../support/sandbox.ts';
 
@@ -68,6 +69,31 @@ test('a file that was only touched, or a record not yet committed, needs no copy
   utimesSync(repo.path('src/tax.ts'), 1e9, 1e9);
   repo.write({ '.gates/reviews/a.json': '{}' });
   assert.is(outcome(await checkHead(repo, 'touch -t 200101010000 src/fmt.ts; echo x > coverage.txt')), '0 ran');
+});
+
+test('an edit that is undone before the run ends earns no pass', async () => {
+  const repo = plainRepo(BROKEN);
+  const passesOnce = `mkdir .git/once && cp src/tax.ts .git/once && echo mended > src/tax.ts || true; ${SUITE}`;
+  const undo = 'cat .git/once/tax.ts > src/tax.ts; touch -t 200101010000 src/tax.ts';
+  assert.is(outcome(await checkHead(repo, `${passesOnce}; ${undo}`)), '3 ran');
+});
+
+test('a check that regenerates a tracked file as it was is run twice only the first time', async () => {
+  const repo = plainRepo(STARTING_FILES);
+  const { command, runs } = runCounter();
+  // A new file each time: git compares times only to the second.
+  const regenerate = `${command}; old=$(mktemp .git/old.XXXXXX); mv src/tax.ts $old; cp $old src/tax.ts`;
+  for (const expected of [2, 3]) {
+    assert.is(outcome(await checkHead(repo, regenerate, { force: true })), '0 ran');
+    assert.is(runs(), expected);
+  }
+});
+
+test('after a check has changed the working tree, the next one runs in a copy', async () => {
+  const repo = plainRepo(BROKEN);
+  const config = configWith({ checks: { format: { run: 'echo mended > src/tax.ts' }, test: { run: SUITE } } });
+  const [format, suite] = await checkTree(openRepo(repo.root), { ...config, tree: treeOf(repo), quiet: true });
+  assert.equal([format.state, outcome(suite)], ['unproven', '3 copy']);
 });
 
 for (const command of ['echo more >> src/tax.ts', 'rm src/tax.ts', 'echo more >> src/tax.ts; git commit -am Hide']) {

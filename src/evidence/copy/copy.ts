@@ -16,12 +16,12 @@ interface Content extends Pick<Config, 'isolate'> {
 }
 
 /** Lends a checkout of the tree outside the repository, with `isolate.copy` in it, or says why none could be trusted. */
-export async function withCopy<Result>(
+export async function withCopy(
   repo: Repo,
   { tree, commit, isolate }: Content,
   differences: Omit<Lacked, 'ignored'>,
-  job: (copy: Place, lacked: Lacked) => Promise<Result>,
-): Promise<Result | Doubt> {
+  job: (copy: { place: Place; lacked: Lacked } | { doubt: Doubt }) => Promise<void>,
+): Promise<void> {
   const files = listTree(repo, tree);
   const extra = { ...differences, ignored: ignoredWithSubmodules(repo, files) };
   const kept = findKept(repo, isolate.copy, files, extra);
@@ -29,14 +29,14 @@ export async function withCopy<Result>(
   const isLacked = (path: string) => !keep.some((folder) => path === folder || path.startsWith(`${folder}/`));
   const lacked = { ...extra, untracked: extra.untracked.filter(isLacked), ignored: extra.ignored.filter(isLacked) };
   const doubt = isolate.setup ? undefined : doubtCopy(repo, tree, keep, lacked);
-  if (doubt) return doubt;
+  if (doubt) return job({ doubt });
 
   return withSlot(repo.root, (slot) => {
     // Some tools name the project after its folder.
     const folder = join(slot, 'files', basename(repo.root));
-    const copy = checkOut(repo, folder, { tree, files, commit, keep });
+    const place = checkOut(repo, folder, { tree, files, commit, keep });
     bringKept({ root: repo.root, folder }, kept, files, join(slot, 'kept.json'));
-    return job(copy, lacked);
+    return job({ place, lacked });
   });
 }
 

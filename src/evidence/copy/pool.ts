@@ -24,15 +24,14 @@ const IDLE = 'idle';
 const MINE = `busy-${process.pid}`;
 
 /** Lends a folder that no other process is using: the one that this worktree had last, if it is free. */
-export async function withSlot<Result>(root: string, job: (slot: string) => Promise<Result>): Promise<Result> {
+export async function withSlot(root: string, job: (slot: string) => Promise<void>): Promise<void> {
   const pool = openPool(root);
   const prefix = `${createHash('sha256').update(root).digest('hex').slice(0, 8)}-`;
   prune(pool);
   const slot = slotsOf(pool, prefix).find((folder) => claim(folder, IDLE)) ?? newSlot(join(pool, prefix));
   try {
-    const result = await job(slot);
+    await job(slot);
     renameSync(join(slot, MINE), join(slot, IDLE));
-    return result;
   } catch (error) {
     discard(slot);
     throw error;
