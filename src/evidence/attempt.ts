@@ -4,22 +4,34 @@ import { changedFiles, touchedFiles } from '../git/worktree.ts';
 import { supervise } from '../shell/supervise.ts';
 import { changedDuringRun } from './doubts.ts';
 import { newLog, tailOf } from './logs.ts';
-import { startProgress } from './progress.ts';
+import { withProgress } from './progress.ts';
 import type { CheckResult, Doubt } from './result.ts';
 import { isOwnRewrite, noteOwnRewrite } from './rewrites.ts';
 import { notRecords, type Venue } from './venue.ts';
 
 /** Runs one check, and says whether the run proves anything about the tree. */
-export async function attempt(repo: Repo, venue: Venue, check: Check & { name: string }, quiet?: boolean): Promise<CheckResult> {
+export async function attempt(
+  repo: Repo,
+  venue: Venue,
+  check: Check & { name: string },
+  quiet?: boolean,
+): Promise<CheckResult> {
   const { name, run: command, timeout: timeoutSeconds } = check;
-  const unproven = (doubt: Doubt, log?: string): CheckResult => ({ state: 'unproven', name, command, doubt, log, tail: log && tailOf(log) });
+  const unproven = (doubt: Doubt, log?: string): CheckResult => ({
+    state: 'unproven',
+    name,
+    command,
+    doubt,
+    log,
+    tail: log && tailOf(log),
+  });
   if ('doubt' in venue) return unproven(venue.doubt, venue.log);
 
   const { place, how, lacked } = venue;
   const runOnce = async () => {
     const log = newLog(repo, name);
-    const stopProgress = startProgress(`Running ${name}: ${command}`, quiet);
-    const ending = await supervise({ command, folder: place.root, root: repo.root, log, timeoutSeconds }).finally(stopProgress);
+    const job = { command, folder: place.root, root: repo.root, log, timeoutSeconds };
+    const ending = await withProgress(`Running ${name}: ${command}`, () => supervise(job), quiet);
     const touched = notRecords(touchedFiles(place, 'untracked'));
     const changed = touched.length > 0 ? notRecords(changedFiles(place, 'untracked')) : [];
     return { ...ending, log, touched, changed };
@@ -39,5 +51,7 @@ export async function attempt(repo: Repo, venue: Venue, check: Check & { name: s
   const { exit, ms, timedOut, log, changed } = run;
   if (changed.length > 0) return unproven(changedDuringRun(changed, how), exit === 0 ? undefined : log);
   const facts = { name, command, how, exit, ms, log };
-  return exit === 0 ? { state: 'passed', ...facts } : { state: 'failed', ...facts, timedOut, lacked, tail: tailOf(log) };
+  return exit === 0
+    ? { state: 'passed', ...facts }
+    : { state: 'failed', ...facts, timedOut, lacked, tail: tailOf(log) };
 }

@@ -11,11 +11,19 @@ export function duration(ms: number): string {
   return seconds < 60 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
+/** A function gives a label that changes, such as a count. */
+type Label = string | (() => string);
+
+export function withProgress<Result>(label: Label, job: () => Promise<Result>, quiet = false): Promise<Result> {
+  const stop = startProgress(label, quiet);
+  return job().finally(stop);
+}
+
 /** Shows a job and its time until the result is called. */
-export function startProgress(label: string, quiet = false): () => void {
+export function startProgress(label: Label, quiet = false): () => void {
   if (quiet) return () => {};
   const started = Date.now();
-  const text = () => `${printable(label)} (${duration(Date.now() - started)})`;
+  const text = () => `${printable(typeof label === 'string' ? label : label())} (${duration(Date.now() - started)})`;
   return process.stderr.isTTY && process.env.TERM !== 'dumb' ? spin(text) : remind(text);
 }
 

@@ -14,6 +14,8 @@ export function noteOwnRewrite(repo: Repo, command: string, paths: readonly stri
 }
 
 function markOf(repo: Repo, command: string, paths: readonly string[]): string {
-  const digest = createHash('sha256').update([command, ...paths].join('\0')).digest('hex');
+  const digest = createHash('sha256')
+    .update([command, ...paths].join('\0'))
+    .digest('hex');
   return join(makeStateFolder(repo, 'rewrites-1'), digest);
 }

@@ -44,7 +44,8 @@ export async function withVenue(
   const stopProgress = startProgress('Preparing a copy to test in', request.quiet);
   try {
     await withCopy(repo, request, differences, async (copy) => {
-      const venue = 'doubt' in copy ? copy : ((await setUp(repo, copy.place, request, checks)) ?? { ...copy, how: 'copy' });
+      const venue =
+        'doubt' in copy ? copy : ((await setUp(repo, copy.place, request, checks)) ?? { ...copy, how: 'copy' });
       stopProgress();
       await job(venue);
     });
@@ -54,7 +55,12 @@ export async function withVenue(
 }
 
 /** Gives a doubt where `isolate.setup` fails. It may take as long as the slowest check. */
-async function setUp(repo: Repo, copy: Place, { isolate }: VenueRequest, checks: readonly Check[]): Promise<Venue | undefined> {
+async function setUp(
+  repo: Repo,
+  copy: Place,
+  { isolate }: VenueRequest,
+  checks: readonly Check[],
+): Promise<Venue | undefined> {
   const command = isolate.setup;
   if (!command) return undefined;
   const log = newLog(repo, 'setup');

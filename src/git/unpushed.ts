@@ -5,7 +5,9 @@ import { git, tryGit } from './run.ts';
 
 /** The commits up to `tip` that no remote has, parents first; without `all`, at most the tip. */
 export function unpushedCommits(repo: Repo, tip: string, all: boolean): string[] {
-  const input = narrowRemotes(repo).flatMap((remote) => headsOn(repo, remote).map((id) => `^${id}\n`)).join('');
+  const input = narrowRemotes(repo)
+    .flatMap((remote) => headsOn(repo, remote).map((id) => `^${id}\n`))
+    .join('');
   const order = ['--topo-order', '--reverse', ...(all ? [] : ['--max-count=1'])];
   const args = ['rev-list', ...order, '--ignore-missing', '--stdin', tip, '--not', '--remotes', '--'];
   return git(repo, args, { input }).split('\n').filter(Boolean);

@@ -155,8 +155,17 @@ test('an editable install would load the working tree, so it needs a setup', asy
 test('one setup serves all the checks', async () => {
   const repo = installedRepo();
   const { command, runs } = runCounter();
-  const config = configWith({ checks: { a: { run: 'ls dist' }, b: { run: 'cd dist' } }, isolate: { setup: `${command}; mkdir dist` } });
-  for (const result of await checkTree(openRepo(repo.root), { ...config, tree: treeOf(repo), inCopy: true, quiet: true })) assertPasses(result);
+  const config = configWith({
+    checks: { a: { run: 'ls dist' }, b: { run: 'cd dist' } },
+    isolate: { setup: `${command}; mkdir dist` },
+  });
+  for (const result of await checkTree(openRepo(repo.root), {
+    ...config,
+    tree: treeOf(repo),
+    inCopy: true,
+    quiet: true,
+  }))
+    assertPasses(result);
   assert.is(runs(), 1);
 });
 

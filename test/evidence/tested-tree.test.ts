@@ -1,10 +1,10 @@
 import { readFileSync, utimesSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { checkTree } from '../../src/evidence/run.ts';
 import { listTree } from '../../src/git/objects.ts';
 import { openRepo } from '../../src/git/repo.ts';
 import { withWorkingTree } from '../../src/git/snapshot.ts';
-import { checkTree } from '../../src/evidence/run.ts';
 import { checkHead, configWith, runCounter, SUITE, treeOf } from '../support/evidence.ts';
 import { plainRepo, STARTING_FILES, TestRepo } from '../support/repo.ts';
 import { tempFolder } from '../support/sandbox.ts';

@@ -13,7 +13,9 @@ const locksIn = (repo) => readdirSync(repo.path('.git'), { recursive: true }).fi
 test('a check that prints 1 GB on one line needs under 150 MB, and all of it is in the log', () => {
   const repo = repoWithCheck("head -c 1000000000 /dev/zero | tr '\\0' x; false");
   const peakFile = repo.path('../peak');
-  repo.write({ '../peak.cjs': `process.on('exit', () => require('fs').writeFileSync(${JSON.stringify(peakFile)}, String(process.resourceUsage().maxRSS)));` });
+  repo.write({
+    '../peak.cjs': `process.on('exit', () => require('fs').writeFileSync(${JSON.stringify(peakFile)}, String(process.resourceUsage().maxRSS)));`,
+  });
   const result = repo.run(process.execPath, ['--require', repo.path('../peak.cjs'), gatesBin, 'check', '--json']);
   assert.is(statSync(JSON.parse(assertBlocked(result).stdout).checks[0].log).size, 1e9);
   assert.ok(Number(readFileSync(peakFile, 'utf8')) < 150 * 1024);
