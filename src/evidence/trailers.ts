@@ -67,7 +67,7 @@ export function evidenceState(evidence: Evidence | undefined, tree: string): Evi
   return evidence.exit === 0 ? 'passed' : 'failed';
 }
 
-export function namesCommand({ cmd }: Pick<Evidence, 'cmd'>, command: string): boolean {
+export function namesCommand({ cmd }: Partial<Evidence>, command: string): boolean {
   return cmd === command || cmd === digestOf(command);
 }
 
