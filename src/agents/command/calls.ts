@@ -27,6 +27,7 @@ interface Shell {
 }
 
 const DEEPEST_SCRIPT = 8;
+const DEEPEST_NODE = 200;
 const LONGEST_VALUE = 4096;
 const ASSIGNMENT = /^[A-Za-z_]\w*=/;
 const VARIABLE = /\$(?:(\w+)|\{(\w+)\})/g;
@@ -52,14 +53,16 @@ function callsInScript(script: string, outer: Shell): Call[] {
   if (outer.depth > DEEPEST_SCRIPT) return [];
   const { parse, forEachChild } = library('unbash');
   const calls: Call[] = [];
-  const visit = (node: SyntaxNode, shell: Shell, isPiped: boolean): void => {
+  const visit = (node: SyntaxNode, shell: Shell, isPiped: boolean, depth: number): void => {
+    if (depth > DEEPEST_NODE) return;
     const inner = SUBSHELLS.includes(node.type) ? { ...shell } : shell;
     if (node.type === 'For') shell.variables.set(node.name.value, expandAll(node.wordlist ?? [], shell));
-    forEachChild(node, (child) => visit(child, inner, node.type === 'Pipeline' && child !== node.commands.at(-1)));
+    const feedsPipe = (child: SyntaxNode) => node.type === 'Pipeline' && child !== node.commands.at(-1);
+    forEachChild(node, (child) => visit(child, inner, feedsPipe(child), depth + 1));
     if (node.type === 'Command') calls.push(...callsOf(node, shell, isPiped));
     if (node.type === 'Redirected') calls.push(bareCall(node.redirects, shell, isPiped));
   };
-  visit(parse(script), { ...outer, depth: outer.depth + 1 }, false);
+  visit(parse(script), { ...outer, depth: outer.depth + 1 }, false, 0);
   return calls;
 }
 
