@@ -87,9 +87,20 @@ fetch_verifier() {
   esac
 }
 
+# The logs go with the runner. No line may read as a workflow command, which starts with :: or holds ##[.
+show_logs() {
+  for log in "$(git rev-parse --git-common-dir)"/gates/logs/*.log; do
+    [ ! -f "$log" ] || { echo "${log##*/}" && tail -n 2000 "$log" && echo; } |
+      LC_ALL=C tr -d '\r' | LC_ALL=C sed 's/^/| /; s/##\[/## [/g'
+  done
+}
+
 if [ "$step" = verdict ]; then
-  verify "$@"
-  exit
+  status=0
+  verify "$@" >"$folder/verdict" || status=$?
+  [ "$status" = 0 ] || show_logs
+  cat "$folder/verdict"
+  exit "$status"
 fi
 fetch_verifier
 # A pass leaves the summary and the annotations to the verdict step.
