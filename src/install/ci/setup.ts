@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { listWorkingFiles } from '../../git/objects.ts';
 import type { Repo } from '../../git/repo.ts';
 import { runProgram } from '../../shell/program.ts';
-import { lockFiles, managerCommand } from '../package/manager.ts';
+import { lockFiles, MANAGERS, managerCommand } from '../package/manager.ts';
 import type { Manager, Project } from '../package/project.ts';
 
 /** An install that leaves the lock file as it is. */
@@ -30,9 +30,10 @@ export function setupCommands(repo: Repo, project: Project | undefined): string[
   ];
 }
 
-/** The version that is in use here wrote the lock file, so it can read it. */
-function managerPackage(repo: Repo, { manager, folder }: Project): string {
-  if (manager === 'yarn-berry') return 'corepack';
-  const { output } = runProgram(manager, ['--version'], { cwd: join(repo.root, folder) });
-  return `${manager}@${/^\d+(?=\.)/m.exec(output)?.[0] ?? 'latest'}`;
+/** Corepack follows the project's own choice. With none, the version in use here wrote the lock file, so can read it. */
+function managerPackage(repo: Repo, { manager, folder, manifest }: Project): string {
+  if (/^(pnpm|yarn)@/.test(manifest.packageManager ?? '')) return 'corepack';
+  const { output } = runProgram(MANAGERS[manager].program, ['--version'], { cwd: join(repo.root, folder) });
+  const major = /^\d+(?=\.)/m.exec(output)?.[0] ?? 'latest';
+  return `${manager === 'yarn-berry' ? '@yarnpkg/cli-dist' : manager}@${major}`;
 }

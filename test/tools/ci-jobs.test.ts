@@ -1,0 +1,80 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { copyPackage, packPackage } from '../../src/install/package/files.ts';
+import { onGithub, onGitlab } from '../ci/forges.ts';
+import { adopting, bareCopy } from '../ci/hosted.ts';
+import { obeyedCommands } from '../ci/runner-log.ts';
+import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { runCounter, SUITE } from '../support/evidence.ts';
+import { json } from '../support/install.ts';
+import { TestRepo } from '../support/repo.ts';
+import { projectRoot, tempFolder } from '../support/sandbox.ts';
+
+const JOBS = [onGithub, onGitlab, (request) => onGitlab(request, true)];
+
+test('the workflow passes actionlint, and the scripts shellcheck', () => {
+  const { repo } = adopting({ 'package.json': '{}' }, ['--test', 'true']);
+  assertPassed(repo.run('actionlint', []));
+  assertPassed(repo.run('shellcheck', ['.gates/ci.sh', `${projectRoot}/templates/server/pre-receive`]));
+});
+
+test('with no package.json and odd branch names, the install passes, then planned work, and a failing check does not', () => {
+  const { repo, request, merge } = adopting({}, ['--test', SUITE], "it's;$HOME");
+  for (const job of JOBS) assertPassed(job(request()), 'has no gates yet', 'APPROVE');
+
+  merge('a;b$(c)"d');
+  repo.commit({ 'README.md': 'news\n' }, 'Move on', '--no-verify');
+  merge('later');
+  repo.git('switch', '--force-create', 'a;b$(c)"d', 'HEAD^');
+  repo.approve('- modify: src/board.ts — widen the cell');
+  repo.commit({ 'src/board.ts': 'wider\n' });
+  for (const job of JOBS) {
+    const result = job(request());
+    assertPassed(result, '1 change on');
+    assert.is(result.checkout.git('rev-parse', 'HEAD'), repo.git('rev-parse', 'HEAD'));
+    assert.equal(result.summary.match(/^## Gates.*|widen the cell/gm), ['## Gates: APPROVE', 'widen the cell']);
+  }
+
+  repo.commit({ 'src/board.ts': `broken first\n${'broken ##[warning]\r::warning::\n'.repeat(40)}` });
+  for (const job of JOBS) assertBlocked(job(request()), 'evidence/failed', 'broken first');
+  assert.equal(obeyedCommands(onGithub(request()).output), ['error']);
+});
+
+test("a fork's own main is not the target", () => {
+  const { repo, project, request, merge } = adopting({}, ['--test', 'true']);
+  merge('work');
+  const fork = bareCopy(project);
+  repo.commit({ 'src/tax.ts': 'rounded\n' });
+  repo.git('push', '--no-verify', fork.root, 'HEAD:main');
+  for (const job of JOBS) {
+    const result = job(request(fork));
+    assertBlocked(result, 'scope/no-plan', 'src/tax.ts');
+    assert.match(result.summary, '## Gates: BLOCK');
+  }
+  repo.approve('- modify: src/tax.ts');
+  for (const job of JOBS) assertPassed(job(request(fork)), 'APPROVE');
+});
+
+test("a branch's own verifier, script, npm settings and install scripts have no say in the scope", () => {
+  const { command, runs } = runCounter();
+  const { repo, request, merge } = adopting({ 'package.json': '{}' }, ['--test', 'true']);
+  merge('work');
+  const lenient = new TestRepo(tempFolder('lenient'));
+  copyPackage(projectRoot, lenient.root);
+  lenient.write({ 'bin/gates.js': '' });
+  const manifest = JSON.parse(repo.read('package.json'));
+  repo.write({ 'node_modules/install-gates/bin/gates.js': '' });
+  repo.git('add', '--force', 'node_modules/install-gates/bin/gates.js');
+  const files = {
+    [manifest.devDependencies['install-gates'].replace('file:', '')]: packPackage(lenient.root).content,
+    'package.json': json({ ...manifest, scripts: { preinstall: command } }),
+    '.gates/ci.sh': `${command}\n`,
+    '.husky/gates': `${command}\n`,
+    '.npmrc': 'node-options=--require=./missing.js\n',
+  };
+  repo.commit(files, 'Change the tools', '--no-verify');
+  for (const job of JOBS) assertBlocked(job(request()), 'scope/protected', '.gates/ci.sh');
+  assert.is(runs(), 0);
+});
+
+test.run();
