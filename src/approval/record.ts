@@ -1,9 +1,22 @@
 import * as v from 'valibot';
 import { APPROVALS_FOLDER } from '../config/paths.ts';
+import { MODES } from '../config/schema.ts';
 import { ENTRY_KINDS } from '../plan/plan.ts';
 import { type Envelope, envelope, type Opened, openRecord } from './envelope.ts';
 
+export const INTENTS = ['feature', 'bug', 'refactor', 'research', 'review', 'docs', 'ops'] as const;
+/** The sections of a plan that are frozen, in the order in which a plan has them. */
+export const DESIGN_ITEMS = [
+  ...(['problem', 'goal', 'nonGoals', 'requirements', 'specification', 'constraints'] as const),
+  ...(['alternatives', 'approach', 'risks', 'testApproach', 'rollback'] as const),
+] as const;
+
+export type Intent = (typeof INTENTS)[number];
+export type DesignItem = (typeof DESIGN_ITEMS)[number];
+export type Design = Partial<Record<DesignItem, string>>;
+
 const optionalText = v.optional(v.string());
+const mode = v.picklist(MODES);
 
 const entrySchema = v.strictObject({
   path: v.string(),
@@ -30,7 +43,16 @@ const planSchema = v.strictObject({
   decision: v.picklist(['APPROVED', 'CONDITIONAL', 'REJECTED']),
   conditions: v.optional(v.array(v.string())),
   reason: optionalText,
-  plan: v.strictObject({ title: v.string(), file: optionalText, sha256: optionalText }),
+  plan: v.strictObject({
+    title: v.string(),
+    file: optionalText,
+    sha256: optionalText,
+    mode: v.optional(mode),
+    intent: v.optional(v.picklist(INTENTS)),
+    design: v.optional(v.record(v.picklist(DESIGN_ITEMS), v.string())),
+  }),
+  /** The approver's lowering of the mode. It covers the exact entries, and these other files. */
+  lowered: v.optional(v.strictObject({ from: mode, to: mode, reason: v.string(), files: v.array(v.string()) })),
   entries: v.array(entrySchema),
   forbidden: v.array(v.strictObject({ path: v.string() })),
 });

@@ -6,9 +6,13 @@ import { recordNamed } from '../approval/stored.ts';
 import { listTree } from '../git/objects.ts';
 import { openRepo, type Repo } from '../git/repo.ts';
 import { withWorkingTree } from '../git/snapshot.ts';
+import { modeNamed, withChosenMode } from '../modes/choice.ts';
+import { modesMatter } from '../modes/needs.ts';
+import { GatesError } from '../report/error.ts';
 import { marks, print } from '../report/output.ts';
 import { count, printable, shellQuote } from '../report/text.ts';
 import { choose, hasTerminal } from '../shell/ask.ts';
+import { proposalToApprove, recordApproval } from '../verdict/approve.ts';
 import { recordDecision } from '../verdict/decision.ts';
 import {
   type Proposal,
@@ -20,6 +24,7 @@ import {
   withFrozenFiles,
 } from '../verdict/proposal.ts';
 import { consent, requireText } from './consent.ts';
+import { formatExpectedMode } from './mode-view.ts';
 import { choosePlan } from './plan-choice.ts';
 import { formatDifference, formatProposal, noListError } from './plan-view.ts';
 
@@ -31,6 +36,9 @@ export interface ApproveOptions {
   replaces?: string;
   add?: boolean;
   condition?: string[];
+  mode?: string;
+  /** Why the mode is lowered. */
+  reason?: string;
   sign?: boolean;
   yes?: boolean;
 }
@@ -40,12 +48,14 @@ export async function approve(options: ApproveOptions): Promise<number> {
   refuseMidOperation(repo);
   const standing = headStanding(repo);
   requirePerson(standing.policy, 'Approving', commandFor(options));
-  const proposal = await propose(repo, standing, options);
+  const listed = await propose(repo, standing, options);
   const named =
     options.replaces === undefined
       ? undefined
       : recordNamed(replaceable(standing), options.replaces, 'record in force');
-  const usual = options.add ? undefined : (named ?? replacedByDefault(proposal, standing));
+  const usual = options.add ? undefined : (named ?? replacedByDefault(listed, standing));
+  const others = standing.approvals.filter((record) => record !== usual);
+  const proposal = withMode(standing, others, listed, options);
 
   const last = usual ?? proposal.renews ?? standing.approvals.at(-1);
   print(
@@ -55,6 +65,7 @@ export async function approve(options: ApproveOptions): Promise<number> {
     )}\n`,
   );
   if (last) print(`${formatDifference(proposal, last)}\n`);
+  if (modesMatter(standing.policy) || options.mode) print(`${formatExpectedMode(standing, others, proposal, usual)}\n`);
   if (standing.range.ontoTarget)
     print(`${printable(standing.range.branch ?? '')} is a target, so the next push spends this approval.\n`);
 
@@ -65,11 +76,8 @@ export async function approve(options: ApproveOptions): Promise<number> {
     print('Not approved. Nothing was recorded.');
     return 1;
   }
-  const { plan, entries, forbidden, conditions } = proposal;
-  const decision = conditions ? 'CONDITIONAL' : 'APPROVED';
-  const draft = { decision, conditions, replaces: replaced?.id, plan, entries, forbidden } as const;
-  const { id } = recordDecision(repo, standing, draft, { how, sign: options.sign });
-  print(`${marks.pass} Approved ${count(entries.length, 'entry', 'entries')} and committed the record ${id}`);
+  const { id } = recordApproval(repo, standing, proposal, { how, replaced, sign: options.sign });
+  print(`${marks.pass} Approved ${count(proposal.entries.length, 'entry', 'entries')} and committed the record ${id}`);
   printOthers(standing, replaced);
   return 0;
 }
@@ -103,7 +111,7 @@ async function propose(
     fromDiff || again !== undefined ? undefined : await choosePlan(repo, file, { verb: 'approve', mayAsk: !yes });
   if (source?.plan.entries.length === 0) throw noListError(source);
   return withWorkingTree(repo, (snapshot, tree) => {
-    const listed = source && proposalOfPlan(source);
+    const listed = source && proposalToApprove(repo, standing, source);
     const proposal =
       listed ?? (fromDiff ? proposalOfDiff(snapshot, tree, standing) : proposalOfRenewal(repo, standing, again));
     const conditions = [
@@ -112,6 +120,17 @@ async function propose(
     const entries = withFrozenFiles(snapshot, tree, proposal.entries);
     return { ...proposal, entries, conditions: conditions.length > 0 ? conditions : undefined };
   });
+}
+
+function withMode(standing: Standing, others: PlanRecord[], proposal: Proposal, options: ApproveOptions): Proposal {
+  if (options.mode === undefined) return proposal;
+  const reason = options.reason === undefined ? undefined : requireText(options.reason, '--reason');
+  const chosen = withChosenMode(standing, others, proposal, { mode: modeNamed(options.mode), reason });
+  if (!chosen.lowered || !agentMark()) return chosen;
+  throw new GatesError(
+    "Lowering a mode is a person's step, even where a coding agent may approve",
+    `Ask a person to run, in their own terminal: ${commandFor(options)}`,
+  );
 }
 
 async function askWhichToReplace(standing: Standing, usual: PlanRecord | undefined): Promise<PlanRecord | undefined> {
@@ -132,8 +151,9 @@ function printOthers({ approvals }: Standing, replaced: PlanRecord | undefined):
 
 const labelOf = ({ id, plan }: PlanRecord): string => printable(`${id} "${plan.title}"`);
 
-function commandFor({ file, fromDiff, again }: ApproveOptions): string {
-  const words = [file, fromDiff && '--from-diff', again !== undefined && '--again', again].filter(
+function commandFor({ file, fromDiff, again, mode, reason }: ApproveOptions): string {
+  const lowering = [mode && '--mode', mode, reason && '--reason', reason];
+  const words = [file, fromDiff && '--from-diff', again !== undefined && '--again', again, ...lowering].filter(
     (word) => typeof word === 'string' && word !== '',
   );
   return ['git gates plan approve', ...words.map((word) => shellQuote(String(word)))].join(' ');

@@ -2,8 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isPlanRecord } from '../approval/record.ts';
 import { recordNamed, recordsAt } from '../approval/stored.ts';
+import type { Mode } from '../config/schema.ts';
 import { listWorkingFiles } from '../git/objects.ts';
 import { openRepo, type Repo, resolveCommit } from '../git/repo.ts';
+import { modeNamed } from '../modes/choice.ts';
+import { formatPlan } from '../modes/skeleton.ts';
 import { formatPlanList } from '../plan/write.ts';
 import { GatesError } from '../report/error.ts';
 import { marks, print, printJson } from '../report/output.ts';
@@ -14,7 +17,8 @@ import { proposalOfPlan } from '../verdict/proposal.ts';
 import { choosePlan, plansFolder } from './plan-choice.ts';
 import { formatProposal, noListError } from './plan-view.ts';
 
-export function newPlan({ name, from }: { name: string; from?: string }): number {
+export function newPlan({ name, from, ...options }: { name: string; from?: string; mode?: string }): number {
+  const mode = options.mode === undefined ? undefined : modeNamed(options.mode);
   const repo = openRepo();
   const folder = plansFolder(repo);
   const title = (name.startsWith(`${folder}/`) ? name.slice(folder.length + 1) : name).replace(/\.md$/i, '').trim();
@@ -30,7 +34,7 @@ export function newPlan({ name, from }: { name: string; from?: string }): number
   }
   writeAtomic(
     join(repo.root, path),
-    from === undefined ? `# ${title}\n\n${readTemplate('plan.md')}` : planFromRecord(repo, from),
+    from === undefined ? formatPlan({ title, mode }, readTemplate('plan.md')) : planFromRecord(repo, from, mode),
   );
   print(
     `${marks.pass} Wrote ${printable(path)}. List the files, then have a person run: git gates plan approve ${shellQuote(path)}`,
@@ -38,13 +42,14 @@ export function newPlan({ name, from }: { name: string; from?: string }): number
   return 0;
 }
 
-function planFromRecord(repo: Repo, id: string): string {
+function planFromRecord(repo: Repo, id: string, mode: Mode | undefined): string {
   const records = recordsAt(repo, resolveCommit(repo, 'HEAD')).filter(isPlanRecord);
   const { plan, entries, forbidden } = recordNamed(records, id, 'record');
-  return `# ${plan.title}\n\n${formatPlanList(
+  const list = formatPlanList(
     entries,
     forbidden.map(({ path }) => path),
-  )}`;
+  );
+  return formatPlan({ ...plan, mode: mode ?? plan.mode }, list);
 }
 
 export async function showPlan({ file, json }: { file?: string; json?: boolean }): Promise<number> {

@@ -3,6 +3,7 @@ import { type Command, command, commandGroup, jsonOption } from './command.ts';
 const fileArgument = { type: 'string', describe: 'The plan; by default the one that is new or edited' } as const;
 const yesOption = { type: 'boolean', alias: 'y', describe: 'Do not ask' } as const;
 const signOption = { type: 'boolean', describe: "Sign the record with git's user.signingkey" } as const;
+const modeOption = { type: 'string', requiresArg: true } as const;
 const reasonOption = {
   type: 'string',
   demandOption: true,
@@ -26,6 +27,8 @@ const approve = command({
         nargs: 1,
         describe: 'Approve on a condition; may be repeated',
       })
+      .option('mode', { ...modeOption, describe: 'Raise the risk mode to this one, or lower it with --reason' })
+      .option('reason', { ...reasonOption, demandOption: false, implies: 'mode', describe: 'Why the mode is lowered' })
       .option('sign', signOption)
       .option('yes', yesOption)
       .conflicts({ file: ['from-diff', 'again'], again: 'from-diff', add: 'replaces' }),
@@ -43,11 +46,14 @@ const create = command({
   usage: 'new <name>',
   summary: 'Start a plan in the plans folder',
   options: (parser) =>
-    parser.positional('name', { type: 'string', demandOption: true, describe: 'The name of its file' }).option('from', {
-      type: 'string',
-      requiresArg: true,
-      describe: 'Start from the list of the record with this id',
-    }),
+    parser
+      .positional('name', { type: 'string', demandOption: true, describe: 'The name of its file' })
+      .option('from', {
+        type: 'string',
+        requiresArg: true,
+        describe: 'Start from the list of the record with this id',
+      })
+      .option('mode', { ...modeOption, describe: 'Write the sections that this risk mode needs' }),
   run: async (options) => (await import('./plan-files.ts')).newPlan(options),
 });
 

@@ -8,24 +8,29 @@ import { isRecordPath } from '../config/paths.ts';
 import { type Change, diffTrees } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
+import { freeze } from '../modes/design.ts';
 import { GatesError } from '../report/error.ts';
 import { frozenStateOf } from '../scope/gate.ts';
 import { isExact } from '../scope/path-index.ts';
 import { isProtected } from '../scope/protected.ts';
 
 /** A list that is put to a person. */
-export interface Proposal extends Pick<PlanRecord, 'plan' | 'entries' | 'forbidden' | 'conditions'> {
+export interface Proposal extends Pick<PlanRecord, 'plan' | 'entries' | 'forbidden' | 'conditions' | 'lowered'> {
   /** The plan file that it was read from. */
   source?: PlanFile;
   /** The approval that it renews. */
   renews?: PlanRecord;
 }
 
+/** The plan file alone. What is approved is `proposalToApprove`, which adds the design file that it names. */
 export function proposalOfPlan(source: PlanFile): Proposal {
   const { name, sha256, plan } = source;
   return {
-    plan: { title: plan.title ?? name, file: name, sha256 },
-    entries: plan.entries.map(({ path, kind, reason }) => ({ path, kind, reason })),
+    plan: { title: plan.title ?? name, file: name, sha256, ...freeze(source) },
+    // The reader expands braces, so any that are left belong to a quoted name.
+    entries: plan.entries.map(({ path, kind, reason }) => {
+      return { path, kind, reason, literal: isPattern(path.replaceAll('*', '')) || undefined };
+    }),
     forbidden: plan.forbidden.map(({ path }) => ({ path })),
     source,
   };

@@ -3,6 +3,7 @@ import { type PlanRecord, recordPath } from '../approval/record.ts';
 import type { Standing } from '../approval/standing.ts';
 import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
+import { isPlanOptional } from '../modes/verdict.ts';
 import { blocks, type Finding } from '../report/finding.ts';
 import { judgeScope } from '../scope/gate.ts';
 import { editedTests, untouchedEntries } from '../scope/notes.ts';
@@ -15,6 +16,7 @@ export function scopeFindings(repo: Repo, standing: Standing, config: Config): F
     changes,
     approvals,
     adopting,
+    planOptional: isPlanOptional(standing),
     exempt: config.scope.exempt,
     workspaceLocks: workspaceLocks(repo, range.tree, changes),
     generatedIndexes: generatedIndexChanges(repo, { dirs: config.adr.dirs, changes }),

@@ -1,8 +1,10 @@
 import { lintAdrRange } from '../adr/gate.ts';
 import type { Standing } from '../approval/standing.ts';
+import type { Config } from '../config/schema.ts';
 import { type EvidenceQuestion, judgeEvidence } from '../evidence/gate.ts';
 import type { Repo } from '../git/repo.ts';
 import { readModeRecords } from '../modes/records.ts';
+import { explainMode, judgeMode, type ModeQuestion } from '../modes/verdict.ts';
 import { blocks, type Decision, decide, type Finding } from '../report/finding.ts';
 import { configInForce, judgeTipConfig } from './config.ts';
 import { scopeFindings } from './scope.ts';
@@ -22,6 +24,8 @@ export interface VerdictOptions {
 
 export interface Verdict {
   standing: Standing;
+  /** The config whose checks apply. */
+  config: Config;
   decision: Decision;
   findings: Finding[];
   /** The ways on for all changes outside the plan at once; each finding's own fix names only its path. */
@@ -33,9 +37,10 @@ export async function judge(repo: Repo, standing: Standing, options: VerdictOpti
   const { range, changes } = standing;
   const config = configInForce(repo, standing);
   const waivers = freshWaivers(repo, standing);
+  const records = readModeRecords(standing.added);
   const gated = applyWaivers(waivers, [
     ...standing.findings,
-    ...readModeRecords(standing.added).findings,
+    ...records.findings,
     ...judgeTipConfig(repo, standing),
     ...scopeFindings(repo, standing, config),
     ...lintAdrRange(repo, { base: range.base, tip: range.tree, dirs: config.adr.dirs, changes }),
@@ -48,11 +53,22 @@ export async function judge(repo: Repo, standing: Standing, options: VerdictOpti
       (await judgeEvidence(repo, { tip, tree: range.tree, config, source, quiet: options.quiet })))
     : [];
 
+  const skipsProof = [...gated, ...evidence].some(blocks) || waivers.some(({ gate }) => gate === 'mode/tdd');
+  const question = { config, records, source: proofSource(options, skipsProof), quiet: options.quiet, isDirty: !tip };
+  const modes = standing.policy.modes.enforce
+    ? explainMode(standing, applyWaivers(waivers, await judgeMode(repo, standing, question)))
+    : [];
+
   const { findings, scopeFix } = withWaysOn(
-    [...gated, ...evidence, ...staleWaiverNotes(standing, waivers)],
+    [...gated, ...evidence, ...modes, ...staleWaiverNotes(standing, waivers)],
     waysOn(repo, standing, options.uncommitted),
   );
-  return { standing, decision: decide(findings), findings, scopeFix };
+  return { standing, config, decision: decide(findings), findings, scopeFix };
+}
+
+function proofSource({ evidence }: VerdictOptions, skipsRun: boolean): ModeQuestion['source'] {
+  if (evidence === 'required-trailers') return 'trailers';
+  return evidence === 'run' && skipsRun ? 'stored' : evidence;
 }
 
 function evidenceSource(

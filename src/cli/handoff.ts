@@ -1,0 +1,90 @@
+import { join } from 'node:path';
+import { MAX_RECORD_BYTES } from '../approval/envelope.ts';
+import { parseRecord } from '../approval/record.ts';
+import type { Standing } from '../approval/standing.ts';
+import { HANDOFFS_FOLDER } from '../config/paths.ts';
+import { typedPath } from '../git/repo.ts';
+import { modeOfChanges } from '../modes/assess.ts';
+import { designOf } from '../modes/design.ts';
+import { blankHandoff, formatSections, readHandoff, type Sections, unwrittenSections } from '../modes/handoff.ts';
+import { formatHandoff, handoffFacts } from '../modes/handoff-facts.ts';
+import { proofLedger, runLedger, storedLedger } from '../modes/ledger.ts';
+import { hasNeed } from '../modes/needs.ts';
+import { type Handoff, readModeRecords } from '../modes/records.ts';
+import { proveTestFirst } from '../modes/test-first.ts';
+import { GatesError } from '../report/error.ts';
+import type { Finding } from '../report/finding.ts';
+import { formatFindings } from '../report/format.ts';
+import { marks, print, printJson } from '../report/output.ts';
+import { printable, shellQuote } from '../report/text.ts';
+import { readText, writeAtomic } from '../shell/files.ts';
+import { configInForce } from '../verdict/config.ts';
+import { freshWaivers } from '../verdict/waivers.ts';
+import { type CommittedWork, committedWork, recordAbout } from './content-record.ts';
+
+const DRAFT_HINT = '<!-- Replace each TODO; "None" is an answer. Files and evidence are filled in from git. -->';
+
+/** The written sections come from the named file, else the draft, else the last handoff of this change. */
+export async function handoff({ file, write, json }: { file?: string; write?: boolean; json?: boolean }) {
+  const work = committedWork('hand off');
+  const { repo, standing } = work;
+  const path = file ?? draftPath(standing);
+  const text = readText(file === undefined ? join(repo.root, path) : typedPath(file), path, MAX_RECORD_BYTES);
+  if (file !== undefined && text === undefined) {
+    throw new GatesError(`There is no handoff at ${file}`, 'Start one: git gates handoff --write');
+  }
+  const last = readModeRecords(standing.added).handoffs.at(-1);
+  const written = text === undefined ? last?.sections : readHandoff(text);
+  const sections = written ?? blankHandoff(designOf(standing.approvals));
+  if (!write) return show(work, sections, last, json);
+
+  const again = `git gates handoff --write${file === undefined ? '' : ` ${shellQuote(file)}`}`;
+  const fix = `Fill in ${path}, then run: ${again}`;
+  if (text === undefined) {
+    writeAtomic(join(repo.root, path), `${['# Handoff', DRAFT_HINT, ...formatSections(sections)].join('\n\n')}\n`);
+  }
+  const unwritten = written ? unwrittenSections(written) : ['the draft is new, and still to be written'];
+  if (unwritten.length === 0) return record(work, sections);
+  return refuse(unwritten.map((message) => ({ code: 'mode/handoff', severity: 'block', path, message, fix })));
+}
+
+/** The dot keeps it from being taken for a plan. The change's first record is in its name, so later work starts afresh. */
+function draftPath({ policy, range, added }: Standing): string {
+  const [first] = added
+    .flatMap(({ path, content }) => parseRecord(path, content).record ?? [])
+    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  const branch = (range.branch ?? 'head').replace(/[^\p{L}\p{N}]+/gu, '-');
+  return `${policy.scope.plans}/.handoff-${branch}-${(first?.id ?? range.base).slice(-6)}.md`;
+}
+
+function show({ repo, standing, content }: CommittedWork, sections: Sections, last?: Handoff, json?: boolean): number {
+  const facts = handoffFacts(repo, standing, content);
+  const fresh = last?.content === content ? last : undefined;
+  const ledger = fresh?.ledger ?? storedLedger(repo, standing, configInForce(repo, standing));
+  if (json) printJson({ record: fresh?.id ?? null, ...facts, sections, ledger });
+  else print(formatHandoff(facts, sections, ledger));
+  return 0;
+}
+
+async function record(work: CommittedWork, sections: Sections): Promise<number> {
+  const { repo, standing } = work;
+  const config = configInForce(repo, standing);
+  const waived = freshWaivers(repo, standing).map(({ gate }) => gate);
+  const checks = waived.includes('evidence')
+    ? { ledger: storedLedger(repo, standing, config), findings: [] }
+    : await runLedger(repo, standing, config);
+  if (checks.findings.length > 0) return refuse(checks.findings);
+
+  const needsProof =
+    config.modes.enforce && hasNeed(modeOfChanges(standing).mode, 'tdd') && !waived.includes('mode/tdd');
+  const proof = await proveTestFirst(repo, standing, { config, source: needsProof ? 'run' : 'stored' });
+  const ledger = [...proofLedger(repo, proof), ...checks.ledger];
+  const { id } = recordAbout(work, { kind: 'handoff', folder: HANDOFFS_FOLDER }, { sections, ledger });
+  print(`${marks.pass} Recorded the handoff as ${printable(id)}`);
+  return 0;
+}
+
+function refuse(findings: readonly Finding[]): number {
+  print(`${marks.block} The handoff was not recorded\n\n${formatFindings(findings)}`);
+  return 1;
+}

@@ -1,0 +1,98 @@
+import { basename } from 'node:path/posix';
+import type { PlanRecord } from '../approval/record.ts';
+import type { Standing } from '../approval/standing.ts';
+import { compileGlobs } from '../config/glob.ts';
+import { LOCK_FILES } from '../config/paths.ts';
+import { type Config, MODES, type Mode } from '../config/schema.ts';
+import { listPaths } from '../evidence/doubts.ts';
+import { count } from '../report/text.ts';
+import { isExact, PathIndex } from '../scope/path-index.ts';
+import { isInstallerFile } from '../scope/protected.ts';
+import { isAtLeast } from './needs.ts';
+
+const FEWEST_FILES: Record<Mode, number> = { 'ultra-light': 0, light: 2, standard: 3, 'high-risk': 6, critical: 16 };
+
+/** An approval, or a plan that awaits one. */
+export type Planned = Pick<PlanRecord, 'plan' | 'entries'> & Partial<Pick<PlanRecord, 'lowered' | 'by' | 'how'>>;
+
+export interface Reason {
+  source: 'files' | 'risk' | 'plan';
+  mode: Mode;
+  text: string;
+}
+
+export interface Assessment {
+  mode: Mode;
+  /** The files that were counted. */
+  paths: readonly string[];
+  /** Highest first. */
+  reasons: Reason[];
+  /** The last lowering. It no longer holds once `grownBy` names a file. */
+  lowered?: { from: Mode; to: Mode; by?: string; reason: string; grownBy: string[] };
+}
+
+/** The mode of the files really changed. */
+export function modeOfChanges(standing: Standing): Assessment {
+  return assess(changedPaths(standing), standing.approvals, standing.policy.modes.risk);
+}
+
+/** The mode that the work will have once the plans are carried out. A folder or pattern is at least one file. */
+export function expectedMode(standing: Standing, plans: readonly Planned[] = standing.approvals): Assessment {
+  const changed = changedPaths(standing);
+  const entries = plans.flatMap((plan) => plan.entries);
+  const index = new PathIndex(entries);
+  const begun = new Set(changed.flatMap((path) => index.around(path)));
+  const planned = entries.filter((entry) => !begun.has(entry)).map(({ path }) => path.replace(/\/$/, '/*'));
+  return assess([...new Set([...changed, ...planned])], plans, standing.policy.modes.risk);
+}
+
+/** The mode of the changes; until a file has changed, the one that the approved plans lead to. */
+export function modeSoFar(standing: Standing): Assessment & { hasBegun: boolean } {
+  const hasBegun = changedPaths(standing).length > 0;
+  return { ...(hasBegun ? modeOfChanges(standing) : expectedMode(standing)), hasBegun };
+}
+
+function changedPaths({ changes, adopting }: Standing): string[] {
+  return changes.map(({ path }) => path.normalize('NFC')).filter((path) => !(adopting && isInstallerFile(path)));
+}
+
+export function assess(paths: readonly string[], plans: readonly Planned[], risk: Config['modes']['risk']): Assessment {
+  const bySize = MODES.findLast((mode) => paths.length >= FEWEST_FILES[mode]) ?? 'ultra-light';
+  const byRisk = MODES.flatMap((mode): Reason[] => {
+    const risky = paths.filter(compileGlobs(risk[mode] ?? []));
+    return risky.length > 0 ? [{ source: 'risk', mode, text: `modes.risk names ${listPaths(risky)}` }] : [];
+  });
+  const byFiles: Reason = { source: 'files', mode: bySize, text: count(paths.length, 'file') };
+  const reasons = [byFiles, ...byRisk, ...plans.flatMap(declaredBy)].sort(
+    (a, b) => MODES.indexOf(b.mode) - MODES.indexOf(a.mode),
+  );
+  const unlowered = highest(reasons);
+
+  // An agent that may approve could otherwise lower its way past the need for a person.
+  const lowering = plans.findLast(({ lowered, how }) => lowered && how !== 'agent');
+  if (!lowering?.lowered) return { mode: unlowered, paths, reasons };
+  const { from, to, reason, files } = lowering.lowered;
+  const seen = new Set([...lowering.entries.filter(isExact).map(({ path }) => path.normalize('NFC')), ...files]);
+  const grownBy = paths.filter((path) => !seen.has(path) && !LOCK_FILES.has(basename(path)));
+  const ceiling = highest([{ mode: to }, ...plans.slice(plans.indexOf(lowering) + 1).flatMap(declaredBy)]);
+  const mode = grownBy.length === 0 && isAtLeast(unlowered, ceiling) ? ceiling : unlowered;
+  return { mode, paths, reasons, lowered: { from, to, by: lowering.by, reason, grownBy } };
+}
+
+function declaredBy({ plan: { mode, title } }: Planned): Reason[] {
+  return mode ? [{ source: 'plan', mode, text: `the plan "${title}" says so` }] : [];
+}
+
+function highest(reasons: readonly { mode: Mode }[]): Mode {
+  return MODES.findLast((mode) => reasons.some((reason) => reason.mode === mode)) ?? 'ultra-light';
+}
+
+/** Why the change has its mode, in a few words. */
+export function whyMode({ mode, reasons, lowered }: Assessment): string {
+  const [top] = reasons;
+  if (lowered && top?.mode !== mode) return `lowered from ${top?.mode}: ${lowered.reason}`;
+  const lapse = lowered?.grownBy.length
+    ? `; the lowering to ${lowered.to} ended, as the change has grown by ${listPaths(lowered.grownBy)}`
+    : '';
+  return `${top?.text}${lapse}`;
+}

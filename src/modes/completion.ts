@@ -1,0 +1,63 @@
+import type { Design } from '../approval/record.ts';
+import type { Standing } from '../approval/standing.ts';
+import type { Config, Mode } from '../config/schema.ts';
+import { blocks, type Finding } from '../report/finding.ts';
+import { modeSoFar } from './assess.ts';
+import { judgeApprovers, judgeDesign } from './gate.ts';
+import { hasNeed, needsPlan } from './needs.ts';
+
+export type Phase = 'context' | 'requirements' | 'design' | 'build' | 'verify and hand off';
+export type ConditionState = 'met' | 'open' | 'waived' | 'not needed';
+export type Conditions = Record<'design' | 'test-first' | 'review' | 'evidence' | 'human approval', ConditionState>;
+
+export interface Completion {
+  mode: Mode;
+  phase: Phase;
+  conditions: Conditions;
+}
+
+export interface Progress {
+  standing: Standing;
+  config: Config;
+  /** The verdict's, after waivers. */
+  findings: readonly Finding[];
+  isDirty: boolean;
+  /** The design of a plan that awaits approval. */
+  draft: Design | undefined;
+}
+
+/** Until a file has changed, the conditions are those of the mode that the approved plans lead to. */
+export function completionOf(progress: Progress): Completion {
+  const { standing, config } = progress;
+  const { approvals, policy } = standing;
+  const { mode, hasBegun } = modeSoFar(standing);
+  const byPerson = approvals.some(({ how }) => how !== 'agent');
+  const awaitsPlan = !hasBegun && approvals.length === 0 && needsPlan(mode, policy);
+  const findings = hasBegun ? progress.findings : [...judgeApprovers(mode, approvals), ...judgeDesign(mode, approvals)];
+
+  const stateOf = (codes: RegExp, isNeeded: boolean, canBeMet: boolean): ConditionState => {
+    const blocksIn = (list: readonly Finding[]) => list.some((finding) => blocks(finding) && codes.test(finding.code));
+    if (blocksIn(findings)) return 'open';
+    if (findings.some(({ code, message }) => code === 'waived' && codes.test(message))) return 'waived';
+    if (!isNeeded) return 'not needed';
+    return canBeMet ? 'met' : 'open';
+  };
+  const conditions = {
+    design: stateOf(/^mode\/(design|rollback)/, hasNeed(mode, 'design'), true),
+    'test-first': stateOf(/^mode\/tdd/, hasNeed(mode, 'tdd'), hasBegun),
+    review: stateOf(/^mode\/review/, hasNeed(mode, 'review'), hasBegun),
+    evidence: stateOf(/^evidence/, Object.keys(config.checks).length > 0, hasBegun),
+    'human approval': stateOf(/^(scope|approval|mode\/approval)/, byPerson || awaitsPlan, byPerson),
+  };
+  return { mode, phase: phaseOf(progress, conditions, hasBegun), conditions };
+}
+
+function phaseOf({ standing, draft, isDirty }: Progress, conditions: Conditions, hasBegun: boolean): Phase {
+  const isOpen = (name: keyof Conditions) => conditions[name] === 'open';
+  if (standing.approvals.length === 0 && (!hasBegun || isOpen('human approval'))) {
+    if (!draft && !hasBegun) return 'context';
+    return draft?.goal ? 'design' : 'requirements';
+  }
+  if (isOpen('design') || isOpen('human approval')) return 'design';
+  return !hasBegun || isDirty || isOpen('evidence') || isOpen('test-first') ? 'build' : 'verify and hand off';
+}

@@ -1,0 +1,95 @@
+import { basename, dirname } from 'node:path/posix';
+import { isInForce } from '../adr/status.ts';
+import { readWorkingIndex } from '../adr/working-index.ts';
+import type { Design, Entry } from '../approval/record.ts';
+import type { Standing } from '../approval/standing.ts';
+import { compileGlob, isPattern } from '../config/glob.ts';
+import type { Config } from '../config/schema.ts';
+import { listWorkingFiles } from '../git/objects.ts';
+import type { Repo } from '../git/repo.ts';
+import { markdownCode } from '../report/markdown.ts';
+import { printable } from '../report/text.ts';
+import { Grants } from '../scope/grants.ts';
+import { isTestFile } from '../scope/notes.ts';
+import { foldersAbove, isExact } from '../scope/path-index.ts';
+import { designOf, formatDesign } from './design.ts';
+import { bullets, documentOf, fileBullets, section } from './markdown.ts';
+
+export interface WorkContext {
+  files: Pick<Entry, 'path' | 'kind' | 'reason'>[];
+  design: Design;
+  tests: string[];
+  conditions: string[];
+  adrs: { id: string; path: string; title: string }[];
+  commands: { name: string; run: string }[];
+  forbidden: string[];
+}
+
+const PATH_LIKE = /[\p{L}\p{N}_@.*/[\]-]+/gu;
+const SAYS_NOTHING = new Set(['', 'index', 'main', 'mod', 'lib', 'init']);
+
+/** All comes from the approvals and the repository, so a clone without the plan has the same context. */
+export function contextOf(repo: Repo, { approvals }: Standing, config: Config): WorkContext {
+  const entries = approvals.flatMap((approval) => approval.entries);
+  const grants = new Grants(approvals);
+  const existing = listWorkingFiles(repo).map((path) => path.normalize('NFC'));
+  const reached = existing.filter((path) => grants.of(path).length > 0);
+  const targets = new Set([...entries.filter(isExact).map(({ path }) => path), ...reached]);
+  const subjects = new Set([...targets].map(subjectOf));
+  const namesTarget = mentionMatcher(targets);
+  return {
+    files: entries.map(({ path, kind, reason }) => ({ path, kind, reason })),
+    design: designOf(approvals),
+    tests: existing.filter((path) => isTestFile(path) && subjects.has(subjectOf(path))),
+    conditions: approvals.flatMap(({ conditions = [] }) => conditions),
+    adrs: readWorkingIndex(repo, config.adr.dirs)
+      .records.filter(
+        ({ status, text }) => isInForce(status) && text.normalize('NFC').match(PATH_LIKE)?.some(namesTarget),
+      )
+      .map(({ label, path, title }) => ({ id: label, path, title })),
+    commands: Object.entries(config.checks).map(([name, { run }]) => ({ name, run })),
+    forbidden: approvals.flatMap(({ forbidden }) => forbidden.map(({ path }) => path)),
+  };
+}
+
+export function formatContext(title: string, context: WorkContext): string {
+  const { constraints, nonGoals, alternatives: _, ...specification } = context.design;
+  const adrs = context.adrs.map(({ id, path, title }) => `${printable(`${id} ${title}`)} (${markdownCode(path)})`);
+  const commands = context.commands.map(({ name, run }) => `${name}: ${markdownCode(run)}`);
+  return documentOf([
+    `# Context: ${title}`,
+    section('Target files', [fileBullets(context.files)]),
+    section('Specification', formatDesign(specification, '###'), 'The plan has none beyond its file list.'),
+    section('Existing tests', [bullets(context.tests.map(markdownCode))], 'None is named after these files.'),
+    section('Constraints', [constraints, bullets(context.conditions.map((text) => `Approved on condition: ${text}`))]),
+    section('ADRs in force that name these paths', [bullets(adrs)]),
+    section('Commands', [bullets([...commands, 'every check, on the files as they are: `git gates check`'])]),
+    section('Out of scope', [
+      nonGoals,
+      bullets([...context.forbidden.map(markdownCode), 'Any file not listed above.']),
+    ]),
+  ]);
+}
+
+/** What a file and its tests share: `tax` for `tax.ts`, `test_tax.py`, `TaxTest.java` and `tax/index.ts`. */
+function subjectOf(path: string): string {
+  const [stem = ''] = basename(path).split('.');
+  const subject = stem
+    .replace(/^tests?(_|$)|[_-](test|spec)$|(Tests?|Spec)$/, '')
+    .replace(/[_-]/g, '')
+    .toLowerCase();
+  return SAYS_NOTHING.has(subject) && dirname(path) !== '.' ? subjectOf(dirname(path)) : subject || path;
+}
+
+/** Whether a word of an ADR is one of the files, the name of one, a folder above one, or a pattern for one. */
+function mentionMatcher(targets: ReadonlySet<string>): (word: string) => boolean {
+  const paths = [...targets];
+  const names = paths.map((path) => basename(path)).filter((name) => name.includes('.'));
+  const known = new Set([...paths, ...names, ...paths.flatMap(foldersAbove)]);
+  return (word) => {
+    const path = word.slice(0, 300).replace(/^(\.{0,2}\/)+|^\*\*(?!\/)|(?<!\/)\*\*$|\.{1,3}$/g, '');
+    if (isPattern(path)) return path.includes('/') && paths.some(compileGlob(path));
+    // A bare word such as "test" is prose, even where a folder has that name.
+    return /[./]/.test(path) && (known.has(path) || known.has(`${path}/`));
+  };
+}

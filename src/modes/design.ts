@@ -1,0 +1,135 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { clipBytes } from '../adr/bytes.ts';
+import { openPlanFile, type PlanFile, planFilesIn, undecidedPlans } from '../approval/plan-file.ts';
+import { DESIGN_ITEMS, type Design, type DesignItem, type PlanRecord } from '../approval/record.ts';
+import type { Standing } from '../approval/standing.ts';
+import { recordsAt } from '../approval/stored.ts';
+import type { Mode } from '../config/schema.ts';
+import { type Repo, repoPath } from '../git/repo.ts';
+import { MAX_PLAN_BYTES } from '../plan/read.ts';
+import { readText } from '../shell/files.ts';
+import { declaredIntent } from './intent.ts';
+import { designItemsOf } from './needs.ts';
+import { anyOf, isPlaceholder, type Parts, readLabelled, readParts } from './prose.ts';
+
+// All sections together must leave a record room for its file list.
+const LONGEST_SECTION_BYTES = 16_000;
+
+export const DESIGN_PARTS: Parts<DesignItem> = {
+  problem: {
+    heading: 'Problem',
+    names: anyOf(
+      'problems?(?: statement)?|background|context|motivation|(?:解決(?:する|したい)|現状の)?(?:課題|問題点?)|背景',
+    ),
+  },
+  goal: { heading: 'Goal', names: anyOf('goals?|objectives?|purpose|aims?|目的|目標|ゴール') },
+  nonGoals: {
+    heading: 'Non-goals',
+    names: anyOf('non ?goals?|out of scope|not in scope|非(?:目的|目標|ゴール)|やらないこと|対象外|スコープ外'),
+  },
+  requirements: {
+    heading: 'Acceptance criteria',
+    names: anyOf('(?:acceptance|success) criteria|requirements|done when|受け?入れ?(?:条件|基準)|完了条件|要件'),
+  },
+  specification: {
+    heading: 'Specification',
+    names: anyOf('(?:functional |technical )?spec(?:ification)?s?|(?:expected )?behaviou?r|(?:機能|詳細)?仕様'),
+  },
+  constraints: { heading: 'Constraints', names: anyOf('constraints|制約(?:条件|事項)?') },
+  alternatives: {
+    heading: 'Alternatives',
+    names: anyOf(
+      '(?:considered |rejected |other )?(?:alternatives?|options)(?: considered)?|alternative approaches|(?:検討した)?(?:代替案|選択肢)',
+    ),
+  },
+  approach: {
+    heading: 'Chosen approach',
+    names: anyOf(
+      '(?:(?:chosen|selected|proposed|recommended|implementation|technical) )?(?:approach|solution)|chosen option|decision|' +
+        '採用(?:する|した)?(?:案|方針|アプローチ)|(?:実装|設計)?方針|アプローチ|解決策',
+    ),
+  },
+  risks: { heading: 'Risks', names: anyOf('(?:known )?risks?(?: assessment| analysis)?|リスク|懸念(?:点|事項)?') },
+  testApproach: {
+    heading: 'Test approach',
+    names: anyOf(
+      '(?:test(?:ing)?|verification) (?:approach|plan|strategy)|testing|verification|how to test|(?:テスト|検証)(?:方針|計画|方法|戦略)|検証',
+    ),
+  },
+  rollback: {
+    heading: 'Rollback plan',
+    names: anyOf(
+      '(?:roll ?back|back ?out)(?: plan| strategy| procedure)?|(?:ロールバック|切り?戻し)(?:計画|手順|方針|方法)?',
+    ),
+  },
+};
+
+const DESIGN_LABEL = anyOf('design(?: doc(?:ument)?| file)?|設計(?:書|ファイル|ドキュメント)?');
+const NAMED_FILE = /\]\(([^()]+\.md)\)|`([^`]+\.md)`|^(?:see )?(\S+\.md)\b/i;
+const NOTHING = /^(?:[-*] )?(?:none|nothing|n\/?a|(?:特に|該当)?(?:なし|無し))[.。]?$/i;
+const MAY_BE_NOTHING: DesignItem[] = ['nonGoals', 'alternatives', 'risks', 'constraints'];
+
+/** What an approval freezes of a plan besides its list, so that a clone without the plan can judge it. */
+export function freeze({ text, plan }: PlanFile): Pick<PlanRecord['plan'], 'mode' | 'intent' | 'design'> {
+  const labelled = readLabelled(text);
+  return {
+    mode: plan.mode,
+    intent: declaredIntent(labelled),
+    design: written(readParts(text, DESIGN_PARTS, labelled)),
+  };
+}
+
+/** The design of the newest plan that awaits a decision, while none is approved. */
+export function draftDesign(repo: Repo, { approvals, policy, range }: Standing): Design | undefined {
+  if (approvals.length > 0) return undefined;
+  const [file] = undecidedPlans(planFilesIn(join(repo.root, policy.scope.plans)), recordsAt(repo, range.tip));
+  return file === undefined ? undefined : (freeze(openPlanFile(repo, file)).design ?? {});
+}
+
+/** The designs of several plans add up. */
+export function designOf(plans: readonly Pick<PlanRecord, 'plan'>[]): Design {
+  return Object.fromEntries(
+    DESIGN_ITEMS.flatMap((item) => {
+      const texts = new Set(plans.flatMap(({ plan }) => written(plan.design)?.[item] ?? []));
+      return texts.size > 0 ? [[item, [...texts].join('\n\n')]] : [];
+    }),
+  );
+}
+
+export function missingItems(mode: Mode, design: Design): DesignItem[] {
+  return DESIGN_ITEMS.filter((item) => designItemsOf(mode).includes(item) && !design[item]);
+}
+
+export const headingsOf = (items: readonly DesignItem[]): string =>
+  items.map((item) => DESIGN_PARTS[item].heading).join(', ');
+
+/** As Markdown sections. */
+export function formatDesign(design: Design, marks = '##'): string[] {
+  return DESIGN_ITEMS.flatMap((item) =>
+    design[item] ? `${marks} ${DESIGN_PARTS[item].heading}\n\n${design[item]}` : [],
+  );
+}
+
+/** The sections that say something; undefined where none does. */
+function written(sections: Design = {}): Design | undefined {
+  const kept = DESIGN_ITEMS.flatMap((item) => {
+    const text = clipBytes(sections[item] ?? '', LONGEST_SECTION_BYTES);
+    const saysNothing = isPlaceholder(text) || (NOTHING.test(text) && !MAY_BE_NOTHING.includes(item));
+    return saysNothing ? [] : [[item, text]];
+  });
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+/** The sections of the file that a plan names as its design. Nothing outside the repository enters a record. */
+export function namedDesign(repo: Repo, { name, text }: PlanFile): Design | undefined {
+  if (!/\.md\b/i.test(text)) return undefined;
+  const { mention = '' } = readParts(text, { mention: { heading: 'Design', names: DESIGN_LABEL } }, readLabelled(text));
+  const path = NAMED_FILE.exec(mention.slice(0, 500))?.slice(1).find(Boolean);
+  // A bare path is from the root, and a link from the plan's folder.
+  const file = (path ? [join(repo.root, path), join(repo.root, dirname(name), path)] : []).find(
+    (each) => existsSync(each) && !repoPath(repo, realpathSync(each)).startsWith('../'),
+  );
+  const design = file && readText(file, repoPath(repo, file), MAX_PLAN_BYTES);
+  return design ? written(readParts(design, DESIGN_PARTS, readLabelled(design))) : undefined;
+}

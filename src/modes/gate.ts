@@ -1,0 +1,139 @@
+import { type PlanRecord, recordPath } from '../approval/record.ts';
+import { HANDOFFS_FOLDER, REVIEWS_FOLDER } from '../config/paths.ts';
+import type { Mode } from '../config/schema.ts';
+import type { Finding } from '../report/finding.ts';
+import { shellQuote } from '../report/text.ts';
+import { designOf, headingsOf, missingItems } from './design.ts';
+import { unwrittenSections } from './handoff.ts';
+import { hasNeed, type Need } from './needs.ts';
+import type { Handoff, Review } from './records.ts';
+import type { Proof } from './test-first.ts';
+
+const REVIEW_STEPS = 'Give a fresh reviewer the output of: git gates review prompt\nThen: git gates review record FILE';
+const waiverOf = (need: Need) => `have a person run: git gates waive mode/${need} --reason TEXT`;
+
+const block = (need: Need, message: string, fix: string, more?: Partial<Finding>): Finding => ({
+  code: `mode/${need}`,
+  severity: 'block',
+  message,
+  fix,
+  ...more,
+});
+
+export function judgeApprovers(mode: Mode, approvals: readonly PlanRecord[]): Finding[] {
+  if (!hasNeed(mode, 'approval')) return [];
+  return approvals
+    .filter(({ how }) => how === 'agent')
+    .map(({ id }) =>
+      block(
+        'approval',
+        `approved by a coding agent, and a ${mode} change needs a person`,
+        `Have a person run: git gates plan approve --again ${id}`,
+        { path: recordPath(id) },
+      ),
+    );
+}
+
+export function judgeDesign(mode: Mode, approvals: readonly PlanRecord[]): Finding[] {
+  const missing = missingItems(mode, designOf(approvals));
+  const last = approvals.at(-1);
+  const file = last?.plan.file;
+  const start = `git gates plan new NAME --mode ${mode}${last ? ` --from ${last.id}` : ''}`;
+  const fix = file
+    ? `Write the missing sections in ${file}, then have a person run: git gates plan approve ${shellQuote(file)}\n` +
+      `Without that file, start from the record: ${start}`
+    : `Write a plan with those sections (${start}), then have a person run: git gates plan approve`;
+  const groups = {
+    design: missing.filter((item) => item !== 'rollback'),
+    rollback: missing.filter((item) => item === 'rollback'),
+  };
+  return (['design', 'rollback'] as const)
+    .filter((need) => groups[need].length > 0)
+    .map((need) => block(need, `no approved plan has written: ${headingsOf(groups[need])}`, fix));
+}
+
+export function ownBranchNeeded(mode: Mode, branch: string): Finding {
+  return block(
+    'branch',
+    `a ${mode} change needs a branch of its own, and ${branch} is a target`,
+    'Take the work to a new branch, and push that: git switch --create NAME && git push --set-upstream origin NAME',
+  );
+}
+
+/** `canRunLater` tells a clone, where the proof is still to be run, from a place where none ever is. */
+export function judgeProof(proof: Proof, canRunLater: boolean): Finding[] {
+  const nothingToTest = `If there is nothing to test, ${waiverOf('tdd')}`;
+  const writeTest = `Commit a test that fails without the change, then prove it: git gates verify\n${nothingToTest}`;
+  switch (proof.state) {
+    case 'proven':
+      return [];
+    case 'no-check':
+      return [
+        block('tdd', 'the policy has no check that could run a test', `Add one to "checks", or ${waiverOf('tdd')}`),
+      ];
+    case 'no-tests':
+      return [block('tdd', 'no test was added or changed', writeTest)];
+    case 'no-source':
+      return [block('tdd', 'only tests changed, so none can have failed first', nothingToTest)];
+    case 'passes-on-base':
+      return [block('tdd', "the changed tests pass on the base's source too", writeTest)];
+    case 'not-run': {
+      const message = "the changed tests have not been run on the base's source";
+      return canRunLater
+        ? [block('tdd', message, 'Commit the work, then prove that its tests failed first: git gates verify')]
+        : [{ code: 'mode/tdd', severity: 'warn', message: `${message}, as no check runs here` }];
+    }
+    case 'inconclusive': {
+      const { result } = proof;
+      const [why, fix] =
+        result.state === 'unproven'
+          ? [result.doubt.why, result.doubt.fix]
+          : [
+              `${result.name} fails in a copy even without them`,
+              'If the copy lacks a file, name it in isolate.copy. If the target is broken, mend it and rebase.',
+            ];
+      const message = `cannot tell whether the changed tests failed first: ${why}`;
+      return [block('tdd', message, `${fix}\nOr ${waiverOf('tdd')}`, { detail: result.tail })];
+    }
+  }
+}
+
+/** Every review of the same content counts, so an empty one takes nothing back. Nor does an edit that nobody reviews. */
+export function judgeReviews(mode: Mode, reviews: readonly Review[], content: string | undefined): Finding[] {
+  const blocksHere = (severity: string) => severity === 'critical' || (severity === 'major' && mode === 'critical');
+  const fresh = reviews.filter((review) => review.content === content);
+  if (fresh.length > 0) {
+    const fix = `Mend it and commit, then review again: git gates review prompt\nIf the finding is wrong, ${waiverOf('review')}`;
+    return fresh.flatMap(({ reviewer, findings }) =>
+      findings
+        .filter(({ severity }) => severity === 'critical' || severity === 'major')
+        .map(({ severity, message, path, line }): Finding => {
+          const text = `${severity}, says ${reviewer}: ${message}`;
+          return blocksHere(severity)
+            ? block('review', text, fix, { path, line })
+            : { code: 'mode/review', severity: 'warn', message: text, path, line };
+        }),
+    );
+  }
+  const last = reviews.at(-1);
+  if (!last) return hasNeed(mode, 'review') ? [block('review', 'no review is recorded', REVIEW_STEPS)] : [];
+  const wasBlocked = reviews.some(
+    (review) => review.content === last.content && review.findings.some(({ severity }) => blocksHere(severity)),
+  );
+  if (!wasBlocked && !hasNeed(mode, 'review')) return [];
+  const message = `stale: the change was edited after this review${wasBlocked ? ', and its findings need a second look' : ''}`;
+  return [block('review', message, REVIEW_STEPS, { path: `${REVIEWS_FOLDER}${last.id}.json` })];
+}
+
+export function judgeHandoffs(mode: Mode, handoffs: readonly Handoff[], content: string | undefined): Finding[] {
+  if (!hasNeed(mode, 'handoff')) return [];
+  const fix = 'When the work is committed, write the handoff: git gates handoff --write';
+  const handoff = handoffs.findLast((each) => each.content === content) ?? handoffs.at(-1);
+  if (!handoff) return [block('handoff', 'no handoff is recorded', fix)];
+  const path = `${HANDOFFS_FOLDER}${handoff.id}.json`;
+  const problems =
+    handoff.content === content
+      ? unwrittenSections(handoff.sections)
+      : ['stale: the change was edited after this handoff'];
+  return problems.map((problem) => block('handoff', problem, fix, { path }));
+}

@@ -1,0 +1,29 @@
+import type { PlanRecord } from '../approval/record.ts';
+import { markdownCode } from '../report/markdown.ts';
+import { printable } from '../report/text.ts';
+
+/** A code block that nothing in the text can close. */
+export function fenced(text: string, language = ''): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+export function section(heading: string, parts: readonly (string | undefined)[], whenEmpty = 'None.'): string {
+  return `## ${heading}\n\n${parts.filter(Boolean).join('\n\n') || whenEmpty}`;
+}
+
+export const bullets = (lines: readonly string[]): string => lines.map((line) => `- ${line}`).join('\n');
+
+export function fileBullets(files: readonly { kind: string; path: string; reason?: string }[]): string {
+  return bullets(
+    files.map(({ kind, path, reason }) => `${kind}: ${markdownCode(path)}${reason ? ` — ${printable(reason)}` : ''}`),
+  );
+}
+
+export const titleOf = (approvals: readonly PlanRecord[]): string =>
+  printable(approvals.map(({ plan }) => plan.title).join('; '));
+
+/** For a terminal or an agent: lines and tabs stay, and no other control character is obeyed. */
+export const documentOf = (parts: readonly string[]): string =>
+  parts.join('\n\n').replace(/[^\t\n]+/g, (run) => printable(run.replace(/\r$/, '')));

@@ -1,0 +1,91 @@
+import { parseDocument } from '../plan/document.ts';
+import { withoutDecoration } from '../plan/inline.ts';
+import { readSections } from '../plan/sections.ts';
+
+/** The names by which a part of a document is known: the heading that we write, and those that others do. */
+export type Parts<Key extends string> = Record<Key, { heading: string; names: RegExp }>;
+
+export interface Labelled {
+  /** In the form of `plainName`. */
+  label: string;
+  text: string;
+}
+
+const LONGEST_NAME = 80;
+const BULLET = /^\s*(?:[-*+>]|\d{1,3}[.)])(?:\s+|$)/;
+const MARK = 'TODO|TBD|TBA|TBC|FIXME|WIP|X{3,}';
+const OPENS_WITH_MARK = new RegExp(`^(?:${MARK})(?![\\w-])(?! list)`);
+const ENDS_WITH_MARK = new RegExp(`(?:^|[:—–→|-] ?)(?:${MARK}|未定|未記入)[ .|]{0,3}$`, 'i');
+const STAND_IN = new RegExp(
+  `^(?:(?:${MARK})(?: ?:.*)?|<[^<>]*>|\\[[^[\\]]*\\]|\\{\\{.*\\}\\}|placeholder|lorem ipsum.*|later|pending|unknown|` +
+    'to be (?:determined|decided|defined|written|done|added|filled in)|(?:fill|write) (?:me |this )?(?:in|here|later).{0,12}|' +
+    'coming soon|未定|未記入|未記載|検討中|要検討|要確認|後日(?:記載|記入)?|(?:あと|後)で(?:書く|記載|記入)?|ここに.{0,30}(?:書く|記載|記入).{0,8})$',
+  'i',
+);
+
+export const anyOf = (names: string): RegExp => new RegExp(`^(?:${names})$`);
+
+/** The text of each part that a document has, under a heading or else after a label such as `**Goal:**`. */
+export function readParts<Key extends string>(text: string, parts: Parts<Key>, labelled: readonly Labelled[] = []) {
+  const keys = Object.keys(parts) as Key[];
+  const candidates = [
+    ...readSections(text).map(({ heading, body }) => ({ label: plainName(heading), text: body })),
+    ...labelled,
+  ];
+  const found: Partial<Record<Key, string>> = {};
+  for (const candidate of candidates) {
+    const names = namesIn(candidate.label);
+    for (const key of keys.filter((each) => names.some((name) => parts[each].names.test(name)))) {
+      if (isPlaceholder(found[key] ?? '')) found[key] = candidate.text;
+    }
+  }
+  return found;
+}
+
+/** Each `Label: text` line outside code and comments. A label alone on its line takes the bullets below it. */
+export function readLabelled(text: string): Labelled[] {
+  const found: Labelled[] = [];
+  let open: (Labelled & { depth: number; takesBullets: boolean }) | undefined;
+  for (const { type, depth, isSpaced, text: line } of parseDocument(text).blocks) {
+    const isProse = type === 'text' || type === 'item';
+    const [, label, value = ''] = (isProse && /^([^:：]{1,40})[:：](.*)$/s.exec(withoutDecoration(line))) || [];
+    if (open?.takesBullets && type === 'item' && depth > open.depth) open.text += `${open.text && '\n'}- ${line}`;
+    else if (label !== undefined) {
+      open = { label: plainName(label), text: value.trim(), depth, takesBullets: value.trim() === '' };
+      found.push(open);
+    } else if (open && type === 'text' && !isSpaced) open.text += `${open.text && '\n'}${line}`;
+    else open = undefined;
+  }
+  return found;
+}
+
+/** Whether text says nothing yet: it is empty, or each of its lines only stands in for one. */
+export const isPlaceholder = (text: string): boolean => wordedLines(text).every(standsIn);
+
+/** The first line that is still to be written. */
+export const firstPlaceholder = (text: string): string | undefined => wordedLines(text).find(standsIn);
+
+function wordedLines(text: string): string[] {
+  return text
+    .split('\n')
+    .filter((line) => !/^#{1,6} /.test(line))
+    .map((line) => withoutDecoration(line.normalize('NFKC').replace(BULLET, '')))
+    .filter((line) => /[\p{L}\p{N}]/u.test(line));
+}
+
+function standsIn(line: string): boolean {
+  const bare = line.slice(0, 300).replace(/^[(`_*]{1,3}|[)`_*.。!]{1,5}$/g, '');
+  return STAND_IN.test(bare) || OPENS_WITH_MARK.test(bare) || ENDS_WITH_MARK.test(line.slice(-30));
+}
+
+function plainName(heading: string): string {
+  return withoutDecoration(heading.slice(0, LONGEST_NAME).normalize('NFKC'))
+    .toLowerCase()
+    .replace(/[-_\s]+/g, ' ')
+    .replace(/^the |[:.?# ]+$/g, '');
+}
+
+/** `Risks and rollback (draft)` names two parts, and `目的 (Goal)` one part twice. */
+function namesIn(name: string): string[] {
+  return [name, ...name.split(/ and |[&/,()・]|と/).map((part) => part.trim())];
+}

@@ -1,0 +1,50 @@
+import { basename } from 'node:path/posix';
+import type { Standing } from '../approval/standing.ts';
+import { LOCK_FILES, RECORD_FOLDERS } from '../config/paths.ts';
+import type { Repo } from '../git/repo.ts';
+import { git } from '../git/run.ts';
+import { markdownCode } from '../report/markdown.ts';
+import { editedTests } from '../scope/notes.ts';
+import { readTemplate } from '../shell/package.ts';
+import { designOf, formatDesign } from './design.ts';
+import { bullets, documentOf, fenced, fileBullets, section, titleOf } from './markdown.ts';
+import { type Review, type ReviewFinding, readModeRecords } from './records.ts';
+
+const SHOWN_DIGITS = 12;
+const PATCH = ['--no-literal-pathspecs', '-c', 'core.quotePath=false', 'diff-tree', '-r', '--patch', '--unified=10'];
+
+/** Everything that a reviewer with a fresh context needs, and nothing that the author has said about the result. */
+export function reviewPrompt(repo: Repo, standing: Standing, content: string): string {
+  const { range, changes, approvals, policy } = standing;
+  const patchOf = (pathspecs: string[]) =>
+    fenced(git(repo, [...PATCH, '--find-renames', range.base, range.tree, '--', ...pathspecs]), 'diff');
+  const edited = editedTests(repo, range, changes).flatMap(({ path }) => path ?? []);
+  const locks = changes.map(({ path }) => path).filter((path) => LOCK_FILES.has(basename(path)));
+  const leftOut = [...RECORD_FOLDERS, ...locks, ...edited].map((path) => `:(exclude,literal)${path}`);
+  const earlier = readModeRecords(standing.added).reviews.flatMap(findingLines);
+  const plan = [
+    titleOf(approvals),
+    ...formatDesign(designOf(approvals), '###'),
+    bullets(approvals.flatMap(({ conditions = [] }) => conditions.map((text) => `Approved on condition: ${text}`))),
+    fileBullets(approvals.flatMap(({ entries }) => entries)),
+  ];
+  return documentOf([
+    readTemplate('review-prompt.md')
+      .trimEnd()
+      .replace('{content}', content.slice(0, SHOWN_DIGITS))
+      .replaceAll('{plans}', () => policy.scope.plans),
+    section('The plan', plan, 'None is approved: judge correctness alone.'),
+    ...(earlier.length > 0 ? [section('Earlier findings: report again any that still holds', [bullets(earlier)])] : []),
+    section('Edited test expectations', edited.length > 0 ? [patchOf(edited.map((path) => `:(literal)${path}`))] : []),
+    section('The rest of the diff', [
+      locks.length > 0 ? `Left out as generated: ${locks.map(markdownCode).join(', ')}` : '',
+      patchOf(['.', ...leftOut]),
+    ]),
+  ]);
+}
+
+export function findingLines({ findings }: Review): string[] {
+  const placeOf = ({ path, line }: ReviewFinding) =>
+    path ? ` at ${markdownCode(line ? `${path}:${line}` : path)}` : '';
+  return findings.map((finding) => `${finding.severity}${placeOf(finding)}: ${finding.message.replace(/\s+/g, ' ')}`);
+}

@@ -1,0 +1,60 @@
+import { contentDigest } from '../approval/content.ts';
+import type { Standing } from '../approval/standing.ts';
+import { RECORD_FOLDERS } from '../config/paths.ts';
+import type { Repo } from '../git/repo.ts';
+import { git } from '../git/run.ts';
+import { blocks, type Finding } from '../report/finding.ts';
+import { modeOfChanges, whyMode } from './assess.ts';
+import { judgeApprovers, judgeDesign, judgeHandoffs, judgeProof, judgeReviews, ownBranchNeeded } from './gate.ts';
+import { hasNeed, modesMatter, needsPlan } from './needs.ts';
+import type { ModeRecords } from './records.ts';
+import { type ProofQuestion, proveTestFirst } from './test-first.ts';
+
+export interface ModeQuestion extends ProofQuestion {
+  records: ModeRecords;
+  /** Whether the tree holds uncommitted work. */
+  isDirty: boolean;
+}
+
+/** Whether the change is small enough to go without a plan. A rejected plan is no smaller for being left out. */
+export function isPlanOptional(standing: Standing): boolean {
+  const { policy, rejections } = standing;
+  return modesMatter(policy) && rejections.length === 0 && !needsPlan(modeOfChanges(standing).mode, policy);
+}
+
+/** Gathers the facts that the change's mode asks about, and applies its gates. */
+export async function judgeMode(repo: Repo, standing: Standing, question: ModeQuestion): Promise<Finding[]> {
+  const { mode, paths } = modeOfChanges(standing);
+  if (paths.length === 0) return [];
+  const { range, approvals } = standing;
+  const { reviews, handoffs } = question.records;
+  const content = reviews.length + handoffs.length > 0 ? contentDigest(repo, range) : undefined;
+  const lacksBranch = hasNeed(mode, 'branch') && isWrittenOnTarget(repo, standing, question.isDirty);
+  const proof = hasNeed(mode, 'tdd') && (await proveTestFirst(repo, standing, question));
+  return [
+    ...judgeApprovers(mode, approvals),
+    ...judgeDesign(mode, approvals),
+    ...(lacksBranch ? [ownBranchNeeded(mode, range.branch ?? '')] : []),
+    ...(proof ? judgeProof(proof, question.source !== 'trailers') : []),
+    ...judgeReviews(mode, reviews, content),
+    ...judgeHandoffs(mode, handoffs, content),
+  ];
+}
+
+/** Says once, below the last block, which mode asks for all this and why. */
+export function explainMode(standing: Standing, findings: readonly Finding[]): Finding[] {
+  const last = findings.findLast(blocks);
+  if (!last) return [...findings];
+  const assessment = modeOfChanges(standing);
+  const detail = [last.detail, `The mode is ${assessment.mode}: ${whyMode(assessment)}`].filter(Boolean).join('\n');
+  return findings.map((finding) => (finding === last ? { ...last, detail } : finding));
+}
+
+/** Work that reaches a target by merge commits alone had its own branch. A new target counts as a feature branch. */
+function isWrittenOnTarget(repo: Repo, { range }: Standing, isDirty: boolean): boolean {
+  const { ontoTarget, target, branch, tip, base } = range;
+  if (!ontoTarget || !`/${target?.label}`.endsWith(`/${branch}`)) return false;
+  if (isDirty || !tip) return true;
+  const log = ['--no-literal-pathspecs', 'rev-list', '--first-parent', '--no-merges', '--max-count=1', tip, `^${base}`];
+  return git(repo, [...log, '--', '.', ...RECORD_FOLDERS.map((folder) => `:(exclude)${folder}`)]) !== '';
+}
