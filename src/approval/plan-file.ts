@@ -3,8 +3,9 @@ import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'n
 import { basename, join } from 'node:path';
 import { listWorkingFiles } from '../git/objects.ts';
 import { type Repo, repoPath } from '../git/repo.ts';
+import { MAX_PLAN_BYTES } from '../plan/limits.ts';
 import type { Plan } from '../plan/plan.ts';
-import { MAX_PLAN_BYTES, readPlan } from '../plan/read.ts';
+import { readPlan } from '../plan/read.ts';
 import { GatesError } from '../report/error.ts';
 import { readText } from '../shell/files.ts';
 import type { ApprovalRecord } from './record.ts';

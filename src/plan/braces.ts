@@ -1,10 +1,6 @@
 import { GatesError } from '../report/error.ts';
 import { library } from '../shell/library.ts';
-
-export const MAX_ENTRIES = 20_000;
-export const MAX_PATH_LENGTH = 1024;
-// Expanding costs the square of this, even where few paths come of it.
-const MAX_BRACES = 64;
+import { MAX_BRACES, MAX_ENTRIES, MAX_PATH_LENGTH } from './limits.ts';
 
 const FIX = 'List folders (src/app/) or patterns (src/**/*.ts) in place of single files.';
 

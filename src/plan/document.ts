@@ -1,4 +1,6 @@
+import { GatesError } from '../report/error.ts';
 import { type Block, readBlocks } from './blocks.ts';
+import { MAX_LINES } from './limits.ts';
 
 export interface Document {
   /** The source, with comments and front matter left blank. */
@@ -10,28 +12,43 @@ export interface Document {
 }
 
 export function parseDocument(text: string): Document {
-  const lines = text
-    .replace(/^\uFEFF/, '')
-    .normalize('NFC')
-    .split(/\r\n?|\n/)
-    .map(withPlainMarker);
+  const lines = linesOf(text).map(withPlainMarker).map(withoutHtmlBlock);
   const frontMatter = lines.slice(0, frontMatterLength(lines));
   lines.fill('', 0, frontMatter.length);
   const unclosedComment = text.includes('<!--') ? blankComments(lines) : undefined;
   return { lines, frontMatter, blocks: readBlocks(lines), unclosedComment };
 }
 
+function linesOf(text: string): string[] {
+  const lines = text
+    .replace(/^\uFEFF/, '')
+    .normalize('NFC')
+    .split(/\r\n?|\n/, MAX_LINES + 2);
+  if (lines.length <= MAX_LINES + (lines.at(-1) ? 0 : 1)) return lines;
+  throw new GatesError(
+    `the plan is over the limit of ${MAX_LINES.toLocaleString('en')} lines`,
+    'Move logs and data to other files, or split the plan.',
+  );
+}
+
 /** People, input methods and word processors type bullets, headings and spaces that Markdown does not know. */
 function withPlainMarker(line: string): string {
-  if (!/^ *(?:\P{ASCII}|[-*+#]+[^ ]|<)/u.test(line.slice(0, 40))) return line;
+  if (!/^ *(?:\P{ASCII}|[-*+#]+[^ ])/u.test(line.slice(0, 40))) return line;
   return line
     .replace(/^[ \u00a0\u3000]+/, (indent) => indent.replaceAll('\u3000', '  ').replaceAll('\u00a0', ' '))
     .replace(/^( *)(?:[・•]\s?|[-*+－＊][\u00a0\u3000]|[－＊–] |[-－](?=[\p{L}`]))/u, '$1- ')
-    .replace(/^([#＃]{1,6})(?:[ \u00a0\u3000]|(?<=..)(?=\p{L}))/u, (_, marks) => `${'#'.repeat(marks.length)} `)
-    .replace(/^(?:<\/?details(?: open)?> *)?(?:<summary>([^<]*)<\/summary> *)?$/, (_, summary) =>
-      summary ? `${summary}:` : '',
-    )
-    .replace(/^<\/?pre> *$/, '```');
+    .replace(/^([#＃]{1,6})(?:[ \u00a0\u3000]|(?<=..)(?=\p{L}))/u, (_, marks) => `${'#'.repeat(marks.length)} `);
+}
+
+/** Writes the HTML that gives a plan its shape as Markdown. What is quoted or struck out becomes a code block. */
+function withoutHtmlBlock(line: string): string {
+  if (!/^ *</.test(line) || line.length > 500) return line;
+  const html = line.trim().replace(/^<\/?details(?: open)?> */, '');
+  const [, level, title] = /^<(?:h([1-6])|summary)>(.*)<\/(?:h[1-6]|summary)>$/.exec(html) ?? [];
+  const words = title?.replace(/<\/?\w+>/g, '');
+  if (words) return level ? `${'#'.repeat(Number(level))} ${words}` : `${words}:`;
+  if (/^<\/?(?:pre|blockquote|del|s)>$/.test(html)) return '```';
+  return html && line;
 }
 
 function frontMatterLength(lines: string[]): number {

@@ -1,15 +1,19 @@
 import { posix } from 'node:path';
-import { braceExpander, MAX_PATH_LENGTH } from './braces.ts';
-import type { ListedPath } from './listing.ts';
+import { braceExpander } from './braces.ts';
+import { MAX_PATH_LENGTH } from './limits.ts';
+import type { ListedPath, Listing } from './listing.ts';
 import type { EntryKind } from './plan.ts';
 import type { Region } from './region.ts';
 import type { RepoFiles } from './repo-files.ts';
 import { pathResolver, type Resolution, type Setting } from './resolve.ts';
+import type { Action } from './verbs.ts';
 import type { WrittenPath } from './written.ts';
 
 export type Grant = { kind: EntryKind | 'forbid'; path: string; resolvedFrom?: string } | { why: string };
 
-/** Makes a function that says what one listed path grants or forbids. */
+const EXCEPTION = /\b(?:except|excluding|but not|other than|apart from)\b|以外|を除/i;
+
+/** Makes a function that says what one line of a list grants or forbids. */
 export function grantReader(root: string, files: RepoFiles) {
   const expand = braceExpander();
   const resolveOne = pathResolver(root, files);
@@ -28,32 +32,49 @@ export function grantReader(root: string, files: RepoFiles) {
     const movesIntoFolder = target.path.endsWith('/') && sources.length === 1 && !/\*|\/$/.test(from);
     const path = movesIntoFolder ? target.path + posix.basename(from) : target.path;
     const folder = staysInFolder ? `${posix.dirname(from)}/` : setting.folder;
-    const targets = resolve({ ...target, path }, { verb: 'own add', folder });
+    const targets = resolve({ ...target, path }, { certainty: 'new', folder });
     const grants = [...withKind(sources, 'delete'), ...withKind(targets, 'add')];
     // Half a rename would grant a deletion that the plan does not ask for.
     const failure = grants.find((grant) => 'why' in grant);
     return failure ? [failure] : grants;
   }
 
-  return (listed: ListedPath, region: Region, hasOwnVerb: boolean): Grant[] => {
-    const { action = region.kind ?? 'any', partial, renamedTo, form } = listed;
-    const isExact = hasOwnVerb || form === 'link';
-    const setting: Setting = { folder: region.folder, ...(isExact && { verb: action === 'add' ? 'own add' : 'own' }) };
-    if (region.role === 'forbidden' || action === 'forbid') {
-      const namesakes = /[/*{]/.test(listed.path) || files.hasFile(listed.path) ? [] : files.named(listed.path);
-      // Where a name fits several files, forbidding them all errs on the safe side.
-      const spellings = namesakes.length > 1 && form !== 'quoted' ? namesakes : [listed.path];
-      return withKind(
-        spellings.flatMap((path) => resolve({ ...listed, path }, region.isListed ? { verb: 'own' } : {})),
-        'forbid',
-      );
+  function forbid(listed: ListedPath, { isListed }: Region): Grant[] {
+    const namesakes = /[/*{]/.test(listed.path) || files.hasFile(listed.path) ? [] : files.named(listed.path);
+    // Where a name fits several files, forbidding them all errs on the safe side.
+    const spellings = namesakes.length > 1 && listed.form !== 'quoted' ? namesakes : [listed.path];
+    const setting: Setting = isListed ? { certainty: 'file' } : {};
+    return spellings.flatMap((path) => withKind(resolve({ ...listed, path }, setting), 'forbid'));
+  }
+
+  function grant(listed: ListedPath, region: Region, { label, paths, reason }: Listing): Grant[] {
+    const { partial, renamedTo, form } = listed;
+    const action = actionIn(region, listed);
+    if (region.role === 'forbidden' || action === 'forbid') return forbid(listed, region);
+    if (/\/$|\*/.test(listed.path) && EXCEPTION.test(reason)) {
+      return [{ why: `${listed.path} has an exception: move that to a list under "## Files not to change"` }];
     }
-    if (action === 'keep') return [{ why: `${listed.path} is marked as unchanged or as a reference` }];
+    const hasOwnVerb = label?.isMarked && label.action && label.role !== 'list';
+    const mayBeShortened = listed !== paths[0] && form !== 'link' && paths[0]?.path.includes('/');
+    const setting: Setting = { folder: region.folder, mayBeShortened };
+    if ((hasOwnVerb && !mayBeShortened) || form === 'link') setting.certainty = action === 'add' ? 'new' : 'file';
+    if (action === 'keep')
+      return [{ why: `${listed.path} reads as unchanged or as a reference: if it changes, write "modify:" before it` }];
     if (renamedTo) return rename(listed, renamedTo, setting);
     if (action === 'rename') return [{ why: 'a rename needs both paths: write old → new' }];
     // Deleting `a.ts:10-20` leaves the file.
     return withKind(resolve(listed, setting), partial && action === 'delete' ? 'modify' : action);
-  };
+  }
+
+  return (listing: Listing, region: Region): Grant[] => [
+    ...listing.paths.flatMap((listed) => grant(listed, region, listing)),
+    ...(listing.listsMore ? [{ why: 'only the start of this line is read: give each further file its own line' }] : []),
+  ];
+}
+
+function actionIn({ kind = 'any' }: Region, { action }: ListedPath): Exclude<Action, 'refer'> {
+  if (action !== 'refer') return action ?? kind;
+  return kind === 'add' || kind === 'delete' ? kind : 'keep';
 }
 
 function withKind(resolutions: Resolution[], kind: EntryKind | 'forbid'): Grant[] {

@@ -6,6 +6,11 @@ const SYMBOLS = /^(?:(?:\p{So}|\ufe0f|\u200d)\s*){1,8}/u;
 const NUMBER =
   /^(?:\d{1,3}[a-z]?(?:\.\d{1,3}){0,3}[.)]\s+|\d{1,3}(?:[.-]\d{1,3}){1,3}\.?\s+|[A-Z][.)]\s+|[\d０-９]{1,3}．\s*)/;
 
+const WITHDRAWN = /^(?:\[[ xX]\] |[*_\d.)\s]){0,12}(?:~~|<(?:del|s)>|\[-\]|[❌🚫⛔])/u;
+
+/** Whether a line is struck through or crossed out. */
+export const isWithdrawn = (text: string): boolean => WITHDRAWN.test(text);
+
 /** A line without its bold marks, checkbox, number and leading emoji. */
 export function withoutDecoration(text: string): string {
   return text

@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
-import { MAX_ENTRIES } from './braces.ts';
-import { withoutDecoration } from './inline.ts';
+import { isWithdrawn, withoutDecoration } from './inline.ts';
+import { MAX_ENTRIES } from './limits.ts';
+import { markOf } from './marks.ts';
+import { listsMore } from './more-paths.ts';
 import { readTitle, type Title } from './titles.ts';
-import { type Action, actionOf, markOf } from './verbs.ts';
+import { type Action, actionOf } from './verbs.ts';
 import { type Exists, type Taken, takePath, type WrittenPath } from './written.ts';
 
 export interface ListedPath extends WrittenPath {
@@ -16,6 +18,8 @@ export interface Listing {
   label?: Label;
   /** Whether a sentence runs on from the paths, as it does where they are only mentioned. */
   runsOn: boolean;
+  /** Whether the list of paths goes on after words that were not understood. */
+  listsMore: boolean;
   reason: string;
 }
 
@@ -33,15 +37,18 @@ const BRACKETED_LABEL = /^`?[[(（【]([^[\]()（）【】`]{1,40})[\])）】]`?
 const COLON_LABEL = /^((?:[^:：`"([（]|[(（][^()（）]{0,60}[)）]){1,60})(?:：|:(?![\\/]))\s*/;
 const VERB_LABEL = /^((?:do not |don't |never )?[\p{L}/]{2,20}(?: new)?(?: file)?)(?:\s+[—–-])?\s+/iu;
 const ARROW = /^\s*(?:→|⇒|-{1,2}>|=>)\s*/;
+const CONTENT =
+  /^(?:from|imports?|entry|references?|usages?|dependency|column|field|method|function|route$|endpoint$)\b/i;
+const LINES = /^(?::|\s+(?:lines?\s|L))~?\d[\d–-]{0,20}/;
 const REMARK = /^\s*(?:\((?:[^()]|\([^()]{0,99}\)){0,300}\)|（[^（）]{0,300}）)/;
 const JOINER =
-  /^\s*(?:(?:[,，、;+&・]|\/(?=\s|`)|and\s|or\s|と|および|<br ?\/?>)\s*){1,2}|^\s+(?=`|\S{1,200}\/\S{1,200}\.\w+(?:\s|$))/i;
+  /^\s*(?:(?:[,，、;+&・]|\/(?=\s|`)|(?:and|or|plus)\s|と|および|<br ?\/?>)\s*){1,2}|^\s+(?=`|\S{1,200}\/\S{1,200}\.\w+(?:\s|$))/i;
 
 export const isStep = (text: string): boolean => STEP.test(withoutDecoration(text));
 
 /** `given` is the verb that another cell of a table's row holds. */
 export function readListing(source: string, exists: Exists, given?: Action): Listing | undefined {
-  if (source.startsWith('>') || !(given || MAY_HOLD_PATH.test(source))) return undefined;
+  if (source.startsWith('>') || isWithdrawn(source) || !(given || MAY_HOLD_PATH.test(source))) return undefined;
   const text = withoutDecoration(source).replace(STEP, '');
   for (const pattern of [BRACKETED_LABEL, COLON_LABEL, VERB_LABEL]) {
     const [whole, name] = pattern.exec(text) ?? [];
@@ -50,7 +57,7 @@ export function readListing(source: string, exists: Exists, given?: Action): Lis
     const isPath = () => name.includes('/') || takePath(name, { afterVerb: false, exists });
     if (!label.action && (!label.isMarked || isPath())) continue;
     const listing = readPaths(text.slice(whole.length), exists, label);
-    if (listing) return label.isMarked || !speaksOfContent(listing) ? listing : undefined;
+    if (listing) return speaksOfContent(listing) ? undefined : listing;
   }
   return readPaths(text, exists, given && { text: given, action: given, role: 'group', isMarked: true });
 }
@@ -71,8 +78,10 @@ function readLabel(text: string, isMarked: boolean): Label {
 
 /** "Remove `a.ts` from the index" deletes no file. */
 function speaksOfContent({ label, runsOn, reason }: Listing): boolean {
-  if (label?.action === 'delete') return runsOn;
-  return label?.action === 'add' && runsOn && /^(?:to|in|into|as|imports?|entry)\b/i.test(reason);
+  if (!runsOn) return false;
+  if (/^['’]s\b/.test(reason)) return true;
+  if (label?.action === 'delete') return !label.isMarked || CONTENT.test(reason);
+  return label?.action === 'add' && (CONTENT.test(reason) || (!label.isMarked && /^(?:to|in|into|as)\b/i.test(reason)));
 }
 
 function readPaths(text: string, exists: Exists, label: Label | undefined): Listing | undefined {
@@ -84,15 +93,17 @@ function readPaths(text: string, exists: Exists, label: Label | undefined): List
   while (next && paths.length <= MAX_ENTRIES) {
     const target = takeNewName(next, verb === 'rename', exists);
     note = (target ?? next).rest;
+    const [lines = ''] = LINES.exec(note) ?? [];
+    note = note.slice(lines.length);
     const [remark = ''] = REMARK.exec(note) ?? [];
     const action = markOf(remark, verb !== undefined && verb !== 'any');
-    paths.push({ ...next.written, renamedTo: target?.written, action });
+    paths.push({ ...next.written, ...(lines && { partial: true }), renamedTo: target?.written, action });
     next = takeNextPath(note.slice(remark.length), exists);
   }
   if (paths.length === 0) return undefined;
   const shared = sharedAction(note, label, paths.at(-1)?.action);
   for (const path of paths) path.action = shared === 'keep' || shared === 'forbid' ? shared : (path.action ?? shared);
-  return { paths, label, runsOn: /^\s*[\p{L}'’]/u.test(note), reason: reasonOf(note) };
+  return { paths, label, runsOn: /^\s*[\p{L}'’]/u.test(note), listsMore: listsMore(note), reason: reasonOf(note) };
 }
 
 function takeNewName({ written, rest }: Taken, isRename: boolean, exists: Exists): Taken | undefined {

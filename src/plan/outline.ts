@@ -1,9 +1,10 @@
 import type { Block } from './blocks.ts';
 import { withoutDecoration } from './inline.ts';
 import { isStep, type Listing, readListing } from './listing.ts';
+import { markOf } from './marks.ts';
 import { denies, enter, grants, OUTSIDE, type Region } from './region.ts';
-import { type Columns, readColumns, readRow } from './table.ts';
-import { readTitle, type Title } from './titles.ts';
+import { Table } from './table.ts';
+import { isPutOff, readTitle, type Title } from './titles.ts';
 import type { Exists } from './written.ts';
 
 /** A line that is not just a title, the region that it lies in, and the paths that it starts with. */
@@ -26,7 +27,7 @@ export class Outline {
   hasList = false;
   readonly #exists: Exists;
   readonly #open: { rank: number; region: Region }[] = [];
-  #columns: Columns = { files: [], remarks: [] };
+  #table: Table | undefined;
 
   constructor(exists: Exists) {
     this.#exists = exists;
@@ -35,26 +36,32 @@ export class Outline {
   *place(blocks: readonly Block[]): Generator<PlacedLine> {
     const firstHeading = blocks.find(({ type }) => type === 'heading');
     for (const [index, block] of blocks.entries()) {
-      const next = blocks[index + 1];
+      const [previous, next] = [blocks[index - 1], blocks[index + 1]];
       const child = next && rankOf(next) > rankOf(block) ? next : undefined;
       const listing = this.#listingOf(block);
       const isTitle = !listing && (block.type === 'heading' || (block.type === 'item' ? child : isLabel(block)));
       const title = isTitle ? titleOf(block, block === firstHeading) : undefined;
+      if (listing && isTakenBack(block.type === 'text' && next?.type === 'text' ? next : child)) keep(listing);
       // A label's list ends with its bullets, unlike a heading's.
-      const startsAnew =
-        !listing && /other|topic/.test(title?.role ?? 'other') && endsBullets(block, blocks[index - 1]);
+      const startsAnew = !listing && /other|topic|doubt/.test(title?.role ?? 'other') && endsBullets(block, previous);
       if (startsAnew && !this.#regionAt(labelRank(0)).isListed) this.#close(labelRank(0));
 
       if (listing) yield* this.#placeListing(block, listing, child);
       else if (title) yield* this.#placeTitle(block, title);
-      else yield { block, region: this.#close(rankOf(block)), listing };
+      else yield this.#placeProse(block, castsDoubt(block, previous, next));
     }
   }
 
   #listingOf({ type, text, cells = [] }: Block): Listing | undefined {
-    if (type === 'header') this.#columns = readColumns(cells);
-    if (type === 'row') return readRow(cells, this.#columns, this.#exists);
+    if (type === 'header') this.#table = new Table(cells, this.#exists);
+    if (type === 'row') return this.#table?.readRow(cells);
     return type === 'heading' || type === 'item' || type === 'text' ? readListing(text, this.#exists) : undefined;
+  }
+
+  #placeProse(block: Block, isDoubting: boolean): PlacedLine {
+    const region = this.#close(rankOf(block));
+    if (isDoubting) this.#open.push({ rank: labelRank(0), region: enter(region, { role: 'doubt' }, block.text) });
+    return { block, region, listing: undefined };
   }
 
   *#placeTitle(block: Block, title: Title): Generator<PlacedLine> {
@@ -63,10 +70,10 @@ export class Outline {
     const parent = this.#close(rank);
     // Labels have no levels, so `Backend:` is taken as a part of the `Files:` or `Do not touch:` before it.
     const isPart = denies(before)
-      ? title.role === 'other' || (title.role === 'group' && !title.kind)
+      ? /other|doubt/.test(title.role) || (title.role === 'group' && !title.kind)
       : title.role === 'group' && !parent.isListed;
     // A list at the top level would otherwise hold every later section.
-    const endsList = block.type === 'heading' && title.role === 'other' && this.#open.at(-1)?.rank === 1;
+    const endsList = block.type === 'heading' && /other|doubt/.test(title.role) && this.#open.at(-1)?.rank === 1;
     const region = enter(
       block.type === 'text' && isPart ? before : parent,
       endsList ? { role: 'topic' } : title,
@@ -74,7 +81,7 @@ export class Outline {
     );
     this.#open.push({ rank, region });
     this.hasList ||= region.role === 'list';
-    if (title.role === 'other' && MENTIONS_PATH.test(block.text)) yield { block, region, listing: undefined };
+    if (/other|doubt/.test(title.role) && MENTIONS_PATH.test(block.text)) yield { block, region, listing: undefined };
   }
 
   *#placeListing(block: Block, listing: Listing, child: Block | undefined): Generator<PlacedLine> {
@@ -98,7 +105,7 @@ export class Outline {
       return enter(outer, { role: label.role }, label.text);
     }
     const asList = (role: 'list' | 'files') => enter(region, { role }, block.text);
-    if (block.type === 'row' && region.role === 'changes' && this.#columns.files.length > 0) return asList('files');
+    if (block.type === 'row' && region.role === 'changes' && this.#table?.hasFileColumn) return asList('files');
     if (block.type !== 'heading') return region;
     if (region.role === 'detail') return this.#open.findLast((each) => grants(each.region))?.region ?? asList('files');
     if (region.isListed || runsOn) return region;
@@ -122,19 +129,39 @@ export class Outline {
 function isLabel({ type, text }: Block): boolean {
   if (type !== 'text' || text.startsWith('>')) return false;
   if (/[:：](?:\*\*|__?|\*)?$|^\*\*[^*]+\*\*(?: ?[(（].*)?$/.test(text)) return true;
-  const announces = (text.length < 30 && /\s|files|[^ -~]/i.test(text)) || POINTS_BELOW.test(text);
+  const isPhrase = text.length < 30 && /\s|files|[^ -~]/i.test(text) && !/^no .*\.$/i.test(text);
+  const announces = isPhrase || POINTS_BELOW.test(text);
   return announces && /list|files|forbidden|excluded/.test(readTitle(text).role);
+}
+
+/** A sentence between two runs of bullets may set the second apart: "The rest stays as it is." */
+function castsDoubt({ type, text, depth }: Block, previous: Block | undefined, next: Block | undefined): boolean {
+  if (type !== 'text' || depth > 0 || next?.type !== 'item') return false;
+  const isFirst = previous?.type === 'heading';
+  return isFirst ? /^read\b/i.test(text) : /doubt|forbidden|excluded/.test(readTitle(text).role);
+}
+
+/** The first words below a file may be "No changes needed". */
+function isTakenBack(below: Block | undefined): boolean {
+  if (!below || below.type === 'heading' || /[:：`/]/.test(below.text)) return false;
+  return markOf(below.text, true) === 'keep' && !isLabel(below);
+}
+
+function keep({ paths }: Listing): void {
+  for (const path of paths) if (path.action !== 'forbid') path.action = 'keep';
 }
 
 function titleOf({ type, text, depth }: Block, isFirstHeading: boolean): Title {
   // The name of a task or of the plan may hold any word.
-  if (type === 'heading' && isStep(text)) return { role: 'other' };
+  if (type === 'heading' && isStep(text)) return { role: isPutOff(text) ? 'excluded' : 'other' };
   const title = readTitle(text);
   if (isFirstHeading && depth === 1 && title.role !== 'list') return { role: 'other' };
   const isSentence =
     type !== 'heading' && (withoutDecoration(text).split(' ', 8).length > 6 || POINTS_BELOW.test(text));
   const isVague =
-    title.role === 'other' && isSentence && !/chang|modif|updat|creat|edit|touch|\badd|変更|修正|作成|追加/i.test(text);
+    /other|doubt/.test(title.role) &&
+    isSentence &&
+    !/chang|modif|updat|creat|edit|touch|\badd|変更|修正|作成|追加/i.test(text);
   return isVague ? { role: 'aside' } : title;
 }
 
@@ -150,6 +177,7 @@ function folderOf({ paths }: Listing, region: Region, exists: Exists): Region | 
   const path = only.path.replace(/\/?$/, '/');
   const { action = region.kind } = only;
   const isFolder = path === only.path || (!/\.\w+$|\*/.test(only.path) && only.form !== 'quoted' && exists(path));
-  if (!isFolder || action === 'keep' || action === 'forbid' || action === 'rename') return undefined;
+  if (!isFolder || action === 'keep' || action === 'refer' || action === 'forbid' || action === 'rename')
+    return undefined;
   return { ...region, folder: path.startsWith(region.folder ?? '') ? path : region.folder + path, kind: action };
 }

@@ -1,5 +1,4 @@
 import { MODES } from '../config/schema.ts';
-import { MEGABYTE } from '../shell/files.ts';
 import { parseDocument } from './document.ts';
 import { grantReader } from './grants.ts';
 import { isModeLine, readMode } from './mode.ts';
@@ -7,8 +6,6 @@ import { Outline } from './outline.ts';
 import type { Plan, PlanEntry, UnreadLine } from './plan.ts';
 import { indexFiles } from './repo-files.ts';
 import { isReadable, whyUnread } from './unread.ts';
-
-export const MAX_PLAN_BYTES = 5 * MEGABYTE;
 
 /** `files` lists the repo's files. It is called once at most, and only where a path cannot be read without it. */
 export function readPlan(text: string, context: { root: string; files: () => readonly string[] }): Plan {
@@ -32,14 +29,11 @@ export function readPlan(text: string, context: { root: string; files: () => rea
       if (why) report(line, why);
       continue;
     }
-    const hasOwnVerb = Boolean(listing.label?.isMarked && listing.label.action && listing.label.role !== 'list');
-    for (const listed of listing.paths) {
-      for (const grant of grantsOf(listed, region, hasOwnVerb)) {
-        if ('why' in grant) {
-          if (region.isListed) report(line, grant.why);
-        } else if (grant.kind === 'forbid') forbidden.push({ path: grant.path, line });
-        else entries.push({ ...grant, kind: grant.kind, line, ...(listing.reason && { reason: listing.reason }) });
-      }
+    for (const grant of grantsOf(listing, region)) {
+      if ('why' in grant) {
+        if (region.isListed) report(line, grant.why);
+      } else if (grant.kind === 'forbid') forbidden.push({ path: grant.path, line });
+      else entries.push({ ...grant, kind: grant.kind, line, ...(listing.reason && { reason: listing.reason }) });
     }
   }
 

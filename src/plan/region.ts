@@ -32,7 +32,7 @@ export function enter(outer: Region, { role, kind }: Title, text: string): Regio
   if (role === 'list') return { role, title, isListed: true, kind };
   if (outer.role === 'aside') return outer;
   if (role === 'files') return { role: 'list', title, isListed: true, kind: outer.kind };
-  if (role === 'unsure') return { role, title, isListed: true };
+  if (role === 'unsure' || (role === 'doubt' && grants(outer))) return { role: 'unsure', title, isListed: true };
   if (grants(outer)) return kind ? { ...outer, kind, ...(role === 'group' && { role: 'list' }) } : outer;
   return role === 'changes' && !isListed ? { role, title, isListed } : outer;
 }

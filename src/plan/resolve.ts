@@ -5,12 +5,17 @@ import type { WrittenPath } from './written.ts';
 export type Resolution = { path: string; resolvedFrom?: string } | { why: string };
 
 export interface Setting {
-  /** `own`: the line has its own verb, so a bare name may be a file of the root that does not exist. */
-  verb?: 'own' | 'own add';
+  /** What the line's own verb, or a link, makes certain: that a bare name is a file, or even a new one. */
+  certainty?: 'file' | 'new';
+  /** Whether a full path comes first on the line, after which writers leave out the folders that repeat. */
+  mayBeShortened?: boolean | undefined;
   folder?: string | undefined;
 }
 
 const ABSOLUTE = /^(?:\/|[a-z]:\/)/i;
+const URL_OR_ROUTE = /^[a-z][a-z+]+:\/\/|\/:\w|^[\w-]+\.(?:com|org|net|io)\/[^.]+$/i;
+// As in `cart.h/.cpp`.
+const TWO_FILES = /\w\.[a-z]{1,4}\/\.[a-z]{1,4}$/;
 const PLACEHOLDER =
   /[<>…]|(?:^|\/)(?:\.{3,}(?:\/|$)|(?:exact\/)?path\/to\/)|^\$\{|^\{\{[^/]*\}\}$|^\[[^/\]]*\]$|^(?:TODO|x{3,})$/;
 
@@ -39,26 +44,30 @@ export function pathResolver(root: string, files: RepoFiles): (written: WrittenP
     return { path: fit, resolvedFrom: path };
   }
 
-  function resolveName(name: string, { verb }: Setting): Resolution {
-    if (verb === 'own add' || files.hasFile(name)) return { path: name };
+  function resolveName(name: string, { certainty }: Setting): Resolution {
+    if (certainty === 'new' || files.hasFile(name)) return { path: name };
     if (files.hasFolder(name)) return { path: `${name}/` };
     const [fit, ...others] = files.named(name);
     if (others.length > 0) return ambiguous(name, files.named(name));
     if (fit) return { path: fit, resolvedFrom: name };
-    return verb ? { path: name } : { why: `no file is named ${name}: write its path, or ./${name} for the root` };
+    return certainty ? { path: name } : { why: `no file is named ${name}: write its path, or ./${name} for the root` };
+  }
+
+  function resolveShortened(path: string): Resolution | undefined {
+    if (files.hasFolder(path.split('/', 1)[0] ?? '')) return undefined;
+    const fits = files.named(posix.basename(path)).filter((file) => file.endsWith(`/${path}`));
+    if (fits.length > 1) return ambiguous(path, fits);
+    return fits[0] ? { path: fits[0], resolvedFrom: path } : undefined;
   }
 
   return (written, setting) => {
     if (written.form === 'quoted') return withinRepo(written.path.normalize('NFC'));
     const path = chooseSpelling(written, rootPrefix, files);
-    if (/^[a-z][a-z+]+:\/\//i.test(path)) return { why: 'a URL is not a file of this repo' };
-    if (PLACEHOLDER.test(path)) return { why: `${path} is a placeholder: write the real path` };
-    if (/^(?:[~@]|\$\w+)\/|\p{Cc}/u.test(path)) return { why: `write ${path} as a path from the repo's root` };
-    if (/[／＼．]/.test(path) && !files.hasFile(path))
-      return { why: `${path} has a full-width slash or dot: type / and .` };
+    const why = whyNoPath(path, files);
+    if (why) return { why };
     if (ABSOLUTE.test(path)) {
       const absolute = posix.normalize(path);
-      if (!absolute.startsWith(rootPrefix)) return resolveForeign(absolute, setting.verb === 'own add');
+      if (!absolute.startsWith(rootPrefix)) return resolveForeign(absolute, setting.certainty === 'new');
       const inside = withinRepo(absolute.slice(rootPrefix.length));
       return 'why' in inside ? inside : { ...inside, resolvedFrom: path };
     }
@@ -68,10 +77,19 @@ export function pathResolver(root: string, files: RepoFiles): (written: WrittenP
       return 'why' in inside ? inside : { ...inside, resolvedFrom: path };
     }
     if (!/[/*]/.test(path)) return resolveName(path, setting);
-    const inside = withinRepo(path);
+    const inside = (setting.mayBeShortened && resolveShortened(path)) || withinRepo(path);
     const mayBeFolder = 'path' in inside && !/[.*][^/]*$|\/$/.test(inside.path);
     return mayBeFolder && files.hasFolder(inside.path) ? { path: `${inside.path}/` } : inside;
   };
+}
+
+function whyNoPath(path: string, files: RepoFiles): string | undefined {
+  if (URL_OR_ROUTE.test(path)) return 'a URL or a route is not a file of this repo';
+  if (PLACEHOLDER.test(path)) return `${path} is a placeholder: write the real path`;
+  if (/^(?:[~@]|\$\w+)\/|\p{Cc}/u.test(path)) return `write ${path} as a path from the repo's root`;
+  if (/[／＼．]/.test(path) && !files.hasFile(path)) return `${path} has a full-width slash or dot: type / and .`;
+  if (TWO_FILES.test(path) && !files.hasFile(path)) return `${path} stands for several files: write each in full`;
+  return undefined;
 }
 
 /** A link's target may depend on the author's machine or on the plan's folder. Its text then shows how much counts. */

@@ -1,50 +1,80 @@
 import { withoutDecoration } from './inline.ts';
 import { type Listing, readListing } from './listing.ts';
+import { markOf } from './marks.ts';
 import { readTitle } from './titles.ts';
-import { type Action, actionOf, markOf } from './verbs.ts';
+import { type Action, actionOf } from './verbs.ts';
 import type { Exists } from './written.ts';
 
-export interface Columns {
-  /** The columns whose header says that they hold files. */
-  files: number[];
-  /** The columns that hold reasons or references, and so never the row's own file. */
-  remarks: number[];
-  /** The columns of a table of renames. */
-  move?: [from: number, to: number];
-}
-
 const FILE_HEADER = /\b(?:files?|filename|paths?|location)\b|ファイル|パス|^対象$/i;
+// These columns hold reasons, references or routes, and so never the row's own file.
 const REMARK_HEADER =
-  /why|reason|notes?|purpose|description|pattern|based on|depends|used by|template|^source$|理由|備考|内容|説明|概要/i;
-const NOTHING = /^(?:none|n\/a|なし|不要)$/i;
+  /why|reason|notes?|purpose|description|pattern|based on|depends|used by|template|^(?:source|route|endpoint|url)$|理由|備考|内容|説明|概要/i;
+const FROM_HEADER = /^(?:from|(?:old|current) (?:path|name|location)|移動元|旧パス)$/i;
+const TO_HEADER = /^(?:to|new (?:path|name|location)|移動先|新パス)$/i;
+const CHANGE_HEADER = /^(?:chang|modif|edit|action|mutable|変更|修正)/i;
+const NOTHING = /^\W*(?:none|no|n\/a|なし|不要)\W*(?:$|[(（—])|^[❌✗×🚫]\ufe0f?$/iu;
 
-export function readColumns(header: readonly string[]): Columns {
-  const names = header.map(withoutDecoration);
-  const indexesOf = (fits: (name: string) => boolean) => names.flatMap((name, index) => (fits(name) ? [index] : []));
-  const isRemark = (name: string) => REMARK_HEADER.test(name) || /excluded|forbidden/.test(readTitle(name).role);
-  const files = indexesOf((name) => FILE_HEADER.test(name) && !isRemark(name));
-  const [from] = indexesOf((name) => /^(?:from|(?:old|current) (?:path|name|location)|移動元|旧パス)$/i.test(name));
-  const [to] = indexesOf((name) => /^(?:to|new (?:path|name|location)|移動先|新パス)$/i.test(name));
-  const isMove = from !== undefined && to !== undefined && files.every((index) => index === from || index === to);
-  return { files, remarks: indexesOf(isRemark), ...(isMove && { move: [from, to] }) };
+const isDenial = (title: string) => /excluded|forbidden/.test(readTitle(title).role);
+
+/** Reads the rows of one table, in order. */
+export class Table {
+  readonly #header: string[];
+  readonly #exists: Exists;
+  readonly #remarkColumns: Set<number>;
+  readonly #fileColumns: number[];
+  readonly #changeColumn: number;
+  /** The columns of a table of renames. */
+  readonly #move: [from: number, to: number] | undefined;
+  /** Whether the rows stand below one such as `| **Unchanged** | |`, or the header says what they are reused for. */
+  #isKept: boolean;
+
+  constructor(header: readonly string[], exists: Exists) {
+    this.#header = header.map(withoutDecoration);
+    this.#exists = exists;
+    this.#remarkColumns = new Set(this.#columnsWhere((name) => REMARK_HEADER.test(name) || isDenial(name)));
+    this.#fileColumns = this.#columnsWhere((name) => FILE_HEADER.test(name)).filter(
+      (each) => !this.#remarkColumns.has(each),
+    );
+    const columnOf = (pattern: RegExp) => this.#header.findIndex((name) => pattern.test(name));
+    this.#changeColumn = columnOf(CHANGE_HEADER);
+    const [from, to] = [columnOf(FROM_HEADER), columnOf(TO_HEADER)];
+    const isMove = from >= 0 && to >= 0 && this.#fileColumns.every((each) => each === from || each === to);
+    this.#move = isMove ? [from, to] : undefined;
+    this.#isKept = header.length === 2 && columnOf(/^(?:what to )?reuse/i) === 1;
+  }
+
+  get hasFileColumn(): boolean {
+    return this.#fileColumns.length > 0;
+  }
+
+  readRow(cells: readonly string[]): Listing | undefined {
+    if (this.#move) return readListing(this.#move.map((index) => cells[index]).join(' → '), this.#exists, 'rename');
+    const column = this.#fileColumnOf(cells);
+    const others = cells.filter((cell, index) => index !== column && /\p{L}/u.test(cell)).map(withoutDecoration);
+    const verb = others.map(actionOf).find((action) => action && action !== 'any');
+    const remarks = others.filter((cell) => !actionOf(cell));
+    const listing = readListing(cells[column] ?? '', this.#exists, verb);
+    if (!listing) {
+      if (cells[0] && !cells.slice(1).some(Boolean)) this.#isKept = isDenial(cells[0]);
+      return undefined;
+    }
+    const isKept = this.#isKept || (!verb && NOTHING.test(cells[this.#changeColumn] ?? remarks[0] ?? ''));
+    const mark = isKept ? 'keep' : markIn(remarks, verb);
+    for (const path of listing.paths) path.action = mark === 'keep' ? mark : (path.action ?? mark);
+    return { ...listing, reason: [listing.reason, ...remarks].filter(Boolean).join('; ') };
+  }
+
+  #columnsWhere(fits: (name: string) => boolean): number[] {
+    return this.#header.flatMap((name, index) => (fits(name) ? [index] : []));
+  }
+
+  #fileColumnOf(cells: readonly string[]): number {
+    const holdsPath = (cell: string, index: number) =>
+      !this.#remarkColumns.has(index) && readListing(cell, this.#exists)?.runsOn === false;
+    return this.#fileColumns[0] ?? cells.slice(0, 3).findIndex(holdsPath);
+  }
 }
 
-export function readRow(cells: readonly string[], columns: Columns, exists: Exists): Listing | undefined {
-  if (columns.move) return readListing(columns.move.map((index) => cells[index]).join(' → '), exists, 'rename');
-  const holdsPath = (cell: string, index: number) =>
-    !columns.remarks.includes(index) && readListing(cell, exists)?.runsOn === false;
-  const column = columns.files[0] ?? cells.slice(0, 3).findIndex(holdsPath);
-  const others = cells.filter((cell, index) => index !== column && /\p{L}/u.test(cell)).map(withoutDecoration);
-  const verb = others.map(actionOf).find((action) => action && action !== 'any');
-  const remarks = others.filter((cell) => !actionOf(cell));
-  const listing = readListing(cells[column] ?? '', exists, verb);
-  if (!listing) return undefined;
-  const mark = verb ? markOf(remarks[0] ?? '', true) : markIn(remarks);
-  for (const path of listing.paths) path.action = mark === 'keep' ? mark : (path.action ?? mark);
-  return { ...listing, reason: [listing.reason, ...remarks].filter(Boolean).join('; ') };
-}
-
-function markIn(cells: string[]): Action | undefined {
-  if (NOTHING.test(cells[0] ?? '')) return 'keep';
-  return cells.map((cell) => markOf(cell, false)).find(Boolean);
+function markIn(remarks: string[], verb: Action | undefined): Action | undefined {
+  return verb ? markOf(remarks[0] ?? '', true) : remarks.map((cell) => markOf(cell, false)).find(Boolean);
 }

@@ -1,4 +1,4 @@
-import { withoutDecoration } from './inline.ts';
+import { isWithdrawn, withoutDecoration } from './inline.ts';
 import type { EntryKind } from './plan.ts';
 import { actionOf } from './verbs.ts';
 
@@ -10,6 +10,7 @@ export interface Title {
     | 'unsure' // Related files: some may change
     | 'changes' // Proposed changes: steps, whose headings may be paths
     | 'group' // Backend, New: a part of the list that it stands in
+    | 'doubt' // Not needed, Look at: in a list, what follows may not be a part of it
     | 'forbidden'
     | 'topic' // Steps, Testing: no part of a list, though its tasks may have lists
     | 'aside' // Context, Notes
@@ -21,20 +22,30 @@ export interface Title {
 const anyOf = (words: string) => new RegExp(`^(?:${words})$`);
 
 const FORBIDDEN = new RegExp(
-  "(?:\\b(?:not|never)|n't) (?:\\w+ ){0,2}(?:chang|modif|touch|edit|alter|delet|affect)|\\bno (?:\\w+ )?(?:change|modif|edit)|" +
+  "(?:\\b(?:not|never)|n't) (?:\\w+ ){0,2}(?:chang|modif|touch|edit|alter|delet|affect)|" +
+    '\\bno (?:code |source |file |further |direct )?(?:change|modif|edit)|^no files|' +
     'out[ -]of[ -]scope|not in scope|non-?goals?|off[ -]limits|^forbidden|\\bun(?:touched|changed|modified|affected)|' +
     '\\b(?:leave|left) (?:alone|as)|^protected (?:files|paths)|\\bexcluded\\b|files to (?:avoid|keep|preserve)|' +
-    '触らない|触れない|(?:変更|修正|編集)は?(?:不要|しない|禁止|なし|してはいけない)|対象外|スコープ外|やらないこと',
+    '触らない|触れない|(?:変更|修正|編集)[はの]?(?:不要|しない|禁止|なし|ない|してはいけない)|対象外|スコープ外|やらないこと',
 );
 const ABOUT_OTHER_FILES =
   /(?:chang|modif|touch|edit)\w* (?:to )?(?:any(?:thing)? )?(?:other|else|outside)|以外|^in[ -]scope/;
 const EXCLUDED = new RegExp(
   '\\b(?:references?|referenced|read[ -]only|reus(?:e|ed|able)|future|follow[ -]?ups?|later|deferred|alternatives?|' +
-    'rejected|rollback|examples?|to (?:read|review|understand|study|consult|follow|check|verify|inspect)|' +
-    'files (?:read|reviewed|examined|analy[sz]ed|explored))\\b|参照|参考|再利用|将来|今後|代替案|却下|ロールバック',
+    'rejected|not (?:chosen|selected|recommended|in this)|rollback|revert plan|examples?|to (?:read|review|understand|study|consult|follow|check|verify|inspect)|' +
+    'files (?:read|reviewed|examined|analy[sz]ed|explored))\\b|参照|参考|再利用|将来|今後|代替案|却下|不採用|見送り|ロールバック',
+);
+// After a title, these take it back: `Task 3 (deferred)`.
+const PUT_OFF =
+  /[([—–] ?(?:deferred|future|later|follow[ -]?up|out of scope|not in this|rejected|dropped|skipped|cancell?ed|won't do|対象外|見送り|不採用|将来)(?: (?:work|pr|plan|phase|option|to [\w -]+))?(?:$|[)\],])/;
+const OPTION = /^(?:(?:option|approach) [a-z\d]\b|案 ?[a-z\d])/;
+const CHOSEN = /recommended|chosen|selected|preferred|推奨|採用/;
+const DOUBT = new RegExp(
+  "\\b(?:not|no|nothing|never|without|skip(?:ped)?|dropped|considered|keep|kept|stays?|remains?|as[ -]is|useful|prior art)\\b|n't|" +
+    '\\b(?:already|relies|rely|to run|passing)\\b|^(?:look|read|run|see|imports|uses|related)\\b|なし|ない|不要|そのまま|読む|^関連',
 );
 const ASIDE = new RegExp(
-  '^(?:\\w+ )?(?:context|background|notes?|risks?|questions?|analysis|findings|research|' +
+  '^(?:root cause analysis|(?:manual |final )?verification)$|^what (?:exists|we have)|^(?:\\w+ )?(?:context|background|notes?|risks?|questions?|analysis|findings|research|' +
     'investigation|problems?|causes?|ideas?|assumptions|considerations|decisions|rationale|patterns|criteria)' +
     '(?:$| and | &)|^(?:current|existing|see also|why|how|depends on|used by|callers|consumers)\\b|' +
     '\\b(?:follow(?:s|ing)? (?:the )?(?:\\w+ )?(?:pattern|convention|style)|similar to|based on|modell?ed on|inspired by)|' +
@@ -50,6 +61,7 @@ const CHANGES = anyOf(
   '(?:(?:proposed|required|planned|code|detailed|summary of) )?changes(?: required| summary| by file)?|変更(?:内容|箇所|点)',
 );
 const UNSURE = anyOf('relevant|related|structure|layout|organization|important|existing');
+const BACKGROUND = /^plan file|(?:\(| (?:for|in) )(?:the )?(?:context|background|current|existing)\b/;
 const AREA = anyOf(
   'backend|frontend|server|client|api|ui|core|app|web|cli|db|database|schema|migrations?|types|config|configuration|docs?|' +
     'documentation|styles|source|code|implementation|production|components?|scripts|ci|unit|integration|e2e|supporting|optional|other',
@@ -64,18 +76,28 @@ const JAPANESE_LIST = anyOf(
     'ファイル(?:の?変更)?(?:一覧|リスト|まとめ|計画)?(?:[と・].*)?|(?:変更|修正)対象(?:一覧)?)',
 );
 
-export function readTitle(text: string): Title {
-  const whole = withoutDecoration(text.slice(0, 300))
+const plainWords = (text: string) =>
+  withoutDecoration(text.slice(0, 300))
     .normalize('NFKC')
     .toLowerCase()
     .replaceAll('’', "'")
     .replaceAll('(s)', 's')
-    .replace(/[\s:.#]+$/, '');
+    .replace(/^appendix(?: \w)? ?[:—–-] ?|[\s:.#]+$/g, '');
+
+/** Whether a title takes its section out of the plan, whatever else it says. */
+export const isPutOff = (text: string): boolean => isWithdrawn(text) || PUT_OFF.test(plainWords(text));
+
+export function readTitle(text: string): Title {
+  const whole = plainWords(text);
+  if (OPTION.test(whole) && !CHOSEN.test(whole)) return { role: 'excluded' };
   const [name = '', ...remarks] = whole.split(/ ?[(:—–] ?| - /).map((part) => part.replace(')', '').trim());
   // `[DELETE] The old views` announces files, but not that each one below it is one of them.
   if (actionOf(/^\[(\w+)\]/.exec(whole)?.[1] ?? '')) return { role: 'unsure' };
   const title = readName(name);
   if (title.role === 'forbidden') return ABOUT_OTHER_FILES.test(whole) ? { role: 'other' } : title;
+  if (isPutOff(text)) return { role: 'excluded' };
+  if (remarks[0] === 'none') return { role: 'other' };
+  if (title.role === 'files' && BACKGROUND.test(whole)) return { role: 'unsure' };
   // `Files to change (do not touch the API)` is a list, and `Key files (do not touch)` is not.
   const telling = title.role === 'list' ? remarks.filter((remark) => actionOf(remark)) : remarks;
   if (telling.includes('verification')) return { role: 'excluded' };
@@ -115,6 +137,7 @@ function readName(name: string): Title {
   if (action) return { role: 'group', ...(changes && { kind: kind ?? 'any' }) };
   if (words.every((word) => AREA.test(word) || /^tests?$/.test(word))) return { role: 'group' };
   if (ASIDE.test(name)) return { role: 'aside' };
+  if (DOUBT.test(name)) return { role: 'doubt' };
   if (/^\w+ files$/.test(name)) return { role: 'group' };
   if (TOPIC.test(name)) return { role: 'topic' };
   if (verbs.has('modify')) return { role: 'other', kind: 'any' };

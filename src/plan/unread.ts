@@ -1,3 +1,4 @@
+import { isWithdrawn } from './inline.ts';
 import type { PlacedLine } from './outline.ts';
 import { grants } from './region.ts';
 
@@ -21,6 +22,7 @@ export function whyUnread({ block, region, listing }: PlacedLine): string | unde
   }
   if (block.type === 'code') return 'a code block grants nothing: list the files as bullets, not indented';
   if (/^(?:none|n\/a|なし|特になし)[.。]?$/i.test(block.text)) return undefined;
+  if (isWithdrawn(block.text)) return 'it is crossed out: to remove a file, write "- delete: src/file.ts"';
   if (!listing && block.type === 'heading') return 'this heading grants nothing: list the files below it';
   if (!listing) return 'it does not start with a path: write it as "- modify: src/file.ts — why"';
   const { label, paths, runsOn } = listing;

@@ -1,9 +1,9 @@
 import type { EntryKind } from './plan.ts';
 
-/** What a plan says of a path. `keep` names a file without granting it. */
-export type Action = EntryKind | 'rename' | 'keep' | 'forbid';
+/** What a plan says of a path. `keep` says that it stays; `refer` only sounds so, and yields to "Files to create". */
+export type Action = EntryKind | 'rename' | 'keep' | 'refer' | 'forbid';
 
-const WORDS: Record<Action, string> = {
+const WORDS: Record<Exclude<Action, 'refer'>, string> = {
   add: 'add|added|create|created|new|create new|add new|新規|新規作成|新規追加|新設|作成|追加',
   modify:
     'modify|modified|edit|edited|update|updated|change|changed|extend|rewrite|rewritten|refactor|fix|append|' +
@@ -37,41 +37,4 @@ export function actionOf(phrase: string): Action | undefined {
   const actions = new Set(words.map((word) => ACTIONS.get(word)));
   if (actions.size === 1) return [...actions][0];
   return [...actions].some((action) => !action || action === 'forbid') ? undefined : 'any';
-}
-
-const NO_CHANGE = new RegExp(
-  '^(?:(?:likely|probably|is|are|stays?|remains?|left|needs?|requires?|will|be|must|should|file|は) ?){0,4}' +
-    '(?:no (?:code |source |further |direct )?(?:changes?|edits?|modifications?|updates?)|unchanged|untouched|unaffected|' +
-    "(?:keep |leave )?as[ -]is|(?:not|never|do not|don['’]t|does not|won['’]t) (?:be |to be |need )?" +
-    '(?:chang|modif|edit|touch)\\w*|(?:for )?(?:reference|context) only|for (?:reference|context)|out of scope|' +
-    '(?:変更|修正|編集)は?(?:なし|無し|不要|しない|禁止)|触らない|対象外|参照のみ|確認のみ)' +
-    '(?: (?:needed|required|expected|necessary|here|planned|it|this|(?:by |in |to )?this (?:plan|file|task)))*$',
-);
-const REFERENCE = /^(?:reference|参照|参考)$|^read[ -]only\b/;
-// These count only where a reason starts with them.
-const ONLY_READ = new RegExp(
-  '^(?:read[ -]only|references?(?: (?:for|implementation|pattern|to|on|only)|$)|reuse|re-use|(?:an )?example (?:of|for)|' +
-    'already|no (?:\\S+ )?(?:changes?|edits?)\\b|unchanged|(?:is|are|stays?|remains?|has|does)\\b|(?:verify|confirm|check) (?:that|only|it)|' +
-    'read (?:to|for|it)|used as|参[照考](?:$|用|実装|に|と))|' +
-    '\\b(?:patterns?|conventions?|examples?|templates?|style) to (?:follow|copy|mirror|match|replicate)|' +
-    '\\bto (?:reuse|understand)\\b|\\b(?:as|for) (?:a |the )?reference\\b|(?:変更|修正|編集)は?(?:なし|不要|しない)$',
-);
-
-/** The action in what follows a path: `(new)`, `— delete`, `(no change)`. A line's own verb outweighs all hints. */
-export function markOf(note: string, hasVerb: boolean): Action | undefined {
-  if (!note) return undefined;
-  const text = note.slice(0, 600).normalize('NFKC').toLowerCase();
-  const clauses = text
-    .split(/[()[\]【】,;:|—–。、・]|\.(?:\s|$)|\s-+\s|^\s*-/)
-    .map((clause) => clause.replace(/[*_`\p{So}]|\ufe0f/gu, '').trim())
-    .filter((clause) => /\p{L}/u.test(clause) && !/^(?:lines? |l)\d[\d\sl-]*$/.test(clause));
-  const [first = ''] = clauses;
-  if (NO_CHANGE.test(first)) return 'keep';
-  if (hasVerb) return undefined;
-  const action = actionOf(first);
-  // `a.ts — remove: the old flag` speaks of the content.
-  if (action && !/^\W*(?:add|remove|delete|move|rename|追加|削除)\W{0,2}:/.test(text)) return action;
-  const deniesChange = (clause: string) => NO_CHANGE.test(clause) || REFERENCE.test(clause);
-  if (clauses.some(deniesChange) || ONLY_READ.test(first)) return 'keep';
-  return /^new file\b/.test(first) ? 'add' : undefined;
 }

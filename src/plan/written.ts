@@ -39,7 +39,7 @@ const END_OF_PLAIN_PATH = new RegExp(
   'i',
 );
 const PROSE_OR_COMMAND =
-  /(?:^|\s)(?:an?|the|and|or|in|to|of|for|from|with|see|all|like|run|npm|npx|pnpm|yarn|node|python3?|pytest|go|cargo|sh|bash|git)\s|\s[/-]\S/i;
+  /(?:^|\s)(?:an?|the|and|or|in|to|of|for|from|with|see|all|like|run|npm|npx|pnpm|yarn|node|python3?|pytest|go|cargo|sh|bash|git|jest|vitest|mocha|rspec|ruby|php|phpunit|deno|bun|tsx|tsc|make|mix|uv)\s|\s[/-]\S/i;
 const WELL_KNOWN_NAME =
   /(?:^|\/)(?:(?:Make|Docker|Container|Just|Gem|Rake|Proc|Pip|Brew|Caddy|Jenkins)file|LICEN[CS]E|CODEOWNERS)$/;
 
@@ -117,7 +117,7 @@ function isSpacedPath(path: string, exists: Exists): boolean {
 }
 
 function looksLikePath(path: string, form: 'plain' | 'code', { afterVerb, exists }: PathHints): boolean {
-  if (/^(?:|~~.*|e\.g|i\.e|n\/a|none|tbd|\.+|.*\(\))$/i.test(path)) return false;
+  if (/^(?:|~~.*|e\.g|i\.e|n\/a|none|nothing|tbd|\.+|.*\(\))$/i.test(path)) return false;
   const isNamed = isFileName(path) || /[/*]$|\.\{[^{}]*\}$|^<[^<>]*>$/.test(path);
   const words = path.replace(/,\s/g, ',').split(/\s/, 9);
   if (words.length > 1) {
@@ -126,8 +126,11 @@ function looksLikePath(path: string, form: 'plain' | 'code', { afterVerb, exists
     return (Boolean(startsLikePath) && isSpacedPath(path, exists)) || exists(path);
   }
   if (isNamed || /^\{[^{}]*,/.test(path)) return true;
-  if (path.includes('/') && (afterVerb || /[{*]/.test(path) || (form === 'code' && !path.startsWith('@')))) return true;
-  if (afterVerb && /^[\w.+-]+$/.test(path)) return true;
+  if (path.includes('/') && (afterVerb || /[{*]/.test(path))) return true;
+  // With no verb, `api/users` may be a route or a package, unless it starts with a folder of the repo.
+  if (form === 'code' && path.includes('/') && (path.startsWith('/') || exists(path.split('/', 1)[0] ?? '')))
+    return true;
+  if (afterVerb && /^[\w.+-]+$/.test(path)) return !/^(?:tests?|docs)$/i.test(path) || exists(path);
   // A lone word such as `docs` is more often a title than a folder.
   return (form === 'code' || /[A-Z]{2}|\//.test(path)) && exists(path);
 }

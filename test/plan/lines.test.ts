@@ -50,7 +50,7 @@ const READ = [
   ['- None'],
   ['- [tax/rates.ts](file:///Users/kim/shop/src/tax/rates.ts)', 'any src/tax/rates.ts'],
   ['- [index.ts](../../src/tax/index.ts)', 'any src/tax/index.ts'],
-  ['- `db/1.up.sql` + `.down.sql`', 'any db/1.up.sql'],
+  ['- `db/1.up.sql` + `.down.sql`', 'any db/1.up.sql', 'unread 2'],
   ['- Command files: `src/a.ts`', 'any src/a.ts'],
   ['- [cart.ts](../src/cart.ts#L4)', 'any src/cart.ts'],
   ['- [page.tsx](app/(shop)/my%20page.tsx)', 'any app/(shop)/my page.tsx'],
@@ -64,7 +64,7 @@ const READ = [
   ['- Backend: `src/a.ts`', 'any src/a.ts'],
   ['- `src/a.ts` (new), `src/b.ts` and `src/c.ts`', 'add src/a.ts', 'any src/b.ts', 'any src/c.ts'],
   ['- Modify: `src/a.ts`,\n  `src/b.ts`', 'modify src/a.ts', 'modify src/b.ts'],
-  ['- `src/a.ts`, `src/b.ts` calls it', 'any src/a.ts'],
+  ['- `src/a.ts`, `src/b.ts` calls it', 'any src/a.ts', 'unread 2'],
   ['- add: Justfile\n  for the new tasks', 'add Justfile'],
   ['- modify: src/a.ts — keep the API unchanged', 'modify src/a.ts'],
   ['- `src/a.ts` — update references', 'any src/a.ts'],
@@ -79,6 +79,18 @@ const READ = [
   ['- 【削除】src/a.ts', 'delete src/a.ts'],
   ['- src/a.tsを直す', 'any src/a.ts'],
   [`- add: docs/${'がぎ'.normalize('NFD')}.md`, 'add docs/がぎ.md'],
+  ['- `src/a.ts` lines 1-4, `src/b.ts`:7 plus `src/c.ts`', 'any src/a.ts', 'any src/b.ts', 'any src/c.ts'],
+  ['- `src/a.ts` and its test `t/a.ts`', 'any src/a.ts', 'unread 2'],
+  ['- `src/a.ts` (+ `t/a.ts`)', 'any src/a.ts', 'unread 2'],
+  ['- `src/a.ts` — pad; `src/b.ts` — trim', 'any src/a.ts', 'unread 2'],
+  ['- Create: `src/a.ts`; Modify: `src/b.ts`', 'add src/a.ts', 'unread 2'],
+  ['- `src/a.ts` — pad, as `src/b.ts` and `src/c.ts` do', 'any src/a.ts'],
+  ['- `src/a.ts` (like `src/b.ts`, `src/c.ts`)', 'any src/a.ts'],
+  ['- Create: `src/ui/a.ts`, `b.ts`', 'add src/ui/a.ts', 'unread 2'],
+  ['- `src/cart.ts`, `tax/rates.ts`', 'any src/cart.ts', 'any src/tax/rates.ts'],
+  ['- delete: src/a.ts — not needed', 'delete src/a.ts'],
+  ['- `src/a.ts` — keep the export, add a flag', 'any src/a.ts'],
+  ['- `src/a.ts`\n  - Unchanged: its exports', 'any src/a.ts'],
   ['- Do not touch: `src/tax/`', 'forbid src/tax/'],
   ['- modify: src/a.ts <!-- , src/b.ts -->', 'modify src/a.ts'],
   ['- modify: src/a.ts — strip `<!--` marks\n- add: src/b.ts', 'modify src/a.ts', 'add src/b.ts'],
@@ -97,7 +109,21 @@ const UNREAD = [
   ['- delete: none', /does not start with a path/],
   ['- Test: `pytest tests/test_a.py`', /does not start with a path/],
   ['- `GET /api/cart`', /does not start with a path/],
-  ['- ~~src/a.ts~~', /does not start with a path/],
+  ['- ~~src/a.ts~~', /crossed out/],
+  ['- ~~modify: src/a.ts~~', /crossed out/],
+  ['- ❌ `src/a.ts`', /crossed out/],
+  ['- Test: `vitest t/a.ts`', /does not start with a path/],
+  ['- Remove: `src/a.ts` from the build', /does not start with a path/],
+  ['- Add: `order.total` column', /does not start with a path/],
+  ["- Update `src/a.ts`'s callers", /does not start with a path/],
+  ['- Delete: nothing', /does not start with a path/],
+  ['- `api/orders` — lists them', /does not start with a path/],
+  ['- add: api/orders/:id', /route/],
+  ['- `src/a.h/.cpp`', /several files/],
+  ['- `src/` (except `src/cart.ts`)', /exception/],
+  ['- Test: `t/a.ts` (existing, run only)', /unchanged/],
+  ['- `src/a.ts`\n  - No changes needed', /unchanged/],
+  ['### `src/a.ts`\nNo changes needed.', /unchanged/],
   ['- Like: `src/a.ts`', /"Like" is not a verb/],
   ['- Read: `src/a.ts`', /reference/],
   ['- `src/a.ts` (no change)', /unchanged/],
@@ -138,6 +164,40 @@ for (const [line, why] of UNREAD) {
     assert.match(read(inList(line)).unread[0].why, why);
   });
 }
+
+const NOT_CHANGES = [
+  'keep as it is',
+  'leave alone',
+  'nothing to change',
+  "doesn't need changes",
+  'intentionally not touched',
+  'should remain unchanged after this',
+  'out of scope for this change',
+  'deferred to the next release',
+  '~~add a flag~~',
+  'see how it retries',
+  'follow this pattern',
+  '`pad()` to be reused',
+  'the parser; already handles it',
+  'N/A',
+  '変更は不要です',
+  '変更の必要なし',
+  '今回は触らない',
+  '既存のまま利用',
+  '実装の参考',
+];
+
+for (const reason of NOT_CHANGES) {
+  test(`a file with no verb and the reason "${reason}" is not granted`, () => {
+    assert.equal(reading(inList(`- \`src/a.ts\` — ${reason}`)), ['unread 2']);
+    assert.equal(reading(inList(`| File | Notes |\n|-|-|\n| \`src/a.ts\` | ${reason} |`)), ['unread 4']);
+  });
+}
+
+test('a bare name after a verb shows which file it was taken for', () => {
+  const [{ path, resolvedFrom }] = read(inList('- modify: cart.ts')).entries;
+  assert.equal([path, resolvedFrom], ['src/cart.ts', 'cart.ts']);
+});
 
 test('an entry keeps its line, its reason and what it was resolved from', () => {
   assert.equal(read(inList('\n- `rates.ts` — add the reduced rate')).entries, [

@@ -56,6 +56,34 @@ const PLANS: [story: string, text: string, ...expected: string[]][] = [
     'unread 5',
   ],
   ['files to verify are not changed', '## Files to change\n### Handlers (verification)\n- a/1.ts', 'unread 3'],
+  [
+    'a heading that creates or deletes outweighs a reason that sounds like a reference',
+    '## Files to create\n- a/1.ts — template for mails\n## Files to delete\n- a/2.ts — is unused\n- a/3.ts — keep for now',
+    'add a/1.ts',
+    'delete a/2.ts',
+    'unread 5',
+  ],
+  [
+    'a remark above a list leaves it a list',
+    '## Files to change\nNo schema changes.\n- a/1.ts',
+    'any a/1.ts',
+    'unread 2',
+  ],
+  ['a remark on one aspect forbids nothing', '## Files to change\n### Web (no API changes)\n- a/1.ts', 'any a/1.ts'],
+  [
+    'a row may set the rows below it apart, and so may a column',
+    '## Files\n| File | Modify? |\n|-|-|\n| a/1.ts | Yes |\n| a/2.ts | No |\n| **Unchanged** | |\n| a/3.ts | helper |',
+    'any a/1.ts',
+    'unread 5',
+    'unread 6',
+    'unread 7',
+  ],
+  [
+    'only the chosen option is planned',
+    '## Option A (recommended)\n### Files to change\n- a/1.ts\n## Option B\n### Files to change\n- a/2.ts',
+    'any a/1.ts',
+    'unread 6',
+  ],
   ['a quoted list grants nothing', '## Notes\n> ## Files to change\n> - add: a/1.ts'],
   [
     'headings that create or delete give the kind, and one that modifies does not',
@@ -197,6 +225,49 @@ for (const [story, text, ...expected] of PLANS) {
     assert.equal(reading(asWindowsSavesIt), expected);
   });
 }
+
+for (const divider of [
+  '### Not included',
+  '### Skipped',
+  '### Tests to run',
+  '### 影響なし',
+  '### 変更のないファイル',
+  'Prior art:',
+  'Everything else stays the same, including',
+  '> Do not touch:',
+  '<summary><b>Not changed</b></summary>',
+  '<h3>Do not touch</h3>',
+  '<blockquote>',
+]) {
+  test(`the files below "${divider}" are no part of the list above`, () => {
+    const plan = read(`## Files to change\n- a/1.ts\n\n${divider}\n\n- a/2.ts`);
+    assert.equal(
+      plan.entries.map(({ path }) => path),
+      ['a/1.ts'],
+    );
+    assert.ok(plan.unread.length + plan.forbidden.length > 0);
+  });
+}
+
+for (const title of [
+  '## Files to change (not in this PR)',
+  '## Key files for context',
+  '## Key files\nRead them before you start.',
+  '## Revert plan\n**Files to delete:**',
+  '## Root cause analysis\n**Files:**',
+  '### Task 3 (deferred)\n**Files:**',
+  '### ~~Task 3: Cache it~~\n**Files:**',
+  '### Task 3\n**Files:** none',
+  '## 案B（不採用）\n### 変更ファイル',
+]) {
+  test(`${JSON.stringify(title)} grants nothing`, () => assert.equal(read(`# Tax\n${title}\n- a/1.ts`).entries, []));
+}
+
+test('250,000 lines are read, and one more is refused', () => {
+  const full = `## Files to change\n- add: a/1.ts${'\n'.repeat(249_999)}`;
+  assert.is(read(full).entries.length, 1);
+  assert.throws(() => read(`${full}x`), /limit of 250,000 lines/);
+});
 
 test('the title is the first heading, and lines count from the top of the file', () => {
   const plan = read('---\nname: x\n---\n# Round the tax\n\nFILES TO CHANGE\n---\n- add: a/1.ts');

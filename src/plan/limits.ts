@@ -1,0 +1,9 @@
+import { MEGABYTE } from '../shell/files.ts';
+
+export const MAX_PLAN_BYTES = 5 * MEGABYTE;
+// A line costs far more than its bytes, so the size alone would let a plan take a gigabyte.
+export const MAX_LINES = 250_000;
+export const MAX_ENTRIES = 20_000;
+export const MAX_PATH_LENGTH = 1024;
+// Expanding costs the square of this, even where few paths come of it.
+export const MAX_BRACES = 64;

@@ -1,0 +1,71 @@
+import { type Action, actionOf } from './verbs.ts';
+
+const oneOf = (...patterns: string[]) => `(?:${patterns.join('|')})`;
+
+const CHANGE = '(?:chang|modif|edit|touch|updat)\\w*';
+const NO_CHANGE = oneOf(
+  `no (?:code |source |further |direct |file )?${CHANGE}`,
+  `(?:not|never|no need|nothing|\\w+n't|do not|does not) (?:be |to |need |needs |require |any ){0,3}${CHANGE}`,
+  'un(?:changed|touched|affected|modified)|as[ -]is|as it is|alone|out of scope|not in this (?:pr|plan|change)',
+  '(?:reference|context|read|run|verify|verification)[ -]only|for (?:reference|context)',
+  '(?:変更|修正|編集)(?:は|の必要は?)?(?:なし|無し|ない|不要|しない|しません|禁止)|触らない|触れない|対象外|(?:参照|確認)のみ|読み取り専用',
+);
+const LEAD_IN = oneOf(
+  'likely|probably|actually|intentionally|deliberately|is|are|stays?|remains?|keep|kept|leave|left|needs?|requires?',
+  'will|be|must|should|works|pass|(?:re)?used?|this|it|file|は|今回は?',
+);
+const TAIL = oneOf(
+  ' (?:needed|required|expected|necessary|here|planned|it|at all|after all|(?:(?:by|in|to|for|after) )?this(?: (?:plan|file|task|pr|change))?)',
+  'です|こと',
+);
+/** A clause that says nothing but that the file stays, unlike "no change to the API". */
+const STAYS = new RegExp(`^(?:${LEAD_IN} ?){0,4}${NO_CHANGE}${TAIL}{0,4}$`);
+
+/** A clause that names the file as one to read, or puts it off. */
+const ONLY_NAMED = /^(?:reference|reused|future|later|skip(?:ped)?|参照|参考|再利用)$|^read[ -]only\b|^deferred\b/;
+
+/** How the reason for a file to read tends to start. */
+const OPENS_AS_REFERENCE = new RegExp(
+  `^${oneOf(
+    'references?|re-?use[sd]?|see|not needed|follows?|(?:an )?example (?:of|for)|for the pattern|used as',
+    '(?:none|n/a)$|no (?:\\S+ )?(?:changes?|edits?)|unchanged|is|are|stays?|remains?|has|does',
+    'verify|confirm|check (?:that|only|it)|read (?:to|for|it)',
+  )}\\b|^(?:参[照考]|そのまま|既存のまま)`,
+);
+/** What it tends to hold anywhere. */
+const SPEAKS_AS_REFERENCE = new RegExp(
+  oneOf(
+    '\\b(?:patterns?|conventions?|examples?|templates?|style) (?:to (?:follow|copy|mirror|match|replicate)|for|reference)\\b',
+    '\\bto (?:reuse|be reused|understand)\\b|\\b(?:as|for) (?:a |the )?reference\\b|\\breference (?:for|implementation)\\b',
+    '\\balready\\b|\\bsource for\\b|^no changes? (?:needed|required) if\\b',
+    '参考(?:$|に|と)|参照用|(?:変更|修正|編集)は?(?:なし|不要|しない)$',
+  ),
+);
+const ASKS_FOR_CHANGE =
+  /\b(?:add|create|new|update|modify|extend|replace|remove|delete|rename|move|fix|implement|extract|wire|refactor|rewrite)\b|追加|新規|作成|削除/;
+
+/** The action in what follows a path: `(new)`, `— delete`, `(no change)`. A line's own verb outweighs all hints. */
+export function markOf(note: string, hasVerb: boolean): Action | undefined {
+  if (!note) return undefined;
+  const text = note.slice(0, 600).normalize('NFKC').toLowerCase().replaceAll('’', "'");
+  if (/^\W*~~.*~~\W*$/.test(text)) return 'keep';
+  const clauses = clausesOf(text);
+  const [first = '', second = ''] = clauses;
+  if (STAYS.test(first) || (first === 'existing' && STAYS.test(second))) return 'keep';
+  if (hasVerb) return undefined;
+  const action = actionOf(first);
+  // `a.ts — remove: the old flag` speaks of the content.
+  if (action && !/^\W*(?:add|remove|delete|move|rename|追加|削除)\W{0,2}:/.test(text)) return action;
+  if (clauses.some((clause) => STAYS.test(clause) || ONLY_NAMED.test(clause))) return 'keep';
+  if (/^new file\b/.test(first)) return 'add';
+  if (ASKS_FOR_CHANGE.test(text)) return undefined;
+  if (/^(?:keep|leave)\b/.test(first)) return 'keep';
+  return OPENS_AS_REFERENCE.test(first) || clauses.some((each) => SPEAKS_AS_REFERENCE.test(each)) ? 'refer' : undefined;
+}
+
+function clausesOf(text: string): string[] {
+  return text
+    .split(/[()[\]【】,;:|—–。、・]|\.(?:\s|$)|\s-+\s|^\s*-/)
+    .map((clause) => clause.replace(/[*_`\p{So}]|\ufe0f/gu, '').trim())
+    .filter((clause) => /\p{L}/u.test(clause) && !/^(?:lines? |l)\d[\d\sl-]*$/.test(clause));
+}
