@@ -7,7 +7,7 @@ import type { Standing } from '../approval/standing.ts';
 import { recordsAt } from '../approval/stored.ts';
 import type { Mode } from '../config/schema.ts';
 import { type Repo, repoPath } from '../git/repo.ts';
-import { MAX_PLAN_BYTES } from '../plan/read.ts';
+import { MAX_PLAN_BYTES } from '../plan/limits.ts';
 import { readText } from '../shell/files.ts';
 import { declaredIntent } from './intent.ts';
 import { designItemsOf } from './needs.ts';
