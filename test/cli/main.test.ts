@@ -1,0 +1,36 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { assertPassed, assertUndecided } from '../support/assert.ts';
+import { gatedRepo } from '../support/repo.ts';
+
+const repo = gatedRepo();
+
+test('help leads with the daily commands, also through the git alias', () => {
+  assertPassed(
+    repo.tryGit('gates', 'help'),
+    /^git gates <command>\s+Every day:\s+git gates plan approve/,
+    'git gates waive',
+  );
+  assertPassed(repo.tryGit('gates', 'plan', 'approve', '--help'), '--from-diff');
+});
+
+test('a mistyped command line is exit 2, and names what was wrong', () => {
+  assertUndecided(repo.gates(), 'Every day');
+  assertUndecided(repo.gates('stats'), 'stats');
+  assertUndecided(repo.gates('verify', '--bass', 'main'), 'bass', 'git gates verify --help');
+  assertUndecided(repo.gates('plan', 'reject'), 'reason');
+  assertUndecided(repo.gates('plan', 'approve', '--again', '--from-diff'), 'mutually exclusive');
+  assertUndecided(repo.gates('verify', '--base', 'main', '--base', 'other'), '--base is given more than once');
+});
+
+test('bash completes commands and flags after git gates', () => {
+  const complete = (...words) => {
+    const script = `eval "$(git gates completion)"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _git_gates; echo "\${COMPREPLY[*]}"`;
+    return assertPassed(repo.run('bash', ['-c', script, 'bash', 'git', 'gates', ...words])).stdout.trim();
+  };
+  assert.is(complete('sta'), 'status stamp');
+  assert.is(complete('plan', 'ap'), 'approve');
+  assert.is(complete('plan', 'approve', '--from-'), '--from-diff');
+});
+
+test.run();
