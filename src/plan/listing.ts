@@ -42,7 +42,7 @@ const CONTENT =
 const LINES = /^(?::|\s+(?:lines?\s|L))~?\d[\d–-]{0,20}/;
 const REMARK = /^\s*(?:\((?:[^()]|\([^()]{0,99}\)){0,300}\)|（[^（）]{0,300}）)/;
 const JOINER =
-  /^\s*(?:(?:[,，、;+&・]|\/(?=\s|`)|(?:and|or|plus)\s|と|および|<br ?\/?>)\s*){1,2}|^\s+(?=`|\S{1,200}\/\S{1,200}\.\w+(?:\s|$))/i;
+  /^\s*(?:(?:[,，、;+&・]|\/(?=\s|`)|(?:and|or|and\/or|plus)\s|と|および|<br ?\/?>)\s*){1,2}|^\s+(?=`|\S{1,200}\/\S{1,200}\.\w+(?:\s|$))/i;
 
 export const isStep = (text: string): boolean => STEP.test(withoutDecoration(text));
 

@@ -8,7 +8,7 @@ const NO_CHANGE = oneOf(
   `(?:not|never|no need|nothing|\\w+n't|do not|does not) (?:be |to |need |needs |require |any ){0,3}${CHANGE}`,
   'un(?:changed|touched|affected|modified)|as[ -]is|as it is|alone|out of scope|not in this (?:pr|plan|change)',
   '(?:reference|context|read|run|verify|verification)[ -]only|for (?:reference|context)',
-  '(?:変更|修正|編集)(?:は|の必要は?)?(?:なし|無し|ない|不要|しない|しません|禁止)|触らない|触れない|対象外|(?:参照|確認)のみ|読み取り専用',
+  '(?:変更|修正|編集)(?:は|の必要は?)?(?:なし|無し|ない|不要|しない|しません|禁止)|触らない|触れない|対象外|据え置き|現状維持|(?:参照|確認)のみ|読み取り専用',
 );
 const LEAD_IN = oneOf(
   'likely|probably|actually|intentionally|deliberately|is|are|stays?|remains?|keep|kept|leave|left|needs?|requires?',
@@ -22,7 +22,7 @@ const TAIL = oneOf(
 const STAYS = new RegExp(`^(?:${LEAD_IN} ?){0,4}${NO_CHANGE}${TAIL}{0,4}$`);
 
 /** A clause that names the file as one to read, or puts it off. */
-const ONLY_NAMED = /^(?:reference|reused|future|later|skip(?:ped)?|参照|参考|再利用)$|^read[ -]only\b|^deferred\b/;
+const ONLY_NAMED = /^(?:referenced?|reused|future|later|skip(?:ped)?|参照|参考|再利用)$|^read[ -]only\b|^deferred\b/;
 
 /** How the reason for a file to read tends to start. */
 const OPENS_AS_REFERENCE = new RegExp(

@@ -1,7 +1,7 @@
 const PATH = '(?:`[^`\\s]*\\.[a-z]\\w*(?::[\\d-]+)?`|[\\w.-]+/[\\w./-]+\\.[a-z]\\w*)';
 const REASON_START = /\s-+\s|[—–―：]|:\s/;
 const JOINED = new RegExp(
-  `(?:[,;+&、と]|\\b(?:and|plus|also|then)\\b)\\s*(?!see|like|as |not |e\\.g)(?:[a-z]+ ){0,3}${PATH}`,
+  `(?:[,;+&、と]|\\b(?:and|or|plus|also|then)\\b)\\s*(?!see|like|as |not |e\\.g)(?:[a-z]+ ){0,3}${PATH}`,
   'i',
 );
 const NEW_CLAUSE = new RegExp(

@@ -1,10 +1,9 @@
 import type { Block } from './blocks.ts';
-import { withoutDecoration } from './inline.ts';
-import { isStep, type Listing, readListing } from './listing.ts';
-import { markOf } from './marks.ts';
+import { castsDoubt, endsBullets, isTakenBack, titleOf } from './cues.ts';
+import { type Listing, readListing } from './listing.ts';
 import { denies, enter, grants, OUTSIDE, type Region } from './region.ts';
 import { Table } from './table.ts';
-import { isPutOff, readTitle, type Title } from './titles.ts';
+import { isUnknown, type Title } from './titles.ts';
 import type { Exists } from './written.ts';
 
 /** A line that is not just a title, the region that it lies in, and the paths that it starts with. */
@@ -19,7 +18,6 @@ export interface PlacedLine {
 const labelRank = (depth: number) => 10 + 3 * depth;
 const rankOf = ({ type, depth }: Block) => (type === 'heading' ? depth : labelRank(depth) + (type === 'item' ? -1 : 1));
 
-const POINTS_BELOW = /\b(?:following|these|below)\b|以下|次の/i;
 const MENTIONS_PATH = /\w\/[\w-]{1,99}\.\w|\.\w{1,9}`/;
 
 /** Follows a plan from top to bottom, knowing which heading, label or bullet governs each line. */
@@ -39,15 +37,15 @@ export class Outline {
       const [previous, next] = [blocks[index - 1], blocks[index + 1]];
       const child = next && rankOf(next) > rankOf(block) ? next : undefined;
       const listing = this.#listingOf(block);
-      const isTitle = !listing && (block.type === 'heading' || (block.type === 'item' ? child : isLabel(block)));
-      const title = isTitle ? titleOf(block, block === firstHeading) : undefined;
-      if (listing && isTakenBack(block.type === 'text' && next?.type === 'text' ? next : child)) keep(listing);
-      // A label's list ends with its bullets, unlike a heading's.
-      const startsAnew = !listing && /other|topic|doubt/.test(title?.role ?? 'other') && endsBullets(block, previous);
-      if (startsAnew && !this.#regionAt(labelRank(0)).isListed) this.#close(labelRank(0));
-
-      if (listing) yield* this.#placeListing(block, listing, child);
-      else if (title) yield* this.#placeTitle(block, title);
+      if (listing) {
+        if (isTakenBack(block.type === 'text' && next?.type === 'text' ? next : child)) keep(listing);
+        yield* this.#placeListing(block, listing, child);
+        continue;
+      }
+      const title = titleOf(block, child !== undefined, block === firstHeading);
+      const mayBeginPart = title && !isUnknown(title) && title.role !== 'topic';
+      if (!mayBeginPart && endsBullets(block, previous)) this.#endLabelledList();
+      if (title) yield* this.#placeTitle(block, title);
       else yield this.#placeProse(block, castsDoubt(block, previous, next));
     }
   }
@@ -70,10 +68,10 @@ export class Outline {
     const parent = this.#close(rank);
     // Labels have no levels, so `Backend:` is taken as a part of the `Files:` or `Do not touch:` before it.
     const isPart = denies(before)
-      ? /other|doubt/.test(title.role) || (title.role === 'group' && !title.kind)
+      ? isUnknown(title) || (title.role === 'group' && !title.kind)
       : title.role === 'group' && !parent.isListed;
     // A list at the top level would otherwise hold every later section.
-    const endsList = block.type === 'heading' && /other|doubt/.test(title.role) && this.#open.at(-1)?.rank === 1;
+    const endsList = block.type === 'heading' && isUnknown(title) && this.#open.at(-1)?.rank === 1;
     const region = enter(
       block.type === 'text' && isPart ? before : parent,
       endsList ? { role: 'topic' } : title,
@@ -81,7 +79,7 @@ export class Outline {
     );
     this.#open.push({ rank, region });
     this.hasList ||= region.role === 'list';
-    if (/other|doubt/.test(title.role) && MENTIONS_PATH.test(block.text)) yield { block, region, listing: undefined };
+    if (isUnknown(title) && MENTIONS_PATH.test(block.text)) yield { block, region, listing: undefined };
   }
 
   *#placeListing(block: Block, listing: Listing, child: Block | undefined): Generator<PlacedLine> {
@@ -115,6 +113,11 @@ export class Outline {
       : region;
   }
 
+  /** A label's list ends with its bullets, unlike a heading's. */
+  #endLabelledList(): void {
+    if (!this.#regionAt(labelRank(0)).isListed) this.#close(labelRank(0));
+  }
+
   #regionAt(rank: number): Region {
     return this.#open.findLast((each) => each.rank < rank)?.region ?? OUTSIDE;
   }
@@ -124,50 +127,6 @@ export class Outline {
     while ((this.#open.at(-1)?.rank ?? 0) >= rank) this.#open.pop();
     return this.#regionAt(rank);
   }
-}
-
-function isLabel({ type, text }: Block): boolean {
-  if (type !== 'text' || text.startsWith('>')) return false;
-  if (/[:：](?:\*\*|__?|\*)?$|^\*\*[^*]+\*\*(?: ?[(（].*)?$/.test(text)) return true;
-  const isPhrase = text.length < 30 && /\s|files|[^ -~]/i.test(text) && !/^no .*\.$/i.test(text);
-  const announces = isPhrase || POINTS_BELOW.test(text);
-  return announces && /list|files|forbidden|excluded/.test(readTitle(text).role);
-}
-
-/** A sentence between two runs of bullets may set the second apart: "The rest stays as it is." */
-function castsDoubt({ type, text, depth }: Block, previous: Block | undefined, next: Block | undefined): boolean {
-  if (type !== 'text' || depth > 0 || next?.type !== 'item') return false;
-  const isFirst = previous?.type === 'heading';
-  return isFirst ? /^read\b/i.test(text) : /doubt|forbidden|excluded/.test(readTitle(text).role);
-}
-
-/** The first words below a file may be "No changes needed". */
-function isTakenBack(below: Block | undefined): boolean {
-  if (!below || below.type === 'heading' || /[:：`/]/.test(below.text)) return false;
-  return markOf(below.text, true) === 'keep' && !isLabel(below);
-}
-
-function keep({ paths }: Listing): void {
-  for (const path of paths) if (path.action !== 'forbid') path.action = 'keep';
-}
-
-function titleOf({ type, text, depth }: Block, isFirstHeading: boolean): Title {
-  // The name of a task or of the plan may hold any word.
-  if (type === 'heading' && isStep(text)) return { role: isPutOff(text) ? 'excluded' : 'other' };
-  const title = readTitle(text);
-  if (isFirstHeading && depth === 1 && title.role !== 'list') return { role: 'other' };
-  const isSentence =
-    type !== 'heading' && (withoutDecoration(text).split(' ', 8).length > 6 || POINTS_BELOW.test(text));
-  const isVague =
-    /other|doubt/.test(title.role) &&
-    isSentence &&
-    !/chang|modif|updat|creat|edit|touch|\badd|変更|修正|作成|追加/i.test(text);
-  return isVague ? { role: 'aside' } : title;
-}
-
-function endsBullets({ type, text, depth, isSpaced }: Block, previous: Block | undefined): boolean {
-  if (type === 'item') return depth === 1 && (isStep(text) || (isSpaced === true && previous?.type !== 'text'));
-  return depth === 0 && (type === 'text' || type === 'rule');
 }
 
 /** The region below a line that names one folder. */
@@ -180,4 +139,8 @@ function folderOf({ paths }: Listing, region: Region, exists: Exists): Region | 
   if (!isFolder || action === 'keep' || action === 'refer' || action === 'forbid' || action === 'rename')
     return undefined;
   return { ...region, folder: path.startsWith(region.folder ?? '') ? path : region.folder + path, kind: action };
+}
+
+function keep({ paths }: Listing): void {
+  for (const path of paths) if (path.action !== 'forbid') path.action = 'keep';
 }

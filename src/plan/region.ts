@@ -19,6 +19,9 @@ export const OUTSIDE: Region = { role: 'outside', title: '', isListed: false };
 export const grants = ({ role }: Region): boolean => role === 'list' || role === 'unsure';
 export const denies = ({ role }: Region): boolean => role === 'forbidden' || role === 'excluded';
 
+// As in "Files to create (all in `src/ui/`)".
+const BASE_FOLDER = /\((?:all )?(?:in|under|relative to) `([\w.-][\w./-]*\/)`\)/i;
+
 /** The region below a title that stands in `outer`. */
 export function enter(outer: Region, { role, kind }: Title, text: string): Region {
   const title = withoutDecoration(text.slice(0, 80)).replace(/[:：]$/, '');
@@ -29,7 +32,7 @@ export function enter(outer: Region, { role, kind }: Title, text: string): Regio
   if (denies(outer) || (outer.role === 'detail' && role === 'aside')) return outer;
   if (role === 'excluded' || role === 'aside') return { role, title, isListed };
   if (role === 'topic' && grants(outer)) return { role: 'aside', title, isListed };
-  if (role === 'list') return { role, title, isListed: true, kind };
+  if (role === 'list') return { role, title, isListed: true, kind, folder: BASE_FOLDER.exec(text.slice(0, 300))?.[1] };
   if (outer.role === 'aside') return outer;
   if (role === 'files') return { role: 'list', title, isListed: true, kind: outer.kind };
   if (role === 'unsure' || (role === 'doubt' && grants(outer))) return { role: 'unsure', title, isListed: true };

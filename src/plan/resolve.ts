@@ -14,8 +14,8 @@ export interface Setting {
 
 const ABSOLUTE = /^(?:\/|[a-z]:\/)/i;
 const URL_OR_ROUTE = /^[a-z][a-z+]+:\/\/|\/:\w|^[\w-]+\.(?:com|org|net|io)\/[^.]+$/i;
-// As in `cart.h/.cpp`.
-const TWO_FILES = /\w\.[a-z]{1,4}\/\.[a-z]{1,4}$/;
+// As in `cart.h/.cpp` and `cart.xaml[.cs]`.
+const TWO_FILES = /\w\.[a-z]{1,5}(?:\/\.[a-z]{1,4}|\[\.[a-z]+\])$/;
 const PLACEHOLDER =
   /[<>…]|(?:^|\/)(?:\.{3,}(?:\/|$)|(?:exact\/)?path\/to\/)|^\$\{|^\{\{[^/]*\}\}$|^\[[^/\]]*\]$|^(?:TODO|x{3,})$/;
 

@@ -5,6 +5,8 @@ import { readTitle } from './titles.ts';
 import { type Action, actionOf } from './verbs.ts';
 import type { Exists } from './written.ts';
 
+// No list of files is wider, and each cell costs as much as a line.
+const MAX_COLUMNS = 50;
 const FILE_HEADER = /\b(?:files?|filename|paths?|location)\b|ファイル|パス|^対象$/i;
 // These columns hold reasons, references or routes, and so never the row's own file.
 const REMARK_HEADER =
@@ -14,7 +16,7 @@ const TO_HEADER = /^(?:to|new (?:path|name|location)|移動先|新パス)$/i;
 const CHANGE_HEADER = /^(?:chang|modif|edit|action|mutable|変更|修正)/i;
 const NOTHING = /^\W*(?:none|no|n\/a|なし|不要)\W*(?:$|[(（—])|^[❌✗×🚫]\ufe0f?$/iu;
 
-const isDenial = (title: string) => /excluded|forbidden/.test(readTitle(title).role);
+const isDenial = (title: string) => ['excluded', 'forbidden'].includes(readTitle(title).role);
 
 /** Reads the rows of one table, in order. */
 export class Table {
@@ -29,7 +31,7 @@ export class Table {
   #isKept: boolean;
 
   constructor(header: readonly string[], exists: Exists) {
-    this.#header = header.map(withoutDecoration);
+    this.#header = header.slice(0, MAX_COLUMNS).map(withoutDecoration);
     this.#exists = exists;
     this.#remarkColumns = new Set(this.#columnsWhere((name) => REMARK_HEADER.test(name) || isDenial(name)));
     this.#fileColumns = this.#columnsWhere((name) => FILE_HEADER.test(name)).filter(
@@ -47,7 +49,8 @@ export class Table {
     return this.#fileColumns.length > 0;
   }
 
-  readRow(cells: readonly string[]): Listing | undefined {
+  readRow(row: readonly string[]): Listing | undefined {
+    const cells = row.slice(0, MAX_COLUMNS);
     if (this.#move) return readListing(this.#move.map((index) => cells[index]).join(' → '), this.#exists, 'rename');
     const column = this.#fileColumnOf(cells);
     const others = cells.filter((cell, index) => index !== column && /\p{L}/u.test(cell)).map(withoutDecoration);

@@ -26,7 +26,7 @@ export function whyUnread({ block, region, listing }: PlacedLine): string | unde
   if (!listing && block.type === 'heading') return 'this heading grants nothing: list the files below it';
   if (!listing) return 'it does not start with a path: write it as "- modify: src/file.ts — why"';
   const { label, paths, runsOn } = listing;
-  if (label && !label.action && !/group|files|list/.test(label.role)) {
+  if (label && !label.action && !['group', 'files', 'list'].includes(label.role)) {
     return `"${label.text}" is not a verb that is understood: write add, modify or delete`;
   }
   if (block.type === 'text' && !label?.isMarked && (runsOn || block.continuesSentence)) {

@@ -81,6 +81,7 @@ const READ = [
   [`- add: docs/${'がぎ'.normalize('NFD')}.md`, 'add docs/がぎ.md'],
   ['- `src/a.ts` lines 1-4, `src/b.ts`:7 plus `src/c.ts`', 'any src/a.ts', 'any src/b.ts', 'any src/c.ts'],
   ['- `src/a.ts` and its test `t/a.ts`', 'any src/a.ts', 'unread 2'],
+  ['- `src/a.ts` and/or `src/b.ts`', 'any src/a.ts', 'any src/b.ts'],
   ['- `src/a.ts` (+ `t/a.ts`)', 'any src/a.ts', 'unread 2'],
   ['- `src/a.ts` — pad; `src/b.ts` — trim', 'any src/a.ts', 'unread 2'],
   ['- Create: `src/a.ts`; Modify: `src/b.ts`', 'add src/a.ts', 'unread 2'],
@@ -120,6 +121,7 @@ const UNREAD = [
   ['- `api/orders` — lists them', /does not start with a path/],
   ['- add: api/orders/:id', /route/],
   ['- `src/a.h/.cpp`', /several files/],
+  ['- `src/a.xaml[.cs]`', /several files/],
   ['- `src/` (except `src/cart.ts`)', /exception/],
   ['- Test: `t/a.ts` (existing, run only)', /unchanged/],
   ['- `src/a.ts`\n  - No changes needed', /unchanged/],
@@ -185,6 +187,8 @@ const NOT_CHANGES = [
   '今回は触らない',
   '既存のまま利用',
   '実装の参考',
+  '据え置き',
+  'referenced; a sibling is created',
 ];
 
 for (const reason of NOT_CHANGES) {

@@ -84,6 +84,12 @@ const PLANS: [story: string, text: string, ...expected: string[]][] = [
     'any a/1.ts',
     'unread 6',
   ],
+  ['a heading may name the folder', '## Files to create (all in `a/b/`)\n- `ui/1.ts`', 'add a/b/ui/1.ts'],
+  [
+    'a long remark leaves a label a label',
+    '## Key files\n**Part 1** (goes first, as the second part builds on it):\n- a/1.ts',
+    'any a/1.ts',
+  ],
   ['a quoted list grants nothing', '## Notes\n> ## Files to change\n> - add: a/1.ts'],
   [
     'headings that create or delete give the kind, and one that modifies does not',
