@@ -17,6 +17,7 @@ export interface HistorySize {
 const AUTHOR = 'Test Author <author@example.test>';
 const COMMAND = 'npm test';
 const FILES = 50;
+const FILES_PER_PLAN = 8;
 const START_SECONDS = Date.UTC(2020, 0, 1) / 1000;
 
 /**
@@ -36,7 +37,10 @@ function* commitsOf({ commits, approvals = Math.ceil(commits / 100) }: HistorySi
   let approved = 0;
   for (let index = 0; index < commits; index++) {
     const seconds = START_SECONDS + index * 600;
-    let file = { path: `src/part-${index % FILES}.ts`, text: `export const value = ${index};\n` };
+    let file = {
+      path: `src/part-${(approved + (index % FILES_PER_PLAN)) % FILES}.ts`,
+      text: `export const value = ${index};\n`,
+    };
     let subject = `Set the value to ${index}`;
     if (index === 0) {
       file = { path: CONFIG_PATH, text: JSON.stringify({ version: 1, checks: { test: { run: COMMAND } } }) };

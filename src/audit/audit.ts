@@ -2,11 +2,12 @@ import { basename } from 'node:path';
 import type { Finding } from '../report/finding.ts';
 import { shortId } from '../report/text.ts';
 import { blame } from './blame.ts';
-import { auditCommit, coversOf } from './commits.ts';
 import { byDateAndAuthor, byState, type Filters, filterFlags, touching } from './filters.ts';
-import { type Node, readGraph } from './graph.ts';
+import { readGraph } from './graph.ts';
 import type { History } from './history/history.ts';
 import { resolveRange } from './history/range.ts';
+import type { Node } from './node.ts';
+import { coversOf, outcomes } from './outcomes.ts';
 import { describeRecords } from './plans.ts';
 import { tracePolicies } from './policies.ts';
 import { readRecords } from './records.ts';
@@ -31,16 +32,23 @@ export async function audit(history: History, request: AuditRequest, show = (_st
   show(`Holding ${graph.nodes.length} commits against their plans`);
   await tracePolicies(history, graph);
   const records = await readRecords(history, graph.nodes);
-  const { judged, standings } = await judgeWorks(history, await findWorks(history, graph.nodes, records));
-  const covers = coversOf(judged, await blame(history, judged));
+  const { judged, standings } = await judgeWorks(history, await findWorks(history, graph, records));
+  const covers = coversOf(graph.nodes, judged, await blame(history, judged));
+  const outcomeOf = outcomes(covers, records);
 
   const commits: AuditedCommit[] = [];
   const toRerun = new Map<AuditedCommit, Node>();
   const works = new Set<JudgedWork>();
   for (const node of await touching(history, graph.nodes.filter(isInPeriod), request, request.folder)) {
-    const cover = covers.get(node);
-    const commit = auditCommit(node, cover, records);
-    if (!isInState(commit)) continue;
+    const cover = covers[node.index];
+    const commit = {
+      sha: node.id,
+      time: node.time,
+      author: node.author,
+      subject: node.subject,
+      outcome: outcomeOf(node),
+    };
+    if (!isInState(commit.outcome)) continue;
     commits.push(commit);
     if (cover) works.add(cover.work);
     if (request.rerun) toRerun.set(commit, node);
@@ -64,14 +72,14 @@ export async function audit(history: History, request: AuditRequest, show = (_st
 
 function historyFindings({ shallow }: History, nodes: readonly Node[]): Finding[] {
   const findings: Finding[] = [];
-  const cut = nodes.find(({ id }) => shallow.has(id));
+  const cut = nodes.find(({ id, parents }) => parents.length === 0 && shallow.has(id));
   if (cut) {
     const message = `this clone is shallow: what ${shortId(cut.id)} changed, and all before it, is not audited`;
-    findings.push({ code: 'evidence/shallow', severity: 'block', message, fix: 'Get the rest: git fetch --unshallow' });
+    findings.push({ code: 'audit/shallow', severity: 'block', message, fix: 'Get the rest: git fetch --unshallow' });
   }
   if (nodes.length > 0 && !nodes.some(({ policy }) => policy.isInstalled)) {
     const message = 'the gates were not installed anywhere in this range';
-    findings.push({ code: 'config/not-installed', severity: 'warn', message, fix: 'Install them: npx install-gates' });
+    findings.push({ code: 'audit/not-installed', severity: 'warn', message, fix: 'Install them: npx install-gates' });
   }
   return findings;
 }

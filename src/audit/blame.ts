@@ -1,8 +1,8 @@
 import { listPaths } from '../evidence/doubts.ts';
 import type { Finding } from '../report/finding.ts';
 import { ownChanges } from './changes.ts';
-import { addFindings, changesFiles, type Node } from './graph.ts';
 import type { History } from './history/history.ts';
+import { addFindings, changesFiles, type Node } from './node.ts';
 import type { JudgedWork } from './scope.ts';
 
 /** Past this many commits with no plan at all, naming each one's files is not worth a diff of each. */
@@ -24,7 +24,7 @@ export async function blame(history: History, works: readonly JudgedWork[]): Pro
     const isPlanless = work.changes.every(({ path }) => work.outside.get(path)?.code === NO_PLAN.code);
     const wholly = isPlanless && work.nodes.length > MOST_TO_ITEMISE && [NO_PLAN];
     for (const node of work.nodes.filter(changesFiles)) {
-      if (wholly) put(node, wholly);
+      if (wholly) addFindings(node, wholly);
       else if (work.nodes.length === 1) put(node, summarise([...work.outside.values()]));
       else suspects.push({ work, node });
     }

@@ -1,9 +1,9 @@
 import { isRecordPath } from '../config/paths.ts';
 import type { Change, ChangeKind } from '../git/diff.ts';
 import { isZeroId } from '../git/objects.ts';
-import { isMerge, type Node, ownPair } from './graph.ts';
 import type { History, TreePair } from './history/history.ts';
-import type { Work } from './works.ts';
+import { type Node, ownPair } from './node.ts';
+import { isMergeWork, type Work } from './works.ts';
 
 /** One list of changes for each item, from the diffs of that item's pairs; all in one question to the engine. */
 async function diffEach<Item>(
@@ -30,15 +30,14 @@ export function ownChanges(history: History, nodes: readonly Node[], paths?: rea
 
 /** The net diff of each work, without what the merges within it brought. */
 export function netChanges(history: History, works: readonly Work[]): Promise<Change[][]> {
-  const mergeOf = ({ nodes: [first] }: Work) => (first && isMerge(first) ? first : undefined);
   return diffEach(
     history,
     works,
-    (work) => (mergeOf(work) ? work.nodes.flatMap(pairsOfCommit) : stretchesOf(work)),
-    (diffs, work) => {
-      const merge = mergeOf(work);
-      return merge ? [...differingFromAll(diffs).filter(isNoRecord), ...lostRecords(merge)] : oneAfterAnother(diffs);
-    },
+    (work) => (isMergeWork(work) ? work.nodes.flatMap(pairsOfCommit) : stretchesOf(work)),
+    (diffs, work) =>
+      isMergeWork(work)
+        ? [...differingFromAll(diffs).filter(isNoRecord), ...work.nodes.flatMap(lostRecords)]
+        : oneAfterAnother(diffs),
   );
 }
 

@@ -30,7 +30,10 @@ export async function auditCommand(options: AuditOptions): Promise<number> {
   const show = (next: string) => {
     step = next;
   };
-  const report = await withProgress(step, () => audit(history, { ...options, folder }, show));
+  const report = await withProgress(
+    () => step,
+    () => audit(history, { ...options, folder }, show),
+  );
   await writeReport(report, format, output && typedPath(output));
   if (output) tell(`Wrote ${printable(output)}: ${totalsWords(report)}`);
   return exitCodeOf(report, options);
@@ -39,7 +42,7 @@ export async function auditCommand(options: AuditOptions): Promise<number> {
 function exitCodeOf({ commits, findings, totals, range }: Report, options: AuditOptions): number {
   const having = (code: string) =>
     options.rerun
-      ? commits.flatMap((commit) => commit.findings.filter((each) => each.code === code && blocks(each)))
+      ? commits.flatMap((commit) => commit.outcome.findings.filter((each) => each.code === code && blocks(each)))
       : [];
   const refuse = (exitCode: number, problem: string, fixes: (string | undefined)[]) => {
     tell(`\n${marks.block} ${problem}\n\n${printableLines([...new Set(fixes)].filter(Boolean).join('\n'), '  ')}`);
@@ -47,7 +50,7 @@ function exitCodeOf({ commits, findings, totals, range }: Report, options: Audit
   };
   const [contradicted, unproven] = [having(CONTRADICTED), having(UNPROVEN)];
   if (contradicted.length > 0) {
-    const sha = commits.find((commit) => commit.findings.includes(contradicted[0] as Finding))?.sha ?? '';
+    const sha = commits.find((commit) => commit.outcome.findings.includes(contradicted[0] as Finding))?.sha ?? '';
     return refuse(1, `${count(contradicted.length, 'claimed pass', 'claimed passes')} failed when run again`, [
       `See the newest for yourself: git switch --detach ${shortId(sha)} && git gates check --force`,
     ]);
@@ -63,7 +66,7 @@ function exitCodeOf({ commits, findings, totals, range }: Report, options: Audit
   const gapsOnly = ['git gates audit', shellQuote(range), ...filterFlags({ ...options, state: ['gap'] })].join(' ');
   return refuse(1, `The trail has ${count(totals.gaps, 'gap')}`, [
     ...findings.filter(blocks).map(({ fix }) => fix),
-    commits.some(({ gap }) => gap)
+    commits.some(({ outcome }) => outcome.gap)
       ? `List them: ${gapsOnly}\nTest those that lack evidence: ${gapsOnly} --rerun`
       : undefined,
   ]);

@@ -1,7 +1,7 @@
 import type { Config } from '../config/schema.ts';
 import { namesCommand } from '../evidence/trailers.ts';
 import type { Finding } from '../report/finding.ts';
-import { isMerge, type Node } from './graph.ts';
+import { isMerge, type Node } from './node.ts';
 import type { AuditedEvidence, Exemption, State } from './report.ts';
 
 export interface EvidenceVerdict {
@@ -15,7 +15,7 @@ const PASSED: EvidenceVerdict = { state: 'passed' };
 
 /** A commit's state comes from its own trailers alone; an exemption says why it needs no better one. */
 export function judgeEvidence(node: Node): EvidenceVerdict {
-  const verdict = judgeTrailers(node.evidence, node.policy.config);
+  const verdict = judgeTrailers(node.claims.evidence, node.policy.config);
   const exempt = (verdict.state === 'missing' || verdict.state === 'stale') && exemptionOf(node);
   return exempt ? { state: verdict.state, exempt } : verdict;
 }
@@ -33,10 +33,7 @@ function judgeTrailers(evidence: readonly AuditedEvidence[], config: Config | un
     if (claims.length === 0 && when === 'commit') {
       state = 'missing';
       findings.push({ code: 'evidence/missing', severity: 'block', message: `no trailer for ${name}` });
-    } else if (
-      claims.length > 0 &&
-      !claims.some(({ cmd }) => namesCommand({ check: name, exit: 0, tree: '', cmd }, run))
-    ) {
+    } else if (claims.length > 0 && !claims.some((claim) => namesCommand(claim, run))) {
       const message = `the trailer for ${name} is not for the config's command: ${run}`;
       findings.push({ code: 'evidence/missing', severity: 'block', message });
     }
@@ -51,8 +48,8 @@ function exemptionOf(node: Node): Exemption | undefined {
   if (config && !Object.values(config.checks).some(({ when }) => when === 'commit')) return 'no-checks';
   const passes = (evidence: readonly AuditedEvidence[] = []) => judgeTrailers(evidence, config) === PASSED;
   const wasTested = isMerge(node)
-    ? node.parents.some((parent) => parent.tree === node.tree && passes(lastWithChanges(parent).evidence))
-    : passes(node.squashedEvidence);
+    ? node.parents.some((parent) => parent.tree === node.tree && passes(lastWithChanges(parent).claims.evidence))
+    : passes(node.claims.squashed);
   return wasTested ? 'same-tree' : undefined;
 }
 

@@ -3,9 +3,9 @@ import { compileGlob, isPattern } from '../config/glob.ts';
 import { GatesError } from '../report/error.ts';
 import { shellQuote } from '../report/text.ts';
 import { ownChanges } from './changes.ts';
-import type { Node } from './graph.ts';
 import type { History } from './history/history.ts';
-import { type AuditedCommit, type Status, statusOf } from './report.ts';
+import type { Node } from './node.ts';
+import { type Outcome, type Status, statusOf } from './report.ts';
 
 export interface Filters {
   since?: string;
@@ -50,8 +50,8 @@ function secondsOf(flag: 'since' | 'until', typed: string): number {
   return flag === 'until' && !time ? seconds + DAY_SECONDS - 1 : seconds;
 }
 
-export function byState({ state }: Filters): (commit: AuditedCommit) => boolean {
-  return (commit) => !state || state.includes(statusOf(commit)) || (commit.gap && state.includes('gap'));
+export function byState({ state }: Filters): (outcome: Outcome) => boolean {
+  return (outcome) => !state || state.includes(statusOf(outcome)) || (outcome.gap && state.includes('gap'));
 }
 
 /** The commits that change a file, a folder or what a pattern matches. Paths are typed from `folder`. */

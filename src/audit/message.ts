@@ -1,47 +1,45 @@
-import { EVIDENCE_KEY, PLAN_KEY } from '../evidence/trailers.ts';
-
-/** What a commit message claims. */
-export interface Message {
-  subject: string;
-  /** The values of its trailers. */
-  evidence: string[];
-  plans: string[];
-  /** The evidence of squashed commits, which is left in the middle of the body and is no trailer. */
-  quotedEvidence: string[];
+export interface Trailer {
+  /** In lower case. */
+  key: string;
+  value: string;
 }
 
 const TRAILER = /^([A-Za-z0-9-]+)[ \t]*:/;
 const WRITTEN_BY_GIT = /^(Signed-off-by: |\(cherry picked from commit )/;
-const QUOTED_EVIDENCE = new RegExp(`^ {0,8}${EVIDENCE_KEY}:(.*)`, 'gm');
-const [EVIDENCE, PLAN] = [EVIDENCE_KEY.toLowerCase(), PLAN_KEY.toLowerCase()];
+const UNTIDY = /^\s|[ \t\r]\n/;
 
-/** Follows git's default rules for trailers, so that neither a setting nor the engine changes what is read. */
-export function readMessage(text: string): Message {
-  const message: Message = { subject: text.slice(0, text.indexOf('\n')), evidence: [], plans: [], quotedEvidence: [] };
-  if (!/^ *gate-/im.test(text)) return message;
-
-  const paragraphStart = text.lastIndexOf('\n\n');
-  const trailers = paragraphStart < 0 ? [] : trailersOf(text.slice(paragraphStart + 2, -1).split('\n'));
-  for (const { key, value } of trailers) {
-    if (key === EVIDENCE) message.evidence.push(value.trim());
-    else if (key === PLAN) message.plans.push(value.trim());
-  }
-  if (message.evidence.length === 0) {
-    message.quotedEvidence = Array.from(text.matchAll(QUOTED_EVIDENCE), ([, value = '']) => value);
-  }
-  return message;
+/** A message with no blank lines around it and no spaces at the ends of its lines, as `git commit` leaves it. */
+export function tidy(message: string): string {
+  if (!UNTIDY.test(message)) return message.trimEnd();
+  const lines = message.split('\n').map((line) => line.trimEnd());
+  return lines.join('\n').trim();
 }
 
-/** A paragraph holds trailers if it has nothing else, or if a quarter of it is trailers and git wrote one of them. */
-function trailersOf(lines: readonly string[]): { key: string; value: string }[] {
-  const trailers: { key: string; value: string }[] = [];
-  let open: { value: string } | undefined;
+export function subjectOf(tidied: string): string {
+  const end = tidied.indexOf('\n');
+  return end < 0 ? tidied : tidied.slice(0, end);
+}
+
+/** The only place where trailers can be. The first paragraph never is one. */
+export function lastParagraph(tidied: string): string {
+  const start = tidied.lastIndexOf('\n\n');
+  return start < 0 ? '' : tidied.slice(start + 2);
+}
+
+/**
+ * Git's default rule, kept here so that neither a setting nor the engine changes what is read: a paragraph holds
+ * trailers if it has nothing else, or if a quarter of it is trailers and git wrote one of them.
+ */
+export function trailersOf(paragraph: string): Trailer[] {
+  const lines = paragraph.split('\n');
+  const trailers: Trailer[] = [];
+  let open: Trailer | undefined;
   let prose = 0;
   for (const line of lines) {
-    const [opening, key] = TRAILER.exec(line) ?? [];
+    const [opening, key = ''] = TRAILER.exec(line) ?? [];
     if (opening || WRITTEN_BY_GIT.test(line)) {
-      trailers.push({ key: key?.toLowerCase() ?? '', value: line.slice(opening?.length) });
-      open = trailers.at(-1);
+      open = { key: key.toLowerCase(), value: line.slice(opening?.length).trim() };
+      trailers.push(open);
     } else if (open && /^[ \t]/.test(line)) {
       open.value += ` ${line.trim()}`;
     } else {
@@ -49,7 +47,6 @@ function trailersOf(lines: readonly string[]): { key: string; value: string }[] 
       if (!line.startsWith('#')) prose += 1;
     }
   }
-  return prose === 0 || (trailers.length * 3 >= prose && lines.some((line) => WRITTEN_BY_GIT.test(line)))
-    ? trailers
-    : [];
+  const isMostlyGits = trailers.length * 3 >= prose && lines.some((line) => WRITTEN_BY_GIT.test(line));
+  return prose === 0 || isMostlyGits ? trailers : [];
 }

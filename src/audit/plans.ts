@@ -1,9 +1,9 @@
 import { type Entry, isPlanRecord, isWaiver, type PlanRecord } from '../approval/record.ts';
 import { allows, Grants } from '../scope/grants.ts';
-import { isMerge } from './graph.ts';
 import type { Records, Standing, Stored } from './records.ts';
 import type { AuditedPlan, AuditedRecord, AuditedWaiver, PlanLine } from './report.ts';
 import type { JudgedWork } from './scope.ts';
+import { isMergeWork } from './works.ts';
 
 interface Facts {
   records: Records;
@@ -17,7 +17,7 @@ type Changed = AuditedPlan['changed'][number];
 export function describeRecords(chosen: ReadonlySet<JudgedWork>, { records, standings, judged }: Facts) {
   const wanted = new Set<Stored>();
   for (const work of chosen) for (const own of work.records.values()) for (const stored of own) wanted.add(stored);
-  const branches = judged.filter((work) => work.approvals.length > 0 && !work.nodes.some(isMerge));
+  const branches = judged.filter((work) => work.approvals.length > 0 && !isMergeWork(work));
   const changes = changesByPlan(branches);
   const addedTo = new Map(branches.flatMap(({ approvals }) => approvals.map((each, at) => [each, approvals[at - 1]])));
   const successors = new Map([...records.values()].map(({ record }) => [record.replaces, record.id]));

@@ -1,27 +1,28 @@
 import { basename } from 'node:path/posix';
-import { invalidRecord, judgeRecords } from '../approval/gate.ts';
-import { type ApprovalRecord, parseRecord, recordPath } from '../approval/record.ts';
+import { objectionTo } from '../approval/gate.ts';
+import { type ApprovalRecord, parseRecord } from '../approval/record.ts';
 import { hasSigner, signerOf } from '../approval/signature.ts';
 import { APPROVALS_FOLDER } from '../config/paths.ts';
 import { defaultConfig } from '../config/read.ts';
 import type { Change } from '../git/diff.ts';
 import { GatesError } from '../report/error.ts';
 import type { Finding } from '../report/finding.ts';
-import { addFindings, addsRecord, isMerge, type Node } from './graph.ts';
 import { emptyTreeLike, type History, readAll } from './history/history.ts';
+import { addFindings, addsRecord, isMerge, type Node } from './node.ts';
 import type { Policy } from './policy.ts';
 import type { AuditedRecord } from './report.ts';
 
 export interface Stored<Record extends ApprovalRecord = ApprovalRecord> {
   record: Record;
-  content: Buffer;
+  /** Its file's object id. */
+  blob: string;
   /** The commit that first added it, where that lies in the range. */
   addedBy?: Node;
 }
 
 export interface Standing extends Pick<AuditedRecord, 'signature' | 'signer'> {
   /** Why the record grants nothing. */
-  objections: Finding[];
+  objection: Finding | undefined;
 }
 
 export type Records = ReadonlyMap<string, Stored>;
@@ -39,42 +40,41 @@ export async function readRecords(history: History, nodes: readonly Node[]): Pro
       files.map(({ change }) => change),
     );
     for (const { change, node } of files) {
+      const { path, newId: blob } = change;
       const known = records.get(recordIdOf(change));
-      const content = contents.get(change.newId) as Buffer;
-      if (known?.content.equals(content)) continue;
-      const { record, problem } = parseRecord(change.path, content);
-      if (record)
-        records.set(record.id, known ?? { record, content, addedBy: node && isMerge(node) ? undefined : node });
-      else if (node) addFindings(node, [{ ...invalidRecord(change.path, problem), fix: undefined }]);
+      if (known?.blob === blob) continue;
+      const { record, problem } = parseRecord(path, contents.get(blob) as Buffer);
+      const addedBy = node && !isMerge(node) ? node : undefined;
+      if (record) records.set(record.id, known ?? { record, blob, addedBy });
+      else if (node) addFindings(node, [{ code: 'approval/invalid', severity: 'block', path, message: problem }]);
     }
   };
-  await keep(nodes.toReversed().flatMap((node) => approvalsAddedBy(node).map((change) => ({ change, node }))));
+  const adding = nodes.filter(({ gateChanges }) => gateChanges.length > 0).reverse();
+  await keep(adding.flatMap((node) => approvalsAddedBy(node).map((change) => ({ change, node }))));
 
   const named = new Set([...records.values()].flatMap(({ record }) => record.replaces ?? []));
-  for (const { plans } of nodes) for (const id of plans) if (!records.has(id)) named.add(id);
-  const [tip] = nodes;
-  if (tip && [...named].some((id) => !records.has(id))) {
-    const [atTip = []] = await history.diff([[emptyTreeLike(tip.id), tip.tree]], ['.gates']);
-    const older = atTip.filter((change) => isApprovalFile(change) && named.has(recordIdOf(change)));
-    await keep(older.map((change) => ({ change })));
+  for (const { plans } of new Set(nodes.map(({ claims }) => claims))) for (const id of plans) named.add(id);
+  // One from before the range is read as the range found it, if it was there by then.
+  for (const tree of [nodes.at(-1)?.before, nodes[0]?.tree]) {
+    const lacking = new Set([...named].filter((id) => !records.has(id)));
+    if (!tree || lacking.size === 0) break;
+    const [files = []] = await history.diff([[emptyTreeLike(tree), tree]], ['.gates']);
+    await keep(
+      files.filter((file) => isApprovalFile(file) && lacking.has(recordIdOf(file))).map((change) => ({ change })),
+    );
   }
   return records;
 }
 
-export function standingOf({ record, content }: Stored, { config = defaultConfig(), signers }: Policy): Standing {
+export function standingOf({ record }: Stored, { config = defaultConfig(), signers }: Policy): Standing {
   const signed = checkSignature(record, signers);
-  const path = recordPath(record.id);
-  // The signature is checked above whether or not the policy asks for one, and that is too slow to do twice.
-  const unsigned = { ...config, approval: { ...config.approval, signed: false } };
-  const objections = judgeRecords([{ path, content }], unsigned, () => signers).findings;
-  if (config.approval.signed && signed.signature !== 'valid' && record.decision !== 'REJECTED') {
-    const message = 'the policy asks for the signature of an allowed signer';
-    objections.push({ code: 'approval/unsigned', severity: 'block', path, message });
-  }
-  return { ...signed, objections: objections.map((objection) => ({ ...objection, fix: undefined })) };
+  // Checking a signature takes two processes, so the gate is not left to do it again.
+  const stillToShow = { ...config, approval: { ...config.approval, signed: config.approval.signed && !signed.signer } };
+  const objection = objectionTo(record, stillToShow, () => signers);
+  return { ...signed, objection: objection && { ...objection, fix: undefined } };
 }
 
-function checkSignature(record: ApprovalRecord, signers: string): Omit<Standing, 'objections'> {
+function checkSignature(record: ApprovalRecord, signers: string): Omit<Standing, 'objection'> {
   if (!record.signature) return { signature: 'unsigned' };
   if (!hasSigner(signers)) return { signature: 'unchecked' };
   try {

@@ -18,7 +18,6 @@ export interface AuditedEvidence {
   check?: string;
   exit?: number;
   state: EvidenceState;
-  ms?: number;
   how?: string;
   cmd?: string;
   text?: string;
@@ -26,10 +25,15 @@ export interface AuditedEvidence {
 
 export interface AuditedCommit {
   sha: string;
-  /** When it was committed, in UTC. */
-  date: string;
+  /** When it was committed, in seconds since 1970. */
+  time: number;
   author: string;
   subject: string;
+  outcome: Outcome;
+}
+
+/** What the audit says about a commit. Most commits share theirs with their neighbours. */
+export interface Outcome {
   state: State;
   exempt?: Exemption;
   evidence: readonly AuditedEvidence[];
@@ -97,7 +101,7 @@ export interface Report {
   commits: AuditedCommit[];
 }
 
-export function statusOf({ state, exempt }: AuditedCommit): Status {
+export function statusOf({ state, exempt }: Outcome): Status {
   if (exempt === undefined) return state;
   return exempt === 'before-install' ? exempt : 'exempt';
 }
@@ -110,9 +114,9 @@ export function totalsOf({
 }: Pick<Report, 'commits' | 'findings' | 'plans' | 'waivers'>): Report['totals'] {
   const statuses = Object.fromEntries(STATUSES.map((status) => [status, 0])) as Record<Status, number>;
   let gaps = findings.filter(blocks).length;
-  for (const commit of commits) {
-    statuses[statusOf(commit)] += 1;
-    if (commit.gap) gaps += 1;
+  for (const { outcome } of commits) {
+    statuses[statusOf(outcome)] += 1;
+    if (outcome.gap) gaps += 1;
   }
   return { commits: commits.length, ...statuses, gaps, plans: plans.length, waivers: waivers.length };
 }

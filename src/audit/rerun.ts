@@ -4,11 +4,11 @@ import { checkTree } from '../evidence/run.ts';
 import { openRepo } from '../git/repo.ts';
 import { blocks, type Finding } from '../report/finding.ts';
 import { shortId } from '../report/text.ts';
-import type { Node } from './graph.ts';
-import type { AuditedCommit } from './report.ts';
+import type { Node } from './node.ts';
+import type { AuditedCommit, Outcome } from './report.ts';
 
 export const CONTRADICTED = 'evidence/contradicted';
-export const UNPROVEN = 'evidence/not-rerun';
+export const UNPROVEN = 'audit/not-rerun';
 
 /** Runs the checks of each commit's own config on its own tree, in a copy, and holds the results against its trailers. */
 export async function rerun(root: string, chosen: ReadonlyMap<AuditedCommit, Node>, show: (step: string) => void) {
@@ -21,20 +21,24 @@ export async function rerun(root: string, chosen: ReadonlyMap<AuditedCommit, Nod
     const request = { ...policy.config, tree, commit: id, force: true, inCopy: true, quiet: true };
     const results = byTree.get(tree) ?? (await checkTree(repo, request));
     byTree.set(tree, results);
-    if (results.length === 0) continue;
-    commit.rerun = results.filter(isProven).map(({ name, exit }) => ({ check: name, exit }));
-    const findings = results.flatMap((result) => compare(commit, result));
-    // A run now stands in for evidence that is missing or stale, but does not unsay a recorded failure.
-    const isProvenNow = findings.length === 0 && (commit.state === 'missing' || commit.state === 'stale');
-    commit.findings = [
-      ...commit.findings.filter(({ code }) => !isProvenNow || code !== 'evidence/missing'),
-      ...findings,
-    ];
-    commit.gap = (commit.gap && !isProvenNow) || commit.findings.some(blocks);
+    if (results.length > 0) commit.outcome = withResults(commit.outcome, results);
   }
 }
 
-function compare({ evidence }: AuditedCommit, result: CheckResult): Finding[] {
+function withResults(outcome: Outcome, results: readonly CheckResult[]): Outcome {
+  const added = results.flatMap((result) => compare(outcome, result));
+  // A run now stands in for evidence that is missing or stale, but does not unsay a recorded failure.
+  const isProvenNow = added.length === 0 && (outcome.state === 'missing' || outcome.state === 'stale');
+  const findings = [...outcome.findings.filter(({ code }) => !isProvenNow || code !== 'evidence/missing'), ...added];
+  return {
+    ...outcome,
+    findings,
+    gap: (outcome.gap && !isProvenNow) || findings.some(blocks),
+    rerun: results.filter(isProven).map(({ name, exit }) => ({ check: name, exit })),
+  };
+}
+
+function compare({ evidence }: Outcome, result: CheckResult): Finding[] {
   if (result.state === 'unproven') {
     const { why, fix } = result.doubt;
     return [{ code: UNPROVEN, severity: 'block', message: `${result.name} could not be run again: ${why}`, fix }];

@@ -8,14 +8,14 @@ import type { Finding } from '../report/finding.ts';
 import { judgeScope } from '../scope/gate.ts';
 import { Grants } from '../scope/grants.ts';
 import { netChanges } from './changes.ts';
-import { addFindings, addsRecord, isMerge, type Node } from './graph.ts';
 import type { History } from './history/history.ts';
+import { addFindings, addsRecord, type Node } from './node.ts';
 import { type Standing, type Stored, standingOf } from './records.ts';
-import type { Work } from './works.ts';
+import { isMergeWork, type Work } from './works.ts';
 
 export interface JudgedWork extends Work {
   /** The records that its commits name or add and that the policy accepts. */
-  trusted: Stored[];
+  trusted: Set<Stored>;
   /** The approvals in force at its end, oldest first. */
   approvals: PlanRecord[];
   /** The net diff, less the records that it adds. */
@@ -35,7 +35,7 @@ export async function judgeWorks(history: History, works: readonly Work[]) {
           if (standings.has(stored) || (isFirstPass && stored.addedBy !== node)) continue;
           const standing = standingOf(stored, policyOf(work));
           standings.set(stored, standing);
-          addFindings(node, standing.objections);
+          if (standing.objection) addFindings(node, [standing.objection]);
         }
       }
     }
@@ -44,11 +44,21 @@ export async function judgeWorks(history: History, works: readonly Work[]) {
   const diffs = await netChanges(history, works);
   const judged = works.map((work, index): JudgedWork => {
     const records = new Set([...work.records.values()].flat());
-    const trusted = [...records].filter((stored) => standings.get(stored)?.objections.length === 0);
+    const diff = diffs[index] ?? [];
+    const added = new Set(diff.filter(addsRecord).map(({ newId }) => newId));
+    // A record that the work itself took back, or edited, was not there for the push.
+    const wasThere = ({ addedBy, blob }: Stored) => !addedBy || !work.records.has(addedBy) || added.has(blob);
+    const trusted = [...records].filter((stored) => wasThere(stored) && !standings.get(stored)?.objection);
     const approvals = unreplaced(trusted.map(({ record }) => record)).filter(isApproval);
-    const changes = (diffs[index] ?? []).filter((change) => !addsRecord(change));
+    const changes = diff.filter((change) => !addsRecord(change));
     const findings = judgeChanges(work, changes, approvals);
-    return { ...work, trusted, approvals, changes, outside: new Map(findings.map((each) => [each.path ?? '', each])) };
+    return {
+      ...work,
+      trusted: new Set(trusted),
+      approvals,
+      changes,
+      outside: new Map(findings.map((each) => [each.path ?? '', each])),
+    };
   });
   return { judged, standings };
 }
@@ -78,7 +88,7 @@ function judgeChanges(work: Work, all: readonly Change[], approvals: readonly Pl
       })),
   });
   const tampered = all.filter(({ path }) => isRecordPath(path)).map(tamperedWith);
-  if (!work.nodes.some(isMerge)) return [...tampered, ...findings];
+  if (!isMergeWork(work)) return [...tampered, ...findings];
   // Merging two honest edits need not give the kind of change, or the content, that either approval names.
   const grants = new Grants(approvals);
   return [...tampered, ...findings.filter(({ path = '' }) => grants.of(path).length === 0)];

@@ -1,7 +1,9 @@
-import { isApproval, recordPath } from '../approval/record.ts';
+import { type ApprovalRecord, isApproval, recordPath } from '../approval/record.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
-import { isMerge, type Node } from './graph.ts';
+import type { Graph } from './graph.ts';
 import type { History } from './history/history.ts';
+import { type Line, linesOf } from './lines.ts';
+import { isMerge, type Node } from './node.ts';
 import { approvalsAddedBy, type Records, recordIdOf, type Stored } from './records.ts';
 
 /**
@@ -11,127 +13,112 @@ import { approvalsAddedBy, type Records, recordIdOf, type Stored } from './recor
 export interface Work {
   /** Oldest first: one merge, or commits that follow one another but for the merges between them. */
   nodes: Node[];
-  /** The records that each commit names or adds. */
+  /** The records that a commit names or adds, for each commit that is not simply like the one before it. */
   records: Map<Node, readonly Stored[]>;
-}
-
-/** Commits along first parents, oldest first. */
-interface Line {
-  nodes: Node[];
-  /** Whether a file of this line is known to have been new to the target until the line's end. */
-  isUnlanded: (path: string) => Promise<boolean>;
 }
 
 /** The work that may still go on. */
 interface Open {
   work: Work;
   inForce: readonly Stored[];
-  /** The position and branch of its first record. */
+  /** The index and branch of its first record. */
   since: number;
   branch: string | undefined;
 }
 
-export async function findWorks(history: History, nodes: readonly Node[], records: Records): Promise<Work[]> {
+export const isMergeWork = ({ nodes: [first] }: Work): boolean => first !== undefined && isMerge(first);
+
+export async function findWorks(history: History, graph: Graph, records: Records): Promise<Work[]> {
   const works: Work[][] = [];
-  const unvisited = new Set(nodes);
-  for (const end of nodes) {
-    const line: Node[] = [];
-    for (let node: Node | undefined = end; node && unvisited.delete(node); node = node.parents[0]) line.push(node);
-    if (line.length === 0) continue;
-    const isUnlanded = end === nodes[0] ? (path: string) => targetLacks(history, end, path) : async () => true;
-    works.push(await cutLine({ nodes: line.reverse(), isUnlanded }, records));
-  }
+  const bases = new Set([...records.values()].map(({ record }) => record.base));
+  for (const line of linesOf(history, graph, bases)) works.push(await new Cutter(line, records).cut());
   return works.flat();
 }
 
-async function targetLacks(history: History, tip: Node, path: string): Promise<boolean> {
-  const verdicts: boolean[] = [];
-  for (const target of tip.policy.config?.targets ?? []) {
-    const commit =
-      (await history.resolve(`refs/remotes/origin/${target}`)) ?? (await history.resolve(`refs/heads/${target}`));
-    if (commit) verdicts.push((await history.read([`${commit}:${path}`]))[0] === undefined);
+class Cutter {
+  private readonly works: Work[] = [];
+  private readonly removed = new Set<string>();
+  private open: Open | undefined;
+  /** The commits since the open work's last one that name no plan. */
+  private loose: Node[] = [];
+
+  constructor(
+    private readonly line: Line,
+    private readonly records: Records,
+  ) {}
+
+  async cut(): Promise<Work[]> {
+    const isAdoptionOpen = await this.line.isUnlanded(CONFIG_PATH);
+    for (const node of this.line.nodes) if (node.policy.config) this.take(node, isAdoptionOpen);
+    const newest = this.open?.inForce.at(-1)?.record;
+    if (newest && this.loose.length > 0 && (await this.line.isUnlanded(recordPath(newest.id)))) this.joinLoose();
+    this.settleLoose(isAdoptionOpen);
+    return this.works;
   }
-  return verdicts.length > 0 && verdicts.every(Boolean);
-}
 
-async function cutLine({ nodes, isUnlanded }: Line, records: Records): Promise<Work[]> {
-  const works: Work[] = [];
-  const positions = new Map<string, number>();
-  const removed = new Set<string>();
-  let open: Open | undefined;
-  /** Commits since then that name no plan. */
-  let loose: Node[] = [];
+  private take(node: Node, isAdoptionOpen: boolean): void {
+    const previous = this.loose.at(-1) ?? this.open?.work.nodes.at(-1);
+    const isPlain = node.gateChanges.length === 0 && !isMerge(node);
+    if (isPlain && previous?.claims === node.claims && previous.gateChanges.length === 0) {
+      (this.loose.length > 0 ? this.loose : this.open?.work.nodes)?.push(node);
+      return;
+    }
+    const own = this.recordsOf(node);
+    if (isMerge(node)) this.works.push({ nodes: [node], records: new Map([[node, own]]) });
+    else if (own.length === 0) this.loose.push(node);
+    else this.takeWithRecords(node, own, isAdoptionOpen);
+  }
 
-  const join = (work: Work, joining: readonly Node[]) => {
-    for (const node of joining) work.nodes.push(node);
-  };
-  const settleLoose = async () => {
-    for (const work of await worksWithoutPlan(loose, isUnlanded)) works.push(work);
-    loose = [];
-  };
-
-  for (const [position, node] of nodes.entries()) {
-    positions.set(node.id, position);
-    if (!node.policy.config) continue;
-    const own = recordsOf(node, records, removed);
-    if (isMerge(node)) works.push({ nodes: [node], records: new Map([[node, own]]) });
-    else if (own.length === 0) loose.push(node);
-    if (isMerge(node) || own.length === 0) continue;
-
-    // A record knows where the target stood when it was made: all up to there was already pushed, under other plans.
+  private takeWithRecords(node: Node, own: Stored[], isAdoptionOpen: boolean): void {
     const decision = node.isRecordsOnly ? own.find(({ addedBy }) => addedBy === node)?.record : undefined;
-    const landed = decision ? (positions.get(decision.base ?? '') ?? -1) : position;
-    const isKept = ({ record }: Stored) => record.id !== decision?.replaces;
-    const inForce = own.filter((stored) => isApproval(stored.record) && isKept(stored));
-    const goesOn = ({ inForce: earlier, since, branch }: Open) =>
-      (!decision || landed < since) &&
-      (earlier.length > 0
-        ? earlier.filter(isKept).every((stored) => own.includes(stored))
-        : decision !== undefined && decision.branch === branch);
-
-    if (open && goesOn(open)) {
-      join(open.work, loose.splice(0));
-      open.inForce = inForce;
+    // A record knows where the target stood when it was made: all up to there was already pushed, under other plans.
+    const landed = decision ? this.line.indexOf(decision.base) : node.index;
+    const inForce = own.filter(({ record }) => isApproval(record) && record.id !== decision?.replaces);
+    if (this.open && (!decision || landed > this.open.since) && goesOn(this.open, own, decision)) {
+      this.joinLoose();
+      this.open.inForce = inForce;
     } else {
-      const leadIn = loose.splice(loose.findLastIndex(({ id }) => (positions.get(id) ?? 0) <= landed) + 1);
-      if (loose.length > 0) await settleLoose();
-      open = { work: { nodes: leadIn, records: new Map() }, inForce, since: position, branch: decision?.branch };
-      works.push(open.work);
+      const leadIn = this.loose.splice(this.loose.findLastIndex(({ index }) => index >= landed) + 1);
+      this.settleLoose(isAdoptionOpen);
+      this.open = { work: { nodes: leadIn, records: new Map() }, inForce, since: node.index, branch: decision?.branch };
+      this.works.push(this.open.work);
     }
-    open.work.nodes.push(node);
-    open.work.records.set(node, own);
+    this.open.work.nodes.push(node);
+    this.open.work.records.set(node, own);
   }
 
-  const newest = open?.inForce.at(-1)?.record;
-  if (open && newest && loose.length > 0 && (await isUnlanded(recordPath(newest.id)))) join(open.work, loose);
-  else await settleLoose();
-  return works;
-}
-
-/** A record that comes back after a revert was spent long ago, so `removed` remembers what the line has lost. */
-function recordsOf(node: Node, records: Records, removed: Set<string>): Stored[] {
-  let ids = node.plans;
-  if (node.gateChanges.length > 0) {
-    for (const change of node.gateChanges) if (change.kind === 'delete') removed.add(recordIdOf(change));
-    const added = approvalsAddedBy(node).map(recordIdOf);
-    ids = [...new Set([...ids, ...added.filter((id) => !removed.has(id))])];
+  /** A record that comes back after a revert was spent long ago, so what the line has lost is remembered. */
+  private recordsOf(node: Node): Stored[] {
+    for (const change of node.gateChanges) if (change.kind === 'delete') this.removed.add(recordIdOf(change));
+    const added = approvalsAddedBy(node)
+      .map(recordIdOf)
+      .filter((id) => !this.removed.has(id));
+    return [...new Set([...node.claims.plans, ...added])].flatMap((id) => this.records.get(id) ?? []);
   }
-  return ids.map((id) => records.get(id)).filter((stored) => stored !== undefined);
-}
 
-/** One work for as long as the policy stands, or one a commit where small changes need no plan. */
-async function worksWithoutPlan(nodes: readonly Node[], isUnlanded: Line['isUnlanded']): Promise<Work[]> {
-  const isAdoption = nodes[0] && !nodes[0].parents[0]?.policy.config && (await isUnlanded(CONFIG_PATH));
-  if (isAdoption) return [{ nodes: [...nodes], records: new Map() }];
-  const works: Work[] = [];
-  for (const node of nodes) {
-    const rules = node.parents[0]?.policy;
-    const last = works.at(-1);
-    if (last && last.nodes[0]?.parents[0]?.policy === rules && rules?.config?.scope.planFrom === 'ultra-light') {
-      last.nodes.push(node);
-    } else {
-      works.push({ nodes: [node], records: new Map() });
+  private joinLoose(): void {
+    for (const node of this.loose.splice(0)) this.open?.work.nodes.push(node);
+  }
+
+  /** One work for as long as the policy stands, or one a commit where small changes need no plan. */
+  private settleLoose(isAdoptionOpen: boolean): void {
+    let work: Work | undefined;
+    for (const node of this.loose.splice(0)) {
+      const policy = work?.nodes[0]?.parents[0]?.policy;
+      const isSame = policy?.config
+        ? policy === node.parents[0]?.policy && policy.config.scope.planFrom === 'ultra-light'
+        : isAdoptionOpen;
+      if (!work || !isSame) {
+        work = { nodes: [], records: new Map() };
+        this.works.push(work);
+      }
+      work.nodes.push(node);
     }
   }
-  return works;
+}
+
+/** A commit goes on with a work if it still names the work's plans, or replaces them. */
+function goesOn({ inForce, branch }: Open, own: readonly Stored[], decision: ApprovalRecord | undefined): boolean {
+  if (inForce.length === 0) return decision !== undefined && decision.branch === branch;
+  return inForce.every((stored) => own.includes(stored) || stored.record.id === decision?.replaces);
 }

@@ -5,6 +5,7 @@ import { emptyTreeLike, type History } from '../../src/audit/history/history.ts'
 import { resolveRange } from '../../src/audit/history/range.ts';
 import { plainRepo, STARTING_FILES, TestRepo } from '../support/repo.ts';
 import { tempFolder } from '../support/sandbox.ts';
+import { PEOPLE, rawCommit } from './support.ts';
 
 type Open = (folder: string) => History | Promise<History>;
 
@@ -18,17 +19,6 @@ async function commitsOf(history: History, range = 'HEAD') {
 
 const subjectsOf = async (history: History, range: string) =>
   (await commitsOf(history, range)).map(({ message }) => message.trim()).sort();
-
-/** Puts a commit of exactly these bytes on main, as no git command would. */
-export function rawCommit(repo: TestRepo, rest: Buffer | string) {
-  const start = `tree ${repo.git('rev-parse', 'HEAD^{tree}')}\nparent ${repo.git('rev-parse', 'HEAD')}\n`;
-  const input = Buffer.concat([Buffer.from(start), Buffer.from(rest)]);
-  const id = repo.run('git', ['hash-object', '-w', '--literally', '-t', 'commit', '--stdin'], { input }).stdout.trim();
-  repo.git('update-ref', 'HEAD', id);
-  return id;
-}
-
-export const PEOPLE = 'author A <a@example.test> 1700000000 +0000\ncommitter C <c@example.test> 1700000060 +0900\n';
 
 function forkedRepo() {
   const repo = plainRepo(STARTING_FILES);
@@ -55,7 +45,7 @@ export function conformance(test: Test, open: Open) {
         parents: [parent],
         author: 'A <a@example.test>',
         time: 1700000060,
-        message: '表を広げる\n\n    indented\n\tKey: value\n',
+        message: '\n表を広げる \r\n\n    indented\n\tKey: value\n\n',
       },
     ]);
   });
@@ -80,12 +70,19 @@ export function conformance(test: Test, open: Open) {
     const expected = new Map([
       [rawCommit(repo, Buffer.from(`${PEOPLE}encoding ISO-8859-1\n\ncafé\n`, 'latin1')), 'café\n'],
       [rawCommit(repo, Buffer.from(`${PEOPLE}encoding nonsense\n\ncafé\n`, 'latin1')), 'caf\ufffd\n'],
-      [rawCommit(repo, `${PEOPLE}\nbefore\0after\n`), 'before\n'],
-      [rawCommit(repo, PEOPLE), ''],
+      [rawCommit(repo, `${PEOPLE}\nbefore\0after\n`), 'before'],
+      [rawCommit(repo, `${PEOPLE}\n`), ''],
       [rawCommit(repo, `${PEOPLE}\n${long}`), long],
     ]);
     const commits = await commitsOf(await open(repo.root), 'HEAD~5..');
-    assert.equal(new Map(commits.map(({ id, message }) => [id, message])), expected);
+    assert.equal(Object.fromEntries(commits.map(({ id, message }) => [id, message])), Object.fromEntries(expected));
+  });
+
+  test('a commit with no name and an impossible date is read', async () => {
+    const repo = plainRepo(STARTING_FILES);
+    rawCommit(repo, 'author  <> 0 +0000\ncommitter C <c@example.test> 99999999999999 +0000\n\nFar\n');
+    const [{ author, time }] = await commitsOf(await open(repo.root), 'HEAD^!');
+    assert.equal([author, time], [' <>', 0]);
   });
 
   test('a diff has every kind of change, with no renames, whatever the config says', async () => {

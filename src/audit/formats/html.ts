@@ -1,6 +1,15 @@
 import { count, printable, shortId } from '../../report/text.ts';
 import { readTemplate } from '../../shell/package.ts';
-import { type AuditedCommit, type AuditedPlan, type Report, STATUSES, type Status, statusOf } from '../report.ts';
+import { remember } from '../remember.ts';
+import {
+  type AuditedCommit,
+  type AuditedPlan,
+  type Outcome,
+  type Report,
+  STATUSES,
+  type Status,
+  statusOf,
+} from '../report.ts';
 import * as words from './words.ts';
 
 /** The browser lays out only the groups that are on screen, which keeps a long page quick. */
@@ -39,7 +48,10 @@ ${commits.length > 0 ? timeline(commits.toReversed()) : ''}</header>\n`;
 function timeline(oldestFirst: readonly AuditedCommit[]): string {
   const bars = groupsOf(oldestFirst, Math.ceil(oldestFirst.length / MOST_BARS)).map((commits) => {
     const amounts = new Map<Status, number>();
-    for (const status of commits.map(statusOf)) amounts.set(status, (amounts.get(status) ?? 0) + 1);
+    for (const { outcome } of commits) {
+      const status = statusOf(outcome);
+      amounts.set(status, (amounts.get(status) ?? 0) + 1);
+    }
     const present = STATUSES.filter((status) => amounts.has(status));
     const summary = present.map((status) => `${amounts.get(status)} ${words.statusWords(status)}`).join(', ');
     const parts = present.map((status) => `<i class="${status}" style="flex:${amounts.get(status)}"></i>`).join('');
@@ -50,13 +62,13 @@ function timeline(oldestFirst: readonly AuditedCommit[]): string {
   return `<figure><div>${bars.join('')}</div><figcaption>${caption}</figcaption></figure>`;
 }
 
-const dayOf = (commit: AuditedCommit | undefined) => words.day(commit?.date ?? '');
+const dayOf = (commit: AuditedCommit | undefined) => words.day(commit?.time ?? 0);
 
 function* commitsSection(report: Report): Generator<string> {
   const { commits, totals } = report;
   const choices: [value: string, label: string, amount: number][] = [
     ['all', 'all', totals.commits],
-    ['gap', 'gaps', commits.filter(({ gap }) => gap).length],
+    ['gap', 'gaps', commits.filter(({ outcome }) => outcome.gap).length],
     ...STATUSES.map((status): [string, string, number] => [status, words.statusWords(status), totals[status]]),
   ];
   yield '<h2>Commits</h2>\n<section role="group" aria-label="Commits, filtered by state">\n';
@@ -66,29 +78,37 @@ function* commitsSection(report: Report): Generator<string> {
   }
 
   yield '<div class="columns"><span>Commit</span><span>Date</span><span>State</span><span>Change</span><span>Evidence</span><span>Plan</span></div>\n';
-  const authorityOf = words.authorityOf(report, (parts) =>
-    parts.map((part) => `<a href="#${text(part.id)}">${text(part.words)}</a>`).join(''),
-  );
-  for (const group of groupsOf(commits, GROUP_SIZE)) {
-    const classes = new Set(group.flatMap((commit) => (commit.gap ? [statusOf(commit), 'gap'] : statusOf(commit))));
-    yield `<ol class="${[...classes].join(' ')}">\n`;
-    for (const commit of group) yield commitRow(commit, authorityOf(commit));
-    yield '</ol>\n';
-  }
+  yield* commitGroups(report);
   yield '</section>\n';
 }
 
-function commitRow(commit: AuditedCommit, authority: string): string {
-  const status = statusOf(commit);
-  const findings = commit.findings.map(
-    (each) => `<small class="${each.severity}">${text(words.findingWords(each))}</small>`,
-  );
-  return (
-    `<li id="${commit.sha}" class="${status}${commit.gap ? ' gap' : ''}"><code>${shortId(commit.sha)}</code>` +
-    `<time>${words.day(commit.date)}</time><b>${words.statusWords(status)}</b>` +
-    `<p>${text(commit.subject)}<small>${text(words.nameOf(commit.author))}</small>${findings.join('')}</p>` +
-    `<span>${text(words.evidenceWords(commit))}</span><span>${authority}</span></li>\n`
-  );
+function* commitGroups(report: Report): Generator<string> {
+  const authorityOf = words.authorityOf(report);
+  const authorOf = remember((author: string) => text(words.nameOf(author)));
+  const partsOf = remember((outcome: Outcome) => {
+    const status = statusOf(outcome);
+    const findings = outcome.findings.map(
+      (each) => `<small class="${each.severity}">${text(words.findingWords(each))}</small>`,
+    );
+    const links = authorityOf(outcome).map((part) => `<a href="#${text(part.id)}">${text(part.words)}</a>`);
+    return {
+      classes: outcome.gap ? `${status} gap` : status,
+      status: words.statusWords(status),
+      end: `${findings.join('')}</p><span>${text(words.evidenceWords(outcome))}</span><span>${links.join('')}</span></li>\n`,
+    };
+  });
+
+  for (const group of groupsOf(report.commits, GROUP_SIZE)) {
+    const present = new Set<string>();
+    let rows = '';
+    for (const { sha, time, author, subject, outcome } of group) {
+      const { classes, status, end } = partsOf(outcome);
+      present.add(classes);
+      rows += `<li id="${sha}" class="${classes}"><code>${shortId(sha)}</code><time>${words.day(time)}</time><b>${status}</b>`;
+      rows += `<p>${text(subject)}<small>${authorOf(author)}</small>${end}`;
+    }
+    yield `<ol class="${[...present].join(' ')}">\n${rows}</ol>\n`;
+  }
 }
 
 function planArticle(plan: AuditedPlan): string {

@@ -1,6 +1,7 @@
-import { markdownCode, markdownRow, markdownTable, markdownText } from '../../report/markdown.ts';
+import { markdownCode, markdownTable, markdownText } from '../../report/markdown.ts';
 import { shortId } from '../../report/text.ts';
-import { type AuditedPlan, type Report, statusOf } from '../report.ts';
+import { remember } from '../remember.ts';
+import { type AuditedPlan, type Outcome, type Report, statusOf } from '../report.ts';
 import * as words from './words.ts';
 
 const listItem = (text: string) => `- ${markdownText(text)}\n`;
@@ -10,27 +11,34 @@ export function* markdownReport(report: Report): Generator<string> {
   yield `${markdownCode(words.scopeWords(report))}: ${words.totalsWords(report)}.\n`;
   for (const finding of report.findings) yield `\n${listItem(words.findingWords(finding))}`;
 
-  const headings = ['Commit', 'Date', 'State', 'Subject', 'Author', 'Evidence', 'Plan', 'Findings'];
+  const headings = ['Commit', 'Date', 'Subject', 'Author', 'State', 'Evidence', 'Plan', 'Findings'];
   yield `\n## Commits\n\n${markdownTable(headings, [])}\n`;
-  const authorityOf = words.authorityOf(report, (parts) => parts.map((part) => markdownText(part.words)).join('<br>'));
-  for (const commit of report.commits) {
-    const status = words.statusWords(statusOf(commit));
-    yield `${markdownRow([
-      `\`${shortId(commit.sha)}\``,
-      words.day(commit.date),
-      commit.gap ? `**${status}, gap**` : status,
-      markdownText(commit.subject),
-      markdownText(words.nameOf(commit.author)),
-      markdownText(words.evidenceWords(commit)),
-      authorityOf(commit),
-      commit.findings.map((finding) => markdownText(words.findingWords(finding))).join('<br>'),
-    ])}\n`;
-  }
+  yield* commitRows(report);
 
   if (report.plans.length > 0) yield '\n## Plans\n';
   for (const plan of report.plans) yield planSection(plan);
   if (report.waivers.length > 0) yield '\n## Waivers\n\n';
   for (const waiver of report.waivers) yield listItem(`${waiver.id}: ${words.waiverWords(waiver)}`);
+}
+
+function* commitRows(report: Report): Generator<string> {
+  const authorityOf = words.authorityOf(report);
+  const authorOf = remember((author: string) => markdownText(words.nameOf(author)));
+  const cellsOf = remember((outcome: Outcome) => {
+    const status = words.statusWords(statusOf(outcome));
+    const lists = [
+      [words.evidenceWords(outcome)],
+      authorityOf(outcome).map((part) => part.words),
+      outcome.findings.map(words.findingWords),
+    ];
+    return [
+      outcome.gap ? `**${status}, gap**` : status,
+      ...lists.map((lines) => lines.map(markdownText).join('<br>')),
+    ].join(' | ');
+  });
+  for (const { sha, time, author, subject, outcome } of report.commits) {
+    yield `| \`${shortId(sha)}\` | ${words.day(time)} | ${markdownText(subject)} | ${authorOf(author)} | ${cellsOf(outcome)} |\n`;
+  }
 }
 
 function planSection(plan: AuditedPlan): string {

@@ -1,7 +1,9 @@
+import type { Finding } from '../../report/finding.ts';
 import { formatFindings } from '../../report/format.ts';
 import { colour, marks } from '../../report/output.ts';
-import { printable, shortId } from '../../report/text.ts';
-import { type AuditedCommit, type AuditedPlan, type Report, statusOf } from '../report.ts';
+import { printable, printableLines, shortId } from '../../report/text.ts';
+import { remember } from '../remember.ts';
+import { type AuditedPlan, type Outcome, type Report, statusOf } from '../report.ts';
 import * as words from './words.ts';
 
 const WIDEST_PATH = 48;
@@ -9,18 +11,7 @@ const WIDEST_PATH = 48;
 export function* textReport(report: Report): Generator<string> {
   yield `Audit of ${printable(`${report.repository}: ${words.scopeWords(report)}`)}\n`;
 
-  const headingOf = words.authorityOf(report, (parts) =>
-    parts.map((part) => colour.bold(printable(part.words))).join('\n'),
-  );
-  let heading: string | undefined;
-  for (const commit of report.commits) {
-    const next =
-      headingOf(commit) || colour.bold(commit.exempt === 'before-install' ? 'Before the install' : 'No plan');
-    if (next !== heading) yield `\n${next}\n`;
-    heading = next;
-    yield commitLines(commit);
-  }
-
+  yield* commitLines(report);
   for (const plan of report.plans) yield `\n${planLines(plan).join('\n')}\n`;
   for (const waiver of report.waivers) {
     yield `\n${colour.bold(`Waiver ${waiver.id}`)}\n  ${printable(words.waiverWords(waiver))}\n`;
@@ -29,17 +20,35 @@ export function* textReport(report: Report): Generator<string> {
   yield `\n${report.totals.gaps > 0 ? marks.warn : marks.pass} ${words.totalsWords(report)}\n`;
 }
 
-function commitLines(commit: AuditedCommit): string {
-  const status = statusOf(commit);
-  const mark = commit.gap ? marks.block : status === 'passed' ? marks.pass : marks.note;
-  const start = `${shortId(commit.sha)}  ${words.day(commit.date)}  ${words.statusWords(status).padEnd(9)}`;
-  const evidence = words.evidenceWords(commit);
-  const details = printable(`${words.nameOf(commit.author)}${evidence && `; ${evidence}`}`);
-  let lines = `  ${mark} ${start}  ${printable(commit.subject)}  ${colour.dim(`(${details})`)}\n`;
-  for (const finding of commit.findings) {
-    lines += `      ${marks[finding.severity]} ${printable(words.findingWords(finding))}\n`;
+function* commitLines(report: Report): Generator<string> {
+  const authorityOf = words.authorityOf(report);
+  const authorOf = remember((author: string) => printable(words.nameOf(author)));
+  const partsOf = remember((outcome: Outcome) => {
+    const status = statusOf(outcome);
+    const authority = authorityOf(outcome).map((part) => printable(part.words));
+    const evidence = printable(words.evidenceWords(outcome));
+    return {
+      heading: authority.join('\n') || (status === 'before-install' ? 'Before the install' : 'No plan'),
+      mark: outcome.gap ? marks.block : status === 'passed' ? marks.pass : marks.note,
+      status: words.statusWords(status).padEnd(9),
+      evidence: evidence && `; ${evidence}`,
+      findings: outcome.findings.map(findingLines).join(''),
+    };
+  });
+
+  let lastHeading: string | undefined;
+  for (const { sha, time, author, subject, outcome } of report.commits) {
+    const { heading, mark, status, evidence, findings } = partsOf(outcome);
+    if (heading !== lastHeading) yield `\n${colour.bold(heading)}\n`;
+    lastHeading = heading;
+    const details = colour.dim(`(${authorOf(author)}${evidence})`);
+    yield `  ${mark} ${shortId(sha)}  ${words.day(time)}  ${status}  ${printable(subject)}  ${details}\n${findings}`;
   }
-  return lines;
+}
+
+function findingLines(finding: Finding): string {
+  const detail = finding.detail ? `${printableLines(finding.detail, '          ')}\n` : '';
+  return `      ${marks[finding.severity]} ${printable(words.findingWords(finding))}\n${detail}`;
 }
 
 function planLines(plan: AuditedPlan): string[] {

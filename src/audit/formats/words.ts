@@ -1,12 +1,13 @@
 import type { Finding } from '../../report/finding.ts';
 import { count, shortId } from '../../report/text.ts';
+import { remember } from '../remember.ts';
 import {
-  type AuditedCommit,
   type AuditedEvidence,
   type AuditedPlan,
   type AuditedRecord,
   type AuditedWaiver,
   type Exemption,
+  type Outcome,
   type PlanLine,
   type Report,
   type Signature,
@@ -32,7 +33,10 @@ const SIGNATURES: Record<Signature, string> = {
 
 const DECISIONS = { APPROVED: 'approved', CONDITIONAL: 'approved with conditions', REJECTED: 'rejected' };
 
-export const day = (date: string): string => date.slice(0, 10);
+const DAY_SECONDS = 86_400;
+const dayByNumber = remember((days: number) => new Date(days * DAY_SECONDS * 1000).toISOString().slice(0, 10));
+
+export const day = (time: number): string => dayByNumber(Math.floor(time / DAY_SECONDS));
 export const nameOf = (person: string): string => person.slice(0, person.lastIndexOf(' <') + 1).trim() || person;
 export const statusWords = (status: Status): string => status.replace('-', ' ');
 
@@ -48,7 +52,7 @@ export function totalsWords({ totals }: Report): string {
   return [commits, count(totals.plans, 'plan'), count(totals.waivers, 'waiver'), count(totals.gaps, 'gap')].join(', ');
 }
 
-export function evidenceWords({ evidence, exempt, rerun }: AuditedCommit): string {
+export function evidenceWords({ evidence, exempt, rerun }: Outcome): string {
   const claims = exempt ? EXEMPTIONS[exempt] : evidence.map(claimWords).join(', ');
   if (!rerun) return claims;
   const runs = rerun.map(({ check, exit }) => `${check} exit=${exit}`).join(', ');
@@ -65,7 +69,7 @@ export function findingWords({ path, message, code }: Finding): string {
 }
 
 const byWords = ({ approver, date, signature, signer }: AuditedRecord) =>
-  `by ${approver} on ${day(date)}, ${SIGNATURES[signature]}${signer ? ` of ${signer}` : ''}`;
+  `by ${approver} on ${day(Date.parse(date) / 1000)}, ${SIGNATURES[signature]}${signer ? ` of ${signer}` : ''}`;
 
 export const decisionWords = (plan: AuditedPlan): string => `${DECISIONS[plan.decision]} ${byWords(plan)}`;
 
@@ -107,25 +111,16 @@ export function fileRows({ planned, changed, replacedBy }: AuditedPlan): FileRow
   return [...touched.filter((row) => row.isOutside), ...touched.filter((row) => !row.isOutside), ...untouched];
 }
 
-/** For each commit, what `describe` makes of its plans and waivers; worked out once for a run of commits. */
-export function authorityOf(
-  report: Report,
-  describe: (parts: { id: string; words: string }[]) => string,
-): (commit: AuditedCommit) => string {
+/** The plans and waivers that a commit stands on. */
+export function authorityOf(report: Report): (outcome: Outcome) => { id: string; words: string }[] {
   const known = new Map([
     ...report.plans.map((plan) => [plan.id, `${plan.title}, ${shortly(DECISIONS[plan.decision], plan)}`] as const),
     ...report.waivers.map((waiver) => [waiver.id, shortly(`${waiver.gate} waived`, waiver)] as const),
   ]);
-  let last = { key: '', text: describe([]) };
-  return ({ plans, waivers, inferred }) => {
-    const key = plans.length + waivers.length === 0 ? '' : `${plans} ${waivers} ${inferred}`;
-    if (key !== last.key) {
-      const remark = inferred ? ' (inferred)' : '';
-      const parts = [...plans, ...waivers].map((id) => ({ id, words: (known.get(id) ?? id) + remark }));
-      last = { key, text: describe(parts) };
-    }
-    return last.text;
-  };
+  return ({ plans, waivers, inferred }) => [
+    ...plans.map((id) => ({ id, words: `${known.get(id) ?? id}${inferred ? ' (inferred)' : ''}` })),
+    ...waivers.map((id) => ({ id, words: known.get(id) ?? id })),
+  ];
 }
 
 function shortly(verb: string, { approver, signature }: AuditedRecord): string {

@@ -3,7 +3,8 @@ import { readObjects } from '../../git/objects.ts';
 import { openBareRepo, openRepo, type Repo, resolveCommit } from '../../git/repo.ts';
 import { tryGit } from '../../git/run.ts';
 import { streamGit, wholeRecords } from '../../git/stream.ts';
-import { type Commit, parseCommit } from './commit.ts';
+import { detached, remember } from '../remember.ts';
+import { type Commit, timeOf } from './commit.ts';
 import { damaged, type History, readShallow, type Span, type TreePair } from './history.ts';
 
 export function openGitHistory(folder: string): History {
@@ -20,17 +21,28 @@ export function openGitHistory(folder: string): History {
 }
 
 async function* walk(repo: Repo, { tip, hidden }: Span): AsyncGenerator<Commit[]> {
-  const args = ['rev-list', '--header', '--encoding=none', tip, '--not', ...hidden, '--'];
-  for await (const records of wholeRecords(streamGit(repo, args), '\0')) {
-    const commits: Commit[] = [];
-    for (let start = 0, end = 0; start < records.length; start = end + 1) {
-      end = records.indexOf(0, start);
-      const idEnd = start + tip.length;
-      const commit = parseCommit(records.toString('latin1', start, idEnd), records.subarray(idEnd + 1, end));
-      commit.message = commit.message.slice(4).replaceAll('\n    ', '\n');
-      commits.push(commit);
-    }
-    yield commits;
+  const format = ['--no-commit-header', '--encoding=UTF-8', '--format=%H%T%P%n%ct%n%an <%ae>%n%B%x00'];
+  const authorOf = remember(detached);
+  for await (const records of wholeRecords(
+    streamGit(repo, ['rev-list', ...format, tip, '--not', ...hidden, '--']),
+    '\0',
+  )) {
+    const texts = records.toString().split('\0').slice(0, -1);
+    yield texts.map((text) => {
+      const idsEnd = text.indexOf('\n', 1);
+      const timeEnd = text.indexOf('\n', idsEnd + 1);
+      const authorEnd = text.indexOf('\n', timeEnd + 1);
+      const ids = detached(text.slice(0, idsEnd).trimStart());
+      const parents = ids.slice(2 * tip.length);
+      return {
+        id: ids.slice(0, tip.length),
+        tree: ids.slice(tip.length, 2 * tip.length),
+        parents: parents.length === tip.length ? [parents] : parents.split(' ').filter(Boolean),
+        author: authorOf(text.slice(timeEnd + 1, authorEnd)),
+        time: timeOf(text.slice(idsEnd + 1, timeEnd)),
+        message: text.slice(authorEnd + 1),
+      };
+    });
   }
 }
 

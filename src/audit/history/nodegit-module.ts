@@ -65,6 +65,8 @@ export function loadNodeGit(folder: string): NodeGit {
   } catch {
     throw new GatesError('--engine nodegit needs the package nodegit, which is not installed', INSTALL);
   }
+  // nodegit makes its buffers in a way that Node warns of, which a user can do nothing about.
+  process.noDeprecation = true;
   try {
     return require(entry);
   } catch (error) {

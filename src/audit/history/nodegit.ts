@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Change, ChangeKind } from '../../git/diff.ts';
 import { GatesError } from '../../report/error.ts';
 import { type Commit, parseCommit } from './commit.ts';
-import { damaged, type History, readShallow, type Span, type TreePair } from './history.ts';
+import { type History, readShallow, type Span, type TreePair } from './history.ts';
 import { type Delta, loadNodeGit, type NodeGit, type Odb, type Repository } from './nodegit-module.ts';
 
 const BATCH = 500;
@@ -47,20 +47,10 @@ async function* walk(repository: Repository, odb: Odb, { tip, hidden }: Span): A
   for (const id of hidden) walker.hide(id);
   for (;;) {
     const ids = await walker.fastWalk(BATCH).catch(refuse);
-    yield await inBatches(ids, async (id) => asGitShowsIt(parseCommit(id.tostrS(), await content(odb, id))));
+    yield await inBatches(ids, async (id) => parseCommit(id.tostrS(), await content(odb, id)));
     if (ids.length < BATCH) return;
   }
 }
-
-/** Git ends a message at a NUL, and drops blank lines around it and spaces at the ends of its lines. */
-function asGitShowsIt(commit: Commit): Commit {
-  const [text = ''] = commit.message.split('\0', 1);
-  const lines = text.split('\n').map((line) => line.slice(0, line.split('').findLastIndex(isInk) + 1));
-  const shown = lines.slice(Math.max(lines.findIndex(Boolean), 0), lines.findLastIndex(Boolean) + 1);
-  return { ...commit, message: shown.map((line) => `${line}\n`).join('') };
-}
-
-const isInk = (character: string) => !' \t\r'.includes(character);
 
 async function diff(
   { Diff, Submodule }: NodeGit,
@@ -109,5 +99,8 @@ async function inBatches<Item, Answer>(items: readonly Item[], ask: (item: Item)
 }
 
 function refuse(error: Error): never {
-  throw damaged(error.message);
+  throw new GatesError(
+    `nodegit cannot read this history: ${error.message}`,
+    'See what is damaged: git fsck\nGit gets past more faults: git gates audit --engine git',
+  );
 }
