@@ -5,7 +5,7 @@ import { listWorkingFiles } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { MEGABYTE, readText } from '../shell/files.ts';
 import { dirOf, mayBeRecord, nameOf } from './names.ts';
-import { MAX_ADR_BYTES } from './record.ts';
+import { MAX_ADR_BYTES } from './source.ts';
 
 export const DEFAULT_ADR_DIR = 'docs/adr';
 

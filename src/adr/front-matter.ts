@@ -2,7 +2,7 @@ import { library } from '../shell/library.ts';
 import { type Field, spanOf } from './field.ts';
 import { fieldNamed } from './labels.ts';
 
-const KEY = /^["']?([\p{L}][\p{L} _-]{0,40})["']?[:：]/u;
+const KEY = /^["']?([^\s#"':：-][^"':：]{0,40})["']?[:：]/;
 const NEEDS_NO_PARSER = /^(?:([^"'[{|>&*!#][^#]*|)|"([^"\\]*)"|'([^']*)'|\[\])$/;
 
 /** Each key is read alone, so that a mistake in another one does not hide the status. */

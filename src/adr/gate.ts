@@ -6,11 +6,13 @@ import { gitFields } from '../git/run.ts';
 import type { Finding } from '../report/finding.ts';
 import { shortId } from '../report/text.ts';
 import { type LintResult, lintChange } from './lint.ts';
+import { fieldProblems } from './lint-fields.ts';
 import { dirOf, isIndexPath, mayBeRecord } from './names.ts';
-import type { AdrRecord } from './record.ts';
+import { type AdrRecord, fieldsNamed } from './record.ts';
 import { judgeStagedRemovals, removedFinding } from './removed.ts';
 import { adrEntries, isAdrFile, isPlainFile, listStaged, readBlobs, snapshotOf } from './snapshot.ts';
-import { onlyTableChanged, splitAtTable } from './table.ts';
+import { hasMarker, onlyTableChanged } from './table.ts';
+import { idsTakenOn } from './taken-ids.ts';
 
 interface Changes {
   dirs: readonly string[];
@@ -28,10 +30,23 @@ export function stagedChanges(repo: Repo): readonly Change[] {
   return parseRawDiff(gitFields(repo, ['diff', '--cached', '--no-relative', '--no-color', ...RAW_DIFF_FLAGS, '--']));
 }
 
+interface Range extends Changes {
+  base: string;
+  tip: string;
+  /** The target's present commit, which may have gained records since the base. */
+  target?: string;
+}
+
 /** The lint of the push verdict. `base` and `tip` are commits or trees, and `changes` is their diff. */
-export function lintAdrRange(repo: Repo, range: Changes & { base: string; tip: string }): Finding[] {
+export function lintAdrRange(repo: Repo, range: Range): Finding[] {
   const { findings, removed } = lintChanges(repo, range, () => listTree(repo, range.tip, range.dirs));
-  return [...removed.map((record) => removedFinding(record, shortId(range.base))), ...findings];
+  const isReported = ({ code, path }: Finding) => findings.some((other) => other.code === code && other.path === path);
+  const taken = range.target && range.target !== range.base ? idsTakenOn(repo, range.target, range) : [];
+  return [
+    ...removed.map((record) => removedFinding(record, shortId(range.base))),
+    ...findings,
+    ...taken.filter((finding) => !isReported(finding)),
+  ];
 }
 
 /** Index files in which only the generated table changed, each with the changed records of its folder. */
@@ -42,7 +57,10 @@ export function generatedIndexChanges(repo: Repo, { dirs, changes }: Changes): {
     changes.filter((change) => isIndexPath(change.path, dirs) && keepsMode(change)),
   );
   return [...after.values()]
-    .filter(({ path, text }) => !before.get(path)?.flaw && onlyTableChanged(before.get(path)?.text, text))
+    .filter(
+      ({ path, source }) =>
+        !before.get(path)?.source.flaw && onlyTableChanged(before.get(path)?.source.text, source.text),
+    )
     .map(({ path }) => ({
       path,
       records: changes
@@ -58,24 +76,31 @@ function readSides(repo: Repo, changes: readonly Change[]) {
   return { before: snapshotOf(records.slice(0, olds.length)), after: snapshotOf(records.slice(olds.length)) };
 }
 
-/** All that the lint looks at. While it stays the same, the rest of the folder need not be read. */
-function lintedPart(file: AdrRecord | undefined): string | undefined {
-  if (!file) return undefined;
-  const fields = file.fields.map(({ name, label, value }) => [name, label, value]);
-  const references = file.relations.map((relation) => relation.references);
-  return JSON.stringify([file.title, fields, references, file.flaw && file.size, splitAtTable(file.text)?.table]);
+/** All that other records and the generated table depend on. */
+function outwardPart({ title, ownStatus, relations, source, size }: AdrRecord): string {
+  const declared = relations.map(({ field, ...relation }) => [field.name, relation]);
+  return JSON.stringify([title, ownStatus, declared, source.flaw && size, hasMarker(source.text) && source.text]);
+}
+
+/** Whether an edit passes whatever else the folder holds, as one to the body or the date does. */
+function isPlainlySound(old: AdrRecord | undefined, edited: AdrRecord | undefined): boolean {
+  if (!old || !edited || outwardPart(old) !== outwardPart(edited)) return false;
+  const valuesOf = ({ fields }: AdrRecord) => fields.map(({ name, value }) => name + value).join('\n');
+  if (valuesOf(old) === valuesOf(edited)) return true;
+  return (
+    fieldsNamed(old, 'date').length === fieldsNamed(edited, 'date').length &&
+    fieldProblems(edited, () => []).length === 0
+  );
 }
 
 function lintChanges(repo: Repo, { dirs, changes }: Changes, listTip: () => TreeEntry[]): LintResult {
   const relevant = changes.filter(({ path }) => isAdrFile(path, dirs));
   const { before, after } = readSides(repo, relevant);
-  if (relevant.every(({ path }) => lintedPart(before.get(path)) === lintedPart(after.get(path))))
+  if (relevant.every(({ path }) => isPlainlySound(before.get(path), after.get(path))))
     return { findings: [], removed: [] };
   const changed = new Set(relevant.map(({ path }) => path));
-  for (const record of readBlobs(
-    repo,
-    adrEntries(listTip(), dirs).filter(({ path }) => !changed.has(path)),
-  )) {
+  const others = adrEntries(listTip(), dirs).filter(({ path }) => !changed.has(path));
+  for (const record of readBlobs(repo, others)) {
     before.set(record.path, record);
     after.set(record.path, record);
   }

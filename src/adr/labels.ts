@@ -13,7 +13,7 @@ export const RELATION_WORDS: Record<RelationKind, string> = {
 
 const IN_PART = '(?:part(?:ial)?ly[-_ ]?)?';
 const LABELS: Record<FieldName, string> = {
-  status: '(?:(?:adr|decision|current) )?status|state|ステータス|状態|状況',
+  status: '(?:(?:adr|decision|current) )?status|state|ステータス|状態',
   date: '(?:decision[-_ ])?date|date (?:decided|accepted|proposed|created)|日付|決定日|作成日|日時',
   title: 'title|タイトル',
   supersededBy: `${IN_PART}(?:${RELATION_WORDS.supersededBy})|置き?換え?先|後継(?: ?adr)?`,
@@ -27,13 +27,19 @@ const ANY_LABEL = new RegExp(`^(?:${NAMES.map((name) => `(${LABELS[name]})`).joi
 
 export const isRelation = (name: string): name is RelationKind => name in RELATION_WORDS;
 
+const namesByLabel = new Map<string, FieldName | undefined>();
+
 /** The field that a label names, whatever its emphasis, emoji, numbering or gloss: `**1. Status (状態):**`. */
 export function fieldNamed(label: string): FieldName | undefined {
   if (label.length > 60) return undefined;
-  const words = label
-    .normalize('NFKC')
-    .replace(/ ?[({/].*| ?<\/?\w+>/g, '')
-    .replace(/^[^A-Za-z\u3040-\u9fff]+|[^A-Za-z\u3040-\u9fff]+$/g, '');
-  const match = ANY_LABEL.exec(words);
-  return match ? NAMES.find((_, index) => match[index + 1]) : undefined;
+  // A folder repeats the same few labels.
+  if (!namesByLabel.has(label)) {
+    const words = label
+      .normalize('NFKC')
+      .replace(/ ?[({/].*| ?<\/?\w+>/g, '')
+      .replace(/^[^A-Za-z\u3040-\u9fff]+|[^A-Za-z\u3040-\u9fff]+$/g, '');
+    const match = ANY_LABEL.exec(words);
+    namesByLabel.set(label, match ? NAMES.find((_, index) => match[index + 1]) : undefined);
+  }
+  return namesByLabel.get(label);
 }

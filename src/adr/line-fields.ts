@@ -1,30 +1,35 @@
 import { type Field, spanOf } from './field.ts';
-import { fieldNamed, RELATION_WORDS } from './labels.ts';
+import { type FieldName, fieldNamed, RELATION_WORDS } from './labels.ts';
 import { isTableRule, tableFields } from './table-fields.ts';
 
-const BULLET = /^[\s>]*(?:[-*+]\s+|[・•]\s*|\d{1,3}[.)]\s+)/;
+const BULLET = /^[\s>]*(?:[-*+－＊]\s+|[・•]\s*|\d{1,3}[.)]\s+)/;
 const INDENT = /^[\s>]*/;
 const RULE = /^ {0,3}[-*_=]{3,}\s*$/;
+const RELATION = `(?:part(?:ial)?ly )?(?:${Object.values(RELATION_WORDS).join('|')})`;
+/** `Status:`, `**Status**`, `【状態】`, and adr-tools' `Supersedes [link]`. */
 const LABELS = [
-  /^(?:[^\p{L}\p{N}*_[\s]{1,4} )?(\*\*|__|\*|_|<b>|<strong>)(?<label>[^*<:：]{1,40}?)[:：]? ?(?:\1|<\/\w+>)(?: ?[:：]| [-–—](?= ))?/u,
-  /^(?<label>(?:\*\*|__)?[^:：[\].,`]{1,40})[:：](?!\/\/)/,
-  /^【(?<label>[^】]{1,20})】[:：]?/,
-  new RegExp(
-    `^[*_]{0,2}(?<label>(?:part(?:ial)?ly )?(?:${Object.values(RELATION_WORDS).join('|')}))(?= +(?:\\[|adr|\\d))`,
-    'i',
-  ),
+  /^((?:\*\*|__)?[^:：[\].,`]{1,40})[:：](?!\/\/)(?:(?:\*\*?|__?|<\/\w+>)(?=\s|$)|\*\*(?![^*]*\*\*))?/,
+  /^(?:[^\w\s*[]{1,4} )?(?:\*\*?|__?|<b>|<strong>)([^*<:：]{1,40}?)(?:\*\*?|__?(?![a-z])|<\/\w+>)(?: [-–—](?= ))?/,
+  /^【([^】]{1,20})】/,
+  new RegExp(`^[*_]{0,2}(${RELATION})(?=\\s+(?:\\[|adr|\\d))`, 'i'),
 ];
 const NEXT_ON_ROW =
-  /(?:\s[|·•/]|<br ?\/?>|\s(?=\*\*[^*]{1,30}(?::\*\*|\*\*:)))\s?(?=[*_]{0,2}\p{L}[\p{L} ]{0,20}[*_]{0,2}[:：])/gu;
+  /(?:\s[|·•/]|<br ?\/?>|\s(?=\*\*[^*]{1,30}(?::\*\*|\*\*:)))\s?(?=[*_]{0,2}[a-z\u3041-\u9fff][a-z\u3041-\u9fff ]{0,20}[*_]{0,2}[:：])/gi;
+/** No header or Status section is longer; a file with no heading is not all header. */
+const MOST_ROWS = 1000;
 
 function labelAt(text: string, from: number) {
   const rest = text.slice(from, from + 80);
-  const matches = LABELS.map((pattern) => pattern.exec(rest)).filter((match) => match !== null);
-  const labels = matches.map((match) => {
-    const label = (match.groups?.label ?? '').replace(/^[*_]+/, '').trim();
-    return { label, name: fieldNamed(label), end: from + match[0].length, hasColon: /[:：】]/.test(match[0]) };
-  });
-  return labels.find(({ name }) => name) ?? labels.find(({ hasColon }) => hasColon);
+  let unknown: { label: string; name?: FieldName; end: number; hasColon: boolean } | undefined;
+  for (const pattern of LABELS) {
+    const match = pattern.exec(rest);
+    if (!match) continue;
+    const label = (match[1] as string).replace(/^[^a-z\u3040-\uffe0]*(?:(?:b|strong)>)?|[\s*_]+$/gi, '');
+    const found = { label, name: fieldNamed(label), end: from + match[0].length, hasColon: pattern === LABELS[0] };
+    if (found.name) return found;
+    if (found.hasColon) unknown = found;
+  }
+  return unknown;
 }
 
 const textStart = (text: string) => (BULLET.exec(text) ?? INDENT.exec(text))?.[0].length ?? 0;
@@ -34,8 +39,9 @@ const startsTable = (rows: readonly string[], row: number) =>
   rows[row]?.trimStart().startsWith('|') || isTableRule(rows[row + 1]);
 
 /** Every paragraph, list item and table cell on rows `from` up to `to`. What has no known label is a note. */
-export function lineFields(rows: readonly string[], from: number, to: number): Field[] {
+export function lineFields(rows: readonly string[], from: number, end: number): Field[] {
   const fields: Field[] = [];
+  const to = Math.min(end, from + MOST_ROWS);
   for (let row = from; row < to; row++) {
     if (isBlank(rows[row])) continue;
     const first = row;
@@ -52,25 +58,38 @@ export function lineFields(rows: readonly string[], from: number, to: number): F
   return fields;
 }
 
+/** Mostly one; several in `**Status:** Accepted | **Date:** 2026-10-14`. */
 function fieldsOnRow(text: string, row: number): Field[] {
-  const first = textStart(text);
-  const breaks = labelAt(text, first) ? [...text.matchAll(NEXT_ON_ROW)] : [];
-  return [first, ...breaks.map((found) => found.index + found[0].length)].map((from, index) => {
-    const to = breaks[index]?.index;
-    const { name, label = '', end = from } = labelAt(text.slice(0, to), from) ?? {};
-    return { ...spanOf(text, row, name ? end : from, to), name: name ?? 'note', form: 'line', label };
-  });
+  const fields: Field[] = [];
+  for (let from: number | undefined = textStart(text); from !== undefined; ) {
+    const found = labelAt(text, from);
+    NEXT_ON_ROW.lastIndex = found?.end ?? text.length;
+    const next = NEXT_ON_ROW.exec(text);
+    const { value, start, end } = spanOf(text, row, found?.name ? found.end : from, next?.index);
+    fields.push({
+      name: found?.name ?? 'note',
+      form: 'line',
+      label: found?.label ?? '',
+      value,
+      row,
+      start,
+      lastRow: row,
+      end,
+    });
+    from = next ? NEXT_ON_ROW.lastIndex : undefined;
+  }
+  return fields;
 }
 
 /** A wrapped line belongs to the one above, whatever word it starts with. */
 function continues(rows: readonly string[], first: number, row: number, isList: boolean): boolean {
   const text = rows[row] as string;
   if (isBlank(text) || startsTable(rows, row)) return false;
-  const label = labelAt(text, textStart(text));
   if (BULLET.test(text)) {
     const isNested = indentOf(text) > indentOf(rows[first]) || !BULLET.test(rows[first] as string);
-    return isList && isNested && !label;
+    return isList && isNested && !labelAt(text, textStart(text));
   }
+  const label = labelAt(text, textStart(text));
   return !label || (!label.hasColon && /^[a-z]/.test(label.label));
 }
 

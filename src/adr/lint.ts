@@ -12,6 +12,8 @@ import type { Snapshot } from './snapshot.ts';
 import { hasMarker, isSameTable, renderTable, splitAtTable } from './table.ts';
 import { indexOf } from './working-index.ts';
 
+const MOST_NEIGHBOURS = 100;
+
 export interface LintResult {
   findings: Finding[];
   /** Records that are gone. Whether that is allowed depends on the target, which the caller knows. */
@@ -24,19 +26,26 @@ export function lintChange(before: Snapshot, after: Snapshot, dirs: readonly str
   const removed = was.records.filter(({ path }) => !after.has(path));
   const moved = new Map(removed.map((record) => [posix.basename(record.path), record]));
   const earlier = (path: string) => before.get(path) ?? moved.get(posix.basename(path));
-  const byDir = groupBy(was.records, ({ path }) => dirOf(path, dirs));
+  const neighboursOf = neighboursIn(was);
+
+  const isUntouched = (path = '') => {
+    const [old, now] = [before.get(path), after.get(path)];
+    return old !== undefined && now?.source.bytes.equals(old.source.bytes);
+  };
 
   const inFields = is.records.flatMap((record) => {
+    if (isUntouched(record.path)) return [];
     const old = earlier(record.path);
-    if (old && old.text === record.text && old.size === record.size) return [];
-    const neighbours = () => byDir.get(dirOf(record.path, dirs)) ?? [];
+    const neighbours = () => neighboursOf(record);
     const problems = fieldProblems(record, neighbours);
-    if (old?.flaw) return problems.map((problem): Problem => ({ ...problem, severity: 'warn' }));
-    return newOnes(problems, old ? fieldProblems(old, neighbours) : []);
+    // Which fields changed in a file that was unreadable before cannot be told.
+    if (old?.source.flaw) return problems.map((problem): Problem => ({ ...problem, severity: 'warn' }));
+    const known = old ? fieldProblems({ ...old, path: record.path }, neighbours) : [];
+    return newOnes(problems, known);
   });
   // Of two records with one id, the newcomer is at fault.
   const between = newOnes(relationProblems(is), relationProblems(was)).filter(
-    ({ code, path = '' }) => code !== 'adr/duplicate-id' || before.get(path)?.text !== after.get(path)?.text,
+    ({ code, path }) => code !== 'adr/duplicate-id' || !isUntouched(path),
   );
   const inTables = newOnes(tableProblems(after, is), tableProblems(before, was));
   return { findings: [...inFields, ...between, ...inTables].map(asFinding), removed };
@@ -45,22 +54,28 @@ export function lintChange(before: Snapshot, after: Snapshot, dirs: readonly str
 /** A health report: every problem of every record, old or new. */
 export function lintAll(snapshot: Snapshot, dirs: readonly string[]): Finding[] {
   const index = indexOf(snapshot, dirs);
-  const byDir = groupBy(index.records, ({ path }) => dirOf(path, dirs));
-  const inFields = index.records.flatMap((record) =>
-    fieldProblems(record, () => byDir.get(dirOf(record.path, dirs))?.filter((other) => other !== record) ?? []),
-  );
+  const neighboursOf = neighboursIn(index);
+  const inFields = index.records.flatMap((record) => fieldProblems(record, () => neighboursOf(record)));
   return [...inFields, ...relationProblems(index), ...tableProblems(snapshot, index)].map(asFinding);
 }
 
+/** The latest records of a folder are enough to show its style. */
+function neighboursIn({ records, dirs }: AdrIndex): (record: AdrRecord) => AdrRecord[] {
+  const byDir = groupBy(records, ({ path }) => dirOf(path, dirs));
+  return ({ path }) =>
+    (byDir.get(dirOf(path, dirs)) ?? []).slice(-MOST_NEIGHBOURS).filter((other) => other.path !== path);
+}
+
 function newOnes(problems: readonly Problem[], earlier: readonly Problem[]): Problem[] {
-  const keyOf = ({ path = '', identity }: Problem) => `${posix.basename(path)}\0${identity}`;
+  const keyOf = ({ path, identity }: Problem) => `${path}\0${identity}`;
   const known = new Set(earlier.map(keyOf));
   return problems.filter((problem) => !known.has(keyOf(problem)));
 }
 
 function tableProblems(snapshot: Snapshot, index: AdrIndex): Problem[] {
-  return [...snapshot.values()].flatMap(({ path, text }) => {
-    if (!isIndexPath(path, index.dirs) || !hasMarker(text)) return [];
+  return [...snapshot.values()].flatMap(({ path, source }) => {
+    if (!isIndexPath(path, index.dirs) || !hasMarker(source.text)) return [];
+    const { text } = source;
     const [written, expected] = [splitAtTable(text)?.table, renderTable(index, path)];
     if (written !== undefined && isSameTable(written, expected)) return [];
     const add = `git add ${shellQuote(posix.dirname(path))}`;

@@ -25,7 +25,15 @@ const LANGUAGE = /[._](?:[a-z]{2}(?:[-_][A-Za-z]{2,4})?)$/;
 
 export const withoutExtension = (path: string): string => path.replace(EXTENSION, '');
 
+const names = new Map<string, RecordName>();
+
 export function nameOf(path: string): RecordName {
+  const name = names.get(path) ?? readName(path);
+  names.set(path, name);
+  return name;
+}
+
+function readName(path: string): RecordName {
   const own = withoutExtension(posix.basename(path));
   // A record may be a folder: `0007-queue/README.md`.
   const stem = (FRONT_PAGE.test(own) ? posix.basename(posix.dirname(path)) : own).normalize('NFC');

@@ -18,7 +18,7 @@ export interface Outline {
 }
 
 const FENCE = /^[ \t>]*(?:[-*+] +|\d+\. +)?(`{3,}(?!.*`)|~{3,})/;
-const HEADING = /^ {0,3}(#{1,6})(?:[ \t\u3000\u00a0]|$|(?=[^\p{ASCII}]|[A-Z][a-z]+:?\s*$))/u;
+const HEADING = /^ {0,3}(#{1,6})(?:[ \t\u3000\u00a0]|$|(?=[^\0-~]|[A-Z][a-z]+:?\s*$))/;
 const UNDERLINE = /^ {0,3}(={2,}|-{2,})\s*$/;
 const MAY_BE_MARKUP = /^[ \t]{0,3}(?:#|==|--)|```|~~~|<!--/;
 
@@ -48,7 +48,7 @@ function takeFrontMatter(rows: string[]): string[] {
   const end = rows.findIndex((text, row) => row > 0 && /^(---|\.\.\.)\s*$/.test(text));
   const frontMatter = rows.slice(1, Math.max(end, 0));
   // Two rules around Markdown are not front matter.
-  if (!frontMatter.some((text) => /^[\p{L}"'][^:：]{0,40}[:：]/u.test(text)) && end !== 1) return [];
+  if (!frontMatter.some((text) => /^[^\s#*>|-][^:：]{0,40}[:：]/.test(text)) && end !== 1) return [];
   rows.fill('', 0, end + 1);
   return frontMatter;
 }
@@ -64,6 +64,7 @@ function blankFence(rows: string[], first: number, fence: string): number {
 /** Gives the row on which the last comment ends. */
 function blankComments(rows: string[], first: number): number {
   const blank = (text: string) => ' '.repeat(text.length);
+  if (!rows[first]?.includes('<!--')) return first;
   let isOpen = false;
   const blankRow = (text: string) =>
     text.replace(/`[^`]*`|<!--.*?(-->|$)/gs, (found, end) => {

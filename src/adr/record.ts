@@ -1,14 +1,11 @@
-import { GatesError } from '../report/error.ts';
-import { decodeText, MEGABYTE } from '../shell/files.ts';
 import type { Field } from './field.ts';
-import { findFields, titleHeading } from './fields.ts';
+import { findFields } from './fields.ts';
 import { nameOf, type RecordName } from './names.ts';
-import { type Heading, outlineOf } from './outline.ts';
 import { linkDefinitions } from './references.ts';
 import { type Relation, relationsOf } from './relations.ts';
+import { titleHeading } from './sections.ts';
+import { Source } from './source.ts';
 import { isInForce, leadingStatus, type Status } from './status.ts';
-
-export const MAX_ADR_BYTES = 5 * MEGABYTE;
 
 /** What one file says, before any other record is considered. */
 export interface AdrRecord extends RecordName {
@@ -16,49 +13,38 @@ export interface AdrRecord extends RecordName {
   title: string;
   /** In bytes. */
   size: number;
-  text: string;
-  headings: Heading[];
+  source: Source;
   fields: Field[];
   relations: Relation[];
   ownStatus: Status;
-  /** Why the file could not be read as text. */
-  flaw?: GatesError;
 }
 
 export const ID_IN_TITLE =
   /^\[?(?:(?:[a-z]+-){0,3}(?:adr|decision record)(?:-[a-z]+){0,3}[-_ ]{0,3}#?\d+[a-z]?\b\]?|adr(?= ?:)|\d{1,5}[a-z]?(?=[.:：] ?\D| [-–—] )|0\d+\b)[-–—.:：\s]*/i;
+const SAYS_PARTIAL = /(?<!not )part(?:ial)?ly super[sc]eded|super[sc]eded in part|一部置き?換え済/i;
 const LONGEST_TITLE = 300;
 
-/** One bad file must not hide the others, so it stays in the index, unreadable. */
-export function decodeRecord(path: string, bytes: Uint8Array): AdrRecord {
-  try {
-    return parseRecord(path, decodeText(bytes, 'the file', MAX_ADR_BYTES), bytes.length);
-  } catch (flaw) {
-    if (flaw instanceof GatesError) return { ...parseRecord(path, '', bytes.length), flaw };
-    throw flaw;
-  }
-}
-
-/** For a file too large to be worth opening. */
-export function oversizeRecord(path: string, size: number): AdrRecord {
-  return { ...decodeRecord(path, new Uint8Array(MAX_ADR_BYTES + 1)), size };
-}
-
-export function parseRecord(path: string, text: string, size = Buffer.byteLength(text)): AdrRecord {
-  const name = nameOf(path);
-  const outline = outlineOf(text);
+export function parseRecord(path: string, content: string | Buffer): AdrRecord {
+  const source = new Source(typeof content === 'string' ? Buffer.from(content) : content);
+  const outline = source.outlineOfFields();
   const fields = findFields(outline);
-  const definitions = linkDefinitions(text);
+  const definitions = linkDefinitions(source);
   const relations = fields.flatMap((field) => relationsOf(field, definitions));
+  const name = nameOf(path);
   const written = fields.find((field) => field.name === 'title')?.value || titleHeading(outline)?.text;
   const title = plainTitle(written ?? '') || titleFromName(name);
+  const { id, stem, prefix, number, dated } = name;
+  const size = source.bytes.length;
   return {
-    ...name,
+    id,
+    stem,
+    prefix,
+    number,
+    dated,
     path,
     title,
     size,
-    text,
-    headings: outline.headings,
+    source,
     fields,
     relations,
     ownStatus: ownStatus(fields, relations),
@@ -103,5 +89,3 @@ function ownStatus(fields: readonly Field[], relations: readonly Relation[]): St
   const isNoted = ({ name, value }: Field) => (name === 'status' || name === 'note') && SAYS_PARTIAL.test(value);
   return isInForce(status) && !hasSuccessor && fields.some(isNoted) ? 'partial' : status;
 }
-
-const SAYS_PARTIAL = /(?<!not )part(?:ial)?ly super[sc]eded|super[sc]eded in part|一部置き?換え済/i;

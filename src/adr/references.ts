@@ -1,3 +1,5 @@
+import { LETTER } from './letters.ts';
+
 /** One record that a relation names. */
 export interface Reference {
   /** As written. */
@@ -19,9 +21,11 @@ export interface References {
 /** The destination of a reference-style link, by its label. */
 export type LinkDefinitions = (label: string) => string | undefined;
 
-export const LINK = /\[\[[^[\]]+\]\]|\[(?:\\.|[^[\]\\]|\[[^[\]]*\])*\](?:\((?:[^()]|\([^()]*\))*\)|\[[^[\]]*\])?/;
+export const LINK =
+  /\[\[[^[\]]+\]\]|(?<!\\)\[(?:\\.|[^[\]\\]|\[[^[\]]*\])*\](?:\((?:[^()]|\([^()]*\))*\)|\[[^[\]]*\])?/;
 const URL = /https?:\/\/[^\s<>)]+/;
-const FILE = /(?<![^\s(`*,、"'])(?:[^\s(`*,、"']{1,250}\.(?:md|markdown|mdx)\b|(?:\d{8}|0\d{2,4})-\p{L}[\p{L}\d_-]*)/u;
+const FILE =
+  /(?<![^\s(`*,、"'])(?:[^\s(`*,、"']{1,250}\.(?:md|markdown|mdx)\b|(?:\d{8}|0\d{2,4})-[a-z\u3041-\u9fff][\w\u3041-\u9fff-]*)/;
 const TRACKER = /\b(?:(?:PR|MR|pull request|issue|RFC) ?[#!]? ?\d+)|(?<![\w])(?:[\w./-]{1,80})?#\d+/;
 const ID =
   /(?<![a-z\d-])((?:[a-z\d]+-){0,3}ADRs?(?:-[a-z]+){0,3}[-_ ]?#?|[a-z]{2,8}-(?=0\d\d))(\d{1,9}[a-z]?)(?![a-z\d])/i;
@@ -30,14 +34,19 @@ const TOKEN = new RegExp(
   Object.entries({ link: LINK, url: URL, file: FILE, id: ID, tracker: TRACKER, number: NUMBER })
     .map(([kind, { source }]) => `(?<${kind}>${source})`)
     .join('|'),
-  'giu',
+  'gi',
 );
 
-const NONE =
-  /^[^\p{L}\p{N}]*(?:$|(?:none|nothing|n\/a|na|null|nil|no|not applicable)(?![\p{L}]|\. ?\d)|(?:特に|該当)?(?:なし|無し))/iu;
+const NONE = new RegExp(
+  `^[^${LETTER}\\d]*(?:$|(?:none|nothing|n/a|na|null|nil|no|not applicable)(?![a-z]|\\. ?\\d)|(?:特に|該当)?(?:なし|無し))`,
+  'i',
+);
 const DATE = /(?:\b(?:on|as of|since) )?\b\d{4}[-/]\d\d[-/]\d\d(?![-\w])/gi;
-const JOINERS = /\b(?:and|adrs?)\b|および|及び|(?<!\p{L})と(?!\p{L})|[^\p{L}\p{N}§]+/giu;
-const ASIDE = /\b(?:see|cf|related|unlike|but not|not)\b/i;
+const JOINERS = new RegExp(`\\b(?:and|adrs?)\\b|および|及び|(?<![ぁ-ん])と(?![ぁ-ん])|[^${LETTER}\\d§]+`, 'gi');
+const ASIDE = /\b(?:see|cf|related|unlike|not)\b/i;
+/** What may stand between two items of a list: a remark in brackets, a few words on the first, a comma. */
+const NEXT_ITEM = /^(?:[^().:;。—–]|\([^()]*\)|\.(?=\w)){0,200}$/;
+const JOINER_AT_END = /(?:[,、&+·/]|\band|および|及び|と)[\s*_`]*(?:(?:the |part|section|§)[^,]{0,40})?$/i;
 const ORDINARY_WORD =
   /^(?:of|in|by|and|or|the|from|to|with|for|per|via|on|as|at|also|both|only|all|parts?|part(?:ial)?ly|partial|mostly|largely|fully|earlier|previous|old|new|our|record|decision|adrs?)$/i;
 const ELSEWHERE = /^ (?:in|of|from) (?:the )?`?(?:[\w.]+\/[\w.-]+|[\w.-]+`? repo)/;
@@ -56,23 +65,27 @@ export function readReferences(value: string, definitions: LinkDefinitions): Ref
   let offset = 0;
   for (const token of text.replace(DATE, (date) => ' '.repeat(date.length)).matchAll(TOKEN)) {
     const before = text.slice(offset, token.index);
-    if (ASIDE.test(before)) break;
     const after = text.slice(token.index + token[0].length);
-    // The 3 of "section 3" is no record.
-    if (
-      token.groups?.number &&
-      !/^0\d\d/.test(token[0]) &&
-      (prose || wordsOf(before) || /^ ?\p{L}/u.test(after.replace(/^ (and|on)\b/, '')))
-    )
-      continue;
+    if (ASIDE.test(before.replace(/\([^()]*\)/g, ''))) break;
+    if (token.groups?.number && !isBareId(token[0], prose + wordsOf(before), after)) continue;
     const reference = referenceOf(token, definitions);
     if (!reference) continue;
     const owner = token.groups?.id ? ownerOf(before, after) : '';
+    const between = before.replace(owner, '');
+    // A record that the explanation happens to mention is not one of the list.
+    if (references.length > 0 && wordsOf(between) && !(NEXT_ITEM.test(between) && JOINER_AT_END.test(between)))
+      continue;
+    if (between.includes(';') && /^ (?!and\b)[a-z]/i.test(after)) break;
     references.push(owner ? { text: `${owner} ${token[0]}`, external: true } : reference);
-    prose += wordsOf(before.replace(owner, ''));
+    prose += wordsOf(between);
     offset = token.index + token[0].length;
   }
   return { references, prose: prose + wordsOf(text.slice(offset)) + (value.length > LONGEST_VALUE ? '…' : '') };
+}
+
+/** The 3 of "section 3" or "3 rules" is no record. */
+function isBareId(number: string, wordsBefore: string, after: string): boolean {
+  return /^0\d\d/.test(number) || (wordsBefore === '' && !/^ ?(?!and\b|on\b|[をにと])[a-z\u3041-\u9fff]/i.test(after));
 }
 
 /** Letters and digits alone, for comparing. */
@@ -99,16 +112,16 @@ function referenceOf({ 0: text, groups = {} }: RegExpExecArray, definitions: Lin
   return file || id ? { text, file, id, external: false } : undefined;
 }
 
-export function idIn(text: string): Reference['id'] {
+function idIn(text: string): Reference['id'] {
   const [, prefix = '', number] = ID.exec(text) ?? /^()#?(\d{1,6}[a-z]?)(?![\w]|-\d)/.exec(text) ?? [];
   return number ? { prefix: prefix.replace(/s(?=[-_ ]?#?$)/, ''), number } : undefined;
 }
 
-export function linkDefinitions(text: string): LinkDefinitions {
+export function linkDefinitions(source: { text: string }): LinkDefinitions {
   let known: Map<string, string | undefined> | undefined;
   return (label) => {
     known ??= new Map(
-      [...text.matchAll(/^ {0,3}\[([^[\]\n]{1,200})\]: *<?([^\s>]+)/gm)].map(([, name = '', file]) => [
+      [...source.text.matchAll(/^ {0,3}\[([^[\]\n]{1,200})\]: *<?([^\s>]+)/gm)].map(([, name = '', file]) => [
         name.toLowerCase(),
         file,
       ]),

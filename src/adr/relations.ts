@@ -1,7 +1,8 @@
 import type { Field } from './field.ts';
 import { isRelation, RELATION_WORDS, type RelationKind } from './labels.ts';
+import { LETTER } from './letters.ts';
 import { LINK, type LinkDefinitions, type References, readReferences, wordsOf } from './references.ts';
-import { leadingStatus } from './status.ts';
+import { leadingStatus, REPLACED } from './status.ts';
 
 /** What one field declares about other records. */
 export interface Relation extends References {
@@ -13,6 +14,10 @@ export interface Relation extends References {
 
 const KINDS = Object.keys(RELATION_WORDS) as RelationKind[];
 const PHRASE = new RegExp(`(?<![a-z])(?:${KINDS.map((kind) => `(${RELATION_WORDS[kind]})`).join('|')})(?![a-z])`, 'gi');
+const JAPANESE_PHRASE = new RegExp(
+  `(?<=^|[。（(、：:] ?)([^。（(、：:]{1,300}?)(により|によって|で|に|を) ?(一部を?|部分的に)?${REPLACED}(?:る|た|ます)?(?![${LETTER}])`,
+  'gi',
+);
 const LINKS = new RegExp(LINK, 'g');
 const SENTENCE_END = /[.;](?=\s|$)|[。；]/;
 const CLAUSE_START = /[.;,:](?=\s)|[(（。、—–→]| - /;
@@ -30,39 +35,59 @@ export function relationsOf(field: Field, definitions: LinkDefinitions): Relatio
   if (name !== 'status' && name !== 'note') return [];
   const text = value.slice(0, LONGEST_STATUS).replace(/~~[^~]*~~/g, '');
   const word = name === 'status' ? leadingStatus(text) : undefined;
-  if (word?.end === text.length && word.start === 0 && !/\d/.test(text)) return [];
-  const relations = phrasesIn(text, word?.end ?? 0).map(({ said, ...phrase }) => ({
-    ...readReferences(said, definitions),
-    ...phrase,
-    field,
-  }));
+  if (/^\w*$/.test(text)) return [];
+  const phrases = [...englishPhrases(text, word?.end ?? 0), ...japanesePhrases(text)];
   const isRetired = word?.status === 'superseded' || word?.status === 'partial';
-  if (isRetired && !relations.some(({ kind }) => kind === 'supersededBy')) {
+  if (isRetired && !phrases.some(({ kind }) => kind === 'supersededBy')) {
     // `Superseded (see ADR-0012)`, `置き換え済み（ADR-0012）`
-    const said = (text.split(PHRASE)[0] ?? '').replace(/^[^\d[]*?(?:\bsee\b|(?=[([（]))|^[a-z ]+?(?=\W*adr)/i, '');
-    relations.push({
-      ...readReferences(said, definitions),
+    const [said = ''] =
+      masked(text)
+        .slice(word.end)
+        .split(PHRASE, 1)[0]
+        ?.split(/\.\s(?!see)|。/i, 1) ?? [];
+    phrases.push({
       kind: 'supersededBy',
       inPart: word.status === 'partial',
-      field,
+      said: text.slice(word.end, word.end + said.length).replace(/\bsee\b/i, ''),
     });
   }
-  return relations.filter(({ references }) => references.length > 0);
+  return phrases
+    .map(({ kind, inPart, said }) => ({ ...readReferences(said, definitions), kind, inPart, field }))
+    .filter(({ references }) => references.length > 0);
+}
+
+interface Phrase {
+  kind: RelationKind;
+  inPart: boolean;
+  /** The words that name the other records. */
+  said: string;
+}
+
+/** A link's text is a title, whose words and full stops say nothing about this record. */
+const masked = (text: string) => text.replace(LINKS, (link) => '\0'.repeat(link.length));
+
+/** `ADR-0012 により一部置き換え`, `ADR-0007 を置き換える`: the records come before the verb. */
+function japanesePhrases(text: string): Phrase[] {
+  if (!text.includes('置')) return [];
+  return [...masked(text).matchAll(JAPANESE_PHRASE)].map(({ 1: named = '', 2: particle, 3: part, index }) => ({
+    kind: particle === 'を' ? 'supersedes' : 'supersededBy',
+    inPart: part !== undefined,
+    said: text.slice(index, index + named.length),
+  }));
 }
 
 /** The relations stated in a status or its note: `Accepted. Supersedes ADR-0007`. */
-function phrasesIn(text: string, wordEnd: number) {
-  // A link's text is a title, whose words and full stops say nothing about this record.
-  const masked = text.replace(LINKS, (link) => '\0'.repeat(link.length));
-  const phrases = [...masked.matchAll(PHRASE)];
+function englishPhrases(text: string, wordEnd: number): Phrase[] {
+  const plain = masked(text);
+  const phrases = [...plain.matchAll(PHRASE)];
   return phrases.flatMap((phrase, index) => {
     const from = phrase.index + phrase[0].length;
     const previous = phrases[index - 1];
     const leadStart = previous ? previous.index + previous[0].length : wordEnd <= phrase.index ? wordEnd : 0;
-    const clause = masked.slice(leadStart, phrase.index).split(CLAUSE_START).at(-1) ?? '';
+    const clause = plain.slice(leadStart, phrase.index).split(CLAUSE_START).at(-1) ?? '';
     const lead = previous ? (clause.split(/\band\b/).at(-1) ?? '') : clause;
     if (NOT_SO.test(lead)) return [];
-    const sentence = masked.slice(from, phrases[index + 1]?.index).split(SENTENCE_END, 1)[0] ?? '';
+    const sentence = plain.slice(from, phrases[index + 1]?.index).split(SENTENCE_END, 1)[0] ?? '';
     return {
       kind: KINDS.find((_, group) => phrase[group + 1]) as RelationKind,
       inPart: IN_PART.test(phrase[0]) || wordsOf(lead.replace(ABOUT_ITSELF, '')) !== '',

@@ -9,6 +9,8 @@ export interface Resolution {
   matches: AdrRecord[];
   /** The link leads nowhere, though its number may still name a record. */
   isDeadLink?: boolean;
+  /** It points outside this repository. */
+  isExternal?: boolean;
 }
 
 export interface Resolver {
@@ -43,17 +45,20 @@ export function resolverFor(records: readonly AdrRecord[], dirs: readonly string
   }
 
   function resolve({ file, id, external }: Reference, from: AdrRecord): Resolution {
-    if (external) return { matches: [] };
+    if (external) return { matches: [], isExternal: true };
     if (!file) return { matches: id ? byId(id, from) : [] };
     const target = decoded(file.replace(/[#?].*/s, ''))
       .replaceAll('\\', '/')
       .replace(/(\.html|\/)$/, '');
     const name = nameOf(target);
+    const path = posix.join(posix.dirname(from.path), target).normalize('NFC');
     const named =
-      byPath.get(originalOf(posix.join(posix.dirname(from.path), target).normalize('NFC'))) ??
+      byPath.get(originalOf(path)) ??
       byPath.get(originalOf(posix.join('.', target))) ??
-      byStem.get(name.stem.toLowerCase());
+      (path.startsWith('../') ? undefined : byStem.get(name.stem.toLowerCase()));
     if (named) return { matches: named };
+    // A number in another repository says nothing about our records.
+    if (path.startsWith('../')) return { matches: [], isExternal: true };
     const number = name.number ? { prefix: name.prefix, number: name.number } : id;
     return { matches: number ? byId(number, from) : [], isDeadLink: true };
   }

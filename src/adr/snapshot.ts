@@ -1,11 +1,11 @@
 import { lstatSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { listTree, listWorkingFiles, readObjects, type TreeEntry } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { gitFields } from '../git/run.ts';
 import { GatesError } from '../report/error.ts';
 import { isIndexPath, mayBeRecord } from './names.ts';
-import { type AdrRecord, decodeRecord, MAX_ADR_BYTES, oversizeRecord } from './record.ts';
+import { type AdrRecord, parseRecord } from './record.ts';
+import { MAX_ADR_BYTES } from './source.ts';
 
 /** The files of the ADR folders at one moment, by path: records, their translations and index files. */
 export type Snapshot = Map<string, AdrRecord>;
@@ -24,7 +24,7 @@ export function readBlobs(repo: Repo, entries: readonly Pick<TreeEntry, 'path' |
     const object = objects[index];
     if (!object)
       throw new GatesError(`git has no content for ${path} (object ${id})`, 'Fetch it again: git fetch --refetch');
-    return decodeRecord(path, object.content);
+    return parseRecord(path, object.content);
   });
 }
 
@@ -50,10 +50,13 @@ export function workingSnapshot(repo: Repo, dirs: readonly string[]): Snapshot {
   const paths = dirs.length === 0 ? [] : listWorkingFiles(repo, dirs).filter((path) => isAdrFile(path, dirs));
   return snapshotOf(
     paths.flatMap((path) => {
-      const file = join(repo.root, path);
+      const file = `${repo.root}/${path}`;
       const stats = lstatSync(file, { throwIfNoEntry: false });
       if (!stats?.isFile()) return [];
-      return stats.size > MAX_ADR_BYTES ? oversizeRecord(path, stats.size) : decodeRecord(path, readFileSync(file));
+      // A file over the limit is refused for its length alone, so it is not opened.
+      if (stats.size > MAX_ADR_BYTES)
+        return { ...parseRecord(path, Buffer.alloc(MAX_ADR_BYTES + 1)), size: stats.size };
+      return parseRecord(path, readFileSync(file));
     }),
   );
 }

@@ -1,3 +1,5 @@
+import { LETTER } from './letters.ts';
+
 export const STATUSES = [
   'current',
   'partial',
@@ -12,7 +14,7 @@ export type Status = (typeof STATUSES)[number];
 export const isInForce = (status: Status): boolean => status === 'current' || status === 'partial';
 
 const SUPERSEDED = 'super[sc]ee?ded|replaced(?= by)';
-const REPLACED = '(?:置き?換え?|置換)(?:済み?|られた)?';
+export const REPLACED = '置き?換え?(?:済み?|られ(?:た|ました)|され(?:た|ました))?';
 const DONE = '(?:済み?|された)?';
 
 /** In the order tried: a longer phrase comes before the word that starts it. */
@@ -31,13 +33,15 @@ const WORDS: [Status, string][] = [
   ['rejected', `rejected|declined|(?:却下|棄却|不採用|否決)${DONE}`],
   ['deprecated', `deprecated|reverted|(?:廃止|非推奨)${DONE}`],
 ];
-const WORD = new RegExp(`^(?:${WORDS.map(([, words]) => `(${words})`).join('|')})(?![\\p{L}?？])`, 'iu');
+const WORD = new RegExp(`^(?:${WORDS.map(([, words]) => `(${words})`).join('|')})(?![${LETTER}?])`, 'i');
 // Emphasis, an emoji, a ticked box, a struck-out earlier status, a date.
-const DECORATION =
-  /^(?:~~[^~]*~~|<(?:s|del)>[^<]*<\/\w+>|<\w[^<>]*>|\[x\]|:[a-z_]+:|\d{4}[-/]\d\d[-/]\d\d|[^\p{L}\p{N}{[<~])*/iu;
+const DECORATION = new RegExp(
+  `^(?:~~[^~]*~~|<(?:s|del)>[^<]*</\\w+>|<\\w[^<>]*>|\\[x\\]|:[a-z_]+:|\\d{4}[-/]\\d\\d[-/]\\d\\d|[^${LETTER}\\d{[<~])*`,
+  'i',
+);
 const ARROW = /^[*_ ]*(?:\([^()]*\) *)?(?:→|->|=>|⇒)/;
 const CHOICE = /^[*_` ]*(?:\\?[|/,、／｜]|or )/;
-const BY_SUCCESSOR = new RegExp(`^[^。、]{1,200}?(?:により|によって|で|に) ?${REPLACED}(?!\\p{L})`, 'u');
+const BY_SUCCESSOR = new RegExp(`^[^。、]{1,200}?(?:により|によって|で|に) ?${REPLACED}(?![${LETTER}])`, 'i');
 const LONGEST = 400;
 
 export interface StatusWord {
@@ -52,6 +56,7 @@ export function leadingStatus(value: string): StatusWord | undefined {
   const text = value.slice(0, LONGEST).replace(/[！-～]/g, (wide) => wide.normalize('NFKC'));
   let word = wordAt(text, 0);
   if (!word) return bySuccessor(text);
+  if (word.end === text.length) return word;
   for (let next = wordAfter(text, word, ARROW); next; next = wordAfter(text, next, ARROW)) word = next;
   const other = wordAfter(text, word, CHOICE);
   const isChoice = other && other.status !== word.status && /^[*_` ]*(?:$|[\\|/,、]|or )/.test(text.slice(other.end));

@@ -30,13 +30,11 @@ export function renderTable({ records, dirs }: AdrIndex, indexPath: string): str
 
 /** The text around the generated table, markers left out; undefined where the pair of markers is not there. */
 export function splitAtTable(text: string): { before: string; table: string; after: string } | undefined {
-  const start = /^<!-- gates:adr-index:start [^>\r\n]*-->/m.exec(text);
-  const end = start ? text.indexOf(END, start.index) : -1;
-  if (!start || end < 0) return undefined;
-  const table = text.slice(start.index + start[0].length, end);
-  return table.includes('<!-- gates:adr-index:')
-    ? undefined
-    : { before: text.slice(0, start.index), table, after: text.slice(end + END.length) };
+  const start = text.indexOf(START);
+  const end = start < 0 ? -1 : text.indexOf(END, start);
+  const table = text.slice(start + START.length, end);
+  if (end < 0 || hasMarker(table)) return undefined;
+  return { before: text.slice(0, start), table, after: text.slice(end + END.length) };
 }
 
 export const hasMarker = (text: string): boolean => /^<!-- gates:adr-index:/m.test(text);

@@ -43,7 +43,13 @@ export async function judge(repo: Repo, standing: Standing, options: VerdictOpti
     ...records.findings,
     ...judgeTipConfig(repo, standing),
     ...scopeFindings(repo, standing, config),
-    ...lintAdrRange(repo, { base: range.base, tip: range.tree, dirs: config.adr.dirs, changes }),
+    ...lintAdrRange(repo, {
+      base: range.base,
+      tip: range.tree,
+      target: range.target?.commit,
+      dirs: config.adr.dirs,
+      changes,
+    }),
   ]);
 
   const source = evidenceSource(standing, options, gated.some(blocks));

@@ -27,7 +27,11 @@ export function recordJson(record: Adr) {
     pending: pathsOf(pending),
     amends: pathsOf(amends),
     amendedBy: pathsOf(amendedBy),
-    unresolved: unresolved.map(({ relation: { kind }, reference: { text, external } }) => ({ kind, text, external })),
+    unresolved: unresolved.map(({ relation: { kind }, reference: { text }, isExternal = false }) => ({
+      kind,
+      text,
+      external: isExternal,
+    })),
     ...(status === 'unreadable' && { why: whyUnreadable(record) }),
   };
 }
@@ -35,7 +39,8 @@ export function recordJson(record: Adr) {
 function whyUnreadable(record: Adr): string {
   const values = fieldsNamed(record, 'status').flatMap(({ value }) => (value ? `"${clipBytes(value, 40)}"` : []));
   return (
-    record.flaw?.message ?? (values.length > 0 ? `its status reads ${values.slice(0, 3).join(' and ')}` : 'no status')
+    record.source.flaw?.message ??
+    (values.length > 0 ? `its status reads ${values.slice(0, 3).join(' and ')}` : 'no status')
   );
 }
 
@@ -46,8 +51,8 @@ export function caveatsOf(record: Adr): string[] {
     .filter(({ relation }) => relation.kind === 'supersededBy')
     .slice(0, 3)
     .map(
-      ({ reference }) =>
-        `superseded by ${clipBytes(reference.text, 120)}, ${reference.external ? 'external' : 'not resolved'}`,
+      ({ reference, isExternal }) =>
+        `superseded by ${clipBytes(reference.text, 120)}, ${isExternal ? 'external' : 'not resolved'}`,
     );
   return [
     status === 'unreadable' && whyUnreadable(record),

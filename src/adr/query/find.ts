@@ -22,14 +22,14 @@ export const wordsIn = (query: string): string[] => folded(query).split(/\s+/).f
 export function findRecords({ records }: AdrIndex, words: readonly string[]): Match[] {
   const wordsFoundIn = (text: string) => words.filter((word) => text.includes(word)).length;
   const matches = records.flatMap((record) => {
-    const [title, body] = [folded(`${record.id} ${record.title}`), folded(record.text)];
+    const [title, body] = [folded(`${record.id} ${record.title}`), folded(record.source.text)];
     if (!words.every((word) => title.includes(word) || body.includes(word))) return [];
     const rows = splitRows(body);
-    const isTitle = (row: number) => row === record.headings[0]?.row;
+    const isTitle = (row: number) => row === record.source.outline.headings[0]?.row;
     const scores = rows.map((text, row) => wordsFoundIn(text) - (isTitle(row) ? 0.5 : 0));
     const row = scores.reduce((best, score, next) => (score > (scores[best] ?? 0) ? next : best), 0);
     const column = Math.min(...words.map((word) => rows[row]?.indexOf(word) ?? -1).filter((found) => found >= 0));
-    const excerpt = excerptOf(splitRows(record.text)[row] ?? '', column);
+    const excerpt = excerptOf(record.source.rows[row] ?? '', column);
     const rank = isInForce(record.status)
       ? 0
       : STATUSES.indexOf(record.status) + (record.status === 'superseded' ? STATUSES.length : 0);

@@ -1,7 +1,6 @@
 import { printable, printableLines } from '../../report/text.ts';
 import { type Adr, successorsInForce } from '../build-index.ts';
 import { clipBytes, fits } from '../bytes.ts';
-import { splitRows } from '../outline.ts';
 import { caveatsOf, labelsOf, pathsOf, recordJson } from './describe.ts';
 
 export const SHOW_BYTES = 2500;
@@ -12,17 +11,22 @@ const DECISION_HEADING =
   /^[^\p{L}]{0,9}(?:(?:the |proposed )?decisions?(?: outcome| made| and \w+)?|(?:意思)?決定(?:事項|内容|結果)?|結論|判断)[^\p{L}]*(?:[(（:].*)?$/iu;
 
 /** The text under the Decision heading, as far as could ever be shown. */
-function decisionOf({ headings, text }: Adr): { line: number; text: string } | undefined {
+function decisionOf({ source }: Adr): { line: number; text: string } | undefined {
+  const { headings } = source.outline;
   const heading = headings.find(({ text }) => DECISION_HEADING.test(text.slice(0, 100)));
   if (!heading) return undefined;
   const next = headings.find(({ row, level }) => row > heading.row && level <= heading.level);
-  const body = splitRows(text).slice(heading.below, next?.row).join('\n').trim().slice(0, SHOW_BYTES);
+  const body = source.rows.slice(heading.below, next?.row).join('\n').trim().slice(0, SHOW_BYTES);
   return { line: heading.row + 1, text: body.replace(/\n\s*\n/g, '\n') };
 }
 
 /** As many headings as fit, the deepest levels left out first. */
-function headingsOf({ headings }: Adr, maxBytes: number, rowOf: (heading: { line: number; text: string }) => string) {
-  const all = headings.map(({ level, row, text }) => ({ line: row + 1, level, text: clipBytes(text, 60) }));
+function headingsOf({ source }: Adr, maxBytes: number, rowOf: (heading: { line: number; text: string }) => string) {
+  const all = source.outline.headings.map(({ level, row, text }) => ({
+    line: row + 1,
+    level,
+    text: clipBytes(text, 60),
+  }));
   const fitting = (kept: typeof all) => kept.length < maxBytes && fits(kept.map(rowOf).join('\n'), maxBytes);
   let kept = all;
   for (let deepest = 5; deepest >= 2 && !fitting(kept); deepest--) kept = kept.filter(({ level }) => level <= deepest);

@@ -4,7 +4,6 @@ import { formatFindings } from '../../report/format.ts';
 import { fieldNamed } from '../labels.ts';
 import { lintChange } from '../lint.ts';
 import { dirOf, isIndexPath } from '../names.ts';
-import { splitRows } from '../outline.ts';
 import { type AdrRecord, parseRecord } from '../record.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { hasMarker, renderTable, splitAtTable, withTable } from '../table.ts';
@@ -46,10 +45,10 @@ export function draftChanges(before: Snapshot, dirs: readonly string[], job: Job
   const [unsettled] = carryOut(after, dirs, job).changed;
   if (unsettled) throw refusal(`${unsettled.path} would not read back as meant`);
 
-  return changed.map(({ path, text }) => {
+  return changed.map(({ path, source: { text } }) => {
     const old = before.get(path);
-    const bom = old && old.size > Buffer.byteLength(old.text) ? BOM : '';
-    return { path, before: old && bom + old.text, after: bom + text };
+    const bom = old && old.size > Buffer.byteLength(old.source.text) ? BOM : '';
+    return { path, before: old && bom + old.source.text, after: bom + text };
   });
 }
 
@@ -63,12 +62,12 @@ function refusal(why: string): GatesError {
 function carryOut(before: Snapshot, dirs: readonly string[], { steps, tables }: Job) {
   const after = new Map(before);
   const touched = new Set<string>();
-  const put = ({ path, text }: Pick<AdrRecord, 'path' | 'text'>) => {
-    if (after.get(path)?.text === text) return;
+  const put = (path: string, text: string) => {
+    if (after.get(path)?.source.text === text) return;
     after.set(path, parseRecord(path, text));
     touched.add(path);
   };
-  for (const step of steps) for (const record of step(indexOf(after, dirs))) put(record);
+  for (const step of steps) for (const record of step(indexOf(after, dirs))) put(record.path, record.source.text);
 
   const index = indexOf(after, dirs);
   for (const dir of dirs) {
@@ -76,24 +75,24 @@ function carryOut(before: Snapshot, dirs: readonly string[], { steps, tables }: 
     const paths = { everywhere: index.records.map(({ path }) => path), 'where-changed': [...touched], 'no-new': [] }[
       tables
     ];
-    const hasTable = file && hasMarker(file.text);
+    const hasTable = file && hasMarker(file.source.text);
     if (!hasTable && !paths.some((path) => dirOf(path, dirs) === dir)) continue;
-    if (file?.flaw) throw new GatesError(`${file.path}: ${file.flaw.message}`, file.flaw.fix);
-    if (hasTable && !splitAtTable(file.text))
+    if (file?.source.flaw) throw new GatesError(`${file.path}: ${file.source.flaw.message}`, file.source.flaw.fix);
+    if (hasTable && !splitAtTable(file.source.text))
       throw new GatesError(
         `The markers of the generated table in ${file.path} do not pair up`,
         'Delete the markers and the table, then: git gates adr index --write',
       );
     const path = file?.path ?? posix.join(dir, 'README.md');
-    put({ path, text: withTable(file?.text, renderTable(index, path)) });
+    put(path, withTable(file?.source.text, renderTable(index, path)));
   }
   return { after, changed: [...touched].flatMap((path) => after.get(path) ?? []) };
 }
 
-function outsideFields({ text, fields, headings }: AdrRecord): string {
-  const rows = splitRows(text);
+function outsideFields({ source, fields }: AdrRecord): string {
+  const rows = [...source.rows];
   for (const { name, row, lastRow } of fields) if (name !== 'note') rows.fill('', row, lastRow + 1);
-  for (const { row, text } of headings) if (fieldNamed(text)) rows[row] = '';
+  for (const { row, text } of source.outline.headings) if (fieldNamed(text)) rows[row] = '';
   return rows.filter((row) => row.trim() !== '').join('\n');
 }
 

@@ -1,9 +1,8 @@
 import type { Field } from '../field.ts';
-import { titleHeading } from '../fields.ts';
 import type { RelationKind } from '../labels.ts';
-import { outlineOf } from '../outline.ts';
 import { type AdrRecord, fieldsNamed } from '../record.ts';
 import { saysNone } from '../references.ts';
+import { titleHeading } from '../sections.ts';
 import { leadingStatus } from '../status.ts';
 import { blockEnd, rowOf, withParagraphAfter, withRowsAfter } from './rows.ts';
 import { cellText, withItem, withValue, yamlScalar } from './values.ts';
@@ -51,7 +50,7 @@ function restated(old: string, status: string): string {
 
 /** For a record with no status to take the form from. */
 function withFirstField(record: AdrRecord, label: string, valueFor: (isKey: boolean) => string): AdrRecord {
-  const outline = outlineOf(record.text);
+  const outline = record.source.outline;
   const { length } = outline.frontMatter;
   if (length > 0)
     return withRowsAfter(record, length, [
@@ -96,7 +95,8 @@ export function withRelation(record: AdrRecord, { kind, reference, part }: Decla
 }
 
 function withFieldBeside(record: AdrRecord, status: Field, label: string, value: string): AdrRecord {
-  const nextHeading = record.headings.find(({ row }) => row > status.row)?.row ?? Number.POSITIVE_INFINITY;
+  const nextHeading =
+    record.source.outline.headings.find(({ row }) => row > status.row)?.row ?? Number.POSITIVE_INFINITY;
   const isKey = status.form === 'front-matter';
   const siblings = record.fields.filter(
     ({ form, row }) => row >= status.row && row < nextHeading && (form === 'front-matter') === isKey,

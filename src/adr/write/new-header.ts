@@ -1,11 +1,10 @@
 import { today } from '../dates.ts';
 import type { Field } from '../field.ts';
-import { titleHeading } from '../fields.ts';
 import { groupBy } from '../group.ts';
 import { fieldNamed } from '../labels.ts';
-import { outlineOf, splitRows } from '../outline.ts';
 import { type AdrRecord, fieldsNamed, ID_IN_TITLE } from '../record.ts';
 import { saysNone } from '../references.ts';
+import { titleHeading } from '../sections.ts';
 import { cellsOf, isTableRule } from '../table-fields.ts';
 import { yamlScalar } from './values.ts';
 import { isJapanese, keepsRelationFields, statusWord } from './wording.ts';
@@ -17,8 +16,8 @@ interface Wanted {
 
 /** The top of a new record, laid out like the model's: front matter, title, and fields with fresh values. */
 export function headerLike(model: AdrRecord, mates: readonly AdrRecord[], { title, number = '' }: Wanted): string[] {
-  const outline = outlineOf(model.text);
-  const rows = splitRows(model.text);
+  const outline = model.source.outline;
+  const rows = model.source.rows;
   const names = ['status', 'date', 'title', ...(keepsRelationFields(model) ? ['supersedes', 'supersededBy'] : [])];
   const kept = model.fields.filter(({ name, label }) => names.includes(name) && !/part/i.test(label));
   const fields = [...groupBy(kept, ({ name, form }) => `${name} ${form === 'front-matter'}`).values()].map(
@@ -26,7 +25,7 @@ export function headerLike(model: AdrRecord, mates: readonly AdrRecord[], { titl
   );
 
   const numbered = (example: string) => {
-    const id = ID_IN_TITLE.exec(example)?.[0] ?? '';
+    const id = (number && ID_IN_TITLE.exec(example)?.[0]) || '';
     const inModel = (digits: string) =>
       digits.startsWith('0') || digits === model.number ? number : number.replace(/^0+(?=\d)/, '');
     return id.replace(/\d+[a-z]?(?=\D*$)/, inModel) + title;
@@ -67,7 +66,7 @@ export function headerLike(model: AdrRecord, mates: readonly AdrRecord[], { titl
 /** Keys that a site generator needs, such as `parent: Decisions`: the same in every record. */
 function sharedKeys(frontMatter: readonly string[], mates: readonly AdrRecord[]): string[] {
   const isShared = (row: string) =>
-    mates.length > 2 && mates.filter(({ text }) => text.includes(row)).length > mates.length * 0.9;
+    mates.length > 2 && mates.filter(({ source }) => source.text.includes(row)).length > mates.length * 0.9;
   const namesPeople = /^(author|decider|decision-maker|consulted|informed|owner)/i;
   return frontMatter
     .slice(0, 50)
@@ -90,7 +89,7 @@ function fieldBlocks(
   const startOf = (row: number) => rows.findLastIndex((text, above) => above < row && /^\s*$|^#/.test(text)) + 1;
   for (const [start, group] of groupBy(fields, ({ row, form }) => (form === 'section' ? row : startOf(row)))) {
     const [first] = group as [Field];
-    const section = model.headings.findLast(({ row }) => row <= first.row);
+    const section = model.source.outline.headings.findLast(({ row }) => row <= first.row);
     if (first.form === 'section')
       blocks.push({
         row: start,

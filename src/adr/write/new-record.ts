@@ -3,13 +3,13 @@ import { GatesError } from '../../report/error.ts';
 import { readTemplate } from '../../shell/package.ts';
 import type { Adr, AdrIndex } from '../build-index.ts';
 import { today } from '../dates.ts';
-import { titleHeading } from '../fields.ts';
 import { commonest, groupBy } from '../group.ts';
 import { fieldNamed } from '../labels.ts';
 import { dirOf, mayBeRecord, seriesOf } from '../names.ts';
 import { nextNumber } from '../numbering.ts';
-import { outlineOf, splitRows } from '../outline.ts';
+import { splitRows } from '../outline.ts';
 import { type AdrRecord, fieldsNamed, ID_IN_TITLE, parseRecord } from '../record.ts';
+import { titleHeading } from '../sections.ts';
 import { isInForce } from '../status.ts';
 import { lineEndOf } from '../table.ts';
 import { headerLike } from './new-header.ts';
@@ -46,16 +46,16 @@ export function newRecord(index: AdrIndex, { title: typed, folder, template, sup
   const named = commonest(mates, ({ dated, number, prefix }) => (number ? seriesOf(prefix) : dated)) ?? strict;
   const model =
     commonest(
-      mates.filter(({ flaw, text }) => !flaw && text.trim()),
+      mates.filter(({ source }) => source.text.trim()),
       styleOf,
     ) ?? strict;
   const number = named.number && nextNumber(index, named);
   const path = posix.join(folder, fileName(named, number, title));
-  const body = (template && bodyOf(template)) || usualSections(mates) || bodyOf(strict.text);
+  const body = (template && bodyOf(template)) || usualSections(mates) || bodyOf(strict.source.text);
   const text = `${headerLike(model, mates, { title, number }).join('\n')}\n${body}\n`;
   return parseRecord(
     mayBeRecord(path, index.dirs) ? path : path.replace(/template/i, 'templating'),
-    splitRows(text).join(lineEndOf(model.text)),
+    splitRows(text).join(lineEndOf(model.source.text)),
   );
 }
 
@@ -71,7 +71,7 @@ function checkedTitle(typed: string): string {
 
 function styleOf(record: AdrRecord): string {
   const statuses = fieldsNamed(record, 'status').map(({ form, label }) => form + label);
-  const idInTitle = ID_IN_TITLE.exec(record.headings[0]?.text ?? '')?.[0]
+  const idInTitle = ID_IN_TITLE.exec(record.source.outline.headings[0]?.text ?? '')?.[0]
     .replace(/\b0\d+/, '0')
     .replace(/[1-9]\d*/, '1');
   return JSON.stringify([statuses, fieldsNamed(record, 'date').length > 0, keepsRelationFields(record), idInTitle]);
@@ -97,9 +97,9 @@ function fileName(named: AdrRecord, number: string | undefined, title: string): 
 
 /** A template's sections, less those that hold fields. */
 function bodyOf(template: string): string {
-  const outline = outlineOf(template);
-  const rows = splitRows(template);
-  const fieldRows = new Set(parseRecord('template.md', template).fields.map(({ row }) => row));
+  const { source, fields } = parseRecord('template.md', template);
+  const { outline, rows } = source;
+  const fieldRows = new Set(fields.map(({ row }) => row));
   const sections = outline.headings.slice(titleHeading(outline) ? 1 : 0);
   return sections
     .flatMap(({ row, text }, nth) =>
@@ -114,7 +114,9 @@ function bodyOf(template: string): string {
 /** The headings that most of the folder's records have. */
 function usualSections(mates: readonly AdrRecord[]): string {
   const headings = mates.flatMap((mate) =>
-    mate.headings.filter(({ level, text }) => level === 2 && !fieldNamed(text) && !text.includes(mate.title)),
+    mate.source.outline.headings.filter(
+      ({ level, text }) => level === 2 && !fieldNamed(text) && !text.includes(mate.title),
+    ),
   );
   const usual = [...groupBy(headings, ({ text }) => text)].filter(
     ([, { length }]) => length * 2 > mates.length && length > 1,

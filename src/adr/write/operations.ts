@@ -13,7 +13,7 @@ export type Operation = (index: AdrIndex) => AdrRecord[];
 function recordAt({ records }: AdrIndex, path: string): Adr {
   const record = records.find((candidate) => candidate.path === path);
   if (!record) throw new GatesError(`${path} is not a record`);
-  if (record.flaw) throw new GatesError(`${path}: ${record.flaw.message}`, record.flaw.fix);
+  if (record.source.flaw) throw new GatesError(`${path}: ${record.source.flaw.message}`, record.source.flaw.fix);
   return record;
 }
 
@@ -114,6 +114,22 @@ export const supersede =
     const successor = successorAt(index, byPath, old, 'supersede');
     if (part !== undefined && old.status === 'superseded')
       refuse(old, 'be superseded in part', `See what replaced it: git gates adr show ${shellQuote(old.label)}`);
+    // Marking it superseded would put its own supersessions into effect.
+    if (isUndecided(old) && index.records.some(({ pending }) => pending.includes(old)))
+      refuse(
+        old,
+        'be superseded while it has supersessions pending',
+        `Decide it first: git gates adr accept ${shellQuote(old.label)}, or reject`,
+      );
+    const said = index.supersessions.find((pair) => pair.old === old && pair.successor === successor);
+    // An earlier declaration is never rewritten. Only an accepted successor can go on from a part to the whole.
+    if (said && said.inPart !== (part !== undefined) && (!said.inPart || successor.status === 'proposed')) {
+      const message = `A record already says that ${successor.label} supersedes ${old.label} ${said.inPart ? 'in part' : 'as a whole'}`;
+      throw new GatesError(
+        message,
+        `Edit that field by hand, then check it: git gates adr show ${shellQuote(old.label)}`,
+      );
+    }
     const declared = declaring(index, successor, 'supersedes', old, part);
     return successor.status === 'proposed' ? [declared] : [declared, retired(index, old, successor, part)];
   };

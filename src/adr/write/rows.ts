@@ -1,11 +1,10 @@
 import type { Field } from '../field.ts';
-import { splitRows } from '../outline.ts';
 import { type AdrRecord, parseRecord } from '../record.ts';
 import { lineEndOf } from '../table.ts';
 
 type Span = Pick<Field, 'row' | 'start' | 'lastRow' | 'end'>;
 
-export const rowOf = ({ text }: AdrRecord, row: number): string => splitRows(text)[row] ?? '';
+export const rowOf = ({ source }: AdrRecord, row: number): string => source.rows[row] ?? '';
 
 function offsetOf(text: string, row: number): number {
   const lineEnds = /\r\n?|\n/g;
@@ -13,12 +12,16 @@ function offsetOf(text: string, row: number): number {
   return lineEnds.lastIndex;
 }
 
-export function textOf({ text }: AdrRecord, { row, start, lastRow, end }: Span): string {
+export function textOf({ source: { text } }: AdrRecord, { row, start, lastRow, end }: Span): string {
   return text.slice(offsetOf(text, row) + start, offsetOf(text, lastRow) + end);
 }
 
 /** The record as it reads with one span replaced. Every other byte stays, line ends included. */
-export function replaced({ path, text }: AdrRecord, { row, start, lastRow, end }: Span, value: string): AdrRecord {
+export function replaced(
+  { path, source: { text } }: AdrRecord,
+  { row, start, lastRow, end }: Span,
+  value: string,
+): AdrRecord {
   const inserted = value.replace(/\r\n?|\n/g, lineEndOf(text));
   return parseRecord(
     path,
@@ -38,8 +41,7 @@ export function withParagraphAfter(record: AdrRecord, row: number, text: string)
 }
 
 /** The last row of the paragraph, list or table that holds `row`. */
-export function blockEnd({ text }: AdrRecord, row: number): number {
-  const rows = splitRows(text);
+export function blockEnd({ source: { rows } }: AdrRecord, row: number): number {
   let last = row;
   while (/^(?!#|```|~~~|<!--)\s*\S/.test(rows[last + 1] ?? '')) last++;
   return last;

@@ -39,7 +39,9 @@ function casedLike(example: string, text: string): string {
 
 /** A status word in the language and letter case of the field that it goes into. */
 export function statusWord(word: StatusWord, field: Field | undefined, mates: readonly AdrRecord[]): string {
-  const fields = mates.flatMap((mate) => fieldsNamed(mate, 'status'));
+  const fields = mates
+    .flatMap((mate) => fieldsNamed(mate, 'status'))
+    .filter(({ label }) => !field || label === field.label);
   const example =
     (field && wordIn(field)) ||
     commonest(fields.map(wordIn).filter(Boolean), (text) => text) ||
@@ -95,10 +97,10 @@ export function referenceTo(other: AdrRecord, from: AdrRecord, index: AdrIndex):
     ({ text }) => text.startsWith('['),
   );
   const isFrontMatter =
-    (fieldsNamed(from, 'status')[0]?.form ?? (from.text.startsWith('---') && 'front-matter')) === 'front-matter';
+    (fieldsNamed(from, 'status')[0]?.form ?? (from.source.text.startsWith('---') && 'front-matter')) === 'front-matter';
   const usesIds = usual ? !usual.text.startsWith('[') : isFrontMatter || keepsRelationFields(from);
   if (usesIds && matches.length === 1 && matches[0]?.path === other.path) return other.id;
   // adr-tools links by the numbered title.
-  const heading = other.headings[0]?.text ?? '';
+  const heading = other.source.outline.headings[0]?.text ?? '';
   return `[${markdownText(/^\d+\. .{1,200}$/.test(heading) ? heading : other.id)}](${linkTarget(from.path, other.path)})`;
 }

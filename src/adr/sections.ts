@@ -1,0 +1,33 @@
+import { type FieldName, fieldNamed } from './labels.ts';
+import type { Heading, Outline } from './outline.ts';
+
+/** What a section can hold: the one field that its heading names, any fields, or relations alone. */
+export type SectionKind = FieldName | 'metadata' | 'links';
+
+/** Rules out most headings at a glance. It also works on undecoded bytes. */
+export const MAY_HOLD_FIELDS =
+  /stat|date|super|replac|amend|title|meta|header|info|properties|link|relat|references|[^\0-\x7f]/i;
+
+const METADATA =
+  /^[^a-z]{0,9}(?:(?:adr |document |decision )?(?:meta ?(?:data)?|header|info(?:rmation)?|properties)|status (?:and|&) \w+|メタ(?:データ|情報)|基本情報)\W*$/i;
+const LINKS =
+  /^[^a-z]{0,9}(?:links?|relat(?:ed|ions|ionships)(?: \w+)?|references|more information|関連.{0,8}|リンク)\W*$/i;
+const BODY = /^[^a-z]{0,9}(?:context|decision|summary|background|abstract|背景|コンテキスト|決定|概要)\W*$/i;
+
+export const labelOf = (heading: string): string => heading.split(/[:：]/, 1)[0] ?? '';
+
+export function sectionKind(heading: string): SectionKind | undefined {
+  if (!MAY_HOLD_FIELDS.test(heading)) return undefined;
+  if (METADATA.test(heading)) return 'metadata';
+  return LINKS.test(heading) ? 'links' : fieldNamed(labelOf(heading));
+}
+
+export const isBodyHeading = ({ text }: Heading): boolean => BODY.test(text);
+
+/** The first heading, unless that is already a section. */
+export function titleHeading({ headings }: Outline): Heading | undefined {
+  const first = headings[0];
+  if (!first || isBodyHeading(first)) return undefined;
+  if (fieldNamed(labelOf(first.text))) return undefined;
+  return first.level === 1 || first.level !== headings[1]?.level || first.row < 2 ? first : undefined;
+}

@@ -1,0 +1,131 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { findAdrDirs } from '../../src/adr/folders.ts';
+import { generatedIndexChanges, lintAdrRange } from '../../src/adr/gate.ts';
+import { diffTrees } from '../../src/git/diff.ts';
+import { emptyTree } from '../../src/git/objects.ts';
+import { openBareRepo, openRepo } from '../../src/git/repo.ts';
+import { assertBlocked, assertPassed, assertUndecided } from '../support/assert.ts';
+import { gatedRepo, plainRepo } from '../support/repo.ts';
+import { DIR, inRepo, strict, strictFolder, written } from './support.ts';
+
+const FIRST = `${DIR}/0001-x.md`;
+const SECOND = `${DIR}/0002-x.md`;
+const shop = () => gatedRepo({ files: inRepo(strictFolder({})) });
+
+test('a commit is judged by what is staged, not by the working tree', () => {
+  const repo = shop();
+  assertBlocked(repo.tryCommit({ [SECOND]: strict(2, { status: 'Done' }) }), 'adr/status', `${SECOND}:3`);
+  repo.write({ [SECOND]: strict(2) });
+  assertBlocked(repo.tryGit('commit', '-m', 'Unstaged fix'), 'adr/status');
+  assertPassed(repo.tryGit('commit', '-m', 'This path only', SECOND));
+});
+
+test('an edit to the date alone is judged too', () => {
+  const repo = shop();
+  repo.write({ [FIRST]: strict(1, { date: 'soon' }) });
+  assertBlocked(repo.tryGit('commit', '-am', 'Bad date'), 'adr/date');
+  assertBlocked(repo.tryCommit({ [FIRST]: strict(1).replace(/- Date.*\n/, '') }), 'adr/date');
+  repo.commit({ [FIRST]: strict(1, { date: '2026-10-15' }) });
+});
+
+test('the lint works before the first commit', () => {
+  const repo = plainRepo();
+  repo.write({ [FIRST]: strict(1, { date: 'soon' }) });
+  repo.git('add', '-A');
+  assertBlocked(repo.gates('adr', 'lint'), 'adr/date');
+});
+
+test("the target's records stay; the branch's own may go", () => {
+  const repo = shop();
+  repo.commit({ [SECOND]: strict(2) });
+  repo.commit({ [SECOND]: null, [`${DIR}/0003-x.md`]: strict(3) });
+  assertBlocked(
+    repo.tryCommit({ [FIRST]: null }),
+    'adr/removed',
+    `git restore --source=HEAD --staged --worktree -- ${FIRST}`,
+  );
+  repo.commit({}, 'Past the hook', '--no-verify');
+  repo.approve(`- delete: ${FIRST}\n- add: ${DIR}/0003-x.md`);
+  assertBlocked(repo.push(), 'adr/removed');
+});
+
+test('with no target in sight, a removal only warns', () => {
+  const repo = plainRepo({ [FIRST]: strict(1) });
+  repo.git('rm', '--quiet', FIRST);
+  assert.is(repo.json('adr', 'lint').decision, 'CONDITIONAL');
+});
+
+test('--base compares with the merge base, so what main did since is not ours', () => {
+  const repo = plainRepo({ [FIRST]: strict(1) });
+  repo.git('branch', 'work');
+  repo.commit({ [SECOND]: strict(2) });
+  repo.git('switch', '--quiet', 'work');
+  assertPassed(repo.gates('adr', 'lint', '--base', 'main'));
+  repo.commit({ [`${DIR}/0003-x.md`]: strict(3, { supersedes: '9' }) });
+  assertBlocked(repo.gates('adr', 'lint', '--base', 'main'), 'adr/unknown-target');
+  assertUndecided(repo.gates('adr', 'lint', '--base', 'nowhere'), 'nowhere is not a commit');
+});
+
+test('a range is linted in a bare repository, from the empty tree', () => {
+  const repo = gatedRepo({ files: inRepo(strictFolder({ status: 'Done' })) });
+  const bare = openBareRepo(repo.origin.root);
+  const [base, tip] = [emptyTree(bare), 'main'];
+  assert.equal(
+    lintAdrRange(bare, { base, tip, dirs: [DIR], changes: diffTrees(bare, base, tip) }).map(({ code }) => code),
+    ['adr/status'],
+  );
+});
+
+test('a number that the target took meanwhile gets a warning at the push', () => {
+  const repo = shop();
+  repo.clone().land({ [`${DIR}/0002-theirs.md`]: strict(2) });
+  repo.git('fetch');
+  repo.commit({ [SECOND]: strict(2) });
+  repo.approve(`- add: ${SECOND}`);
+  assertPassed(repo.push(), 'adr/duplicate-id', `git mv ${SECOND} ${DIR}/0003-x.md`);
+});
+
+test('an index file counts as generated only while nothing else in it changes', () => {
+  const covered = (readme: string | undefined, edit = (text: string) => text) => {
+    const before = { ...strictFolder({}), ...(readme && { 'README.md': readme }) };
+    const after = written({ ...before, '0002-x.md': strict(2) }, [], 'everywhere');
+    const repo = plainRepo(inRepo(before));
+    repo.commit(inRepo({ ...after, 'README.md': edit(String(after['README.md'])) }));
+    const opened = openRepo(repo.root);
+    return generatedIndexChanges(opened, { dirs: [DIR], changes: diffTrees(opened, 'HEAD~', 'HEAD') });
+  };
+  const expected = [{ path: `${DIR}/README.md`, records: [SECOND] }];
+  assert.equal(covered(undefined), expected);
+  assert.equal(covered('Ours.\r\n'), expected);
+  assert.equal(
+    covered('Ours.\n', (text) => `${text}More.\n`),
+    [],
+  );
+  assert.equal(
+    covered(undefined, (text) => text.replace('v1', 'v1 and more')),
+    [],
+  );
+});
+
+test('folders are found by name, by their records and by the settings of other tools', () => {
+  const repo = plainRepo({
+    'doc/architecture/decisions/0001-x.md': strict(1),
+    'packages/web/adr/area/0001-x.md': strict(1),
+    'design/ADR-001-x.md': strict(1),
+    'api/.adr-dir': 'log\r\n',
+    '.log4brains.yml': 'project:\n  adrFolder: ./why # ours\n',
+    'node_modules/x/docs/adr/0001-x.md': strict(1),
+    'test/fixtures/adr/0001-x.md': strict(1),
+    'docs/guide/01-start.md': '# Start\n',
+  });
+  assert.equal(findAdrDirs(openRepo(repo.root)), [
+    'api/log',
+    'design',
+    'doc/architecture/decisions',
+    'packages/web/adr',
+    'why',
+  ]);
+});
+
+test.run();

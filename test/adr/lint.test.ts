@@ -1,0 +1,144 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { lintAll, lintChange } from '../../src/adr/lint.ts';
+import { DIR, type Folder, STYLES, snapshot, strict, strictFolder, written } from './support.ts';
+
+const lint = (before: Folder, edits: Folder) =>
+  lintChange(snapshot(before), snapshot({ ...before, ...edits }), [DIR]).findings;
+const verdict = (before: Folder, edits: Folder) =>
+  lint(before, edits).map(({ severity, code }) => `${severity} ${code}`);
+const first = strictFolder({});
+const folderOf = (write: (number: number) => string) =>
+  Object.fromEntries([1, 2, 3].map((number) => [`000${number}-x.md`, write(number)]));
+
+test('a sound new record passes in every house style', () => {
+  for (const [style, write] of Object.entries(STYLES)) {
+    assert.equal(verdict({}, { '0001-x.md': write(1, 'Proposed') }), [], style);
+    assert.equal(
+      verdict(
+        folderOf((number) => write(number, 'Accepted')),
+        { '0004-x.md': write(4, 'Accepted') },
+      ),
+      [],
+      style,
+    );
+  }
+});
+
+for (const [fault, code, text] of [
+  ['an unknown status', 'adr/status', strict(2, { status: 'Done' })],
+  ['no status', 'adr/status', strict(2).replace(/- Status.*\n/, '')],
+  ['two statuses', 'adr/status', strict(2, { status: 'Accepted\n- Status: Rejected' })],
+  ['bytes that are not UTF-8', 'adr/status', Buffer.from(`${strict(2)}é`, 'latin1')],
+  ['no date', 'adr/date', strict(2).replace(/- Date.*\n/, '')],
+  ['an impossible date', 'adr/date', strict(2, { date: '2026-02-30' })],
+  ['an ambiguous date', 'adr/date', strict(2, { date: '01/02/2026' })],
+  ['a relation with no record in it', 'adr/relation', strict(2, { supersedes: 'the old one' })],
+  ['no successor for a superseded record', 'adr/relation', strict(2, { status: 'Superseded' })],
+  ['an unknown id', 'adr/unknown-target', strict(2, { supersedes: 'ADR-0099' })],
+  ['a dead link', 'adr/unknown-target', strict(2, { status: 'Proposed', supersedes: '[ADR-0001](0001-gone.md)' })],
+  ['a supersession that the old record lacks', 'adr/one-sided', strict(2, { supersedes: 'ADR-0001' })],
+  ['a supersession that the successor lacks', 'adr/one-sided', strict(2, { status: 'Superseded', by: 'ADR-0001' })],
+  ['itself as its successor', 'adr/cycle', strict(2, { supersedes: 'ADR-0002' })],
+] as const)
+  test(`a new record with ${fault} is ${code}, and an old one never blocks`, () => {
+    assert.equal(verdict(first, { '0002-x.md': text }), [`block ${code}`]);
+    const edited = Buffer.concat([Buffer.from(text), Buffer.from('\nMore.\n')]);
+    assert.not.match(verdict({ ...first, '0002-x.md': text }, { '0002-x.md': edited }).join(), 'block');
+    assert.ok(lintAll(snapshot({ ...first, '0002-x.md': text }), [DIR]).some((finding) => finding.code === code));
+  });
+
+test('only the field that changed is judged', () => {
+  const legacy = strictFolder({ status: 'on hold', date: 'spring' });
+  assert.equal(verdict(legacy, strictFolder({ date: 'spring' })), []);
+  assert.equal(verdict(legacy, strictFolder({ status: 'parked', date: 'spring' })), ['block adr/status']);
+});
+
+test('a finding shows the line, a valid one and the fix', () => {
+  const [status] = lint(first, { '0002-x.md': STYLES.bold(2, 'Done') });
+  assert.equal([status.line, status.detail], [5, 'found:  **Status:** Done\nvalid:  **Status:** Accepted']);
+  const [oneSided] = lint(first, { '0002-x.md': strict(2, { supersedes: '1' }) });
+  assert.match(oneSided.fix, /git gates adr supersede ADR-0001 --by ADR-0002 --write$/);
+});
+
+test('a supersession passes when both sides say it, when it is pending and when it is external', () => {
+  assert.equal(verdict(first, strictFolder({ status: 'Superseded', by: 'ADR-0002' }, { supersedes: 'ADR-0001' })), []);
+  assert.equal(verdict(first, strictFolder({}, { status: 'Proposed', supersedes: 'ADR-0001' })), []);
+  assert.equal(verdict(first, strictFolder({}, { supersedes: 'billing ADR-0009' })), []);
+});
+
+test('accepting a successor by hand, or taking back one side, is one-sided', () => {
+  assert.equal(
+    verdict(strictFolder({}, { status: 'Proposed', supersedes: '1' }), strictFolder({}, { supersedes: '1' })),
+    ['block adr/one-sided'],
+  );
+  const old = { status: 'Superseded', by: '2' };
+  assert.equal(verdict(strictFolder(old, { supersedes: '1' }), strictFolder(old, {})), ['block adr/one-sided']);
+});
+
+test('a superseded record that still says Accepted gets a warning', () => {
+  assert.equal(verdict(first, strictFolder({ by: '2' }, { supersedes: '1' })), ['warn adr/status']);
+});
+
+test('a cycle is found at any length', () => {
+  const link = (supersedes: string, by: string) => ({ status: 'Superseded', supersedes, by });
+  assert.equal(
+    verdict({}, strictFolder(link('3', '2'), link('1', '3'), link('2', '1'))),
+    Array(3).fill('block adr/cycle'),
+  );
+});
+
+test('the newcomer to an id is at fault, and a translation is no newcomer', () => {
+  const [finding, ...others] = lint(first, { '001-y.md': strict(1) });
+  assert.equal([finding.code, finding.path, others], ['adr/duplicate-id', 'docs/adr/001-y.md', []]);
+  assert.match(finding.fix, 'git mv docs/adr/001-y.md docs/adr/002-y.md');
+  assert.equal(verdict(first, { '0001-x.ja.md': '# 訳\n', '0001a-y.md': strict(1) }), []);
+});
+
+test("the folder's habits are accepted", () => {
+  const madr = folderOf((number) => STYLES['front matter'](number, 'Accepted'));
+  assert.equal(verdict(madr, { '0001-x.md': STYLES['front matter'](1, 'superseded by ADR-0002') }), [
+    'note adr/one-sided',
+  ]);
+  assert.equal(
+    verdict(
+      folderOf((number) => strict(number, { date: '3 May 2024' })),
+      { '0004-x.md': strict(4, { date: '14 October 2026' }) },
+    ),
+    [],
+  );
+  assert.equal(
+    verdict(
+      folderOf(() => '# T\n'),
+      { '0004-x.md': '# T\n' },
+    ),
+    ['warn adr/status'],
+  );
+  assert.equal(
+    verdict(
+      folderOf((number) => strict(number, { status: 'Active' })),
+      { '0004-x.md': strict(4, { status: 'Active' }) },
+    ),
+    ['warn adr/status'],
+  );
+});
+
+test('a generated table must follow the records; a hand-kept one is left alone', () => {
+  const tabled = written(first, [], 'everywhere');
+  const table = String(tabled['README.md']);
+  assert.equal(verdict(tabled, { '0002-x.md': strict(2) }), ['block adr/index']);
+  assert.equal(verdict(tabled, { 'README.md': table.replace('current', 'rejected') }), ['block adr/index']);
+  assert.equal(verdict(tabled, { 'README.md': table.replace(/<!-- gates:adr-index:end -->/, '') }), [
+    'block adr/index',
+  ]);
+  assert.equal(
+    verdict(tabled, { 'README.md': `Hello\n${table.replaceAll(' |', '   |').replaceAll('---', '------')}` }),
+    [],
+  );
+  assert.equal(
+    verdict({ ...first, 'README.md': '| ADR | Status |\n|-|-|\n| 1 | Rejected |\n' }, { '0002-x.md': strict(2) }),
+    [],
+  );
+});
+
+test.run();
