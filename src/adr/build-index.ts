@@ -50,13 +50,21 @@ export interface AdrIndex {
 export function buildIndex(files: readonly AdrRecord[], dirs: readonly string[]): AdrIndex {
   const byId = groupBy(files, ({ id }) => id);
   const records = files.filter(isRecord).map((record): Adr => {
-    const links = { supersededBy: [], supersedes: [], pending: [], amends: [], amendedBy: [], unresolved: [] };
-    return {
-      ...record,
-      ...links,
-      status: record.ownStatus,
-      label: byId.get(record.id)?.length === 1 ? record.id : record.path,
-    };
+    const label = byId.get(record.id)?.length === 1 ? record.id : record.path;
+    // Far quicker than a spread, of which Node 20 makes slow objects.
+    return Object.assign(
+      {
+        status: record.ownStatus,
+        label,
+        supersededBy: [],
+        supersedes: [],
+        pending: [],
+        amends: [],
+        amendedBy: [],
+        unresolved: [],
+      },
+      record,
+    );
   });
   const resolver = resolverFor(records, dirs);
   const mentions = records.flatMap((from) =>

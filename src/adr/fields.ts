@@ -23,7 +23,7 @@ export function findFields(outline: Outline): Field[] {
   sections.forEach((heading, index) => {
     const end = sections[index + 1]?.row ?? rows.length;
     const kind = sectionKind(heading.text);
-    const isSubtitle = index === 0 && !kind && !stated.has('status') && !isBodyHeading(heading);
+    const isSubtitle = index === 0 && !kind && !stated.has('status') && !isBodyHeading(heading.text);
     let found: Field[] = [];
     if (kind === 'metadata' || isSubtitle) found = labelledFields(rows, heading.below, end);
     else if (kind === 'links') found = labelledFields(rows, heading.below, end).filter(({ name }) => isRelation(name));

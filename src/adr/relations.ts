@@ -30,12 +30,13 @@ const LONGEST_STATUS = 4000;
 
 export function relationsOf(field: Field, definitions: LinkDefinitions): Relation[] {
   const { name, label, value } = field;
-  if (isRelation(name))
-    return [{ ...readReferences(value, definitions), kind: name, inPart: IN_PART.test(label), field }];
-  if (name !== 'status' && name !== 'note') return [];
+  if (isRelation(name)) {
+    const { references, prose } = readReferences(value, definitions);
+    return [{ references, prose, kind: name, inPart: IN_PART.test(label), field }];
+  }
+  if ((name !== 'status' && name !== 'note') || /^\w*$/.test(value)) return [];
   const text = value.slice(0, LONGEST_STATUS).replace(/~~[^~]*~~/g, '');
   const word = name === 'status' ? leadingStatus(text) : undefined;
-  if (/^\w*$/.test(text)) return [];
   const phrases = [...englishPhrases(text, word?.end ?? 0), ...japanesePhrases(text)];
   const isRetired = word?.status === 'superseded' || word?.status === 'partial';
   if (isRetired && !phrases.some(({ kind }) => kind === 'supersededBy')) {

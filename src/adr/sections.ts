@@ -22,12 +22,12 @@ export function sectionKind(heading: string): SectionKind | undefined {
   return LINKS.test(heading) ? 'links' : fieldNamed(labelOf(heading));
 }
 
-export const isBodyHeading = ({ text }: Heading): boolean => BODY.test(text);
+export const isBodyHeading = (heading: string): boolean => BODY.test(heading);
 
 /** The first heading, unless that is already a section. */
 export function titleHeading({ headings }: Outline): Heading | undefined {
   const first = headings[0];
-  if (!first || isBodyHeading(first)) return undefined;
-  if (fieldNamed(labelOf(first.text))) return undefined;
+  if (!first || isBodyHeading(first.text)) return undefined;
+  if (MAY_HOLD_FIELDS.test(first.text) && fieldNamed(labelOf(first.text))) return undefined;
   return first.level === 1 || first.level !== headings[1]?.level || first.row < 2 ? first : undefined;
 }

@@ -2,13 +2,13 @@ import { isUtf8 } from 'node:buffer';
 import { GatesError } from '../report/error.ts';
 import { decodeText, MEGABYTE } from '../shell/files.ts';
 import { type Outline, outlineOf, splitRows } from './outline.ts';
-import { MAY_HOLD_FIELDS, sectionKind } from './sections.ts';
+import { isBodyHeading, MAY_HOLD_FIELDS, sectionKind } from './sections.ts';
 
 export const MAX_ADR_BYTES = 5 * MEGABYTE;
 
-const HEADING_OR_UNDERLINE = /\n {0,3}(?:#|==|--)[^\n]*/g;
+const HEADING_OR_UNDERLINE = /\n {0,3}(?:#|==|--)[^\r\n]*/g;
 /** The title, a subtitle, and the heading that ends it. */
-const FEWEST_HEADINGS = 3;
+const HEADINGS_OF_HEADER = 3;
 
 /** A file's content. The index needs only the top of most files, so the rest is decoded on demand. */
 export class Source {
@@ -50,8 +50,9 @@ export class Source {
     if (end === undefined) return this.outline;
     const top = outlineOf(decode(this.bytes.subarray(0, end)));
     // What looked like a heading may have been a line of code.
-    const isWhole = top.headings.length >= FEWEST_HEADINGS && top.headings.at(-1)?.row === top.rows.length - 1;
-    return isWhole ? top : this.outline;
+    const last = top.headings.at(-1);
+    const isPastHeader = last && (top.headings.length >= HEADINGS_OF_HEADER || isBodyHeading(last.text));
+    return isPastHeader && last.row === top.rows.length - 1 ? top : this.outline;
   }
 }
 
@@ -61,22 +62,24 @@ const decode = (bytes: Buffer) => decodeText(bytes, 'the file', MAX_ADR_BYTES);
 function endOfFields(bytes: Buffer): number | undefined {
   const raw = bytes.toString('latin1');
   let end: number | undefined;
+  let isPastHeader = false;
   let headings = raw.startsWith('#') ? 1 : 0;
-  for (const { 0: line, index } of raw.matchAll(HEADING_OR_UNDERLINE)) {
+  HEADING_OR_UNDERLINE.lastIndex = 0;
+  while (HEADING_OR_UNDERLINE.test(raw)) {
+    const stop = HEADING_OR_UNDERLINE.lastIndex;
+    let start = raw.lastIndexOf('\n', stop - 1);
+    let line = raw.slice(start, stop);
     const isUnderline = !line.includes('#');
-    const start = isUnderline ? raw.lastIndexOf('\n', index - 1) + 1 : index;
-    const stop = isUnderline ? index : index + line.length;
-    const mayHoldFields =
-      MAY_HOLD_FIELDS.test(raw.slice(start, stop)) &&
-      sectionKind(
-        bytes
-          .toString('utf8', start, stop)
-          .replace(/^[\s#]+/, '')
-          .trim(),
-      );
-    if (!isUnderline) headings++;
-    if (mayHoldFields) end = undefined;
-    else if (!isUnderline && headings >= FEWEST_HEADINGS) end ??= stop - Number(line.endsWith('\r'));
+    if (isUnderline) {
+      start = raw.lastIndexOf('\n', start - 1) + 1;
+      line = raw.slice(start, raw.indexOf('\n', start));
+    }
+    const words = MAY_HOLD_FIELDS.test(line) && bytes.toString('utf8', start, start + line.length);
+    if (words && sectionKind(words.replace(/^[\s#]+/, '').trim())) end = undefined;
+    else if (!isUnderline && end === undefined) {
+      isPastHeader ||= ++headings >= HEADINGS_OF_HEADER || isBodyHeading(line);
+      if (isPastHeader) end = stop;
+    }
   }
   return end;
 }

@@ -44,7 +44,7 @@ export function contextOf(repo: Repo, { approvals }: Standing, config: Config): 
     conditions: approvals.flatMap(({ conditions = [] }) => conditions),
     adrs: readWorkingIndex(repo, config.adr.dirs)
       .records.filter(
-        ({ status, text }) => isInForce(status) && text.normalize('NFC').match(PATH_LIKE)?.some(namesTarget),
+        ({ status, source }) => isInForce(status) && source.text.normalize('NFC').match(PATH_LIKE)?.some(namesTarget),
       )
       .map(({ label, path, title }) => ({ id: label, path, title })),
     commands: Object.entries(config.checks).map(([name, { run }]) => ({ name, run })),

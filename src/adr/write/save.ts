@@ -1,29 +1,39 @@
-import { lstatSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Repo } from '../../git/repo.ts';
 import { GatesError } from '../../report/error.ts';
-import { writeAtomic } from '../../shell/files.ts';
 import type { FileChange } from './draft.ts';
 
-/** Writes all of the files or none. A kill leaves each one whole, and the same command then finishes the job. */
+/**
+ * Writes all of the files or none: each is complete on disk, beside its place, before the first one moves in.
+ * A kill leaves every file whole, and the same command then finishes the job.
+ */
 export function saveChanges(repo: Repo, changes: readonly FileChange[]): void {
   for (const change of changes) refuseIfNotAsRead(repo, change);
-  const written: FileChange[] = [];
-  for (const change of changes) {
-    try {
-      writeAtomic(join(repo.root, change.path), change.after);
-      written.push(change);
-    } catch (error) {
-      for (const { path, before } of written) {
-        if (before === undefined) rmSync(join(repo.root, path));
-        else writeAtomic(join(repo.root, path), before);
-      }
-      const cause = error instanceof Error ? error.message : error;
-      throw new GatesError(
-        `${change.path} could not be written (${cause}); every file is as it was`,
-        'Remove the cause, then run the command again.',
-      );
+  const files = changes.map((change, nth) => {
+    const file = join(repo.root, change.path);
+    return { ...change, file, spare: join(dirname(file), `.gates-adr-${nth}.tmp`) };
+  });
+  const moved: typeof files = [];
+  try {
+    for (const { file, spare, before, after } of files) {
+      mkdirSync(dirname(file), { recursive: true });
+      rmSync(spare, { force: true });
+      writeFileSync(spare, after, { flag: 'wx', flush: true });
+      if (before !== undefined) chmodSync(spare, statSync(file).mode);
     }
+    for (const change of files) {
+      renameSync(change.spare, change.file);
+      moved.push(change);
+    }
+  } catch (error) {
+    for (const { file, before } of moved) {
+      if (before === undefined) rmSync(file);
+      else writeFileSync(file, before);
+    }
+    for (const { spare } of files) if (lstatSync(spare, { throwIfNoEntry: false })?.isFile()) rmSync(spare);
+    const cause = error instanceof Error ? error.message : error;
+    throw new GatesError(`Nothing was written: ${cause}`, 'Remove the cause, then run the command again.');
   }
 }
 
