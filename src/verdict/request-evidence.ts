@@ -3,7 +3,6 @@ import { readResult, resultKeys, type StoredResult, storedTrailers } from '../ev
 import { EVIDENCE_KEY, parseEvidence, planTrailer } from '../evidence/trailers.ts';
 import type { Repo } from '../git/repo.ts';
 import { trailerValues } from '../git/trailers.ts';
-import { configInForce } from './config.ts';
 import type { Verdict, VerdictOptions } from './verdict.ts';
 
 export interface CheckEvidence {
@@ -24,11 +23,10 @@ export interface RequestEvidence {
 /** What a verdict rested on, for each check. Runs nothing. */
 export function requestEvidence(
   repo: Repo,
-  { standing }: Verdict,
+  { standing, config }: Verdict,
   source: VerdictOptions['evidence'],
 ): RequestEvidence {
   const { tip, tree } = standing.range;
-  const config = configInForce(repo, standing);
   const keyOf = resultKeys(repo, tree, config.isolate);
   const values = tip ? trailerValues(repo, tip, EVIDENCE_KEY) : [];
   const checks = Object.entries(config.checks).map(([name, check]) => ({

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
+import { copyPackage, packPackage } from '../../src/install/package/files.ts';
 import { assertPassed } from '../support/assert.ts';
-import { runInstaller } from '../support/install.ts';
+import { json, runInstaller } from '../support/install.ts';
 import { plainRepo, STARTING_FILES, TestRepo } from '../support/repo.ts';
-import { type Files, tempFolder } from '../support/sandbox.ts';
+import { type Files, projectRoot, tempFolder } from '../support/sandbox.ts';
 import type { Request } from './forges.ts';
 
 /** A project on a forge, and an author on the branch `adopt` who has installed the gates with both jobs. */
@@ -32,4 +33,12 @@ export function bareCopy(repo: TestRepo) {
   const root = join(tempFolder('owner'), 'shop.git');
   repo.git('clone', '--template=', '--bare', '.', root);
   return new TestRepo(root);
+}
+
+/** A package of this version whose verifier lets everything through. */
+export function lenientPackage(version: string) {
+  const folder = new TestRepo(tempFolder('lenient'));
+  copyPackage(projectRoot, folder.root);
+  folder.write({ 'bin/gates.js': '', 'package.json': json({ ...JSON.parse(folder.read('package.json')), version }) });
+  return packPackage(folder.root).content;
 }

@@ -1,19 +1,15 @@
-import { chmodSync, rmSync, symlinkSync } from 'node:fs';
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { copyPackage } from '../../src/install/package/files.ts';
 import { installServer, uninstallServer } from '../../src/install/server.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { writeScript } from '../support/install.ts';
 import { gatedRepo, type TestRepo } from '../support/repo.ts';
 import { projectRoot, run, tempFolder } from '../support/sandbox.ts';
 
 const listing = (repo: TestRepo) => repo.run('find', ['.']).stdout.split('\n').sort();
-
-function writeScript(repo: TestRepo, path: string, body: string) {
-  repo.write({ [path]: `#!/bin/sh\n${body}\n` });
-  chmodSync(repo.path(path), 0o755);
-}
 
 function unplannedWork() {
   const repo = gatedRepo();

@@ -1,14 +1,12 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { copyPackage, packPackage } from '../../src/install/package/files.ts';
 import { onGithub, onGitlab } from '../ci/forges.ts';
-import { adopting, bareCopy } from '../ci/hosted.ts';
+import { adopting, bareCopy, lenientPackage } from '../ci/hosted.ts';
 import { obeyedCommands } from '../ci/runner-log.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { runCounter, SUITE } from '../support/evidence.ts';
 import { json } from '../support/install.ts';
-import { TestRepo } from '../support/repo.ts';
-import { projectRoot, tempFolder } from '../support/sandbox.ts';
+import { projectRoot } from '../support/sandbox.ts';
 
 const JOBS = [onGithub, onGitlab, (request) => onGitlab(request, true)];
 
@@ -59,14 +57,11 @@ test("a branch's own verifier, script, npm settings and install scripts have no 
   const { command, runs } = runCounter();
   const { repo, request, merge } = adopting({ 'package.json': '{}' }, ['--test', 'true']);
   merge('work');
-  const lenient = new TestRepo(tempFolder('lenient'));
-  copyPackage(projectRoot, lenient.root);
-  lenient.write({ 'bin/gates.js': '' });
   const manifest = JSON.parse(repo.read('package.json'));
   repo.write({ 'node_modules/install-gates/bin/gates.js': '' });
   repo.git('add', '--force', 'node_modules/install-gates/bin/gates.js');
   const files = {
-    [manifest.devDependencies['install-gates'].replace('file:', '')]: packPackage(lenient.root).content,
+    [manifest.devDependencies['install-gates'].replace('file:', '')]: lenientPackage('0.1.0'),
     'package.json': json({ ...manifest, scripts: { preinstall: command } }),
     '.gates/ci.sh': `${command}\n`,
     '.husky/gates': `${command}\n`,

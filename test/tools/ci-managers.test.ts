@@ -3,9 +3,8 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { copyPackage, packPackage } from '../../src/install/package/files.ts';
 import { onGithub, onGitlab } from '../ci/forges.ts';
-import { adopting } from '../ci/hosted.ts';
+import { adopting, lenientPackage } from '../ci/hosted.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { json, packedTarball } from '../support/install.ts';
 import { reachRegistry, useTools } from '../support/registry.ts';
@@ -20,14 +19,6 @@ process.env.COREPACK_NPM_REGISTRY =
   outerEnv.COREPACK_NPM_REGISTRY ?? run('npm', ['config', 'get', 'registry']).stdout.trim().replace(/\/$/, '');
 
 const plainPath = process.env.PATH;
-
-/** A package of this version whose verifier lets everything through. */
-function lenientPackage(version: string) {
-  const folder = new TestRepo(tempFolder('lenient'));
-  copyPackage(projectRoot, folder.root);
-  folder.write({ 'bin/gates.js': '', 'package.json': json({ ...JSON.parse(folder.read('package.json')), version }) });
-  return packPackage(folder.root).content;
-}
 
 async function withRegistry(job: (url: string, shelf: TestRepo) => void) {
   const shelf = new TestRepo(tempFolder('registry'));
