@@ -15,13 +15,16 @@ gates_exec_gate() {
 # Our line comes first in .husky/HOOK and the lines below it run from here, so that
 # no `exit`, `exec` or `cd` among them can skip the gate or use up its input.
 gates_read_lines_below() {
-  gates_below='' gates_is_below='' gates_has_commands=''
+  gates_below='' gates_is_below='' gates_has_commands='' gates_shell='sh -e'
   while IFS= read -r gates_line || [ -n "$gates_line" ]; do
     if [ -z "$gates_is_below" ]; then
       case $gates_line in 'exec sh .husky/gates '*) gates_is_below=1 ;; esac
       gates_line=
     fi
     case $gates_line in '' | '#'*) ;; *) gates_has_commands=1 ;; esac
+    # A hook that starts itself again under bash would come back to our line for ever.
+    # shellcheck disable=SC2016
+    case $gates_line in *'bash "$0"'*) gates_shell=bash ;; *'bash -e "$0"'*) gates_shell='bash -e' ;; esac
     gates_below="$gates_below$gates_line
 "
   done <".husky/$gates_hook"
@@ -32,12 +35,15 @@ gates_run_earlier() {
 }
 
 gates_run_below() {
-  [ -z "$gates_has_commands" ] || sh -e -c "$gates_below" ".husky/$gates_hook" "$@"
+  [ -z "$gates_has_commands" ] || $gates_shell -c "$gates_below" ".husky/$gates_hook" "$@"
 }
 
 gates_run_hook() {
-  # An earlier hook may itself hand over to the repository's hooks.
-  [ "${GATES_CALLER-}" = "$PWD/$gates_hook" ] && exit 0
+  # An earlier hook may hand over to the repository's hooks, which then must not run twice. It may also push.
+  if [ "${GATES_CALLER-}" = "$PWD/$gates_hook" ]; then
+    [ "$gates_hook" != pre-push ] || gates_exec_gate "$@"
+    exit 0
+  fi
   gates_earlier=
   # shellcheck source=/dev/null
   [ -f "$gates_wiring/earlier.sh" ] && . "$gates_wiring/earlier.sh"

@@ -7,8 +7,9 @@ import { examinePolicy } from '../install/doctor/policy.ts';
 import { type Installation, type InstallOptions, install } from '../install/install.ts';
 import { lockFiles } from '../install/package/manager.ts';
 import { describeEdits } from '../install/preview.ts';
+import { isBareRepo } from '../install/server.ts';
 import { uninstall } from '../install/uninstall.ts';
-import { earlierHooks } from '../install/wiring/earlier-hooks.ts';
+import { earlierHooks, hooksPath, isHuskyPath } from '../install/wiring/earlier-hooks.ts';
 import { OWN_FOLDERS } from '../install/wiring/paths.ts';
 import { GatesError } from '../report/error.ts';
 import { formatFindings } from '../report/format.ts';
@@ -30,8 +31,16 @@ const printBlocks = (...blocks: string[][]) =>
       .join('\n\n'),
   );
 
+function openClone(command: string): Repo {
+  if (!isBareRepo()) return openRepo();
+  throw new GatesError(
+    'This is a bare repository, with no working tree',
+    `For a server's hook: gates ${command} --server`,
+  );
+}
+
 export async function runInstall(options: Omit<InstallOptions, 'mayAsk'> & Flags): Promise<number> {
-  const repo = openRepo();
+  const repo = openClone('install');
   const done = await install(repo, { ...options, mayAsk: hasTerminal() && !options.yes && !options.dryRun });
   const name = `install-gates ${packageVersion()}`;
   if (done.edits.length === 0) {
@@ -51,8 +60,15 @@ export async function runInstall(options: Omit<InstallOptions, 'mayAsk'> & Flags
 
 function describeSetUp(repo: Repo, { config }: Installation): string[] {
   const checks = Object.entries(config.checks).map(([name, { run, when }]) => `${name}: ${run}  (at ${when})`);
+  const risks = Object.entries(config.modes.risk).map(([mode, globs = []]) => `${mode}: ${globs.join(', ')}`);
   const kept = earlierHooks(repo).map((file) => repoPath(repo, file));
-  return labelled({ Target: [config.targets.join(', ')], Checks: checks, ADRs: config.adr.dirs, 'Still run': kept });
+  return labelled({
+    Target: [config.targets.join(', ')],
+    Checks: checks,
+    ADRs: config.adr.dirs,
+    Risk: risks,
+    'Still run': kept,
+  });
 }
 
 function nextSteps(repo: Repo, { isFirst, edits, delivery, config }: Installation): string[] {
@@ -76,7 +92,7 @@ function labelled(groups: Record<string, string[]>): string[] {
 }
 
 export async function runUninstall({ dryRun, yes }: Flags): Promise<number> {
-  const repo = openRepo();
+  const repo = openClone('uninstall');
   if (hasTerminal() && !yes && !dryRun && !(await confirm('Remove the gates from this repository?'))) {
     throw new GatesError('Cancelled');
   }
@@ -84,6 +100,9 @@ export async function runUninstall({ dryRun, yes }: Flags): Promise<number> {
   if (!edits) print(`${marks.pass} The gates are not installed here`);
   else if (dryRun) printBlocks(['Dry run: the uninstall would make these changes'], describeEdits(edits, true));
   else printBlocks([`${marks.pass} Uninstalled; any records stay in .gates/`], describeEdits(edits));
+  if (edits && !dryRun && existsSync(join(repo.root, '.husky')) && !isHuskyPath(repo, hooksPath(repo))) {
+    tell(`\n${marks.warn} .husky/ still holds files of your own. Its hooks run again after: npx husky`);
+  }
   return 0;
 }
 

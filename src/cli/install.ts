@@ -5,7 +5,10 @@ import { runProgram } from '../shell/program.ts';
 import { type Command, command, jsonOption } from './command.ts';
 
 const output = () => import('./install-output.ts');
+const serverOutput = () => import('./server-output.ts');
 
+const serverOption = { type: 'boolean', describe: "In a bare repository: the server's pre-receive hook" } as const;
+const yesOption = { alias: 'y', type: 'boolean', describe: 'Ask nothing' } as const;
 const dryRunOption = { type: 'boolean', describe: 'Show the changes and make none' } as const;
 
 function textOption(flag: string, describe: string) {
@@ -38,18 +41,23 @@ const install = command({
       .option('test', textOption('test', 'The command that runs the tests'))
       .option('target', textOption('target', 'The branch that work merges into'))
       .option('agent', listOption('agent', ['claude', 'codex'], 'Add hooks for coding agents'))
+      .option('ci', listOption('ci', ['github', 'gitlab'], 'Add a CI job'))
+      .option('modes', { type: 'boolean', describe: 'Enforce risk modes, with globs proposed from the tree' })
+      .option('workflow', { type: 'boolean', describe: 'Add the workflow pack for coding agents' })
+      .option('server', { ...serverOption, conflicts: ['test', 'target', 'agent', 'ci', 'modes', 'workflow', 'from'] })
       .option('from', textOption('from', 'Where teammates get the package: a version, git URL, tarball or folder'))
       .option('dry-run', dryRunOption)
-      .option('yes', { alias: 'y', type: 'boolean', describe: 'Ask nothing' }),
-  run: async (options) => (await output()).runInstall(options),
+      .option('yes', yesOption),
+  run: async (options) =>
+    options.server ? (await serverOutput()).runServerInstall(options.dryRun) : (await output()).runInstall(options),
 });
 
 const uninstall = command({
   usage: 'uninstall',
   summary: 'Restore what was there before the install; records stay',
-  options: (parser) =>
-    parser.option('dry-run', dryRunOption).option('yes', { alias: 'y', type: 'boolean', describe: 'Ask nothing' }),
-  run: async (options) => (await output()).runUninstall(options),
+  options: (parser) => parser.option('server', serverOption).option('dry-run', dryRunOption).option('yes', yesOption),
+  run: async (options) =>
+    options.server ? (await serverOutput()).runServerUninstall(options.dryRun) : (await output()).runUninstall(options),
 });
 
 const doctor = command({

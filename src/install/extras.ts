@@ -4,21 +4,39 @@ import { confirm } from '../shell/ask.ts';
 import { type Agent, agentEdits, agentRemovals, detectAgents, installedAgents } from './agents/index.ts';
 import { VENDORS } from './agents/vendors.ts';
 import type { Step } from './apply.ts';
+import { ciEdits, ciRemovals, type Forge, installedForges } from './ci.ts';
+import type { Project } from './package/project.ts';
+import { workflowAgents, workflowEdits, workflowRemovals } from './workflow.ts';
 
 export interface ExtraOptions {
   agent?: Agent[];
+  ci?: Forge[];
+  workflow?: boolean;
   mayAsk: boolean;
 }
 
+const union = <Item>(...lists: (readonly Item[])[]) => [...new Set(lists.flat())];
+
 /** The optional parts: those asked for now, and those of an earlier install, which an upgrade renews. */
-export async function chooseExtras(repo: Repo, config: Config, options: ExtraOptions): Promise<Step[]> {
+export async function chooseExtras(
+  repo: Repo,
+  config: Config,
+  project: Project | undefined,
+  options: ExtraOptions,
+): Promise<Step[]> {
   const asked = options.agent ?? (options.mayAsk ? await offerAgents(repo) : []);
-  const agents = [...new Set([...installedAgents(repo), ...asked])];
-  return [() => agentEdits(repo, agents, config)];
+  const agents = union(installedAgents(repo), asked);
+  const forges = union(installedForges(repo), options.ci ?? []);
+  const withPack = union(workflowAgents(repo), options.workflow ? agents : []);
+  return [
+    () => agentEdits(repo, agents, config),
+    () => (options.workflow || withPack.length > 0 ? workflowEdits(repo, withPack) : []),
+    () => ciEdits(repo, forges, project),
+  ];
 }
 
 export function extraRemovals(repo: Repo): Step[] {
-  return [() => agentRemovals(repo)];
+  return [() => workflowRemovals(repo), () => agentRemovals(repo), () => ciRemovals(repo)];
 }
 
 async function offerAgents(repo: Repo): Promise<Agent[]> {

@@ -49,7 +49,7 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
     () => configEdits,
     () => ignoreEdits(repo, config.scope.plans, project),
     () => [launcherEdit(delivery.launcher), ...hookEdits(repo)],
-    ...(await chooseExtras(repo, config, { ...options, mayAsk: options.mayAsk && !existing })),
+    ...(await chooseExtras(repo, config, project, { ...options, mayAsk: options.mayAsk && !existing })),
   ];
   const edits = [() => delivery.edits, ...steps].flatMap((step) => pendingEdits(repo, step));
   const paths = edits.map(({ path }) => path);

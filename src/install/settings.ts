@@ -8,10 +8,12 @@ import { findTarget, requireBranchName } from './detect/target.ts';
 import { findQuickCommand, findTestCommand } from './detect/test-command.ts';
 import { askAboutChecks } from './interview.ts';
 import type { Project } from './package/project.ts';
+import { proposeRiskGlobs } from './risk.ts';
 
 export interface SettingOptions {
   test?: string;
   target?: string;
+  modes?: boolean;
   mayAsk: boolean;
 }
 
@@ -20,7 +22,7 @@ export async function chooseSettings(
   repo: Repo,
   project: Project | undefined,
   existing: Config | undefined,
-  { test, target, mayAsk }: SettingOptions,
+  { test, target, modes, mayAsk }: SettingOptions,
 ): Promise<Setting[]> {
   if (test?.trim() === '')
     throw new GatesError('--test is empty', 'Give the command that runs the tests: --test "npm test"');
@@ -28,7 +30,8 @@ export async function chooseSettings(
   const checks = (run: string | undefined): Setting[] => (run ? [[['checks', 'test', 'run'], run]] : []);
   const targets = (name: string | undefined): Setting[] =>
     name && !existing?.targets.includes(name) ? [[['targets'], [name]]] : [];
-  if (existing) return [...targets(target), ...checks(test)];
+  const riskModes = modes ? modeSettings(repo, existing) : [];
+  if (existing) return [...targets(target), ...checks(test), ...riskModes];
 
   const adrDirs = findAdrDirs(repo);
   const run = test ?? findTestCommand(repo, project);
@@ -37,7 +40,16 @@ export async function chooseSettings(
     ...(mayAsk ? await askAboutChecks(repo, run, findQuickCommand(repo, project, run)) : checks(run)),
     ...plansSetting(repo),
     [['adr', 'dirs'], adrDirs.length > 0 ? adrDirs : [DEFAULT_ADR_DIR]],
+    ...riskModes,
   ];
+}
+
+/** Risk globs that the team has written stay. */
+function modeSettings(repo: Repo, existing: Config | undefined): Setting[] {
+  const enforce: Setting = [['modes', 'enforce'], true];
+  return Object.keys(existing?.modes.risk ?? {}).length > 0
+    ? [enforce]
+    : [enforce, [['modes', 'risk'], proposeRiskGlobs(repo)]];
 }
 
 /** Where `plans/` holds source code, ignoring it would hide new files from git. */

@@ -69,6 +69,36 @@ test('a later run changes only the settings that its flags name', () => {
   assert.is(repo.git('config', 'gates.target'), 'develop');
 });
 
+test('agents, CI, modes and the workflow pack go in together, push with no plan, and come out whole', () => {
+  const repo = pushedRepo({
+    'AGENTS.md': '# Ours\n',
+    '.gitlab-ci.yml': 'build:\n  script: make\n',
+    'src/payments/card.ts': '',
+  });
+  const before = stateOf(repo).files;
+  installGates(repo, '--agent', 'claude, Codex', '--ci', 'github', '--ci', 'gitlab', '--modes', '--workflow');
+  assert.is(configOf(repo).modes.enforce, true);
+  assert.match(JSON.stringify(configOf(repo).modes.risk), 'src/payments');
+  for (const path of ['.codex/hooks.json', '.github/workflows/gates.yml', '.claude/skills/gates-workflow/SKILL.md']) {
+    assert.ok(repo.has(path), path);
+  }
+  pushInstall(repo);
+  repo.write({ '.gates/ci.sh': 'older', '.agents/skills/gates-workflow/SKILL.md': 'older' });
+  assertPassed(repo.gates('install'), 'Updated');
+  assert.is(repo.git('status', '--porcelain'), '');
+  assertPassed(repo.gates('uninstall'));
+  assert.equal(stateOf(repo).files, before);
+});
+
+test('a bare repository takes the server hook alone', () => {
+  const { origin } = gatedRepo();
+  assertUndecided(runInstaller(origin), 'gates install --server');
+  assertPassed(runInstaller(origin, ['--server']), 'hooks/pre-receive');
+  assert.ok(origin.has('hooks/pre-receive'));
+  assertPassed(origin.gates('uninstall', '--server'));
+  assert.not(origin.has('hooks/pre-receive'));
+});
+
 test('the next run completes an install that was cut short', () => {
   const repo = pushedRepo();
   installGates(repo);

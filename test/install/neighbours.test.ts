@@ -60,6 +60,7 @@ test('husky hooks run once each, whatever they do, and an uninstall gives them b
 test('hooks in .git/hooks run once each, in worktrees, after git clean and on older branches too', () => {
   const repo = pushedRepo();
   repo.git('branch', 'older');
+  const olderWorktree = worktreeOf(repo, '-b', 'under-way');
   writeScript(repo, '.git/hooks/pre-commit', say('pre-commit'));
   writeScript(repo, '.git/hooks/post-commit', say('post-commit'));
   writeScript(repo, '.git/hooks/pre-push', sayRefs('earlier'));
@@ -77,6 +78,9 @@ test('hooks in .git/hooks run once each, in worktrees, after git clean and on ol
       heardDuring(() => place.commit({}, 'Empty', '--allow-empty')),
       ['pre-commit', 'post-commit'],
     );
+  assertRunsIn(olderWorktree);
+  assertPassed(olderWorktree.tryGit('gates', '--version'));
+  olderWorktree.git('rebase', '--keep-empty', 'main');
   assertRunsIn(worktreeOf(repo, '-b', 'task'));
   repo.git('clean', '-fdX');
   assertRunsIn(repo);
@@ -100,6 +104,23 @@ test("a neighbour's failure still stops the commit or the push", () => {
   assertBlocked(repo.tryCommit({}, 'x', '--allow-empty'), 'earlier says no');
   repo.write({ '.git/hooks': null, '.husky/pre-commit': `${repo.read('.husky/pre-commit')}false\necho not reached\n` });
   assert.not.match(assertBlocked(repo.tryCommit({})).output, 'not reached');
+});
+
+test('a husky hook that starts itself again under bash runs once', () => {
+  const repo = gatedRepo();
+  const lines = `[ -n "$BASH_VERSION" ] || exec bash "$0" "$@"\n[[ -d src ]] && ${say('bash')}\n`;
+  repo.write({ '.husky/pre-commit': repo.read('.husky/pre-commit') + lines });
+  assert.equal(
+    heardDuring(() => repo.commit({})),
+    ['bash'],
+  );
+});
+
+test('a push that an earlier hook makes is judged too', () => {
+  const repo = gatedRepo();
+  repo.commit({ 'src/tax.ts': 'rounded' });
+  writeScript(repo, '.git/hooks/pre-push', 'git push origin work');
+  assertBlocked(repo.push('main:refs/tags/v1'), 'scope/no-plan');
 });
 
 test('another core.hooksPath keeps running, and comes back on uninstall', () => {

@@ -71,6 +71,28 @@ test("prepare passes with no dev dependencies and with no .git, but hides no fai
   assert.is(image.run('sh', ['-c', prepare]).status, 1);
 });
 
+test('in a bare clone, one install serves every worktree', () => {
+  const bare = freshClone(shop, '--bare', '--config', 'remote.origin.fetch=+refs/heads/*:refs/remotes/origin/*');
+  assertPassed(worktreeOf(bare, 'main').run('npm', ['ci']));
+  assertGated(worktreeOf(bare, '-b', 'other'));
+});
+
+test('where .npmrc turns scripts off, teammates are told to arm', () => {
+  const repo = pushedRepo({ 'package.json': '{}', '.npmrc': 'ignore-scripts=true\n' });
+  assertPassed(runInstaller(repo, ['--dry-run']), 'npm install && sh .husky/gates arm');
+});
+
+test("install-gates' own repository runs its own build, and gets no dependency", () => {
+  const repo = pushedRepo({ '.gitignore': 'dist\n' });
+  assertPassed(repo.run('tar', ['-xzf', packedTarball(), '--strip-components=1']));
+  repo.land({});
+  assertPassed(repo.run('node', ['bin/install-gates.js', '--test', 'true']));
+  assert.is(repo.git('status', '--porcelain', 'package.json'), '');
+  assert.not(repo.has('.git/gates/wiring-1/package'));
+  pushInstall(repo);
+  assertGated(worktreeOf(repo, '-b', 'task'));
+});
+
 test('an upgrade replaces the packed copy, and needs an approval', () => {
   const newer = new TestRepo(tempFolder('newer'));
   assertPassed(newer.run('tar', ['-xzf', packedTarball(), '--strip-components=1']));

@@ -1,6 +1,6 @@
-import { readFileSync, statSync } from 'node:fs';
-import { posix, resolve } from 'node:path';
+import { posix } from 'node:path';
 import type { Repo } from '../../git/repo.ts';
+import { textOf } from './text-of.ts';
 
 export interface Recipe {
   path: string;
@@ -23,10 +23,4 @@ export function findRecipe(repo: Repo, folder: string, goal: string): Recipe | u
   const below = lines.slice(start + 1).filter((line) => !/^\s*(#|$)/.test(line));
   const end = below.findIndex((line) => !line.startsWith('\t'));
   return { path, lines: end < 0 ? below : below.slice(0, end), hasPrerequisites: Boolean(rules[start]?.[2]?.trim()) };
-}
-
-/** For files that are only searched, where a stray byte or an absence is no fault. */
-export function textOf(repo: Repo, path: string): string {
-  const file = resolve(repo.root, path);
-  return statSync(file, { throwIfNoEntry: false })?.isFile() ? new TextDecoder().decode(readFileSync(file)) : '';
 }

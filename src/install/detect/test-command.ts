@@ -4,7 +4,8 @@ import { listWorkingFiles } from '../../git/objects.ts';
 import type { Repo } from '../../git/repo.ts';
 import { managerCommand } from '../package/manager.ts';
 import type { Project } from '../package/project.ts';
-import { findRecipe, textOf } from './makefile.ts';
+import { findRecipe } from './makefile.ts';
+import { textOf } from './text-of.ts';
 
 const QUICK_SCRIPTS = ['test:unit', 'typecheck', 'type-check', 'lint', 'check'];
 const QUICK_BY_FULL: Record<string, string> = { 'cargo test': 'cargo check', 'go test ./...': 'go vet ./...' };

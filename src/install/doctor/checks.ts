@@ -68,7 +68,9 @@ function examineScript(name: string, script: Script): Finding[] {
       },
     ];
   }
-  return masks.map(({ kind, text, script: { path }, isLast }) => ({
+  // One of a kind in a file says enough: a script with no `set -e` has one on every line.
+  const distinct = new Map(masks.map((mask) => [`${mask.kind} ${mask.script.path}`, mask]));
+  return [...distinct.values()].map(({ kind, text, script: { path }, isLast }) => ({
     code: 'install/masked',
     severity: kind === 'forgiven' && isLast ? 'block' : 'warn',
     path,

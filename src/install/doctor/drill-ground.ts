@@ -6,8 +6,8 @@ import { GatesError } from '../../report/error.ts';
 import { REPO_VARIABLES } from '../../shell/environment.ts';
 import { writeAtomic } from '../../shell/files.ts';
 import { type ProgramResult, runProgram } from '../../shell/program.ts';
-import { packageHomes } from '../wiring/arm.ts';
 import { hooksPath, isHuskyPath } from '../wiring/earlier-hooks.ts';
+import { packageHomes } from '../wiring/homes.ts';
 import { type Launcher, withoutLinesBelow } from '../wiring/hook-files.ts';
 import { GATE_HOOKS, SHIMS_FOLDER, wiringPath } from '../wiring/paths.ts';
 

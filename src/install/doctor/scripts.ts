@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Repo } from '../../git/repo.ts';
-import { findRecipe, textOf } from '../detect/makefile.ts';
+import { findRecipe } from '../detect/makefile.ts';
+import { textOf } from '../detect/text-of.ts';
 import { findManager, manifestPath, readManifest } from '../package/project.ts';
 
 /** Shell text, and the shell that will run it. */

@@ -5,11 +5,12 @@ import { gitConfig, type Repo } from '../../git/repo.ts';
 import { gitFields } from '../../git/run.ts';
 import type { Finding } from '../../report/finding.ts';
 import { pendingEdits } from '../apply.ts';
-import { textOf } from '../detect/makefile.ts';
+import { textOf } from '../detect/text-of.ts';
 import { armsOnInstall, declaredSpec } from '../package/manifest.ts';
 import { findProject, manifestPath } from '../package/project.ts';
-import { ALIAS, packageHomes } from '../wiring/arm.ts';
+import { ALIAS } from '../wiring/arm.ts';
 import { earlierHooks, hooksPath, isExecutable, isHuskyShim } from '../wiring/earlier-hooks.ts';
+import { packageHomes } from '../wiring/homes.ts';
 import { hookEdits, type Launcher, launcherEdit, withoutLinesBelow } from '../wiring/hook-files.ts';
 import { GATE_HOOKS, LAUNCHER_PATH, SHIMS_FOLDER, shimPath, TRACKED_SHIMS } from '../wiring/paths.ts';
 

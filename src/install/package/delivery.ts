@@ -4,9 +4,11 @@ import type { Repo } from '../../git/repo.ts';
 import { shellQuote } from '../../report/text.ts';
 import { isWithin } from '../../shell/environment.ts';
 import { packagePath } from '../../shell/package.ts';
+import { textOf } from '../detect/text-of.ts';
 import type { FileEdit } from '../edit.ts';
-import { packageHomes } from '../wiring/arm.ts';
+import { packageHomes } from '../wiring/homes.ts';
 import type { Launcher } from '../wiring/hook-files.ts';
+import { LAUNCHER_PATH } from '../wiring/paths.ts';
 import { isSameBuild, isTarballName, PACKAGE_NAME, type Tarball } from './files.ts';
 import { MANAGERS, managerCommand } from './manager.ts';
 import { declaredSpec, manifestEdits } from './manifest.ts';
@@ -22,7 +24,7 @@ export interface Delivery {
 }
 
 const HOME = `node_modules/${PACKAGE_NAME}`;
-const TARBALL_SETTINGS = { '.gates/.gitattributes': '*.tgz binary\n', '.gates/.gitignore': '!*.tgz\n' };
+const TARBALL_SETTINGS = { '.gates/.gitattributes': '*.tgz binary -filter\n', '.gates/.gitignore': '!*.tgz\n' };
 
 export function planDelivery(
   repo: Repo,
@@ -40,7 +42,9 @@ export function planDelivery(
 }
 
 function asDependency(repo: Repo, project: Project, from: string | undefined, keepsSpec: boolean): Delivery {
-  const launcher = { home: posix.join(project.folder, HOME), fix: managerCommand(project, 'install') };
+  const skipsScripts = /^ignore-scripts *= *true/m.test(textOf(repo, posix.join(project.folder, '.npmrc')));
+  const thenArm = skipsScripts ? ` && sh ${posix.relative(project.folder, LAUNCHER_PATH)} arm` : '';
+  const launcher = { home: posix.join(project.folder, HOME), fix: managerCommand(project, `install${thenArm}`) };
   const declared = declaredSpec(project);
   if (keepsSpec && declared) return { launcher, edits: manifestEdits(repo, project, declared) };
 
@@ -64,7 +68,7 @@ function privately(repo: Repo, from: string | undefined, kept: Launcher | undefi
 /** Whether this very code is what the repository has installed. */
 function isInstalledCopy(repo: Repo, project: Project | undefined, existing: Launcher | undefined): boolean {
   const running = realpathSync(packagePath());
-  const homes = packageHomes(repo, existing ?? { home: posix.join(project?.folder ?? '.', HOME), fix: '' });
+  const homes = packageHomes(repo, existing ?? { home: posix.join(project?.folder ?? '.', HOME) });
   const isUnderYarn = isWithin(join(repo.root, project?.folder ?? '.', '.yarn'), running);
   return isUnderYarn || homes.some((home) => realpathSync(home) === running);
 }

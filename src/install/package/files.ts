@@ -21,6 +21,9 @@ export interface Tarball {
   content: Buffer;
 }
 
+export const isPackage = (folder: string): boolean =>
+  ['bin/dispatch.sh', 'dist'].every((entry) => existsSync(join(folder, entry)));
+
 /** Copies what a published package holds, and swaps it in whole. */
 export function copyPackage(from: string, to: string): void {
   const draft = `${to}.draft`;

@@ -43,7 +43,9 @@ export function requireManager({ manager }: Project): void {
 }
 
 export function lockFiles({ folder }: Project): string[] {
-  return [...LOCK_FILES].flatMap(([lock, manifest]) => (manifest === 'package.json' ? posix.join(folder, lock) : []));
+  const names = [...LOCK_FILES].flatMap(([lock, manifest]) => (manifest === 'package.json' ? lock : []));
+  // A pnpm workspace needs no package.json at its root, and keeps its lock file there.
+  return [...new Set([...names.map((name) => posix.join(folder, name)), 'pnpm-lock.yaml'])];
 }
 
 /** Brings the lock file and the installed packages in line with package.json. */

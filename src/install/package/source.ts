@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { typedPath } from '../../git/repo.ts';
 import { GatesError } from '../../report/error.ts';
 import { packagePath } from '../../shell/package.ts';
-import { PACKAGE_NAME, packPackage, type Tarball, tarballName } from './files.ts';
+import { isPackage, PACKAGE_NAME, packPackage, type Tarball, tarballName } from './files.ts';
 
 /** How a teammate gets the package: by a version or URL, or from a packed copy that is committed. */
 export type Source = { spec: string } | Tarball;
@@ -30,7 +30,7 @@ function specOfThisCopy(): string | undefined {
 
 function packLocal(from: string): Tarball {
   const path = typedPath(from.replace(/^(file|link):/, ''));
-  if (existsSync(join(path, 'bin/dispatch.sh')) && existsSync(join(path, 'dist'))) return packPackage(path);
+  if (isPackage(path)) return packPackage(path);
   const content = statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path) : undefined;
   const isGzip = content?.[0] === 0x1f && content[1] === 0x8b;
   if (isGzip) return { name: tarballName(createHash('sha256').update(content).digest('hex')), content };

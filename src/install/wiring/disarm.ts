@@ -1,11 +1,12 @@
-import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { gitConfig, type Repo, statePath } from '../../git/repo.ts';
 import { git, tryGit } from '../../git/run.ts';
 import { removeIfEmpty } from '../apply.ts';
-import { ALIAS, runHusky } from './arm.ts';
+import { ALIAS } from './arm.ts';
 import { EARLIER_PATH_KEY, hooksPath, isHuskyPath } from './earlier-hooks.ts';
 import { SHIMS_FOLDER, wiringPath } from './paths.ts';
+import { runHusky } from './shims.ts';
 
 /** Gives a clone back the hooks that it had. Call it once the gates' own files are gone from .husky. */
 export function disarm(repo: Repo): void {
@@ -15,10 +16,8 @@ export function disarm(repo: Repo): void {
   removeIfEmpty(repo, '.husky');
 
   if (isHuskyPath(repo, hooksPath(repo))) {
-    const hasHuskyHooks = existsSync(join(repo.root, '.husky')) && readdirSync(join(repo.root, '.husky')).length > 0;
-    if (hasHuskyHooks || isHuskyPath(repo, earlierPath)) runHusky(repo);
-    if (earlierPath) git(repo, ['config', 'core.hooksPath', earlierPath]);
-    else if (!hasHuskyHooks) tryGit(repo, ['config', '--unset', 'core.hooksPath']);
+    if (isHuskyPath(repo, earlierPath)) runHusky(repo);
+    tryGit(repo, earlierPath ? ['config', 'core.hooksPath', earlierPath] : ['config', '--unset', 'core.hooksPath']);
   }
   if (existsSync(wiringPath(repo, 'displaced'))) {
     const folder = git(repo, ['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);

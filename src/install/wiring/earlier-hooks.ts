@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { gitConfig, type Repo } from '../../git/repo.ts';
 import { git } from '../../git/run.ts';
@@ -7,6 +7,7 @@ import { shellQuote } from '../../report/text.ts';
 import { writeAtomic } from '../../shell/files.ts';
 import { SHIMS_FOLDER, wiringPath } from './paths.ts';
 
+/** The clone's own core.hooksPath before it was armed; empty where it had none. */
 export const EARLIER_PATH_KEY = 'gates.earlierHooksPath';
 
 /** Every hook that git runs at the top of the working tree. */
@@ -47,15 +48,11 @@ export function refuseUnchainable(repo: Repo): undefined {
 
 /** Notes where git looks for hooks now, before husky points it elsewhere. */
 export function rememberEarlierHooks(repo: Repo): void {
-  const note = wiringPath(repo, 'earlier-folder');
-  const path = hooksPath(repo);
-  if (!isHuskyPath(repo, path) || !existsSync(note)) {
-    const local = gitConfig(repo, 'core.hooksPath', '--local');
-    // An empty value stands for none: after `git config --unset core.hooksPath`, an older one must not come back.
-    git(repo, ['config', EARLIER_PATH_KEY, local ?? '']);
-    // Under husky, .git/hooks was silent already, and stays so. An empty line stands for .git/hooks.
-    writeAtomic(note, `${isHuskyPath(repo, path) ? '/dev/null' : (path ?? '')}\n`);
+  if (!isHuskyPath(repo, hooksPath(repo)) || gitConfig(repo, EARLIER_PATH_KEY) === undefined) {
+    git(repo, ['config', EARLIER_PATH_KEY, gitConfig(repo, 'core.hooksPath', '--local') ?? '']);
   }
+  // The scripts read it from a file, as a hook cannot spare the time to ask git.
+  writeAtomic(wiringPath(repo, 'earlier-folder'), `${earlierPath(repo)}\n`);
   // Git LFS and other tools write their hooks wherever core.hooksPath points, and husky would overwrite them.
   for (const file of hooksIn(join(repo.root, SHIMS_FOLDER), WORKTREE_HOOKS)) {
     if (isHuskyShim(readFileSync(file, 'utf8'))) continue;
@@ -67,12 +64,20 @@ export function rememberEarlierHooks(repo: Repo): void {
   }
 }
 
-function earlierFolder(repo: Repo): string {
-  const note = wiringPath(repo, 'earlier-folder');
-  let path = hooksPath(repo);
-  if (isHuskyPath(repo, path)) path = existsSync(note) ? readFileSync(note, 'utf8').trimEnd() : '/dev/null';
-  return path ? resolve(repo.root, path) : join(repo.commonDir, 'hooks');
+/** Empty for .git/hooks. Where husky was on already, every other folder was silent, and stays so. */
+function earlierPath(repo: Repo): string {
+  const present = hooksPath(repo) ?? '';
+  if (!isHuskyPath(repo, present)) return present;
+  const noted = gitConfig(repo, EARLIER_PATH_KEY, '--type=path') ?? present;
+  const path =
+    noted ||
+    (gitConfig(repo, 'core.hooksPath', '--global', '--includes', '--type=path') ??
+      gitConfig(repo, 'core.hooksPath', '--system', '--type=path') ??
+      '');
+  return isHuskyPath(repo, path) ? '/dev/null' : path;
 }
+
+const earlierFolder = (repo: Repo) => resolve(repo.root, earlierPath(repo) || join(repo.commonDir, 'hooks'));
 
 function hooksIn(folder: string, names: RegExp): string[] {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];

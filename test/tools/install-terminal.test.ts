@@ -1,0 +1,70 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { assertPassed, assertUndecided } from '../support/assert.ts';
+import { installerBin, stateOf } from '../support/install.ts';
+import { gatedRepo, gatesBin, plainRepo, type TestRepo } from '../support/repo.ts';
+import { onTerminal } from '../support/terminal.ts';
+
+const install = (repo: TestRepo, dialogue: [string, string][], ...flags: string[]) =>
+  onTerminal([process.execPath, installerBin, '--from', '0.1.0', ...flags], dialogue, { cwd: repo.root });
+const checksOf = (repo: TestRepo) => JSON.parse(repo.read('.gates/config.json')).checks;
+
+test('a quick, passing suite runs at each commit, and a detected agent is offered', async () => {
+  const repo = plainRepo({ Makefile: 'test:\n\ttest -f Makefile\n', 'CLAUDE.md': '# Ours\n' });
+  assertPassed(
+    await install(repo, [
+      ['Try make test now?', ''],
+      ['Claude Code?', 'y'],
+    ]),
+    'It passed',
+  );
+  assert.equal(checksOf(repo), { test: { run: 'make test' } });
+  assert.ok(repo.has('.claude/settings.json'));
+});
+
+for (const [how, recipe, report] of [
+  ['failing', 'echo 2 tests failed; false', '2 tests failed'],
+  ['slow', 'sleep 100', 'still running'],
+]) {
+  test(`a ${how} suite moves to the push, with a quick check at commit`, async () => {
+    const repo = plainRepo({ Makefile: `test:\n\t@${recipe}\nlint:\n\ttest -f Makefile\n` });
+    assertPassed(
+      await install(repo, [
+        ['Try make test now?', 'y'],
+        ['make lint at each commit', ''],
+      ]),
+      report,
+    );
+    assert.equal(checksOf(repo), { quick: { run: 'make lint' }, test: { run: 'make test', when: 'push' } });
+  });
+}
+
+test('a test command that was not found is asked for', async () => {
+  const repo = plainRepo({ 'a.txt': '' });
+  assertPassed(
+    await install(repo, [
+      ['Type one', 'test -f a.txt'],
+      ['now?', 'n'],
+    ]),
+  );
+  assert.equal(checksOf(repo), { test: { run: 'test -f a.txt' } });
+});
+
+test('--yes asks nothing, and Ctrl-C at a question leaves nothing', async () => {
+  const repo = plainRepo({ Makefile: 'test:\n\tfalse\n' });
+  const before = stateOf(repo);
+  assertUndecided(await install(repo, [['now?', '\x03']]), 'Cancelled');
+  assert.equal(stateOf(repo), before);
+  assertPassed(await install(repo, [], '--yes'), 'Installed');
+});
+
+test('an uninstall asks first', async () => {
+  const repo = gatedRepo();
+  const result = await onTerminal([process.execPath, gatesBin, 'uninstall'], [['Remove the gates', '']], {
+    cwd: repo.root,
+  });
+  assertUndecided(result, 'Cancelled');
+  assert.ok(repo.has('.husky/gates'));
+});
+
+test.run();
