@@ -40,6 +40,9 @@ export function titleOf(block: Block, hasChild: boolean, isFirstHeading: boolean
   // The name of a task or of the plan may hold any word.
   if (type === 'heading' && isStep(text)) return { role: isPutOff(text) ? 'excluded' : 'other' };
   const title = readTitle(text);
+  const [, lastWords] = /\. ([\w ]{1,30}):$/.exec(text.slice(-40)) ?? [];
+  // "Each needs a flag. Key files:" may be a list, but lies in an explanation.
+  if (type === 'text' && isUnknown(title) && lastWords && /files/i.test(lastWords)) return { role: 'unsure' };
   if (isFirstHeading && depth === 1 && title.role !== 'list') return { role: 'other' };
   const isSentence =
     type !== 'heading' &&

@@ -35,9 +35,9 @@ const OPENS_AS_REFERENCE = new RegExp(
 /** What it tends to hold anywhere. */
 const SPEAKS_AS_REFERENCE = new RegExp(
   oneOf(
-    '\\b(?:patterns?|conventions?|examples?|templates?|style) (?:to (?:follow|copy|mirror|match|replicate)|for|reference)\\b',
+    '\\b(?:patterns?|conventions?|examples?|templates?|style) (?:to (?:follow|copy|mirror|match|replicate)|reference)\\b',
     '\\bto (?:reuse|be reused|understand)\\b|\\b(?:as|for) (?:a |the )?reference\\b|\\breference (?:for|implementation)\\b',
-    '\\balready\\b|\\bsource for\\b|^no changes? (?:needed|required) if\\b',
+    '^(?:it |which )?already\\b|^(?:existing |primary )?(?:patterns?|template|source) for\\b|^no changes? (?:needed|required) if\\b',
     '参考(?:$|に|と)|参照用|(?:変更|修正|編集)は?(?:なし|不要|しない)$',
   ),
 );

@@ -108,9 +108,9 @@ export class Outline {
     if (region.role === 'detail') return this.#open.findLast((each) => grants(each.region))?.region ?? asList('files');
     if (region.isListed || runsOn) return region;
     if (label?.isMarked && label.action) return asList('list');
-    return region.role === 'changes' || paths.some(({ action }) => action && action !== 'any')
-      ? asList('files')
-      : region;
+    // Elsewhere it takes a mark such as `(new)`: "3. Update a.ts" is only the name of a step.
+    const isMarked = !label && paths.some(({ action }) => action && action !== 'any');
+    return region.role === 'changes' || isMarked ? asList('files') : region;
   }
 
   /** A label's list ends with its bullets, unlike a heading's. */

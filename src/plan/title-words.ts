@@ -57,7 +57,9 @@ export const FILLER = anyOf(
     'key|critical|main|primary|affected|impacted|involved|target|map|list|summary|overview|inventory|manifest|plan|scope|' +
     'allowed|permitted|may|can|must|should|complete|modules|areas|directories|level|changes|modifications|being|',
 );
+export const MAY_BE_LIST =
+  /^(?:関連ファイル|ファイル構成|(?:\w+ )?files to \w)|対象(?:ファイル|ドキュメント)$|ファイル(?:更新|修正)$/;
 export const JAPANESE_LIST = anyOf(
-  '(?:主な|主要な?|重要な?)?(?:(?:新規|作成|追加|変更|修正|更新|編集|削除|実装|影響|対象|予定|範囲|触る|する|した|される|を受ける|が必要な|[・/の ])*' +
+  '(?:主な|主要な?|重要な?)?(?:(?:新規|作成|追加|変更|修正|更新|編集|削除|実装|テスト(?!対象)|影響|対象|予定|範囲|触る|する|した|される|を受ける|が必要な|[・/の ])*' +
     'ファイル(?:の?変更)?(?:一覧|リスト|まとめ|計画)?(?:[と・].*)?|(?:変更|修正)対象(?:一覧)?)',
 );

@@ -80,7 +80,7 @@ function readName(name: string): Title {
     if (changes) return { role: 'list', kind: kind ?? 'any' };
     return { role: words.some((word) => WORDS.UNSURE.test(word)) ? 'unsure' : 'files' };
   }
-  if (/^(?:関連ファイル|ファイル構成|(?:\w+ )?files to \w)/.test(name)) return { role: 'unsure' };
+  if (WORDS.MAY_BE_LIST.test(name)) return { role: 'unsure' };
   if (WORDS.CHANGES.test(name)) return { role: 'changes' };
   if (action) return { role: 'group', ...(changes && { kind: kind ?? 'any' }) };
   if (words.every((word) => WORDS.AREA.test(word) || /^tests?$/.test(word))) return { role: 'group' };

@@ -4,11 +4,11 @@ import type { EntryKind } from './plan.ts';
 export type Action = EntryKind | 'rename' | 'keep' | 'refer' | 'forbid';
 
 const WORDS: Record<Exclude<Action, 'refer'>, string> = {
-  add: 'add|added|create|created|new|create new|add new|新規|新規作成|新規追加|新設|作成|追加',
+  add: 'add|added|create|created|new|create new|add new|新規|新規作成|新規追加|新設|作成|追加|作成予定|追加予定',
   modify:
     'modify|modified|edit|edited|update|updated|change|changed|extend|rewrite|rewritten|refactor|fix|append|' +
     '変更|修正|更新|編集|改修|追記|既存修正|既存変更',
-  delete: 'delete|deleted|remove|removed|削除',
+  delete: 'delete|deleted|remove|removed|削除|削除予定',
   any: 'any|test|tests|touch|touched|replace|overwrite|regenerate|テスト',
   rename: 'rename|renamed|move|moved|移動|改名|リネーム|名前変更',
   keep:

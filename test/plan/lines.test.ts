@@ -82,6 +82,7 @@ const READ = [
   ['- `src/a.ts` lines 1-4, `src/b.ts`:7 plus `src/c.ts`', 'any src/a.ts', 'any src/b.ts', 'any src/c.ts'],
   ['- `src/a.ts` and its test `t/a.ts`', 'any src/a.ts', 'unread 2'],
   ['- `src/a.ts` and/or `src/b.ts`', 'any src/a.ts', 'any src/b.ts'],
+  ['- `src/a.ts` — skip orders that are already paid', 'any src/a.ts'],
   ['- `src/a.ts` (+ `t/a.ts`)', 'any src/a.ts', 'unread 2'],
   ['- `src/a.ts` — pad; `src/b.ts` — trim', 'any src/a.ts', 'unread 2'],
   ['- Create: `src/a.ts`; Modify: `src/b.ts`', 'add src/a.ts', 'unread 2'],

@@ -90,6 +90,14 @@ const PLANS: [story: string, text: string, ...expected: string[]][] = [
     '## Key files\n**Part 1** (goes first, as the second part builds on it):\n- a/1.ts',
     'any a/1.ts',
   ],
+  ['the name of a step grants nothing', '## Fix\n### 3. Update src/cart.ts\n### 4. `a/1.ts` (new)', 'add a/1.ts'],
+  ['a list that ends a paragraph is shown', '## Fix\nEach caller has to wait for it. Key files:\n- a/1.ts', 'unread 3'],
+  [
+    'a Japanese list that may not be one of changes is shown',
+    '## テスト対象ファイル\n- a/1.ts\n- 新規: a/2.ts',
+    'add a/2.ts',
+    'unread 2',
+  ],
   ['a quoted list grants nothing', '## Notes\n> ## Files to change\n> - add: a/1.ts'],
   [
     'headings that create or delete give the kind, and one that modifies does not',
