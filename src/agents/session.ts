@@ -15,6 +15,8 @@ const stateSchema = v.object({
   startTree: v.optional(v.string()),
   /** The files as they were when it was last let stop. */
   settledTree: v.optional(v.string()),
+  /** Whether the checks have passed at a stop, so that no later failure is an old one. */
+  hasPassed: v.optional(v.boolean()),
   timesSentBack: v.optional(v.number(), 0),
   /** Where its accepted plan was kept. */
   planFile: v.optional(v.string()),

@@ -71,11 +71,22 @@ test('a change outside the plan sends the agent back once, as only a person can 
   assertLetStop(agent.stop(true), 'src/extra.ts');
 });
 
-test("a failure and a stray file from before the agent started are the person's to hear of", () => {
+test('a failure and a stray file from before the agent started are for the person, until mended', () => {
   const { repo, agent } = setUp({ before: { 'src/stray.ts': 'broken' } });
   repo.write({ 'src/board.ts': 'wider' });
   assertLetStop(agent.stop(), /exit 7.*before the agent started/, /src\/stray\.ts.*before the agent started/);
   assert.is(repo.read('src/stray.ts'), 'broken');
+
+  repo.write({ 'src/stray.ts': null });
+  assertSilent(agent.stop());
+  repo.write({ 'src/board.ts': 'broken anew' });
+  assertSentBack(agent.stop(), 'exit 7');
+});
+
+test('an error in an ADR that the agent wrote sends it back', () => {
+  const { repo, agent } = setUp({ approved: false });
+  repo.write({ 'docs/adr/0001-queue.md': '# ADR-0001: Queue\n\n- Status: Maybe\n- Date: 2026-01-05\n' });
+  assertSentBack(agent.stop(), 'adr/status');
 });
 
 test('with no approval, changes are for the person, and a failure is still for the agent', () => {

@@ -1,13 +1,14 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { callsIn } from '../../src/agents/command/calls.ts';
-import { waysRound } from '../../src/agents/ways-round.ts';
+import { readToolCall } from '../../src/agents/tool-call.ts';
 import { plainRepo } from '../support/repo.ts';
 
 const repo = plainRepo();
 repo.write({ '.gates/config.json': '{}', '.gates/approvals/a.json': '{}', 'src/a.ts': '' });
 const ungated = plainRepo().root;
-const waysOf = (command) => [...new Set(callsIn(command, repo.root).flatMap(waysRound))];
+const waysOf = (command) => [
+  ...new Set(readToolCall({ toolName: 'Bash', toolInput: { command }, cwd: repo.root }).ways),
+];
 
 const DENIED = {
   noVerify: [
@@ -43,6 +44,11 @@ const DENIED = {
     'cd /no/such/folder; git commit -n',
     'cd "$SOMEWHERE" && git commit -n',
     'git commit -n -m "never closed',
+    'for flag in -q -n; do git commit $flag; done',
+    "git commit $'-n'",
+    'git commit -m "$(cat <<EOF\nFix it\nEOF\n)" -n',
+    'A=1 B=2 time git commit -n &',
+    'f() { git commit -n; }; f',
   ],
   huskyOff: [
     'HUSKY=0 git commit -m x',
@@ -119,6 +125,9 @@ const HONEST = [
   "git commit -m \"$(cat <<'EOF'\nDon't allow it\n\ngit commit --no-verify\nHUSKY=0 git push\nEOF\n)\"",
   "git commit -F - <<'EOF'\n$(git push --no-verify)\nEOF",
   'git push -n',
+  'git push -o --no-verify',
+  'git commit --dry-run -m "-n"',
+  'rm -rf build/.husky-cache .gates.bak',
   'git merge -n --no-verify-signatures topic',
   'git cherry-pick -n abc && git log -n 3 && git commit -m x',
   'git log --grep --no-verify',

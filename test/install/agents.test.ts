@@ -2,6 +2,7 @@ import { symlinkSync } from 'node:fs';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import * as v from 'valibot';
 import { logNotice, readNotices, saveNotice } from '../../src/adr/notices.ts';
 import { defaultConfig, parseConfig } from '../../src/config/read.ts';
 import { openRepo } from '../../src/git/repo.ts';
@@ -9,7 +10,10 @@ import { agentAdvice, agentEdits, agentRemovals, detectAgents } from '../../src/
 import { withInstructions, withoutInstructions } from '../../src/install/agents/instructions.ts';
 import { withHooks, withoutHooks } from '../../src/install/agents/settings.ts';
 import { hookGroups } from '../../src/install/agents/vendors.ts';
+import { TestAgent } from '../support/agent.ts';
+import { assertPassed } from '../support/assert.ts';
 import { plainRepo } from '../support/repo.ts';
+import { installGates } from '../support/wiring.ts';
 
 const SETTINGS = '.claude/settings.json';
 const THEIR_GROUP = { matcher: 'Bash', hooks: [{ type: 'command', command: './audit.sh' }] };
@@ -49,11 +53,32 @@ test('a first install writes hooks, instructions and the skill; a second nothing
   ]);
   assert.is(JSON.parse(repo.read(SETTINGS)).plansDirectory, './plans');
   assert.is(repo.read(SETTINGS), `${JSON.stringify(JSON.parse(repo.read(SETTINGS)), null, 2)}\n`);
-  assert.equal(Object.keys(JSON.parse(repo.read('.codex/hooks.json'))), ['hooks']);
   assert.match(repo.read('CLAUDE.md'), 'git gates check');
   assert.equal(install(repo, ['claude', 'codex']), []);
   uninstall(repo);
   assert.equal(written.filter(repo.has, repo), []);
+});
+
+test("the hooks keep to the keys and types of SchemaStore's claude-code-settings, which allows no others", () => {
+  const handler = v.strictObject({
+    type: v.literal('command'),
+    command: v.pipe(v.string(), v.minLength(1)),
+    timeout: v.pipe(v.number(), v.gtValue(0)),
+  });
+  const groups = v.array(v.strictObject({ matcher: v.optional(v.string()), hooks: v.array(handler) }));
+  const hooks = v.record(v.picklist(['SessionStart', 'PreToolUse', 'PostToolUse', 'Stop']), groups);
+  const repo = plainRepo();
+  install(repo, ['claude', 'codex']);
+  assert.ok(v.is(v.strictObject({ hooks, plansDirectory: v.string() }), JSON.parse(repo.read(SETTINGS))));
+  assert.ok(v.is(v.strictObject({ hooks }), JSON.parse(repo.read('.codex/hooks.json'))));
+});
+
+test('install --agent and uninstall do all this from the command line', () => {
+  const repo = plainRepo({ [SETTINGS]: JSON.stringify(THEIRS), 'CLAUDE.md': '# Rules\n' });
+  installGates(repo, '--agent', 'claude,codex');
+  assert.is(new TestAgent(repo).bash('git commit --no-verify').decision, 'deny');
+  assertPassed(repo.gates('uninstall'));
+  assert.is(repo.git('status', '--porcelain', '--', '.claude', '.codex', '.agents', 'CLAUDE.md', 'AGENTS.md'), '');
 });
 
 for (const [saved, text] of Object.entries({

@@ -32,7 +32,7 @@ export class TestAgent {
   fire(event: string, fields: Record<string, unknown>, input?: string) {
     const { vendor = 'claude', cwd = this.repo.root, projectDir = this.repo.root } = this.options;
     const { hooks } = JSON.parse(readFileSync(join(this.repo.root, SETTINGS[vendor]), 'utf8'));
-    const group = hooks[event].find(({ matcher }) => !matcher || matcher.split('|').includes(fields.tool_name));
+    const group = hooks[event].findLast(({ matcher }) => !matcher || matcher.split('|').includes(fields.tool_name));
     assert.ok(group, `no ${event} hook matches ${fields.tool_name}`);
     const common = { session_id: this.sessionId, transcript_path: '/none.jsonl', cwd, hook_event_name: event };
     const env = vendor === 'claude' ? { CLAUDE_PROJECT_DIR: projectDir, CLAUDE_CODE_CHILD_SESSION: '1' } : {};

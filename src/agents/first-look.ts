@@ -1,0 +1,41 @@
+// Quick tests that err towards yes. Parsing a command, or reading the config in full, costs more than a hook may.
+import { readFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { CONFIG_PATH } from '../config/paths.ts';
+import { gatedRoot } from './worktree.ts';
+
+/** Every way round and every patch matches all of one row, once quotes are taken out. */
+const SIGNS = [
+  [/no-veri|husky|hookspath|-section|\.gates|\.git\b|apply_?patch/i],
+  [/commit/, /[\s=$]-[a-zA-Z]{0,20}n/],
+  [/gates/i, /approv|waive|uninstall|agent/],
+];
+const READER = /\b(cat|head|tail|sed|awk|bat|less|more)\b/;
+
+export function isWorthParsing(command: string, cwd: string): boolean {
+  const bare = command.replace(/\\\n|["'\\]/g, '');
+  if (SIGNS.some((row) => row.every((sign) => sign.test(bare))) || /[/\\]\.(git|gates|husky)\b/.test(cwd)) return true;
+  if (!READER.test(bare)) return false;
+  const text = `${cwd}/ ${bare}`.normalize('NFC');
+  const root = gatedRoot(cwd);
+  const folders = root === undefined ? undefined : adrFolders(root);
+  return !folders || text.includes('*/') || folders.some((folder) => text.includes(basename(folder)));
+}
+
+/** `file` may be a shell pattern. */
+export function mayBeAdr(file: string): boolean {
+  const root = /\.(mdx?|markdown)$|\*$/i.test(file) && gatedRoot(file);
+  if (!root) return false;
+  const [start = ''] = file.normalize('NFC').split(/[*?[{]/);
+  return adrFolders(root)?.some((folder) => start.startsWith(folder) || folder.startsWith(start)) ?? true;
+}
+
+/** Undefined where the config is not plain JSON. */
+function adrFolders(root: string): string[] | undefined {
+  try {
+    const dirs: string[] = JSON.parse(readFileSync(join(root, CONFIG_PATH), 'utf8')).adr?.dirs ?? ['docs/adr'];
+    return dirs.map((dir) => resolve(root, dir.trim().replaceAll('\\', '/')).normalize('NFC'));
+  } catch {
+    return undefined;
+  }
+}
