@@ -36,7 +36,8 @@ export async function handoff({ file, write, json }: { file?: string; write?: bo
   const last = readModeRecords(standing.added).handoffs.at(-1);
   const written = text === undefined ? last?.sections : readHandoff(text);
   const sections = written ?? blankHandoff(designOf(standing.approvals));
-  if (!write) return show(work, sections, last, json);
+  if (!write)
+    return show(work, sections, file === undefined && last?.content === work.content ? last : undefined, json);
 
   const again = `git gates handoff --write${file === undefined ? '' : ` ${shellQuote(file)}`}`;
   const fix = `Fill in ${path}, then run: ${again}`;
@@ -57,9 +58,10 @@ function draftPath({ policy, range, added }: Standing): string {
   return `${policy.scope.plans}/.handoff-${branch}-${(first?.id ?? range.base).slice(-6)}.md`;
 }
 
-function show({ repo, standing, content }: CommittedWork, sections: Sections, last?: Handoff, json?: boolean): number {
+/** A fresh record is shown as it is. */
+function show({ repo, standing, content }: CommittedWork, draft: Sections, fresh?: Handoff, json?: boolean): number {
   const facts = handoffFacts(repo, standing, content);
-  const fresh = last?.content === content ? last : undefined;
+  const sections = fresh?.sections ?? draft;
   const ledger = fresh?.ledger ?? storedLedger(repo, standing, configInForce(repo, standing));
   if (json) printJson({ record: fresh?.id ?? null, ...facts, sections, ledger });
   else print(formatHandoff(facts, sections, ledger));

@@ -25,7 +25,8 @@ export interface WorkContext {
   forbidden: string[];
 }
 
-const PATH_LIKE = /[\p{L}\p{N}_@.*/[\]-]+/gu;
+// Japanese puts no space around a path, so the runs of ASCII are tried as well.
+const PATH_LIKE = [/[\p{L}\p{N}_@.*/[\]-]+/gu, /[\w@.*/-]+/g];
 const SAYS_NOTHING = new Set(['', 'index', 'main', 'mod', 'lib', 'init']);
 
 /** All comes from the approvals and the repository, so a clone without the plan has the same context. */
@@ -43,9 +44,7 @@ export function contextOf(repo: Repo, { approvals }: Standing, config: Config): 
     tests: existing.filter((path) => isTestFile(path) && subjects.has(subjectOf(path))),
     conditions: approvals.flatMap(({ conditions = [] }) => conditions),
     adrs: readWorkingIndex(repo, config.adr.dirs)
-      .records.filter(
-        ({ status, source }) => isInForce(status) && source.text.normalize('NFC').match(PATH_LIKE)?.some(namesTarget),
-      )
+      .records.filter(({ status, source }) => isInForce(status) && wordsOf(source.text).some(namesTarget))
       .map(({ label, path, title }) => ({ id: label, path, title })),
     commands: Object.entries(config.checks).map(([name, { run }]) => ({ name, run })),
     forbidden: approvals.flatMap(({ forbidden }) => forbidden.map(({ path }) => path)),
@@ -70,6 +69,8 @@ export function formatContext(title: string, context: WorkContext): string {
     ]),
   ]);
 }
+
+const wordsOf = (text: string) => [...new Set(PATH_LIKE.flatMap((word) => text.normalize('NFC').match(word) ?? []))];
 
 /** What a file and its tests share: `tax` for `tax.ts`, `test_tax.py`, `TaxTest.java` and `tax/index.ts`. */
 function subjectOf(path: string): string {

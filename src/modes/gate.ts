@@ -9,7 +9,8 @@ import { hasNeed, type Need } from './needs.ts';
 import type { Handoff, Review } from './records.ts';
 import type { Proof } from './test-first.ts';
 
-const REVIEW_STEPS = 'Give a fresh reviewer the output of: git gates review prompt\nThen: git gates review record FILE';
+const REVIEW_STEPS =
+  'Give a fresh reviewer the output of: git gates review prompt\nRecord the answer: git gates review record FILE';
 const waiverOf = (need: Need) => `have a person run: git gates waive mode/${need} --reason TEXT`;
 
 const block = (need: Need, message: string, fix: string, more?: Partial<Finding>): Finding => ({

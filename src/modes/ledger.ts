@@ -7,7 +7,6 @@ import { checkTree } from '../evidence/run.ts';
 import { readResult, resultKeys } from '../evidence/store.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
-import type { Finding } from '../report/finding.ts';
 import { shortId } from '../report/text.ts';
 import type { Handoff } from './records.ts';
 import type { Proof } from './test-first.ts';
@@ -33,8 +32,7 @@ export async function runLedger(repo: Repo, standing: Standing, config: Config) 
   const ledger: Ledger = results.filter(isProven).map(({ command, exit, log }) => {
     return { type: 'check', command, exit, excerpt: excerptOf(repo, log && tailOf(log)) };
   });
-  const findings: Finding[] = results.flatMap(resultFindings);
-  return { ledger, findings };
+  return { ledger, findings: results.flatMap(resultFindings) };
 }
 
 export function proofLedger(repo: Repo, proof: Proof): Ledger {

@@ -15,9 +15,9 @@ const LONGEST_NAME = 80;
 const BULLET = /^\s*(?:[-*+>]|\d{1,3}[.)])(?:\s+|$)/;
 const MARK = 'TODO|TBD|TBA|TBC|FIXME|WIP|X{3,}';
 const OPENS_WITH_MARK = new RegExp(`^(?:${MARK})(?![\\w-])(?! list)`);
-const ENDS_WITH_MARK = new RegExp(`(?:^|[:—–→|-] ?)(?:${MARK}|未定|未記入)[ .|]{0,3}$`, 'i');
+const ENDS_WITH_MARK = new RegExp(`(?:[:—–→|] ?| - )(?:${MARK}|未定|未記入)[ .|]{0,3}$`, 'i');
 const STAND_IN = new RegExp(
-  `^(?:(?:${MARK})(?: ?:.*)?|<[^<>]*>|\\[[^[\\]]*\\]|\\{\\{.*\\}\\}|placeholder|lorem ipsum.*|later|pending|unknown|` +
+  `^(?:(?:${MARK})(?: ?:.*)?|<(?!http)[^<>]*>|\\[[^[\\]]*\\]|\\{\\{.*\\}\\}|placeholder|lorem ipsum.*|later|pending|unknown|` +
     'to be (?:determined|decided|defined|written|done|added|filled in)|(?:fill|write) (?:me |this )?(?:in|here|later).{0,12}|' +
     'coming soon|未定|未記入|未記載|検討中|要検討|要確認|後日(?:記載|記入)?|(?:あと|後)で(?:書く|記載|記入)?|ここに.{0,30}(?:書く|記載|記入).{0,8})$',
   'i',
@@ -65,17 +65,20 @@ export const isPlaceholder = (text: string): boolean => wordedLines(text).every(
 /** The first line that is still to be written. */
 export const firstPlaceholder = (text: string): string | undefined => wordedLines(text).find(standsIn);
 
+/** Headings, and the head of a table, only say what is to come. */
 function wordedLines(text: string): string[] {
+  const isTableRule = (line = '') => line.includes('|') && line.includes('-') && /^[\s|:-]+$/.test(line);
   return text
     .split('\n')
-    .filter((line) => !/^#{1,6} /.test(line))
-    .map((line) => withoutDecoration(line.normalize('NFKC').replace(BULLET, '')))
-    .filter((line) => /[\p{L}\p{N}]/u.test(line));
+    .filter((line, index, lines) => !/^#{1,6} /.test(line) && !isTableRule(lines[index + 1]))
+    .map((line) => line.replace(BULLET, '').trim())
+    .filter((line) => /[\p{L}\p{N}]/u.test(line.replace(/^\[x\]/i, '')));
 }
 
 function standsIn(line: string): boolean {
-  const bare = line.slice(0, 300).replace(/^[(`_*]{1,3}|[)`_*.。!]{1,5}$/g, '');
-  return STAND_IN.test(bare) || OPENS_WITH_MARK.test(bare) || ENDS_WITH_MARK.test(line.slice(-30));
+  const plain = (text: string) => withoutDecoration(text.normalize('NFKC'));
+  const bare = plain(line.slice(0, 300)).replace(/^[(`_*]{1,3}|[)`_*.。!]{1,5}$/g, '');
+  return STAND_IN.test(bare) || OPENS_WITH_MARK.test(bare) || ENDS_WITH_MARK.test(plain(line.slice(-30)));
 }
 
 function plainName(heading: string): string {

@@ -26,7 +26,7 @@ export function reviewPrompt(repo: Repo, standing: Standing, content: string): s
     titleOf(approvals),
     ...formatDesign(designOf(approvals), '###'),
     bullets(approvals.flatMap(({ conditions = [] }) => conditions.map((text) => `Approved on condition: ${text}`))),
-    fileBullets(approvals.flatMap(({ entries }) => entries)),
+    approvals.length > 0 ? `### Files to change\n\n${fileBullets(approvals.flatMap(({ entries }) => entries))}` : '',
   ];
   return documentOf([
     readTemplate('review-prompt.md')

@@ -32,23 +32,23 @@ test('light: a file list is all that two files need', () => {
   assert.is(assertPassed(repo.push()).stderr.match(/gates/g).length, 1);
 });
 
-test('standard: a goal and a test approach, then a handoff', () => {
+test('standard: a goal and a test approach, then a handoff', async () => {
   const repo = shop();
   approve(repo, '## Goal\n\nThree parts.\n\n## Test approach\n\nTBD\n', '- add: src/');
   repo.commit(numbered(3));
   handOff(repo);
-  assertBlocksAlone(repo, 'mode/design', 'git gates plan approve plans/work.md');
+  await assertBlocksAlone(repo, 'mode/design', 'git gates plan approve plans/work.md');
   assertBlocked(repo.push(), 'Test approach', 'The mode is standard: 3 files');
   approve(repo, GOAL, '- add: src/');
   assertPassed(repo.push());
 
   repo.commit({ 'src/part-0.ts': 'edited\n' });
-  assertBlocksAlone(repo, 'mode/handoff', 'git gates handoff --write');
+  await assertBlocksAlone(repo, 'mode/handoff', 'git gates handoff --write');
   assertPassed(repo.gates('handoff', '--write'));
   assertPassed(repo.push());
 });
 
-test('high-risk: status leads through the five phases to an accepted push', () => {
+test('high-risk: status leads through the five phases to an accepted push', async () => {
   const repo = shop();
   const phase = () => repo.json('status').phase;
   assert.is(phase(), 'context');
@@ -69,19 +69,19 @@ test('high-risk: status leads through the five phases to an accepted push', () =
     evidence: 'met',
     'human approval': 'met',
   });
-  assertBlocksAlone(repo, 'mode/review', 'git gates review prompt');
+  await assertBlocksAlone(repo, 'mode/review', 'git gates review prompt');
   review(repo, 'major');
   assertPassed(repo.gates('status'), 'Phase: verify and hand off', 'CONDITIONAL', 'Zero is lost');
   assertPassed(repo.push(), 'mode/review');
 });
 
-test('critical: a rollback plan too, and a fresh clone gives the same verdicts', () => {
+test('critical: a rollback plan too, and a fresh clone gives the same verdicts', async () => {
   const repo = shop({ risk: 'critical' });
   assertPassed(approve(repo, DESIGN, FIX_LIST), 'not written: Rollback plan');
   repo.commit({ ...FIX, ...FIX_TEST });
   review(repo);
   handOff(repo);
-  assertBlocksAlone(repo, 'mode/rollback', 'git gates plan approve');
+  await assertBlocksAlone(repo, 'mode/rollback', 'git gates plan approve');
   assertPassed(repo.push('HEAD', '--no-verify'));
   assert.equal(repo.clone('--branch', 'work').json('verify'), repo.json('verify'));
 
@@ -92,13 +92,13 @@ test('critical: a rollback plan too, and a fresh clone gives the same verdicts',
   assert.equal(verdict, repo.json('verify'));
 });
 
-test('a high-risk change needs its own branch, and reaches the target by a merge', () => {
+test('a high-risk change needs its own branch, and reaches the target by a merge', async () => {
   const repo = shop({ branch: 'main' });
   approve(repo, DESIGN, FIX_LIST);
   repo.commit({ ...FIX, ...FIX_TEST });
   review(repo);
   handOff(repo);
-  assertBlocksAlone(repo, 'mode/branch', 'git switch --create');
+  await assertBlocksAlone(repo, 'mode/branch', 'git switch --create');
   repo.git('switch', '--create', 'tax');
   assertPassed(repo.push());
   assertBlocked(repo.push('HEAD:main'), 'mode/branch');
@@ -107,7 +107,7 @@ test('a high-risk change needs its own branch, and reaches the target by a merge
   assertPassed(repo.push());
 });
 
-test('an agent that may approve can neither approve a high-risk change nor lower it', () => {
+test('an agent that may approve can neither approve a high-risk change nor lower it', async () => {
   const repo = shop({ config: { approval: { allowAgents: true } } });
   repo.write({ 'plans/work.md': `# Tax\n\n${DESIGN}\n## Files to change\n\n${FIX_LIST}\n` });
   const asAgent = (...flags) => repo.gatesWith({ env: { CURSOR_AGENT: '1' } }, 'plan', 'approve', '--yes', ...flags);
@@ -116,7 +116,7 @@ test('an agent that may approve can neither approve a high-risk change nor lower
   repo.commit({ ...FIX, ...FIX_TEST });
   review(repo);
   handOff(repo);
-  assertBlocksAlone(repo, 'mode/approval', 'git gates plan approve --again');
+  await assertBlocksAlone(repo, 'mode/approval', 'git gates plan approve --again');
   assertPassed(repo.gates('plan', 'approve', '--again', '--yes'));
   assertPassed(repo.push());
 });

@@ -1,4 +1,6 @@
 import * as assert from 'uvu/assert';
+import { openRepo } from '../../src/git/repo.ts';
+import { judgeCommit } from '../../src/verdict/local.ts';
 import { assertPassed } from '../support/assert.ts';
 import { gatedRepo, type TestRepo } from '../support/repo.ts';
 import type { Files } from '../support/sandbox.ts';
@@ -59,12 +61,19 @@ export function handOff(repo: TestRepo) {
   return assertPassed(repo.gates('handoff', '--write', 'plans/handoff.txt'));
 }
 
-export const findingsOf = (repo: TestRepo, code: string, ...command: string[]) =>
-  repo.json(...(command.length > 0 ? command : ['verify'])).findings.filter((finding) => finding.code === code);
+/** The verdict on HEAD, in this process. */
+export const verdictOf = (repo: TestRepo, evidence = 'run') =>
+  judgeCommit(openRepo(repo.root), 'HEAD', undefined, { evidence, quiet: true });
+
+/** The findings with this code, each as `severity: message`. */
+export async function said(repo: TestRepo, code: string, evidence?: string) {
+  const { findings } = await verdictOf(repo, evidence);
+  return findings.filter((finding) => finding.code === code).map(({ severity, message }) => `${severity}: ${message}`);
+}
 
 /** Nothing else blocks, and the fix names this command. */
-export function assertBlocksAlone(repo: TestRepo, code: string, fix: string) {
-  const blocks = repo.json('verify').findings.filter(({ severity }) => severity === 'block');
+export async function assertBlocksAlone(repo: TestRepo, code: string, fix: string) {
+  const blocks = (await verdictOf(repo)).findings.filter(({ severity }) => severity === 'block');
   assert.equal(
     blocks.map((finding) => finding.code),
     [code],

@@ -1,0 +1,48 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { judgeHandoffs } from '../../src/modes/gate.ts';
+import { readHandoff, unwrittenSections } from '../../src/modes/handoff.ts';
+import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { approve, DESIGN, FIX, FIX_LIST, FIX_TEST, HANDOFF, SUITE, shop } from './support.ts';
+
+test('the draft lists the requirements, and is recorded with a ledger once it is written and the checks pass', () => {
+  const repo = shop();
+  approve(repo, `${DESIGN}\n## Acceptance criteria\n\n- 105.9 gives 105\n- Zero stays\n`, FIX_LIST);
+  repo.commit({ 'pay/tax.ts': 'wrong\n', ...FIX_TEST });
+  const [draft] = /plans\/\S+\.md/.exec(assertBlocked(repo.gates('handoff', '--write')).stdout);
+  repo.write({ [draft]: repo.read(draft).replace('— TODO', '— met').replace(/^TODO/gm, 'None') });
+  assertBlocked(repo.gates('handoff', '--write'), 'placeholder: Zero stays — TODO');
+  repo.write({ [draft]: repo.read(draft).replace('— TODO', '— not met') });
+  assertBlocked(repo.gates('handoff', '--write'), 'evidence/failed');
+  assert.not(repo.has('.gates/handoffs'));
+
+  repo.commit(FIX);
+  assertPassed(repo.gates('handoff', '--write'));
+  assertPassed(repo.push('HEAD', '--no-verify'));
+  const { sections, ledger, changes, mode } = repo.clone('--branch', 'work').json('handoff');
+  assert.is(sections.requirements, '- 105.9 gives 105 — met\n- Zero stays — not met');
+  assert.equal(ledger, [
+    { type: 'test-first', command: SUITE, exit: 1, excerpt: "Failed on the base's source.\nreading the rule" },
+    { type: 'check', command: SUITE, exit: 0, excerpt: 'reading the rule\nrounded down' },
+  ]);
+  assert.equal([mode, changes.map(({ path }) => path)], ['high-risk', ['pay/tax.ts', 'test/tax.sh']]);
+  assert.equal(readHandoff(repo.gates('handoff').stdout), sections);
+});
+
+test('a missing section or a placeholder is named', () => {
+  const problemsIn = (text: string) => unwrittenSections(readHandoff(text));
+  assert.equal(problemsIn(HANDOFF.replaceAll('\n', '\r\n').toUpperCase()), []);
+  assert.equal(problemsIn(HANDOFF.replace('## Compromises', '## Other')), ['"Compromises" is missing or empty']);
+  assert.equal(problemsIn(HANDOFF.replace('Discounts.', '- Discounts\n- 未定')), [
+    '"Later candidates" still has a placeholder: 未定',
+  ]);
+  assert.equal(problemsIn(HANDOFF.replace(/- Tax.*/, 'None')), ['"Requirements and results" is missing or empty']);
+});
+
+test('the gate refuses a record that holds a placeholder, however it was made', () => {
+  const recorded = (text: string) => [{ id: 'h', content: 'now', sections: readHandoff(text) }];
+  assert.equal(judgeHandoffs('standard', recorded(HANDOFF), 'now'), []);
+  assert.match(judgeHandoffs('standard', recorded(HANDOFF.replace('None', 'TBD')), 'now')[0].message, 'Known issues');
+});
+
+test.run();
