@@ -26,7 +26,10 @@ export function findFields(outline: Outline): Field[] {
     const isSubtitle = index === 0 && !kind && !stated.has('status') && !isBodyHeading(heading.text);
     let found: Field[] = [];
     if (kind === 'metadata' || isSubtitle) found = labelledFields(rows, heading.below, end);
-    else if (kind === 'links') found = labelledFields(rows, heading.below, end).filter(({ name }) => isRelation(name));
+    else if (kind === 'links')
+      found = labelledFields(rows, heading.below, end).filter(
+        ({ name, value }) => isRelation(name) && /\d|\]/.test(value),
+      );
     else if (kind && (kind === 'status' ? heading === statusHeading : heading.level <= 3))
       found = sectionFields(rows, heading, kind, end);
     // A status below one in the header is a remark on it; a second date or title belongs to an addendum.

@@ -1,5 +1,5 @@
 import { type Field, spanOf } from './field.ts';
-import { type FieldName, fieldNamed, RELATION_WORDS } from './labels.ts';
+import { type FieldName, fieldNamed, isRelation, RELATION_WORDS } from './labels.ts';
 import { isTableRule, tableFields } from './table-fields.ts';
 
 const BULLET = /^[\s>]*(?:[-*+－＊]\s+|[・•]\s*|\d{1,3}[.)]\s+)/;
@@ -53,7 +53,11 @@ export function lineFields(rows: readonly string[], from: number, end: number): 
     for (const field of fieldsOnRow(rows[row] as string, row)) fields.push(field);
     const field = fields.at(-1) as Field;
     const isList = field.value === '';
-    while (row + 1 < to && continues(rows, first, row + 1, isList)) append(field, rows[++row] as string, row);
+    // `Supersedes:`, a blank row, and its list.
+    if (isList && isRelation(field.name) && isBlank(rows[row + 1]) && row + 2 < to && isListItem(rows, first, row + 2))
+      row++;
+    while (row + 1 < to && ((isList && isListItem(rows, first, row + 1)) || isWrapped(rows, row + 1, field)))
+      append(field, rows[++row] as string, row);
   }
   return fields;
 }
@@ -81,16 +85,20 @@ function fieldsOnRow(text: string, row: number): Field[] {
   return fields;
 }
 
-/** A wrapped line belongs to the one above, whatever word it starts with. */
-function continues(rows: readonly string[], first: number, row: number, isList: boolean): boolean {
+function isListItem(rows: readonly string[], first: number, row: number): boolean {
   const text = rows[row] as string;
-  if (isBlank(text) || startsTable(rows, row)) return false;
-  if (BULLET.test(text)) {
-    const isNested = indentOf(text) > indentOf(rows[first]) || !BULLET.test(rows[first] as string);
-    return isList && isNested && !labelAt(text, textStart(text));
-  }
+  const isNested = indentOf(text) > indentOf(rows[first]) || !BULLET.test(rows[first] as string);
+  return BULLET.test(text) && isNested && !labelAt(text, textStart(text));
+}
+
+/** A wrapped line of prose belongs to the one above, whatever word it starts with. */
+function isWrapped(rows: readonly string[], row: number, { name, value }: Field): boolean {
+  const text = rows[row] as string;
+  if (BULLET.test(text) || isBlank(text) || startsTable(rows, row)) return false;
   const label = labelAt(text, textStart(text));
-  return !label || (!label.hasColon && /^[a-z]/.test(label.label));
+  const isMidSentence = /(?:,| [a-z]+)$/.test((rows[row - 1] as string).trimEnd().slice(-30));
+  if (label) return !label.hasColon && (/^[a-z]/.test(label.label) || (name === 'note' && isMidSentence));
+  return name === 'note' || value === '' || isMidSentence || !/^[A-Z][a-z]*\b/.test(text);
 }
 
 function append(field: Field, text: string, row: number): void {

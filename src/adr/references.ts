@@ -49,7 +49,7 @@ const NEXT_ITEM = /^(?:[^().:;。—–]|\([^()]*\)|\.(?=\w)){0,200}$/;
 const JOINER_AT_END = /(?:[,、&+·/]|\band|および|及び|と)[\s*_`]*(?:(?:the |part|section|§)[^,]{0,40})?$/i;
 const ORDINARY_WORD =
   /^(?:of|in|by|and|or|the|from|to|with|for|per|via|on|as|at|also|both|only|all|parts?|part(?:ial)?ly|partial|mostly|largely|fully|earlier|previous|old|new|our|record|decision|adrs?)$/i;
-const ELSEWHERE = /^ (?:in|of|from) (?:the )?`?(?:[\w.]+\/[\w.-]+|[\w.-]+`? repo)/;
+const ELSEWHERE = /^ (?:\((?=\S+ repo)|\(?(?:in|of|from) )(?:the )?`?([\w.-]+\/[\w.-]+|[\w.-]+(?=`? repo))/;
 const LONGEST_VALUE = 4000;
 
 export const saysNone = (value: string): boolean => NONE.test(value.slice(0, 100).normalize('NFKC'));
@@ -94,7 +94,7 @@ export const wordsOf = (text: string): string => text.replace(DATE, '').replace(
 /** The `other-repo` of `other-repo ADR-0003`. */
 function ownerOf(before: string, after: string): string {
   const word = /(?<![\w./-])([a-z][\w./-]*[\w])`?(?:'s)?[ /#:]$/i.exec(before.slice(-100))?.[1];
-  return word && !ORDINARY_WORD.test(word) ? word : (ELSEWHERE.exec(after)?.[0].replace(/^ \w+ /, '') ?? '');
+  return word && !ORDINARY_WORD.test(word) ? word : (ELSEWHERE.exec(after)?.[1] ?? '');
 }
 
 function referenceOf({ 0: text, groups = {} }: RegExpExecArray, definitions: LinkDefinitions): Reference | undefined {

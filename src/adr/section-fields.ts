@@ -20,7 +20,18 @@ export function sectionFields(rows: readonly string[], heading: Heading, name: F
     if (!value) found.unshift({ ...spanOf('', heading.below - 1, 0), ...own });
     else found[found.findIndex(({ row }) => row === value.row)] = { ...value, ...own };
   }
-  return name === 'status' ? found : found.filter((field) => field.name !== 'note');
+  return name === 'status' ? withSuccessorBelow(found) : found.filter((field) => field.name !== 'note');
+}
+
+/** "Superseded", and in the next paragraph "See ADR-0012". */
+function withSuccessorBelow(fields: readonly Field[]): Field[] {
+  return fields.map((field, index) => {
+    const above = fields[index - 1];
+    const followsBareWord = above?.name === 'status' && /^\W*super[sc]eded\W*$/i.test(above.value);
+    const lead = /^(?:see:? |by |(?=\[))/i.exec(field.value)?.[0];
+    if (!followsBareWord || field.name !== 'note' || lead === undefined) return field;
+    return { ...field, value: `Superseded by ${field.value.slice(lead.length)}` };
+  });
 }
 
 /** The first paragraph, or the latest entry of a dated history. */

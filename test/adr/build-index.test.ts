@@ -43,6 +43,8 @@ test('what a Supersedes field says decides how the old record stands', () => {
       '—',
       'other-repo ADR-0001',
       'acme/shop#1',
+      'ADR-0001 (billing repo)',
+      'ADR-0001 in acme/billing',
       'PR #1',
       '[ADR-0001](https://example.test/0001-x.md)',
       'rule 1 of the handbook',
@@ -84,10 +86,25 @@ test("a note on the old record's status counts only when it says so plainly", ()
       assert.is(statuses({ '0001-x.md': section(1, note), '0002-x.md': section(2, 'Accepted') })[0], status, note);
 });
 
+test('prose in the header changes nothing', () => {
+  for (const prose of [
+    '\nThe old cache was superseded by ADR-0002.',
+    '\n\nThe old cache was\nSuperseded by ADR-0002',
+    '\n\nIt lasted a year.\nsuperseded by ADR-0002',
+  ])
+    assert.is(
+      statuses({ '0001-x.md': `# T\n\nStatus: Accepted${prose}\n`, '0002-x.md': strict(2) })[0],
+      'current',
+      prose,
+    );
+});
+
 test('the successor is found wherever a style names it', () => {
   for (const old of [
     section(1, 'Supersedes [0](0000-x.md)\n\nSuperceded by [2. Choice](0002-x.md)'),
     section(1, 'Superseded (see ADR-0002)'),
+    section(1, 'Superseded\n\nSee [the next](0002-x.md).'),
+    section(1, 'Superseded by:\n\n- [the next](0002-x.md)'),
     section(1, 'Superseded by [new]\n\n[new]: 0002-x.md'),
     section(1, 'Superseded by [ADR-0002](0002-x.md) (2026-11-01): search is live now, as ADR-0003 asked.'),
     section(1, '置き換え済み（2026-10-16、ADR 0002）。ADR-0003 も参照。'),

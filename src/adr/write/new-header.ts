@@ -28,7 +28,7 @@ export function headerLike(model: AdrRecord, mates: readonly AdrRecord[], { titl
     const id = (number && ID_IN_TITLE.exec(example)?.[0]) || '';
     const inModel = (digits: string) =>
       digits.startsWith('0') || digits === model.number ? number : number.replace(/^0+(?=\d)/, '');
-    return id.replace(/\d+[a-z]?(?=\D*$)/, inModel) + title;
+    return id.replace(/\d+[a-z]?(?=\D*$)/, inModel).replace(/\w$/, '$&: ') + title;
   };
   const freshValue = (field: Field) => {
     if (field.name === 'status') return statusWord('Proposed', field, mates);
