@@ -41,13 +41,14 @@ export function describeRecords(chosen: ReadonlySet<JudgedWork>, { records, stan
     }
     const replaced = records.get(record.replaces ?? '')?.record;
     const changed = [...(changes.get(record.id)?.values() ?? [])];
-    const { plan, decision, conditions = [], reason } = record;
+    const { plan, decision, conditions = [], reason, lowered } = record;
     plans.push({
       ...common,
       title: plan.title,
       decision,
       conditions,
       reason,
+      lowered,
       planned: plannedOf(record, changed),
       changed,
       replacedBy: successors.get(record.id),

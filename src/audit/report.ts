@@ -1,3 +1,4 @@
+import type { PlanRecord } from '../approval/record.ts';
 import type { EvidenceState } from '../evidence/trailers.ts';
 import type { ChangeKind } from '../git/diff.ts';
 import type { EntryKind } from '../plan/plan.ts';
@@ -72,6 +73,8 @@ export interface AuditedPlan extends AuditedRecord {
   conditions: readonly string[];
   /** Why it was rejected. */
   reason?: string;
+  /** The approver took the change for less risky than its files say. */
+  lowered?: PlanRecord['lowered'];
   planned: (PlanLine & { changed: number })[];
   /** The net change of the plan's commits. `entry` is the path of the planned line that covers a file. */
   changed: { path: string; kind: ChangeKind; entry?: string; outside?: true }[];

@@ -13,12 +13,13 @@ export const UNPROVEN = 'audit/not-rerun';
 /** Runs the checks of each commit's own config on its own tree, in a copy, and holds the results against its trailers. */
 export async function rerun(root: string, chosen: ReadonlyMap<AuditedCommit, Node>, show: (step: string) => void) {
   const repo = openRepo(root);
-  const testable = [...chosen].filter(([, { policy, isRecordsOnly }]) => policy.config && !isRecordsOnly);
+  const testable = [...chosen].flatMap(([commit, { id, tree, policy, isRecordsOnly }]) =>
+    policy.config && !isRecordsOnly ? { commit, id, tree, config: policy.config } : [],
+  );
   const byTree = new Map<string, CheckResult[]>();
-  for (const [index, [commit, { id, tree, policy }]] of testable.entries()) {
-    if (!policy.config) continue;
+  for (const [index, { commit, id, tree, config }] of testable.entries()) {
     show(`Testing ${shortId(id)} again, ${index + 1} of ${testable.length}`);
-    const request = { ...policy.config, tree, commit: id, force: true, inCopy: true, quiet: true };
+    const request = { ...config, tree, commit: id, force: true, inCopy: true, quiet: true };
     const results = byTree.get(tree) ?? (await checkTree(repo, request));
     byTree.set(tree, results);
     if (results.length > 0) commit.outcome = withResults(commit.outcome, results);

@@ -4,6 +4,8 @@ import { isApproval, type PlanRecord, unreplaced } from '../approval/record.ts';
 import { isRecordPath, LOCK_FILES } from '../config/paths.ts';
 import type { Config } from '../config/schema.ts';
 import type { Change } from '../git/diff.ts';
+import { assess } from '../modes/assess.ts';
+import { modesMatter, needsPlan } from '../modes/needs.ts';
 import type { Finding } from '../report/finding.ts';
 import { judgeScope } from '../scope/gate.ts';
 import { Grants } from '../scope/grants.ts';
@@ -77,6 +79,7 @@ function judgeChanges(work: Work, all: readonly Change[], approvals: readonly Pl
     changes,
     approvals,
     adopting: isAdopting(work),
+    planOptional: modesMatter(config) && !needsPlan(assess(paths, approvals, config.modes.risk).mode, config),
     exempt: config.scope.exempt,
     // The push read these files to be sure; here their names and the planned files around them must do.
     workspaceLocks: new Set(paths.filter((path) => LOCK_FILES.has(basename(path)))),

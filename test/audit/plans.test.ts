@@ -87,6 +87,18 @@ test('naming a plan that was never recorded covers nothing', async () => {
   assert.equal(await trailOf(repo, 'main..'), ['Made up: passed gap scope/no-plan approval/invalid']);
 });
 
+test('a change that is too small to need a plan is no gap', async () => {
+  const repo = gatedRepo({ config: { scope: { planFrom: 'light' } } });
+  forge(repo, { a: '1' }, `One file\n\n${claim()}`);
+  forge(repo, { b: '1' }, `Another\n\n${claim()}`);
+  forge(repo, { c: '1', d: '1' }, `Two files\n\n${claim()}`);
+  assert.equal(await trailOf(repo, 'main..'), [
+    'Two files: passed gap scope/no-plan',
+    'Another: passed',
+    'One file: passed',
+  ]);
+});
+
 test('a waiver excuses what came before it and stays in view', async () => {
   const repo = gatedRepo();
   forge(repo, { 'src/tax.ts': 'rounded' }, 'Hotfix');

@@ -10,7 +10,13 @@ import { run, tempFolder } from '../support/sandbox.ts';
 
 const browser = await chromium.launch({
   executablePath: assertPassed(run('sh', ['-c', 'command -v chromium || command -v chromium-browser'])).stdout.trim(),
-  args: ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--no-first-run', '--disable-quic'],
+  args: [
+    '--disable-background-networking',
+    '--disable-component-update',
+    '--disable-sync',
+    '--no-first-run',
+    '--disable-quic',
+  ],
 });
 test.after(() => browser.close());
 

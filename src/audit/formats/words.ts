@@ -77,11 +77,12 @@ export const waiverWords = (waiver: AuditedWaiver): string =>
   `${waiver.gate} waived ${byWords(waiver)}: ${waiver.reason}`;
 
 /** One line for each thing that qualifies a plan. */
-export function remarksOn({ conditions, reason, growth, replacedBy }: AuditedPlan): string[] {
+export function remarksOn({ conditions, reason, lowered, growth, replacedBy }: AuditedPlan): string[] {
   const list = (lines: PlanLine[]) => lines.map(({ kind, path }) => `${kind} ${path}`).join(', ');
   return [
     ...conditions.map((condition) => `Condition: ${condition}`),
     reason && `Reason: ${reason}`,
+    lowered && `Mode lowered from ${lowered.from} to ${lowered.to}: ${lowered.reason}`,
     growth?.added.length && `Scope grew since ${growth.since}: ${list(growth.added)}`,
     growth?.dropped.length && `Dropped since ${growth.since}: ${list(growth.dropped)}`,
     replacedBy && `Replaced by ${replacedBy}`,

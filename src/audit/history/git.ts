@@ -5,7 +5,10 @@ import { tryGit } from '../../git/run.ts';
 import { streamGit, wholeRecords } from '../../git/stream.ts';
 import { detached, remember } from '../remember.ts';
 import { type Commit, timeOf } from './commit.ts';
-import { damaged, type History, readShallow, type Span, type TreePair } from './history.ts';
+import { damaged, type History, inBatches, readShallow, type Span, type TreePair } from './history.ts';
+
+/** diff-tree keeps every top tree that it has read in memory. */
+const PAIRS_PER_PROCESS = 25_000;
 
 export function openGitHistory(folder: string): History {
   const isBare = tryGit({ root: folder }, ['rev-parse', '--is-bare-repository']) === 'true';
@@ -15,7 +18,7 @@ export function openGitHistory(folder: string): History {
     shallow: readShallow(repo.commonDir),
     resolve: async (revision) => resolveCommit(repo, revision),
     walk: (span) => walk(repo, span),
-    diff: (pairs, paths = []) => diff(repo, pairs, paths),
+    diff: (pairs, paths = []) => inBatches(pairs, PAIRS_PER_PROCESS, (batch) => diff(repo, batch, paths)),
     read: async (names) => readObjects(repo, names).map((object) => object?.content),
   };
 }
@@ -47,7 +50,6 @@ async function* walk(repo: Repo, { tip, hidden }: Span): AsyncGenerator<Commit[]
 }
 
 async function diff(repo: Repo, pairs: readonly TreePair[], paths: readonly string[]): Promise<Change[][]> {
-  if (pairs.length === 0) return [];
   const input = pairs.map(([before, after]) => `${before} ${after}\n`).join('');
   const chunks: Buffer[] = [];
   for await (const chunk of streamGit(repo, ['diff-tree', '--stdin', ...RAW_DIFF_FLAGS, '--', ...paths], { input })) {

@@ -59,3 +59,15 @@ export async function readAll(history: History, changes: readonly Change[]): Pro
   });
   return contents;
 }
+
+export async function inBatches<Item, Answer>(
+  items: readonly Item[],
+  size: number,
+  ask: (batch: readonly Item[]) => Promise<Answer[]>,
+): Promise<Answer[]> {
+  const answers: Answer[] = [];
+  for (let start = 0; start < items.length; start += size) {
+    for (const answer of await ask(items.slice(start, start + size))) answers.push(answer);
+  }
+  return answers;
+}

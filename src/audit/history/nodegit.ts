@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Change, ChangeKind } from '../../git/diff.ts';
 import { GatesError } from '../../report/error.ts';
 import { type Commit, parseCommit } from './commit.ts';
-import { type History, readShallow, type Span, type TreePair } from './history.ts';
+import { type History, inBatches, readShallow, type Span, type TreePair } from './history.ts';
 import { type Delta, loadNodeGit, type NodeGit, type Odb, type Repository } from './nodegit-module.ts';
 
 const BATCH = 500;
@@ -21,9 +21,9 @@ export async function openNodeGitHistory(folder: string): Promise<History> {
     shallow: readShallow(repository.commondir()),
     resolve: async (revision) => (await find(`${revision}^{commit}`))?.tostrS(),
     walk: (span) => walk(repository, odb, span),
-    diff: (pairs, paths = []) => inBatches(pairs, (pair) => diff(nodegit, repository, pair, paths)),
+    diff: (pairs, paths = []) => askEach(pairs, (pair) => diff(nodegit, repository, pair, paths)),
     read: (names) =>
-      inBatches(names, async (name) => {
+      askEach(names, async (name) => {
         const id = await find(name);
         return id && content(odb, id);
       }),
@@ -47,7 +47,7 @@ async function* walk(repository: Repository, odb: Odb, { tip, hidden }: Span): A
   for (const id of hidden) walker.hide(id);
   for (;;) {
     const ids = await walker.fastWalk(BATCH).catch(refuse);
-    yield await inBatches(ids, async (id) => parseCommit(id.tostrS(), await content(odb, id)));
+    yield await askEach(ids, async (id) => parseCommit(id.tostrS(), await content(odb, id)));
     if (ids.length < BATCH) return;
   }
 }
@@ -90,12 +90,8 @@ async function content(odb: Odb, id: Parameters<Odb['read']>[0]): Promise<Buffer
   return object.size() === 0 ? Buffer.alloc(0) : object.data().toBuffer(object.size());
 }
 
-async function inBatches<Item, Answer>(items: readonly Item[], ask: (item: Item) => Promise<Answer>) {
-  const answers: Answer[] = [];
-  for (let start = 0; start < items.length; start += BATCH) {
-    answers.push(...(await Promise.all(items.slice(start, start + BATCH).map(ask))));
-  }
-  return answers;
+function askEach<Item, Answer>(items: readonly Item[], ask: (item: Item) => Promise<Answer>): Promise<Answer[]> {
+  return inBatches(items, BATCH, (batch) => Promise.all(batch.map(ask)));
 }
 
 function refuse(error: Error): never {
