@@ -1,3 +1,5 @@
+import { remembered } from './remembered.ts';
+
 export type RelationKind = 'supersedes' | 'supersededBy' | 'amends' | 'amendedBy';
 export type FieldName = 'status' | 'date' | 'title' | RelationKind;
 
@@ -27,19 +29,13 @@ const ANY_LABEL = new RegExp(`^(?:${NAMES.map((name) => `(${LABELS[name]})`).joi
 
 export const isRelation = (name: string): name is RelationKind => name in RELATION_WORDS;
 
-const namesByLabel = new Map<string, FieldName | undefined>();
-
 /** The field that a label names, whatever its emphasis, emoji, numbering or gloss: `**1. Status (状態):**`. */
-export function fieldNamed(label: string): FieldName | undefined {
+export const fieldNamed = remembered((label): FieldName | undefined => {
   if (label.length > 60) return undefined;
-  // A folder repeats the same few labels.
-  if (!namesByLabel.has(label)) {
-    const words = label
-      .normalize('NFKC')
-      .replace(/ ?[({/].*| ?<\/?\w+>/g, '')
-      .replace(/^[^A-Za-z\u3040-\u9fff]+|[^A-Za-z\u3040-\u9fff]+$/g, '');
-    const match = ANY_LABEL.exec(words);
-    namesByLabel.set(label, match ? NAMES.find((_, index) => match[index + 1]) : undefined);
-  }
-  return namesByLabel.get(label);
-}
+  const words = label
+    .normalize('NFKC')
+    .replace(/ ?[({/].*| ?<\/?\w+>/g, '')
+    .replace(/^[^A-Za-z\u3040-\u9fff]+|[^A-Za-z\u3040-\u9fff]+$/g, '');
+  const match = ANY_LABEL.exec(words);
+  return match ? NAMES.find((_, index) => match[index + 1]) : undefined;
+});

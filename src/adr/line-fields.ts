@@ -1,5 +1,6 @@
 import { type Field, spanOf } from './field.ts';
 import { type FieldName, fieldNamed, isRelation, RELATION_WORDS } from './labels.ts';
+import { remembered } from './remembered.ts';
 import { isTableRule, tableFields } from './table-fields.ts';
 
 const BULLET = /^[\s>]*(?:[-*+－＊]\s+|[・•]\s*|\d{1,3}[.)]\s+)/;
@@ -18,20 +19,20 @@ const NEXT_ON_ROW =
 /** No header or Status section is longer; a file with no heading is not all header. */
 const MOST_ROWS = 1000;
 
-function labelAt(text: string, from: number) {
-  const rest = text.slice(from, from + 80);
+const labelOpening = remembered((rest) => {
   let unknown: { label: string; name?: FieldName; end: number; hasColon: boolean } | undefined;
   for (const pattern of LABELS) {
     const match = pattern.exec(rest);
     if (!match) continue;
     const label = (match[1] as string).replace(/^[^a-z\u3040-\uffe0]*(?:(?:b|strong)>)?|[\s*_]+$/gi, '');
-    const found = { label, name: fieldNamed(label), end: from + match[0].length, hasColon: pattern === LABELS[0] };
+    const found = { label, name: fieldNamed(label), end: match[0].length, hasColon: pattern === LABELS[0] };
     if (found.name) return found;
     if (found.hasColon) unknown = found;
   }
   return unknown;
-}
+});
 
+const labelAt = (text: string, from: number) => labelOpening(text.slice(from, from + 80));
 const textStart = (text: string) => (BULLET.exec(text) ?? INDENT.exec(text))?.[0].length ?? 0;
 const isBlank = (text = '') => textStart(text) === text.length || RULE.test(text);
 const indentOf = (text = '') => INDENT.exec(text)?.[0].length ?? 0;
@@ -67,9 +68,9 @@ function fieldsOnRow(text: string, row: number): Field[] {
   const fields: Field[] = [];
   for (let from: number | undefined = textStart(text); from !== undefined; ) {
     const found = labelAt(text, from);
-    NEXT_ON_ROW.lastIndex = found?.end ?? text.length;
+    NEXT_ON_ROW.lastIndex = found ? from + found.end : text.length;
     const next = NEXT_ON_ROW.exec(text);
-    const { value, start, end } = spanOf(text, row, found?.name ? found.end : from, next?.index);
+    const { value, start, end } = spanOf(text, row, found?.name ? from + found.end : from, next?.index);
     fields.push({
       name: found?.name ?? 'note',
       form: 'line',

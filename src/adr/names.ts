@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { remembered } from './remembered.ts';
 
 /** What a file's name says about its record. */
 export interface RecordName {
@@ -25,16 +26,10 @@ const LANGUAGE = /[._](?:[a-z]{2}(?:[-_][A-Za-z]{2,4})?)$/;
 
 export const withoutExtension = (path: string): string => path.replace(EXTENSION, '');
 
-const names = new Map<string, RecordName>();
+const ownName = (path: string) => withoutExtension(path.slice(path.lastIndexOf('/') + 1));
 
-export function nameOf(path: string): RecordName {
-  const name = names.get(path) ?? readName(path);
-  names.set(path, name);
-  return name;
-}
-
-function readName(path: string): RecordName {
-  const own = withoutExtension(posix.basename(path));
+export const nameOf = remembered((path): RecordName => {
+  const own = ownName(path);
   // A record may be a folder: `0007-queue/README.md`.
   const stem = (FRONT_PAGE.test(own) ? posix.basename(posix.dirname(path)) : own).normalize('NFC');
   const plain = stem.normalize('NFKC').slice(0, 255);
@@ -44,15 +39,15 @@ function readName(path: string): RecordName {
   const isId = number && (prefix === '' || /adr(?![a-z])/i.test(prefix) || /^0\d\d/.test(number));
   if (!isId) return { id: stem, stem, prefix: '', dated };
   return { id: seriesOf(prefix) ? `${prefix}${number}` : `ADR-${number}`, stem, prefix, number, dated };
-}
+});
 
 /** Empty for the plain `ADR` series. */
-export function seriesOf(prefix: string): string {
-  return prefix
+export const seriesOf = remembered((prefix) =>
+  prefix
     .toLowerCase()
     .replace(/[^a-z\d]/g, '')
-    .replace(/^adr$/, '');
-}
+    .replace(/^adr$/, ''),
+);
 
 /** Equal for every spelling of one id. */
 export function idKey(prefix: string, number: string): string {
@@ -61,20 +56,24 @@ export function idKey(prefix: string, number: string): string {
 
 /** The innermost of `dirs` that holds the path. */
 export function dirOf(path: string, dirs: readonly string[]): string | undefined {
-  const composed = path.normalize('NFC');
-  const holders = dirs.filter((dir) => dir === '.' || composed.startsWith(`${dir.normalize('NFC')}/`));
-  return holders.sort((a, b) => b.length - a.length)[0];
+  let innermost: string | undefined;
+  for (const dir of dirs) {
+    const holds =
+      dir === '.' || path.startsWith(`${dir}/`) || path.normalize('NFC').startsWith(`${dir.normalize('NFC')}/`);
+    if (holds && dir.length > (innermost?.length ?? 0)) innermost = dir;
+  }
+  return innermost;
 }
 
 /** By name alone. A file with neither number nor date must also have a status to be a record. */
 export function mayBeRecord(path: string, dirs: readonly string[]): boolean {
   const dir = EXTENSION.test(path) ? dirOf(path, dirs) : undefined;
   if (dir === undefined) return false;
-  const below = path.split('/').slice(dir === '.' ? 0 : dir.split('/').length);
-  if (below.some((part) => /^(\.|_?templates?$|node_modules$)/i.test(part))) return false;
+  const below = dir === '.' ? path : path.normalize('NFC').slice(dir.normalize('NFC').length + 1);
+  if (/(?:^|\/)(?:\.|_?templates?\/|node_modules\/)/i.test(below)) return false;
   const { stem, prefix, number, dated } = nameOf(path);
-  const isFrontPage = FRONT_PAGE.test(withoutExtension(posix.basename(path)));
-  if (isFrontPage && (below.length === 1 || !(dated || (number && stem !== number)))) return false;
+  const isFrontPage = FRONT_PAGE.test(ownName(path));
+  if (isFrontPage && (!below.includes('/') || !(dated || (number && stem !== number)))) return false;
   if (dated) return true;
   if (number && /[1-9]/.test(number)) return !TEMPLATE_SLUG.test(stem.slice(prefix.length + number.length));
   return !TEMPLATE_WORD.test(stem) && !PLACEHOLDER.test(stem);

@@ -1,4 +1,5 @@
 import { LETTER } from './letters.ts';
+import { remembered } from './remembered.ts';
 
 /** One record that a relation names. */
 export interface Reference {
@@ -52,7 +53,7 @@ const ORDINARY_WORD =
 const ELSEWHERE = /^ (?:\((?=\S+ repo)|\(?(?:in|of|from) )(?:the )?`?([\w.-]+\/[\w.-]+|[\w.-]+(?=`? repo))/;
 const LONGEST_VALUE = 4000;
 
-export const saysNone = (value: string): boolean => NONE.test(value.slice(0, 100).normalize('NFKC'));
+export const saysNone = remembered((value) => NONE.test(value.slice(0, 100).normalize('NFKC')));
 
 export function readReferences(value: string, definitions: LinkDefinitions): References {
   if (saysNone(value)) return { references: [], prose: '' };

@@ -1,5 +1,6 @@
 import { type FieldName, fieldNamed } from './labels.ts';
 import type { Heading, Outline } from './outline.ts';
+import { remembered } from './remembered.ts';
 
 /** What a section can hold: the one field that its heading names, any fields, or relations alone. */
 export type SectionKind = FieldName | 'metadata' | 'links';
@@ -16,11 +17,11 @@ const BODY = /^[^a-z]{0,9}(?:context|decision|summary|background|abstract|背景
 
 export const labelOf = (heading: string): string => heading.split(/[:：]/, 1)[0] ?? '';
 
-export function sectionKind(heading: string): SectionKind | undefined {
+export const sectionKind = remembered((heading): SectionKind | undefined => {
   if (!MAY_HOLD_FIELDS.test(heading)) return undefined;
   if (METADATA.test(heading)) return 'metadata';
   return LINKS.test(heading) ? 'links' : fieldNamed(labelOf(heading));
-}
+});
 
 export const isBodyHeading = (heading: string): boolean => BODY.test(heading);
 

@@ -6,7 +6,9 @@ import { isBodyHeading, MAY_HOLD_FIELDS, sectionKind } from './sections.ts';
 
 export const MAX_ADR_BYTES = 5 * MEGABYTE;
 
-const HEADING_OR_UNDERLINE = /\n {0,3}(?:#|==|--)[^\r\n]*/g;
+const HEADING = /\n {0,3}#[^\r\n]*/g;
+/** A heading that may name a field, or the line under any. */
+const SUSPECT_HEADING = new RegExp(`\\n {0,3}(?:#[^\\r\\n]*?(?:${MAY_HOLD_FIELDS.source})[^\\r\\n]*|==|--)`, 'gi');
 /** The title, a subtitle, and the heading that ends it. */
 const HEADINGS_OF_HEADER = 3;
 
@@ -61,25 +63,17 @@ const decode = (bytes: Buffer) => decodeText(bytes, 'the file', MAX_ADR_BYTES);
 /** Looks for headings in the undecoded bytes. Undefined where fields may reach to the end. */
 function endOfFields(bytes: Buffer): number | undefined {
   const raw = bytes.toString('latin1');
-  let end: number | undefined;
-  let isPastHeader = false;
-  let headings = raw.startsWith('#') ? 1 : 0;
-  HEADING_OR_UNDERLINE.lastIndex = 0;
-  while (HEADING_OR_UNDERLINE.test(raw)) {
-    const stop = HEADING_OR_UNDERLINE.lastIndex;
-    let start = raw.lastIndexOf('\n', stop - 1);
-    let line = raw.slice(start, stop);
-    const isUnderline = !line.includes('#');
-    if (isUnderline) {
-      start = raw.lastIndexOf('\n', start - 1) + 1;
-      line = raw.slice(start, raw.indexOf('\n', start));
-    }
-    const words = MAY_HOLD_FIELDS.test(line) && bytes.toString('utf8', start, start + line.length);
-    if (words && sectionKind(words.replace(/^[\s#]+/, '').trim())) end = undefined;
-    else if (!isUnderline && end === undefined) {
-      isPastHeader ||= ++headings >= HEADINGS_OF_HEADER || isBodyHeading(line);
-      if (isPastHeader) end = stop;
-    }
+  let lastWithFields = 0;
+  SUSPECT_HEADING.lastIndex = 0;
+  for (let found = SUSPECT_HEADING.exec(raw); found; found = SUSPECT_HEADING.exec(raw)) {
+    const isUnderline = !found[0].includes('#');
+    const start = isUnderline ? raw.lastIndexOf('\n', found.index - 1) + 1 : found.index;
+    const words = bytes.toString('utf8', start, isUnderline ? found.index : SUSPECT_HEADING.lastIndex);
+    if (sectionKind(words.replace(/^[\s#]+/, '').trim())) lastWithFields = SUSPECT_HEADING.lastIndex;
   }
-  return end;
+  HEADING.lastIndex = lastWithFields;
+  for (let count = 1, found = HEADING.exec(raw); found; count++, found = HEADING.exec(raw)) {
+    if (count >= HEADINGS_OF_HEADER || isBodyHeading(found[0])) return HEADING.lastIndex;
+  }
+  return undefined;
 }

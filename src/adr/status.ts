@@ -1,4 +1,5 @@
 import { LETTER } from './letters.ts';
+import { remembered } from './remembered.ts';
 
 export const STATUSES = [
   'current',
@@ -52,7 +53,7 @@ export interface StatusWord {
 }
 
 /** The leading word decides. Undefined for an unknown one, and for a template's list of choices. */
-export function leadingStatus(value: string): StatusWord | undefined {
+export const leadingStatus = remembered((value): StatusWord | undefined => {
   const text = value.slice(0, LONGEST).replace(/[！-～]/g, (wide) => wide.normalize('NFKC'));
   let word = wordAt(text, 0);
   if (!word) return bySuccessor(text);
@@ -62,7 +63,7 @@ export function leadingStatus(value: string): StatusWord | undefined {
   const isChoice = other && other.status !== word.status && /^[*_` ]*(?:$|[\\|/,、]|or )/.test(text.slice(other.end));
   if (!isChoice) return word;
   return other.status === 'partial' && word.status === 'current' ? word : undefined;
-}
+});
 
 function wordAt(text: string, from: number): StatusWord | undefined {
   const start = from + (DECORATION.exec(text.slice(from))?.[0].length ?? 0);
