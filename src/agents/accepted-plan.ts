@@ -8,8 +8,8 @@ import { withWorkingTree } from '../git/snapshot.ts';
 import { GatesError } from '../report/error.ts';
 import { count, printable, shellQuote } from '../report/text.ts';
 import { writeAtomic } from '../shell/files.ts';
-import { recordDecision } from '../verdict/decision.ts';
-import { proposalOfPlan, replacedByDefault, withFrozenFiles } from '../verdict/proposal.ts';
+import { proposalToApprove, recordApproval } from '../verdict/approve.ts';
+import { replacedByDefault, withFrozenFiles } from '../verdict/proposal.ts';
 import { asText, type HookInput } from './input.ts';
 import type { Reply } from './reply.ts';
 import type { Session } from './session.ts';
@@ -76,16 +76,10 @@ async function approveIfSet(
     if (standing.policy.agents.acceptedPlan !== 'approve') return {};
     if (standing.policy.approval.signed) return notCounted('Approvals here are signed');
     if (agentId) return notCounted('It was a sub-agent that left plan mode');
-    const proposal = proposalOfPlan(source);
+    const proposal = proposalToApprove(repo, standing, source);
     const entries = await withWorkingTree(repo, (snapshot, tree) => withFrozenFiles(snapshot, tree, proposal.entries));
-    const { plan, forbidden } = proposal;
-    const replaces = replacedByDefault(proposal, standing)?.id;
-    return recordDecision(
-      repo,
-      standing,
-      { decision: 'APPROVED', replaces, plan, entries, forbidden },
-      { how: 'plan-mode' },
-    );
+    const replaced = replacedByDefault(proposal, standing);
+    return recordApproval(repo, standing, { ...proposal, entries }, { how: 'plan-mode', replaced });
   } catch (error) {
     if (error instanceof GatesError) return notCounted(error.message);
     throw error;

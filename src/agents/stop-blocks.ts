@@ -1,4 +1,3 @@
-import type { Standing } from '../approval/standing.ts';
 import { isRecordPath } from '../config/paths.ts';
 import { resultFindings } from '../evidence/report.ts';
 import { type CheckRequest, checkTree } from '../evidence/run.ts';
@@ -6,7 +5,7 @@ import { readResult, resultKeys } from '../evidence/store.ts';
 import { diffTrees } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
 import { blocks, type Finding } from '../report/finding.ts';
-import { configInForce } from '../verdict/config.ts';
+import type { Verdict } from '../verdict/verdict.ts';
 import { isOutsidePlan } from '../verdict/ways-on.ts';
 
 interface Start {
@@ -22,17 +21,13 @@ interface Blocks {
 }
 
 /** Runs the checks that have no pass yet, and tells the agent's blocks from those that are the person's to hear of. */
-export async function sortBlocks(
-  repo: Repo,
-  standing: Standing,
-  verdict: readonly Finding[],
-  start: Start,
-): Promise<Blocks & { passes: boolean }> {
-  const findings = verdict.filter(blocks);
+export async function sortBlocks(repo: Repo, verdict: Verdict, start: Start): Promise<Blocks & { passes: boolean }> {
+  const { standing } = verdict;
+  const findings = verdict.findings.filter(blocks);
   const changed = diffTrees(repo, start.tree, standing.range.tree).map(({ path }) => path);
   const touched = new Set(changed.filter((path) => !isRecordPath(path)));
   const needsRun = touched.size > 0 && findings.some(isEvidence);
-  const { own, others }: Blocks = needsRun ? await runChecks(repo, standing, start) : { own: [], others: [] };
+  const { own, others }: Blocks = needsRun ? await runChecks(repo, verdict, start) : { own: [], others: [] };
   const passes = touched.size > 0 && own.length + others.length === 0;
 
   for (const finding of findings.filter((candidate) => !isEvidence(candidate))) {
@@ -44,8 +39,8 @@ export async function sortBlocks(
   return { own, others, passes };
 }
 
-async function runChecks(repo: Repo, standing: Standing, start: Start): Promise<Blocks> {
-  const { checks, isolate } = configInForce(repo, standing);
+async function runChecks(repo: Repo, { standing, config }: Verdict, start: Start): Promise<Blocks> {
+  const { checks, isolate } = config;
   const request = { checks, isolate, tree: standing.range.tree, commit: standing.range.tip, quiet: true };
   const sorted: Blocks = { own: [], others: [] };
   for (const result of await checkTree(repo, request)) {

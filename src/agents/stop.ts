@@ -18,9 +18,10 @@ export function onStop(session: Session): Promise<Reply> {
   const { startTree, settledTree, timesSentBack, hasPassed } = session.read();
   return withWorkingTree(session.withStartObjects(), async (repo, tree) => {
     if (tree === settledTree) return {};
-    const { standing, findings } = await judgeWorkingTree(repo, { offline: true });
+    const verdict = await judgeWorkingTree(repo, { offline: true });
+    const { standing } = verdict;
     const start = { tree: startTree ?? standing.range.base, hasPassed };
-    const { own, others, passes } = await sortBlocks(repo, standing, findings, start);
+    const { own, others, passes } = await sortBlocks(repo, verdict, start);
     if (passes) session.update({ hasPassed: true });
 
     // Only a person can widen the plan, so an agent that has heard once has nothing more to try.
