@@ -16,6 +16,7 @@ import { findHiddenFile, refuseHiddenFiles, stageOverlooked, widenSparseCheckout
 import { refuseUnchainable } from './wiring/earlier-hooks.ts';
 import { hookEdits, launcherEdit, readLauncher } from './wiring/hook-files.ts';
 import { OWN_FOLDERS } from './wiring/paths.ts';
+import { takeOverTestLines } from './wiring/test-lines.ts';
 
 export interface InstallOptions extends SettingOptions, ExtraOptions {
   from?: string;
@@ -49,6 +50,7 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
     () => configEdits,
     () => ignoreEdits(repo, config.scope.plans, project),
     () => [launcherEdit(delivery.launcher), ...hookEdits(repo)],
+    () => (existing ? [] : takeOverTestLines(repo, config.checks.test?.run)),
     ...(await chooseExtras(repo, config, project, { ...options, mayAsk: options.mayAsk && !existing })),
   ];
   const edits = [() => delivery.edits, ...steps].flatMap((step) => pendingEdits(repo, step));

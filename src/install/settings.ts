@@ -5,10 +5,11 @@ import type { Repo } from '../git/repo.ts';
 import { GatesError } from '../report/error.ts';
 import type { Setting } from './config-file.ts';
 import { findTarget, requireBranchName } from './detect/target.ts';
-import { findQuickCommand, findTestCommand } from './detect/test-command.ts';
+import { findQuickCommand, findSetupCommand, findTestCommand } from './detect/test-command.ts';
 import { askAboutChecks } from './interview.ts';
 import type { Project } from './package/project.ts';
 import { proposeRiskGlobs } from './risk.ts';
+import { hooksThatTest } from './wiring/test-lines.ts';
 
 export interface SettingOptions {
   test?: string;
@@ -35,13 +36,25 @@ export async function chooseSettings(
 
   const adrDirs = findAdrDirs(repo);
   const run = test ?? findTestCommand(repo, project);
+  const testingHooks = hooksThatTest(repo, run);
+  const setup = findSetupCommand(repo, project, run);
   return [
     ...targets(target ?? findTarget(repo)),
-    ...(mayAsk ? await askAboutChecks(repo, run, findQuickCommand(repo, project, run)) : checks(run)),
+    ...(mayAsk && testingHooks.length === 0
+      ? await askAboutChecks(repo, run, findQuickCommand(repo, project, run))
+      : checks(run)),
+    ...asTheHooksDid(testingHooks),
+    ...(setup ? [[['isolate', 'setup'], setup] satisfies Setting] : []),
     ...plansSetting(repo),
     [['adr', 'dirs'], adrDirs.length > 0 ? adrDirs : [DEFAULT_ADR_DIR]],
     ...riskModes,
   ];
+}
+
+/** The check takes the place of a hook's own test line, so it blocks what that line blocked. */
+function asTheHooksDid(hooks: readonly string[]): Setting[] {
+  if (hooks.includes('pre-commit')) return [[['checks', 'test', 'onFail'], 'block']];
+  return hooks.includes('pre-push') ? [[['checks', 'test', 'when'], 'push']] : [];
 }
 
 /** Risk globs that the team has written stay. */

@@ -2,7 +2,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { openRepo } from '../../src/git/repo.ts';
 import { findTarget } from '../../src/install/detect/target.ts';
-import { findQuickCommand, findTestCommand } from '../../src/install/detect/test-command.ts';
+import { findQuickCommand, findSetupCommand, findTestCommand } from '../../src/install/detect/test-command.ts';
 import { findProject } from '../../src/install/package/project.ts';
 import { json, withOrigin } from '../support/install.ts';
 import { plainRepo } from '../support/repo.ts';
@@ -21,6 +21,7 @@ function detect(files: Files) {
     folder: project?.folder,
     manager: project?.manager,
     command,
+    setup: findSetupCommand(repo, project, command),
     quick: findQuickCommand(repo, project, command),
   };
 }
@@ -60,6 +61,13 @@ test('yarn 4 is told from yarn 1', () => {
   assert.is(detect({ 'package.json': '{}', 'yarn.lock': '# yarn lockfile v1\n' }).manager, 'yarn');
   assert.is(detect({ 'package.json': '{}', 'yarn.lock': '# x\n\n__metadata:\n' }).manager, 'yarn-berry');
   assert.is(detect({ 'package.json': json({ packageManager: 'yarn@4.1.0' }) }).manager, 'yarn-berry');
+});
+
+test('an isolated copy gets a setup only where copied packages would not work', () => {
+  assert.is(detect({ 'package.json': tested, '.yarnrc.yml': '' }).setup, 'yarn install --immutable');
+  assert.is(detect({ 'package.json': tested, '.yarnrc.yml': 'nodeLinker: node-modules' }).setup, undefined);
+  assert.is(detect({ 'pytest.ini': '', 'uv.lock': '' }).setup, 'uv sync --frozen');
+  assert.is(detect({ 'package.json': tested }).setup, undefined);
 });
 
 test('between two projects side by side, neither is chosen', () => {

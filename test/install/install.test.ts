@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertPassed, assertUndecided } from '../support/assert.ts';
@@ -165,6 +166,11 @@ const REFUSALS: [
     (repo) => writeScript(repo, '.git/hooks/post-receive', ''),
     'post-receive',
     'chmod -x',
+  ],
+  [
+    'a hook that is a link',
+    (repo) => repo.write({ '.husky/shared': '' }) ?? symlinkSync('shared', repo.path('.husky/pre-push')),
+    'is a link',
   ],
   ['no bash', () => ({ env: { PATH: barePath('bash') } }), 'need bash'],
   ['HUSKY=0', () => ({ env: { HUSKY: '0' } }), 'unset HUSKY'],

@@ -106,6 +106,19 @@ test("a neighbour's failure still stops the commit or the push", () => {
   assert.not.match(assertBlocked(repo.tryCommit({})).output, 'not reached');
 });
 
+test("a hook's own test line becomes the check, which runs once and still blocks the commit", () => {
+  const hook = 'echo testing\nsh t.sh\n';
+  const repo = pushedRepo({ '.husky/pre-commit': hook, 't.sh': `${say('tests')}\ntest -f README.md\n` });
+  installGates(repo, '--test', 'sh t.sh');
+  assert.equal(
+    heardDuring(() => pushInstall(repo)),
+    ['tests'],
+  );
+  assertBlocked(repo.tryCommit({ 'README.md': null }), 'evidence/failed');
+  assertPassed(repo.gates('uninstall'));
+  assert.is(repo.read('.husky/pre-commit'), hook);
+});
+
 test('a husky hook that starts itself again under bash runs once', () => {
   const repo = gatedRepo();
   const lines = `[ -n "$BASH_VERSION" ] || exec bash "$0" "$@"\n[[ -d src ]] && ${say('bash')}\n`;

@@ -74,6 +74,8 @@ for (const { name, tool, frozen, production, files } of MANAGERS) {
     const clone = freshClone(repo);
     assertPassed(clone.run('sh', ['-c', frozen]));
     assert.is(clone.git('status', '--porcelain'), '');
+    // With a stray file the check runs in a copy, which must find the packages too.
+    clone.write({ 'notes.txt': '' });
     assertGated(clone);
     assertPassed(worktreeOf(clone, '-b', 'task').tryGit('gates', 'doctor'));
     assertPassed(freshClone(repo).run('sh', ['-c', production]));

@@ -29,6 +29,17 @@ export function findQuickCommand(repo: Repo, project: Project | undefined, full 
   return QUICK_BY_FULL[full] ?? makeCommand(repo, ['lint']);
 }
 
+/** Where installed packages hold the path of the working tree, an isolated copy needs an install of its own. */
+export function findSetupCommand(repo: Repo, project: Project | undefined, test = ''): string | undefined {
+  const [runner = ''] = test.split(' run ');
+  if (runner === 'uv' || runner === 'poetry') return runner === 'uv' ? 'uv sync --frozen' : 'poetry install';
+  if (project?.manager !== 'yarn-berry') return undefined;
+  const hasNodeModules = /^nodeLinker: *["']?(node-modules|pnpm)/m.test(
+    textOf(repo, join(project.folder, '.yarnrc.yml')),
+  );
+  return hasNodeModules ? undefined : managerCommand(project, 'install --immutable');
+}
+
 function otherTestCommand(repo: Repo): string | undefined {
   const has = (file: string) => existsSync(join(repo.root, file));
   if (has('Cargo.toml')) return 'cargo test';

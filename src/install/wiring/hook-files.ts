@@ -1,9 +1,10 @@
 import type { Repo } from '../../git/repo.ts';
 import { GatesError } from '../../report/error.ts';
 import { readTemplate } from '../../shell/package.ts';
-import { readUserFile, rewrite } from '../agents/user-file.ts';
+import { followLinks, readUserFile, rewrite } from '../agents/user-file.ts';
 import type { FileEdit } from '../edit.ts';
 import { GATE_HOOKS, LAUNCHER_PATH } from './paths.ts';
+import { withTestLinesBack } from './test-lines.ts';
 
 const LINE_START = `exec sh ${LAUNCHER_PATH} `;
 const ATTRIBUTES_PATH = '.husky/.gitattributes';
@@ -17,6 +18,13 @@ export interface Launcher {
 }
 
 export function hookEdits(repo: Repo): FileEdit[] {
+  const link = GATE_HOOKS.map((hook) => `.husky/${hook}`).find((path) => followLinks(repo, path) !== path);
+  if (link) {
+    throw new GatesError(
+      `${link} is a link, and the gates' line does not belong in the file that it leads to`,
+      'Replace the link with a file that calls that script, then run this again.',
+    );
+  }
   const hooks = GATE_HOOKS.flatMap((hook) =>
     rewrite(repo, `.husky/${hook}`, 'calls the launcher', (text) => withHookLine(text, hook)),
   );
@@ -33,7 +41,12 @@ export function hookRemovals(repo: Repo): FileEdit[] {
   const attributes = readTemplate('husky/gitattributes');
   return [
     ...GATE_HOOKS.flatMap((hook) =>
-      rewrite(repo, `.husky/${hook}`, "the gates' line", (text) => otherLines(text).join('') || null),
+      rewrite(
+        repo,
+        `.husky/${hook}`,
+        "the gates' line",
+        (text) => withTestLinesBack(otherLines(text).join('')) || null,
+      ),
     ),
     ...rewrite(repo, ATTRIBUTES_PATH, 'line endings of the hooks', (text) => text.replace(attributes, '') || null),
     { path: LAUNCHER_PATH, content: null, why: 'the launcher' },
