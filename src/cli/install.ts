@@ -11,26 +11,25 @@ const serverOption = { type: 'boolean', describe: "In a bare repository: the ser
 const yesOption = { alias: 'y', type: 'boolean', describe: 'Ask nothing' } as const;
 const dryRunOption = { type: 'boolean', describe: 'Show the changes and make none' } as const;
 
-function textOption(flag: string, describe: string) {
-  const coerce = (value: string | string[]) => {
-    if (Array.isArray(value)) throw new GatesError(`--${flag} is given twice`);
-    return value;
-  };
-  return { type: 'string', requiresArg: true, describe, coerce } as const;
-}
+const textOption = (describe: string) => ({ type: 'string', requiresArg: true, describe }) as const;
 
 /** `--agent claude,codex`, or the flag once for each. */
 function listOption<Name extends string>(flag: string, names: readonly Name[], describe: string) {
-  const coerce = (value: string | string[]) =>
-    [value]
-      .flat()
+  const coerce = (lists: string[]) =>
+    lists
       .flatMap((list) => list.split(','))
       .map((typed) => {
         const name = names.find((known) => known === typed.trim().toLowerCase());
         if (!name) throw new GatesError(`--${flag} takes ${names.join(' or ')}, not "${typed}"`);
         return name;
       });
-  return { type: 'string', requiresArg: true, describe: `${describe}: ${names.join(',')}`, coerce } as const;
+  return {
+    type: 'string',
+    array: true,
+    requiresArg: true,
+    describe: `${describe}: ${names.join(',')}`,
+    coerce,
+  } as const;
 }
 
 const install = command({
@@ -38,14 +37,14 @@ const install = command({
   summary: 'Install or upgrade the gates in this repository',
   options: (parser) =>
     parser
-      .option('test', textOption('test', 'The command that runs the tests'))
-      .option('target', textOption('target', 'The branch that work merges into'))
+      .option('test', textOption('The command that runs the tests'))
+      .option('target', textOption('The branch that work merges into'))
       .option('agent', listOption('agent', ['claude', 'codex'], 'Add hooks for coding agents'))
       .option('ci', listOption('ci', ['github', 'gitlab'], 'Add a CI job'))
       .option('modes', { type: 'boolean', describe: 'Enforce risk modes, with globs proposed from the tree' })
       .option('workflow', { type: 'boolean', describe: 'Add the workflow pack for coding agents' })
       .option('server', { ...serverOption, conflicts: ['test', 'target', 'agent', 'ci', 'modes', 'workflow', 'from'] })
-      .option('from', textOption('from', 'Where teammates get the package: a version, git URL, tarball or folder'))
+      .option('from', textOption('Where teammates get the package: a version, git URL, tarball or folder'))
       .option('dry-run', dryRunOption)
       .option('yes', yesOption),
   run: async (options) =>
