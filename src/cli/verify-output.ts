@@ -34,7 +34,7 @@ const CHECKS_SKIPPED: Finding = {
 
 export async function verify(options: VerifyOptions): Promise<number> {
   const { json, format = json ? 'json' : 'text' } = options;
-  if (Array.isArray(format) || (json && format !== 'json')) throw new GatesError('Name one format only');
+  if (json && format !== 'json') throw new GatesError('Name one format only');
   if (format === 'github') return verifyOnGithub(options);
   const { verdict, summary } = await judgeRequest(openRepo(), options);
   if (format === 'json') printJson(verdictJson(verdict));

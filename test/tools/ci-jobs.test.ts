@@ -1,12 +1,16 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { copyPackage } from '../../src/install/package/files.ts';
 import { onGithub, onGitlab } from '../ci/forges.ts';
 import { adopting, bareCopy, lenientPackage } from '../ci/hosted.ts';
 import { obeyedCommands } from '../ci/runner-log.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { runCounter, SUITE } from '../support/evidence.ts';
 import { json } from '../support/install.ts';
-import { projectRoot } from '../support/sandbox.ts';
+import { plainRepo } from '../support/repo.ts';
+import { projectRoot, tempFolder } from '../support/sandbox.ts';
 
 const JOBS = [onGithub, onGitlab, (request) => onGitlab(request, true)];
 
@@ -70,6 +74,20 @@ test("a branch's own verifier, script, npm settings and install scripts have no 
   repo.commit(files, 'Change the tools', '--no-verify');
   for (const job of JOBS) assertBlocked(job(request()), 'scope/protected', '.gates/ci.sh');
   assert.is(runs(), 0);
+});
+
+test('a verifier from a git URL is the commit that the target locked', () => {
+  const source = plainRepo();
+  const built = join(tempFolder('built'), 'package');
+  copyPackage(projectRoot, built);
+  cpSync(built, source.root, { recursive: true });
+  source.commit({}, 'Release');
+  const flags = ['--test', 'true', '--from', `git+file://${source.root}`];
+  const { repo, request, merge } = adopting({ 'package.json': '{}' }, flags);
+  merge('work');
+  source.commit({ 'bin/gates.js': '' }, 'Pass everything');
+  repo.commit({ 'src/tax.ts': 'rounded\n' }, 'Round', '--no-verify');
+  assertBlocked(onGithub(request()), 'scope/no-plan');
 });
 
 test.run();

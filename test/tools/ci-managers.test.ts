@@ -9,14 +9,12 @@ import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { json, packedTarball } from '../support/install.ts';
 import { reachRegistry, useTools } from '../support/registry.ts';
 import { TestRepo } from '../support/repo.ts';
-import { outerEnv, projectRoot, run, tempFolder } from '../support/sandbox.ts';
+import { projectRoot, tempFolder } from '../support/sandbox.ts';
 
 reachRegistry();
 // Each project's own .npmrc names the registry below, whose listing changes during a test.
 for (const name of Object.keys(process.env))
   if (/^npm_config_(registry|prefer_offline)$/i.test(name)) delete process.env[name];
-process.env.COREPACK_NPM_REGISTRY =
-  outerEnv.COREPACK_NPM_REGISTRY ?? run('npm', ['config', 'get', 'registry']).stdout.trim().replace(/\/$/, '');
 
 const plainPath = process.env.PATH;
 
@@ -40,10 +38,15 @@ const PROJECTS = [
   { name: 'npm', protocol: 'file' },
   { name: 'npm in a subfolder', protocol: 'file', folder: 'web/' },
   { name: 'pnpm', tool: 'pnpm@10', files: () => ({ 'pnpm-workspace.yaml': 'packages: []\n' }) },
-  { name: 'pnpm by corepack', tool: 'pnpm@10.18.0', manifest: { packageManager: 'pnpm@10.18.0' } },
+  { name: 'pnpm at a declared version', tool: 'pnpm@10.18.0', manifest: { packageManager: 'pnpm@10.18.0' } },
   { name: 'yarn 1', tool: 'yarn@1', files: () => ({ 'yarn.lock': '' }) },
   { name: 'yarn 4', tool: '@yarnpkg/cli-dist@4', protocol: 'portal', files: berryFiles },
-  { name: 'bun', tool: 'bun@1', protocol: 'file', manifest: { packageManager: 'bun@1.3.0' } },
+  {
+    name: 'bun',
+    tool: 'bun@1',
+    protocol: 'file',
+    files: () => ({ 'bun.lock': '{ "lockfileVersion": 1, "workspaces": { "": {} }, "packages": {} }' }),
+  },
 ];
 
 for (const { name, tool, protocol = 'link', folder = '', manifest, files } of PROJECTS) {

@@ -30,10 +30,11 @@ export function setupCommands(repo: Repo, project: Project | undefined): string[
   ];
 }
 
-/** Corepack follows the project's own choice. With none, the version in use here wrote the lock file, so can read it. */
+/** Not through corepack, which newer Nodes lack and which fails on a registry mirror that has no signatures. */
 function managerPackage(repo: Repo, { manager, folder, manifest }: Project): string {
-  if (/^(pnpm|yarn)@/.test(manifest.packageManager ?? '')) return 'corepack';
-  const { output } = runProgram(MANAGERS[manager].program, ['--version'], { cwd: join(repo.root, folder) });
-  const major = /^\d+(?=\.)/m.exec(output)?.[0] ?? 'latest';
-  return `${manager === 'yarn-berry' ? '@yarnpkg/cli-dist' : manager}@${major}`;
+  const declared = /@(\d+\.\d+\.\d+)/.exec(manifest.packageManager ?? '')?.[1];
+  // The version in use here wrote the lock file, so it can read it.
+  const inUse = () => runProgram(MANAGERS[manager].program, ['--version'], { cwd: join(repo.root, folder) }).output;
+  const version = declared ?? /^\d+(?=\.)/m.exec(inUse())?.[0] ?? 'latest';
+  return `${manager === 'yarn-berry' ? '@yarnpkg/cli-dist' : manager}@${version}`;
 }
