@@ -1,5 +1,6 @@
 import type { MarkdownIt, Token } from 'markdown-it';
 import { library } from '../shell/library.ts';
+import { MAX_LINES, tooMany } from './limits.ts';
 
 /** One line of a plan, with what Markdown makes of it. `text` is the source, less the marker of its block. */
 export interface Block {
@@ -18,15 +19,19 @@ export interface Block {
   continuesSentence?: boolean;
 }
 
+const PARTS = new Set(['list_item_open', 'th_open', 'td_open']);
+
 export function readBlocks(lines: readonly string[]): Block[] {
   const blocks: Block[] = [];
   let depth = 0;
   let cells: string[] = [];
   let parent: Token | undefined;
   let opensItem = false;
+  let parts = 0;
   forEachToken(lines.join('\n'), (token) => {
     const { type, map, content: text } = token;
     const line = (map?.[0] ?? 0) + 1;
+    if (PARTS.has(type) && ++parts > MAX_LINES) throw tooMany('bullets and table cells');
     if (type === 'list_item_open') depth++;
     else if (type === 'list_item_close') depth--;
     else if (type === 'paragraph_open') opensItem = parent?.type === 'list_item_open';

@@ -1,6 +1,5 @@
-import { GatesError } from '../report/error.ts';
 import { type Block, readBlocks } from './blocks.ts';
-import { MAX_LINES } from './limits.ts';
+import { MAX_LINES, tooMany } from './limits.ts';
 
 export interface Document {
   /** The source, with comments and front matter left blank. */
@@ -25,10 +24,7 @@ function linesOf(text: string): string[] {
     .normalize('NFC')
     .split(/\r\n?|\n/, MAX_LINES + 2);
   if (lines.length <= MAX_LINES + (lines.at(-1) ? 0 : 1)) return lines;
-  throw new GatesError(
-    `the plan is over the limit of ${MAX_LINES.toLocaleString('en')} lines`,
-    'Move logs and data to other files, or split the plan.',
-  );
+  throw tooMany('lines');
 }
 
 /** People, input methods and word processors type bullets, headings and spaces that Markdown does not know. */

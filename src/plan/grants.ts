@@ -58,8 +58,8 @@ export function grantReader(root: string, files: RepoFiles) {
     const mayBeShortened = listed !== paths[0] && form !== 'link' && paths[0]?.path.includes('/');
     const setting: Setting = { folder: region.folder, mayBeShortened };
     if ((hasOwnVerb && !mayBeShortened) || form === 'link') setting.certainty = action === 'add' ? 'new' : 'file';
-    if (action === 'keep')
-      return [{ why: `${listed.path} reads as unchanged or as a reference: if it changes, write "modify:" before it` }];
+    if (action === 'keep') return [{ why: `${listed.path} is marked as unchanged or as a reference` }];
+    if (action === 'refer') return [{ why: `${listed.path} reads as a reference: if it changes, put "modify:" first` }];
     if (renamedTo) return rename(listed, renamedTo, setting);
     if (action === 'rename') return [{ why: 'a rename needs both paths: write old → new' }];
     // Deleting `a.ts:10-20` leaves the file.
@@ -72,9 +72,9 @@ export function grantReader(root: string, files: RepoFiles) {
   ];
 }
 
-function actionIn({ kind = 'any' }: Region, { action }: ListedPath): Exclude<Action, 'refer'> {
-  if (action !== 'refer') return action ?? kind;
-  return kind === 'add' || kind === 'delete' ? kind : 'keep';
+function actionIn({ kind = 'any' }: Region, { action }: ListedPath): Action {
+  const isOutweighed = action === 'refer' && (kind === 'add' || kind === 'delete');
+  return !action || isOutweighed ? kind : action;
 }
 
 function withKind(resolutions: Resolution[], kind: EntryKind | 'forbid'): Grant[] {

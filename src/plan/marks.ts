@@ -38,6 +38,7 @@ const SPEAKS_AS_REFERENCE = new RegExp(
     '\\b(?:patterns?|conventions?|examples?|templates?|style) (?:to (?:follow|copy|mirror|match|replicate)|reference)\\b',
     '\\bto (?:reuse|be reused|understand)\\b|\\b(?:as|for) (?:a |the )?reference\\b|\\breference (?:for|implementation)\\b',
     '^(?:it |which )?already\\b|^(?:existing |primary )?(?:patterns?|template|source) for\\b|^no changes? (?:needed|required) if\\b',
+    '(?<!api|cli|command|config|quick) reference$',
     '参考(?:$|に|と)|参照用|(?:変更|修正|編集)は?(?:なし|不要|しない)$',
   ),
 );

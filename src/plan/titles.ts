@@ -80,6 +80,7 @@ function readName(name: string): Title {
     if (changes) return { role: 'list', kind: kind ?? 'any' };
     return { role: words.some((word) => WORDS.UNSURE.test(word)) ? 'unsure' : 'files' };
   }
+  if (/^(?:docs|documentation) to (?:update|change|modify)$/.test(name)) return { role: 'files' };
   if (WORDS.MAY_BE_LIST.test(name)) return { role: 'unsure' };
   if (WORDS.CHANGES.test(name)) return { role: 'changes' };
   if (action) return { role: 'group', ...(changes && { kind: kind ?? 'any' }) };

@@ -83,6 +83,7 @@ const READ = [
   ['- `src/a.ts` and its test `t/a.ts`', 'any src/a.ts', 'unread 2'],
   ['- `src/a.ts` and/or `src/b.ts`', 'any src/a.ts', 'any src/b.ts'],
   ['- `src/a.ts` — skip orders that are already paid', 'any src/a.ts'],
+  ['- `docs/api.md` — API reference', 'any docs/api.md'],
   ['- `src/a.ts` (+ `t/a.ts`)', 'any src/a.ts', 'unread 2'],
   ['- `src/a.ts` — pad; `src/b.ts` — trim', 'any src/a.ts', 'unread 2'],
   ['- Create: `src/a.ts`; Modify: `src/b.ts`', 'add src/a.ts', 'unread 2'],
@@ -189,6 +190,7 @@ const NOT_CHANGES = [
   '既存のまま利用',
   '実装の参考',
   '据え置き',
+  'protocol reference',
   'referenced; a sibling is created',
 ];
 

@@ -98,6 +98,7 @@ const PLANS: [story: string, text: string, ...expected: string[]][] = [
     'add a/2.ts',
     'unread 2',
   ],
+  ['docs to update are a list', '## Docs to update\n`a/1.md` (layout), `a/2.md`', 'any a/1.md', 'any a/2.md'],
   ['a quoted list grants nothing', '## Notes\n> ## Files to change\n> - add: a/1.ts'],
   [
     'headings that create or delete give the kind, and one that modifies does not',
@@ -281,6 +282,11 @@ test('250,000 lines are read, and one more is refused', () => {
   const full = `## Files to change\n- add: a/1.ts${'\n'.repeat(249_999)}`;
   assert.is(read(full).entries.length, 1);
   assert.throws(() => read(`${full}x`), /limit of 250,000 lines/);
+});
+
+test('a flood of table cells is refused too', () => {
+  const table = ['|a', '|-', ...new Array(250).fill('|a')].map((cell) => cell.repeat(1000)).join('\n');
+  assert.throws(() => read(table), /limit of 250,000 bullets and table cells/);
 });
 
 test('the title is the first heading, and lines count from the top of the file', () => {
