@@ -5,6 +5,7 @@ import type { Change } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { runGit } from '../git/run.ts';
+import { isPlanOptional } from '../modes/verdict.ts';
 import type { Finding } from '../report/finding.ts';
 import { printable, shellQuote } from '../report/text.ts';
 import { judgeScope } from '../scope/gate.ts';
@@ -72,11 +73,12 @@ function changesOf(repo: Repo, { range }: Standing, edits: readonly Edit[]): Cha
   });
 }
 
-function outsidePlan({ approvals, policy, adopting }: Standing, changes: readonly Change[]): Finding[] {
+function outsidePlan(standing: Standing, changes: readonly Change[]): Finding[] {
+  const { approvals, policy, adopting } = standing;
   // A protected file that the plan lists may be edited. The Stop hook says that it needs approving again.
   const grants = new Grants(approvals);
   const unlisted = changes.filter(({ path, kind }) => !allows(grants.of(path), kind));
-  // Whether the work stays small enough to need no plan is known only at the end.
-  const planOptional = policy.scope.planFrom !== 'ultra-light';
+  const soFar = new Map([...standing.changes, ...changes].map((change) => [change.path, change]));
+  const planOptional = isPlanOptional({ ...standing, changes: [...soFar.values()] });
   return judgeScope({ changes: unlisted, approvals, adopting, planOptional, exempt: policy.scope.exempt });
 }

@@ -57,4 +57,11 @@ test('a setting makes it a denial, which the branch cannot take back', () => {
   assert.match(agent.edit('src/tax.ts').reason, 'src/tax.ts');
 });
 
+test('a change small enough to need no plan is free, and a risky one is not', () => {
+  const config = { scope: { planFrom: 'standard' }, modes: { risk: { critical: ['src/tax.ts'] } } };
+  const agent = new TestAgent(agentRepo({ config }));
+  assertSilent(agent.edit('src/board.ts'));
+  assert.match(agent.edit('src/tax.ts').toAgent, 'scope/no-plan');
+});
+
 test.run();
