@@ -33,7 +33,7 @@ export function formatProposal(
       'Not to change',
       forbidden.map(({ path }) => `  ${printable(path)}`),
     ),
-    section('Unread, so granting nothing', unread),
+    section('Not read', unread),
     section(
       'Conditions',
       conditions.map((text) => `  ${printable(text)}`),
