@@ -6,12 +6,11 @@ import { gitFields } from '../git/run.ts';
 import type { Finding } from '../report/finding.ts';
 import { shortId } from '../report/text.ts';
 import { type LintResult, lintChange } from './lint.ts';
-import { fieldProblems } from './lint-fields.ts';
 import { dirOf, isIndexPath, mayBeRecord } from './names.ts';
-import { type AdrRecord, fieldsNamed } from './record.ts';
 import { judgeStagedRemovals, removedFinding } from './removed.ts';
-import { adrEntries, isAdrFile, isPlainFile, listStaged, readBlobs, snapshotOf } from './snapshot.ts';
-import { hasMarker, onlyTableChanged } from './table.ts';
+import { isEditToBody, isPlainlySound } from './shortcuts.ts';
+import { adrEntries, isAdrFile, isPlainFile, listStaged, parseAll, readSources } from './snapshot.ts';
+import { onlyTableChanged } from './table.ts';
 import { idsTakenOn } from './taken-ids.ts';
 
 interface Changes {
@@ -56,12 +55,9 @@ export function generatedIndexChanges(repo: Repo, { dirs, changes }: Changes): {
     repo,
     changes.filter((change) => isIndexPath(change.path, dirs) && keepsMode(change)),
   );
-  return [...after.values()]
-    .filter(
-      ({ path, source }) =>
-        !before.get(path)?.source.flaw && onlyTableChanged(before.get(path)?.source.text, source.text),
-    )
-    .map(({ path }) => ({
+  return [...after]
+    .filter(([path, { text }]) => !before.get(path)?.flaw && onlyTableChanged(before.get(path)?.text, text))
+    .map(([path]) => ({
       path,
       records: changes
         .map((change) => change.path)
@@ -72,37 +68,25 @@ export function generatedIndexChanges(repo: Repo, { dirs, changes }: Changes): {
 function readSides(repo: Repo, changes: readonly Change[]) {
   const olds = changes.filter(({ oldMode }) => isPlainFile(oldMode)).map(({ path, oldId }) => ({ path, id: oldId }));
   const news = changes.filter(({ newMode }) => isPlainFile(newMode)).map(({ path, newId }) => ({ path, id: newId }));
-  const records = readBlobs(repo, [...olds, ...news]);
-  return { before: snapshotOf(records.slice(0, olds.length)), after: snapshotOf(records.slice(olds.length)) };
+  const sources = readSources(repo, [...olds, ...news]);
+  return { before: new Map(sources.slice(0, olds.length)), after: new Map(sources.slice(olds.length)) };
 }
 
-/** All that other records and the generated table depend on. */
-function outwardPart({ title, ownStatus, relations, source, size }: AdrRecord): string {
-  const declared = relations.map(({ field, ...relation }) => [field.name, relation]);
-  return JSON.stringify([title, ownStatus, declared, source.flaw && size, hasMarker(source.text) && source.text]);
-}
-
-/** Whether an edit passes whatever else the folder holds, as one to the body or the date does. */
-function isPlainlySound(old: AdrRecord | undefined, edited: AdrRecord | undefined): boolean {
-  if (!old || !edited || outwardPart(old) !== outwardPart(edited)) return false;
-  const valuesOf = ({ fields }: AdrRecord) => fields.map(({ name, value }) => name + value).join('\n');
-  if (valuesOf(old) === valuesOf(edited)) return true;
-  return (
-    fieldsNamed(old, 'date').length === fieldsNamed(edited, 'date').length &&
-    fieldProblems(edited, () => []).length === 0
-  );
-}
-
+/** Reads no more than it must: the tops of the changed files, then their fields, and only then the whole folder. */
 function lintChanges(repo: Repo, { dirs, changes }: Changes, listTip: () => TreeEntry[]): LintResult {
+  const passed = { findings: [], removed: [] };
   const relevant = changes.filter(({ path }) => isAdrFile(path, dirs));
-  const { before, after } = readSides(repo, relevant);
-  if (relevant.every(({ path }) => isPlainlySound(before.get(path), after.get(path))))
-    return { findings: [], removed: [] };
+  const sides = readSides(repo, relevant);
+  if (relevant.every(({ path }) => isEditToBody(sides.before.get(path), sides.after.get(path)))) return passed;
+
+  const [before, after] = [parseAll(sides.before), parseAll(sides.after)];
+  if (relevant.every(({ path }) => isPlainlySound(before.get(path), after.get(path)))) return passed;
+
   const changed = new Set(relevant.map(({ path }) => path));
   const others = adrEntries(listTip(), dirs).filter(({ path }) => !changed.has(path));
-  for (const record of readBlobs(repo, others)) {
-    before.set(record.path, record);
-    after.set(record.path, record);
+  for (const [path, record] of parseAll(readSources(repo, others))) {
+    before.set(path, record);
+    after.set(path, record);
   }
   return lintChange(before, after, dirs);
 }

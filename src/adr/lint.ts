@@ -45,7 +45,7 @@ export function lintChange(before: Snapshot, after: Snapshot, dirs: readonly str
   });
   // Of two records with one id, the newcomer is at fault.
   const between = newOnes(relationProblems(is), relationProblems(was)).filter(
-    ({ code, path }) => code !== 'adr/duplicate-id' || !isUntouched(path),
+    ({ code, path = '', line }) => code !== 'adr/duplicate-id' || (line ? !isUntouched(path) : !before.has(path)),
   );
   const inTables = newOnes(tableProblems(after, is), tableProblems(before, was));
   return { findings: [...inFields, ...between, ...inTables].map(asFinding), removed };

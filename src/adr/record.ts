@@ -25,7 +25,10 @@ const SAYS_PARTIAL = /(?<!not )part(?:ial)?ly super[sc]eded|super[sc]eded in par
 const LONGEST_TITLE = 300;
 
 export function parseRecord(path: string, content: string | Buffer): AdrRecord {
-  const source = new Source(typeof content === 'string' ? Buffer.from(content) : content);
+  return recordIn(path, new Source(typeof content === 'string' ? Buffer.from(content) : content));
+}
+
+export function recordIn(path: string, source: Source): AdrRecord {
   const outline = source.outlineOfFields();
   const fields = findFields(outline);
   const definitions = linkDefinitions(source);

@@ -4,8 +4,8 @@ import type { Repo } from '../git/repo.ts';
 import { gitFields } from '../git/run.ts';
 import { GatesError } from '../report/error.ts';
 import { isIndexPath, mayBeRecord } from './names.ts';
-import { type AdrRecord, parseRecord } from './record.ts';
-import { MAX_ADR_BYTES } from './source.ts';
+import { type AdrRecord, parseRecord, recordIn } from './record.ts';
+import { MAX_ADR_BYTES, Source } from './source.ts';
 
 /** The files of the ADR folders at one moment, by path: records, their translations and index files. */
 export type Snapshot = Map<string, AdrRecord>;
@@ -15,27 +15,29 @@ export const isAdrFile = (path: string, dirs: readonly string[]): boolean =>
 
 export const isPlainFile = (mode: string): boolean => mode.startsWith('100');
 
-export function readBlobs(repo: Repo, entries: readonly Pick<TreeEntry, 'path' | 'id'>[]): AdrRecord[] {
+export function readSources(repo: Repo, entries: readonly Pick<TreeEntry, 'path' | 'id'>[]): [string, Source][] {
   const objects = readObjects(
     repo,
     entries.map(({ id }) => id),
   );
   return entries.map(({ path, id }, index) => {
     const object = objects[index];
-    if (!object)
-      throw new GatesError(`git has no content for ${path} (object ${id})`, 'Fetch it again: git fetch --refetch');
-    return parseRecord(path, object.content);
+    if (object) return [path, new Source(object.content)];
+    throw new GatesError(`git has no content for ${path} (object ${id})`, 'Fetch it again: git fetch --refetch');
   });
 }
 
 export const snapshotOf = (records: readonly AdrRecord[]): Snapshot =>
   new Map(records.map((record) => [record.path, record]));
 
+export const parseAll = (sources: Iterable<[string, Source]>): Snapshot =>
+  snapshotOf([...sources].map(([path, source]) => recordIn(path, source)));
+
 export const adrEntries = (entries: readonly TreeEntry[], dirs: readonly string[]): TreeEntry[] =>
   entries.filter(({ path, mode }) => isPlainFile(mode) && isAdrFile(path, dirs));
 
 export function treeSnapshot(repo: Repo, tree: string, dirs: readonly string[]): Snapshot {
-  return snapshotOf(dirs.length === 0 ? [] : readBlobs(repo, adrEntries(listTree(repo, tree, dirs), dirs)));
+  return parseAll(dirs.length === 0 ? [] : readSources(repo, adrEntries(listTree(repo, tree, dirs), dirs)));
 }
 
 export function listStaged(repo: Repo, dirs: readonly string[]): TreeEntry[] {

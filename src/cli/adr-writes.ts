@@ -33,10 +33,11 @@ export function create(options: Writing & { title: string[]; supersedes?: string
   };
   const record = (index: AdrIndex) => newRecord(index, wanted);
   const { path, id } = record(folders.index);
+  const label = folders.index.records.some((other) => other.id === id) ? path : id;
   const steps = [(index: AdrIndex) => [record(index)], ...supersedes.map((old) => operations.supersede(old, path))];
   const note = folders.snapshot.has(path)
     ? `${path} has this title already`
-    : `${id} is proposed. Once it is decided: git gates adr accept ${shellQuote(path)} --write`;
+    : `It is proposed. Once it is decided: git gates adr accept ${shellQuote(label)} --write`;
   return run(folders, options, steps, { note });
 }
 

@@ -29,6 +29,13 @@ test('an edit to the date alone is judged too', () => {
   repo.commit({ [FIRST]: strict(1, { date: '2026-10-15' }) });
 });
 
+test('an edit below the fields passes, unless a field depends on it', () => {
+  const linked = (file: string) => `${strict(2, { status: 'Proposed', supersedes: '[old]' })}\n[old]: ${file}\n`;
+  const repo = gatedRepo({ files: { [FIRST]: strict(1, { status: 'on hold' }), [SECOND]: linked('0001-x.md') } });
+  repo.commit({ [FIRST]: `${strict(1, { status: 'on hold' })}More.\n` });
+  assertBlocked(repo.tryCommit({ [SECOND]: linked('gone.md') }), 'adr/unknown-target');
+});
+
 test('the lint works before the first commit', () => {
   const repo = plainRepo();
   repo.write({ [FIRST]: strict(1, { date: 'soon' }) });

@@ -16,7 +16,12 @@ function decisionOf({ source }: Adr): { line: number; text: string } | undefined
   const heading = headings.find(({ text }) => DECISION_HEADING.test(text.slice(0, 100)));
   if (!heading) return undefined;
   const next = headings.find(({ row, level }) => row > heading.row && level <= heading.level);
-  const body = source.rows.slice(heading.below, next?.row).join('\n').trim().slice(0, SHOW_BYTES);
+  const body = source.rows
+    .slice(heading.below, next?.row)
+    .join('\n')
+    .replace(/<!--.*?(?:-->|$)/gs, '')
+    .trim()
+    .slice(0, SHOW_BYTES);
   return { line: heading.row + 1, text: body.replace(/\n\s*\n/g, '\n') };
 }
 
@@ -67,7 +72,7 @@ export function showText(record: Adr): string {
     facts.map((fact) => clipBytes(printable(fact), FACT_BYTES)).join('\n'),
     kept.length > 0 &&
       ['Headings:', ...kept.map(rowOf), ...(omitted > 0 ? [`       and ${omitted} more`] : [])].join('\n'),
-    decision && `Decision (line ${decision.line}):\n${printableLines(decision.text, '  ')}`,
+    decision?.text && `Decision (line ${decision.line}):\n${printableLines(decision.text, '  ')}`,
   ];
   return clipBytes(sections.filter(Boolean).join('\n\n'), SHOW_BYTES - 1);
 }

@@ -1,5 +1,5 @@
 import { chmodSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Repo } from '../../git/repo.ts';
 import { GatesError } from '../../report/error.ts';
 import type { FileChange } from './draft.ts';
@@ -10,9 +10,9 @@ import type { FileChange } from './draft.ts';
  */
 export function saveChanges(repo: Repo, changes: readonly FileChange[]): void {
   for (const change of changes) refuseIfNotAsRead(repo, change);
-  const files = changes.map((change, nth) => {
+  const files = changes.map((change) => {
     const file = join(repo.root, change.path);
-    return { ...change, file, spare: join(dirname(file), `.gates-adr-${nth}.tmp`) };
+    return { ...change, file, spare: join(dirname(file), `.${basename(file)}.tmp`) };
   });
   const moved: typeof files = [];
   try {
