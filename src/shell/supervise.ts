@@ -43,20 +43,23 @@ export function supervise({ command, folder, root, log, timeoutSeconds }: Job): 
   closeSync(output);
   // The watchdog dies with the group, so a line sent to it may find no reader.
   const watchdog = (child.stdio[3] as Socket).on('error', () => {}).resume();
+  // Not `end()`: Codex's sandbox refuses to shut down a socket.
+  watchdog.on('end', () => watchdog.destroy());
+  const kill = () => watchdog.write('kill\n');
 
   let stoppedBy: NodeJS.Signals | 'timeout' | undefined;
   let timer = setTimeout(stop, timeoutSeconds * 1000, 'timeout');
   function stop(cause: NodeJS.Signals | 'timeout') {
     stoppedBy = cause;
-    watchdog.write('\n');
+    watchdog.write('stop\n');
     clearTimeout(timer);
-    timer = setTimeout(() => watchdog.end(), GRACE_MS);
+    timer = setTimeout(kill, GRACE_MS);
   }
   for (const signal of INTERRUPTS) process.on(signal, stop);
 
   return new Promise<Ending>((resolve, reject) => {
     child.on('error', (error) => reject(systemCode(error) === 'ENOENT' ? missingBash() : error));
-    child.on('exit', () => watchdog.end());
+    child.on('exit', kill);
     child.on('close', (code, signal) => {
       if (stoppedBy && stoppedBy !== 'timeout') return reject(interruption(stoppedBy));
       const timedOut = stoppedBy === 'timeout';

@@ -1,9 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { assertPassed } from '../support/assert.ts';
-import { assertEvidence, repoWithCheck, SUITE, start, stubbornCheck } from '../support/evidence.ts';
-import { gatesBin, TestRepo } from '../support/repo.ts';
+import { assertEvidence, repoWithCheck, start, stubbornCheck } from '../support/evidence.ts';
+import { gatesBin } from '../support/repo.ts';
 
 /** The first run hangs, and would exit 0 if it were asked to stop. Later runs fail. */
 function repoThatHangsOnce() {
@@ -50,22 +49,5 @@ for (const signal of ['SIGINT', 'SIGKILL'] as const) {
     assertEvidence(repo, 9, 'copy');
   });
 }
-
-test('eight worktrees commit at once, and each gets the result of its own content', async () => {
-  const repo = repoWithCheck(`sleep 0.2; ${SUITE}`);
-  const worktrees = Array.from({ length: 8 }, (_, n) => {
-    repo.git('worktree', 'add', `../task-${n}`);
-    const worktree = new TestRepo(repo.path(`../task-${n}`));
-    worktree.write({ 'src/tax.ts': n % 2 ? `broken ${n}` : `fine ${n}`, ...(n < 6 && { 'notes.txt': '' }) });
-    return worktree;
-  });
-  const commits = await Promise.all(
-    worktrees.map((worktree) => start(worktree, 'git', 'commit', '-am', 'Round').ended),
-  );
-  for (const [n, worktree] of worktrees.entries()) {
-    assertPassed(commits[n]);
-    assertEvidence(worktree, n % 2 ? 3 : 0, n < 6 ? 'copy' : 'ran');
-  }
-});
 
 test.run();

@@ -53,6 +53,15 @@ for (const [paths, file, how] of [
   });
 }
 
+test('a submodule counts as content, because paths may name files inside it', async () => {
+  const repo = plainRepo(STARTING_FILES);
+  for (const digit of ['1', '2']) {
+    repo.git('update-index', '--add', '--cacheinfo', `160000,${digit.repeat(40)},lib`);
+    repo.git('commit', '-m', 'Move the submodule');
+    assert.is.not((await checkHead(repo, 'true', { check: { paths: ['src/', 'lib/*.ts'] } })).how, 'reused');
+  }
+});
+
 test('a failure is always run again, and deletes the stored pass', async () => {
   const repo = plainRepo({ '.gitignore': 'outage' });
   const command = 'test ! -e outage';

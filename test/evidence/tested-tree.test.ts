@@ -89,6 +89,11 @@ test('a check that regenerates a tracked file as it was is run twice only the fi
   }
 });
 
+test('where other files are written during that second run, it proves nothing', async () => {
+  const touchNext = 'mkdir .git/once && file=tax || file=fmt; touch -t 200101010000 src/$file.ts';
+  assert.is((await checkHead(plainRepo(STARTING_FILES), touchNext)).state, 'unproven');
+});
+
 test('after a check has changed the working tree, the next one runs in a copy', async () => {
   const repo = plainRepo(BROKEN);
   const config = configWith({ checks: { format: { run: 'echo mended > src/tax.ts' }, test: { run: SUITE } } });

@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertBlocked, assertMentions, assertPassed } from '../support/assert.ts';
 import { assertEvidence, repoWithCheck, SUITE, start } from '../support/evidence.ts';
-import { gatesBin } from '../support/repo.ts';
+import { gatesBin, TestRepo } from '../support/repo.ts';
 import { onTerminal } from '../support/terminal.ts';
 
 const KILL_POINTS = 10;
@@ -54,6 +54,23 @@ for (const signal of ['SIGINT', 'SIGKILL'] as const) {
     });
   }
 }
+
+test('eight worktrees commit at once, and each gets the result of its own content', async () => {
+  const repo = repoWithCheck(`sleep 0.2; ${SUITE}`);
+  const worktrees = Array.from({ length: 8 }, (_, n) => {
+    repo.git('worktree', 'add', `../task-${n}`);
+    const worktree = new TestRepo(repo.path(`../task-${n}`));
+    worktree.write({ 'src/tax.ts': n % 2 ? `broken ${n}` : `fine ${n}`, ...(n < 6 && { 'notes.txt': '' }) });
+    return worktree;
+  });
+  const commits = await Promise.all(
+    worktrees.map((worktree) => start(worktree, 'git', 'commit', '-am', 'Round').ended),
+  );
+  for (const [n, worktree] of worktrees.entries()) {
+    assertPassed(commits[n]);
+    assertEvidence(worktree, n % 2 ? 3 : 0, n < 6 ? 'copy' : 'ran');
+  }
+});
 
 test('where nothing can be written a check stops with a plain message, and a commit works once there is room', () => {
   const repo = repoWithCheck();
