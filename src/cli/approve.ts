@@ -123,7 +123,13 @@ async function propose(
 }
 
 function withMode(standing: Standing, others: PlanRecord[], proposal: Proposal, options: ApproveOptions): Proposal {
-  if (options.mode === undefined) return proposal;
+  if (options.mode === undefined) {
+    if (options.reason === undefined) return proposal;
+    throw new GatesError(
+      '--reason says why a mode is lowered, so it needs --mode',
+      'For a remark, use --condition TEXT',
+    );
+  }
   const reason = options.reason === undefined ? undefined : requireText(options.reason, '--reason');
   const chosen = withChosenMode(standing, others, proposal, { mode: modeNamed(options.mode), reason });
   if (!chosen.lowered || !agentMark()) return chosen;

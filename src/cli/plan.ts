@@ -28,7 +28,7 @@ const approve = command({
         describe: 'Approve on a condition; may be repeated',
       })
       .option('mode', { ...modeOption, describe: 'Raise the risk mode to this one, or lower it with --reason' })
-      .option('reason', { ...reasonOption, demandOption: false, implies: 'mode', describe: 'Why the mode is lowered' })
+      .option('reason', { ...reasonOption, demandOption: false, describe: 'Why the mode is lowered' })
       .option('sign', signOption)
       .option('yes', yesOption)
       .conflicts({ file: ['from-diff', 'again'], again: 'from-diff', add: 'replaces' }),

@@ -20,7 +20,7 @@ export const DESIGN_PARTS: Parts<DesignItem> = {
   problem: {
     heading: 'Problem',
     names: anyOf(
-      'problems?(?: statement)?|background|context|motivation|(?:解決(?:する|したい)|現状の)?(?:課題|問題点?)|背景',
+      'problems?(?: statement| definition)?|background|context|motivation|(?:解決(?:する|したい)|現状の)?(?:課題|問題)(?:点|の?定義)?|背景',
     ),
   },
   goal: { heading: 'Goal', names: anyOf('goals?|objectives?|purpose|aims?|目的|目標|ゴール') },
@@ -54,7 +54,7 @@ export const DESIGN_PARTS: Parts<DesignItem> = {
   testApproach: {
     heading: 'Test approach',
     names: anyOf(
-      '(?:test(?:ing)?|verification) (?:approach|plan|strategy)|testing|verification|how to test|(?:テスト|検証)(?:方針|計画|方法|戦略)|検証',
+      '(?:test(?:ing)?|verification) (?:approach|plan|strategy)|testing|verification|how to test|(?:テスト|検証)(?:方針|計画|方法|戦略|観点)|検証',
     ),
   },
   rollback: {

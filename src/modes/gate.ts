@@ -81,7 +81,13 @@ export function judgeProof(proof: Proof, canRunLater: boolean): Finding[] {
     case 'not-run': {
       const message = "the changed tests have not been run on the base's source";
       return canRunLater
-        ? [block('tdd', message, 'Commit the work, then prove that its tests failed first: git gates verify')]
+        ? [
+            block(
+              'tdd',
+              message,
+              'Once the work is committed, within its plan and passing, run them there: git gates verify',
+            ),
+          ]
         : [{ code: 'mode/tdd', severity: 'warn', message: `${message}, as no check runs here` }];
     }
     case 'inconclusive': {

@@ -27,17 +27,12 @@ export const anyOf = (names: string): RegExp => new RegExp(`^(?:${names})$`);
 
 /** The text of each part that a document has, under a heading or else after a label such as `**Goal:**`. */
 export function readParts<Key extends string>(text: string, parts: Parts<Key>, labelled: readonly Labelled[] = []) {
-  const keys = Object.keys(parts) as Key[];
-  const candidates = [
-    ...readSections(text).map(({ heading, body }) => ({ label: plainName(heading), text: body })),
-    ...labelled,
-  ];
+  const sections = readSections(text).map(({ heading, body }) => ({ label: plainName(heading), text: body }));
+  const candidates = [...sections, ...labelled].map(({ label, text }) => ({ names: namesIn(label), text }));
   const found: Partial<Record<Key, string>> = {};
-  for (const candidate of candidates) {
-    const names = namesIn(candidate.label);
-    for (const key of keys.filter((each) => names.some((name) => parts[each].names.test(name)))) {
-      if (isPlaceholder(found[key] ?? '')) found[key] = candidate.text;
-    }
+  for (const key of Object.keys(parts) as Key[]) {
+    const named = candidates.filter(({ names }) => names.some((name) => parts[key].names.test(name)));
+    found[key] = (named.find((candidate) => !isPlaceholder(candidate.text)) ?? named[0])?.text;
   }
   return found;
 }

@@ -35,6 +35,7 @@ test('an unknown mode, or a lowering with no reason, records nothing', () => {
   assertUndecided(tryApprove(repo, 'Mode: critcal\n', FIX_LIST), 'plans/work.md:3', 'ultra-light, light, standard');
   assertUndecided(tryApprove(repo, '', FIX_LIST, '--mode', 'tiny'), '"tiny" is no risk mode');
   assertUndecided(tryApprove(repo, '', FIX_LIST, '--mode', 'light'), 'is high-risk', '--mode light --reason TEXT');
+  assertUndecided(tryApprove(repo, '', FIX_LIST, '--reason', 'small'), 'needs --mode');
   assertUndecided(repo.gates('plan', 'new', 'other', '--mode', 'tiny'), '"tiny" is no risk mode');
   assert.equal([repo.git('rev-parse', 'HEAD'), repo.has('plans/other.md')], [head, false]);
 });

@@ -51,10 +51,7 @@ test("the pack goes in for both agents, and comes out leaving the user's own fil
 
 test('the install commit needs no ceremony, and later work does', async () => {
   const repo = plainRepo({ 'src/billing/a.ts': 'a' });
-  const opened = openRepo(repo.root);
-  installGates(repo);
-  repo.configure({ modes: { enforce: true, risk: proposeRiskGlobs(opened) } });
-  applySteps(opened, [() => workflowEdits(opened, ['claude', 'codex'])]);
+  installGates(repo, '--modes', '--workflow');
   repo.commit({}, 'Install the gates');
   assert.is((await verdictOf(repo)).decision, 'APPROVE');
   repo.commit({ 'src/billing/a.ts': 'b' });
