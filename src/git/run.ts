@@ -1,4 +1,7 @@
 import { spawnSync } from 'node:child_process';
+import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { GatesError, systemCode } from '../report/error.ts';
 
 /** Where git runs. */
@@ -24,16 +27,18 @@ export interface GitResult {
 export const GIT_FLAGS = ['--no-replace-objects', '--literal-pathspecs', '--no-optional-locks'];
 
 export function runGit(place: Place, args: readonly string[], { input, env }: GitOptions = {}): GitResult {
+  const stdin = input?.length ? fileHolding(input) : 'ignore';
   const result = spawnSync('git', [...GIT_FLAGS, ...args], {
     cwd: place.root,
-    input,
+    stdio: [stdin, 'pipe', 'pipe'],
     env: (env || place.env) && { ...process.env, ...place.env, ...env },
     maxBuffer: Number.POSITIVE_INFINITY,
   });
+  if (stdin !== 'ignore') closeSync(stdin);
   if (systemCode(result.error) === 'ENOENT') {
     throw new GatesError(`git could not be started in ${place.root}`, 'Install git 2.39 or newer and put it on PATH.');
   }
-  if (result.error && systemCode(result.error) !== 'EPIPE') throw result.error;
+  if (result.error) throw result.error;
   if (result.status === null) throw new GatesError(`git ${args[0]} was ended by ${result.signal}`);
   return { status: result.status, stdout: result.stdout, stderr: result.stderr.toString().trim() };
 }
@@ -58,6 +63,17 @@ export function tryGit(place: Place, args: readonly string[], options?: GitOptio
 /** The fields of a `-z` output. */
 export function gitFields(place: Place, args: readonly string[], options?: GitOptions): string[] {
   return gitBytes(place, args, options).toString().split('\0').slice(0, -1);
+}
+
+/** Node would pass input through a socket, which Codex's sandbox does not let it close. */
+function fileHolding(input: string | Buffer): number {
+  const file = join(tmpdir(), `gates-input-${Math.random().toString(36).slice(2)}`);
+  try {
+    writeFileSync(file, input, { flag: 'wx', mode: 0o600 });
+    return openSync(file, 'r');
+  } finally {
+    rmSync(file, { force: true });
+  }
 }
 
 function withoutLastNewline(output: Buffer): string {

@@ -4,6 +4,11 @@ import { printableLines } from './text.ts';
 
 const UNDECIDED = 2;
 
+const SYSTEM_FIXES: Record<string, string> = {
+  ENOSPC: 'The disk is full. Free some space, then run the command again.',
+  EROFS: "This place is read-only. In an agent's sandbox, ask for leave to write to .git, as for git commit.",
+};
+
 /** Runs an entry point. The exit code is 2 until the job returns another, so no early end can pass for success. */
 export async function runEntry(job: () => number | Promise<number>): Promise<void> {
   process.exitCode = UNDECIDED;
@@ -19,10 +24,11 @@ export async function runEntry(job: () => number | Promise<number>): Promise<voi
 }
 
 export function describeError(error: unknown, lead = ''): string {
+  const code = systemCode(error);
+  if (code && error instanceof Error) return describeError(new GatesError(error.message, SYSTEM_FIXES[code]), lead);
   if (error instanceof GatesError) {
     const fix = error.fix ? `\n\n${printableLines(error.fix, '  ')}` : '';
     return `${marks.block} ${printableLines(lead + error.message)}${fix}`;
   }
-  if (error instanceof Error && systemCode(error)) return `${marks.block} ${printableLines(lead + error.message)}`;
   return `${marks.block} install-gates failed unexpectedly. Please report this:\n${error instanceof Error ? error.stack : error}`;
 }

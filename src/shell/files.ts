@@ -1,7 +1,6 @@
-import { mkdirSync, readFileSync, statSync } from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { GatesError } from '../report/error.ts';
-import { library } from './library.ts';
 
 export const MEGABYTE = 1024 * 1024;
 
@@ -26,10 +25,23 @@ export function readText(file: string, name: string, maxBytes: number): string |
   return decodeText(readFileSync(file), name, maxBytes);
 }
 
-/** Writes the whole file or leaves it as it was, and makes its folder. */
-export function writeAtomic(file: string, content: string | Buffer, mode?: number): void {
-  mkdirSync(dirname(file), { recursive: true });
-  library('write-file-atomic').sync(file, content, { mode });
+/**
+ * Writes the whole file or leaves it as it was, and makes its folder. A link and the file's mode are kept.
+ * write-file-atomic is no help here: on a full disk it renames a cut-off file into place.
+ */
+export function writeAtomic(path: string, content: string | Buffer, mode?: number): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const existing = statSync(path, { throwIfNoEntry: false });
+  const file = existing ? realpathSync(path) : path;
+  const temporary = `${file}.${process.pid}.tmp`;
+  try {
+    writeFileSync(temporary, content, { flush: true });
+    const finalMode = mode ?? existing?.mode;
+    if (finalMode !== undefined) chmodSync(temporary, finalMode);
+    renameSync(temporary, file);
+  } finally {
+    rmSync(temporary, { force: true });
+  }
 }
 
 function refuseOversize(size: number, name: string, maxBytes: number): void {

@@ -8,7 +8,6 @@ interface Libraries {
   'markdown-it': typeof import('markdown-it');
   picomatch: typeof import('picomatch');
   unbash: typeof import('unbash');
-  'write-file-atomic': typeof import('write-file-atomic');
   'yocto-spinner': typeof import('yocto-spinner');
 }
 
