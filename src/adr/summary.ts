@@ -5,8 +5,7 @@ import { type Adr, type AdrIndex, successorsInForce } from './build-index.ts';
 import { clipBytes, fits } from './bytes.ts';
 import { isInForce, STATUSES, type Status } from './status.ts';
 
-export const SUMMARY_BYTES = 1200;
-export const SHORT_SUMMARY_BYTES = 300;
+const SUMMARY_BYTES = 1200;
 
 const USAGE = 'Before relying on one: git gates adr list | show ID | find WORDS';
 const MOST_RECENT = 10;

@@ -1,6 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { successorsInForce } from '../../src/adr/build-index.ts';
+import { buildIndex, successorsInForce } from '../../src/adr/build-index.ts';
+import { parseRecord } from '../../src/adr/record.ts';
 import { indexed, STYLES, statuses, strict, strictFolder } from './support.ts';
 
 const section = STYLES['adr-tools'];
@@ -180,6 +181,24 @@ test('subfolders share one run of numbers, unless each starts its own', () => {
     'web/0003-d.md': strict(3),
   };
   assert.equal(statuses(separate), ['superseded', 'current', 'current', 'current']);
+});
+
+test('folders that each start at 1 keep their ids apart, and a link crosses them', () => {
+  const files = {
+    'api/adr/0001-a.md': strict(1),
+    'api/adr/0002-b.md': strict(2, { supersedes: 'ADR-0001, [web](../../web/adr/0002-d.md)' }),
+    'web/adr/0001-c.md': strict(1),
+    'web/adr/0002-d.md': strict(2),
+  };
+  const { records } = buildIndex(
+    Object.entries(files).map(([path, text]) => parseRecord(path, text)),
+    ['api/adr', 'web/adr'],
+  );
+  assert.equal(
+    records.map(({ status }) => status),
+    ['superseded', 'current', 'current', 'superseded'],
+  );
+  assert.is(records[0].label, 'api/adr/0001-a.md');
 });
 
 test('a link into another repository is not resolved by its number', () => {

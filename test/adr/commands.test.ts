@@ -40,7 +40,7 @@ test('list shows what is in force and counts the rest, with no config', () => {
 });
 
 test('show leads to the end of the chain, by number, id or path', () => {
-  assertPassed(shop.gates('adr', 'show', '1'), `In force now: ${at(3)}`, '12  Decision', 'We do it.');
+  assertPassed(shop.gates('adr', 'show', '1'), `Successor in force: ADR-0003, ${at(3)}`, '12  Decision', 'We do it.');
   assert.equal(shop.json('adr', 'show', 'adr-0001').successorsInForce, [at(3)]);
   assertPassed(
     shop.gatesWith({ cwd: shop.path('docs') }, 'adr', 'show', 'adr/0002-x.md'),

@@ -3,7 +3,7 @@ import { type Adr, successorsInForce } from '../build-index.ts';
 import { clipBytes, fits } from '../bytes.ts';
 import { caveatsOf, labelsOf, pathsOf, recordJson } from './describe.ts';
 
-export const SHOW_BYTES = 2500;
+const SHOW_BYTES = 2500;
 
 const FACT_BYTES = 200;
 const HEADINGS_BYTES = 600;
@@ -40,25 +40,25 @@ function headingsOf({ source }: Adr, maxBytes: number, rowOf: (heading: { line: 
   return { kept, omitted: all.length - kept.length };
 }
 
+function inForceNow(record: Adr): string {
+  const successors = successorsInForce(record);
+  const [only, another] = successors;
+  if (only) return another ? labelsOf(successors) : `${only.id}, ${only.path} (${only.title})`;
+  return record.status === 'superseded' ? 'none here' : '';
+}
+
 function factsOf(record: Adr): string[] {
   const withStatus = (other: Adr) =>
     other.status === 'current' ? other : { ...other, label: `${other.label} (${other.status})` };
-  const successors = successorsInForce(record);
-  const external = record.unresolved.filter(({ relation }) => relation.kind !== 'supersededBy');
+  const unresolved = record.unresolved.filter(({ relation }) => relation.kind !== 'supersededBy');
   const facts = {
     Status: [record.status, ...caveatsOf(record)].join('; ').replace('superseded; superseded', 'superseded'),
-    'In force now':
-      record.status === 'superseded' && successors.length === 0
-        ? 'no successor here'
-        : successors
-            .slice(0, 3)
-            .map(({ label, title, path }) => (successors.length > 1 ? label : `${path} (${title})`))
-            .join(', '),
+    'Successor in force': inForceNow(record),
     Date: recordJson(record).date,
     Supersedes: labelsOf(record.supersedes),
     Amends: labelsOf(record.amends),
     'Amended by': labelsOf(record.amendedBy.map(withStatus)),
-    'Not resolved': external.map(({ relation, reference }) => `${relation.kind} ${reference.text}`).join(', '),
+    'Not resolved': unresolved.map(({ relation, reference }) => `${relation.kind} ${reference.text}`).join(', '),
   };
   return Object.entries(facts).flatMap(([name, value]) => (value ? `${name}: ${value}` : []));
 }

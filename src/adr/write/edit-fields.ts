@@ -4,7 +4,7 @@ import { type AdrRecord, fieldsNamed } from '../record.ts';
 import { saysNone } from '../references.ts';
 import { titleHeading } from '../sections.ts';
 import { leadingStatus } from '../status.ts';
-import { blockEnd, rowOf, withParagraphAfter, withRowsAfter } from './rows.ts';
+import { blockEnd, leadOf, rowOf, withParagraphAfter, withRowsAfter } from './rows.ts';
 import { cellText, withItem, withValue, yamlScalar } from './values.ts';
 import { isJapanese, relationLabel, type StatusWord, statusWord } from './wording.ts';
 
@@ -43,9 +43,9 @@ function restated(old: string, status: string): string {
     !/\d/.test(old.slice(word.start, word.end)) &&
     /^[*_` ]*(?:$|[.;。]|<!--|, [a-z]+s \W?(?:ADR|\d))/i.test(rest);
   if (isSeparate) return old.slice(0, word.start).replace(/\p{Extended_Pictographic}\ufe0f? */gu, '') + status + rest;
-  const isPlaceholder =
-    !word && /^[{[<]|\||^[\p{L} ]{0,20}$/u.test(old) && !/super|amend/i.test(old.replace(/[{[<].*[}\]>]|.*\|.*/, ''));
-  return isPlaceholder || old === '' ? status : `${status}${isJapanese(status) ? '。旧: ' : '. Was: '}${old}`;
+  // A word or two, or a template's choices: nothing that is worth keeping.
+  const isPlaceholder = !word && /^(?:\{.*\}|\[[^\]]*\|.*\]|[\p{L} |,/]{0,80})$/u.test(old);
+  return isPlaceholder ? status : `${status}${isJapanese(status) ? '。旧: ' : '. Was: '}${old}`;
 }
 
 /** For a record with no status to take the form from. */
@@ -102,14 +102,12 @@ function withFieldBeside(record: AdrRecord, status: Field, label: string, value:
     ({ form, row }) => row >= status.row && row < nextHeading && (form === 'front-matter') === isKey,
   );
   const last = siblings.reduce((latest, field) => Math.max(latest, field.lastRow), status.lastRow);
-  const lead = rowOf(record, status.row).slice(0, status.start);
 
   if (isKey) return withRowsAfter(record, last, [`${label}: ${yamlScalar(value)}`]);
   if (status.form === 'row')
-    return withRowsAfter(record, blockEnd(record, status.row), [
-      `${lead.replace(status.label, label)}${cellText(value)} |`,
-    ]);
-  if (status.form === 'line' && /^[\s>*_+-]*$/.test(lead.split(status.label)[0] ?? '') && lead.includes(status.label)) {
+    return withRowsAfter(record, blockEnd(record, status.row), [`| ${label} | ${cellText(value)} |`]);
+  const lead = status.form === 'line' && leadOf(status, record.source);
+  if (lead && !lead.startsWith('#')) {
     const line = lead.replace(status.label, label) + value;
     const isTight = /^[\s>]*[-*+] /.test(lead) || siblings.some(({ row }) => row === status.lastRow + 1);
     return isTight ? withRowsAfter(record, last, [line]) : withParagraphAfter(record, blockEnd(record, last), line);

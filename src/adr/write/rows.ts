@@ -1,10 +1,18 @@
 import type { Field } from '../field.ts';
 import { type AdrRecord, parseRecord } from '../record.ts';
+import type { Source } from '../source.ts';
 import { lineEndOf } from '../table.ts';
 
 type Span = Pick<Field, 'row' | 'start' | 'lastRow' | 'end'>;
 
 export const rowOf = ({ source }: AdrRecord, row: number): string => source.rows[row] ?? '';
+
+/** What stands before the value, such as `- **Status:** `. Undefined where another field comes first on the row. */
+export function leadOf({ row, start, label }: Field, { rows }: Source): string | undefined {
+  const lead = rows[row]?.slice(0, start) ?? '';
+  const opensRow = lead.includes(label) && /^[\s>#*_+-]*$/.test(lead.slice(0, lead.indexOf(label)));
+  return opensRow ? lead.replace(/:$/, ': ') : undefined;
+}
 
 function offsetOf(text: string, row: number): number {
   const lineEnds = /\r\n?|\n/g;
