@@ -82,7 +82,7 @@ fetch_verifier() {
     *)
       write_project "$spec"
       if has "$project.npmrc"; then show "$project.npmrc" >"$folder/.npmrc"; fi
-      (cd "$folder" && npm install --no-audit --no-fund)
+      (cd "$folder" && npm install --legacy-peer-deps --no-audit --no-fund)
       ;;
   esac
 }

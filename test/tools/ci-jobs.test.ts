@@ -9,8 +9,12 @@ import { obeyedCommands } from '../ci/runner-log.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { runCounter, SUITE } from '../support/evidence.ts';
 import { json } from '../support/install.ts';
+import { reachRegistry } from '../support/registry.ts';
 import { plainRepo } from '../support/repo.ts';
 import { projectRoot, tempFolder } from '../support/sandbox.ts';
+
+// npm looks up the package's optional peer, even for a packed copy.
+reachRegistry();
 
 const JOBS = [onGithub, onGitlab, (request) => onGitlab(request, true)];
 
