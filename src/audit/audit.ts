@@ -3,6 +3,7 @@ import type { Finding } from '../report/finding.ts';
 import { shortId } from '../report/text.ts';
 import { blame } from './blame.ts';
 import { byDateAndAuthor, byState, type Filters, filterFlags, touching } from './filters.ts';
+import { markRecordsOnly } from './gate-changes.ts';
 import { readGraph } from './graph.ts';
 import type { History } from './history/history.ts';
 import { resolveRange } from './history/range.ts';
@@ -30,8 +31,10 @@ export async function audit(history: History, request: AuditRequest, show = (_st
   const graph = await readGraph(history, spans, (total) => show(`Reading commits: ${total}`));
 
   show(`Holding ${graph.nodes.length} commits against their plans`);
-  await tracePolicies(history, graph);
-  const records = await readRecords(history, graph.nodes);
+  const [records] = await Promise.all([
+    tracePolicies(history, graph).then(() => readRecords(history, graph.nodes)),
+    markRecordsOnly(history, graph.nodes),
+  ]);
   const { judged, standings } = await judgeWorks(history, await findWorks(history, graph, records));
   const covers = coversOf(graph.nodes, judged, await blame(history, judged));
   const outcomeOf = outcomes(covers, records);

@@ -1,4 +1,4 @@
-import { markRecordsOnly, readGateChanges, readGateChangesUnderPlans, standsAlone } from './gate-changes.ts';
+import { readGateChanges, readGateChangesUnderPlans, standsAlone } from './gate-changes.ts';
 import { parseCommit } from './history/commit.ts';
 import { damaged, emptyTreeLike, type History, type Span } from './history/history.ts';
 import { Linker } from './linker.ts';
@@ -49,7 +49,6 @@ export async function readGraph(history: History, spans: readonly Span[], onRead
 
   const graph: Graph = { nodes: newestFirst(nodes), boundary };
   await Promise.all([...questions, readGateChangesUnderPlans(history, graph.nodes)]);
-  await markRecordsOnly(history, graph.nodes);
   return graph;
 }
 

@@ -6,11 +6,11 @@ export interface Trailer {
 
 const TRAILER = /^([A-Za-z0-9-]+)[ \t]*:/;
 const WRITTEN_BY_GIT = /^(Signed-off-by: |\(cherry picked from commit )/;
-const UNTIDY = /^\s|[ \t\r]\n/;
+const SPACE_AT_LINE_END = /\n(?<=[ \t\r]\n)/;
 
 /** A message with no blank lines around it and no spaces at the ends of its lines, as `git commit` leaves it. */
 export function tidy(message: string): string {
-  if (!UNTIDY.test(message)) return message.trimEnd();
+  if (!SPACE_AT_LINE_END.test(message)) return message.trim();
   const lines = message.split('\n').map((line) => line.trimEnd());
   return lines.join('\n').trim();
 }
