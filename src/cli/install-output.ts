@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { listWorkingFiles } from '../git/objects.ts';
 import { openRepo, type Repo, repoPath } from '../git/repo.ts';
 import { armClone } from '../install/arm-clone.ts';
 import { examineChecks } from '../install/doctor/checks.ts';
@@ -71,18 +72,24 @@ function describeSetUp(repo: Repo, { config }: Installation): string[] {
   });
 }
 
+/** Each command stands alone on its line, so that it can be pasted. */
 function nextSteps(repo: Repo, { isFirst, edits, delivery, config }: Installation): string[] {
-  const locks = delivery.toSync ? lockFiles(delivery.toSync).filter((path) => existsSync(join(repo.root, path))) : [];
-  const outside = edits.map(({ path }) => path).filter((path) => !OWN_FOLDERS.includes(path.split('/')[0] ?? ''));
-  const add = `git add ${[...new Set([...OWN_FOLDERS, ...outside, ...locks])].map(shellQuote).join(' ')}`;
+  const changed = [...edits.map(({ path }) => path), ...(delivery.toSync ? lockFiles(delivery.toSync) : [])];
+  const outside = listWorkingFiles(repo, changed).filter((path) => !OWN_FOLDERS.includes(path.split('/')[0] ?? ''));
+  const add = `git add ${[...OWN_FOLDERS, ...outside].map(shellQuote).join(' ')}`;
+  const Teammates = [delivery.launcher.fix];
   if (!isFirst) {
-    return labelled({ Next: [add, 'git commit -m "Update the gates"', 'git gates plan approve --from-diff'] });
+    return labelled({
+      Next: [add, 'git commit -m "Update the gates"', 'git gates plan approve --from-diff'],
+      Teammates,
+    });
   }
-  return labelled({
-    Next: [add, 'git commit -m "Install the gates"    (it needs no plan)', 'git gates doctor --drill'],
-    Teammates: [`${delivery.launcher.fix}    (once in each clone)`],
-    'Each task': [`write a plan in ${config.scope.plans}/ (git gates plan new NAME), then: git gates plan approve`],
-  });
+  return [
+    ...labelled({ Next: [add, 'git commit -m "Install the gates"', 'git gates doctor --drill'], Teammates }),
+    '',
+    `  The install commit pushes with no plan. After it, each task needs one in ${printable(config.scope.plans)}/:`,
+    '  git gates plan new NAME, then git gates plan approve',
+  ];
 }
 
 function labelled(groups: Record<string, string[]>): string[] {

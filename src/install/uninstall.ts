@@ -27,7 +27,7 @@ export function uninstall(repo: Repo, dryRun = false): PendingEdit[] | undefined
   const steps: Step[] = [
     ...extraRemovals(repo),
     () => [...hookRemovals(repo), ...configRemovals(), ...ignoreRemovals(repo), ...tarballEdits(repo, undefined)],
-    () => (dependent ? manifestRemovals(repo, dependent) : []),
+    () => (project ? manifestRemovals(repo, project) : []),
   ];
   const edits = steps.flatMap((step) => pendingEdits(repo, step));
   refuseHiddenFiles(

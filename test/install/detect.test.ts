@@ -29,6 +29,7 @@ function detect(files: Files) {
 const COMMANDS: [string | undefined, Files][] = [
   ['npm test', { 'package.json': tested }],
   ['npm test', { 'package.json': `\uFEFF${tested.replaceAll('\n', '\r\n')}`, 'Cargo.toml': '' }],
+  ['npm test', { 'package.json': '{ "//": "a", "//": "b", "scripts": { "//": ["c"], "test": "jest" } }' }],
   ['pnpm test', { 'package.json': tested, 'pnpm-lock.yaml': '' }],
   ['pnpm test', { 'package.json': json({ packageManager: 'pnpm@10.1.0', scripts: { test: 'x' } }), 'yarn.lock': '' }],
   ['yarn test', { 'package.json': tested, 'yarn.lock': '' }],

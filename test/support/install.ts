@@ -54,6 +54,13 @@ export function packedTarball() {
   return tarball;
 }
 
+export const npxInstall = (repo: TestRepo, folder = '.', env?: RunOptions['env']) =>
+  repo.run('npx', ['--yes', `--package=${packedTarball()}`, 'install-gates'], { cwd: repo.path(folder), env });
+
+export const manifestOf = (repo: TestRepo, path = 'package.json') => JSON.parse(repo.read(path));
+
+export const tarballsOf = (repo: TestRepo) => readdirSync(repo.path('.gates')).filter((name) => name.endsWith('.tgz'));
+
 /** Commits and pushes the install through the hooks, with no plan. */
 export function pushInstall(repo: TestRepo) {
   repo.commit({}, 'chore: install the gates');

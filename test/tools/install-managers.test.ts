@@ -5,7 +5,7 @@ import {
   assertGated,
   freshClone,
   json,
-  packedTarball,
+  npxInstall,
   pushedRepo,
   pushInstall,
   stateOf,
@@ -60,14 +60,10 @@ for (const { name, tool, frozen, production, files } of MANAGERS) {
     repo.land({});
     const before = stateOf(freshClone(repo)).files;
 
-    const installer = ['--yes', `--package=${packedTarball()}`, 'install-gates'];
-    assertPassed(
-      repo.run('npx', installer, { env: { CI: 'true', NODE_ENV: 'production' } }),
-      `Running ${program} install`,
-    );
+    assertPassed(npxInstall(repo, '.', { CI: 'true', NODE_ENV: 'production' }), `Running ${program} install`);
     assert.match(repo.read('.gates/config.json'), new RegExp(`"${program} (run )?test"`));
     pushInstall(repo);
-    assertPassed(repo.run('npx', installer), 'no file needs a change');
+    assertPassed(npxInstall(repo), 'no file needs a change');
     assertPassed(repo.run(program, [program === 'pnpm' ? 'exec' : 'run', 'install-gates']), 'no file needs a change');
     assertPassed(repo.tryGit('gates', 'doctor'), 'are sound');
 

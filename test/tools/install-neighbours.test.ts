@@ -6,8 +6,8 @@ import {
   assertGated,
   freshClone,
   json,
+  npxInstall,
   originUrl,
-  packedTarball,
   pushedRepo,
   pushInstall,
   runInstaller,
@@ -104,7 +104,7 @@ for (const [husky, prepare, preamble] of [
     });
     assertPassed(repo.run('npm', ['install']));
     repo.land({});
-    assertPassed(repo.run('npx', ['--yes', `--package=${packedTarball()}`, 'install-gates']));
+    assertPassed(npxInstall(repo));
     pushInstall(repo);
 
     const clone = freshClone(repo);

@@ -7,7 +7,7 @@ import { type Repo, repoPath, typedPath } from '../../git/repo.ts';
 import { readUserFile } from '../agents/user-file.ts';
 import type { Launcher } from '../wiring/hook-files.ts';
 
-const strings = v.optional(v.record(v.string(), v.string()), {});
+const strings = v.optional(v.record(v.string(), v.fallback(v.string(), '')), {});
 const manifestSchema = v.object({
   name: v.optional(v.string()),
   packageManager: v.optional(v.string()),
@@ -43,9 +43,13 @@ export const manifestPath = (folder: string): string => posix.join(folder, 'pack
 export function readManifest(repo: Repo, folder: string): Manifest | undefined {
   const path = manifestPath(folder);
   const text = readUserFile(repo, path);
-  return text === undefined
-    ? undefined
-    : parseDocument(manifestSchema, text, path, `Correct ${path}, then run this again.`);
+  if (text === undefined) return undefined;
+  try {
+    return v.parse(manifestSchema, JSON.parse(text));
+  } catch {
+    // This reader names the line, but would also refuse what npm takes, such as a "//" comment key given twice.
+    return parseDocument(manifestSchema, text, path, `Correct ${path}, then run this again.`);
+  }
 }
 
 /** An earlier install's choice stands, wherever this runs from. */
