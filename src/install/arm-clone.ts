@@ -1,5 +1,5 @@
 import { readWorkingConfig } from '../config/read.ts';
-import { openRepo } from '../git/repo.ts';
+import { currentBranch, openRepo } from '../git/repo.ts';
 import { GatesError } from '../report/error.ts';
 import { arm } from './wiring/arm.ts';
 import { findHiddenFile, widenSparseCheckout } from './wiring/checkout.ts';
@@ -15,7 +15,14 @@ export function armClone(): string | undefined {
   const launcher = readLauncher(repo);
   if (!launcher) return `${LAUNCHER_PATH} is not there yet`;
   // A broken config must not leave the hooks off: they are what reports it.
-  arm(repo, launcher, unlessRefused(() => readWorkingConfig(repo))?.targets ?? []);
+  const targets = unlessRefused(() => readWorkingConfig(repo))?.targets ?? [];
+  // A branch is no witness for itself: a clone of it alone would take it for the target.
+  const branch = currentBranch(repo);
+  arm(
+    repo,
+    launcher,
+    targets.filter((target) => target !== branch),
+  );
   return undefined;
 }
 
