@@ -7,6 +7,7 @@ import { recordPath } from '../src/approval/record.ts';
 import { CONFIG_PATH } from '../src/config/paths.ts';
 import { evidenceTrailer, planTrailer } from '../src/evidence/trailers.ts';
 import { git } from '../src/git/run.ts';
+import { AUTHOR, importedCommit } from './import.ts';
 
 export interface HistorySize {
   commits: number;
@@ -14,7 +15,6 @@ export interface HistorySize {
   approvals?: number;
 }
 
-const AUTHOR = 'Test Author <author@example.test>';
 const COMMAND = 'npm test';
 const FILES = 50;
 const FILES_PER_PLAN = 8;
@@ -56,19 +56,17 @@ function* commitsOf({ commits, approvals = Math.ceil(commits / 100) }: HistorySi
     const tree = index % 100 === 40 ? '0'.repeat(40) : root.id.toString('hex');
     const run = { name: 'test', command: COMMAND, exit: index % 100 === 20 ? 1 : 0, ms: 1840, how: 'ran' } as const;
     const trailers = [index % 100 !== 60 && evidenceTrailer(run, tree), plan && planTrailer(plan)].filter(Boolean);
-    yield `commit refs/heads/main\ncommitter ${AUTHOR} ${seconds} +0000\n${data(`${subject}\n\n${trailers.join('\n')}\n`)}`;
-    yield `M 100644 inline ${file.path}\n${data(file.text)}`;
+    yield importedCommit('main', `${subject}\n\n${trailers.join('\n')}\n`, { [file.path]: file.text }, seconds);
   }
 }
 
-function approval(number: number, seconds: number) {
+/** A record that allows any change below src/. */
+export function approval(number: number, seconds: number) {
   const title = `Step ${number}`;
   const entries = [{ path: 'src/', kind: 'any', reason: 'new values' }];
   const body = { how: 'terminal', decision: 'APPROVED', plan: { title }, entries, forbidden: [] };
   return seal(body, title, AUTHOR, new Date(seconds * 1000));
 }
-
-const data = (text: string) => `data ${Buffer.byteLength(text)}\n${text}\n`;
 
 function hashOf(type: string, content: Buffer): Buffer {
   return createHash('sha1').update(`${type} ${content.length}\0`).update(content).digest();

@@ -1,0 +1,57 @@
+import { formatRecord } from '../../src/approval/envelope.ts';
+import { recordPath } from '../../src/approval/record.ts';
+import { adrFiles, planList, sourceFiles } from '../content.ts';
+import { type Figure, ratio } from '../figure.ts';
+import { approval } from '../history.ts';
+import { type Contender, race } from '../measure.ts';
+import { gatedProject } from '../project.ts';
+import { gatedCommit, plannedProject } from './commit.ts';
+import { gatedPush } from './push.ts';
+
+export function growth(): Figure[] {
+  return [
+    tenfold('a commit, files in the repository', 2000, (count) =>
+      gatedCommit(plannedProject({ ...adrFiles(), ...sourceFiles(count) })),
+    ),
+    tenfold('a push, changed files and plan entries', 500, plannedFiles),
+    tenfold('a push, new ADRs', 170, newAdrs),
+    tenfold('a push, commits', 1000, commits),
+    tenfold('a push, approvals', 100, approvals),
+  ];
+}
+
+function tenfold(what: string, count: number, contender: (count: number) => Contender): Figure {
+  const ms = race({ few: contender(count), many: contender(10 * count) }, 7);
+  return ratio(`${what}: ${10 * count} to ${count}`, ms.many, ms.few, { must: 12 });
+}
+
+function plannedFiles(count: number): Contender {
+  const repo = gatedProject(sourceFiles(count));
+  repo.approve(planList('modify', sourceFiles(count)));
+  repo.importCommits([sourceFiles(count, 1)]);
+  return gatedPush(repo, count);
+}
+
+function newAdrs(count: number): Contender {
+  const repo = gatedProject();
+  repo.approve('- add: docs/adr/');
+  repo.importCommits([adrFiles(count)]);
+  return gatedPush(repo, count);
+}
+
+function commits(count: number): Contender {
+  const repo = gatedProject();
+  repo.approve('- add: src/');
+  repo.importCommits(Array.from({ length: count }, (_, index) => sourceFiles(1, index)));
+  return gatedPush(repo, 1);
+}
+
+function approvals(count: number): Contender {
+  const repo = gatedProject();
+  const records = Array.from({ length: count }, (_, index) => approval(index, Date.now() / 1000));
+  repo.importCommits([
+    Object.fromEntries(records.map((record) => [recordPath(record.id), formatRecord(record)])),
+    sourceFiles(50),
+  ]);
+  return gatedPush(repo, 50);
+}
