@@ -9,7 +9,10 @@ import { pathResolver, type Resolution, type Setting } from './resolve.ts';
 import type { Action } from './verbs.ts';
 import type { WrittenPath } from './written.ts';
 
-export type Grant = { kind: EntryKind | 'forbid'; path: string; resolvedFrom?: string } | { why: string };
+export type Grant =
+  | { kind: EntryKind | 'forbid'; path: string; resolvedFrom?: string; isPresumed?: boolean | undefined }
+  /** `kept` gives the paths that the line says stay as they are. */
+  | { why: string; kept?: () => string[] };
 
 const EXCEPTION = /\b(?:except|excluding|but not|other than|apart from)\b|以外|を除/i;
 
@@ -39,18 +42,20 @@ export function grantReader(root: string, files: RepoFiles) {
     return failure ? [failure] : grants;
   }
 
-  function forbid(listed: ListedPath, { isListed }: Region): Grant[] {
-    const namesakes = /[/*{]/.test(listed.path) || files.hasFile(listed.path) ? [] : files.named(listed.path);
-    // Where a name fits several files, forbidding them all errs on the safe side.
+  /** For paths that must not change: where a name fits several files, taking them all errs on the safe side. */
+  function spelledOut(listed: ListedPath, setting: Setting): Resolution[] {
+    const isKnown = setting.folder || /[/*{]/.test(listed.path) || files.hasFile(listed.path);
+    const namesakes = isKnown ? [] : files.named(listed.path);
     const spellings = namesakes.length > 1 && listed.form !== 'quoted' ? namesakes : [listed.path];
-    const setting: Setting = isListed ? { certainty: 'file' } : {};
-    return spellings.flatMap((path) => withKind(resolve({ ...listed, path }, setting), 'forbid'));
+    return spellings.flatMap((path) => resolve({ ...listed, path }, setting));
   }
 
   function grant(listed: ListedPath, region: Region, { label, paths, reason }: Listing): Grant[] {
-    const { partial, renamedTo, form } = listed;
+    const { partial, renamedTo, form, isPresumed } = listed;
     const action = actionIn(region, listed);
-    if (region.role === 'forbidden' || action === 'forbid') return forbid(listed, region);
+    if (region.role === 'forbidden' || action === 'forbid') {
+      return withKind(spelledOut(listed, region.isListed ? { certainty: 'file' } : {}), 'forbid');
+    }
     if (/\/$|\*/.test(listed.path) && EXCEPTION.test(reason)) {
       return [{ why: `${listed.path} has an exception: move that to a list under "## Files not to change"` }];
     }
@@ -58,12 +63,16 @@ export function grantReader(root: string, files: RepoFiles) {
     const mayBeShortened = listed !== paths[0] && form !== 'link' && paths[0]?.path.includes('/');
     const setting: Setting = { folder: region.folder, mayBeShortened };
     if ((hasOwnVerb && !mayBeShortened) || form === 'link') setting.certainty = action === 'add' ? 'new' : 'file';
-    if (action === 'keep') return [{ why: `${listed.path} is marked as unchanged or as a reference` }];
+    if (action === 'keep') {
+      const kept = () => spelledOut(listed, setting).flatMap((each) => ('path' in each ? each.path : []));
+      return [{ why: `${listed.path} is marked as unchanged or as a reference`, kept }];
+    }
     if (action === 'refer') return [{ why: `${listed.path} reads as a reference: if it changes, put "modify:" first` }];
     if (renamedTo) return rename(listed, renamedTo, setting);
     if (action === 'rename') return [{ why: 'a rename needs both paths: write old → new' }];
     // Deleting `a.ts:10-20` leaves the file.
-    return withKind(resolve(listed, setting), partial && action === 'delete' ? 'modify' : action);
+    const kind = partial && action === 'delete' ? 'modify' : action;
+    return withKind(resolve(listed, setting), kind).map((each) => ({ ...each, isPresumed }));
   }
 
   return (listing: Listing, region: Region): Grant[] => [

@@ -10,6 +10,8 @@ import { type Exists, type Taken, takePath, type WrittenPath } from './written.t
 export interface ListedPath extends WrittenPath {
   action?: Action;
   renamedTo?: WrittenPath;
+  /** Whether nothing says that it changes but a title such as "Key files". */
+  isPresumed?: boolean;
 }
 
 /** A line that starts with paths, after a verb or a label at most. */

@@ -44,11 +44,44 @@ const SPEAKS_AS_REFERENCE = new RegExp(
 );
 const ASKS_FOR_CHANGE =
   /\b(?:add|create|new|update|modify|extend|replace|remove|delete|rename|move|fix|implement|extract|wire|refactor|rewrite)\b|追加|新規|作成|削除/;
+/** Further signs of work. They are too weak to outweigh "see" or "already", but tell a task from a description. */
+const HINTS_AT_CHANGE = new RegExp(
+  oneOf(
+    '\\b(?:add(?:s|ed|ing|itions?)|(?:creat|updat|remov|delet|replac|renam|mov|wir)(?:ed|ing)|modifi\\w+|edits?|changes?|needs?|must|will)\\b',
+    '(?:^|[,;:(—] ?|\\b(?:to|and) )(?:document|describe|mention|note|record|mark|list|link|bump|drop|register|expose|export|pass|use|call|' +
+      'handle|support|make|set|switch|swap|split|migrate|integrate|adjust|correct|convert|apply|enable|disable|revert)\\b',
+    '変更|修正|更新|編集|追記|改修|実装|対応',
+  ),
+);
+/** What a file is read for. */
+const READING_MATTER = new RegExp(
+  oneOf(
+    '\\b(?:constraints?|conventions?|guidelines?|principles?|patterns?|examples?|precedent|background|evidence|requirements|' +
+      'spec(?:ification)?s?|references?|source of truth|canonical|authoritative|existing|current|understand\\w*|(?:used|called|consumed) (?:by|for)|' +
+      'to (?:verify|check|match|mirror|follow|copy|read|consult|respect))\\b',
+    '^(?:defines|describes|explains|shows|provides|documents|specifies|confirms|how|context)\\b',
+    '既存|仕様|規約|制約|前提|現状|パターン',
+  ),
+);
+const DOCUMENT = /\.(?:md|mdx|rst|adoc|pdf)$/i;
+
+const plain = (note: string) => note.slice(0, 600).normalize('NFKC').toLowerCase().replaceAll('’', "'");
+
+export const speaksOfChange = (reason: string): boolean =>
+  [ASKS_FOR_CHANGE, HINTS_AT_CHANGE].some((words) => words.test(plain(reason)));
+
+/** Whether a reason tells what there is to learn from a file. Of a document, any description does. */
+export function describesReading(path: string, reason: string): boolean {
+  const mark = markOf(reason, false);
+  if (mark) return mark === 'keep' || mark === 'refer';
+  if (speaksOfChange(reason)) return false;
+  return DOCUMENT.test(path) ? /\p{L}/u.test(reason) : READING_MATTER.test(plain(reason));
+}
 
 /** The action in what follows a path: `(new)`, `— delete`, `(no change)`. A line's own verb outweighs all hints. */
 export function markOf(note: string, hasVerb: boolean): Action | undefined {
   if (!note) return undefined;
-  const text = note.slice(0, 600).normalize('NFKC').toLowerCase().replaceAll('’', "'");
+  const text = plain(note);
   if (/^\W*~~.*~~\W*$/.test(text)) return 'keep';
   const clauses = clausesOf(text);
   const [first = '', second = ''] = clauses;

@@ -1,6 +1,8 @@
 import type { Block } from './blocks.ts';
 import { castsDoubt, endsBullets, isTakenBack, titleOf } from './cues.ts';
+import { withoutDecoration } from './inline.ts';
 import { type Listing, readListing } from './listing.ts';
+import { describesReading, speaksOfChange } from './marks.ts';
 import { denies, enter, grants, OUTSIDE, type Region } from './region.ts';
 import { Table } from './table.ts';
 import { isUnknown, type Title } from './titles.ts';
@@ -85,6 +87,7 @@ export class Outline {
   *#placeListing(block: Block, listing: Listing, child: Block | undefined): Generator<PlacedLine> {
     const rank = rankOf(block);
     const region = this.#regionOf(block, listing);
+    if (region.isVague && !region.kind) weighKeyFiles(listing, child);
     const isSentence = block.type === 'text' && listing.runsOn;
     const governs = grants(region) && !isSentence;
     const folder = governs ? folderOf(listing, region, this.#exists) : undefined;
@@ -139,6 +142,15 @@ function folderOf({ paths }: Listing, region: Region, exists: Exists): Region | 
   if (!isFolder || action === 'keep' || action === 'refer' || action === 'forbid' || action === 'rename')
     return undefined;
   return { ...region, folder: path.startsWith(region.folder ?? '') ? path : region.folder + path, kind: action };
+}
+
+/** Under "Key files", only the reason tells a file to change from one to read. It may stand on the line below. */
+function weighKeyFiles({ paths, reason }: Listing, child: Block | undefined): void {
+  const why = reason || (child && child.type !== 'heading' ? withoutDecoration(child.text) : '');
+  for (const listed of paths.filter(({ action, renamedTo }) => !action && !renamedTo)) {
+    if (describesReading(listed.path, why)) listed.action = 'refer';
+    else listed.isPresumed = !speaksOfChange(why);
+  }
 }
 
 function keep({ paths }: Listing): void {

@@ -3,8 +3,9 @@ import { parseDocument } from './document.ts';
 import { grantReader } from './grants.ts';
 import { isModeLine, readMode } from './mode.ts';
 import { Outline } from './outline.ts';
-import type { Plan, PlanEntry, UnreadLine } from './plan.ts';
+import type { Plan, UnreadLine } from './plan.ts';
 import { indexFiles } from './repo-files.ts';
+import { Tally } from './tally.ts';
 import { isReadable, whyUnread } from './unread.ts';
 
 /** `files` lists the repo's files. It is called once at most, and only where a path cannot be read without it. */
@@ -12,12 +13,11 @@ export function readPlan(text: string, context: { root: string; files: () => rea
   const document = parseDocument(text);
   const files = indexFiles(context.files);
   const grantsOf = grantReader(context.root, files);
-  const entries: PlanEntry[] = [];
-  const forbidden: Plan['forbidden'] = [];
   const unread = new Map<number, UnreadLine>();
   const report = (line: number, why: string) => {
     if (!unread.has(line)) unread.set(line, { line, text: document.lines[line - 1]?.trim() ?? '', why });
   };
+  const tally = new Tally(report);
   const outline = new Outline((path) => files.hasFile(path) || files.hasFolder(path.replace(/\/$/, '')));
 
   for (const placed of outline.place(document.blocks)) {
@@ -29,35 +29,19 @@ export function readPlan(text: string, context: { root: string; files: () => rea
       if (why) report(line, why);
       continue;
     }
-    for (const grant of grantsOf(listing, region)) {
-      if ('why' in grant) {
-        if (region.isListed) report(line, grant.why);
-      } else if (grant.kind === 'forbid') forbidden.push({ path: grant.path, line });
-      else entries.push({ ...grant, kind: grant.kind, line, ...(listing.reason && { reason: listing.reason }) });
-    }
+    for (const grant of grantsOf(listing, region)) tally.add(grant, region, line, listing.reason);
   }
 
+  const { entries, forbidden } = tally.settle();
   if (document.unclosedComment) report(document.unclosedComment, 'this comment hides the rest: close it with -->');
   const mode = readMode(document);
   if (mode.unknownMode) report(mode.unknownMode.line, `this is no risk mode: those are ${MODES.join(', ')}`);
   return {
     title: document.blocks.find(({ type }) => type === 'heading')?.text,
     hasList: outline.hasList || entries.length > 0,
-    entries: merged(entries),
-    forbidden: [...new Map(forbidden.map((each) => [each.path, each])).values()],
+    entries,
+    forbidden,
     unread: [...unread.values()].sort((a, b) => a.line - b.line),
     ...mode,
   };
-}
-
-/** One entry a path, and one more for deleting it. A file that one task creates and another edits is added. */
-function merged(entries: PlanEntry[]): PlanEntry[] {
-  const byPath = new Map<string, PlanEntry>();
-  for (const entry of entries) {
-    const key = `${entry.kind === 'delete'} ${entry.path}`;
-    const first = byPath.get(key);
-    if (!first) byPath.set(key, entry);
-    else if (first.kind !== entry.kind) first.kind = first.kind === 'add' || entry.kind === 'add' ? 'add' : 'any';
-  }
-  return [...byPath.values()];
 }

@@ -1,5 +1,6 @@
 import { withoutDecoration } from './inline.ts';
 import type { EntryKind } from './plan.ts';
+import { VAGUE } from './title-words.ts';
 import type { Title } from './titles.ts';
 
 /** The part of a plan that a heading, a label or a bullet governs. */
@@ -9,6 +10,8 @@ export interface Region {
   title: string;
   /** Whether it is a file list or a part of one, so that its lines must be read or reported. */
   isListed: boolean;
+  /** Whether its title calls the files important, and so may mean files to read as well. */
+  isVague?: boolean;
   kind?: EntryKind;
   /** The folder that its paths start from. */
   folder?: string;
@@ -34,7 +37,9 @@ export function enter(outer: Region, { role, kind }: Title, text: string): Regio
   if (role === 'topic' && grants(outer)) return { role: 'aside', title, isListed };
   if (role === 'list') return { role, title, isListed: true, kind, folder: BASE_FOLDER.exec(text.slice(0, 300))?.[1] };
   if (outer.role === 'aside') return outer;
-  if (role === 'files') return { role: 'list', title, isListed: true, kind: outer.kind };
+  if (role === 'files') {
+    return { role: 'list', title, isListed: true, kind: outer.kind, isVague: outer.isVague || VAGUE.test(title) };
+  }
   if (role === 'unsure' || (role === 'doubt' && grants(outer))) return { role: 'unsure', title, isListed: true };
   if (grants(outer)) return kind ? { ...outer, kind, ...(role === 'group' && { role: 'list' }) } : outer;
   return role === 'changes' && !isListed ? { role, title, isListed } : outer;

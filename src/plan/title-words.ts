@@ -44,6 +44,7 @@ export const CHANGES = anyOf(
   '(?:(?:proposed|required|planned|code|detailed|summary of) )?changes(?: required| summary| by file)?|変更(?:内容|箇所|点)',
 );
 export const UNSURE = anyOf('relevant|related|structure|layout|organization|important|existing');
+export const VAGUE = /\b(?:key|critical|main|primary|core|involved)\b|重要|主要|主な/i;
 /** `Key files for context` is no list of changes. */
 export const BACKGROUND = /^plan file|(?:\(| (?:for|in) )(?:the )?(?:context|background|current|existing)\b/;
 /** Parts of a project, by which lists are divided. */
