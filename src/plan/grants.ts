@@ -60,7 +60,8 @@ export function grantReader(root: string, files: RepoFiles) {
       return [{ why: `${listed.path} has an exception: move that to a list under "## Files not to change"` }];
     }
     const hasOwnVerb = label?.isMarked && label.action && label.role !== 'list';
-    const mayBeShortened = listed !== paths[0] && form !== 'link' && paths[0]?.path.includes('/');
+    const followsPath = listed !== paths[0] && paths[0]?.path.includes('/');
+    const mayBeShortened = form !== 'link' && (followsPath || (!hasOwnVerb && action !== 'add' && action !== 'delete'));
     const setting: Setting = { folder: region.folder, mayBeShortened };
     if ((hasOwnVerb && !mayBeShortened) || form === 'link') setting.certainty = action === 'add' ? 'new' : 'file';
     if (action === 'keep') {

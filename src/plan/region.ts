@@ -30,6 +30,10 @@ export function enter(outer: Region, { role, kind }: Title, text: string): Regio
   const title = withoutDecoration(text.slice(0, 80)).replace(/[:：]$/, '');
   const { isListed } = outer;
   if (role === 'forbidden') return { role, title, isListed: isListed || /files|paths|touch|ファイル|触/i.test(title) };
+  // The "Technical notes" of a story often hold its only list.
+  if (role === 'files' && outer.role === 'aside' && !isListed && /\bnotes$/i.test(outer.title)) {
+    return { role: 'unsure', title, isListed: true };
+  }
   const isOverruled = role === 'list' ? denies(outer) : role === 'files' && (denies(outer) || outer.role === 'aside');
   if (isOverruled) return { ...outer, isListed: true };
   if (denies(outer) || (outer.role === 'detail' && role === 'aside')) return outer;

@@ -7,7 +7,7 @@ export type Resolution = { path: string; resolvedFrom?: string } | { why: string
 export interface Setting {
   /** What the line's own verb, or a link, makes certain: that a bare name is a file, or even a new one. */
   certainty?: 'file' | 'new';
-  /** Whether a full path comes first on the line, after which writers leave out the folders that repeat. */
+  /** Whether the writer may have left out the first folders, as is common in loose lists and after a full path. */
   mayBeShortened?: boolean | undefined;
   folder?: string | undefined;
 }
@@ -54,7 +54,7 @@ export function pathResolver(root: string, files: RepoFiles): (written: WrittenP
   }
 
   function resolveShortened(path: string): Resolution | undefined {
-    if (files.hasFolder(path.split('/', 1)[0] ?? '')) return undefined;
+    if (startsInRepo(path, files)) return undefined;
     const fits = files.named(posix.basename(path)).filter((file) => file.endsWith(`/${path}`));
     if (fits.length > 1) return ambiguous(path, fits);
     return fits[0] ? { path: fits[0], resolvedFrom: path } : undefined;
@@ -72,7 +72,7 @@ export function pathResolver(root: string, files: RepoFiles): (written: WrittenP
       return 'why' in inside ? inside : { ...inside, resolvedFrom: path };
     }
     const folder = setting.folder?.replace(/^\.\//, '');
-    if (folder && !path.startsWith(folder) && !(path.includes('/') && files.hasFolder(path.split('/', 1)[0] ?? ''))) {
+    if (folder && !path.startsWith(folder) && !startsInRepo(path, files)) {
       const inside = withinRepo(folder + path);
       return 'why' in inside ? inside : { ...inside, resolvedFrom: path };
     }
@@ -98,8 +98,13 @@ function chooseSpelling({ path, label = '' }: WrittenPath, rootPrefix: string, f
   const isUnsure =
     target.startsWith('../') || (ABSOLUTE.test(target) && text.includes('/') && !target.startsWith(rootPrefix));
   if (!isUnsure || !text || !target.endsWith(`/${text}`)) return target;
-  return endingsOf(target).find((ending) => ending.length >= text.length && files.hasFile(ending)) ?? text;
+  const existing = endingsOf(target).find((ending) => ending.length >= text.length && files.hasFile(ending));
+  const fromRoot = target.replace(/^(?:\.\.\/)+/, '');
+  return existing ?? (startsInRepo(fromRoot, files) ? fromRoot : text);
 }
+
+const startsInRepo = (path: string, files: RepoFiles) =>
+  path.includes('/') && files.hasFolder(path.split('/', 1)[0] ?? '');
 
 function endingsOf(path: string): string[] {
   const segments = path.split('/');

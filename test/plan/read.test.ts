@@ -273,6 +273,12 @@ const PLANS: [story: string, text: string, ...expected: string[]][] = [
     'forbid a/2.ts',
     'unread 3',
   ],
+  [
+    'key files among the notes need a verb',
+    '## Technical notes\n### Key files\n- a/1.ts (new)\n- a/2.ts',
+    'add a/1.ts',
+    'unread 4',
+  ],
   ['a table of something else grants nothing', '## Risks\n| File | Action |\n|-|-|\n| `a/1.ts` | Modify |'],
   [
     'a type change is a delete and an add',
