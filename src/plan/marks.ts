@@ -47,7 +47,7 @@ const ASKS_FOR_CHANGE =
 /** Further signs of work. They are too weak to outweigh "see" or "already", but tell a task from a description. */
 const HINTS_AT_CHANGE = new RegExp(
   oneOf(
-    '\\b(?:add(?:s|ed|ing|itions?)|(?:creat|updat|remov|delet|replac|renam|mov|wir)(?:ed|ing)|modifi\\w+|edits?|changes?|needs?|must|will)\\b',
+    '\\b(?:add(?:s|ed|ing|itions?)|(?:creat|updat|remov|delet|replac|renam|mov|wir)(?:ed|ing)|modifi\\w+|edit(?:s|ed)?|change[sd]?|needs?|must|will)\\b',
     '(?:^|[,;:(—] ?|\\b(?:to|and) )(?:document|describe|mention|note|record|mark|list|link|bump|drop|register|expose|export|pass|use|call|' +
       'handle|support|make|set|switch|swap|split|migrate|integrate|adjust|correct|convert|apply|enable|disable|revert)\\b',
     '変更|修正|更新|編集|追記|改修|実装|対応',
@@ -63,19 +63,19 @@ const READING_MATTER = new RegExp(
     '既存|仕様|規約|制約|前提|現状|パターン',
   ),
 );
-const DOCUMENT = /\.(?:md|mdx|rst|adoc|pdf)$/i;
+const DOCUMENT = /\.(?:md|rst|adoc|pdf)$/i;
 
 const plain = (note: string) => note.slice(0, 600).normalize('NFKC').toLowerCase().replaceAll('’', "'");
 
 export const speaksOfChange = (reason: string): boolean =>
   [ASKS_FOR_CHANGE, HINTS_AT_CHANGE].some((words) => words.test(plain(reason)));
 
-/** Whether a reason tells what there is to learn from a file. Of a document, any description does. */
+/** Whether a reason tells what there is to learn from a file. Of a document, any English description does. */
 export function describesReading(path: string, reason: string): boolean {
   const mark = markOf(reason, false);
   if (mark) return mark === 'keep' || mark === 'refer';
   if (speaksOfChange(reason)) return false;
-  return DOCUMENT.test(path) ? /\p{L}/u.test(reason) : READING_MATTER.test(plain(reason));
+  return READING_MATTER.test(plain(reason)) || (DOCUMENT.test(path) && /^\P{L}*[a-z]/iu.test(reason));
 }
 
 /** The action in what follows a path: `(new)`, `— delete`, `(no change)`. A line's own verb outweighs all hints. */

@@ -1,8 +1,8 @@
 const PATH = '(?:`[^`\\s]*\\.[a-z]\\w*(?::[\\d-]+)?`|[\\w.-]+/[\\w./-]+\\.[a-z]\\w*)';
 const REASON_START = /\s-+\s|[—–―：]|:\s/;
 const JOINED = new RegExp(
-  `(?:[,;+&、と]|\\b(?:and|or|plus|also|then)\\b)\\s*(?!see|like|as |not |e\\.g)(?:[a-z]+ ){0,3}${PATH}`,
-  'i',
+  `(?:[,;+&、と]|\\s/\\s|\\b(?:and|or|plus|also|then)\\b)\\s*(?!see|like|as |not |e\\.g)(?:\\p{L}+ ){0,3}${PATH}`,
+  'iu',
 );
 const NEW_CLAUSE = new RegExp(
   `[;；。.]\\s*(?:(?:also )?(?:add|create|modify|update|edit|delete|変更|新規|削除)[:：]?\\s*${PATH}|${PATH}\\s*(?:[—–(（]|-\\s))`,

@@ -54,7 +54,9 @@ export class Table {
     if (this.#move) return readListing(this.#move.map((index) => cells[index]).join(' → '), this.#exists, 'rename');
     const column = this.#fileColumnOf(cells);
     const others = cells.filter((cell, index) => index !== column && /\p{L}/u.test(cell)).map(withoutDecoration);
-    const verb = others.map(actionOf).find((action) => action && action !== 'any');
+    // "Test" may be the kind of file, where "create or modify" is a verb.
+    const verbs = others.filter((cell) => !/^(?:tests?|テスト)$/i.test(cell)).map(actionOf);
+    const verb = verbs.find((action) => action && action !== 'any') ?? verbs.find(Boolean);
     const remarks = others.filter((cell) => !actionOf(cell));
     const listing = readListing(cells[column] ?? '', this.#exists, verb);
     if (!listing) {

@@ -95,6 +95,8 @@ const READ = [
   ['- `tax/rates.ts` (new)', 'add tax/rates.ts'],
   ['- `./tax/rates.ts`', 'any tax/rates.ts'],
   ['- [tax/vat.ts](../../src/tax/vat.ts) (new)', 'add src/tax/vat.ts'],
+  ['- `src/a.ts` / 新規 `t/a.ts`', 'any src/a.ts', 'unread 2'],
+  ['| File | Action | Why |\n|-|-|-|\n| `t/a.ts` | create or modify | verify the total |', 'any t/a.ts'],
   ['- delete: src/a.ts — not needed', 'delete src/a.ts'],
   ['- `src/a.ts` — keep the export, add a flag', 'any src/a.ts'],
   ['- `src/a.ts`\n  - Unchanged: its exports', 'any src/a.ts'],

@@ -245,11 +245,12 @@ const PLANS: [story: string, text: string, ...expected: string[]][] = [
   [
     'a key file that is described as reading matter is not granted',
     '## Critical Files\n- `a/design.md` — how it is layered\n- a/1.ts - Reusable component pattern\n- a/2.ts\n  - Reference only: has the keys\n' +
-      '- a/3.md — document the flag\n- a/4.ts — the board\n- a/5.ts — extend the existing parser\n- a/6.md',
+      '- a/3.md — document the flag\n- a/4.ts — the board\n- a/5.ts — extend the existing parser\n- a/6.md\n- a/7.md (новый)',
     'any a/3.md',
     'any a/4.ts',
     'any a/5.ts',
     'any a/6.md',
+    'any a/7.md',
     'unread 2',
     'unread 3',
     'unread 4',
