@@ -2,17 +2,17 @@ import { library } from '../shell/library.ts';
 import { type Field, spanOf } from './field.ts';
 import { fieldNamed } from './labels.ts';
 
-const KEY = /^["']?([^\s#"':：-][^"':：]{0,40})["']?[:：]/;
+const KEY = /^["']?([^\s#"':：-][^"':：=]{0,40}?)["']? *[:：=]/;
 const NEEDS_NO_PARSER = /^(?:([^"'[{|>&*!#][^#]*|)|"([^"\\]*)"|'([^']*)'|\[\])$/;
 
-/** Each key is read alone, so that a mistake in another one does not hide the status. */
+/** Each key is read alone, so that a mistake in another one does not hide the status. TOML's values read as YAML. */
 export function frontMatterFields(rows: readonly string[]): Field[] {
   return rows.flatMap((text, index) => {
     const [key, label = ''] = KEY.exec(text) ?? [];
     const name = fieldNamed(label);
     if (!key || !name) return [];
     let last = index;
-    while (/^(\s+[^\s#]|- )/.test(rows[last + 1] ?? '')) last++;
+    while (/^(\s+[^\s#]|- |\]\s*$)/.test(rows[last + 1] ?? '')) last++;
     const span = spanOf(text, index + 1, key.length);
     const value = yamlText([span.value, ...rows.slice(index + 1, last + 1)].join('\n'));
     const end = rows[last]?.trimEnd().length ?? 0;
@@ -26,7 +26,7 @@ function yamlText(source: string): string {
   const { load, FAILSAFE_SCHEMA } = library('js-yaml');
   try {
     // The failsafe schema keeps 0012 from becoming an octal number.
-    const { value } = load(`value: ${source}`, { schema: FAILSAFE_SCHEMA }) as { value: unknown };
+    const { value } = load(`value: ${source.replace('\n]', ' ]')}`, { schema: FAILSAFE_SCHEMA }) as { value: unknown };
     const items = [value ?? ''].flat();
     if (items.every((item) => typeof item === 'string')) return items.join(', ').replace(/\s+/g, ' ').trim();
   } catch {

@@ -19,7 +19,7 @@ const LABELS: Record<FieldName, string> = {
   date: '(?:decision[-_ ])?date|date (?:decided|accepted|proposed|created)|日付|決定日|作成日|日時',
   title: 'title|タイトル',
   supersededBy: `${IN_PART}(?:${RELATION_WORDS.supersededBy})|置き?換え?先|後継(?: ?adr)?`,
-  supersedes: `${IN_PART}(?:${RELATION_WORDS.supersedes})|置き?換え?元`,
+  supersedes: `${IN_PART}(?:${RELATION_WORDS.supersedes})|置き?換え?(?:元|対象)`,
   amendedBy: `${RELATION_WORDS.amendedBy}|改訂先`,
   amends: `${RELATION_WORDS.amends}|改訂元`,
 };

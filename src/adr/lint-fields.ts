@@ -49,7 +49,7 @@ function statusProblems(record: AdrRecord, neighbours: Neighbours): Problem[] {
   }
   if (record.ownStatus !== 'unreadable') return [];
   const message = `the statuses disagree: ${brief(fields.map(({ value }) => value).join(', '))}`;
-  return [problemIn(record, { ...facts, field: fields.at(-1), message })];
+  return [problemIn(record, { ...facts, field: fields.at(-1), message, validValue: brief(fields[0]?.value ?? '') })];
 }
 
 function dateProblems(record: AdrRecord, neighbours: Neighbours): Problem[] {

@@ -43,7 +43,7 @@ function unknownTarget({ from, relation: { field }, reference, matches, isDeadLi
     about: reference.text,
     validValue: field.value.slice(0, 200).replace(reference.text, () => valid),
   };
-  if (rival) {
+  if (rival && !isDeadLink) {
     const message = `${brief(reference.text)} could be any of ${matches.length} records`;
     return [
       problemIn(from, {
@@ -71,6 +71,7 @@ function cycle({ old, successor, saidByOld, saidBySuccessor }: Supersession): Pr
         ? `${old.label} supersedes itself`
         : `${successor.label} supersedes ${old.label}, which in turn supersedes it`,
     about: old.path + successor.path,
+    validLine: `${saidBySuccessor ? 'Supersedes' : 'Superseded by'}: none`,
     fix: byHand(record, 'Take out the relation that points the wrong way'),
   });
 }

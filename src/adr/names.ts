@@ -41,6 +41,9 @@ export const nameOf = remembered((path): RecordName => {
   return { id: seriesOf(prefix) ? `${prefix}${number}` : `ADR-${number}`, stem, prefix, number, dated };
 });
 
+/** What follows the id in the name. */
+export const slugOf = ({ stem, prefix, number = '' }: RecordName): string => stem.slice(prefix.length + number.length);
+
 /** Empty for the plain `ADR` series. */
 export const seriesOf = remembered((prefix) =>
   prefix
@@ -71,11 +74,12 @@ export function mayBeRecord(path: string, dirs: readonly string[]): boolean {
   if (dir === undefined) return false;
   const below = dir === '.' ? path : path.normalize('NFC').slice(dir.normalize('NFC').length + 1);
   if (/(?:^|\/)(?:\.|_?templates?\/|node_modules\/)/i.test(below)) return false;
-  const { stem, prefix, number, dated } = nameOf(path);
+  const name = nameOf(path);
+  const { stem, number, dated } = name;
   const isFrontPage = FRONT_PAGE.test(ownName(path));
   if (isFrontPage && (!below.includes('/') || !(dated || (number && stem !== number)))) return false;
   if (dated) return true;
-  if (number && /[1-9]/.test(number)) return !TEMPLATE_SLUG.test(stem.slice(prefix.length + number.length));
+  if (number && /[1-9]/.test(number)) return !TEMPLATE_SLUG.test(slugOf(name));
   return !TEMPLATE_WORD.test(stem) && !PLACEHOLDER.test(stem);
 }
 

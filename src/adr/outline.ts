@@ -10,7 +10,7 @@ export interface Heading {
 }
 
 export interface Outline {
-  /** The rows between the front matter's dashes; they start at row 1. */
+  /** The rows between the front matter's `---` (YAML) or `+++` (TOML); they start at row 1. */
   frontMatter: string[];
   /** Every row, with front matter, code and comments blanked out. Columns stay as they were. */
   rows: string[];
@@ -44,11 +44,12 @@ export function outlineOf(text: string): Outline {
 }
 
 function takeFrontMatter(rows: string[]): string[] {
-  if (rows[0]?.trimEnd() !== '---') return [];
-  const end = rows.findIndex((text, row) => row > 0 && /^(---|\.\.\.)\s*$/.test(text));
+  const opening = rows[0]?.trimEnd();
+  if (opening !== '---' && opening !== '+++') return [];
+  const end = rows.findIndex((text, row) => row > 0 && [opening, '...'].includes(text.trimEnd()));
   const frontMatter = rows.slice(1, Math.max(end, 0));
   // Two rules around Markdown are not front matter.
-  if (!frontMatter.some((text) => /^[^\s#*>|-][^:：]{0,40}[:：]/.test(text)) && end !== 1) return [];
+  if (!frontMatter.some((text) => /^[^\s#*>|-][^:：]{0,40}[:：=]/.test(text)) && end !== 1) return [];
   rows.fill('', 0, end + 1);
   return frontMatter;
 }

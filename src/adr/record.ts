@@ -1,6 +1,6 @@
 import type { Field } from './field.ts';
 import { findFields } from './fields.ts';
-import { nameOf, type RecordName } from './names.ts';
+import { nameOf, type RecordName, slugOf } from './names.ts';
 import { linkDefinitions } from './references.ts';
 import { type Relation, relationsOf } from './relations.ts';
 import { titleHeading } from './sections.ts';
@@ -20,7 +20,7 @@ export interface AdrRecord extends RecordName {
 }
 
 export const ID_IN_TITLE =
-  /^\[?(?:(?:[a-z]+-){0,3}(?:adr|decision record)(?:-[a-z]+){0,3}[-_ ]{0,3}#?\d+[a-z]?\b\]?|adr(?= ?:)|\d{1,5}[a-z]?(?=[.:：] ?\D| [-–—] )|0\d+\b)[-–—.:：\s]*/i;
+  /^\[?(?:(?:[a-z]+-){0,3}(?:adr|decision record)(?:-[a-z]+){0,3}[-_ ]{0,3}#?\d+[a-z]?\b\]?|adr(?= ?:)|\d{1,5}[a-z]?(?=[.:：)] ?\D| [-–—] )|0\d+\b)[-–—.:：)\s]*/i;
 const SAYS_PARTIAL = /(?<!not )part(?:ial)?ly super[sc]eded|super[sc]eded in part|一部置き?換え済/i;
 const LONGEST_TITLE = 300;
 
@@ -62,23 +62,20 @@ export function isRecord(record: AdrRecord): boolean {
   return record.number !== undefined || record.dated || fieldsNamed(record, 'status').length > 0;
 }
 
-function plainTitle(written: string): string {
+export function plainTitle(written: string): string {
   return written
     .slice(0, LONGEST_TITLE)
     .normalize('NFC')
     .replace(/\[([^[\]]*)\]\([^()]*\)/g, '$1')
-    .replace(/^\*\*(.*)\*\*$/, '$1')
+    .replace(/^\*\*(.+?)\*\*/, '$1')
+    .replace(/\{#[\w-]+\}$/, '')
     .replace(ID_IN_TITLE, '')
     .replace(/\s+/g, ' ')
     .trim();
 }
 
-function titleFromName({ stem, prefix, number = '' }: RecordName): string {
-  const words =
-    stem
-      .slice(prefix.length + number.length)
-      .replace(/[-_]+/g, ' ')
-      .trim() || stem;
+function titleFromName(name: RecordName): string {
+  const words = slugOf(name).replace(/[-_]+/g, ' ').trim() || name.stem;
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
@@ -87,6 +84,7 @@ function ownStatus(fields: readonly Field[], relations: readonly Relation[]): St
   const hasSuccessor = relations.some(({ kind, references }) => kind === 'supersededBy' && references.length > 0);
   // Front matter is often left at "accepted" when the text below names a successor.
   if (said.has('partial') || (said.has('superseded') && hasSuccessor)) said.delete('current');
+  if (said.has('superseded') && hasSuccessor) said.delete('deprecated');
   const [status = 'unreadable', other] = said;
   if (other) return 'unreadable';
   const isNoted = ({ name, value }: Field) => (name === 'status' || name === 'note') && SAYS_PARTIAL.test(value);

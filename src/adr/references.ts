@@ -51,6 +51,8 @@ const JOINER_AT_END = /(?:[,、&+·/]|\band|および|及び|と)[\s*_`]*(?:(?:t
 const ORDINARY_WORD =
   /^(?:of|in|by|and|or|the|from|to|with|for|per|via|on|as|at|also|both|only|all|parts?|part(?:ial)?ly|partial|mostly|largely|fully|earlier|previous|old|new|our|record|decision|adrs?)$/i;
 const ELSEWHERE = /^ (?:\((?=\S+ repo)|\(?(?:in|of|from) )(?:the )?`?([\w.-]+\/[\w.-]+|[\w.-]+(?=`? repo))/;
+/** `[section 2 of ADR-0007]` and `[ADR-0007 §2]`, but not the title in `[7. Section 508 forms]`. */
+const NAMES_A_PART = /^\[(?:(?:§|sections? |parts? )[\d. ]{0,9}of |[^\]:.]{0,20}\d,? ?\(?(?:§|sections? \d))/i;
 const LONGEST_VALUE = 4000;
 
 export const saysNone = remembered((value) => NONE.test(value.slice(0, 100).normalize('NFKC')));
@@ -78,7 +80,7 @@ export function readReferences(value: string, definitions: LinkDefinitions): Ref
       continue;
     if (between.includes(';') && /^ (?!and\b)[a-z]/i.test(after)) break;
     references.push(owner ? { text: `${owner} ${token[0]}`, external: true } : reference);
-    prose += wordsOf(between);
+    prose += wordsOf(between) + (NAMES_A_PART.test(token[0]) || after[0] === '?' ? '§' : '');
     offset = token.index + token[0].length;
   }
   return { references, prose: prose + wordsOf(text.slice(offset)) + (value.length > LONGEST_VALUE ? '…' : '') };

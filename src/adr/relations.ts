@@ -1,8 +1,8 @@
 import type { Field } from './field.ts';
-import { isRelation, RELATION_WORDS, type RelationKind } from './labels.ts';
+import { fieldNamed, isRelation, RELATION_WORDS, type RelationKind } from './labels.ts';
 import { LETTER } from './letters.ts';
 import { LINK, type LinkDefinitions, type References, readReferences, wordsOf } from './references.ts';
-import { leadingStatus, REPLACED } from './status.ts';
+import { leadingStatus, REPLACED, saysRestStands } from './status.ts';
 
 /** What one field declares about other records. */
 export interface Relation extends References {
@@ -13,7 +13,12 @@ export interface Relation extends References {
 }
 
 const KINDS = Object.keys(RELATION_WORDS) as RelationKind[];
-const PHRASE = new RegExp(`(?<![a-z])(?:${KINDS.map((kind) => `(${RELATION_WORDS[kind]})`).join('|')})(?![a-z])`, 'gi');
+/** `superseded on 2026-10-14 by`, `superseded for exports by` */
+const SUPERSEDED_FOR = 'super[sc]eded (?<scope>(?:for|on|in|as of|as to|regarding) [^.;:()\\0]{1,100}?) by';
+const PHRASE = new RegExp(
+  `(?<![a-z])(?:${KINDS.map((kind) => `(${RELATION_WORDS[kind]})`).join('|')}|${SUPERSEDED_FOR})(?![a-z])`,
+  'gi',
+);
 const JAPANESE_PHRASE = new RegExp(
   `(?<=^|[。（(、：:] ?)([^。（(、：:]{1,300}?)(により|によって|で|に|を) ?(一部を?|部分的に)?${REPLACED}(?:る|た|ます)?(?![${LETTER}])`,
   'gi',
@@ -22,6 +27,8 @@ const LINKS = new RegExp(LINK, 'g');
 const SENTENCE_END = /[.;](?=\s|$)|[。；]/;
 const CLAUSE_START = /[.;,:](?=\s)|[(（。、—–→]| - /;
 const IN_PART = /part|一部|部分/i;
+/** `Supersedes ADR-0007; only its rounding rule` */
+const LIMIT = /^[.;] +(?:but )?(?:only|just|in part|part(?:ial)?ly)\b/i;
 const NOT_SO =
   /\b(?:not|never|no|nothing|if|unless|until|may|might|could|would|should|will|to be)\b|n't|adr\W{0,2}\d|\0/i;
 const ABOUT_ITSELF =
@@ -31,11 +38,11 @@ const LONGEST_STATUS = 4000;
 export function relationsOf(field: Field, definitions: LinkDefinitions): Relation[] {
   const { name, label, value } = field;
   if (isRelation(name)) {
-    const { references, prose } = readReferences(value, definitions);
-    return [{ references, prose, kind: name, inPart: IN_PART.test(label), field }];
+    const { references, prose } = readReferences(unstruck(value), definitions);
+    return [{ references, prose, kind: name, inPart: IN_PART.test(label) || isNarrowed(label, name), field }];
   }
   if ((name !== 'status' && name !== 'note') || /^\w*$/.test(value)) return [];
-  const text = value.slice(0, LONGEST_STATUS).replace(/~~[^~]*~~/g, '');
+  const text = unstruck(value.slice(0, LONGEST_STATUS));
   const word = name === 'status' ? leadingStatus(text) : undefined;
   const phrases = [...englishPhrases(text, word?.end ?? 0), ...japanesePhrases(text)];
   const isRetired = word?.status === 'superseded' || word?.status === 'partial';
@@ -55,6 +62,14 @@ export function relationsOf(field: Field, definitions: LinkDefinitions): Relatio
   return phrases
     .map(({ kind, inPart, said }) => ({ ...readReferences(said, definitions), kind, inPart, field }))
     .filter(({ references }) => references.length > 0);
+}
+
+const unstruck = (text: string) => text.replace(/~~[^~]*~~/g, '');
+
+/** `Supersedes (section 3)` and `Supersedes / amends` do not retire the whole; a translation or "(optional)" changes nothing. */
+function isNarrowed(label: string, kind: RelationKind): boolean {
+  const gloss = /[(/（／](.+)/.exec(label)?.[1];
+  return gloss !== undefined && fieldNamed(gloss) !== kind && !/^(?:if |optional|任意|あれば)/i.test(gloss);
 }
 
 interface Phrase {
@@ -88,10 +103,15 @@ function englishPhrases(text: string, wordEnd: number): Phrase[] {
     const clause = plain.slice(leadStart, phrase.index).split(CLAUSE_START).at(-1) ?? '';
     const lead = previous ? (clause.split(/\band\b/).at(-1) ?? '') : clause;
     if (NOT_SO.test(lead)) return [];
-    const sentence = plain.slice(from, phrases[index + 1]?.index).split(SENTENCE_END, 1)[0] ?? '';
+    const following = plain.slice(from, phrases[index + 1]?.index);
+    const sentence = following.split(SENTENCE_END, 1)[0] ?? '';
     return {
-      kind: KINDS.find((_, group) => phrase[group + 1]) as RelationKind,
-      inPart: IN_PART.test(phrase[0]) || wordsOf(lead.replace(ABOUT_ITSELF, '')) !== '',
+      kind: KINDS.find((_, group) => phrase[group + 1]) ?? 'supersededBy',
+      inPart:
+        IN_PART.test(phrase[0]) ||
+        wordsOf(`${lead.replace(ABOUT_ITSELF, '')} ${phrase.groups?.scope ?? ''}`) !== '' ||
+        LIMIT.test(following.slice(sentence.length)) ||
+        saysRestStands(following),
       said: text.slice(from, from + sentence.length),
     };
   });

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { groupBy } from './group.ts';
-import { dirOf, idKey, nameOf, originalOf, seriesOf } from './names.ts';
+import { dirOf, idKey, nameOf, originalOf, seriesOf, slugOf } from './names.ts';
 import type { AdrRecord } from './record.ts';
 import type { Reference } from './references.ts';
 
@@ -9,7 +9,7 @@ export interface Resolution {
   matches: AdrRecord[];
   /** The link leads nowhere, though its number may still name a record. */
   isDeadLink?: boolean;
-  /** It points outside this repository. */
+  /** It points outside this repository, or to a document that is no record. */
   isExternal?: boolean;
 }
 
@@ -26,6 +26,7 @@ const keyOf = ({ prefix, number, stem }: AdrRecord) => (number ? idKey(prefix, n
 export function resolverFor(records: readonly AdrRecord[], dirs: readonly string[]): Resolver {
   const byPath = groupBy(records, ({ path }) => originalOf(path.normalize('NFC')));
   const byStem = groupBy(records, ({ stem }) => stem.toLowerCase());
+  let bySlug: Map<string, AdrRecord[]> | undefined;
   const sequenceOf = sequences(records, dirs);
   const byKey = groupBy(records, keyOf);
   const bySequence = groupBy(records, (record) => `${sequenceOf(record)}\0${keyOf(record)}`);
@@ -44,23 +45,34 @@ export function resolverFor(records: readonly AdrRecord[], dirs: readonly string
     return near ?? (isPlain && repeating.has(sequenceOf(from)) ? [] : (byKey.get(key) ?? []));
   }
 
-  function resolve({ file, id, external }: Reference, from: AdrRecord): Resolution {
+  function resolve({ text, file, id, external }: Reference, from: AdrRecord): Resolution {
     if (external) return { matches: [], isExternal: true };
-    if (!file) return { matches: id ? byId(id, from) : [] };
+    if (!file) {
+      const matches = id ? byId(id, from) : [];
+      return { matches, isExternal: matches.length === 0 && seriesOf(id?.prefix ?? '') === 'rfc' };
+    }
     const target = decoded(file.replace(/[#?].*/s, ''))
       .replaceAll('\\', '/')
       .replace(/(\.html|\/)$/, '');
     const name = nameOf(target);
     const path = posix.join(posix.dirname(from.path), target).normalize('NFC');
-    const named =
-      byPath.get(originalOf(path)) ??
-      byPath.get(originalOf(posix.join('.', target))) ??
-      (path.startsWith('../') ? undefined : byStem.get(name.stem.toLowerCase()));
+    const fromRoot = posix.join('.', target);
+    const named = byPath.get(originalOf(path)) ?? byPath.get(originalOf(fromRoot));
     if (named) return { matches: named };
-    // A number in another repository says nothing about our records.
-    if (path.startsWith('../')) return { matches: [], isExternal: true };
+    const others = (found: AdrRecord[] = []) => found.filter((record) => record.path !== from.path);
+    const moved = path.startsWith('../') ? [] : others(byStem.get(name.stem.toLowerCase()));
+    if (moved.length > 0) return { matches: moved };
+    // The number of an RFC, or of a record in another repository, says nothing about our records.
+    const isOutside = !dirOf(path, dirs) && !dirOf(fromRoot, dirs);
+    const isOtherDocument = text === file && from.number && !name.number && !name.dated;
+    if (path.startsWith('../') || isOutside || isOtherDocument) return { matches: [], isExternal: true };
     const number = name.number ? { prefix: name.prefix, number: name.number } : id;
-    return { matches: number ? byId(number, from) : [], isDeadLink: true };
+    const numbered = number ? byId(number, from) : [];
+    bySlug ??= groupBy(records, slugOf);
+    // After a renumbering, the link's number and its words name different records.
+    const [renumbered, rival] = others(bySlug.get(slugOf(name)));
+    const isDoubtful = name.number && renumbered && !rival && numbered.length > 0 && !numbered.includes(renumbered);
+    return { matches: isDoubtful ? [...numbered, renumbered] : numbered, isDeadLink: true };
   }
 
   const namesakes = (record: AdrRecord) => (record.number && inSequence(keyOf(record), record)) || [record];

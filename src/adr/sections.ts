@@ -1,6 +1,7 @@
 import { type FieldName, fieldNamed } from './labels.ts';
 import type { Heading, Outline } from './outline.ts';
 import { remembered } from './remembered.ts';
+import { leadingStatus } from './status.ts';
 
 /** What a section can hold: the one field that its heading names, any fields, or relations alone. */
 export type SectionKind = FieldName | 'metadata' | 'links';
@@ -28,7 +29,12 @@ export const isBodyHeading = (heading: string): boolean => BODY.test(heading);
 /** The first heading, unless that is already a section. */
 export function titleHeading({ headings }: Outline): Heading | undefined {
   const first = headings[0];
-  if (!first || isBodyHeading(first.text)) return undefined;
-  if (MAY_HOLD_FIELDS.test(first.text) && fieldNamed(labelOf(first.text))) return undefined;
-  return first.level === 1 || first.level !== headings[1]?.level || first.row < 2 ? first : undefined;
+  if (!first) return undefined;
+  const { text, level, row } = first;
+  const name = MAY_HOLD_FIELDS.test(text) ? fieldNamed(labelOf(text)) : undefined;
+  if (!name && !isBodyHeading(text)) return level === 1 || level !== headings[1]?.level || row < 2 ? first : undefined;
+  // `# 5. State: use one store` is a title all the same, as the sections lie below it.
+  const value = text.slice(labelOf(text).length + 1).trim();
+  const givesStatus = name === 'status' && (value === '' || leadingStatus(value));
+  return level === 1 && (headings[1]?.level ?? 1) > 1 && !givesStatus ? first : undefined;
 }

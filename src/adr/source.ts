@@ -53,7 +53,7 @@ export class Source {
     const top = outlineOf(decode(this.bytes.subarray(0, end)));
     // What looked like a heading may have been a line of code.
     const last = top.headings.at(-1);
-    const isPastHeader = last && (top.headings.length >= HEADINGS_OF_HEADER || isBodyHeading(last.text));
+    const isPastHeader = last && top.headings.length >= (isBodyHeading(last.text) ? 2 : HEADINGS_OF_HEADER);
     return isPastHeader && last.row === top.rows.length - 1 ? top : this.outline;
   }
 }

@@ -14,7 +14,7 @@ export type Status = (typeof STATUSES)[number];
 
 export const isInForce = (status: Status): boolean => status === 'current' || status === 'partial';
 
-const SUPERSEDED = 'super[sc]ee?ded|replaced(?= by)';
+const SUPERSEDED = 'super[sc]ee?ded|replaced(?= by|[*_.]*$)';
 export const REPLACED = '置き?換え?(?:済み?|られ(?:た|ました)|され(?:た|ました))?';
 const DONE = '(?:済み?|された)?';
 
@@ -43,7 +43,15 @@ const DECORATION = new RegExp(
 const ARROW = /^[*_ ]*(?:\([^()]*\) *)?(?:→|->|=>|⇒)/;
 const CHOICE = /^[*_` ]*(?:\\?[|/,、／｜]|or )/;
 const BY_SUCCESSOR = new RegExp(`^[^。、]{1,200}?(?:により|によって|で|に) ?${REPLACED}(?![${LETTER}])`, 'i');
+/** `Superseded by ADR-0012 (in part)`: the limit closes the first sentence, or stands alone in brackets. */
+const ONLY_IN_PART =
+  /^[^.;。]*?(?:(?:[(,]| [-–—]|[\d\0]) ?(?:only )?(?:in part|part(?:ial(?:ly)?|ly))(?: ?[).,;:—–]|$)|\((?:§|sections? \d)[^()]* only\)|\(一部(?:のみ)?[)、。:])/i;
+const REST_STANDS =
+  /\b(?:the rest|remainder|everything else|otherwise)\b[^.;]{0,60}?\b(?:stands?|still (?:applies|holds)|(?:remains?|stays?|still) (?:valid|accepted|in (?:force|effect)))\b|(?:他|残り|それ以外)[^。]{0,20}(?:引き続き採用|有効(?![でに]))/i;
 const LONGEST = 400;
+
+/** Whether the words say that some of a superseded record still holds. What follows "Was:" is history. */
+export const saysRestStands = (text: string): boolean => REST_STANDS.test(text.split(/Was:|旧:/, 1)[0] as string);
 
 export interface StatusWord {
   status: Status;
@@ -59,6 +67,10 @@ export const leadingStatus = remembered((value): StatusWord | undefined => {
   if (!word) return bySuccessor(text);
   if (word.end === text.length) return word;
   for (let next = wordAfter(text, word, ARROW); next; next = wordAfter(text, next, ARROW)) word = next;
+  if (word.status === 'superseded') {
+    const rest = text.slice(word.end).replace(/\[[^[\]]*\]\([^()]*\)/g, '\0');
+    if (ONLY_IN_PART.test(rest) || saysRestStands(rest)) return { ...word, status: 'partial' };
+  }
   const other = wordAfter(text, word, CHOICE);
   const isChoice = other && other.status !== word.status && /^[*_` ]*(?:$|[\\|/,、]|or )/.test(text.slice(other.end));
   if (!isChoice) return word;

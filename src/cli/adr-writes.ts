@@ -1,4 +1,4 @@
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
+import { createPatch, OMIT_HEADERS } from 'diff';
 import type { AdrIndex } from '../adr/build-index.ts';
 import { readFolderTemplate } from '../adr/folders.ts';
 import { dirOf } from '../adr/names.ts';
@@ -112,10 +112,9 @@ function run(
 
 function diffOf({ path, before, after }: FileChange): string {
   const oldName = before === undefined ? '/dev/null' : `a/${path}`;
-  return createTwoFilesPatch(oldName, `b/${path}`, before ?? '', after, undefined, undefined, {
-    context: 2,
-    headerOptions: FILE_HEADERS_ONLY,
-  });
+  const options = { context: 2, headerOptions: OMIT_HEADERS };
+  // The library's own header would spell a Japanese name in octal.
+  return `--- ${oldName}\n+++ b/${path}\n${createPatch(path, before ?? '', after, undefined, undefined, options)}`;
 }
 
 function coloured(diff: string): string {

@@ -19,6 +19,7 @@ test('what a Supersedes field says decides how the old record stands', () => {
       '`ADR-0001`.',
       '[the first](0001-x.md)',
       '[ADR-0001](gone.md)',
+      '[1. Section 508 forms](0001-x.md)',
       '[x](./0001-renamed.md)',
       '0001-x.md',
       '[[0001-x]]',
@@ -35,6 +36,8 @@ test('what a Supersedes field says decides how the old record stands', () => {
       'ADR-0002 (tax), ADR-0001 (fees)',
       'ADR-0002 §2 and ADR-0001 §4',
       'ADR-0001 の一部',
+      '[ADR-0001, section 2](0001-x.md)',
+      'ADR-0001?',
     ],
     current: [
       'none',
@@ -53,6 +56,10 @@ test('what a Supersedes field says decides how the old record stands', () => {
       'ADR-0002 (but keeps ADR-0001)',
       'ADR-0002, not ADR-0001',
       '<!-- ADR-0001 -->',
+      '~~ADR-0001~~',
+      '[the proposal](../rfcs/0001-cache.md)',
+      '[ADR-0001](../../billing/0001-cache.md)',
+      'RFC-0001',
     ],
   }))
     for (const supersedes of values) assert.is(statuses(strictFolder({}, {}, { supersedes }))[0], status, supersedes);
@@ -64,12 +71,16 @@ test("a note on the old record's status counts only when it says so plainly", ()
       'Accepted. Superseded by ADR-0002',
       'Accepted\n\nSuperseded by [2. No. Not that](0002-x.md)',
       'Accepted (superseded by ADR-0002)',
+      'Accepted; superseded on 2026-11-01 by ADR-0002',
       'Accepted\n\nThis ADR has been superseded by ADR-0002.',
       '採用（ADR-0002 により置き換え）',
     ],
     partial: [
       'Accepted; the tax clause is superseded by\n[ADR 2](0002-x.md)',
       'Accepted, partially superseded by ADR-0002',
+      'Accepted; superseded for fees, tips and refunds by ADR-0002',
+      'Accepted. Superseded by ADR-0002; only the rounding',
+      'Accepted\n\nSuperseded by ADR-0002. Everything else remains in force.',
       'Accepted\n\nParts are\nsuperseded by ADR-0002',
       '採用（ADR-0002 により一部置き換え）',
     ],
@@ -85,6 +96,25 @@ test("a note on the old record's status counts only when it says so plainly", ()
   }))
     for (const note of notes)
       assert.is(statuses({ '0001-x.md': section(1, note), '0002-x.md': section(2, 'Accepted') })[0], status, note);
+});
+
+test("a remark in a relation's label limits it, unless it only translates", () => {
+  for (const [label, status] of Object.entries({
+    'Supersedes (rounding)': 'partial',
+    'Supersedes / amends': 'partial',
+    'Supersedes (if any)': 'superseded',
+    '置き換え元 (Supersedes)': 'superseded',
+    置換対象: 'superseded',
+  })) {
+    const successor = `# T\n\n- Status: Accepted\n- ${label}: ADR-0001\n`;
+    assert.is(statuses({ '0001-x.md': strict(1), '0002-x.md': successor })[0], status, label);
+  }
+});
+
+test('a dead link whose number and words name different records retires neither', () => {
+  const successor = strict(3, { supersedes: '[old](0001-queue.md)' });
+  const folder = { '0001-cache.md': strict(1), '0002-queue.md': strict(2), '0003-x.md': successor };
+  assert.equal(statuses(folder), ['current', 'current', 'current']);
 });
 
 test('prose in the header changes nothing', () => {
@@ -115,6 +145,7 @@ test('the successor is found wherever a style names it', () => {
     '---\nstatus: superseded\nsuperseded_by: [0002]\n---\n',
     '---\nstatus: accepted\nsuperseded-by:\n  - "ADR-0002"\n---\n',
     '---\nstatus: accepted\n---\n# T\n\n## Status\n\nSuperseded by ADR-0002\n',
+    '---\nstatus: deprecated\n---\n# T\n\n- Status: Superseded by ADR-0002\n',
     '# T\n\n| Status | Accepted |\n|--|--|\n| Superseded by: | ADR-0002 |\n',
     '# T\n\n- Status: accepted\n\n## Context\n\n## Decision\n\n## Links\n\n- Superseded by [x](0002-x.md)\n',
     '# T\n\n- ステータス: 置き換え済み\n- 置き換え先: ADR-0002\n',

@@ -43,6 +43,7 @@ for (const [fault, code, text] of [
 ] as const)
   test(`a new record with ${fault} is ${code}, and an old one never blocks`, () => {
     assert.equal(verdict(first, { '0002-x.md': text }), [`block ${code}`]);
+    if (typeof text === 'string') assert.match(lint(first, { '0002-x.md': text })[0].detail, 'valid:');
     const edited = Buffer.concat([Buffer.from(text), Buffer.from('\nMore.\n')]);
     assert.not.match(verdict({ ...first, '0002-x.md': text }, { '0002-x.md': edited }).join(), 'block');
     assert.ok(lintAll(snapshot({ ...first, '0002-x.md': text }), [DIR]).some((finding) => finding.code === code));
@@ -65,6 +66,8 @@ test('a supersession passes when both sides say it, when it is pending and when 
   assert.equal(verdict(first, strictFolder({ status: 'Superseded', by: 'ADR-0002' }, { supersedes: 'ADR-0001' })), []);
   assert.equal(verdict(first, strictFolder({}, { status: 'Proposed', supersedes: 'ADR-0001' })), []);
   assert.equal(verdict(first, strictFolder({}, { supersedes: 'billing ADR-0009' })), []);
+  for (const supersedes of ['RFC-0009', 'DESIGN.md', '[the plan](../plan.md)', '[draft](../rfcs/0002-x.md)'])
+    assert.equal(verdict(first, strictFolder({}, { supersedes })), [], supersedes);
 });
 
 test('accepting a successor by hand, or taking back one side, is one-sided', () => {

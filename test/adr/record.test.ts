@@ -71,11 +71,25 @@ test('the leading word decides', () => {
       'Accepted, not partially superseded',
     ],
     proposed: ['Draft', 'Pending', 'In review', 'Review', '提案', '提案中', '承認待ち'],
-    superseded: ['Superceded by [x](0002-x.md)', 'SUPERSEDED', '置き換え済み', 'ADR-0002 により置き換え済み'],
+    superseded: [
+      'Replaced',
+      'Superseded (kept for history only)',
+      'Superseded by ADR-0002 (was partly superseded before)',
+      'Superseded by [Ship in part](0002-x.md)',
+      'Superceded by [x](0002-x.md)',
+      'SUPERSEDED',
+      '置き換え済み',
+      'ADR-0002 により置き換え済み',
+    ],
     partial: [
       'Partly superseded',
       'Partially superseded by ADR-0002',
       'Superseded in part',
+      'Superseded (partial)',
+      'Superseded by ADR-0002 in part',
+      'Superseded by [x](0002-x.md) (section 3 only)',
+      'Superseded by ADR-0002 for fees; the rest still applies',
+      '置換済み（丸めのみ。その他は引き続き有効）',
       'Accepted (partially superseded)',
     ],
     rejected: ['Rejected in favour of ADR 111', 'Declined', '却下', '不採用'],
@@ -117,6 +131,8 @@ test('a title loses its id, and comes from the name where there is none', () => 
     '[ADR-12] Round down',
     '**Round down**',
     'ADR: Round down',
+    '**ADR-0012** Round down',
+    '12) Round down {#adr_0012}',
   ])
     assert.is(read(`# ${heading}\n`).title, 'Round down');
   assert.is(read('# 3 ways to round\n').title, '3 ways to round');

@@ -42,6 +42,8 @@ export const STYLES: Record<string, (number: number, status: string) => string> 
     `# ${number}. Choice ${number}\n\nDate: 2026-10-14\n\n## Status\n\n${status}\n\n${BODY}`,
   'front matter': (number, status) =>
     `---\nstatus: "${status.toLowerCase()}"\ndate: 2026-10-14\n---\n\n# Choice ${number}\n\n${BODY}`,
+  toml: (number, status) =>
+    `+++\ntitle = "Choice ${number}"\nstatus = "${status.toLowerCase()}"\ndate = 2026-10-14\n+++\n\n${BODY}`,
   log4brains: (number, status) =>
     `# Choice ${number}\n\n- Status: ${status.toLowerCase()} <!-- optional -->\n- Date: 2026-10-14\n- Tags: tax\n\n${BODY}`,
   bold: (number, status) =>

@@ -38,6 +38,7 @@ test('each style gets the words that its own users would write', () => {
     strict: ['- Status: Superseded', '- Superseded by: ADR-0002', '- Supersedes: ADR-0001'],
     'adr-tools': ['Superseded by [2. Choice 2](0002-x.md)', 'Supersedes [1. Choice 1](0001-x.md)'],
     'front matter': ['status: "superseded by ADR-0002"', 'supersedes: ADR-0001'],
+    toml: ['status = "superseded by ADR-0002"', 'supersedes = "ADR-0001"'],
     log4brains: [
       '- Status: superseded by [ADR-0002](0002-x.md) <!-- optional -->',
       '- Supersedes: [ADR-0001](0001-x.md)',
@@ -110,6 +111,38 @@ test('lists in front matter stay lists', () => {
     const before = { '0001-x.md': '# Old\n', '0002-x.md': `---\nstatus: accepted\nsupersedes: ${list}\n---\n` };
     assert.equal(linesNotIn(written(before, [supersede(at(1), at(2))])['0002-x.md'], before['0002-x.md']), [expected]);
   }
+});
+
+test('a TOML list stays valid, however it is laid out', () => {
+  for (const [list, expected] of [
+    ['[]', '["ADR-0001"]'],
+    ['[\n  "PR 7",\n]', '[\n  "PR 7", "ADR-0001"]'],
+  ]) {
+    const record = (value: string) => `+++\nstatus = "accepted"\nsupersedes = ${value}\n+++\n`;
+    const after = written({ '0001-x.md': '+++\nid = 1\n+++\n', '0002-x.md': record(list) }, [supersede(at(1), at(2))]);
+    assert.equal(Object.values(after), ['+++\nid = 1\nstatus = "superseded by ADR-0002"\n+++\n', record(expected)]);
+  }
+});
+
+test('a title may look like a field or a section, in every style', () => {
+  for (const style of Object.keys(STYLES))
+    for (const title of ['State: use one store', 'Context', 'Date/time handling']) {
+      const { records } = indexed(written(folderIn(style, 'Accepted'), [create(title)]));
+      assert.equal([records[1].title, records[1].status], [title, 'proposed'], style);
+    }
+});
+
+test("the strict form's prompts stay once the folder has several records", () => {
+  const folder = written({}, [create('A'), create('B'), create('C')]);
+  assert.is(String(folder['0003-c.md']).split('## Context')[1], String(folder['0001-a.md']).split('## Context')[1]);
+});
+
+test('a record of which the rest stood can be superseded as a whole', () => {
+  for (const status of ['Superseded by ADR-0002 (in part)', 'Superseded. The rest stands'])
+    assert.is(
+      statuses(written(folderIn('bold', status, 'Accepted', 'Accepted'), [supersede(at(1), at(3))]))[0],
+      'superseded',
+    );
 });
 
 test('amending and rejecting', () => {

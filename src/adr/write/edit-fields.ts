@@ -3,9 +3,9 @@ import type { RelationKind } from '../labels.ts';
 import { type AdrRecord, fieldsNamed } from '../record.ts';
 import { saysNone } from '../references.ts';
 import { titleHeading } from '../sections.ts';
-import { leadingStatus } from '../status.ts';
+import { leadingStatus, saysRestStands } from '../status.ts';
 import { blockEnd, leadOf, rowOf, withParagraphAfter, withRowsAfter } from './rows.ts';
-import { cellText, withItem, withValue, yamlScalar } from './values.ts';
+import { cellText, keyRow, withItem, withValue } from './values.ts';
 import { isJapanese, relationLabel, type StatusWord, statusWord } from './wording.ts';
 
 type Mates = readonly AdrRecord[];
@@ -40,6 +40,7 @@ function restated(old: string, status: string): string {
   const rest = old.slice(word?.end ?? 0);
   const isSeparate =
     word &&
+    !saysRestStands(rest) &&
     !/\d/.test(old.slice(word.start, word.end)) &&
     /^[*_` ]*(?:$|[.;。]|<!--|, [a-z]+s \W?(?:ADR|\d))/i.test(rest);
   if (isSeparate) return old.slice(0, word.start).replace(/\p{Extended_Pictographic}\ufe0f? */gu, '') + status + rest;
@@ -53,9 +54,7 @@ function withFirstField(record: AdrRecord, label: string, valueFor: (isKey: bool
   const outline = record.source.outline;
   const { length } = outline.frontMatter;
   if (length > 0)
-    return withRowsAfter(record, length, [
-      `${label.toLowerCase().replaceAll(' ', '-')}: ${yamlScalar(valueFor(true))}`,
-    ]);
+    return withRowsAfter(record, length, [keyRow(record, label.toLowerCase().replaceAll(' ', '-'), valueFor(true))]);
   return withParagraphAfter(record, (titleHeading(outline)?.below ?? 0) - 1, `- ${label}: ${valueFor(false)}`);
 }
 
@@ -103,7 +102,7 @@ function withFieldBeside(record: AdrRecord, status: Field, label: string, value:
   );
   const last = siblings.reduce((latest, field) => Math.max(latest, field.lastRow), status.lastRow);
 
-  if (isKey) return withRowsAfter(record, last, [`${label}: ${yamlScalar(value)}`]);
+  if (isKey) return withRowsAfter(record, last, [keyRow(record, label, value)]);
   if (status.form === 'row')
     return withRowsAfter(record, blockEnd(record, status.row), [`| ${label} | ${cellText(value)} |`]);
   const lead = status.form === 'line' && leadOf(status, record.source);

@@ -6,7 +6,7 @@ import { type AdrRecord, ID_IN_TITLE } from '../record.ts';
 import { saysNone } from '../references.ts';
 import { titleHeading } from '../sections.ts';
 import { type Block, fieldBlocks, type Refilled } from './new-fields.ts';
-import { yamlScalar } from './values.ts';
+import { hasToml, keyRow } from './values.ts';
 import { isJapanese, keepsRelationFields, statusWord } from './wording.ts';
 
 interface Wanted {
@@ -22,9 +22,7 @@ export function headerLike(model: AdrRecord, mates: readonly AdrRecord[], wanted
   const fields = refilledFields(model, mates, wanted);
   const has = (name: Field['name']) => fields.some((field) => field.name === name);
   const inFrontMatter = ({ form }: Field) => form === 'front-matter';
-  const keys = fields
-    .filter(inFrontMatter)
-    .map(({ label, fresh }) => (fresh ? `${label}: ${yamlScalar(fresh)}` : `${label}:`));
+  const keys = fields.filter(inFrontMatter).map(({ label, fresh }) => keyRow(model, label, fresh));
   const blocks: Block[] = fieldBlocks(
     fields.filter((field) => !inFrontMatter(field)),
     model.source,
@@ -32,9 +30,10 @@ export function headerLike(model: AdrRecord, mates: readonly AdrRecord[], wanted
 
   const heading = titleHeading(outline);
   if (!has('status')) {
-    const missing = ['Status: Proposed', ...(has('date') ? [] : [`Date: ${today()}`])];
-    if (outline.frontMatter.length > 0) keys.push(...missing.map((field) => field.toLowerCase()));
-    else blocks.unshift({ row: heading?.below ?? 0, rows: missing.map((field) => `- ${field}`) });
+    const missing = Object.entries({ Status: 'Proposed', ...(!has('date') && { Date: today() }) });
+    if (outline.frontMatter.length > 0)
+      keys.push(...missing.map(([label, value]) => keyRow(model, label.toLowerCase(), value.toLowerCase())));
+    else blocks.unshift({ row: heading?.below ?? 0, rows: missing.map(([label, value]) => `- ${label}: ${value}`) });
   }
   if (heading)
     blocks.unshift({
@@ -47,7 +46,8 @@ export function headerLike(model: AdrRecord, mates: readonly AdrRecord[], wanted
   const body = blocks.sort((a, b) => a.row - b.row).flatMap((block) => [...block.rows, '']);
   const frontMatter = [...sharedKeys(outline.frontMatter, mates), ...keys];
   const gap = rows[outline.frontMatter.length + 2]?.trim() ? [] : [''];
-  return frontMatter.length > 0 ? ['---', ...frontMatter, '---', ...gap, ...body] : body;
+  const fence = hasToml(model) ? '+++' : '---';
+  return frontMatter.length > 0 ? [fence, ...frontMatter, fence, ...gap, ...body] : body;
 }
 
 function refilledFields(model: AdrRecord, mates: readonly AdrRecord[], wanted: Wanted): Refilled[] {

@@ -8,7 +8,7 @@ import { fieldNamed } from '../labels.ts';
 import { dirOf, mayBeRecord, seriesOf } from '../names.ts';
 import { nextNumber } from '../numbering.ts';
 import { splitRows } from '../outline.ts';
-import { type AdrRecord, fieldsNamed, ID_IN_TITLE, parseRecord } from '../record.ts';
+import { type AdrRecord, fieldsNamed, ID_IN_TITLE, parseRecord, plainTitle } from '../record.ts';
 import { titleHeading } from '../sections.ts';
 import { isInForce } from '../status.ts';
 import { lineEndOf } from '../table.ts';
@@ -36,7 +36,7 @@ export function newRecord(index: AdrIndex, { title: typed, folder, template, sup
       ? inFolder
       : index.records.filter(({ path }) => dirOf(path, index.dirs) === dirOf(`${folder}/`, index.dirs));
   const isLive = ({ status, path }: Adr) => (status === 'proposed' || isInForce(status)) && !supersedes.includes(path);
-  const asRead = parseRecord('0-x.md', `# 0. ${title}`).title;
+  const asRead = plainTitle(`0. ${title}`);
   const existing = mates.findLast(
     (record) => isLive(record) && [asRead, asRead.replace(ID_IN_TITLE, '')].includes(record.title),
   );
@@ -51,7 +51,9 @@ export function newRecord(index: AdrIndex, { title: typed, folder, template, sup
     ) ?? strict;
   const number = named.number && nextNumber(index, named);
   const path = posix.join(folder, fileName(named, number, title));
-  const body = (template && bodyOf(template)) || usualSections(mates) || bodyOf(strict.source.text);
+  const usual = usualSections(mates);
+  const isOwnStyle = usual && usual !== usualSections([strict, strict]);
+  const body = (template && bodyOf(template)) || (isOwnStyle ? usual : bodyOf(strict.source.text));
   const text = `${headerLike(model, mates, { title, number }).join('\n')}\n${body}\n`;
   return parseRecord(
     mayBeRecord(path, index.dirs) ? path : path.replace(/template/i, 'templating'),

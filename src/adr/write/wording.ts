@@ -97,7 +97,8 @@ export function referenceTo(other: AdrRecord, from: AdrRecord, index: AdrIndex):
     ({ text }) => text.startsWith('['),
   );
   const isFrontMatter =
-    (fieldsNamed(from, 'status')[0]?.form ?? (from.source.text.startsWith('---') && 'front-matter')) === 'front-matter';
+    (fieldsNamed(from, 'status')[0]?.form ?? (from.source.outline.frontMatter.length > 0 && 'front-matter')) ===
+    'front-matter';
   const usesIds = usual ? !usual.text.startsWith('[') : isFrontMatter || keepsRelationFields(from);
   if (usesIds && matches.length === 1 && matches[0]?.path === other.path) return other.id;
   // adr-tools links by the numbered title.
