@@ -22,7 +22,8 @@ import { configInForce } from '../verdict/config.ts';
 import { freshWaivers } from '../verdict/waivers.ts';
 import { type CommittedWork, committedWork, recordAbout } from './content-record.ts';
 
-const DRAFT_HINT = '<!-- Replace each TODO; "None" is an answer. Files and evidence are filled in from git. -->';
+const DRAFT_HINT =
+  '<!-- Give each requirement its result. Below them, "None" is an answer. Git supplies the files and evidence. -->';
 
 /** The written sections come from the named file, else the draft, else the last handoff of this change. */
 export async function handoff({ file, write, json }: { file?: string; write?: boolean; json?: boolean }) {
@@ -35,7 +36,8 @@ export async function handoff({ file, write, json }: { file?: string; write?: bo
   }
   const last = readModeRecords(standing.added).handoffs.at(-1);
   const written = text === undefined ? last?.sections : readHandoff(text);
-  const sections = written ?? blankHandoff(designOf(standing.approvals));
+  const design = designOf(standing.approvals);
+  const sections = written ?? blankHandoff(design);
   if (!write)
     return show(work, sections, file === undefined && last?.content === work.content ? last : undefined, json);
 
@@ -44,7 +46,7 @@ export async function handoff({ file, write, json }: { file?: string; write?: bo
   if (text === undefined) {
     writeAtomic(join(repo.root, path), `${['# Handoff', DRAFT_HINT, ...formatSections(sections)].join('\n\n')}\n`);
   }
-  const unwritten = written ? unwrittenSections(written) : ['the draft is new, and still to be written'];
+  const unwritten = written ? unwrittenSections(written, design) : ['the draft is new, and still to be written'];
   if (unwritten.length === 0) return record(work, sections);
   return refuse(unwritten.map((message) => ({ code: 'mode/handoff', severity: 'block', path, message, fix })));
 }

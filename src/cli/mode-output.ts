@@ -5,10 +5,10 @@ import { designOf, headingsOf, missingItems } from '../modes/design.ts';
 import { intentOf } from '../modes/intent.ts';
 import { skillsOf } from '../modes/needs.ts';
 import { workingStanding } from '../modes/working.ts';
-import { print, printJson } from '../report/output.ts';
+import { marks, print, printJson } from '../report/output.ts';
 import { proposalToApprove } from '../verdict/approve.ts';
 import { replacedByDefault } from '../verdict/proposal.ts';
-import { formatNeeds, gatesOf, labelled } from './mode-view.ts';
+import { formatNeeds, gatesOf, labelled, lostDesignFile } from './mode-view.ts';
 import { choosePlan } from './plan-choice.ts';
 
 export async function showMode({ file, json }: { file?: string; json?: boolean }): Promise<number> {
@@ -47,6 +47,8 @@ export async function showMode({ file, json }: { file?: string; json?: boolean }
   print(labelled('Intent', intent));
   print(formatNeeds(mode, policy));
   if (missing.length > 0) print(labelled('Lacks', headingsOf(missing)));
+  const lost = source && lostDesignFile(source);
+  if (lost) print(`${marks.warn} ${lost}`);
   print(labelled('Skills', skillsOf(mode).join(', ')));
   return 0;
 }

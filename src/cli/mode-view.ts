@@ -1,9 +1,11 @@
+import type { PlanFile } from '../approval/plan-file.ts';
 import type { PlanRecord } from '../approval/record.ts';
 import type { Standing } from '../approval/standing.ts';
 import type { Config, Mode } from '../config/schema.ts';
+import { openRepo } from '../git/repo.ts';
 import { expectedMode, type Planned, whyMode } from '../modes/assess.ts';
 import type { Completion, ConditionState } from '../modes/completion.ts';
-import { designOf, headingsOf, missingItems } from '../modes/design.ts';
+import { designFileOf, designOf, headingsOf, missingItems } from '../modes/design.ts';
 import { isAtLeast, NEEDS, needsOf, needsPlan } from '../modes/needs.ts';
 import { colour, marks } from '../report/output.ts';
 import { printable } from '../report/text.ts';
@@ -41,7 +43,7 @@ export function formatNeeds(mode: Mode, policy: Config): string {
 export function formatExpectedMode(
   standing: Standing,
   others: Planned[],
-  plan: Planned,
+  plan: Planned & { source?: PlanFile },
   replaced?: PlanRecord,
 ): string {
   const assessment = expectedMode(standing, [...others, plan]);
@@ -50,6 +52,7 @@ export function formatExpectedMode(
   const declared = replaced?.plan.mode;
   const warnings = [
     missing.length > 0 && `A push will be blocked, as these sections are not written: ${headingsOf(missing)}`,
+    missing.length > 0 && plan.source && lostDesignFile(plan.source),
     declared && !plan.lowered && !isAtLeast(mode, declared) && `The plan that this replaces said ${declared}`,
     replaced?.lowered && !plan.lowered && `The lowering to ${replaced.lowered.to} ends; --mode and --reason renew it`,
   ];
@@ -58,6 +61,12 @@ export function formatExpectedMode(
     formatNeeds(mode, standing.policy),
     ...warnings.flatMap((warning) => (warning ? `${marks.warn} ${warning}` : [])),
   ].join('\n');
+}
+
+/** Why a plan may lack sections that its author has written. */
+export function lostDesignFile(source: PlanFile): string | undefined {
+  const named = designFileOf(openRepo(), source);
+  return named && !named.file ? `The design file ${printable(named.path)} is not in this repository` : undefined;
 }
 
 export function formatCompletion({ mode, phase, conditions }: Completion): string {

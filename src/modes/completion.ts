@@ -22,15 +22,16 @@ export interface Progress {
   /** The verdict's, after waivers. */
   findings: readonly Finding[];
   isDirty: boolean;
-  /** The design of a plan that awaits approval. */
-  draft: Design | undefined;
+  /** Of a plan that awaits approval. */
+  draft: { design: Design; mode: Mode } | undefined;
 }
 
-/** Until a file has changed, the conditions are those of the mode that the approved plans lead to. */
+/** Until a file has changed, the conditions are those of the mode that the plans lead to. */
 export function completionOf(progress: Progress): Completion {
   const { standing, config } = progress;
   const { approvals, policy } = standing;
-  const { mode, hasBegun } = modeSoFar(standing);
+  const { hasBegun, ...soFar } = modeSoFar(standing);
+  const { mode } = hasBegun ? soFar : (progress.draft ?? soFar);
   const byPerson = approvals.some(({ how }) => how !== 'agent');
   const awaitsPlan = !hasBegun && approvals.length === 0 && needsPlan(mode, policy);
   const findings = hasBegun ? progress.findings : [...judgeApprovers(mode, approvals), ...judgeDesign(mode, approvals)];
@@ -56,7 +57,7 @@ function phaseOf({ standing, draft, isDirty }: Progress, conditions: Conditions,
   const isOpen = (name: keyof Conditions) => conditions[name] === 'open';
   if (standing.approvals.length === 0 && (!hasBegun || isOpen('human approval'))) {
     if (!draft && !hasBegun) return 'context';
-    return draft?.goal ? 'design' : 'requirements';
+    return draft?.design.goal ? 'design' : 'requirements';
   }
   if (isOpen('design') || isOpen('human approval')) return 'design';
   return !hasBegun || isDirty || isOpen('evidence') || isOpen('test-first') ? 'build' : 'verify and hand off';

@@ -9,9 +9,10 @@ import type { Mode } from '../config/schema.ts';
 import { type Repo, repoPath } from '../git/repo.ts';
 import { MAX_PLAN_BYTES } from '../plan/limits.ts';
 import { readText } from '../shell/files.ts';
+import { expectedMode } from './assess.ts';
 import { declaredIntent } from './intent.ts';
 import { designItemsOf } from './needs.ts';
-import { anyOf, isPlaceholder, type Parts, readLabelled, readParts } from './prose.ts';
+import { anyOf, isPlaceholder, type Parts, readLabelled, readParts, saysNone } from './prose.ts';
 
 // All sections together must leave a record room for its file list.
 const LONGEST_SECTION_BYTES = 16_000;
@@ -67,7 +68,6 @@ export const DESIGN_PARTS: Parts<DesignItem> = {
 
 const DESIGN_LABEL = anyOf('design(?: doc(?:ument)?| file)?|設計(?:書|ファイル|ドキュメント)?');
 const NAMED_FILE = /\]\(([^()]+\.md)\)|`([^`]+\.md)`|^(?:see )?(\S+\.md)\b/i;
-const NOTHING = /^(?:[-*] )?(?:none|nothing|n\/?a|(?:特に|該当)?(?:なし|無し))[.。]?$/i;
 const MAY_BE_NOTHING: DesignItem[] = ['nonGoals', 'alternatives', 'risks', 'constraints'];
 
 /** What an approval freezes of a plan besides its list, so that a clone without the plan can judge it. */
@@ -80,11 +80,18 @@ export function freeze({ text, plan }: PlanFile): Pick<PlanRecord['plan'], 'mode
   };
 }
 
-/** The design of the newest plan that awaits a decision, while none is approved. */
-export function draftDesign(repo: Repo, { approvals, policy, range }: Standing): Design | undefined {
+/** The design of the newest plan that awaits a decision, and the mode that it leads to, while none is approved. */
+export function draftDesign(repo: Repo, standing: Standing): { design: Design; mode: Mode } | undefined {
+  const { approvals, policy, range } = standing;
   if (approvals.length > 0) return undefined;
   const [file] = undecidedPlans(planFilesIn(join(repo.root, policy.scope.plans)), recordsAt(repo, range.tip));
-  return file === undefined ? undefined : (freeze(openPlanFile(repo, file)).design ?? {});
+  if (file === undefined) return undefined;
+  const source = openPlanFile(repo, file);
+  const plan = { title: source.name, ...freeze(source) };
+  return {
+    design: { ...namedDesign(repo, source), ...plan.design },
+    mode: expectedMode(standing, [{ plan, entries: source.plan.entries }]).mode,
+  };
 }
 
 /** The designs of several plans add up. */
@@ -115,21 +122,28 @@ export function formatDesign(design: Design, marks = '##'): string[] {
 function written(sections: Design = {}): Design | undefined {
   const kept = DESIGN_ITEMS.flatMap((item) => {
     const text = clipBytes(sections[item] ?? '', LONGEST_SECTION_BYTES);
-    const saysNothing = isPlaceholder(text) || (NOTHING.test(text) && !MAY_BE_NOTHING.includes(item));
+    const saysNothing = isPlaceholder(text) || (saysNone(text) && !MAY_BE_NOTHING.includes(item));
     return saysNothing ? [] : [[item, text]];
   });
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
-/** The sections of the file that a plan names as its design. Nothing outside the repository enters a record. */
-export function namedDesign(repo: Repo, { name, text }: PlanFile): Design | undefined {
+/** The sections of the file that a plan names as its design. */
+export function namedDesign(repo: Repo, source: PlanFile): Design | undefined {
+  const file = designFileOf(repo, source)?.file;
+  const design = file && readText(file, repoPath(repo, file), MAX_PLAN_BYTES);
+  return design ? written(readParts(design, DESIGN_PARTS, readLabelled(design))) : undefined;
+}
+
+/** The path that a plan gives for its design, and the file there. Nothing outside the repository enters a record. */
+export function designFileOf(repo: Repo, { name, text }: PlanFile): { path: string; file?: string } | undefined {
   if (!/\.md\b/i.test(text)) return undefined;
   const { mention = '' } = readParts(text, { mention: { heading: 'Design', names: DESIGN_LABEL } }, readLabelled(text));
   const path = NAMED_FILE.exec(mention.slice(0, 500))?.slice(1).find(Boolean);
+  if (!path) return undefined;
   // A bare path is from the root, and a link from the plan's folder.
-  const file = (path ? [join(repo.root, path), join(repo.root, dirname(name), path)] : []).find(
+  const file = [join(repo.root, path), join(repo.root, dirname(name), path)].find(
     (each) => existsSync(each) && !repoPath(repo, realpathSync(each)).startsWith('../'),
   );
-  const design = file && readText(file, repoPath(repo, file), MAX_PLAN_BYTES);
-  return design ? written(readParts(design, DESIGN_PARTS, readLabelled(design))) : undefined;
+  return { path, file };
 }

@@ -3,6 +3,7 @@ import { MAX_RECORD_BYTES } from '../approval/envelope.ts';
 import { parseDocument } from '../config/document.ts';
 import { GatesError } from '../report/error.ts';
 import { readText } from '../shell/files.ts';
+import { isPlaceholder } from './prose.ts';
 import { REVIEW_SEVERITIES } from './records.ts';
 
 const FIX = `Nothing was recorded. The file should read like this, with [] for no finding:
@@ -11,6 +12,11 @@ const FIX = `Nothing was recorded. The file should read like this, with [] for n
   { "severity": "major", "path": "src/tax.ts", "line": 12, "message": "What goes wrong, and when" } ] }`;
 
 const text = v.pipe(v.string(), v.trim(), v.nonEmpty('must not be empty'));
+const NOT_THE_EXAMPLE = 'must not be the example or a placeholder';
+const reviewer = v.pipe(
+  text,
+  v.check((name) => !isPlaceholder(name) && !['NAME', 'your name or model'].includes(name), NOT_THE_EXAMPLE),
+);
 const optional = <Schema extends v.GenericSchema>(schema: Schema) =>
   v.optional(
     v.pipe(
@@ -21,9 +27,9 @@ const optional = <Schema extends v.GenericSchema>(schema: Schema) =>
 
 const fileSchema = v.strictObject({
   version: v.optional(v.literal(1)),
-  reviewer: optional(text),
+  reviewer: optional(reviewer),
   /** The first digits of the digest that the prompt named. */
-  content: optional(text),
+  content: optional(v.pipe(text, v.regex(/^[0-9a-f]{8,}$/, 'must be the digits that the prompt gave'))),
   summary: optional(v.string()),
   findings: v.array(
     v.strictObject({
@@ -32,7 +38,7 @@ const fileSchema = v.strictObject({
         v.toLowerCase(),
         v.picklist(REVIEW_SEVERITIES, `must be one of ${REVIEW_SEVERITIES.join(', ')}`),
       ),
-      message: text,
+      message: v.pipe(text, v.notValue('What goes wrong, and when', NOT_THE_EXAMPLE)),
       path: optional(text),
       line: optional(v.pipe(v.number(), v.safeInteger('must be a whole number'), v.minValue(1, 'must be 1 or more'))),
     }),

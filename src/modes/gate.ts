@@ -1,4 +1,4 @@
-import { type PlanRecord, recordPath } from '../approval/record.ts';
+import { type Design, type PlanRecord, recordPath } from '../approval/record.ts';
 import { HANDOFFS_FOLDER, REVIEWS_FOLDER } from '../config/paths.ts';
 import type { Mode } from '../config/schema.ts';
 import type { Finding } from '../report/finding.ts';
@@ -91,14 +91,16 @@ export function judgeProof(proof: Proof, canRunLater: boolean): Finding[] {
         : [{ code: 'mode/tdd', severity: 'warn', message: `${message}, as no check runs here` }];
     }
     case 'inconclusive': {
-      const { result } = proof;
-      const [why, fix] =
-        result.state === 'unproven'
-          ? [result.doubt.why, result.doubt.fix]
-          : [
-              `${result.name} fails in a copy even without them`,
-              'If the copy lacks a file, name it in isolate.copy. If the target is broken, mend it and rebase.',
-            ];
+      const { result, control } = proof;
+      const lacksFile = 'If the copy lacks a file, name it in isolate.copy.';
+      const failure =
+        control === 'tip'
+          ? { why: `${result.name} fails in a copy even with the change`, fix: lacksFile }
+          : {
+              why: `${result.name} fails in a copy even without them`,
+              fix: `${lacksFile} If the target is broken, mend it and rebase.`,
+            };
+      const { why, fix } = result.state === 'unproven' ? result.doubt : failure;
       const message = `cannot tell whether the changed tests failed first: ${why}`;
       return [block('tdd', message, `${fix}\nOr ${waiverOf('tdd')}`, { detail: result.tail })];
     }
@@ -132,7 +134,12 @@ export function judgeReviews(mode: Mode, reviews: readonly Review[], content: st
   return [block('review', message, REVIEW_STEPS, { path: `${REVIEWS_FOLDER}${last.id}.json` })];
 }
 
-export function judgeHandoffs(mode: Mode, handoffs: readonly Handoff[], content: string | undefined): Finding[] {
+export function judgeHandoffs(
+  mode: Mode,
+  handoffs: readonly Handoff[],
+  content: string | undefined,
+  design: Design,
+): Finding[] {
   if (!hasNeed(mode, 'handoff')) return [];
   const fix = 'When the work is committed, write the handoff: git gates handoff --write';
   const handoff = handoffs.findLast((each) => each.content === content) ?? handoffs.at(-1);
@@ -140,7 +147,7 @@ export function judgeHandoffs(mode: Mode, handoffs: readonly Handoff[], content:
   const path = `${HANDOFFS_FOLDER}${handoff.id}.json`;
   const problems =
     handoff.content === content
-      ? unwrittenSections(handoff.sections)
+      ? unwrittenSections(handoff.sections, design)
       : ['stale: the change was edited after this handoff'];
   return problems.map((problem) => block('handoff', problem, fix, { path }));
 }

@@ -1,5 +1,5 @@
 import type { Design } from '../approval/record.ts';
-import { anyOf, firstPlaceholder, isPlaceholder, type Parts, readParts } from './prose.ts';
+import { anyOf, firstPlaceholder, isPlaceholder, type Parts, readParts, saysNone } from './prose.ts';
 import type { Handoff } from './records.ts';
 
 export type Sections = Handoff['sections'];
@@ -28,22 +28,39 @@ export function readHandoff(text: string): Sections {
 }
 
 /** One line for each requirement of the plans, waiting for its result. */
-export function blankHandoff({ requirements, goal }: Design): Sections {
-  const stated = requirements ?? goal ?? 'The requirement';
-  const bullets = stated.split(/^(?:[-*+]|\d+[.)]) (?:\[.\] )?/m);
-  const lines = (bullets.length > 1 ? bullets.slice(1) : bullets).map((text) => text.replace(/\s+/g, ' ').trim());
-  return sectionsFrom((key) => (key === 'requirements' ? lines.map((line) => `- ${line} — TODO`).join('\n') : 'TODO'));
+export function blankHandoff(design: Design): Sections {
+  const lines = requirementsOf(design).map((line) => `- ${line} — TODO`);
+  return sectionsFrom((key) => (key === 'requirements' ? lines.join('\n') : 'TODO'));
 }
 
 /** What keeps these sections from being a handoff. "None" is an answer, except for the requirements. */
-export function unwrittenSections(sections: Sections): string[] {
+export function unwrittenSections(sections: Sections, design: Design): string[] {
   return KEYS.flatMap((key) => {
     const text = sections[key];
+    const { heading } = PARTS[key];
     const line = firstPlaceholder(text);
-    if (line) return `"${PARTS[key].heading}" still has a placeholder: ${line}`;
-    const isEmpty = isPlaceholder(text) || (key === 'requirements' && /^\W*(?:none|n\/a|なし)\W*$/i.test(text));
-    return isEmpty ? `"${PARTS[key].heading}" is missing or empty` : [];
+    if (line) return `"${heading}" still has a placeholder: ${line}`;
+    if (isPlaceholder(text) || (key === 'requirements' && saysNone(text))) return `"${heading}" is missing or empty`;
+    const bare = key === 'requirements' && firstWithoutResult(text, design);
+    return bare ? `"${heading}" gives no result for: ${bare}` : [];
   });
+}
+
+/** Taking the TODO away is not yet a result. */
+function firstWithoutResult(text: string, design: Design): string | undefined {
+  const asked = new Set(requirementsOf(design));
+  return itemsOf(text)
+    .map((item) => item.replace(/^\[ \] | ?[—–:-][ .?…]{0,5}$/g, ''))
+    .find((item) => asked.has(item));
+}
+
+const requirementsOf = ({ requirements, goal }: Design) =>
+  itemsOf(requirements ?? goal ?? 'The requirement').map((item) => item.replace(/^\[.\] /, ''));
+
+/** The outer items of a list, each on one line. Text with no list is one item. */
+function itemsOf(text: string): string[] {
+  const items = text.split(/^(?:[-*+]|\d+[.)]) /m);
+  return (items.length > 1 ? items.slice(1) : items).map((item) => item.replace(/\s+/g, ' ').trim());
 }
 
 /** As Markdown sections. */

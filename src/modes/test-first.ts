@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import type { Standing } from '../approval/standing.ts';
-import { isRecordPath } from '../config/paths.ts';
 import type { Check, Config } from '../config/schema.ts';
 import { isDependencyFile } from '../evidence/content.ts';
 import type { EvidenceQuestion } from '../evidence/gate.ts';
@@ -8,23 +7,22 @@ import { withProgress } from '../evidence/progress.ts';
 import type { CheckResult } from '../evidence/result.ts';
 import { checkTree } from '../evidence/run.ts';
 import { readResult, storeResult } from '../evidence/store.ts';
-import { EVIDENCE_KEY, evidenceState, namesCommand, parseEvidence } from '../evidence/trailers.ts';
-import { type Change, diffTrees } from '../git/diff.ts';
+import type { Change } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
 import { loadTree } from '../git/worktree.ts';
 import { isTestFile } from '../scope/notes.ts';
+import { failingCommit } from './failing-commit.ts';
+import { belongsToTests, type NamedCheck, testChecks } from './suite.ts';
 
 export type Proof =
   /** `commit` is given where a commit's own failing evidence is the proof. */
   | { state: 'proven'; command: string; exit: number; commit?: string; tail?: string }
   | { state: 'no-check' | 'no-tests' | 'no-source' | 'not-run' | 'passes-on-base' }
-  /** The run says nothing of the tests: it could not be made, or the check fails without them too. */
-  | { state: 'inconclusive'; result: CheckResult };
-
-type NamedCheck = [name: string, check: Check];
+  /** The run says nothing of the tests: it could not be made, or a control fails in the copy too. */
+  | { state: 'inconclusive'; result: CheckResult; control?: 'base' | 'tip' };
 
 export interface ProofQuestion {
   config: Pick<Config, 'checks' | 'isolate'>;
@@ -35,13 +33,13 @@ export interface ProofQuestion {
 
 /** Whether the changed tests fail without the changed source. That they pass with it is the evidence gate's question. */
 export async function proveTestFirst(repo: Repo, standing: Standing, question: ProofQuestion): Promise<Proof> {
-  const checks = testChecks(question.config);
-  const tests = new Set(standing.changes.filter(isWrittenTest).map(({ path }) => path));
+  const checks = testChecks(question.config.checks);
   if (checks.length === 0) return { state: 'no-check' };
-  if (tests.size === 0) return { state: 'no-tests' };
-  if (standing.changes.every(({ path }) => isTestFile(path))) return { state: 'no-source' };
+  if (!standing.changes.some(isWrittenTest)) return { state: 'no-tests' };
+  if (standing.changes.every(({ path }) => belongsToTests(path))) return { state: 'no-source' };
   const stored = question.source === 'trailers' ? undefined : storedProof(repo, standing, checks, question);
-  const known = failingCommit(repo, standing, checks, tests) ?? stored;
+  const failed = failingCommit(repo, standing, checks);
+  const known: Proof | undefined = failed ? { state: 'proven', ...failed } : stored;
   if (known?.state === 'proven' || question.source !== 'run') return known ?? { state: 'not-run' };
 
   let proof: Proof = { state: 'passes-on-base' };
@@ -55,45 +53,6 @@ export async function proveTestFirst(repo: Repo, standing: Standing, question: P
 }
 
 const isWrittenTest = ({ path, kind }: Change) => kind !== 'delete' && isTestFile(path);
-
-/** A linter that fails is no failing test. Where no name tells them apart, every check counts. */
-function testChecks({ checks }: ProofQuestion['config']): NamedCheck[] {
-  const all = Object.entries(checks);
-  const named = all.filter(([name]) => /test|spec|unit|e2e|integration/i.test(name));
-  return named.length > 0 ? named : all;
-}
-
-function failingCommit(
-  repo: Repo,
-  { range }: Standing,
-  checks: readonly NamedCheck[],
-  tests: ReadonlySet<string>,
-): Proof | undefined {
-  if (!range.tip) return undefined;
-  const format = `--format=%H %T %P%n%(trailers:key=${EVIDENCE_KEY},valueonly,unfold)%x00`;
-  const log = [
-    '-c',
-    'trailer.separators=:',
-    'rev-list',
-    '--no-merges',
-    '--min-parents=1',
-    '--no-commit-header',
-    format,
-  ];
-  const commits = git(repo, [...log, '--encoding=UTF-8', range.tip, `^${range.base}`, '--']).split('\0');
-  for (const [ids = '', ...values] of commits.map((commit) => commit.trim().split('\n'))) {
-    const [commit = '', tree = '', parent = ''] = ids.split(' ');
-    for (const evidence of values.map(parseEvidence)) {
-      const command = checks.find(([name]) => name === evidence?.check)?.[1].run;
-      if (!evidence || !command || !namesCommand(evidence, command) || evidenceState(evidence, tree) !== 'failed')
-        continue;
-      const changes = diffTrees(repo, parent, commit).filter(({ path }) => !isRecordPath(path));
-      const isTestCommit = changes.every(({ path }) => isTestFile(path)) && changes.some(({ path }) => tests.has(path));
-      if (isTestCommit) return { state: 'proven', command, exit: evidence.exit, commit };
-    }
-  }
-  return undefined;
-}
 
 function storedProof(
   repo: Repo,
@@ -110,7 +69,7 @@ function storedProof(
 }
 
 /** The copy holds the tip's installed dependencies, so it takes the tip's manifests too. */
-const isCarried = ({ path }: Change) => isTestFile(path) || isDependencyFile(path);
+const isCarried = ({ path }: Change) => belongsToTests(path) || isDependencyFile(path);
 
 function proofKey({ range, changes }: Standing, { run }: Check, { config }: ProofQuestion): string {
   const facts = ['test-first', run, config.isolate, range.base, changes.filter(isCarried)];
@@ -129,10 +88,14 @@ async function runProof(repo: Repo, standing: Standing, [name, check]: NamedChec
   const result = await runWith(carried);
   if (result.state === 'unproven') return { state: 'inconclusive', result } satisfies Proof;
   if (result.state === 'failed') {
-    // A broken base, or a copy that lacks something, fails whatever the tests say. A base with no test yet cannot pass.
+    // A broken base fails whatever the tests say, and so does a test that needs a file which no copy has.
+    const controls = { base: carried.filter(({ path }) => !belongsToTests(path)), tip: changes };
+    // A base with no test yet cannot pass.
     const hasTests = listTree(repo, range.base).some(({ path }) => isTestFile(path));
-    const control = await runWith(hasTests ? carried.filter(({ path }) => !isTestFile(path)) : changes);
-    if (control.state !== 'passed') return { state: 'inconclusive', result: control } satisfies Proof;
+    for (const control of hasTests ? (['base', 'tip'] as const) : (['tip'] as const)) {
+      const outcome = await runWith(controls[control]);
+      if (outcome.state !== 'passed') return { state: 'inconclusive', result: outcome, control } satisfies Proof;
+    }
   }
   storeResult(repo, proofKey(standing, check, question), result);
   const { command, exit, tail } = result;

@@ -5,6 +5,7 @@ import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { blocks, type Finding } from '../report/finding.ts';
 import { modeOfChanges, whyMode } from './assess.ts';
+import { designOf } from './design.ts';
 import { judgeApprovers, judgeDesign, judgeHandoffs, judgeProof, judgeReviews, ownBranchNeeded } from './gate.ts';
 import { hasNeed, modesMatter, needsPlan } from './needs.ts';
 import type { ModeRecords } from './records.ts';
@@ -37,7 +38,7 @@ export async function judgeMode(repo: Repo, standing: Standing, question: ModeQu
     ...(lacksBranch ? [ownBranchNeeded(mode, range.branch ?? '')] : []),
     ...(proof ? judgeProof(proof, question.source !== 'trailers') : []),
     ...judgeReviews(mode, reviews, content),
-    ...judgeHandoffs(mode, handoffs, content),
+    ...judgeHandoffs(mode, handoffs, content, designOf(approvals)),
   ];
 }
 

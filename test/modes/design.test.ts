@@ -61,6 +61,17 @@ test('a placeholder is no section', () => {
       '| What | Why |\n|---|---|\n| TBD | TBD |',
       '```\n```',
     ],
+    ...[
+      '- Sign:\n- **Steps:**',
+      '- 手順：',
+      'T.B.D.',
+      'To do',
+      'Not decided yet',
+      'TBD?',
+      '後で書きます',
+      '未定です。',
+    ],
+    ...['**None**', 'Not applicable.', '不要', '- None\n- TBD', '<br>'],
   ];
   for (const text of placeholders) assert.is(frozen(`## Goal\n\n${text}\n`).design, undefined, text);
 });
@@ -71,6 +82,9 @@ test('short or unfinished text is a section', () => {
     'TODO list entries sort.',
     'Round down.\n\nOwner: TBD',
     '切り捨て',
+    'TODO comments are gone.',
+    'Steps:\n- revert',
+    'None of the totals change.',
     '[Spec](a.md) holds.',
   ];
   for (const text of texts) assert.is(frozen(`## Goal\n\n${text}\n`).design.goal, text);

@@ -30,19 +30,31 @@ test('the draft lists the requirements, and is recorded with a ledger once it is
 });
 
 test('a missing section or a placeholder is named', () => {
-  const problemsIn = (text: string) => unwrittenSections(readHandoff(text));
+  const problemsIn = (text: string) => unwrittenSections(readHandoff(text), { goal: 'Tax is rounded down' });
   assert.equal(problemsIn(HANDOFF.replaceAll('\n', '\r\n').toUpperCase()), []);
   assert.equal(problemsIn(HANDOFF.replace('## Compromises', '## Other')), ['"Compromises" is missing or empty']);
   assert.equal(problemsIn(HANDOFF.replace('Discounts.', '- Discounts\n- 未定')), [
     '"Later candidates" still has a placeholder: 未定',
   ]);
   assert.equal(problemsIn(HANDOFF.replace(/- Tax.*/, 'None')), ['"Requirements and results" is missing or empty']);
+  for (const rest of ['', ' —', ' — ?'])
+    assert.equal(problemsIn(HANDOFF.replace(' — met', rest)), [
+      '"Requirements and results" gives no result for: Tax is rounded down',
+    ]);
+  for (const result of ['- [x] Tax is rounded down', '- Tax is rounded down:\n  - met', '- Tax is rounded down — ✅'])
+    assert.equal(problemsIn(HANDOFF.replace(/- Tax.*/, result)), [], result);
+  const quoted = 'Lists fail.\n\n<details>\n\n```\n[1, 2]\nTODO: round\n```\n\n</details>';
+  assert.equal(problemsIn(HANDOFF.replace('Discounts.', quoted)), []);
+  assert.is(problemsIn(HANDOFF.replace('Discounts.', `${quoted}\n\nTBD`)).length, 1);
 });
 
 test('the gate refuses a record that holds a placeholder, however it was made', () => {
   const recorded = (text: string) => [{ id: 'h', content: 'now', sections: readHandoff(text) }];
-  assert.equal(judgeHandoffs('standard', recorded(HANDOFF), 'now'), []);
-  assert.match(judgeHandoffs('standard', recorded(HANDOFF.replace('None', 'TBD')), 'now')[0].message, 'Known issues');
+  assert.equal(judgeHandoffs('standard', recorded(HANDOFF), 'now', {}), []);
+  assert.match(
+    judgeHandoffs('standard', recorded(HANDOFF.replace('None', 'TBD')), 'now', {})[0].message,
+    'Known issues',
+  );
 });
 
 test.run();

@@ -53,7 +53,7 @@ test('high-risk: status leads through the five phases to an accepted push', asyn
   const phase = () => repo.json('status').phase;
   assert.is(phase(), 'context');
   assertPassed(repo.gates('plan', 'new', 'work', '--mode', 'high-risk'));
-  assert.is(phase(), 'requirements');
+  assertPassed(repo.gates('status'), 'Phase: requirements (high-risk mode)', /design +open/);
   repo.write({ 'plans/work.md': GOAL });
   assert.is(phase(), 'design');
   approve(repo, DESIGN, FIX_LIST);
@@ -77,7 +77,8 @@ test('high-risk: status leads through the five phases to an accepted push', asyn
 
 test('critical: a rollback plan too, and a fresh clone gives the same verdicts', async () => {
   const repo = shop({ risk: 'critical' });
-  assertPassed(approve(repo, DESIGN, FIX_LIST), 'not written: Rollback plan');
+  const approval = approve(repo, `Design: docs/gone.md\n\n${DESIGN}`, FIX_LIST);
+  assertPassed(approval, 'not written: Rollback plan', 'docs/gone.md is not in this repository');
   repo.commit({ ...FIX, ...FIX_TEST });
   review(repo);
   handOff(repo);

@@ -1,5 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { testChecks } from '../../src/modes/suite.ts';
 import { assertPassed } from '../support/assert.ts';
 import { runCounter } from '../support/evidence.ts';
 import { approve, assertBlocksAlone, DESIGN, FIX, FIX_TEST, handOff, review, SUITE, said, shop } from './support.ts';
@@ -37,7 +38,7 @@ test('a test that passes without the change proves nothing, and one that fails i
   assert.equal(await said(repo, 'mode/tdd', 'required-trailers'), [`warn: ${notRun}, as no check runs here`]);
   assert.is(counter.runs(), before);
   for (const source of ['run', 'run', 'stored']) assert.equal(await said(repo, 'mode/tdd', source), []);
-  assert.is(counter.runs(), before + 2, 'once with the tests, and once without');
+  assert.is(counter.runs(), before + 3, 'the base with the tests and without, then the tip');
   assert.equal([repo.read('pay/tax.ts'), repo.git('status', '--porcelain')], [FIX['pay/tax.ts'], '']);
 });
 
@@ -67,6 +68,37 @@ test('a failing commit that changed source too is no proof', async () => {
   repo.commit({ 'pay/tax.ts': 'broken\n', 'test/tax.sh': 'grep rounded pay/tax.ts\n' });
   repo.commit(FIX);
   assert.equal(await said(repo, 'mode/tdd'), [PASSES_ON_BASE]);
+});
+
+test('nor is one whose test was rewritten since, or one that came after the failure', async () => {
+  const repo = approved();
+  const start = repo.git('rev-parse', 'HEAD');
+  repo.commit({ 'test/tax.sh': 'false\n' });
+  repo.commit({ ...FIX, 'test/tax.sh': 'true\n' });
+  assert.equal(await said(repo, 'mode/tdd'), [PASSES_ON_BASE]);
+
+  repo.git('reset', '--hard', start);
+  repo.commit({ 'src/board.ts': 'broken\n' });
+  approve(repo, DESIGN, '- pay/\n- test/');
+  repo.commit({ 'test/tax.sh': 'true\n' });
+  repo.git('restore', '--source', start, 'src/board.ts');
+  repo.commit(FIX);
+  assert.equal(await said(repo, 'mode/tdd'), [PASSES_ON_BASE]);
+});
+
+test('a test that fails on the base only for want of its data is no proof', async () => {
+  const repo = shop({ files: { '.gitignore': 'plans/\n.env\n' } });
+  approve(repo, DESIGN, '- pay/\n- test/');
+  repo.commit({ ...FIX, 'pay/testdata/rates': '8\n', 'test/tax.sh': 'grep 8 pay/testdata/rates\n' });
+  assert.equal(await said(repo, 'mode/tdd'), [PASSES_ON_BASE]);
+  repo.commit({ '.env': 'RATE=8\n', 'test/tax.sh': 'grep RATE .env\n' });
+  assert.match((await said(repo, 'mode/tdd')).join(), /^block: cannot tell .* fails in a copy even with the change/);
+});
+
+test('checks are taken for tests by their names', () => {
+  const taken = (...names: string[]) =>
+    testChecks(Object.fromEntries(names.map((name) => [name, {}]))).map(([name]) => name);
+  assert.equal([taken('build', 'pytest'), taken('eslint', 'jest'), taken('lint', 'types')], [['pytest'], ['jest'], []]);
 });
 
 test("a failure that the base has anyway, or a linter's, is no proof", async () => {
