@@ -6,14 +6,19 @@ import { type Repo, resolveCommit } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { GatesError } from '../report/error.ts';
 
-const OPERATIONS = { MERGE_HEAD: 'merge', 'rebase-merge': 'rebase', 'rebase-apply': 'rebase' };
+const OPERATIONS = {
+  MERGE_HEAD: 'merge',
+  'rebase-merge': 'rebase',
+  'rebase-apply/applying': 'am',
+  'rebase-apply': 'rebase',
+};
 
 /** Aborting a merge or rebase would take a record with it. */
 export function refuseMidOperation(repo: Repo): void {
   const operation = Object.entries(OPERATIONS).find(([file]) => existsSync(join(repo.gitDir, file)))?.[1];
   if (!operation) return;
   throw new GatesError(
-    `A ${operation} is in progress, so nothing was recorded`,
+    `A git ${operation} is in progress, so nothing was recorded`,
     `Finish it first: git ${operation} --continue`,
   );
 }

@@ -33,7 +33,7 @@ export function judgeRecords(files: readonly RecordFile[], policy: Config, signe
 }
 
 export function invalidRecord(path: string, problem: string): Finding {
-  const fix = `Only git gates writes records. Take this one out, and commit: git rm -- ${shellQuote(path)}`;
+  const fix = `Only git gates writes records. Take this one out, and commit: git rm --force -- ${shellQuote(`:/${path}`)}`;
   return { code: 'approval/invalid', severity: 'block', path, message: problem, fix };
 }
 

@@ -1,6 +1,5 @@
-import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename } from 'node:path';
 import { listWorkingFiles } from '../git/objects.ts';
 import { type Repo, repoPath } from '../git/repo.ts';
 import { MAX_PLAN_BYTES } from '../plan/limits.ts';
@@ -8,7 +7,7 @@ import type { Plan } from '../plan/plan.ts';
 import { readPlan } from '../plan/read.ts';
 import { GatesError } from '../report/error.ts';
 import { readText } from '../shell/files.ts';
-import type { ApprovalRecord } from './record.ts';
+import { digestOf } from './plan-folder.ts';
 
 export interface PlanFile {
   /** From the root; only the file's name where it lies outside the repository. */
@@ -29,25 +28,4 @@ export function openPlanFile(repo: Repo, file: string): PlanFile {
     sha256: digestOf(file),
     plan: readPlan(text, { root: repo.root, files: () => listWorkingFiles(repo) }),
   };
-}
-
-/** The absolute paths of the plans in a folder, newest first. */
-export function planFilesIn(folder: string): string[] {
-  const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [];
-  return names
-    .filter((name) => /\.(md|markdown)$/i.test(name) && !/^(\.|readme\.)/i.test(basename(name)))
-    .map((name) => ({ file: join(folder, name), stats: statSync(join(folder, name), { throwIfNoEntry: false }) }))
-    .flatMap(({ file, stats }) => (stats?.isFile() ? { file, time: stats.mtimeMs } : []))
-    .sort((a, b) => b.time - a.time)
-    .map(({ file }) => file);
-}
-
-/** Those that are new, or edited since they were approved or rejected. */
-export function undecidedPlans(files: readonly string[], records: readonly ApprovalRecord[]): string[] {
-  const decided = new Set(records.map((record) => 'plan' in record && record.plan.sha256));
-  return files.filter((file) => !decided.has(digestOf(file)));
-}
-
-function digestOf(file: string): string {
-  return createHash('sha256').update(readFileSync(file)).digest('hex');
 }

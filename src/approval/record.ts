@@ -22,7 +22,7 @@ const entrySchema = v.strictObject({
   path: v.string(),
   kind: v.picklist(ENTRY_KINDS),
   reason: optionalText,
-  /** The path is one file's name, though it holds `*`. */
+  /** The path is no pattern, though it holds `*` or braces. */
   literal: v.optional(v.literal(true)),
   /** For a protected file, its mode and object id as approved; null where it was absent. */
   frozen: v.optional(v.nullable(v.string())),

@@ -21,11 +21,12 @@ import {
   proposalOfRenewal,
   replaceable,
   replacedByDefault,
+  withdrawnByRejecting,
   withFrozenFiles,
 } from '../verdict/proposal.ts';
 import { consent, requireText } from './consent.ts';
 import { formatExpectedMode } from './mode-view.ts';
-import { choosePlan } from './plan-choice.ts';
+import { awaitingPlans, choosePlan } from './plan-choice.ts';
 import { formatDifference, formatProposal, noListError } from './plan-view.ts';
 
 export interface ApproveOptions {
@@ -79,15 +80,22 @@ export async function approve(options: ApproveOptions): Promise<number> {
   const { id } = recordApproval(repo, standing, proposal, { how, replaced, sign: options.sign });
   print(`${marks.pass} Approved ${count(proposal.entries.length, 'entry', 'entries')} and committed the record ${id}`);
   printOthers(standing, replaced);
+  const { file } = proposal.plan;
+  const earlier = standing.approvals.findLast((record) => file && record.plan.file === file);
+  if (file && earlier && !replaced && !options.add && !asksWhich) {
+    const command = `git gates plan approve ${shellQuote(file)} --replaces ${earlier.id}`;
+    print(`  If that is an earlier version of this plan, withdraw it: ${command}`);
+  }
   return 0;
 }
 
 export async function reject({ file, reason }: { file?: string; reason: string }): Promise<number> {
   const repo = openRepo();
   const standing = headStanding(repo);
-  const proposal = proposalOfPlan(await choosePlan(repo, file, { verb: 'reject', mayAsk: false }));
+  const last = file === undefined && awaitingPlans(repo).length === 0 ? standing.approvals.at(-1) : undefined;
+  const proposal = last ?? proposalOfPlan(await choosePlan(repo, file, { verb: 'reject', mayAsk: false }));
   const { plan, entries, forbidden } = proposal;
-  const replaced = replacedByDefault(proposal, standing);
+  const replaced = last ?? withdrawnByRejecting(proposal, standing);
   const draft = {
     decision: 'REJECTED',
     reason: requireText(reason, '--reason'),

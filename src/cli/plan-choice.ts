@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { openPlanFile, type PlanFile, planFilesIn, undecidedPlans } from '../approval/plan-file.ts';
+import { openPlanFile, type PlanFile } from '../approval/plan-file.ts';
+import { planFilesIn, undecidedPlans } from '../approval/plan-folder.ts';
 import { recordsAt } from '../approval/stored.ts';
 import { defaultConfig, readWorkingConfig } from '../config/read.ts';
 import { type Repo, repoPath, resolveCommit, typedPath } from '../git/repo.ts';
@@ -10,6 +11,11 @@ import { choose, hasTerminal } from '../shell/ask.ts';
 
 export function plansFolder(repo: Repo): string {
   return (readWorkingConfig(repo) ?? defaultConfig()).scope.plans;
+}
+
+/** The plan files that are new, or edited since they were decided. */
+export function awaitingPlans(repo: Repo): string[] {
+  return undecidedPlans(planFilesIn(join(repo.root, plansFolder(repo))), recordsAt(repo, resolveCommit(repo, 'HEAD')));
 }
 
 interface Choice {
@@ -29,7 +35,7 @@ export async function choosePlan(repo: Repo, typed: string | undefined, { verb, 
     return openPlanFile(repo, places.find(existsSync) ?? typedPath(typed));
   }
   const all = planFilesIn(join(repo.root, folder));
-  const undecided = undecidedPlans(all, recordsAt(repo, resolveCommit(repo, 'HEAD')));
+  const undecided = awaitingPlans(repo);
   // With all decided, approving would be a guess; showing or taking back a decision is harmless.
   const [first, ...others] =
     undecided.length > 0 || verb === 'approve' ? undecided : verb === 'show' ? all.slice(0, 1) : all;

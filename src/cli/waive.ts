@@ -25,6 +25,12 @@ export async function waive(options: { gate: string; reason: string; sign?: bool
   const standing = headStanding(repo);
   const { range, changes, policy } = standing;
   requirePerson(policy, 'Waiving', `git gates waive ${gate} --reason ${shellQuote(reason)}`);
+  if (changes.length === 0 && gate !== 'evidence') {
+    throw new GatesError(
+      `There is nothing to waive: a waiver holds for committed changes, and ${range.branch ?? 'HEAD'} has none`,
+      'Commit the work first: git add --all && git commit',
+    );
+  }
 
   print(`The waiver of ${gate} holds for ${count(changes.length, 'committed change')}, and ends with the next edit:\n`);
   print(changes.map(({ kind, path }) => `  ${kind.padEnd(6)}  ${printable(path)}\n`).join(''));

@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { clipBytes } from '../adr/bytes.ts';
-import { openPlanFile, type PlanFile, planFilesIn, undecidedPlans } from '../approval/plan-file.ts';
+import { openPlanFile, type PlanFile } from '../approval/plan-file.ts';
+import { planFilesIn, undecidedPlans } from '../approval/plan-folder.ts';
 import { DESIGN_ITEMS, type Design, type DesignItem, type PlanRecord } from '../approval/record.ts';
 import type { Standing } from '../approval/standing.ts';
 import { recordsAt } from '../approval/stored.ts';

@@ -1,7 +1,8 @@
 import { compileGlobs } from '../config/glob.ts';
-import { CONFIG_PATH } from '../config/paths.ts';
+import { CONFIG_PATH, isRecordPath } from '../config/paths.ts';
 import type { Config } from '../config/schema.ts';
-import { emptyTree, listTree } from '../git/objects.ts';
+import { diffTrees } from '../git/diff.ts';
+import { emptyTree, listTree, readObjects } from '../git/objects.ts';
 import { type Repo, resolveCommit } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
 import { GatesError } from '../report/error.ts';
@@ -70,9 +71,17 @@ function nearest(repo: Repo, candidates: Candidate[], tip: string | undefined): 
   if (related.length < 2) return related[0] ?? candidates[0];
   const distanceOf = ({ target }: Candidate) =>
     Number(git(repo, ['rev-list', '--count', `${target.commit}..${tip}`, '--']));
-  return related
-    .map((candidate) => ({ ...candidate, distance: distanceOf(candidate) }))
-    .reduce((best, candidate) => (candidate.distance < best.distance ? candidate : best));
+  const distances = related.map(distanceOf);
+  const tied = related.filter((_, index) => distances[index] === Math.min(...distances));
+  const targetsDiffer = tied.some(({ target }) => target.commit !== tied[0]?.target.commit);
+  return (targetsDiffer && tied.find((candidate) => hasTakenRecord(repo, candidate, tip))) || tied[0];
+}
+
+/** A squash merge brings a target no nearer, but shows which one the branch is for. */
+function hasTakenRecord(repo: Repo, { target, base }: Candidate, tip: string | undefined): boolean {
+  const added = base && tip ? diffTrees(repo, base, tip).filter(({ path }) => isRecordPath(path)) : [];
+  const names = added.map(({ path }) => `${target.commit}:${path}`);
+  return readObjects(repo, names).some(Boolean);
 }
 
 /** With no shared history every file is new, unless the history is merely cut off. */

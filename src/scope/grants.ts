@@ -1,6 +1,6 @@
 import type { Entry, PlanRecord } from '../approval/record.ts';
 import type { ChangeKind } from '../git/diff.ts';
-import { isExact, PathIndex } from './path-index.ts';
+import { isExact, type Listed, PathIndex } from './path-index.ts';
 import { isAmongRecords, isProtected } from './protected.ts';
 
 /** An approved entry, with the id of its approval. */
@@ -11,7 +11,7 @@ type Lists = Pick<PlanRecord, 'id' | 'entries' | 'forbidden'>;
 /** What a set of approvals allows, added up. */
 export class Grants {
   private readonly entries: PathIndex<Grant>;
-  private readonly bans: PathIndex<{ path: string; approval: string }>;
+  private readonly bans: PathIndex<Listed & { approval: string }>;
 
   constructor(approvals: readonly Lists[]) {
     this.entries = new PathIndex(
@@ -19,10 +19,12 @@ export class Grants {
     );
     this.bans = new PathIndex(
       approvals.flatMap(({ id, forbidden }) =>
-        // A ban on a folder holds whether or not its `/` was typed.
-        forbidden.flatMap(({ path }) =>
-          (isExact({ path }) ? [path, `${path}/`] : [path]).map((banned) => ({ path: banned, approval: id })),
-        ),
+        forbidden.flatMap(({ path }) => {
+          // Braces that the reader left belong to a name. A ban on a folder holds whether or not its `/` was typed.
+          const literal = !path.includes('*');
+          const paths = isExact({ path, literal }) ? [path, `${path}/`] : [path];
+          return paths.map((banned) => ({ path: banned, literal, approval: id }));
+        }),
       ),
     );
   }

@@ -6,7 +6,7 @@ export interface Listed {
 }
 
 export const isExact = ({ path, literal }: Listed): boolean =>
-  Boolean(literal) || !(path.endsWith('/') || isPattern(path));
+  !path.endsWith('/') && (Boolean(literal) || !isPattern(path));
 
 /** Finds the items that reach a path, without trying every item on every path. */
 export class PathIndex<Item extends Listed> {
@@ -18,6 +18,7 @@ export class PathIndex<Item extends Listed> {
     for (const item of items) {
       const path = item.path.normalize('NFC');
       if (isExact(item)) append(this.files, path, item);
+      else if (item.literal) append(this.broad, path, { item, matches: () => true });
       else append(this.broad, fixedFolderOf(path), { item });
     }
   }

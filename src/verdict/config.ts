@@ -6,6 +6,7 @@ import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
 import { configAt } from '../range/policy.ts';
 import type { Finding } from '../report/finding.ts';
+import { shellQuote } from '../report/text.ts';
 import { judgeScope } from '../scope/gate.ts';
 
 /** The policy, with the checks, isolation and ADR folders of a config that a person has approved on this branch. */
@@ -32,6 +33,22 @@ export function judgeTipConfig(repo: Repo, { range }: Standing): Finding[] {
       path: SIGNERS_PATH,
       message: 'the config asks for signed approvals, but no signer is listed',
       fix: `Add a signer, and commit: echo "$(git config user.email) $(cat ~/.ssh/id_ed25519.pub)" >> ${SIGNERS_PATH}`,
+    },
+  ];
+}
+
+/** The target's newer checks may need files that the branch does not have yet. */
+export function newerChecksNotes(repo: Repo, { range, changes }: Standing, { checks }: Config): Finding[] {
+  const { target, base, tree } = range;
+  if (!target || target.commit === base || changes.some(({ path }) => path === CONFIG_PATH)) return [];
+  if (JSON.stringify(configAt(repo, tree).config?.checks) === JSON.stringify(checks)) return [];
+  return [
+    {
+      code: 'config/behind',
+      severity: 'note',
+      path: CONFIG_PATH,
+      message: `the checks that apply are those of ${target.label}, which changed them after this branch began`,
+      fix: `Bring them in: git merge ${shellQuote(target.label)}`,
     },
   ];
 }

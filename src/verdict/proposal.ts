@@ -117,6 +117,16 @@ export function replacedByDefault({ plan, renews }: Proposal, standing: Standing
   );
 }
 
+/** A rejection reaches the plan's approval even where that was given before the branch was made or renamed. */
+export function withdrawnByRejecting(proposal: Proposal, standing: Standing): PlanRecord | undefined {
+  const approvals = standing.approvals.filter(({ plan }) => plan.file === proposal.plan.file);
+  return (
+    approvals.findLast(({ branch }) => branch === standing.range.branch) ??
+    approvals.at(-1) ??
+    replacedByDefault(proposal, standing)
+  );
+}
+
 export function replaceable({ approvals, rejections, distrusted }: Standing): PlanRecord[] {
   return [...approvals, ...rejections, ...distrusted.filter(isApproval)];
 }

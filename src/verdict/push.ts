@@ -2,17 +2,19 @@ import { standingOf } from '../approval/standing.ts';
 import { compileGlobs } from '../config/glob.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
 import { isZeroId, readObjects } from '../git/objects.ts';
-import type { Repo } from '../git/repo.ts';
+import { type Repo, resolveCommit } from '../git/repo.ts';
+import { movedTarget } from '../range/moved.ts';
 import { ownConfig, preloadConfigs } from '../range/policy.ts';
 import { findRange } from '../range/range.ts';
-import { notFetched, type Remote } from '../range/remote.ts';
+import { labelOf, notFetched, type Remote } from '../range/remote.ts';
 import { defaultBranchConfig } from '../range/targets.ts';
 import { describeError } from '../report/exit.ts';
-import { exitCodeOf } from '../report/finding.ts';
+import { exitCodeOf, type Finding } from '../report/finding.ts';
 import { marks, tell } from '../report/output.ts';
 import { printable } from '../report/text.ts';
 import { formatPush } from './format.ts';
 import { judge, type VerdictOptions } from './verdict.ts';
+import { isOutsidePlan } from './ways-on.ts';
 
 /** One line of a push, as the remote will see it. Either id is zeros where there is none. */
 export interface RefUpdate {
@@ -81,6 +83,21 @@ async function judgeRef(repo: Repo, remote: Remote, push: Push, options: Verdict
     standingOf(repo, range, () => routing),
     options,
   );
+  const moved = verdict.findings.some(isOutsidePlan) && movedTarget(repo, remote, range);
+  if (moved && resolveCommit(repo, moved.commit)) {
+    remote.known.commits.set(moved.branch, moved.commit);
+    return judgeRef(repo, remote, push, options);
+  }
+  if (moved) verdict.findings.push(staleTarget(remote, moved.branch));
   tell(formatPush(verdict));
   return exitCodeOf(verdict.findings);
+}
+
+function staleTarget(remote: Remote, branch: string): Finding {
+  return {
+    code: 'scope/stale-target',
+    severity: 'warn',
+    message: `${labelOf(remote, branch)} has moved since the last fetch, so some of these changes may be its own`,
+    fix: notFetched(remote, branch).fix,
+  };
 }

@@ -16,7 +16,8 @@ export function scopeFindings(repo: Repo, standing: Standing, config: Config): F
     changes,
     approvals,
     adopting,
-    planOptional: isPlanOptional(standing),
+    // A person's no holds for a small change too.
+    planOptional: rejections.length === 0 && isPlanOptional(standing),
     exempt: config.scope.exempt,
     workspaceLocks: workspaceLocks(repo, range.tree, changes),
     generatedIndexes: generatedIndexChanges(repo, { dirs: config.adr.dirs, changes }),

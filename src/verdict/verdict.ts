@@ -6,7 +6,7 @@ import type { Repo } from '../git/repo.ts';
 import { readModeRecords } from '../modes/records.ts';
 import { explainMode, judgeMode, type ModeQuestion } from '../modes/verdict.ts';
 import { blocks, type Decision, decide, type Finding } from '../report/finding.ts';
-import { configInForce, judgeTipConfig } from './config.ts';
+import { configInForce, judgeTipConfig, newerChecksNotes } from './config.ts';
 import { scopeFindings } from './scope.ts';
 import { applyWaivers, freshWaivers, staleWaiverNotes, waivedEvidence } from './waivers.ts';
 import { waysOn, withWaysOn } from './ways-on.ts';
@@ -65,8 +65,9 @@ export async function judge(repo: Repo, standing: Standing, options: VerdictOpti
     ? explainMode(standing, applyWaivers(waivers, await judgeMode(repo, standing, question)))
     : [];
 
+  const behind = evidence.some(blocks) ? newerChecksNotes(repo, standing, config) : [];
   const { findings, scopeFix } = withWaysOn(
-    [...gated, ...evidence, ...modes, ...staleWaiverNotes(standing, waivers)],
+    [...gated, ...evidence, ...behind, ...modes, ...staleWaiverNotes(standing, waivers)],
     waysOn(repo, standing, options.uncommitted),
   );
   return { standing, config, decision: decide(findings), findings, scopeFix };

@@ -1,15 +1,20 @@
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { planFilesIn, undecidedPlans } from '../approval/plan-folder.ts';
+import { isApproval } from '../approval/record.ts';
 import type { Standing } from '../approval/standing.ts';
-import { APPROVALS_FOLDER } from '../config/paths.ts';
-import { listTree } from '../git/objects.ts';
-import { currentBranch, type Repo, resolveCommit, typedPath } from '../git/repo.ts';
+import { recordsAt } from '../approval/stored.ts';
+import { diffTrees } from '../git/diff.ts';
+import { type Repo, repoPath, resolveCommit, typedPath } from '../git/repo.ts';
+import { git, gitFields } from '../git/run.ts';
 import { blocks, type Finding } from '../report/finding.ts';
 import { shellQuote, shortId } from '../report/text.ts';
+import { landedPaths, rebaseCommand } from './landed.ts';
 
 type WaysOn = (paths: readonly string[]) => string;
 
 const BY_A_PERSON = 'have a person run: git gates plan approve';
+const EDITED_FILES = ['diff', '--name-only', '--no-renames', '-z', 'HEAD', '--'];
 
 export const isOutsidePlan = (finding: Finding): boolean => blocks(finding) && finding.code.startsWith('scope/');
 
@@ -24,47 +29,83 @@ export function withWaysOn(findings: readonly Finding[], fixFor: WaysOn) {
 }
 
 /** How to get past the scope gate: take the changes back, or have them approved. */
-export function waysOn(repo: Repo, standing: Standing, uncommitted: ReadonlySet<string> = new Set()): WaysOn {
-  let fixed: { first: string[]; needed: string[] } | undefined;
+export function waysOn(repo: Repo, standing: Standing, uncommitted?: ReadonlySet<string>): WaysOn {
+  let facts: ReturnType<typeof factsFor> | undefined;
   return (paths) => {
-    fixed ??= { first: switchTo(repo, standing), needed: waysToApproval(repo, standing) };
-    const unsaved = paths.filter((path) => uncommitted.has(path));
-    const committed = paths.filter((path) => !uncommitted.has(path));
-    const restore = `restore --source=${shortId(standing.range.base)} --staged --worktree`;
+    facts ??= factsFor(repo, standing, uncommitted);
+    const { first, rebase, landed, committed, unsaved, needed } = facts;
+    // A stash keeps what a restore would lose, but cannot name a deleted file.
+    const stashed = new Set(paths.filter((path) => unsaved.has(path) && isOnDisk(repo, path)));
+    const restored = paths.filter((path) => committed.has(path) || !stashed.has(path));
+    const restore = gitOn(repo, `restore --source=${shortId(standing.range.base)} --staged --worktree`, restored);
     const notNeeded = [
-      ...(committed.length > 0 ? [`${gitOn(repo, restore, committed)}   and commit`] : []),
-      ...(unsaved.length > 0 ? [gitOn(repo, 'stash push --include-untracked', unsaved)] : []),
+      ...(stashed.size > 0 ? [gitOn(repo, 'stash push --include-untracked', [...stashed])] : []),
+      ...(restored.length > 0 ? [`${restore}${paths.some((path) => committed.has(path)) ? '   and commit' : ''}`] : []),
     ];
-    return [labelled('First:', fixed.first), labelled('Not needed?', notNeeded), labelled('Needed?', fixed.needed)]
-      .flat()
-      .join('\n');
+    const allLanded = rebase.length > 0 && paths.every((path) => landed.has(path));
+    return [
+      ...labelled('First:', first),
+      ...labelled('Merged?', rebase),
+      ...labelled('Not needed?', allLanded ? [] : notNeeded),
+      ...labelled('Needed?', needed),
+    ].join('\n');
   };
 }
 
-function waysToApproval(repo: Repo, { approvals, rejections, spent, range }: Standing): string[] {
-  const last = approvals.findLast(({ plan }) => plan.file) ?? approvals.at(-1) ?? rejections.at(-1);
-  const file = last?.plan.file;
-  if (file && existsSync(join(repo.root, file))) {
-    return [`list them in ${file}, then ${BY_A_PERSON} ${shellQuote(join(upToRoot(repo), file))}`];
-  }
-  const fromDiff = `or, for the changes as they are, ${BY_A_PERSON} --from-diff`;
-  if (last) return [`list them in a plan (git gates plan new more --from ${last.id}), then ${BY_A_PERSON}`, fromDiff];
-  const newPlan = `write a plan (git gates plan new NAME), then ${BY_A_PERSON}`;
-  if (spent.length > 0) {
-    return [
-      `this branch's approval is spent, as ${range.target?.label} has it; to go on under it, ${BY_A_PERSON} --again`,
-      `or drop what has landed: git rebase ${shellQuote(range.target?.label ?? '')}`,
-    ];
-  }
-  const hasEarlier = listTree(repo, range.tree, [APPROVALS_FOLDER]).length > 0;
-  return [newPlan, fromDiff, ...(hasEarlier ? [`or, for more work under the last plan, ${BY_A_PERSON} --again`] : [])];
+function factsFor(repo: Repo, standing: Standing, uncommitted: ReadonlySet<string> | undefined) {
+  const { range, changes, spent } = standing;
+  const isServer = repo.root === repo.gitDir;
+  const isCheckedOut = !isServer && resolveCommit(repo, 'HEAD') === range.tip;
+  const landed = landedPaths(repo, standing);
+  const rebase = (spent.length > 0 || landed.size > 0) && rebaseCommand(repo, standing);
+  const committed = uncommitted?.size ? diffTrees(repo, range.base, range.tip ?? range.base) : changes;
+  return {
+    first: isServer || isCheckedOut ? [] : switchTo(repo, standing),
+    rebase: rebase ? [`drop what ${range.target?.label} has already: ${rebase}`] : [],
+    landed,
+    committed: new Set(committed.map(({ path }) => path)),
+    unsaved: uncommitted ?? new Set(isCheckedOut ? gitFields(repo, EDITED_FILES) : []),
+    needed: waysToApproval(repo, standing),
+  };
 }
 
-/** The commands act on the checked-out branch, which need not be the one that was pushed. */
+function waysToApproval(repo: Repo, { approvals, rejections, spent, range, policy }: Standing): string[] {
+  const approve = (file: string) => `${BY_A_PERSON} ${shellQuote(join(upToRoot(repo), file))}`;
+  const last = approvals.findLast(({ plan }) => plan.file) ?? approvals.at(-1) ?? rejections.at(-1);
+  const file = last?.plan.file;
+  if (file && existsSync(join(repo.root, file))) return [`list them in ${file}, then ${approve(file)}`];
+  const fromDiff = `or, for the changes as they are, ${BY_A_PERSON} --from-diff`;
+  if (last) return [`list them in a plan (git gates plan new more --from ${last.id}), then ${BY_A_PERSON}`, fromDiff];
+  if (spent.length > 0) return [`this branch's approval is spent; to go on under it, ${BY_A_PERSON} --again`, fromDiff];
+  const records = recordsAt(repo, range.tip);
+  const [draft] = undecidedPlans(planFilesIn(join(repo.root, policy.scope.plans)), records);
+  return [
+    draft
+      ? `if ${repoPath(repo, draft)} is their plan, ${approve(repoPath(repo, draft))}`
+      : `write a plan (git gates plan new NAME), then ${BY_A_PERSON}`,
+    fromDiff,
+    ...(records.some(isApproval) ? [`or, for more work under the last plan, ${BY_A_PERSON} --again`] : []),
+  ];
+}
+
+/** The commands act on the checked-out branch, which is not the one that was pushed. */
 function switchTo(repo: Repo, { range: { branch, tip } }: Standing): string[] {
-  if (!branch || repo.root === repo.gitDir || resolveCommit(repo, 'HEAD') === tip || currentBranch(repo) === branch)
-    return [];
-  return resolveCommit(repo, `refs/heads/${branch}`) === tip ? [`git switch ${shellQuote(branch)}`] : [];
+  const format = '--format=%(refname:lstrip=2)%00%(worktreepath)';
+  const branches = git(repo, ['for-each-ref', format, `--points-at=${tip}`, 'refs/heads/'])
+    .split('\n')
+    .map((line) => line.split('\0'));
+  const [name, worktree] = branches.find(([candidate]) => candidate === branch) ?? branches[0] ?? [];
+  if (worktree) return [`cd ${shellQuote(join(worktree, repoPath(repo, typedPath('.'))))}`];
+  return name ? [`git switch ${shellQuote(name)}`] : [];
+}
+
+/** True for a broken link too. */
+function isOnDisk(repo: Repo, path: string): boolean {
+  try {
+    return Boolean(lstatSync(join(repo.root, path)));
+  } catch {
+    return false;
+  }
 }
 
 function gitOn(repo: Repo, command: string, paths: readonly string[]): string {

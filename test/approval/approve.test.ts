@@ -161,4 +161,25 @@ test('a path is read from the folder where the command was typed', () => {
   assert.equal(JSON.parse(stdout).entries, [{ path: 'src/board.ts', kind: 'modify', line: 4 }]);
 });
 
+test('a rejection withdraws an approval that has no plan file, even where a small change needs no plan', () => {
+  const repo = gatedRepo({ config: { scope: { planFrom: 'standard' } } });
+  assertUndecided(repo.gates('plan', 'reject', '--reason', 'no'), 'no plan in plans/');
+  repo.commit({ 'src/tax.ts': 'rounded' });
+  assertPassed(repo.gates('plan', 'approve', '--from-diff', '--yes'));
+  assertPassed(repo.gates('plan', 'reject', '--reason', 'wrong rate'), 'It replaces');
+  assertBlocked(repo.push(), 'approval/rejected', 'wrong rate');
+});
+
+test('an approval from before the branch was made can be rejected or replaced', () => {
+  const repo = gatedRepo({ branch: 'main' });
+  repo.approve('- modify: src/tax.ts');
+  const { id } = lastRecord(repo);
+  repo.git('switch', '--create', 'work');
+  repo.commit({ 'src/tax.ts': 'rounded' });
+  assertPassed(repo.approve('- modify: src/board.ts'), `git gates plan approve plans/work.md --replaces ${id}`);
+  repo.git('reset', '--hard', 'HEAD~');
+  assertPassed(repo.gates('plan', 'reject', 'plans/work.md', '--reason', 'wrong rate'));
+  assertBlocked(repo.push(), 'approval/rejected');
+});
+
 test.run();

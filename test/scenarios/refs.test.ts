@@ -28,7 +28,10 @@ test('every ref of a push is judged, whichever is checked out', () => {
   for (const refs of [['work', 'stray'], ['--all'], ['stray:work'], ['stray~0:refs/for/main']]) {
     assertBlocked(repo.push(...refs), /src\/tax.ts.*scope\/no-plan/);
   }
-  assertBlocked(repo.push('stray'), 'git switch stray');
+  assertBlocked(repo.push('stray:other'), 'git switch stray');
+  repo.git('worktree', 'add', '../second', 'stray');
+  assertBlocked(repo.push('stray'), `cd ${repo.path('../second')}\n`);
+  repo.git('worktree', 'remove', '../second');
   repo.git('switch', 'stray');
   assertPassed(repo.push('work'));
   assertPassed(repo.push('work:other'));

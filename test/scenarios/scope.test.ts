@@ -12,6 +12,7 @@ test('a file outside the plan blocks the push, and the printed command takes it 
   repo.approve('- modify: src/board.ts\n- add: app/i/page.tsx');
   const strays = { 'src/tax.ts': 'rounded', 'src/fmt.ts': null, 'app/[id]/page.tsx': '', "it's $(odd)\n.txt": '' };
   repo.commit({ 'src/board.ts': 'wider', 'app/i/page.tsx': '', ...strays });
+  repo.write({ 'src/tax.ts': 'not committed yet' });
   const blocked = repo.run('git', ['push', 'origin', 'HEAD'], { cwd: repo.path('src') });
   assertBlocked(
     blocked,
@@ -20,6 +21,8 @@ test('a file outside the plan blocks the push, and the printed command takes it 
   );
   assert.is(repo.origin.git('branch', '--list', 'work'), '');
 
+  paste(repo, blocked, /git .*stash .*/, repo.path('src'));
+  assert.is(repo.git('show', 'stash:src/tax.ts'), 'not committed yet');
   paste(repo, blocked, RESTORE, repo.path('src'));
   repo.commit({});
   assertPassed(repo.push(), '2 changes on work are within the plan');
@@ -64,7 +67,9 @@ test('an exempt file and an empty diff need no plan; anything else does', () => 
   repo.commit({ 'README.md': 'typo' });
   assertPassed(repo.push(), 'needs no plan');
   repo.commit({ 'src/tax.ts': 'rounded' });
-  assertBlocked(repo.push(), /src\/tax.ts.*scope\/no-plan/);
+  assertBlocked(repo.push(), /src\/tax.ts.*scope\/no-plan/, 'git gates plan new');
+  repo.write({ 'plans/tax.md': '## Files to change\n- modify: src/tax.ts\n' });
+  assertBlocked(repo.push(), 'git gates plan approve plans/tax.md');
 });
 
 test("a workspace's lock file is covered by a member's manifest, and another project's is not", () => {
@@ -123,9 +128,11 @@ test('status judges uncommitted work, runs no check, and names the next step', (
   assertPassed(repo.gates('status'), 'git gates plan new');
   repo.approve('- modify: src/board.ts');
   repo.write({ 'src/board.ts': 'wider', 'notes.txt': 'mine' });
+  repo.git('mv', 'src/fmt.ts', 'src/format.ts');
   const blocked = assertBlocked(repo.gates('status'), /notes.txt.*scope\/unplanned/, 'evidence/missing');
   assert.not(repo.has('../ran'));
   paste(repo, blocked, /git stash .*/);
+  paste(repo, blocked, /git restore .*/);
   assertPassed(repo.gates('check'));
   assertPassed(repo.gates('status'), 'git commit');
   repo.commit({});

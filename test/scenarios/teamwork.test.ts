@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { assertBlocked, assertPassed, assertUndecided } from '../support/assert.ts';
 import { paste } from '../support/paste.ts';
 import { lastRecord } from '../support/records.ts';
 import { gatedRepo } from '../support/repo.ts';
@@ -74,14 +74,15 @@ test('a teammate continues a branch without its plan file, and can widen it', ()
 });
 
 test('after a squash merge the approval is spent on the old branch too', () => {
-  const repo = plannedWork();
+  const repo = plannedWork({ config: { targets: ['develop', 'main'] } });
+  assertPassed(repo.push('main:develop'));
   squashMerge(repo);
   repo.git('switch', 'work');
   repo.commit({ 'src/format.ts': 'better' });
-  assertBlocked(repo.push(), 'scope/no-plan', 'spent', '--again', 'git rebase origin/main');
+  const blocked = assertBlocked(repo.push(), 'scope/no-plan', 'spent', '--again');
   renew(repo);
   assertPassed(repo.push());
-  repo.git('rebase', '--onto', 'origin/main', 'HEAD~2');
+  paste(repo, blocked, /git rebase .*/);
   assertPassed(repo.push('--force', 'HEAD'));
 });
 
@@ -110,7 +111,9 @@ test('stacked branches add their approvals up', () => {
 test('a waiver holds for its content, through a clean rebase, and for its own gate only', () => {
   const lines = (first, last) => `${[first, ...'23456', last].join('\n')}\n`;
   const repo = gatedRepo({ files: { 'src/tax.ts': lines(1, 7) } });
-  repo.commit({ 'src/tax.ts': lines(1, 'hot fix') });
+  repo.write({ 'src/tax.ts': lines(1, 'hot fix') });
+  assertUndecided(repo.gates('waive', 'scope', '--reason', 'outage', '--yes'), 'nothing to waive');
+  repo.commit({});
   assertPassed(repo.gates('waive', 'adr', '--reason', 'no matter', '--yes'));
   assertBlocked(repo.push(), 'scope/no-plan');
   assertPassed(repo.gates('waive', 'scope', '--reason', 'outage', '--yes'));
@@ -128,6 +131,51 @@ test('a failing check can be waived', () => {
   assertBlocked(repo.push(), 'evidence/failed');
   assertPassed(repo.gates('waive', 'evidence', '--reason', 'the database is down', '--yes'));
   assertPassed(repo.push(), 'evidence waived');
+});
+
+test('once the lower branch is squashed, the printed rebase frees the upper one', () => {
+  const repo = plannedWork();
+  repo.commit({ 'src/board.ts': 'wider still' });
+  repo.git('switch', '--create', 'upper');
+  repo.approve('- modify: src/tax.ts');
+  repo.commit({ 'src/tax.ts': 'rounded' });
+  squashMerge(repo);
+  repo.land({ 'src/board.ts': 'edited since' });
+  repo.git('switch', 'upper');
+  paste(repo, assertBlocked(repo.push(), 'scope/unplanned'), /git rebase .*/);
+  assertPassed(repo.push(), '1 change on upper');
+});
+
+test("main's changes that came with a pull of the branch alone are not the branch's", () => {
+  const repo = plannedWork();
+  assertPassed(repo.push());
+  const forge = repo.clone();
+  function updateBranch(files) {
+    forge.land(files);
+    forge.git('switch', 'work');
+    forge.git('pull', '--no-rebase', '--no-edit', '--no-verify', 'origin', 'work', 'main');
+    assertPassed(forge.push('HEAD', '--no-verify'));
+    forge.git('switch', 'main');
+    repo.git('pull', 'origin', 'work');
+    repo.commit({ 'src/board.ts': JSON.stringify(files) });
+  }
+  updateBranch({ 'README.md': "a bot's" });
+  assertPassed(repo.push(), '2 changes on work');
+
+  updateBranch({ 'README.md': "a bot's second" });
+  forge.land({ 'src/fmt.ts': 'newer' });
+  paste(repo, assertBlocked(repo.push(), 'scope/stale-target'), /git fetch .*/);
+  assertPassed(repo.push());
+});
+
+test('a check that is newer than the branch names the merge that brings its files', () => {
+  const repo = plannedWork();
+  repo.git('switch', 'main');
+  repo.configure({ checks: { test: { run: 'sh lint.sh' } } });
+  repo.land({ 'lint.sh': 'true\n' });
+  repo.git('switch', 'work');
+  paste(repo, assertBlocked(repo.push(), 'evidence/failed', 'config/behind'), /git merge .*/);
+  assertPassed(repo.push());
 });
 
 test.run();

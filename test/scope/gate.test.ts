@@ -59,6 +59,8 @@ const RULES = [
   [['any src/', 'not src/pay'], 'modify src/pay/tax.ts', 'forbidden'],
   [['any **', 'not **/*.sql'], 'add db/1.sql', 'forbidden'],
   [['modify src/pay/tax.ts', 'not src/pay/'], 'modify src/pay/tax.ts', undefined],
+  [['any src/', 'not src/{a,b}.ts'], 'add src/{a,b}.ts', 'forbidden'],
+  [['any src/', 'not src/{a,b}'], 'add src/{a,b}/c.ts', 'forbidden'],
   [['any **'], 'modify .gates/config.json', 'protected'],
   [['any .husky/'], 'modify .husky/pre-push', 'protected'],
   [['any **'], 'add .HUSKY/pre-push', 'protected'],
@@ -147,6 +149,11 @@ test('the generated ADR index follows a planned ADR', () => {
 test('tests are known by their folder or their name', () => {
   const tests = ['test/a.js', 'src/__tests__/a.ts', 'a.spec.tsx', 'pkg/a_test.go', 'test_a.py', 'src/CartTest.java'];
   assert.equal([...tests, 'src/latest.ts', 'contest/a.ts', 'src/attest.py'].filter(isTestFile), tests);
+});
+
+test('a folder whose name holds braces grants that folder alone', () => {
+  const approvals = [{ id: 'plan', entries: [{ kind: 'add', path: '{a,b}/', literal: true }], forbidden: [] }];
+  assert.equal(codes(['add {a,b}/deep/c.txt', 'add a/c.txt'], approvals), ['scope/unplanned a/c.txt']);
 });
 
 test.run();
