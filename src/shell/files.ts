@@ -1,8 +1,21 @@
-import { chmodSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import {
+  chmodSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
 import { GatesError } from '../report/error.ts';
+import { isRunning } from './process.ts';
 
 export const MEGABYTE = 1024 * 1024;
+
+const SPARE_PREFIX = '.gates-write-';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -25,23 +38,54 @@ export function readText(file: string, name: string, maxBytes: number): string |
   return decodeText(readFileSync(file), name, maxBytes);
 }
 
+export interface FileWrite {
+  path: string;
+  content: string | Buffer;
+  mode?: number;
+}
+
+/** Writes the whole file or leaves it as it was, and makes its folder. A link and the file's mode are kept. */
+export function writeAtomic(path: string, content: string | Buffer, mode?: number): void {
+  writeTogether([{ path, content, mode }]);
+}
+
 /**
- * Writes the whole file or leaves it as it was, and makes its folder. A link and the file's mode are kept.
+ * `writeAtomic` for several files: each is complete on disk before the first one moves in.
  * write-file-atomic is no help here: on a full disk it renames a cut-off file into place.
  */
-export function writeAtomic(path: string, content: string | Buffer, mode?: number): void {
-  mkdirSync(dirname(path), { recursive: true });
-  const existing = statSync(path, { throwIfNoEntry: false });
-  const file = existing ? realpathSync(path) : path;
-  const temporary = `${file}.${process.pid}.tmp`;
+export function writeTogether(writes: readonly FileWrite[]): void {
+  const spareFolders = new Set<string>();
   try {
-    writeFileSync(temporary, content, { flush: true });
-    const finalMode = mode ?? existing?.mode;
-    if (finalMode !== undefined) chmodSync(temporary, finalMode);
-    renameSync(temporary, file);
+    const moves = writes.map(({ path, content, mode }, index) => {
+      mkdirSync(dirname(path), { recursive: true });
+      const existing = statSync(path, { throwIfNoEntry: false });
+      const file = existing ? realpathSync(path) : path;
+      const folder = join(dirname(file), `${SPARE_PREFIX}${process.pid}`);
+      if (!spareFolders.has(folder)) {
+        spareFolders.add(folder);
+        makeSpareFolder(folder);
+      }
+      const spare = join(folder, String(index));
+      writeFileSync(spare, content, { flush: true });
+      const finalMode = mode ?? existing?.mode;
+      if (finalMode !== undefined) chmodSync(spare, finalMode);
+      return { spare, file };
+    });
+    for (const { spare, file } of moves) renameSync(spare, file);
   } finally {
-    rmSync(temporary, { force: true });
+    for (const folder of spareFolders) rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** It hides itself from git, so that what a kill leaves is never committed. The next write beside it removes it. */
+function makeSpareFolder(folder: string): void {
+  const parent = dirname(folder);
+  for (const name of readdirSync(parent)) {
+    const isLeftOver = name.startsWith(SPARE_PREFIX) && !isRunning(Number(name.slice(SPARE_PREFIX.length)));
+    if (isLeftOver) rmSync(join(parent, name), { recursive: true, force: true });
+  }
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, '.gitignore'), '*\n');
 }
 
 function refuseOversize(size: number, name: string, maxBytes: number): void {

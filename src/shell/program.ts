@@ -13,6 +13,7 @@ interface ProgramOptions {
   /** The whole environment. */
   env?: NodeJS.ProcessEnv;
   stdio?: StdioOptions;
+  detached?: boolean;
 }
 
 const ON_WINDOWS = process.platform === 'win32';

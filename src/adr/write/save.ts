@@ -1,39 +1,19 @@
-import { chmodSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { lstatSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Repo } from '../../git/repo.ts';
-import { GatesError } from '../../report/error.ts';
+import { GatesError, systemCode } from '../../report/error.ts';
+import { writeTogether } from '../../shell/files.ts';
 import type { FileChange } from './draft.ts';
 
-/**
- * Writes all of the files or none: each is complete on disk, beside its place, before the first one moves in.
- * A kill leaves every file whole, and the same command then finishes the job.
- */
+/** A write that does not fit changes no file. A kill leaves every file whole, and the same command finishes the job. */
 export function saveChanges(repo: Repo, changes: readonly FileChange[]): void {
   for (const change of changes) refuseIfNotAsRead(repo, change);
-  const files = changes.map((change) => {
-    const file = join(repo.root, change.path);
-    return { ...change, file, spare: join(dirname(file), `.${basename(file)}.tmp`) };
-  });
-  const moved: typeof files = [];
   try {
-    for (const { file, spare, before, after } of files) {
-      mkdirSync(dirname(file), { recursive: true });
-      rmSync(spare, { force: true });
-      writeFileSync(spare, after, { flag: 'wx', flush: true });
-      if (before !== undefined) chmodSync(spare, statSync(file).mode);
-    }
-    for (const change of files) {
-      renameSync(change.spare, change.file);
-      moved.push(change);
-    }
+    writeTogether(changes.map(({ path, after }) => ({ path: join(repo.root, path), content: after })));
   } catch (error) {
-    for (const { file, before } of moved) {
-      if (before === undefined) rmSync(file);
-      else writeFileSync(file, before);
-    }
-    for (const { spare } of files) if (lstatSync(spare, { throwIfNoEntry: false })?.isFile()) rmSync(spare);
-    const cause = error instanceof Error ? error.message : error;
-    throw new GatesError(`Nothing was written: ${cause}`, 'Remove the cause, then run the command again.');
+    if (!(error instanceof Error && systemCode(error))) throw error;
+    const outcome = 'dest' in error ? 'Not every file was written' : 'Nothing was written';
+    throw new GatesError(`${outcome}: ${error.message}`, 'Remove the cause, then run the command again.');
   }
 }
 
