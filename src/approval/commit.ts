@@ -1,10 +1,12 @@
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeCommit } from '../git/commit.ts';
 import { type Repo, resolveCommit } from '../git/repo.ts';
 import { git } from '../git/run.ts';
+import { makeStateFolder } from '../git/scratch.ts';
 import { GatesError } from '../report/error.ts';
+import { packagePath } from '../shell/package.ts';
+import { runProgram } from '../shell/program.ts';
 
 const OPERATIONS = {
   MERGE_HEAD: 'merge',
@@ -28,32 +30,25 @@ export function commitFile(repo: Repo, path: string, text: string, messageFor: (
   refuseMidOperation(repo);
   const parent = resolveCommit(repo, 'HEAD');
   const blob = git(repo, ['hash-object', '-w', '--stdin'], { input: text });
-  const stage = ['update-index', '--add', '--cacheinfo', `100644,${blob},${path}`];
-  const tree = treeWith(repo, parent, stage);
+  const tree = treeWith(repo, parent, `100644,${blob},${path}`);
   const message = messageFor(tree);
-  const parents = parent ? [parent] : [];
-  const commit = writeCommit(repo, { tree, parents, message });
+  const commit = writeCommit(repo, { tree, parents: parent ? [parent] : [], message });
 
-  // HEAD moves last: a kill before it leaves the file staged, never a commit that the index would undo.
-  git(repo, stage);
-  try {
-    git(repo, ['checkout-index', '--force', '--index', '--', path]);
-    git(repo, ['update-ref', '-m', `commit: ${message.split('\n')[0]}`, 'HEAD', commit, parent ?? '']);
-  } catch (error) {
-    rmSync(join(repo.root, path), { force: true });
-    git(repo, ['update-index', '--force-remove', '--', path]);
-    throw error;
-  }
+  const script = [packagePath('bin/commit-file.sh'), path, blob, commit, parent ?? '', message.split('\n')[0] ?? ''];
+  // In a session of its own, which a signal to this command does not reach: its steps must not be parted.
+  const { status, output } = runProgram('sh', script, { cwd: repo.root, detached: true });
+  if (status === 0) return;
+  throw new GatesError(`Nothing was recorded: ${output}`, 'Remove the cause, then run the command again.');
 }
 
-function treeWith(repo: Repo, parent: string | undefined, stage: string[]): string {
-  const folder = mkdtempSync(join(tmpdir(), 'gates-index-'));
-  const options = { env: { GIT_INDEX_FILE: join(folder, 'index') } };
+function treeWith(repo: Repo, parent: string | undefined, entry: string): string {
+  const index = join(makeStateFolder(repo, 'scratch'), `${process.pid}-index`);
+  const options = { env: { GIT_INDEX_FILE: index } };
   try {
     git(repo, ['read-tree', parent ?? '--empty'], options);
-    git(repo, stage, options);
+    git(repo, ['update-index', '--add', '--cacheinfo', entry], options);
     return git(repo, ['write-tree', '--missing-ok'], options);
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    rmSync(index, { force: true });
   }
 }

@@ -1,9 +1,10 @@
 import { headStanding, type Standing } from '../approval/standing.ts';
+import { compileGlobs } from '../config/glob.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import { type Commit, readCommit, writeCommit } from '../git/commit.ts';
-import { type Repo, resolveCommit } from '../git/repo.ts';
+import { currentBranch, type Repo, resolveCommit } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { trailerValues } from '../git/trailers.ts';
 import { unpushedCommits } from '../git/unpushed.ts';
@@ -11,6 +12,7 @@ import { configAt, ownConfig } from '../range/policy.ts';
 import { GatesError } from '../report/error.ts';
 import { shortId } from '../report/text.ts';
 import { replaceTrailers } from '../shell/message.ts';
+import { runProgram } from '../shell/program.ts';
 import { type CheckResult, isProven } from './result.ts';
 import { checkTree } from './run.ts';
 import { EVIDENCE_KEY, evidenceTrailer, PLAN_KEY, planTrailer, type Run, saysTheSame } from './trailers.ts';
@@ -29,12 +31,14 @@ export interface Stamp {
 export async function stampCommits(repo: Repo, { all }: { all: boolean }): Promise<Stamp[]> {
   const tip = resolveCommit(repo, 'HEAD');
   if (!tip) throw new GatesError('There is no commit to stamp yet', 'Make one: git commit');
+  const standing = standingIfKnown(repo);
   const unpushed = unpushedCommits(repo, tip, all);
   const isPushed = unpushed.length === 0;
+  const shared = all ? onLocalTargets(repo, tipConfig(repo, tip, standing)) : new Set();
+  const ids = [...unpushed.filter((id) => id !== tip && !shared.has(id)), tip];
 
-  const standing = standingIfKnown(repo);
   const stamps = new Map<string, Stamp>();
-  for (const commit of (isPushed ? [tip] : unpushed).map((id) => readCommit(repo, id))) {
+  for (const commit of ids.map((id) => readCommit(repo, id))) {
     const isTip = commit.id === tip;
     const config = isTip ? tipConfig(repo, tip, standing) : configAt(repo, commit.id).config;
     const results = config ? await checkTree(repo, { ...config, tree: commit.tree, commit: commit.id }) : [];
@@ -68,6 +72,16 @@ function standingIfKnown(repo: Repo): Standing | undefined {
   }
 }
 
+/** The unpushed commits of the other local targets. To rewrite them here would part this branch from its target. */
+function onLocalTargets(repo: Repo, { targets }: Config): Set<string> {
+  const [isTarget, current] = [compileGlobs(targets), currentBranch(repo)];
+  const branches = git(repo, ['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads/']).split('\n');
+  const refs = branches
+    .filter((name) => name && name !== current && isTarget(name))
+    .map((name) => `refs/heads/${name}`);
+  return new Set(git(repo, ['rev-list', ...refs, '--not', '--remotes', '--']).split('\n'));
+}
+
 /** The checks that a push will ask for: the target's, unless the branch changes the config. */
 function tipConfig(repo: Repo, tip: string, standing: Standing | undefined): Config {
   const usesPolicy = standing && !standing.adopting && !standing.changes.some(({ path }) => path === CONFIG_PATH);
@@ -95,5 +109,8 @@ function moveHead(repo: Repo, from: string, to: string): void {
   if (resolveCommit(repo, 'HEAD') !== from) {
     throw new GatesError('HEAD moved while the checks ran, so nothing was stamped', 'Run it again: git gates stamp');
   }
-  git(repo, ['update-ref', '-m', 'gates stamp', 'HEAD', to, from]);
+  // In a session of its own, so that a kill of this command leaves no lock on the branch.
+  const update = ['update-ref', '-m', 'gates stamp', 'HEAD', to, from];
+  const { status, output } = runProgram('git', update, { cwd: repo.root, detached: true });
+  if (status !== 0) throw new GatesError(`Nothing was stamped: ${output}`, 'Remove the cause, then: git gates stamp');
 }

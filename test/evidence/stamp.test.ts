@@ -65,6 +65,16 @@ test('--all gives every unpushed commit its own result, and keeps merges', () =>
   assert.is(repo.git('rev-parse', 'HEAD^2'), repo.git('rev-parse', 'origin/main'));
 });
 
+test("--all leaves the local target's unpushed commits to the target", () => {
+  const repo = repoWithCheck();
+  repo.commit({ 'src/tax.ts': 'rounded' }, 'Round', '--no-verify');
+  repo.git('branch', '--force', 'main');
+  repo.commit({ 'src/board.ts': 'wider' }, 'Widen', '--no-verify');
+  assertPassed(repo.gates('stamp', '--all'));
+  assertEvidence(repo, 0);
+  assert.is(repo.git('rev-parse', 'HEAD^'), repo.git('rev-parse', 'main'));
+});
+
 test("under requireTrailer, stamp resolves the block, even for a check that only the target's config has", () => {
   const repo = gatedRepo({ config: { requireTrailer: true } });
   repo.approve('- modify: src/board.ts');
