@@ -1,12 +1,15 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, posix, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Config } from '../config/schema.ts';
 import type { Change } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
+import { git, gitFields } from '../git/run.ts';
 import { GatesError } from '../report/error.ts';
+import { tell } from '../report/output.ts';
 import { library } from '../shell/library.ts';
 import { packagePath } from '../shell/package.ts';
+import { guardWork, refuseIfEditsAreHidden } from './work-guard.ts';
 
 type Tasks = Config['staged'];
 
@@ -16,14 +19,34 @@ export async function runStagedTasks(
   tasks: Tasks,
   changes: readonly Change[],
 ): Promise<'none' | 'passed' | 'failed'> {
+  refuseIfEditsAreHidden(repo);
   const files = changes.filter(({ kind }) => kind !== 'delete').map(({ path }) => path);
   if (files.length === 0) return 'none';
   const configs = [
     ...(hasWork(tasks, files) ? [{ config: tasks }] : []),
     ...(hasOwnConfig(repo, files) && !isRunByAnotherHook(repo) ? [{}] : []),
   ];
-  for (const options of configs) if (!(await lintStaged(repo, options))) return 'failed';
-  return configs.length === 0 ? 'none' : 'passed';
+  if (configs.length === 0) return 'none';
+  for (const options of configs) {
+    if (!(await guardWork(repo, () => lintStaged(repo, options)))) return 'failed';
+  }
+  updateLastingIndex(repo, files);
+  return 'passed';
+}
+
+/**
+ * `git commit PATH` gives a hook a temporary index, and has the lasting one ready as index.lock. Without the
+ * tasks' changes, that one would undo them in the next commit.
+ */
+function updateLastingIndex(repo: Repo, files: readonly string[]): void {
+  const lasting = join(repo.gitDir, 'index.lock');
+  if (!basename(process.env.GIT_INDEX_FILE ?? '').startsWith('next-index-') || !existsSync(lasting)) return;
+  const committed = new Set(files);
+  const entries = gitFields(repo, ['ls-files', '-z', '--stage']).filter((entry) =>
+    committed.has(entry.slice(entry.indexOf('\t') + 1)),
+  );
+  const input = entries.map((entry) => `${entry}\0`).join('');
+  git(repo, ['update-index', '-z', '--index-info'], { input, env: { GIT_INDEX_FILE: lasting } });
 }
 
 /** Matches as lint-staged does. */
@@ -73,8 +96,18 @@ function isRunByAnotherHook(repo: Repo): boolean {
 async function lintStaged(repo: Repo, options: { config?: Tasks }): Promise<boolean> {
   const bundle = pathToFileURL(packagePath('dist/vendor/lint-staged.js')).href;
   const { default: run }: typeof import('lint-staged') = await import(bundle);
+  // Given `cwd` as an option, it would run a package's tasks at the root instead of beside their config.
+  process.chdir(repo.root);
+  const quiet = !process.stderr.isTTY;
+  let hasSpoken = !quiet;
+  const say = (...parts: unknown[]) => {
+    hasSpoken = true;
+    console.error(...parts);
+  };
   try {
-    return await run({ ...options, cwd: repo.root, quiet: !process.stderr.isTTY });
+    const passed = await run({ ...options, quiet }, { ...console, error: say, warn: say });
+    if (!passed && !hasSpoken) tell('A task failed with no output, or its program is not installed.');
+    return passed;
   } catch (error) {
     throw new GatesError(
       `lint-staged could not run: ${error instanceof Error ? error.message : error}`,

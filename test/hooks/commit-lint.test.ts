@@ -1,7 +1,8 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
-import { assertEvidence, SUITE } from '../support/evidence.ts';
+import { assertEvidence, SUITE, start } from '../support/evidence.ts';
+import { paste } from '../support/paste.ts';
 import { gatedRepo } from '../support/repo.ts';
 
 const MEND = 'for file; do sed s/broken/Accepted/ "$file" > "$file.new"; mv "$file.new" "$file"; done\n';
@@ -17,6 +18,26 @@ test('tasks run first, so the ADR lint and the checks see what they staged', () 
   repo.git('commit', '-am', 'Round');
   assert.is(repo.git('show', 'HEAD:src/tax.ts'), 'Accepted');
   assertEvidence(repo, 0, 'ran');
+
+  repo.write({ 'src/board.ts': 'broken\n' });
+  repo.git('commit', '-m', 'Widen', 'src/board.ts');
+  assert.equal([repo.git('show', 'HEAD:src/board.ts'), repo.git('status', '-s')], ['Accepted', '']);
+});
+
+test("a failing task keeps a cherry-pick's author and a squash's message", () => {
+  const repo = gatedRepo({ config: { staged: { '*.ts': 'grep -q mended' } } });
+  repo.commit({ 'src/tax.ts': 'theirs' }, 'Their words', '--no-verify', '--author', 'Other <other@example.test>');
+  repo.git('switch', 'main');
+  repo.git('merge', '--squash', 'work');
+  assertBlocked(repo.tryGit('commit', '--no-edit'), 'A task failed with no output');
+  repo.write({ 'src/tax.ts': 'mended' });
+  repo.git('commit', '-a', '--no-edit');
+  assert.match(repo.git('log', '-1', '--format=%B'), 'Their words');
+
+  assertBlocked(repo.tryGit('cherry-pick', 'work'), 'CONFLICT');
+  assertBlocked(repo.tryCommit({ 'src/tax.ts': 'both' }));
+  repo.commit({ 'src/tax.ts': 'both mended' });
+  assert.is(repo.git('log', '-1', '--format=%an'), 'Other');
 });
 
 test('a failing task blocks with its output, but not for other files, deletions or a merge', () => {
@@ -47,6 +68,25 @@ for (const [file, content] of [
 ]) {
   test(`the repository's own config in ${file} works`, () => {
     assertBlocked(gatedRepo().tryCommit({ [file]: content, 'src/board.ts': 'wider' }), 'lint-staged failed');
+  });
+}
+
+test("each package's tasks run in its own folder", () => {
+  const files = { 'src/.lintstagedrc': '"*.ts": "ls tax.ts"\n', '.lintstagedrc': '"*.md": "true"\n' };
+  gatedRepo({ files }).commit({ 'src/board.ts': 'wider' });
+});
+
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGKILL']) {
+  test(`${signal} in the middle of a task loses no unstaged edit`, async () => {
+    const task = `mkdir ../once 2>/dev/null || exit 0; kill -${signal.slice(3)} -"$VICTIM"; exit 1`;
+    const repo = gatedRepo({ config: { staged: { '*.ts': 'sh task.sh' } }, files: { 'task.sh': task } });
+    repo.write({ 'src/board.ts': 'staged\n' });
+    repo.git('add', '-A');
+    repo.write({ 'src/board.ts': 'staged\nunstaged\n' });
+    await start(repo, 'sh', '-c', 'VICTIM=$$ exec git commit -m Widen').ended;
+    if (signal === 'SIGKILL') paste(repo, assertBlocked(repo.tryGit('commit', '-m', 'Widen')), /git -C .*/);
+    repo.git('commit', '-m', 'Widen');
+    assert.equal([repo.git('show', 'HEAD:src/board.ts'), repo.read('src/board.ts')], ['staged', 'staged\nunstaged\n']);
   });
 }
 
