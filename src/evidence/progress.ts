@@ -3,6 +3,7 @@ import { printable } from '../report/text.ts';
 import { library } from '../shell/library.ts';
 
 const TICK_MS = 200;
+const SHOW_CURSOR = '\x1b[?25h';
 const FIRST_REMINDER_MS = 5000;
 
 export function duration(ms: number): string {
@@ -29,6 +30,8 @@ export function startProgress(label: Label, quiet = false): () => void {
 
 function spin(text: () => string): () => void {
   const spinner = library('yocto-spinner').default({ text: text(), handleSignals: false }).start();
+  // The spinner hides the cursor, and after Ctrl-C or a kill nothing would bring it back.
+  process.stderr.write(SHOW_CURSOR);
   const timer = setInterval(() => {
     spinner.text = text();
   }, TICK_MS);

@@ -33,13 +33,15 @@ export function resultFindings(result: CheckResult): Finding[] {
   }
   const { name, command, exit, ms, how, timedOut, lacked } = result;
   const ending = timedOut ? `timed out after ${duration(ms)} (exit ${exit})` : `failed with exit ${exit}`;
+  // That command tests the working tree, so its pass says nothing of a commit that differs.
+  const lead = lacksWork(lacked) ? 'To see whether it passes with those files' : 'Mend what fails, then confirm it';
   return [
     {
       code: 'evidence/failed',
       severity: 'block',
       message: `${name} ${ending}${how === 'copy' ? ' in a copy' : ''}: ${command}`,
       detail: lines([...output, ...(lacked ? describeLacked(lacked) : [])]),
-      fix: lines([hintFor(result), `Mend what fails, then confirm it: git gates check ${shellQuote(name)}`]),
+      fix: lines([hintFor(result), `${lead}: git gates check ${shellQuote(name)}`]),
     },
   ];
 }
@@ -55,10 +57,11 @@ function describeLacked({ untracked, changed, ignored }: Lacked): string[] {
   );
 }
 
+const lacksWork = (lacked?: Lacked): boolean => Boolean(lacked?.untracked.length || lacked?.changed.length);
+
 function hintFor({ name, exit, timedOut, lacked }: ProvenResult): string | undefined {
   if (timedOut) return `If it only needs longer, raise checks.${name}.timeout in ${CONFIG_PATH}.`;
-  if (lacked && lacked.untracked.length + lacked.changed.length > 0)
-    return 'If the commit needs a file that the copy lacked, git add it and commit.';
+  if (lacksWork(lacked)) return 'Mend what fails, or git add a file that the copy lacked, and commit.';
   if (exit === NOT_FOUND_EXIT)
     return `Exit 127 means that a command was not found: install it, or correct checks.${name}.run in ${CONFIG_PATH}.`;
   if (exit === SIGPIPE_EXIT)

@@ -85,6 +85,16 @@ test('dependencies are kept while the lock file and the install stand', async ()
   assert.not.ok(await isKept());
 });
 
+for (const file of ['dist/api/client.js', 'node_modules/.prisma/client/index.js']) {
+  test(`${file} is brought again when it has been generated again`, async () => {
+    const repo = installedRepo();
+    for (const version of ['first', 'second']) {
+      repo.write({ [file]: version });
+      assertPasses(await inCopy(repo, `grep ${version} ${file}`, { isolate: { copy: ['dist', '**/node_modules'] } }));
+    }
+  });
+}
+
 test('nothing else of an earlier run is left', async () => {
   const repo = installedRepo();
   await inCopy(repo, 'mkdir dist; touch dist/old stray; echo spoilt > packages/lib/index.js');

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join, posix } from 'node:path';
+import { basename, dirname, join, posix } from 'node:path';
 import { compileGlobs, isPattern } from '../../config/glob.ts';
 import { LOCK_FILES } from '../../config/paths.ts';
 import { SUBMODULE_MODE } from '../../git/checkout.ts';
@@ -70,14 +70,23 @@ export function bringKept(move: Move, kept: readonly Kept[], files: readonly Tre
   writeFileSync(ledger, JSON.stringify({ version: 1, marks }));
 }
 
+/** Tools write these on every run. */
+const CACHES = new Set(['__pycache__', '.cache', '.tmp', '.vite', '.vite-temp', '.vitest']);
+/** Package managers' stores, which change only along with the top level of node_modules. */
+const STORES = new Set(['.bun', '.pnpm', '.store']);
+
 /**
- * Changes with an install, even under the same lock file. Only the top level is looked at, less hidden
- * folders, where tools keep caches that change on every run.
+ * Changes when any file in it does. Packages are too many to walk, and an install shows in their folders' own
+ * times; generated code in a hidden folder, such as Prisma's, does not.
  */
 function stateOf(source: string): unknown {
-  const stats = statSync(source);
-  if (!stats.isDirectory()) return stats.ctimeMs;
+  if (!statSync(source).isDirectory()) return statSync(source).ctimeMs;
+  const holdsPackages = basename(source) === 'node_modules';
   return readdirSync(source, { withFileTypes: true })
-    .filter((entry) => !(entry.isDirectory() && entry.name.startsWith('.')))
-    .map(({ name }) => [name, lstatSync(join(source, name), { throwIfNoEntry: false })?.ctimeMs]);
+    .filter(({ name }) => !CACHES.has(name) && !(holdsPackages && STORES.has(name)))
+    .map((entry) => {
+      const path = join(source, entry.name);
+      const isWalked = entry.isDirectory() && (!holdsPackages || entry.name.startsWith('.'));
+      return [entry.name, isWalked ? stateOf(path) : lstatSync(path, { throwIfNoEntry: false })?.ctimeMs];
+    });
 }
