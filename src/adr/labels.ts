@@ -7,7 +7,7 @@ const SUPERSEDE = 'super[sc]ee?de';
 
 /** Patterns for English relation words, which also occur inside a status. */
 export const RELATION_WORDS: Record<RelationKind, string> = {
-  supersededBy: `(?:${SUPERSEDE}d|replaced)[-_ ]?(?:in[-_ ]part[-_ ]|partially[-_ ]|partly[-_ ])?by`,
+  supersededBy: `(?:${SUPERSEDE}d|replaced)[-_\\s]{0,3}(?:in[-_ ]part[-_ ]|partially[-_ ]|partly[-_ ])?by`,
   supersedes: `${SUPERSEDE}s(?:[-_ ]in[-_ ]part)?|superseding|replaces`,
   amendedBy: 'amended[-_ ]?by',
   amends: 'amends',
@@ -34,6 +34,7 @@ export const fieldNamed = remembered((label): FieldName | undefined => {
   if (label.length > 60) return undefined;
   const words = label
     .normalize('NFKC')
+    .replace(/\s+/g, ' ')
     .replace(/ ?[({/].*| ?<\/?\w+>/g, '')
     .replace(/^[^A-Za-z\u3040-\u9fff]+|[^A-Za-z\u3040-\u9fff]+$/g, '');
   const match = ANY_LABEL.exec(words);

@@ -134,6 +134,8 @@ test('the successor is found wherever a style names it', () => {
   for (const old of [
     section(1, 'Supersedes [0](0000-x.md)\n\nSuperceded by [2. Choice](0002-x.md)'),
     section(1, 'Superseded (see ADR-0002)'),
+    section(1, 'Accepted. Superseded\u00a0by ADR-0002'),
+    '# T\n\n- Status: Accepted\n- Superseded  by:\tADR-0002\n',
     section(1, 'Superseded\n\nSee [the next](0002-x.md).'),
     section(1, 'Superseded by:\n\n- [the next](0002-x.md)'),
     section(1, 'Superseded by [new]\n\n[new]: 0002-x.md'),

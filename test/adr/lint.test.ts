@@ -126,6 +126,64 @@ test("the folder's habits are accepted", () => {
   );
 });
 
+test('one or two records make no habit, and neither does a placeholder', () => {
+  assert.equal(verdict({ '0001-x.md': '# T\n', '0002-x.md': '# T\n' }, { '0003-x.md': '# T\n' }), ['block adr/status']);
+  const active = { status: 'Active' };
+  assert.equal(verdict(strictFolder(active, active), { '0003-x.md': strict(3, active) }), ['block adr/status']);
+  const unfilled = (number: number) => strict(number, { status: '{status}' });
+  assert.equal(verdict(folderOf(unfilled), { '0004-x.md': unfilled(4) }), ['block adr/status']);
+});
+
+test('a record named by its date needs no date field', () => {
+  assert.equal(verdict({}, { '20261014-x.md': strict(1).replace(/- Date.*\n/, '') }), []);
+});
+
+test('a relation section may explain the record that it names, but must name one', () => {
+  const explained = (ids: string) => ({
+    '0002-x.md': `${strict(2, { status: 'Proposed' })}\n## Amends\n\n${ids}\n\nIt rounded the wrong way.\n`,
+  });
+  assert.equal(verdict(first, explained('ADR-0001')), []);
+  assert.equal(verdict(first, explained('')), ['block adr/relation']);
+});
+
+test('a relation to an id that two records share must be a link', () => {
+  const twins = { '0001-a.md': strict(1), '0001-b.md': strict(1) };
+  const naming = (supersedes: string) => ({ '0002-x.md': strict(2, { status: 'Proposed', supersedes }) });
+  assert.equal(verdict(twins, naming('ADR-0001')), ['block adr/duplicate-id']);
+  assert.equal(verdict(twins, naming('[ADR-0001](0001-b.md)')), []);
+});
+
+test('a successor must say it back where the folder does so', () => {
+  const record = STYLES['adr-tools'];
+  const folder = {
+    '0001-x.md': record(1, 'Superseded by ADR-0002'),
+    '0002-x.md': record(2, 'Accepted\n\nSupersedes ADR-0001'),
+    '0003-x.md': record(3, 'Accepted'),
+    '0004-x.md': record(4, 'Accepted'),
+  };
+  assert.equal(verdict(folder, { '0003-x.md': record(3, 'Superseded by ADR-0004') }), ['block adr/one-sided']);
+});
+
+test('an old record that is marked as retired need not name its successor', () => {
+  for (const status of ['Superseded', 'Deprecated'])
+    assert.equal(verdict({ '0001-x.md': STYLES.bold(1, status) }, { '0002-x.md': strict(2, { supersedes: '1' }) }), [
+      'note adr/one-sided',
+    ]);
+});
+
+test('the successor may be in another repository', () => {
+  assert.equal(verdict(first, strictFolder({ status: 'Superseded', by: 'billing ADR-0009' })), []);
+});
+
+test("converting or moving an old record does not make its faults the author's", () => {
+  const legacy = strict(1, { status: 'on hold', title: 'Café' });
+  assert.equal(verdict({ '0001-x.md': Buffer.from(legacy, 'latin1') }, { '0001-x.md': legacy }), ['warn adr/status']);
+  const { findings, removed } = lintChange(snapshot({ '0001-x.md': legacy }), snapshot({ 'tax/0001-x.md': legacy }), [
+    DIR,
+  ]);
+  assert.equal([findings, removed.length], [[], 1]);
+});
+
 test('a generated table must follow the records; a hand-kept one is left alone', () => {
   const tabled = written(first, [], 'everywhere');
   const table = String(tabled['README.md']);

@@ -7,7 +7,7 @@ import { showJson, showText } from '../../src/adr/query/show.ts';
 import { chainLinks, treeText } from '../../src/adr/query/tree.ts';
 import { parseRecord } from '../../src/adr/record.ts';
 import { shortSummaryText, summaryText } from '../../src/adr/summary.ts';
-import { DIR, idOf, indexed, snapshot, strictFolder } from './support.ts';
+import { DIR, idOf, indexed, snapshot, strict, strictFolder } from './support.ts';
 
 const PIECES = [
   '\n',
@@ -22,6 +22,8 @@ const PIECES = [
   '\n## 決定\n',
   '\n---\n',
   '\n===\n',
+  '+++\n',
+  'status = ',
   '\n```\n',
   '<!--',
   '-->',
@@ -84,6 +86,32 @@ test('long runs of any one piece are read to the end', () => {
   for (const lead of ['', '---\nstatus: ', '# T\n\n- Supersedes: ', '# T\n\n## Status\n\nAccepted '])
     for (const piece of [' ', '[', '\\[', '](', '*', '|', '`', '<!--', '-', 'a-', '1', '#', 'に', 'superseded by '])
       assert.is(parseRecord('0001-x.md', `${lead}${piece.repeat(100_000 / piece.length)}!\n---\n`).id, 'ADR-0001');
+});
+
+test('the limit of 5 MB counts bytes, whatever fills the file', () => {
+  const limit = 5 * 1024 * 1024;
+  const property = fc.property(
+    fc.constantFrom('x', '税', 'word\r\n'),
+    fc.integer({ min: -1, max: 2 }),
+    (unit, excess) => {
+      const top = strict(1);
+      const room = limit + excess - top.length;
+      const filler = unit.repeat(room / Buffer.byteLength(unit)) + ' '.repeat(room % Buffer.byteLength(unit));
+      const { ownStatus, source } = parseRecord('0001-x.md', top + filler);
+      assert.equal(
+        [ownStatus, /limit of 5 MB/.test(source.flaw?.message ?? '')],
+        excess > 0 ? ['unreadable', true] : ['current', false],
+      );
+    },
+  );
+  fc.assert(property, {
+    seed: 4,
+    numRuns: 8,
+    examples: [
+      ['税', 0],
+      ['税', 1],
+    ],
+  });
 });
 
 test('a cycle thousands long ends in findings', () => {
