@@ -12,8 +12,7 @@ const common = {
   target: 'node20.19',
   mainFields: ['module', 'main'],
   external: ['nodegit'],
-  minify: !process.env.GATES_COVERAGE,
-  sourcemap: Boolean(process.env.GATES_COVERAGE),
+  minify: true,
   metafile: true,
   logLevel: 'warning',
 };

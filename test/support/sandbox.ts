@@ -21,7 +21,7 @@ writeFileSync(
 /** The environment that the test run was started with, for tests that must reach a package registry. */
 export const outerEnv = { ...process.env };
 
-const KEPT_VARIABLES = ['LANG', 'LC_ALL', 'LANGUAGE', 'LOCPATH', 'NODE_V8_COVERAGE', 'SystemRoot'];
+const KEPT_VARIABLES = ['LANG', 'LC_ALL', 'LANGUAGE', 'LOCPATH', 'SystemRoot'];
 const foldersOnPath = (outerEnv.PATH ?? '').split(delimiter).filter((folder) => !folder.includes('node_modules'));
 
 // Replaced in place, so that source code called directly by a test is as isolated as a child process.
