@@ -9,7 +9,8 @@ import { GatesError } from '../report/error.ts';
 import { tell } from '../report/output.ts';
 import { library } from '../shell/library.ts';
 import { packagePath } from '../shell/package.ts';
-import { guardWork, refuseIfEditsAreHidden } from './work-guard.ts';
+import { inTurn } from './turns.ts';
+import { guardWork, reportKilledRun } from './work-guard.ts';
 
 type Tasks = Config['staged'];
 
@@ -19,7 +20,7 @@ export async function runStagedTasks(
   tasks: Tasks,
   changes: readonly Change[],
 ): Promise<'none' | 'passed' | 'failed'> {
-  refuseIfEditsAreHidden(repo);
+  reportKilledRun(repo);
   const files = changes.filter(({ kind }) => kind !== 'delete').map(({ path }) => path);
   if (files.length === 0) return 'none';
   const configs = [
@@ -28,7 +29,7 @@ export async function runStagedTasks(
   ];
   if (configs.length === 0) return 'none';
   for (const options of configs) {
-    if (!(await guardWork(repo, () => lintStaged(repo, options)))) return 'failed';
+    if (!(await inTurn(repo, () => guardWork(repo, () => lintStaged(repo, options))))) return 'failed';
   }
   updateLastingIndex(repo, files);
   return 'passed';

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { GatesError } from '../report/error.ts';
+import { marks, tell } from '../report/output.ts';
 import { shellQuote } from '../report/text.ts';
 
 /**
@@ -37,9 +38,20 @@ export async function guardWork(repo: Repo, lintStaged: () => Promise<boolean>):
   return passed;
 }
 
-/** Refuses one commit, and keeps the patch under a name that nothing overwrites. */
-export function refuseIfEditsAreHidden(repo: Repo): void {
+/** Says where the work is that a killed run took out of the working tree. */
+export function reportKilledRun(repo: Repo): void {
   if (!existsSync(markFile(repo))) return;
+  refuseIfEditsAreHidden(repo);
+  const stashes = git(repo, ['stash', 'list', '--format=%h %gs']);
+  const backup = /^(\w+) lint-staged automatic backup$/m.exec(stashes)?.[1];
+  if (!backup) return;
+  tell(
+    `${marks.warn} An earlier commit was killed in lint-staged. If work is missing: git stash apply --index ${backup}`,
+  );
+}
+
+/** Refuses one commit, and keeps the patch under a name that nothing overwrites. */
+function refuseIfEditsAreHidden(repo: Repo): void {
   const kept = join(repo.gitDir, `gates-unstaged-${Date.now()}.patch`);
   const isHidden = existsSync(patchFile(repo)) && !isApplied(repo, readFileSync(patchFile(repo), 'latin1'));
   if (isHidden) copyFileSync(patchFile(repo), kept);

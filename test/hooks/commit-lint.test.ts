@@ -90,6 +90,16 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGKILL']) {
   });
 }
 
+test('work that a killed lint-staged had only in its backup is pointed to', async () => {
+  const task = 'mkdir ../once 2>/dev/null || exit 0; git reset --hard; kill -KILL -"$VICTIM"';
+  const repo = gatedRepo({ config: { staged: { '*.ts': 'sh task.sh' } }, files: { 'task.sh': task } });
+  repo.write({ 'src/board.ts': 'staged\n' });
+  repo.git('add', '-A');
+  await start(repo, 'sh', '-c', 'VICTIM=$$ exec git commit -m Widen').ended;
+  paste(repo, repo.tryGit('commit', '-m', 'Widen'), /git stash apply .*/);
+  assert.is(repo.git('status', '-s'), 'M  src/board.ts');
+});
+
 test("lint-staged is not run again where the user's hook has run it", () => {
   const manifest = { scripts: { precommit: 'lint-staged' }, 'lint-staged': { '*.ts': 'false' } };
   const repo = gatedRepo({ files: { 'package.json': JSON.stringify(manifest) } });

@@ -1,14 +1,12 @@
-import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { cpSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertBlocked, assertMentions, assertPassed } from '../support/assert.ts';
 import { assertEvidence, repoWithCheck, SUITE, start } from '../support/evidence.ts';
-import { gatesBin, TestRepo } from '../support/repo.ts';
+import { gatedRepo, gatesBin, TestRepo } from '../support/repo.ts';
+import { run, tempFolder } from '../support/sandbox.ts';
 import { onTerminal } from '../support/terminal.ts';
-
-const KILL_POINTS = 10;
-const locksIn = (repo) => readdirSync(repo.path('.git'), { recursive: true }).filter((file) => file.endsWith('.lock'));
 
 test('a check that prints 1 GB on one line needs under 150 MB, and all of it is in the log', () => {
   const repo = repoWithCheck("head -c 1000000000 /dev/zero | tr '\\0' x; false");
@@ -21,39 +19,6 @@ test('a check that prints 1 GB on one line needs under 150 MB, and all of it is 
   assert.ok(Number(readFileSync(peakFile, 'utf8')) < 150 * 1024);
   assert.ok(result.output.length < 20_000);
 });
-
-for (const signal of ['SIGINT', 'SIGKILL'] as const) {
-  for (const [name, command] of [
-    ['commit', ['git', 'commit', '--amend', '--no-edit']],
-    ['stamp', [process.execPath, gatesBin, 'stamp']],
-  ] as const) {
-    test(`${signal} at any point of a ${name} loses nothing and gives no pass, and the next one works`, async () => {
-      const repo = repoWithCheck(SUITE, {}, { '.gitignore': 'node_modules\n' });
-      repo.write({ 'node_modules/dep/index.js': '' });
-      for (let point = 0; point < KILL_POINTS; point++) {
-        repo.commit({ 'src/tax.ts': `broken ${point}` }, 'Round', '--no-verify');
-        repo.write({ 'src/tax.ts': 'mended' });
-        const started = Date.now();
-        await start(repo, ...command).ended;
-        const wholeMs = Date.now() - started;
-        repo.git('commit', '--amend', '--no-verify', '-m', 'Round');
-
-        const victim = start(repo, ...command);
-        await sleep((wholeMs * (point + 0.5)) / KILL_POINTS);
-        victim.signal(signal);
-        await victim.ended;
-        // Git cannot remove its own lock when it is killed in the moment that it holds one.
-        const locks = locksIn(repo).filter((file) => !file.startsWith('gates/scratch'));
-        assert.ok(signal === 'SIGKILL' || locks.length === 0, `${locks} is left`);
-        for (const lock of locks) rmSync(repo.path(`.git/${lock}`));
-        assert.is(repo.read('src/tax.ts'), 'mended');
-        assert.match(repo.git('log', '-1', '--format=%B'), /^Round(\n\nGate-Evidence: test exit=3 .*)?$/);
-        await start(repo, ...command).ended;
-        assertEvidence(repo, 3, 'copy');
-      }
-    });
-  }
-}
 
 test('eight worktrees commit at once, and each gets the result of its own content', async () => {
   const repo = repoWithCheck(`sleep 0.2; ${SUITE}`);
@@ -72,16 +37,76 @@ test('eight worktrees commit at once, and each gets the result of its own conten
   }
 });
 
-test('where nothing can be written a check stops with a plain message, and a commit works once there is room', () => {
-  const repo = repoWithCheck();
-  repo.write({ 'src/board.ts': 'wider' });
-  repo.git('add', '-A');
-  const full = repo.run('sh', ['-c', 'trap "" XFSZ; ulimit -f 0; "$0" "$1" check', process.execPath, gatesBin]);
-  assert.is(full.status, 2, full.output);
-  assertMentions(full, '✖');
-  repo.commit({});
-  assertEvidence(repo, 0, 'ran');
+test("eight worktrees run lint-staged at once, and none gets another's edits or drops the user's stash", async () => {
+  const task = 'mkdir ../busy && sleep 0.1 && rmdir ../busy && ! grep broken "$@"';
+  const repo = gatedRepo({ config: { staged: { '*.ts': 'sh task.sh' } }, files: { 'task.sh': task } });
+  repo.write({ 'README.md': 'mine' });
+  repo.git('stash', '--message', 'Mine');
+  const contentOf = (n: number) => `${n % 2 ? 'broken' : 'fine'} ${n}\n`;
+  const worktrees = Array.from({ length: 8 }, (_, n) => {
+    repo.git('worktree', 'add', `../task-${n}`);
+    const worktree = new TestRepo(repo.path(`../task-${n}`));
+    worktree.write({ 'src/tax.ts': contentOf(n) });
+    worktree.git('add', '-A');
+    worktree.write({ 'src/tax.ts': `${contentOf(n)}unstaged\n` });
+    return worktree;
+  });
+  const commits = await Promise.all(worktrees.map((worktree) => start(worktree, 'git', 'commit', '-m', 'Round').ended));
+  for (const [n, worktree] of worktrees.entries()) {
+    assert.is(commits[n].status, n % 2, commits[n].output);
+    assert.is(worktree.read('src/tax.ts'), `${contentOf(n)}unstaged\n`);
+  }
+  assert.is(repo.git('stash', 'list', '--format=%gs'), 'On work: Mine');
 });
+
+/** Runs a command with so many pages of room: on a real, full disk where one can be mounted, else under a file size limit. */
+function smallDisk() {
+  const folder = tempFolder('disk');
+  const isMounted = run('mount', ['-t', 'tmpfs', '-o', 'size=4m', 'tmpfs', folder]).status === 0;
+  const script = isMounted
+    ? 'cat /dev/zero > ../fill 2>/dev/null; truncate -s "-$(($0 * 4))K" ../fill; "$@"; code=$?; rm ../fill; exit $code'
+    : 'trap "" XFSZ; ulimit -f "$0"; exec "$@"';
+  return {
+    folder,
+    withRoom: (repo: TestRepo, pages: number, command: string[]) =>
+      repo.run('sh', ['-c', script, `${pages}`, ...command]),
+    unmount: () => isMounted && run('umount', [folder]),
+  };
+}
+
+for (const [command, done] of [
+  [['git', 'commit', '-m', 'Widen'], /^Widen\n\nGate-Evidence: test exit=3 /],
+  [[process.execPath, gatesBin, 'stamp'], /^Round\n\nGate-Evidence: test exit=3 /],
+  [[process.execPath, gatesBin, 'plan', 'approve', '--yes'], /^chore\(gates\): approve \S+\n\nGate-Plan: /],
+] as [string[], RegExp][]) {
+  test(`on a full disk, ${command.slice(1, 4).join(' ').replace(gatesBin, 'gates')} changes nothing until there is room for all of it`, () => {
+    const original = repoWithCheck();
+    original.commit({ 'src/tax.ts': 'broken' }, 'Round', '--no-verify');
+    original.write({ 'src/board.ts': 'wider', 'plans/work.md': '## Files to change\n- modify: src/board.ts\n' });
+    original.git('add', '-A');
+    const disk = smallDisk();
+    try {
+      cpSync(original.path('..'), disk.folder, { recursive: true, verbatimSymlinks: true });
+      const repo = new TestRepo(join(disk.folder, 'work'));
+      const state = () => [repo.git('rev-parse', 'HEAD'), repo.git('status', '-s'), repo.read('src/board.ts')];
+      const before = state();
+      let pages = 0;
+      for (; ; pages++) {
+        const result = disk.withRoom(repo, pages, command);
+        assertMentions(result);
+        if (state()[0] !== before[0]) break;
+        assert.ok(result.status !== 0 && pages < 40, result.output);
+        assert.equal(state(), before);
+      }
+      assert.ok(pages > 0);
+      assert.match(repo.git('log', '-1', '--format=%B'), done);
+      assert.is(repo.git('status', '-s'), command[0] === 'git' ? '' : before[1]);
+      console.log(`${pages} sizes were too small`);
+    } finally {
+      disk.unmount();
+    }
+  });
+}
 
 test('on a terminal a long check shows its elapsed time, and the pass ends the output', async () => {
   const repo = repoWithCheck('sleep 2');
