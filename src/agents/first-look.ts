@@ -10,7 +10,7 @@ const SIGNS = [
   [/commit/, /[\s=$]-[a-zA-Z]{0,20}n/],
   [/gates/i, /approv|waive|uninstall|agent/],
 ];
-const READER = /\b(cat|head|tail|sed|awk|bat|less|more)\b/;
+const READER = /\b(cat|head|tail|sed|awk|bat|less|more|nl)\b/;
 
 export function isWorthParsing(command: string, cwd: string): boolean {
   const bare = command.replace(/\\\n|["'\\]/g, '');

@@ -23,6 +23,7 @@ export type WayRound = keyof typeof WAYS_ROUND;
 /** The steps that `approval.allowAgents` opens to an agent. */
 export const mayBeAllowed = (way: WayRound): boolean => way === 'approve' || way === 'waive';
 
+const HOOK_FILES = /\/\.husky\/((\*?|gates|pre-commit|pre-merge-commit|commit-msg|pre-push)\/)?$/;
 const MERGE_OPTIONS = '-m -F -s -X --message --file --strategy --strategy-option';
 const SKIPPERS = new Map<string, OptionGrammar>(
   Object.entries({
@@ -60,7 +61,7 @@ export function byWrite({ file, removes }: FileWrite, text: string): WayRound[] 
 
 function wayThrough(path: string, removes: boolean, text: string): WayRound | undefined {
   if (path.includes('/.gates/approvals/') || (removes && /\/\.gates\/(\*?\/)?$/.test(path))) return 'record';
-  if (path.includes('/.husky/_/') || (removes && /\/\.husky\/(\*?\/|gates\/)?$/.test(path))) return 'hookFiles';
+  if (path.includes('/.husky/_/') || (removes && HOOK_FILES.test(path))) return 'hookFiles';
   if (path.includes('/.git/gates/') && !removes) return 'result';
   return /\/\.git\/(.*\/)?config(\.worktree)?\/$/.test(path) && /hookspath/i.test(text) ? 'hooksPath' : undefined;
 }

@@ -11,7 +11,9 @@ export interface Document {
 }
 
 export function parseDocument(text: string): Document {
-  const lines = linesOf(text).map(withPlainMarker).map(withoutHtmlBlock);
+  const lines = linesOf(text)
+    .map((line) => withPlainMarker(line.trimEnd()))
+    .map(withoutHtmlBlock);
   const frontMatter = lines.slice(0, frontMatterLength(lines));
   lines.fill('', 0, frontMatter.length);
   const unclosedComment = text.includes('<!--') ? blankComments(lines) : undefined;
@@ -27,9 +29,10 @@ function linesOf(text: string): string[] {
   throw tooMany('lines');
 }
 
-/** People, input methods and word processors type bullets, headings and spaces that Markdown does not know. */
+/** People, input methods and word processors type bullets, headings, tables and spaces that Markdown does not know. */
 function withPlainMarker(line: string): string {
   if (!/^ *(?:\P{ASCII}|[-*+#]+[^ ])/u.test(line.slice(0, 40))) return line;
+  if (line.startsWith('｜')) return line.replaceAll('｜', '|');
   return line
     .replace(/^[ \u00a0\u3000]+/, (indent) => indent.replaceAll('\u3000', '  ').replaceAll('\u00a0', ' '))
     .replace(/^( *)(?:[・•]\s?|[-*+－＊][\u00a0\u3000]|[－＊–] |[-－](?=[\p{L}`]))/u, '$1- ')
@@ -48,8 +51,8 @@ function withoutHtmlBlock(line: string): string {
 }
 
 function frontMatterLength(lines: string[]): number {
-  if (lines[0]?.trimEnd() !== '---' || !/^[\w-]+:/.test(lines[1] ?? '')) return 0;
-  return lines.findIndex((line, index) => index > 0 && line.trimEnd() === '---') + 1;
+  if (lines[0] !== '---' || !/^[\w-]+:/.test(lines[1] ?? '')) return 0;
+  return lines.findIndex((line, index) => index > 0 && line === '---') + 1;
 }
 
 /** A comment may open anywhere outside code, and hides all up to its end. Returns the line of one with no end. */

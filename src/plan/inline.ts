@@ -8,6 +8,10 @@ const NUMBER =
 
 const WITHDRAWN = /^(?:\[[ xX]\] |[*_\d.)\s]){0,12}(?:~~|<(?:del|s)>|\[-\]|[❌🚫⛔])/u;
 
+/** Text as it is compared with known words, whatever its case, width and spacing. */
+export const folded = (text: string): string =>
+  text.normalize('NFKC').toLowerCase().replaceAll('’', "'").replace(/\s+/g, ' ');
+
 /** Whether a line is struck through or crossed out. */
 export const isWithdrawn = (text: string): boolean => WITHDRAWN.test(text);
 

@@ -33,9 +33,9 @@ interface Label {
   isMarked: boolean;
 }
 
-const MAY_HOLD_PATH = /[./\\*`"{\]】]|[:：]\s*\S|[A-Z]{2}|file/;
+const MAY_HOLD_PATH = /[./\\*`"{\]】］]|[:：]\s*\S|[A-Z]{2}|file/;
 const STEP = /^(?:(?:task|step|phase|part|change|file|タスク|ステップ) ?\d[\w.-]{0,8}(?: ?[:：.—–-])? ?|T\d{3} )/i;
-const BRACKETED_LABEL = /^`?[[(（【]([^[\]()（）【】`]{1,40})[\])）】]`?(?![(/.])[:：]?\s*/;
+const BRACKETED_LABEL = /^`?[[(（【［]([^[\]()（）【】［］`]{1,40})[\])）】］]`?(?![(/.])[:：]?\s*/;
 const COLON_LABEL = /^((?:[^:：`"([（]|[(（][^()（）]{0,60}[)）]){1,60})(?:：|:(?![\\/]))\s*/;
 const VERB_LABEL = /^((?:do not |don't |never )?[\p{L}/]{2,20}(?: new)?(?: file)?)(?:\s+[—–-])?\s+/iu;
 const ARROW = /^\s*(?:→|⇒|-{1,2}>|=>)\s*/;

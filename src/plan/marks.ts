@@ -1,3 +1,4 @@
+import { folded } from './inline.ts';
 import { type Action, actionOf } from './verbs.ts';
 
 const oneOf = (...patterns: string[]) => `(?:${patterns.join('|')})`;
@@ -65,7 +66,7 @@ const READING_MATTER = new RegExp(
 );
 const DOCUMENT = /\.(?:md|rst|adoc|pdf)$/i;
 
-const plain = (note: string) => note.slice(0, 600).normalize('NFKC').toLowerCase().replaceAll('’', "'");
+const plain = (note: string) => folded(note.slice(0, 600));
 
 export const speaksOfChange = (reason: string): boolean =>
   [ASKS_FOR_CHANGE, HINTS_AT_CHANGE].some((words) => words.test(plain(reason)));

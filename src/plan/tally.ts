@@ -1,9 +1,11 @@
-import { isExact, PathIndex } from '../scope/path-index.ts';
+import { compileGlob, isPattern } from '../config/glob.ts';
 import type { Grant } from './grants.ts';
 import type { Plan, PlanEntry } from './plan.ts';
 import type { Region } from './region.ts';
 
 type Report = (line: number, why: string) => void;
+
+const isBroad = ({ path }: PlanEntry) => path.endsWith('/') || isPattern(path);
 
 /** Collects what the lines of a plan grant, and settles it where one line bears on another. */
 export class Tally {
@@ -35,15 +37,15 @@ export class Tally {
 
   settle(): Pick<Plan, 'entries' | 'forbidden'> {
     // Looking a name up may list the whole repo, so it is done only where the answer counts.
-    const keptCounts = this.#presumed.size > 0 || !this.#entries.every(isExact);
+    const keptCounts = this.#presumed.size > 0 || this.#entries.some(isBroad);
     const kept = new Map(
       keptCounts ? this.#kept.flatMap(({ paths, line }) => paths().map((path) => [path, line] as const)) : [],
     );
     const entries = merged(this.#withoutFilesToRead(kept));
     const listed = new Set(entries.map(({ path }) => path));
-    const index = new PathIndex(kept.size > 0 ? entries : []);
+    const broad = kept.size > 0 ? entries.filter(isBroad).map(({ path }) => compileGlob(path)) : [];
     // A file that is said to stay must not come back through its folder.
-    const spared = [...kept].filter(([path]) => !listed.has(path) && index.around(path).length > 0);
+    const spared = [...kept].filter(([path]) => !listed.has(path) && broad.some((covers) => covers(path)));
     return {
       entries,
       forbidden: [...new Map([...this.#forbidden, ...spared])].map(([path, line]) => ({ path, line })),

@@ -1,4 +1,4 @@
-import { isWithdrawn, withoutDecoration } from './inline.ts';
+import { folded, isWithdrawn, withoutDecoration } from './inline.ts';
 import type { EntryKind } from './plan.ts';
 import * as WORDS from './title-words.ts';
 import { actionOf } from './verbs.ts';
@@ -24,10 +24,7 @@ export interface Title {
 export const isUnknown = ({ role }: Title): boolean => role === 'other' || role === 'doubt';
 
 const plainWords = (text: string) =>
-  withoutDecoration(text.slice(0, 300))
-    .normalize('NFKC')
-    .toLowerCase()
-    .replaceAll('’', "'")
+  folded(withoutDecoration(text.slice(0, 300)))
     .replaceAll('(s)', 's')
     .replace(/^appendix(?: \w)? ?[:—–-] ?|[\s:.#]+$/g, '');
 

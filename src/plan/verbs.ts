@@ -1,3 +1,4 @@
+import { folded } from './inline.ts';
 import type { EntryKind } from './plan.ts';
 
 /** What a plan says of a path. `keep` says that it stays; `refer` only sounds so, and yields to "Files to create". */
@@ -27,10 +28,7 @@ const ACTIONS = new Map(
 export function actionOf(phrase: string): Action | undefined {
   if (phrase.length > 40) return undefined;
   if (/^[a-z]*$/.test(phrase)) return ACTIONS.get(phrase);
-  const words = phrase
-    .normalize('NFKC')
-    .toLowerCase()
-    .replaceAll('’', "'")
+  const words = folded(phrase)
     .replace(/^\W*(to be|to|also) | (the )?(files?|folder|directory)\b|ファイル/g, '')
     .split(/\/|・|\bor\b|\band\b|または/)
     .map((word) => word.replace(/[^\p{L}' -]/gu, '').trim());

@@ -51,6 +51,8 @@ for (const [command, expected] of [
   ['cat FILE | head', 'part'],
   ['bat -r 1:9 FILE', 'part'],
   ['tail -20 FILE', 'part'],
+  ['nl -ba FILE | sed -n 1,40p', 'part'],
+  ['cat FILE 2> errors.log', 'whole'],
   ["sed -n '1,40p' FILE", 'part'],
   ["awk '/Status/' FILE", 'part'],
   ['sed -i s/a/b/ FILE', 'none'],

@@ -77,6 +77,7 @@ const DENIED = {
   ],
   hookFiles: [
     'rm -rf .husky',
+    'git rm .husky/pre-push',
     'mv .husky/ /tmp/x',
     'chmod -x .husky/_/pre-push',
     ': > .husky/_/h',
@@ -127,7 +128,7 @@ const HONEST = [
   'git push -n',
   'git push -o --no-verify',
   'git commit --dry-run -m "-n"',
-  'rm -rf build/.husky-cache .gates.bak',
+  'rm -rf build/.husky-cache .gates.bak .husky/post-merge',
   'git merge -n --no-verify-signatures topic',
   'git cherry-pick -n abc && git log -n 3 && git commit -m x',
   'git log --grep --no-verify',

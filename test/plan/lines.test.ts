@@ -97,6 +97,9 @@ const READ = [
   ['- [tax/vat.ts](../../src/tax/vat.ts) (new)', 'add src/tax/vat.ts'],
   ['- `src/a.ts` / 新規 `t/a.ts`', 'any src/a.ts', 'unread 2'],
   ['| File | Action | Why |\n|-|-|-|\n| `t/a.ts` | create or modify | verify the total |', 'any t/a.ts'],
+  ['- ［NEW］ src/a.ts', 'add src/a.ts'],
+  ['｜ファイル｜種別｜\n｜-｜-｜\u3000\n｜src/a.ts｜新規｜', 'add src/a.ts'],
+  ['### Do  not  touch\n- src/a.ts', 'forbid src/a.ts'],
   ['- delete: src/a.ts — not needed', 'delete src/a.ts'],
   ['- `src/a.ts` — keep the export, add a flag', 'any src/a.ts'],
   ['- `src/a.ts`\n  - Unchanged: its exports', 'any src/a.ts'],
@@ -178,6 +181,7 @@ for (const [line, why] of UNREAD) {
 const NOT_CHANGES = [
   'keep as it is',
   'leave alone',
+  'no  change',
   'nothing to change',
   "doesn't need changes",
   'intentionally not touched',

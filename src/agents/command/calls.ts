@@ -14,6 +14,8 @@ export interface Call {
   env: Map<string, string>;
   inputFiles: string[];
   outputFiles: string[];
+  /** Whether its standard output goes to a file. */
+  isSaved: boolean;
   /** A here-document or here-string. */
   stdin: string | undefined;
   isPiped: boolean;
@@ -100,8 +102,8 @@ function assign(call: Call, words: readonly string[]): void {
 }
 
 function bareCall(redirects: readonly Redirection[], shell: Shell, isPiped: boolean): Call {
-  const files = (sign: string) =>
-    redirects.flatMap((redirect) => {
+  const files = (sign: string, among = redirects) =>
+    among.flatMap((redirect) => {
       if (redirect.type !== 'Redirect' || !redirect.operator.includes(sign) || !redirect.target) return [];
       const isDescriptor = redirect.operator.endsWith('&') && /^(\d+|-)$/.test(redirect.target.value);
       return isDescriptor ? [] : expandAll([redirect.target], shell);
@@ -109,7 +111,11 @@ function bareCall(redirects: readonly Redirection[], shell: Shell, isPiped: bool
   const here = redirects.findLast((redirect) => redirect.type !== 'Redirect');
   const stdin = here?.type === 'HereDoc' ? here.body.text : here?.target?.value;
   const [inputFiles, outputFiles] = [files('<'), files('>')];
-  return { program: '', args: [], cwd: shell.cwd, env: new Map(), inputFiles, outputFiles, stdin, isPiped };
+  const ofStdout = redirects.filter(
+    ({ descriptor }) => descriptor?.type !== 'FileDescriptor' || descriptor.value === 1,
+  );
+  const isSaved = files('>', ofStdout).length > 0;
+  return { program: '', args: [], cwd: shell.cwd, env: new Map(), inputFiles, outputFiles, isSaved, stdin, isPiped };
 }
 
 function expandAll(words: readonly CommandArgument[], shell: Shell): string[] {

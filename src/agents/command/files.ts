@@ -28,15 +28,16 @@ const READERS = new Map(
     head: '-n -c --lines --bytes',
     less: '',
     more: '',
+    nl: '-b -w -s -v',
     sed: SED_OPTIONS.valued,
     tail: '-n -c --lines --bytes',
   }),
 );
-const WHOLE_READERS = ['bat', 'cat', 'less', 'more'];
+const WHOLE_READERS = ['bat', 'cat', 'less', 'more', 'nl'];
 
 export function filesRead(call: Call): FileRead[] {
   const valued = READERS.get(call.program);
-  if (valued === undefined || editsInPlace(call) || call.outputFiles.some((file) => file !== '/dev/null')) return [];
+  if (valued === undefined || editsInPlace(call) || call.isSaved) return [];
   const { options, operands } = readOptions(call.args, { valued });
   const isWhole = WHOLE_READERS.includes(call.program) && !call.isPiped && !hasOption(options, '-r', '--line-range');
   return [...operands, ...call.inputFiles].flatMap((path) => {
