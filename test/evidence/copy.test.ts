@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { test } from 'uvu';
@@ -94,6 +94,22 @@ for (const file of ['dist/api/client.js', 'node_modules/.prisma/client/index.js'
     }
   });
 }
+
+test("the working tree's build never looks up to date in the copy", async () => {
+  const repo = installedRepo();
+  const build = 'test dist/out -nt packages/lib/index.js || cp packages/lib/index.js dist/out; grep committed dist/out';
+  for (const version of ['first', 'second']) {
+    repo.write({ 'packages/lib/index.js': version, 'dist/out': version });
+    assertPasses(await inCopy(repo, build, { isolate: { copy: ['dist'] } }));
+  }
+});
+
+test('a damaged copy is made anew', async () => {
+  const repo = installedRepo();
+  const folder = await outputOf(repo, 'pwd');
+  writeFileSync(join(folder, '.git/gates-index'), 'damaged');
+  assertPasses(await inCopy(repo, 'test -f node_modules/dep/index.js'));
+});
 
 test('nothing else of an earlier run is left', async () => {
   const repo = installedRepo();

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Config } from '../../config/schema.ts';
 import { checkOut, openSubmodule, SUBMODULE_MODE } from '../../git/checkout.ts';
@@ -34,10 +35,20 @@ export async function withCopy(
   return withSlot(repo.root, (slot) => {
     // Some tools name the project after its folder.
     const folder = join(slot, 'files', basename(repo.root));
-    const place = checkOut(repo, folder, { tree, files, commit, keep });
+    const place = afreshOnFailure(folder, () => checkOut(repo, folder, { tree, files, commit, keep }));
     bringKept({ root: repo.root, folder }, kept, files, join(slot, 'kept.json'));
     return job({ place, lacked });
   });
+}
+
+/** What an earlier run left is only a cache, so damage to it must not block. */
+function afreshOnFailure(folder: string, fill: () => Place): Place {
+  try {
+    return fill();
+  } catch {
+    rmSync(folder, { recursive: true, force: true });
+    return fill();
+  }
 }
 
 function ignoredWithSubmodules(repo: Repo, files: readonly TreeEntry[]): string[] {

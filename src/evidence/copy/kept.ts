@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, lstatSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, lutimesSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
 import { compileGlobs, isPattern } from '../../config/glob.ts';
 import { LOCK_FILES } from '../../config/paths.ts';
@@ -60,14 +60,24 @@ function inheritedModules(root: string): Kept[] {
 export function bringKept(move: Move, kept: readonly Kept[], files: readonly TreeEntry[], ledger: string): void {
   const locks = files.filter(({ path }) => LOCK_FILES.has(posix.basename(path))).map(({ id }) => id);
   const before = existsSync(ledger) ? readFileSync(ledger, 'utf8') : '';
+  let mayHoldBuild = false;
   const marks = kept.map(({ path, source }) => {
     const mark = createHash('sha256')
       .update(JSON.stringify([path, locks, stateOf(source)]))
       .digest('hex');
-    if (!before.includes(mark) || !existsSync(join(move.folder, path))) cloneInto(move, source, path);
+    if (before.includes(mark) && existsSync(join(move.folder, path))) return mark;
+    cloneInto(move, source, path);
+    mayHoldBuild ||= basename(path) !== 'node_modules';
     return mark;
   });
+  if (mayHoldBuild) touchAll(move.folder, files);
   writeFileSync(ledger, JSON.stringify({ version: 1, marks }));
+}
+
+/** A build tool would take the working tree's newer build for one of the copy's own sources. */
+function touchAll(folder: string, files: readonly TreeEntry[]): void {
+  const now = new Date();
+  for (const { path } of files) if (existsSync(join(folder, path))) lutimesSync(join(folder, path), now, now);
 }
 
 /** Tools write these on every run. */
