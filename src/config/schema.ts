@@ -4,6 +4,11 @@ export const MODES = ['ultra-light', 'light', 'standard', 'high-risk', 'critical
 export type Mode = (typeof MODES)[number];
 
 const text = v.pipe(v.string(), v.regex(/\S/, 'must not be empty'));
+// Copied from a web page, it looks like a space, but the shell takes it for part of a word.
+const command = v.pipe(
+  text,
+  v.check((line) => !line.includes('\u00a0'), 'must not hold a no-break space (U+00A0): retype its spaces'),
+);
 const isInsideRepo = (path: string) => !/^([/\\]|[a-z]:)|(^|[/\\])\.\.([/\\]|$)/i.test(path);
 const repoGlob = v.pipe(
   text,
@@ -26,7 +31,7 @@ function setting<Schema extends v.GenericSchema>(schema: Schema, byDefault: v.In
 }
 
 const checkSchema = v.strictObject({
-  run: v.pipe(text, v.description('The command, run by bash -e -o pipefail at the root of the repository.')),
+  run: v.pipe(command, v.description('The command, run by bash -e -o pipefail at the root of the repository.')),
   when: setting(v.picklist(['commit', 'push']), 'commit', 'The first moment at which the check runs.'),
   onFail: setting(
     v.picklist(['record', 'block']),
@@ -50,7 +55,7 @@ const riskGlobs = v.optional(v.array(repoGlob));
 export const configSchema = v.strictObject({
   $schema: v.optional(v.string()),
   version: v.pipe(
-    v.literal(1, 'must be 1; a higher version needs a newer install-gates'),
+    v.literal(1, 'must be the number 1, without quotes; a higher version needs a newer install-gates'),
     v.description('The format of this file.'),
   ),
   targets: setting(
@@ -69,7 +74,7 @@ export const configSchema = v.strictObject({
         ['**/node_modules'],
         'Ignored files and folders to copy into the isolated copy.',
       ),
-      setup: setting(v.nullable(text), null, 'A command that prepares the isolated copy.'),
+      setup: setting(v.nullable(command), null, 'A command that prepares the isolated copy.'),
     }),
     {},
   ),

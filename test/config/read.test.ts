@@ -50,6 +50,8 @@ for (const [text, problem] of [
   ['{"version"： 1}', 'U+FF1A is not ASCII'],
   ['{}', '"version" is missing'],
   ['{"version": 2}', 'needs a newer install-gates'],
+  ['{"version": "1"}', 'without quotes'],
+  ['{"version": 1, "checks": {"t": {"run": "npm\u00a0test"}}}', '"checks.t.run" must not hold a no-break space'],
   ['{"Version": 1}', 'unknown key "Version"; the nearest known one is "version"'],
   [
     '{"version": 1,\n"checks": {"t": {\n"run": "x", "timout": 1}}}',

@@ -61,6 +61,7 @@ const RULES = [
   [['modify src/pay/tax.ts', 'not src/pay/'], 'modify src/pay/tax.ts', undefined],
   [['any src/', 'not src/{a,b}.ts'], 'add src/{a,b}.ts', 'forbidden'],
   [['any src/', 'not src/{a,b}'], 'add src/{a,b}/c.ts', 'forbidden'],
+  [['add src/tax.ts', 'not src/'], 'modify src/tax.ts', 'wrong-kind'],
   [['any **'], 'modify .gates/config.json', 'protected'],
   [['any .husky/'], 'modify .husky/pre-push', 'protected'],
   [['any **'], 'add .HUSKY/pre-push', 'protected'],
@@ -129,6 +130,8 @@ test("the installer's files are free only while the target has no config", () =>
   ];
   assert.equal(codes([...changes, 'modify src/a.ts'], [], { adopting: true }), ['scope/no-plan src/a.ts']);
   assert.is(codes(changes, []).length, changes.length);
+  const stray = '.gates/approvals/run.sh';
+  assert.equal(codes([`add ${stray}`], [], { adopting: true }), [`scope/unplanned ${stray}`]);
 });
 
 test("a workspace's lock file follows a member's planned manifest", () => {
@@ -154,6 +157,16 @@ test('tests are known by their folder or their name', () => {
 test('a folder whose name holds braces grants that folder alone', () => {
   const approvals = [{ id: 'plan', entries: [{ kind: 'add', path: '{a,b}/', literal: true }], forbidden: [] }];
   assert.equal(codes(['add {a,b}/deep/c.txt', 'add a/c.txt'], approvals), ['scope/unplanned a/c.txt']);
+});
+
+test("a workspace's lock file does not follow a manifest outside it", () => {
+  const facts = { workspaceLocks: new Set(['web/yarn.lock']) };
+  const changes = ['modify api/package.json', 'modify web/yarn.lock'];
+  assert.equal(codes(changes, [approval(['modify api/package.json'])], facts), ['scope/unplanned web/yarn.lock']);
+});
+
+test('a change that is small enough to need no plan is still held to the one that it has', () => {
+  assert.equal(codes(['modify b.ts'], [approval(['modify a.ts'])], { planOptional: true }), ['scope/unplanned b.ts']);
 });
 
 test.run();
