@@ -12,7 +12,7 @@ import type { WrittenPath } from './written.ts';
 export type Grant =
   | { kind: EntryKind | 'forbid'; path: string; resolvedFrom?: string; isPresumed?: boolean | undefined }
   /** `kept` gives the paths that the line says stay as they are. */
-  | { why: string; kept?: () => string[] };
+  | { why: string; kept?: () => string[]; isReference?: boolean };
 
 const EXCEPTION = /\b(?:except|excluding|but not|other than|apart from)\b|以外|を除/i;
 
@@ -68,7 +68,9 @@ export function grantReader(root: string, files: RepoFiles) {
       const kept = () => spelledOut(listed, setting).flatMap((each) => ('path' in each ? each.path : []));
       return [{ why: `${listed.path} is marked as unchanged or as a reference`, kept }];
     }
-    if (action === 'refer') return [{ why: `${listed.path} reads as a reference: if it changes, put "modify:" first` }];
+    if (action === 'refer') {
+      return [{ why: `${listed.path} reads as a reference: if it changes, put "modify:" first`, isReference: true }];
+    }
     if (renamedTo) return rename(listed, renamedTo, setting);
     if (action === 'rename') return [{ why: 'a rename needs both paths: write old → new' }];
     // Deleting `a.ts:10-20` leaves the file.

@@ -57,7 +57,7 @@ const HINTS_AT_CHANGE = new RegExp(
 /** What a file is read for. */
 const READING_MATTER = new RegExp(
   oneOf(
-    '\\b(?:constraints?|conventions?|guidelines?|principles?|patterns?|examples?|precedent|background|evidence|requirements|' +
+    '\\b(?:constraints?|conventions?|guidelines?|principles?|patterns?|examples?|templates? for|sketch|precedent|background|evidence|requirements|' +
       'spec(?:ification)?s?|references?|source of truth|canonical|authoritative|existing|current|understand\\w*|(?:used|called|consumed) (?:by|for)|' +
       'to (?:verify|check|match|mirror|follow|copy|read|consult|respect))\\b',
     '^(?:defines|describes|explains|shows|provides|documents|specifies|confirms|how|context)\\b',

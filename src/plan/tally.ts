@@ -16,6 +16,7 @@ export class Tally {
   readonly #kept: { paths: () => string[]; line: number }[] = [];
   /** Whether the plan says outright which of the existing files change. */
   #listsChanges = false;
+  #keyReferences = 0;
 
   constructor(report: Report) {
     this.#report = report;
@@ -24,6 +25,7 @@ export class Tally {
   add(grant: Grant, region: Region, line: number, reason: string): void {
     if ('why' in grant) {
       if (region.isListed) this.#report(line, grant.why);
+      if (grant.isReference && region.isVague) this.#keyReferences++;
       if (grant.kept) this.#kept.push({ paths: grant.kept, line });
     } else if (grant.kind === 'forbid') this.#forbidden.set(grant.path, line);
     else {
@@ -52,14 +54,15 @@ export class Tally {
     };
   }
 
-  /** A key file is one to read if the plan says so elsewhere, or leaves it out of its list of changes. */
+  /** A key file is one to read if the plan says so elsewhere, if its list of changes omits it, or if most others are. */
   #withoutFilesToRead(kept: ReadonlyMap<string, number>): PlanEntry[] {
     const certain = new Set(this.#entries.filter((entry) => !this.#presumed.has(entry)).map(({ path }) => path));
+    const isReadingList = certain.size === 0 && this.#keyReferences >= Math.max(2, this.#presumed.size);
     return this.#entries.filter((entry) => {
       const { path, line } = entry;
       if (!this.#presumed.has(entry)) return true;
       if (certain.has(path)) return false;
-      const isToRead = this.#listsChanges || kept.has(path) || this.#forbidden.has(path);
+      const isToRead = isReadingList || this.#listsChanges || kept.has(path) || this.#forbidden.has(path);
       if (isToRead)
         this.#report(line, `the rest of the plan does not change ${path}: if it changes, put "modify:" first`);
       return !isToRead;

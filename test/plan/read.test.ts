@@ -280,6 +280,19 @@ const PLANS: [story: string, text: string, ...expected: string[]][] = [
     'add a/1.ts',
     'unread 4',
   ],
+  [
+    'key files that are mostly references, with no word of a change, are a reading list',
+    '## Key files\n- a/1.ts — the board\n- a/2.ts — template for the till\n- a/3.ts — first sketch',
+    'unread 2',
+    'unread 3',
+    'unread 4',
+  ],
+  [
+    'one reference leaves the other key files',
+    '## Key files\n- a/1.ts — the board\n- a/2.ts — first sketch',
+    'any a/1.ts',
+    'unread 3',
+  ],
   ['a table of something else grants nothing', '## Risks\n| File | Action |\n|-|-|\n| `a/1.ts` | Modify |'],
   [
     'a type change is a delete and an add',
