@@ -1,4 +1,4 @@
-import { type Design, type PlanRecord, recordPath } from '../approval/record.ts';
+import { type Design, type PlanRecord, recordPath, type Waiver } from '../approval/record.ts';
 import { HANDOFFS_FOLDER, REVIEWS_FOLDER } from '../config/paths.ts';
 import type { Mode } from '../config/schema.ts';
 import type { Finding } from '../report/finding.ts';
@@ -30,6 +30,22 @@ export function judgeApprovers(mode: Mode, approvals: readonly PlanRecord[]): Fi
         'approval',
         `approved by a coding agent, and a ${mode} change needs a person`,
         `Have a person run: git gates plan approve --again ${id}`,
+        { path: recordPath(id) },
+      ),
+    );
+}
+
+/** An agent that may waive could otherwise take away each need that the person's approval counted on. */
+export function judgeWaivers(mode: Mode, waivers: readonly Waiver[], content: string | undefined): Finding[] {
+  if (!hasNeed(mode, 'approval')) return [];
+  const fresh = waivers.filter((waiver) => waiver.content === content);
+  return fresh
+    .filter(({ gate }) => fresh.every((other) => other.gate !== gate || other.how === 'agent'))
+    .map(({ id, gate }) =>
+      block(
+        'approval',
+        `${gate} was waived by a coding agent, and a ${mode} change needs a person`,
+        `Have a person run: git gates waive ${shellQuote(gate)} --reason TEXT\nOr take it back, and commit: git rm ${shellQuote(recordPath(id))}`,
         { path: recordPath(id) },
       ),
     );

@@ -6,7 +6,15 @@ import { git } from '../git/run.ts';
 import { blocks, type Finding } from '../report/finding.ts';
 import { modeOfChanges, whyMode } from './assess.ts';
 import { designOf } from './design.ts';
-import { judgeApprovers, judgeDesign, judgeHandoffs, judgeProof, judgeReviews, ownBranchNeeded } from './gate.ts';
+import {
+  judgeApprovers,
+  judgeDesign,
+  judgeHandoffs,
+  judgeProof,
+  judgeReviews,
+  judgeWaivers,
+  ownBranchNeeded,
+} from './gate.ts';
 import { hasNeed, modesMatter, needsPlan } from './needs.ts';
 import type { ModeRecords } from './records.ts';
 import { type ProofQuestion, proveTestFirst } from './test-first.ts';
@@ -27,13 +35,14 @@ export function isPlanOptional(standing: Standing): boolean {
 export async function judgeMode(repo: Repo, standing: Standing, question: ModeQuestion): Promise<Finding[]> {
   const { mode, paths } = modeOfChanges(standing);
   if (paths.length === 0) return [];
-  const { range, approvals } = standing;
+  const { range, approvals, waivers } = standing;
   const { reviews, handoffs } = question.records;
-  const content = reviews.length + handoffs.length > 0 ? contentDigest(repo, range) : undefined;
+  const content = reviews.length + handoffs.length + waivers.length > 0 ? contentDigest(repo, range) : undefined;
   const lacksBranch = hasNeed(mode, 'branch') && isWrittenOnTarget(repo, standing, question.isDirty);
   const proof = hasNeed(mode, 'tdd') && (await proveTestFirst(repo, standing, question));
   return [
     ...judgeApprovers(mode, approvals),
+    ...judgeWaivers(mode, waivers, content),
     ...judgeDesign(mode, approvals),
     ...(lacksBranch ? [ownBranchNeeded(mode, range.branch ?? '')] : []),
     ...(proof ? judgeProof(proof, question.source !== 'trailers') : []),

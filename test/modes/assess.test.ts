@@ -38,6 +38,8 @@ test('a lowering holds for the files that the approver saw, and ends with one mo
   assert.is(assess(files(6), plans, {}).mode, 'light');
   assert.is(assess([...files(6), 'package-lock.json'], plans, {}).mode, 'light');
   assert.is(assess(files(1), plans, {}).mode, 'ultra-light');
+  const decomposed = [planOf(['café.ts'.normalize('NFD'), ...files(5)], { lowered })];
+  assert.is(assess(['café.ts'.normalize('NFC'), ...files(5)], decomposed, {}).mode, 'light');
   const grown = assess(files(7), plans, {});
   assert.is(grown.mode, 'high-risk');
   assert.is(whyMode(grown), '7 files; the lowering to light ended, as the change has grown by src/part-6.ts');

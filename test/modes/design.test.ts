@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { MODES } from '../../src/config/schema.ts';
-import { freeze, missingItems, namedDesign } from '../../src/modes/design.ts';
+import { designOf, freeze, missingItems, namedDesign } from '../../src/modes/design.ts';
 import { designItemsOf } from '../../src/modes/needs.ts';
 import { formatPlan } from '../../src/modes/skeleton.ts';
 import { readPlan } from '../../src/plan/read.ts';
@@ -89,6 +89,19 @@ test('short or unfinished text is a section', () => {
   ];
   for (const text of texts) assert.is(frozen(`## Goal\n\n${text}\n`).design.goal, text);
   assert.is(frozen('## Non-goals\n\nNone.\n').design.nonGoals, 'None.');
+});
+
+test('of two sections for one item, the written one counts', () => {
+  assert.is(frozen('## Goal\n\nTBD\n\n## Purpose\n\nRound down.\n').design.goal, 'Round down.');
+});
+
+test('a placeholder in a record is no section either, however it got there', () => {
+  assert.equal(designOf([{ plan: { design: { goal: 'TBD', risks: 'Reprints.' } } }]), { risks: 'Reprints.' });
+});
+
+test('a record takes the first 16 kB of a section', () => {
+  const size = Buffer.byteLength(frozen(`## Goal\n\n${'切り捨て'.repeat(2000)}\n`).design.goal);
+  assert.ok(size > 15_900 && size <= 16_000, String(size));
 });
 
 test('a heading in a code block or a comment is no section', () => {

@@ -2,6 +2,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { judgeHandoffs } from '../../src/modes/gate.ts';
 import { readHandoff, unwrittenSections } from '../../src/modes/handoff.ts';
+import { proofLedger } from '../../src/modes/ledger.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { approve, DESIGN, FIX, FIX_LIST, FIX_TEST, HANDOFF, SUITE, shop } from './support.ts';
 
@@ -55,6 +56,17 @@ test('the gate refuses a record that holds a placeholder, however it was made', 
     judgeHandoffs('standard', recorded(HANDOFF.replace('None', 'TBD')), 'now', {})[0].message,
     'Known issues',
   );
+});
+
+test('a handoff holds again once a later edit is taken back', () => {
+  const handoffs = ['now', 'edited'].map((content) => ({ id: content, content, sections: readHandoff(HANDOFF) }));
+  assert.equal(judgeHandoffs('standard', handoffs, 'now', {}), []);
+});
+
+test('an excerpt is the last ten lines, without the place of the clone', () => {
+  const tail = `first\n${'line\n'.repeat(9)}at /home/shop/tax.ts`;
+  const [{ excerpt }] = proofLedger({ root: '/home/shop' }, { state: 'proven', command: 'test', exit: 1, tail });
+  assert.is(excerpt, `Failed on the base's source.\n${'line\n'.repeat(9)}at ./tax.ts`);
 });
 
 test.run();

@@ -24,6 +24,7 @@ test('critical blocks in any mode; major blocks in critical mode and warns elsew
   assert.is(outcome('critical', reviewOf('now', 'minor', 'info')), '');
   assert.equal([outcome('standard'), outcome('high-risk')], ['', 'block']);
   assert.equal([outcome('standard', reviewOf('old', 'major')), outcome('high-risk', reviewOf('old'))], ['', 'block']);
+  assert.is(outcome('standard', reviewOf('first', 'critical'), reviewOf('mended')), '');
 });
 
 test('a critical finding outlasts an empty review and an unreviewed edit', async () => {

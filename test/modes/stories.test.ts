@@ -108,7 +108,7 @@ test('a high-risk change needs its own branch, and reaches the target by a merge
   assertPassed(repo.push());
 });
 
-test('an agent that may approve can neither approve a high-risk change nor lower it', async () => {
+test('an agent that may approve cannot approve a high-risk change, lower it or waive its needs', async () => {
   const repo = shop({ config: { approval: { allowAgents: true } } });
   repo.write({ 'plans/work.md': `# Tax\n\n${DESIGN}\n## Files to change\n\n${FIX_LIST}\n` });
   const asAgent = (...flags) => repo.gatesWith({ env: { CURSOR_AGENT: '1' } }, 'plan', 'approve', '--yes', ...flags);
@@ -119,6 +119,10 @@ test('an agent that may approve can neither approve a high-risk change nor lower
   handOff(repo);
   await assertBlocksAlone(repo, 'mode/approval', 'git gates plan approve --again');
   assertPassed(repo.gates('plan', 'approve', '--again', '--yes'));
+  const waive = ['waive', 'mode/tdd', '--reason', 'slow', '--yes'];
+  assertPassed(repo.gatesWith({ env: { CURSOR_AGENT: '1' } }, ...waive));
+  await assertBlocksAlone(repo, 'mode/approval', 'git gates waive mode/tdd');
+  assertPassed(repo.gates(...waive));
   assertPassed(repo.push());
 });
 
