@@ -1,5 +1,8 @@
 import type { FieldName } from './labels.ts';
 
+/** No front matter, header or Status section is longer; a file with no heading is not all header. */
+export const MOST_ROWS = 1000;
+
 /** Where a record states one fact. A `note` is further text in a Status section. */
 export interface Field {
   name: FieldName | 'note';

@@ -1,12 +1,13 @@
 import { library } from '../shell/library.ts';
-import { type Field, spanOf } from './field.ts';
+import { type Field, MOST_ROWS, spanOf } from './field.ts';
 import { fieldNamed } from './labels.ts';
 
 const KEY = /^["']?([^\s#"':：-][^"':：=]{0,40}?)["']? *[:：=]/;
 const NEEDS_NO_PARSER = /^(?:([^"'[{|>&*!#][^#]*|)|"([^"\\]*)"|'([^']*)'|\[\])$/;
 
 /** Each key is read alone, so that a mistake in another one does not hide the status. TOML's values read as YAML. */
-export function frontMatterFields(rows: readonly string[]): Field[] {
+export function frontMatterFields(frontMatter: readonly string[]): Field[] {
+  const rows = frontMatter.slice(0, MOST_ROWS);
   return rows.flatMap((text, index) => {
     const [key, label = ''] = KEY.exec(text) ?? [];
     const name = fieldNamed(label);

@@ -1,4 +1,4 @@
-import { type Field, spanOf } from './field.ts';
+import { type Field, MOST_ROWS, spanOf } from './field.ts';
 import { type FieldName, fieldNamed, isRelation, RELATION_WORDS } from './labels.ts';
 import { remembered } from './remembered.ts';
 import { isTableRule, tableFields } from './table-fields.ts';
@@ -16,8 +16,6 @@ const LABELS = [
 ];
 const NEXT_ON_ROW =
   /(?:\s[|·•/]|<br ?\/?>|\s(?=\*\*[^*]{1,30}(?::\*\*|\*\*:)))\s?(?=[*_]{0,2}[a-z\u3041-\u9fff][a-z\u3041-\u9fff ]{0,20}[*_]{0,2}[:：])/gi;
-/** No header or Status section is longer; a file with no heading is not all header. */
-const MOST_ROWS = 1000;
 
 const labelOpening = remembered((rest) => {
   let unknown: { label: string; name?: FieldName; end: number; hasColon: boolean } | undefined;

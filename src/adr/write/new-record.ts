@@ -52,7 +52,7 @@ export function newRecord(index: AdrIndex, { title: typed, folder, template, sup
   const number = named.number && nextNumber(index, named);
   const path = posix.join(folder, fileName(named, number, title));
   const usual = usualSections(mates);
-  const isOwnStyle = usual && usual !== usualSections([strict, strict]);
+  const isOwnStyle = usual && !(keepsRelationFields(model) && usual === usualSections([strict, strict]));
   const body = (template && bodyOf(template)) || (isOwnStyle ? usual : bodyOf(strict.source.text));
   const text = `${headerLike(model, mates, { title, number }).join('\n')}\n${body}\n`;
   return parseRecord(
