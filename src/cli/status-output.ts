@@ -1,18 +1,21 @@
-import { openRepo, type Repo } from '../git/repo.ts';
+import { openRepo, type Repo, repoPath, resolveCommit } from '../git/repo.ts';
 import { completionOf } from '../modes/completion.ts';
 import { draftDesign } from '../modes/design.ts';
+import type { Range } from '../range/range.ts';
+import { sourceOf, usualRemote } from '../range/remote.ts';
 import { blocks, exitCodeOf } from '../report/finding.ts';
 import { colour, print, printJson } from '../report/output.ts';
-import { printable } from '../report/text.ts';
+import { printable, shellQuote } from '../report/text.ts';
 import { formatVerdict, verdictJson } from '../verdict/format.ts';
 import { judgeWorkingTree, type WorkingVerdict } from '../verdict/local.ts';
 import { formatCompletion } from './mode-view.ts';
+import { awaitingPlans } from './plan-choice.ts';
 
 export async function status({ json }: { json?: boolean }): Promise<number> {
   const repo = openRepo();
   const verdict = await judgeWorkingTree(repo);
   const completion = verdict.standing.policy.modes.enforce ? completionFor(repo, verdict) : undefined;
-  const next = nextStep(verdict);
+  const next = nextStep(repo, verdict);
   if (json) {
     printJson({ ...verdictJson(verdict), ...completion, next });
   } else {
@@ -34,10 +37,21 @@ function completionFor(repo: Repo, verdict: WorkingVerdict) {
   });
 }
 
-function nextStep({ findings, uncommitted, standing: { changes, approvals } }: WorkingVerdict): string | undefined {
+function nextStep(repo: Repo, { findings, uncommitted, standing }: WorkingVerdict): string | undefined {
   const block = findings.find(blocks);
   if (block) return block.fix;
   if (uncommitted.size > 0) return 'commit the work: git add --all && git commit';
-  if (changes.length > 0) return 'git push';
-  return approvals.length > 0 ? 'make the planned changes' : 'write a plan: git gates plan new NAME';
+  if (standing.changes.length > 0) return pushStep(repo, standing.range);
+  if (standing.approvals.length > 0) return 'make the planned changes';
+  const [draft] = awaitingPlans(repo);
+  if (!draft) return 'write a plan: git gates plan new NAME';
+  const file = repoPath(repo, draft);
+  return `finish ${printable(file)}, then have a person run: git gates plan approve ${shellQuote(file)}`;
+}
+
+function pushStep(repo: Repo, { branch, tip }: Range): string {
+  const remote = usualRemote(repo, branch);
+  if (!remote || !branch) return 'git push';
+  if (remote.known.commits.get(branch) === tip) return 'nothing: the work is pushed';
+  return resolveCommit(repo, '@{push}') ? 'git push' : `git push --set-upstream ${sourceOf(remote)} HEAD`;
 }

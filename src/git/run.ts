@@ -39,14 +39,21 @@ export function runGit(place: Place, args: readonly string[], { input, env }: Gi
     throw new GatesError(`git could not be started in ${place.root}`, 'Install git 2.39 or newer and put it on PATH.');
   }
   if (result.error) throw result.error;
-  if (result.status === null) throw new GatesError(`git ${args[0]} was ended by ${result.signal}`);
+  if (result.status === null) throw new GatesError(`git ${subcommandOf(args)} was ended by ${result.signal}`);
   return { status: result.status, stdout: result.stdout, stderr: result.stderr.toString().trim() };
 }
 
 export function gitBytes(place: Place, args: readonly string[], options?: GitOptions): Buffer {
   const { status, stdout, stderr } = runGit(place, args, options);
-  if (status !== 0) throw new GatesError(`git ${args[0]} failed (exit ${status}): ${stderr}`);
-  return stdout;
+  if (status === 0) return stdout;
+  throw new GatesError(
+    `git ${subcommandOf(args)} failed (exit ${status}): ${stderr}`,
+    'Remove the cause that git names, then run the command again.',
+  );
+}
+
+function subcommandOf(args: readonly string[]): string | undefined {
+  return args.find((arg, index) => !arg.startsWith('-') && args[index - 1] !== '-c');
 }
 
 /** The output without its last newline. */

@@ -31,9 +31,11 @@ export function withWaysOn(findings: readonly Finding[], fixFor: WaysOn) {
 /** How to get past the scope gate: take the changes back, or have them approved. */
 export function waysOn(repo: Repo, standing: Standing, uncommitted?: ReadonlySet<string>): WaysOn {
   let facts: ReturnType<typeof factsFor> | undefined;
-  return (paths) => {
+  return (offenders) => {
     facts ??= factsFor(repo, standing, uncommitted);
     const { first, rebase, landed, committed, unsaved, needed } = facts;
+    // Restoring what has landed would undo it on the target.
+    const paths = offenders.filter((path) => !landed.has(path));
     // A stash keeps what a restore would lose, but cannot name a deleted file.
     const stashed = new Set(paths.filter((path) => unsaved.has(path) && isOnDisk(repo, path)));
     const restored = paths.filter((path) => committed.has(path) || !stashed.has(path));
@@ -42,11 +44,10 @@ export function waysOn(repo: Repo, standing: Standing, uncommitted?: ReadonlySet
       ...(stashed.size > 0 ? [gitOn(repo, 'stash push --include-untracked', [...stashed])] : []),
       ...(restored.length > 0 ? [`${restore}${paths.some((path) => committed.has(path)) ? '   and commit' : ''}`] : []),
     ];
-    const allLanded = rebase.length > 0 && paths.every((path) => landed.has(path));
     return [
       ...labelled('First:', first),
       ...labelled('Merged?', rebase),
-      ...labelled('Not needed?', allLanded ? [] : notNeeded),
+      ...labelled('Not needed?', notNeeded),
       ...labelled('Needed?', needed),
     ].join('\n');
   };

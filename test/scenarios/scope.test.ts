@@ -126,6 +126,8 @@ test('verify notes untouched entries and edited tests, but not tests that only g
 test('status judges uncommitted work, runs no check, and names the next step', () => {
   const repo = gatedRepo({ config: { checks: { test: { run: 'touch ../ran' } } } });
   assertPassed(repo.gates('status'), 'git gates plan new');
+  repo.write({ 'plans/work.md': '# The work\n' });
+  assertPassed(repo.gates('status'), 'git gates plan approve plans/work.md');
   repo.approve('- modify: src/board.ts');
   repo.write({ 'src/board.ts': 'wider', 'notes.txt': 'mine' });
   repo.git('mv', 'src/fmt.ts', 'src/format.ts');
@@ -136,7 +138,8 @@ test('status judges uncommitted work, runs no check, and names the next step', (
   assertPassed(repo.gates('check'));
   assertPassed(repo.gates('status'), 'git commit');
   repo.commit({});
-  assert.is(repo.json('status').next, 'git push');
+  assertPassed(repo.run('sh', ['-c', repo.json('status').next]));
+  assert.is(repo.json('status').next, 'nothing: the work is pushed');
   repo.write({ '.gates/config.json': '{\n"version": 1,\n"target": []\n}' });
   assertUndecided(repo.gates('status'), '.gates/config.json:3', '"targets"');
 });
