@@ -46,6 +46,12 @@ test('the page filters by state, links commits to plans, and shows hostile text 
   const page = await pageOf(repo);
   assert.is((await shownSubjects(page)).length, 6);
   assert.is(await page.locator('script, img').count(), 0);
+  const underlined = await page.$$eval('figure a', (bars) =>
+    bars
+      .filter((bar) => getComputedStyle(bar).borderBottomColor !== 'rgba(0, 0, 0, 0)')
+      .map((bar) => document.getElementById(bar.hash.slice(1)).querySelector('p').firstChild.data),
+  );
+  assert.equal(underlined, ['Install the gates', hostile, 'Stray']);
 
   const expected = { failed: [hostile], gap: ['Stray', hostile, 'Install the gates'], 'before-install': ['Start'] };
   for (const [state, subjects] of Object.entries(expected)) {

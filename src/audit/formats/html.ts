@@ -55,10 +55,12 @@ function timeline(oldestFirst: readonly AuditedCommit[]): string {
     const present = STATUSES.filter((status) => amounts.has(status));
     const summary = present.map((status) => `${amounts.get(status)} ${words.statusWords(status)}`).join(', ');
     const parts = present.map((status) => `<i class="${status}" style="flex:${amounts.get(status)}"></i>`).join('');
-    const hint = `${dayOf(commits[0])}: ${summary}`;
-    return `<a href="#${commits.at(-1)?.sha}" title="${hint}" tabindex="-1">${parts}</a>`;
+    const gaps = commits.filter(({ outcome }) => outcome.gap);
+    const hint = `${dayOf(commits[0])}: ${summary}; ${count(gaps.length, 'gap')}`;
+    const target = gaps.at(-1) ?? commits.at(-1);
+    return `<a href="#${target?.sha}"${gaps.length > 0 ? ' class="gap"' : ''} title="${hint}" tabindex="-1">${parts}</a>`;
   });
-  const caption = `<span>${dayOf(oldestFirst[0])}</span><span>Evidence, oldest to newest</span><span>${dayOf(oldestFirst.at(-1))}</span>`;
+  const caption = `<span>${dayOf(oldestFirst[0])}</span><span>Evidence, oldest to newest; gaps are underlined</span><span>${dayOf(oldestFirst.at(-1))}</span>`;
   return `<figure><div>${bars.join('')}</div><figcaption>${caption}</figcaption></figure>`;
 }
 
