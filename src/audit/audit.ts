@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Finding } from '../report/finding.ts';
-import { shortId } from '../report/text.ts';
+import { count, shortId } from '../report/text.ts';
 import { blame } from './blame.ts';
 import { byDateAndAuthor, byState, type Filters, filterFlags, touching } from './filters.ts';
 import { markRecordsOnly } from './gate-changes.ts';
@@ -42,7 +42,8 @@ export async function audit(history: History, request: AuditRequest, show = (_st
   const commits: AuditedCommit[] = [];
   const toRerun = new Map<AuditedCommit, Node>();
   const works = new Set<JudgedWork>();
-  for (const node of await touching(history, graph.nodes.filter(isInPeriod), request, request.folder)) {
+  const chosen = await touching(history, graph.nodes.filter(isInPeriod), request, request.folder);
+  for (const node of chosen) {
     const cover = covers[node.index];
     const commit = {
       sha: node.id,
@@ -59,7 +60,7 @@ export async function audit(history: History, request: AuditRequest, show = (_st
   if (request.rerun) await rerun(history.root, toRerun, show);
 
   const report = {
-    findings: historyFindings(history, graph.nodes),
+    findings: [...historyFindings(history, graph.nodes), ...(chosen.length > 0 ? [] : [emptiness(graph.nodes)])],
     ...describeRecords(works, { records, standings, judged }),
     commits,
   };
@@ -71,6 +72,13 @@ export async function audit(history: History, request: AuditRequest, show = (_st
     totals: totalsOf(report),
     ...report,
   };
+}
+
+/** A mistyped path or a reversed range must not read as a clean trail. */
+function emptiness({ length }: readonly Node[]): Finding {
+  const why =
+    length > 0 ? `the filters leave none of the range's ${count(length, 'commit')}` : 'the range has no commit';
+  return { code: 'audit/empty', severity: 'warn', message: `nothing was audited: ${why}` };
 }
 
 function historyFindings({ shallow }: History, nodes: readonly Node[]): Finding[] {

@@ -9,7 +9,7 @@ import { totalsWords } from './formats/words.ts';
 import { type Format, writeReport } from './formats/write.ts';
 import { openGitHistory } from './history/git.ts';
 import { openNodeGitHistory } from './history/nodegit.ts';
-import type { Report } from './report.ts';
+import type { AuditedCommit, Report } from './report.ts';
 import { CONTRADICTED, UNPROVEN } from './rerun.ts';
 
 const ENGINES = { git: openGitHistory, nodegit: openNodeGitHistory };
@@ -64,10 +64,12 @@ function exitCodeOf({ commits, findings, totals, range }: Report, options: Audit
   }
   if (!options.strict || totals.gaps === 0) return 0;
   const gapsOnly = ['git gates audit', shellQuote(range), ...filterFlags({ ...options, state: ['gap'] })].join(' ');
+  const gaps = commits.filter(({ outcome }) => outcome.gap);
+  const isUntested = ({ outcome: { state, exempt } }: AuditedCommit) =>
+    !exempt && (state === 'missing' || state === 'stale');
   return refuse(1, `The trail has ${count(totals.gaps, 'gap')}`, [
     ...findings.filter(blocks).map(({ fix }) => fix),
-    commits.some(({ outcome }) => outcome.gap)
-      ? `List them: ${gapsOnly}\nTest those that lack evidence: ${gapsOnly} --rerun`
-      : undefined,
+    gaps.length > 0 ? `List them: ${gapsOnly}` : undefined,
+    !options.rerun && gaps.some(isUntested) ? `Test those that lack evidence: ${gapsOnly} --rerun` : undefined,
   ]);
 }

@@ -28,6 +28,7 @@ export function filterFlags({ since, until, author, state, path }: Filters): str
 export function byDateAndAuthor({ since, until, author = [] }: Filters): (node: Node) => boolean {
   const first = since === undefined ? 0 : secondsOf('since', since);
   const last = until === undefined ? Number.POSITIVE_INFINITY : secondsOf('until', until);
+  if (first > last) throw new GatesError(`--since ${since} is later than --until ${until}`, 'Swap the two dates.');
   const fold = (text: string) => text.normalize('NFKC').toLowerCase();
   const names = author.map(fold);
   return (node) =>

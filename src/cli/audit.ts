@@ -8,6 +8,8 @@ const FORMATS = ['text', 'json', 'markdown', 'html'] as const;
 const FORMATS_BY_ENDING: Record<string, Format> = {
   '.json': 'json',
   '.md': 'markdown',
+  '.markdown': 'markdown',
+  '.htm': 'html',
   '.html': 'html',
 };
 
@@ -25,6 +27,7 @@ export const auditCommands: Command[] = [
     summary: 'Show the trail: commits, evidence, plans, waivers',
     options: (parser) =>
       parser
+        .parserConfiguration({ 'parse-positional-numbers': false })
         .positional('range', { type: 'string', default: 'HEAD', describe: 'TIP, BASE..TIP, ONE...OTHER or COMMIT^!' })
         .options({
           since: { ...single(), type: 'string', describe: 'Only commits made on or after this date' },
@@ -50,7 +53,11 @@ export const auditCommands: Command[] = [
     run: async (options) => {
       const byEnding = FORMATS_BY_ENDING[extname(options.output ?? '').toLowerCase()];
       const format = options.json ? 'json' : (options.format ?? byEnding ?? 'text');
-      return (await import('../audit/command.ts')).auditCommand({ ...options, format });
+      // As in git log, what follows `--` is paths.
+      const paths = [...(options.path ?? []), ...options._.slice(1).map(String)];
+      const path = paths.length > 0 ? paths : undefined;
+      const output = options.output === '-' ? undefined : options.output;
+      return (await import('../audit/command.ts')).auditCommand({ ...options, format, path, output });
     },
   }),
 ];

@@ -51,7 +51,7 @@ function describeFindings({ findings, scopeFix }: Verdict): string[] {
 function planRows({ approvals, policy }: Standing): string[][] {
   // Only such a policy has had the signature checked.
   const signed = policy.approval.signed ? ' (signed)' : '';
-  return approvals.map(({ plan, by, at, id }) => [text(plan.title), text(by) + signed, text(at), code(id)]);
+  return approvals.map(({ plan, by, at, id }) => [text(plan.title), text(by) + signed, code(at), code(id)]);
 }
 
 /** Those outside the plan first, then those that make the gates work. */

@@ -25,7 +25,7 @@ test('--strict passes a branch that kept to the gates, and fails on the first ga
   assertPassed(repo.gates('audit', 'main..'), '1 gap');
   const result = assertBlocked(
     repo.gates('audit', 'main..', '--strict', '--json'),
-    'git gates audit main.. --state gap',
+    'git gates audit main.. --state gap --rerun',
   );
   assert.is(JSON.parse(result.stdout).totals.gaps, 1);
 });
@@ -54,6 +54,19 @@ test('filters choose commits by date, author, state and path', async () => {
   }
   const typed = repo.gatesWith({ cwd: repo.path('src') }, 'audit', '--path', 'tax.ts', '--path', 'board.ts', 'main..');
   assertPassed(typed, '2 commits (1 passed, 1 missing)');
+  assertPassed(
+    repo.gates('audit', 'main..', '-o', '-', '--', 'docs', '1.0'),
+    '--path docs --path 1.0',
+    '1 commit (1 failed)',
+  );
+
+  const warningsOf = async (range, filters) =>
+    (await auditOf(repo, range, filters)).findings.map(({ message }) => message);
+  assert.equal(await warningsOf('main..', { path: ['sr'] }), [
+    "nothing was audited: the filters leave none of the range's 3 commits",
+  ]);
+  assert.equal(await warningsOf('..main', {}), ['nothing was audited: the range has no commit']);
+  assert.equal(await warningsOf('main..', { state: ['malformed'] }), []);
 });
 
 test('--rerun tests each tree in a copy, and exposes a trailer that lies', async () => {
@@ -71,6 +84,8 @@ test('--rerun tests each tree in a copy, and exposes a trailer that lies', async
     'Untested: missing',
   ]);
   assertBlocked(repo.gates('audit', 'HEAD~^!', '--rerun'), 'the trailer claims a pass', 'run again: test exit=1');
+  assert.not.match(assertBlocked(repo.gates('audit', 'HEAD~2^!', '--strict'), 'List them').stderr, '--rerun');
+  assertUndecided(repo.origin.gates('audit', 'main', '--rerun'), 'this repository is bare', 'git clone');
   assert.is(repo.read('broken'), 'uncommitted');
 });
 
@@ -97,6 +112,8 @@ test('--output takes its format from the ending, and bad input leaves an earlier
   assert.match(repo.read('out/audit.html'), /^<!doctype html>.*<\/html>\n$/s);
   assertUndecided(repo.gates('audit', '-o', 'out'), 'out');
   assertUndecided(repo.gates('audit', '--since', '2026-02-30'), '--since "2026-02-30" is not a date');
+  assertUndecided(repo.gates('audit', '--since', '2026-02-02', '--until', '2026-02-01'), 'is later than --until');
+  assertUndecided(repo.gates('audit', 'src/tax.ts'), 'git gates audit --path src/tax.ts');
   assertUndecided(repo.gates('audit', '--path', '../x'), 'outside the repository');
   assertUndecided(plainRepo().gates('audit'), '"HEAD" names no commit');
 });

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { formatRecord, seal } from '../../src/approval/envelope.ts';
+import { recordPath } from '../../src/approval/record.ts';
 import { assertPassed } from '../support/assert.ts';
 import { gatedRepo } from '../support/repo.ts';
 import { run, tempFolder } from '../support/sandbox.ts';
@@ -57,6 +59,8 @@ test('a scope that grows is shown, and covers the commits that were waiting for 
   assert.is(first.replacedBy, second.id);
   assert.equal([second.growth.since, second.growth.added.map(({ path }) => path)], [first.id, ['src/tax.ts']]);
   assert.equal([third.growth.since, third.changed.map(({ path }) => path)], [second.id, ['src/fmt.ts']]);
+  const text = assertPassed(repo.gates('audit', 'main..'), `Scope grew since ${first.id}: modify src/tax.ts`).stdout;
+  assert.equal(text.match(/^The work.*replaced$/gm), ['The work, approved by Test Author, unsigned, later replaced']);
 });
 
 test('an approval covers the commits before it on its branch, and none that the target already had', async () => {
@@ -85,6 +89,14 @@ test('naming a plan that was never recorded covers nothing', async () => {
   const repo = gatedRepo();
   forge(repo, { 'src/tax.ts': 'rounded' }, `Made up\n\n${claim()}\nGate-Plan: 2026-01-01-made-up-000000`);
   assert.equal(await trailOf(repo, 'main..'), ['Made up: passed gap scope/no-plan approval/invalid']);
+});
+
+test('a record whose time JavaScript cannot parse is still shown', () => {
+  const repo = gatedRepo();
+  const body = { at: '2026-01-02T03:04:05+09', how: 'terminal', decision: 'APPROVED', plan: { title: 'Elsewhere' } };
+  const record = seal({ ...body, entries: [{ path: 'src/', kind: 'any' }], forbidden: [] }, 'elsewhere', 'A');
+  forge(repo, { [recordPath(record.id)]: formatRecord(record) }, 'Approve');
+  assertPassed(repo.gates('audit', 'main..'), 'approved by A on 2026-01-02');
 });
 
 test('a change that is too small to need a plan is no gap', async () => {

@@ -3,7 +3,7 @@ import { formatFindings } from '../../report/format.ts';
 import { colour, marks } from '../../report/output.ts';
 import { printable, printableLines, shortId } from '../../report/text.ts';
 import { remember } from '../remember.ts';
-import { type AuditedPlan, type Outcome, type Report, statusOf } from '../report.ts';
+import { type AuditedPlan, type Outcome, type Report, STATUSES, statusOf } from '../report.ts';
 import * as words from './words.ts';
 
 const WIDEST_PATH = 48;
@@ -17,12 +17,14 @@ export function* textReport(report: Report): Generator<string> {
     yield `\n${colour.bold(`Waiver ${waiver.id}`)}\n  ${printable(words.waiverWords(waiver))}\n`;
   }
   if (report.findings.length > 0) yield `\n${formatFindings(report.findings)}\n`;
-  yield `\n${report.totals.gaps > 0 ? marks.warn : marks.pass} ${words.totalsWords(report)}\n`;
+  yield `\n${report.totals.gaps + report.findings.length > 0 ? marks.warn : marks.pass} ${words.totalsWords(report)}\n`;
 }
 
 function* commitLines(report: Report): Generator<string> {
   const authorityOf = words.authorityOf(report);
   const authorOf = remember((author: string) => printable(words.nameOf(author)));
+  const shown = STATUSES.filter((status) => report.totals[status] > 0);
+  const statusWidth = Math.max(...shown.map(({ length }) => length));
   const partsOf = remember((outcome: Outcome) => {
     const status = statusOf(outcome);
     const authority = authorityOf(outcome).map((part) => printable(part.words));
@@ -30,7 +32,7 @@ function* commitLines(report: Report): Generator<string> {
     return {
       heading: authority.join('\n') || (status === 'before-install' ? 'Before the install' : 'No plan'),
       mark: outcome.gap ? marks.block : status === 'passed' ? marks.pass : marks.note,
-      status: words.statusWords(status).padEnd(9),
+      status: words.statusWords(status).padEnd(statusWidth),
       evidence: evidence && `; ${evidence}`,
       findings: outcome.findings.map(findingLines).join(''),
     };

@@ -69,7 +69,7 @@ export function findingWords({ path, message, code }: Finding): string {
 }
 
 const byWords = ({ approver, date, signature, signer }: AuditedRecord) =>
-  `by ${approver} on ${day(Date.parse(date) / 1000)}, ${SIGNATURES[signature]}${signer ? ` of ${signer}` : ''}`;
+  `by ${approver} on ${date.slice(0, 10)}, ${SIGNATURES[signature]}${signer ? ` of ${signer}` : ''}`;
 
 export const decisionWords = (plan: AuditedPlan): string => `${DECISIONS[plan.decision]} ${byWords(plan)}`;
 
@@ -115,13 +115,18 @@ export function fileRows({ planned, changed, replacedBy }: AuditedPlan): FileRow
 /** The plans and waivers that a commit stands on. */
 export function authorityOf(report: Report): (outcome: Outcome) => { id: string; words: string }[] {
   const known = new Map([
-    ...report.plans.map((plan) => [plan.id, `${plan.title}, ${shortly(DECISIONS[plan.decision], plan)}`] as const),
+    ...report.plans.map((plan) => [plan.id, planWords(plan)] as const),
     ...report.waivers.map((waiver) => [waiver.id, shortly(`${waiver.gate} waived`, waiver)] as const),
   ]);
   return ({ plans, waivers, inferred }) => [
     ...plans.map((id) => ({ id, words: `${known.get(id) ?? id}${inferred ? ' (inferred)' : ''}` })),
     ...waivers.map((id) => ({ id, words: known.get(id) ?? id })),
   ];
+}
+
+/** A renewed plan keeps its title, and a squash names both. */
+function planWords(plan: AuditedPlan): string {
+  return `${plan.title}, ${shortly(DECISIONS[plan.decision], plan)}${plan.replacedBy ? ', later replaced' : ''}`;
 }
 
 function shortly(verb: string, { approver, signature }: AuditedRecord): string {

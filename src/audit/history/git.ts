@@ -10,9 +10,10 @@ import { damaged, type History, inBatches, readShallow, type Span, type TreePair
 /** diff-tree keeps every top tree that it has read in memory. */
 const PAIRS_PER_PROCESS = 25_000;
 
+export const isBare = (root: string): boolean => tryGit({ root }, ['rev-parse', '--is-bare-repository']) === 'true';
+
 export function openGitHistory(folder: string): History {
-  const isBare = tryGit({ root: folder }, ['rev-parse', '--is-bare-repository']) === 'true';
-  const repo = isBare ? openBareRepo(folder) : openRepo(folder);
+  const repo = isBare(folder) ? openBareRepo(folder) : openRepo(folder);
   return {
     root: repo.root,
     shallow: readShallow(repo.commonDir),

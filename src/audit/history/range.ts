@@ -1,4 +1,7 @@
+import { existsSync } from 'node:fs';
+import { typedPath } from '../../git/repo.ts';
 import { GatesError } from '../../report/error.ts';
+import { shellQuote } from '../../report/text.ts';
 import { parseCommit } from './commit.ts';
 import type { History, Span } from './history.ts';
 
@@ -10,7 +13,9 @@ export async function resolveRange(history: History, range: string): Promise<Spa
     const hint = history.shallow.size > 0 ? '\nThis clone is shallow; get the rest: git fetch --unshallow' : '';
     throw new GatesError(
       `Unknown range "${range}": "${revision || 'HEAD'}" names no commit`,
-      `Give a branch, tag or commit, or two of them: git gates audit main..HEAD${hint}`,
+      existsSync(typedPath(range))
+        ? `For the commits that change a file or folder: git gates audit --path ${shellQuote(range)}`
+        : `Give a branch, tag or commit, or two of them: git gates audit main..HEAD${hint}`,
     );
   };
 
