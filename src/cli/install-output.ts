@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { listWorkingFiles } from '../git/objects.ts';
+import { basename, join } from 'node:path';
+import { LOCK_FILES } from '../config/paths.ts';
 import { openRepo, type Repo, repoPath } from '../git/repo.ts';
+import { gitFields } from '../git/run.ts';
 import { armClone } from '../install/arm-clone.ts';
+import { textOf } from '../install/detect/text-of.ts';
 import { examineChecks } from '../install/doctor/checks.ts';
 import { examinePolicy } from '../install/doctor/policy.ts';
 import { type Installation, type InstallOptions, install } from '../install/install.ts';
-import { lockFiles } from '../install/package/manager.ts';
 import { describeEdits } from '../install/preview.ts';
 import { isBareRepo } from '../install/server.ts';
 import { uninstall } from '../install/uninstall.ts';
@@ -16,6 +17,7 @@ import { GatesError } from '../report/error.ts';
 import { formatFindings } from '../report/format.ts';
 import { marks, print, tell } from '../report/output.ts';
 import { printable, shellQuote } from '../report/text.ts';
+import { isInstallerFile } from '../scope/protected.ts';
 import { confirm, hasTerminal } from '../shell/ask.ts';
 import { packageVersion } from '../shell/package.ts';
 
@@ -45,7 +47,8 @@ export async function runInstall(options: Omit<InstallOptions, 'mayAsk'> & Flags
   const done = await install(repo, { ...options, mayAsk: hasTerminal() && !options.yes && !options.dryRun });
   const name = `install-gates ${packageVersion()}`;
   if (done.edits.length === 0) {
-    print(`${marks.pass} ${name} is installed${options.dryRun ? '' : ' and its hooks are on'}; no file needs a change`);
+    const state = `is installed${options.dryRun ? '' : ' and its hooks are on'}; no file needs a change`;
+    printBlocks([`${marks.pass} ${name} ${state}`], done.isFirst ? nextSteps(repo, done) : []);
   } else if (options.dryRun) {
     const also = `  It would also ${done.delivery.toSync ? `run ${done.delivery.launcher.fix}, ` : ''}set core.hooksPath to husky's .husky/_, and add the alias git gates.`;
     printBlocks([`Dry run: ${name} would make these changes`], describeEdits(done.edits, true), [printable(also)]);
@@ -74,22 +77,29 @@ function describeSetUp(repo: Repo, { config }: Installation): string[] {
 
 /** Each command stands alone on its line, so that it can be pasted. */
 function nextSteps(repo: Repo, { isFirst, edits, delivery, config }: Installation): string[] {
-  const changed = [...edits.map(({ path }) => path), ...(delivery.toSync ? lockFiles(delivery.toSync) : [])];
-  const outside = listWorkingFiles(repo, changed).filter((path) => !OWN_FOLDERS.includes(path.split('/')[0] ?? ''));
-  const add = `git add ${[...OWN_FOLDERS, ...outside].map(shellQuote).join(' ')}`;
+  // The package manager wrote some of the files, and a run before this one may have written others.
+  const isOurs = (path: string) => isInstallerFile(path) && /\bgates\b/.test(`${path} ${textOf(repo, path)}`);
+  const add = addCommand(repo, (path) => edits.some((edit) => edit.path === path) || isOurs(path));
   const Teammates = [delivery.launcher.fix];
   if (!isFirst) {
     return labelled({
-      Next: [add, 'git commit -m "Update the gates"', 'git gates plan approve --from-diff'],
+      Next: [...add, 'git commit -m "Update the gates"', 'git gates plan approve --from-diff'],
       Teammates,
     });
   }
   return [
-    ...labelled({ Next: [add, 'git commit -m "Install the gates"', 'git gates doctor --drill'], Teammates }),
+    ...labelled({ Next: [...add, 'git commit -m "Install the gates"', 'git gates doctor --drill'], Teammates }),
     '',
     `  The install commit pushes with no plan. After it, each task needs one in ${printable(config.scope.plans)}/:`,
     '  git gates plan new NAME, then git gates plan approve',
   ];
+}
+
+/** The command that stages the chosen ones among the unstaged files, if there are any. */
+function addCommand(repo: Repo, isChosen: (path: string) => boolean): string[] {
+  const unstaged = gitFields(repo, ['ls-files', '-z', '--modified', '--others', '--exclude-standard']).filter(isChosen);
+  const paths = unstaged.map((path) => OWN_FOLDERS.find((folder) => path.startsWith(`${folder}/`)) ?? path);
+  return paths.length > 0 ? [`git add ${[...new Set(paths)].sort().map(shellQuote).join(' ')}`] : [];
 }
 
 function labelled(groups: Record<string, string[]>): string[] {
@@ -106,7 +116,12 @@ export async function runUninstall({ dryRun, yes }: Flags): Promise<number> {
   const edits = uninstall(repo, dryRun);
   if (!edits) print(`${marks.pass} The gates are not installed here`);
   else if (dryRun) printBlocks(['Dry run: the uninstall would make these changes'], describeEdits(edits, true));
-  else printBlocks([`${marks.pass} Uninstalled; any records stay in .gates/`], describeEdits(edits));
+  else {
+    const isLock = (path: string) => LOCK_FILES.get(basename(path)) === 'package.json';
+    const add = addCommand(repo, (path) => edits.some((edit) => edit.path === path) || isLock(path));
+    const next = labelled({ Next: add.length > 0 ? [...add, 'git commit -m "Uninstall the gates"'] : [] });
+    printBlocks([`${marks.pass} Uninstalled; any records stay in .gates/`], describeEdits(edits), next);
+  }
   if (edits && !dryRun && existsSync(join(repo.root, '.husky')) && !isHuskyPath(repo, hooksPath(repo))) {
     tell(`\n${marks.warn} .husky/ still holds files of your own. Its hooks run again after: npx husky`);
   }

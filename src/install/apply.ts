@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Repo } from '../git/repo.ts';
 import { GatesError } from '../report/error.ts';
 import { writeAtomic } from '../shell/files.ts';
@@ -19,19 +19,24 @@ export function pendingEdits(repo: Repo, step: Step): PendingEdit[] {
     .filter(({ content, before }) => !sameContent(content, before));
 }
 
-/** Applies each step to what the one before it left, then runs `finish`. If anything fails, every file is put back. */
-export function applySteps(repo: Repo, steps: readonly Step[], finish?: () => void): void {
-  const applied: PendingEdit[] = [];
+/**
+ * Applies each step to what the one before it left, then runs `finish`, which may change the `guarded` files.
+ * If anything fails, every file is put back.
+ */
+export function applySteps(repo: Repo, steps: readonly Step[], finish?: () => void, guarded: string[] = []): void {
+  const originals: FileEdit[] = guarded.map((path) => ({ path, content: readBytes(repo, path), why: 'as it was' }));
   try {
     for (const step of steps) {
       for (const edit of pendingEdits(repo, step)) {
+        if (!originals.some(({ path }) => path === edit.path)) originals.unshift({ ...edit, content: edit.before });
         write(repo, edit);
-        applied.unshift(edit);
       }
     }
     finish?.();
   } catch (error) {
-    for (const edit of applied) write(repo, { ...edit, content: edit.before });
+    // Removals first: on a full disk they make room for the rest.
+    originals.sort((one, other) => Number(other.content === null) - Number(one.content === null));
+    for (const original of pendingEdits(repo, () => originals)) write(repo, original);
     throw error;
   }
 }
@@ -45,6 +50,7 @@ export function removeIfEmpty(repo: Repo, folder: string): void {
 
 function write(repo: Repo, { path, content, executable }: FileEdit): void {
   const file = join(repo.root, path);
+  removeDrafts(file);
   if (content === null) {
     rmSync(file, { force: true });
     removeIfEmpty(repo, dirname(path));
@@ -53,7 +59,15 @@ function write(repo: Repo, { path, content, executable }: FileEdit): void {
   }
 }
 
-export function readBytes(repo: Repo, path: string): Buffer | null {
+/** What `writeAtomic` leaves when it is killed; `git add` would take it into the install commit. */
+export function removeDrafts(file: string): void {
+  const folder = dirname(file);
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+    if (/^(.*)\.\d+\.tmp$/.exec(name)?.[1] === basename(file)) rmSync(join(folder, name));
+  }
+}
+
+function readBytes(repo: Repo, path: string): Buffer | null {
   const file = join(repo.root, path);
   const stats = statSync(file, { throwIfNoEntry: false });
   if (stats?.isDirectory())

@@ -1,13 +1,13 @@
 import { readWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
-import { git } from '../git/run.ts';
+import { git, tryGit } from '../git/run.ts';
 import { applySteps, type PendingEdit, pendingEdits, type Step } from './apply.ts';
 import { configWith } from './config-file.ts';
 import { chooseExtras, type ExtraOptions } from './extras.ts';
 import { ignoreEdits } from './ignore-file.ts';
 import { type Delivery, planDelivery } from './package/delivery.ts';
-import { requireManager, syncDependencies } from './package/manager.ts';
+import { lockFiles, noteSynced, noteUnsynced, requireManager, syncDependencies } from './package/manager.ts';
 import { findProject, type Project } from './package/project.ts';
 import { requireHooksOn, requireRoomForFolders, requireTools } from './requirements.ts';
 import { chooseSettings, type SettingOptions } from './settings.ts';
@@ -15,7 +15,7 @@ import { arm, TARGET_KEY } from './wiring/arm.ts';
 import { findHiddenFile, refuseHiddenFiles, stageOverlooked, widenSparseCheckout } from './wiring/checkout.ts';
 import { refuseUnchainable } from './wiring/earlier-hooks.ts';
 import { hookEdits, launcherEdit, readLauncher } from './wiring/hook-files.ts';
-import { OWN_FOLDERS } from './wiring/paths.ts';
+import { LAUNCHER_PATH, OWN_FOLDERS } from './wiring/paths.ts';
 import { takeOverTestLines } from './wiring/test-lines.ts';
 
 export interface InstallOptions extends SettingOptions, ExtraOptions {
@@ -24,6 +24,7 @@ export interface InstallOptions extends SettingOptions, ExtraOptions {
 }
 
 export interface Installation {
+  /** Whether the last commit has no gates yet. */
   isFirst: boolean;
   config: Config;
   project: Project | undefined;
@@ -49,8 +50,8 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
   const steps: Step[] = [
     () => configEdits,
     () => ignoreEdits(repo, config.scope.plans, project),
+    () => (launcher ? [] : takeOverTestLines(repo, config.checks.test)),
     () => [launcherEdit(delivery.launcher), ...hookEdits(repo)],
-    () => (existing ? [] : takeOverTestLines(repo, config.checks.test?.run)),
     ...(await chooseExtras(repo, config, project, { ...options, mayAsk: options.mayAsk && !existing })),
   ];
   const edits = [() => delivery.edits, ...steps].flatMap((step) => pendingEdits(repo, step));
@@ -58,14 +59,19 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
   refuseHiddenFiles(repo, paths);
 
   if (!options.dryRun) {
+    const { toSync } = delivery;
+    if (toSync) noteUnsynced(repo);
     // The package comes first, so that no hook is ever on without it.
-    applySteps(repo, [() => delivery.edits], () => {
-      if (delivery.toSync) syncDependencies(repo, delivery.toSync);
+    const finish = () => {
+      if (toSync) syncDependencies(repo, toSync);
       applySteps(repo, steps);
-    });
+    };
+    applySteps(repo, [() => delivery.edits], finish, toSync && lockFiles(toSync));
+    noteSynced(repo);
     if (options.target) git(repo, ['config', TARGET_KEY, options.target]);
     arm(repo, delivery.launcher, config.targets);
     stageOverlooked(repo, paths);
   }
-  return { isFirst: !launcher, config, project, delivery, edits };
+  const isFirst = tryGit(repo, ['rev-parse', '--verify', '--quiet', `HEAD:${LAUNCHER_PATH}`]) === undefined;
+  return { isFirst, config, project, delivery, edits };
 }

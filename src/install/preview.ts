@@ -9,10 +9,15 @@ const LONGEST_SHOWN_FILE = 25;
 /** One row a file; with `showsLines`, the lines that change under each. */
 export function describeEdits(edits: readonly PendingEdit[], showsLines = false): string[] {
   const width = Math.max(...edits.map(({ path }) => path.length));
-  return edits.flatMap((edit) => [
-    `  ${verbOf(edit).padEnd(6)}  ${printable(edit.path).padEnd(width)}  ${colour.dim(printable(edit.why))}`,
-    ...(showsLines ? changedLines(edit) : []),
-  ]);
+  const firsts = edits.filter((edit) => edit === edits.find(({ path }) => path === edit.path));
+  return firsts.flatMap((first) => {
+    const ofFile = edits.filter(({ path }) => path === first.path);
+    const why = printable(ofFile.map((edit) => edit.why).join('; '));
+    return [
+      `  ${verbOf(first).padEnd(6)}  ${printable(first.path).padEnd(width)}  ${colour.dim(why)}`,
+      ...(showsLines ? ofFile.flatMap(changedLines) : []),
+    ];
+  });
 }
 
 const verbOf = ({ before, content }: PendingEdit) => (content === null ? 'delete' : before === null ? 'add' : 'modify');

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Repo } from '../git/repo.ts';
+import { type Repo, repoPath } from '../git/repo.ts';
 import { textBefore } from './agents/user-file.ts';
 import { applySteps, type PendingEdit, pendingEdits, type Step } from './apply.ts';
 import { configRemovals } from './config-file.ts';
@@ -8,19 +8,21 @@ import { extraRemovals } from './extras.ts';
 import { ignoreRemovals } from './ignore-file.ts';
 import { tarballEdits } from './package/delivery.ts';
 import { PACKAGE_NAME } from './package/files.ts';
-import { lockFiles, syncDependencies } from './package/manager.ts';
+import { isUnsynced, lockFiles, noteUnsynced, requireManager, syncDependencies } from './package/manager.ts';
 import { declaredSpec, manifestRemovals } from './package/manifest.ts';
 import { findProject, type Project, readManifest } from './package/project.ts';
 import { refuseHiddenFiles } from './wiring/checkout.ts';
-import { disarm } from './wiring/disarm.ts';
+import { disarm, forgetClone } from './wiring/disarm.ts';
+import { installPrivately } from './wiring/homes.ts';
 import { hookRemovals, readLauncher } from './wiring/hook-files.ts';
 import { wiringPath } from './wiring/paths.ts';
 
 /** Takes out all that the installer put in, but for the records. Undefined where there was nothing. */
 export function uninstall(repo: Repo, dryRun = false): PendingEdit[] | undefined {
-  const launcher = readLauncher(repo);
+  // The clone's copy outlives an uninstall that was cut short.
+  const launcher = readLauncher(repo) ?? readLauncher(repo, repoPath(repo, wiringPath(repo, 'launcher')));
   const project = findProject(repo, launcher);
-  const dependent = project && declaredSpec(project) ? project : undefined;
+  const dependent = project && (declaredSpec(project) || (launcher && isUnsynced(repo))) ? project : undefined;
   const isArmed = existsSync(wiringPath(repo));
   if (!launcher && !dependent && !isArmed) return undefined;
 
@@ -36,15 +38,21 @@ export function uninstall(repo: Repo, dryRun = false): PendingEdit[] | undefined
   );
   if (dryRun) return edits;
 
+  if (dependent) {
+    requireManager(dependent);
+    // So that `git gates uninstall` can run again once the package manager has deleted this code.
+    installPrivately(repo);
+    noteUnsynced(repo);
+  }
   applySteps(repo, steps);
   disarm(repo);
-  // Last, because it deletes the code that is running.
   if (dependent) removePackage(repo, dependent);
+  forgetClone(repo);
   return edits;
 }
 
 function removePackage(repo: Repo, project: Project): void {
-  syncDependencies(repo, project);
+  applySteps(repo, [], () => syncDependencies(repo, project), lockFiles(project));
   const { dependencies, devDependencies } = readManifest(repo, project.folder) ?? {};
   const modules = join(repo.root, project.folder, 'node_modules');
   const holdsPackages = existsSync(modules) && readdirSync(modules).some((name) => !name.startsWith('.'));

@@ -23,7 +23,7 @@ test('one run finds the settings, and the install commit pushes with no plan', (
     'doc/decisions/0001-start.md': '# Start\n\n- Status: Accepted\n',
   });
   const result = runInstaller(repo, ['--test', 'sh check.sh']);
-  assertPassed(result, 'Installed', '.husky/pre-push', 'git add .gates .husky .gitignore', /Teammates +npx/);
+  assertPassed(result, 'Installed', '.husky/pre-push', 'git add .gates .gitignore .husky', /Teammates +npx/);
   assert.equal(configOf(repo), {
     $schema: './config.schema.json',
     version: 1,
@@ -45,13 +45,18 @@ test('one run finds the settings, and the install commit pushes with no plan', (
 });
 
 test('a dry run shows the changes and makes none', () => {
-  const repo = plainRepo({ 'package.json': '{ "scripts": { "test": "node t.js" } }\n' });
+  const repo = plainRepo({
+    'package.json': '{ "//": "a", "//": "b", "scripts": { "test": "t" }, "devDependencies": { "a": "1", "z": "1" } }\n',
+    '.husky/pre-push': 'npm test\n',
+  });
   const before = stateOf(repo);
   assertPassed(
     runInstaller(repo, ['--dry-run']),
     '.gates/config.json',
     '"run": "npm test"',
     '+ /plans/',
+    /"a": "1", "install-gates": "[^"]+", "z"/,
+    /pre-push +leaves the tests to the check; calls the launcher/,
     'npm install',
   );
   assert.equal(stateOf(repo), before);
@@ -106,7 +111,7 @@ test('the next run completes an install that was cut short', () => {
   const whole = stateOf(repo).files;
   repo.write({ '.husky/pre-push': null, '.husky/_': null, '.gitignore': null });
   repo.git('config', '--unset', 'core.hooksPath');
-  assertPassed(repo.gates('install'));
+  assertPassed(repo.gates('install'), 'Installed', 'git add .gates .gitignore .husky\n', 'Install the gates');
   assert.equal(stateOf(repo).files, whole);
   assert.is(repo.git('config', 'core.hooksPath'), '.husky/_');
 });

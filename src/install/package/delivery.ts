@@ -10,7 +10,7 @@ import { packageHomes } from '../wiring/homes.ts';
 import type { Launcher } from '../wiring/hook-files.ts';
 import { LAUNCHER_PATH } from '../wiring/paths.ts';
 import { isSameBuild, isTarballName, PACKAGE_NAME, type Tarball } from './files.ts';
-import { MANAGERS, managerCommand } from './manager.ts';
+import { isUnsynced, MANAGERS, managerCommand } from './manager.ts';
 import { declaredSpec, manifestEdits } from './manifest.ts';
 import type { Project } from './project.ts';
 import { findSource } from './source.ts';
@@ -46,13 +46,14 @@ function asDependency(repo: Repo, project: Project, from: string | undefined, ke
   const thenArm = skipsScripts ? ` && sh ${posix.relative(project.folder, LAUNCHER_PATH)} arm` : '';
   const launcher = { home: posix.join(project.folder, HOME), fix: managerCommand(project, `install${thenArm}`) };
   const declared = declaredSpec(project);
-  if (keepsSpec && declared) return { launcher, edits: manifestEdits(repo, project, declared) };
+  const unfinished = isUnsynced(repo) ? project : undefined;
+  if (keepsSpec && declared) return { launcher, edits: manifestEdits(repo, project, declared), toSync: unfinished };
 
   const source = findSource(from, MANAGERS[project.manager].buildsFromGit);
   const spec = 'spec' in source ? source.spec : `file:${posix.relative(project.folder, tarballPath(source))}`;
   const edits = [...tarballEdits(repo, 'spec' in source ? undefined : source), ...manifestEdits(repo, project, spec)];
   const [home] = packageHomes(repo, launcher);
-  const isThere = spec === declared && home && (from !== undefined || isSameBuild(home, packagePath()));
+  const isThere = !unfinished && spec === declared && home && (from !== undefined || isSameBuild(home, packagePath()));
   return { launcher, edits, toSync: isThere ? undefined : project };
 }
 

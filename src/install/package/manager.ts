@@ -1,11 +1,12 @@
+import { existsSync, rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { LOCK_FILES } from '../../config/paths.ts';
-import type { Repo } from '../../git/repo.ts';
+import { type Repo, statePath } from '../../git/repo.ts';
 import { GatesError } from '../../report/error.ts';
 import { tell } from '../../report/output.ts';
 import { shellQuote } from '../../report/text.ts';
+import { writeAtomic } from '../../shell/files.ts';
 import { findProgram, runProgram } from '../../shell/program.ts';
-import { applySteps, readBytes } from '../apply.ts';
 import type { Manager, Project } from './project.ts';
 
 interface Habits {
@@ -48,16 +49,28 @@ export function lockFiles({ folder }: Project): string[] {
   return [...new Set([...names.map((name) => posix.join(folder, name)), 'pnpm-lock.yaml'])];
 }
 
+/** While this note exists, the lock file and the installed packages may lag behind package.json. */
+const unsyncedNote = (repo: Repo) => statePath(repo, 'unsynced');
+
+export const noteUnsynced = (repo: Repo): void => writeAtomic(unsyncedNote(repo), '');
+
+export const isUnsynced = (repo: Repo): boolean => existsSync(unsyncedNote(repo));
+
+export const noteSynced = (repo: Repo): void => rmSync(unsyncedNote(repo), { force: true });
+
 /** Brings the lock file and the installed packages in line with package.json. */
 export function syncDependencies(repo: Repo, project: Project): void {
   const { program, flags } = MANAGERS[project.manager];
-  const locks = lockFiles(project).map((path) => ({ path, content: readBytes(repo, path), why: 'as it was' }));
   tell(`Running ${program} install …`);
+  // Ctrl-C ends the package manager alone, so that the caller lives to put the files back.
+  const outlive = () => {};
+  process.on('SIGINT', outlive);
   const { status, output } = runProgram(program, ['install', ...flags], { cwd: join(repo.root, project.folder) });
+  process.off('SIGINT', outlive);
   if (status === 0) return;
-  applySteps(repo, [() => locks]);
+  if (status === undefined && output === '') throw new GatesError(`${program} install was stopped`);
   throw new GatesError(
     `${program} install failed:\n${output.split('\n').slice(-LINES_OF_FAILURE).join('\n')}`,
-    `Mend what it reports, until this passes: ${managerCommand(project, 'install')}`,
+    `Mend what it reports, then run this again. To try it alone: ${managerCommand(project, 'install')}`,
   );
 }

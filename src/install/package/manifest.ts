@@ -22,11 +22,20 @@ export const armsOnInstall = ({ manifest, manager }: Project): boolean =>
 export function manifestEdits(repo: Repo, project: Project, spec: string): FileEdit[] {
   const { script } = MANAGERS[project.manager];
   return rewrite(repo, manifestPath(project.folder), `the dev dependency, and a ${script} step`, (original) => {
-    const text = withValue(original, [sectionOf(project.manifest), PACKAGE_NAME], spec);
+    const text = withDependency(original, sectionOf(project.manifest), spec);
     if (armsOnInstall(project)) return text;
     const own = project.manifest.scripts[script]?.trim().replace(/;$/, '');
     return withValue(text, ['scripts', script], own ? own + AND_ARM : ARM);
   });
+}
+
+/** In the order of names, where the package manager would move it with the next change. */
+function withDependency(text: string, section: string, spec: string): string {
+  const next = nodeAt(text, [section])?.children?.find(({ children }) => children?.[0]?.value >= PACKAGE_NAME);
+  if (!next || nodeAt(text, [section, PACKAGE_NAME])) return withValue(text, [section, PACKAGE_NAME], spec);
+  const head = text.slice(0, next.offset);
+  const space = head.slice(head.trimEnd().length);
+  return `${head}"${PACKAGE_NAME}": ${JSON.stringify(spec)},${space}${text.slice(next.offset)}`;
 }
 
 export function manifestRemovals(repo: Repo, project: Project): FileEdit[] {

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { type ParseError, parse } from 'jsonc-parser';
 import * as v from 'valibot';
-import { parseDocument } from '../../config/document.ts';
 import { listWorkingFiles } from '../../git/objects.ts';
 import { type Repo, repoPath, typedPath } from '../../git/repo.ts';
+import { GatesError } from '../../report/error.ts';
 import { readUserFile } from '../agents/user-file.ts';
 import type { Launcher } from '../wiring/hook-files.ts';
 
@@ -44,12 +45,14 @@ export function readManifest(repo: Repo, folder: string): Manifest | undefined {
   const path = manifestPath(folder);
   const text = readUserFile(repo, path);
   if (text === undefined) return undefined;
-  try {
-    return v.parse(manifestSchema, JSON.parse(text));
-  } catch {
-    // This reader names the line, but would also refuse what npm takes, such as a "//" comment key given twice.
-    return parseDocument(manifestSchema, text, path, `Correct ${path}, then run this again.`);
-  }
+  // Not the config's reader, which refuses what npm takes, such as a "//" comment key given twice.
+  const errors: ParseError[] = [];
+  const { success, output } = v.safeParse(manifestSchema, parse(text, errors, { allowTrailingComma: true }));
+  if (success && errors.length === 0) return output;
+  const problem = errors[0]
+    ? `${path}:${text.slice(0, errors[0].offset).split('\n').length}: not valid JSON`
+    : `${path} has a name, scripts or dependencies of the wrong type`;
+  throw new GatesError(problem, `Correct ${path}, then run this again.`);
 }
 
 /** An earlier install's choice stands, wherever this runs from. */

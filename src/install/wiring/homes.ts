@@ -13,7 +13,10 @@ export function packageHomes(repo: Repo, { home }: Pick<Launcher, 'home'>): stri
 
 /** For when a new worktree would find no package: no package.json, yarn's Plug'n'Play, or no main worktree. */
 export function keepPrivateInstall(repo: Repo, { home }: Launcher): void {
-  if (inMainWorktree(repo, home).some(isPackage)) return;
+  if (!inMainWorktree(repo, home).some(isPackage)) installPrivately(repo);
+}
+
+export function installPrivately(repo: Repo): void {
   const folder = wiringPath(repo, 'package');
   if (!existsSync(folder) || realpathSync(folder) !== realpathSync(packagePath())) copyPackage(packagePath(), folder);
 }

@@ -61,15 +61,15 @@ export function launcherEdit(launcher: Launcher): FileEdit {
   return { path: LAUNCHER_PATH, content, executable: true, why: 'finds Node and the package' };
 }
 
-export function readLauncher(repo: Repo): Launcher | undefined {
-  const text = readUserFile(repo, LAUNCHER_PATH);
+export function readLauncher(repo: Repo, path = LAUNCHER_PATH): Launcher | undefined {
+  const text = readUserFile(repo, path);
   if (text === undefined) return undefined;
   const [home, fix] = ['home', 'fix'].map((key) =>
     new RegExp(`^gates_${key}='(.*)'\r?$`, 'm').exec(text)?.[1]?.replaceAll("'\\''", "'"),
   );
   if (home && fix) return { home, fix };
   throw new GatesError(
-    `${LAUNCHER_PATH} is not the launcher that install-gates writes`,
+    `${path} is not the launcher that install-gates writes`,
     'Move it away, then run: npx install-gates',
   );
 }

@@ -1,42 +1,65 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import husky from 'husky';
 import type { Repo } from '../../git/repo.ts';
-import { gitFields } from '../../git/run.ts';
+import { git, gitFields } from '../../git/run.ts';
 import { GatesError } from '../../report/error.ts';
 import { writeAtomic } from '../../shell/files.ts';
 import { readTemplate } from '../../shell/package.ts';
 import { runProgram } from '../../shell/program.ts';
-import { earlierHooks } from './earlier-hooks.ts';
-import { GATE_HOOKS, SHIMS_FOLDER, shimPath, TRACKED_SHIMS, wiringPath } from './paths.ts';
+import { removeDrafts } from '../apply.ts';
+import { textOf } from '../detect/text-of.ts';
+import { earlierHooks, isExecutable } from './earlier-hooks.ts';
+import { GATE_HOOKS, SHIMS_FOLDER, TRACKED_SHIMS, wiringPath } from './paths.ts';
 
-export function runHusky(repo: Repo): void {
-  const folder = process.cwd();
-  process.chdir(repo.root);
-  const problem = husky();
-  process.chdir(folder);
-  if (problem) throw new GatesError(`husky could not set up the hooks: ${problem}`);
+/** Text by file name. */
+type Shims = Map<string, string>;
+
+const isHook = (name: string) => !['h', 'husky.sh', '.gitignore'].includes(name);
+
+/** husky runs in a scratch repository because it empties each shim before writing it, and git passes an empty hook. */
+export function huskyShims(): Shims {
+  const [folder, root] = [process.cwd(), mkdtempSync(join(tmpdir(), 'gates-husky-'))];
+  const { env } = process;
+  try {
+    process.env = Object.fromEntries(Object.entries(env).filter(([name]) => !/^(GIT_|HUSKY$)/.test(name)));
+    process.chdir(root);
+    git({ root }, ['init', '--quiet', '--template=']);
+    const problem = husky();
+    if (problem) throw new GatesError(`husky could not set up the hooks: ${problem}`);
+    return new Map(readdirSync(SHIMS_FOLDER).map((name) => [name, readFileSync(join(SHIMS_FOLDER, name), 'utf8')]));
+  } finally {
+    process.env = env;
+    process.chdir(folder);
+    rmSync(root, { recursive: true, force: true });
+  }
 }
 
 /** The gates' hooks go through husky's own shims. Every other hook gets a relay, which also runs the earlier hook. */
 export function writeShims(repo: Repo): void {
-  runHusky(repo);
-  const inRepo = (name: string) => join(repo.root, shimPath(name));
+  const own = huskyShims();
   const relay = readTemplate('husky/relay');
   const earlier = earlierHooks(repo).map((file) => basename(file));
-  const names = new Set([...readdirSync(join(repo.root, SHIMS_FOLDER)), ...earlier]);
-  names.delete('.gitignore');
+  const relays: Shims = new Map([...own.keys(), ...earlier].filter(isHook).map((name) => [name, relay]));
+  own.delete('.gitignore');
 
   // earlier.sh restores from these spares whatever a checkout or `git clean` takes away.
-  rmSync(wiringPath(repo, 'shims'), { recursive: true, force: true });
-  for (const name of names) {
-    const isHook = name !== 'h' && name !== 'husky.sh';
-    writeAtomic(wiringPath(repo, 'shims', name), isHook ? relay : readFileSync(inRepo(name)), isHook ? 0o755 : 0o644);
-    if (GATE_HOOKS.includes(name)) chmodSync(inRepo(name), 0o755);
-    else if (isHook) writeAtomic(inRepo(name), relay, 0o755);
-  }
-  writeAtomic(inRepo('.gitignore'), `*\n${TRACKED_SHIMS.map((name) => `!${name}\n`).join('')}`);
+  writeAll(repo, wiringPath(repo, 'shims'), new Map([...own, ...relays]));
+  for (const hook of GATE_HOOKS) relays.delete(hook);
+  const ignored = `*\n${TRACKED_SHIMS.map((name) => `!${name}\n`).join('')}`;
+  writeAll(repo, join(repo.root, SHIMS_FOLDER), new Map([['.gitignore', ignored], ...own, ...relays]));
   if (earlier.length > 0) relayInOtherWorktrees(repo);
+  git(repo, ['config', 'core.hooksPath', SHIMS_FOLDER]);
+}
+
+export function writeAll(repo: Repo, folder: string, shims: Shims): void {
+  for (const [name, text] of shims) {
+    const file = join(folder, name);
+    if (textOf(repo, file) === text && isExecutable(file) === isHook(name)) continue;
+    removeDrafts(file);
+    writeAtomic(file, text, isHook(name) ? 0o755 : 0o644);
+  }
 }
 
 /** core.hooksPath is shared, so worktrees that have no shims would lose the earlier hooks. */

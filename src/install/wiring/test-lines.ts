@@ -1,3 +1,4 @@
+import type { Config } from '../../config/schema.ts';
 import type { Repo } from '../../git/repo.ts';
 import { readUserFile, rewrite } from '../agents/user-file.ts';
 import type { FileEdit } from '../edit.ts';
@@ -16,14 +17,18 @@ export function hooksThatTest(repo: Repo, command: string | undefined): string[]
   });
 }
 
-/** Turns those lines into comments, so that the tests do not run twice. */
-export function takeOverTestLines(repo: Repo, command: string | undefined): FileEdit[] {
-  const takeOver = (line: string) => (sameCommand(line) === sameCommand(command ?? '') ? TAKEN_OVER + line : line);
-  return hooksThatTest(repo, command).flatMap((hook) =>
-    rewrite(repo, `.husky/${hook}`, 'leaves the tests to the check', (text) =>
-      text.split('\n').map(takeOver).join('\n'),
-    ),
-  );
+/** Turns those lines into comments, so that the tests do not run twice. A line that blocks more than the check stays. */
+export function takeOverTestLines(repo: Repo, check: Config['checks'][string] | undefined): FileEdit[] {
+  if (!check) return [];
+  const takeOver = (line: string) => (sameCommand(line) === sameCommand(check.run) ? TAKEN_OVER + line : line);
+  const blocksCommit = check.when === 'commit' && check.onFail === 'block';
+  return hooksThatTest(repo, check.run)
+    .filter((hook) => hook === 'pre-push' || blocksCommit)
+    .flatMap((hook) =>
+      rewrite(repo, `.husky/${hook}`, 'leaves the tests to the check', (text) =>
+        text.split('\n').map(takeOver).join('\n'),
+      ),
+    );
 }
 
 export const withTestLinesBack = (text: string): string => text.replaceAll(TAKEN_OVER, '');
