@@ -6,6 +6,7 @@ import { blocks, decide, exitCodeOf, type Finding } from '../report/finding.ts';
 import { bySeverity, formatFindings } from '../report/format.ts';
 import { marks, print, printJson } from '../report/output.ts';
 import { count } from '../report/text.ts';
+import { cdToTop } from './install-top.ts';
 
 export function runDoctor(options: { drill?: boolean; json?: boolean }): number {
   const repo = openRepo();
@@ -23,6 +24,7 @@ export function runDoctor(options: { drill?: boolean; json?: boolean }): number 
   } else {
     for (const { gate, claim } of drills.filter(({ held }) => held)) print(`${marks.pass} Drill, ${gate}: ${claim}`);
     print(findings.length > 0 ? `${headline(findings)}\n\n${formatFindings(findings)}` : headline(findings));
+    if (findings.some(({ fix }) => fix)) for (const cd of cdToTop(repo)) print(`\n  Run these at the top: ${cd}`);
   }
   return exitCodeOf(findings);
 }

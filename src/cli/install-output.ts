@@ -20,6 +20,7 @@ import { printable, shellQuote } from '../report/text.ts';
 import { isInstallerFile } from '../scope/protected.ts';
 import { confirm, hasTerminal } from '../shell/ask.ts';
 import { packageVersion } from '../shell/package.ts';
+import { cdToTop } from './install-top.ts';
 
 interface Flags {
   dryRun?: boolean;
@@ -95,11 +96,11 @@ function nextSteps(repo: Repo, { isFirst, edits, delivery, config }: Installatio
   ];
 }
 
-/** The command that stages the chosen ones among the unstaged files, if there are any. */
+/** The commands that stage the chosen ones among the unstaged files, if there are any. */
 function addCommand(repo: Repo, isChosen: (path: string) => boolean): string[] {
   const unstaged = gitFields(repo, ['ls-files', '-z', '--modified', '--others', '--exclude-standard']).filter(isChosen);
   const paths = unstaged.map((path) => OWN_FOLDERS.find((folder) => path.startsWith(`${folder}/`)) ?? path);
-  return paths.length > 0 ? [`git add ${[...new Set(paths)].sort().map(shellQuote).join(' ')}`] : [];
+  return paths.length > 0 ? [...cdToTop(repo), `git add ${[...new Set(paths)].sort().map(shellQuote).join(' ')}`] : [];
 }
 
 function labelled(groups: Record<string, string[]>): string[] {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Repo, repoPath } from '../git/repo.ts';
+import type { Repo } from '../git/repo.ts';
 import { textBefore } from './agents/user-file.ts';
 import { applySteps, type PendingEdit, pendingEdits, type Step } from './apply.ts';
 import { configRemovals } from './config-file.ts';
@@ -14,13 +14,13 @@ import { findProject, type Project, readManifest } from './package/project.ts';
 import { refuseHiddenFiles } from './wiring/checkout.ts';
 import { disarm, forgetClone } from './wiring/disarm.ts';
 import { installPrivately } from './wiring/homes.ts';
-import { hookRemovals, readLauncher } from './wiring/hook-files.ts';
+import { hookRemovals, readArmedLauncher, readLauncher } from './wiring/hook-files.ts';
 import { wiringPath } from './wiring/paths.ts';
 
 /** Takes out all that the installer put in, but for the records. Undefined where there was nothing. */
 export function uninstall(repo: Repo, dryRun = false): PendingEdit[] | undefined {
   // The clone's copy outlives an uninstall that was cut short.
-  const launcher = readLauncher(repo) ?? readLauncher(repo, repoPath(repo, wiringPath(repo, 'launcher')));
+  const launcher = readLauncher(repo) ?? readArmedLauncher(repo);
   const project = findProject(repo, launcher);
   const dependent = project && (declaredSpec(project) || (launcher && isUnsynced(repo))) ? project : undefined;
   const isArmed = existsSync(wiringPath(repo));

@@ -60,6 +60,11 @@ for (const [fault, expected, cause] of WIRING_FAULTS) {
 
 const OTHER_FAULTS: [string, string, (repo: TestRepo) => unknown][] = [
   ['no package', 'block install/hooks-off', (repo) => repo.write({ '.git/gates/wiring-1/package': null })],
+  [
+    'an upgrade that this clone has not taken',
+    'warn install/wiring',
+    (repo) => repo.write({ '.husky/gates': repo.read('.husky/gates').replace('@0.1.0', '@0.2.0') }),
+  ],
   ['a broken config', 'block config/invalid', (repo) => repo.configure({ targets: 'main' })],
   ['a target that is no branch', 'block install/target', (repo) => repo.configure({ targets: ['mian'] })],
   ['no gated branch', 'warn install/gates-nothing', (repo) => repo.configure({ branches: [] })],

@@ -119,6 +119,14 @@ test("a hook's own test line becomes the check, which runs once and still blocks
   assert.is(repo.read('.husky/pre-commit'), hook);
 });
 
+test("an uninstall in a clone that was never armed leaves the repository's own husky on", () => {
+  const repo = pushedRepo({ '.husky/pre-commit': 'echo own hook says no; exit 1\n' });
+  installGates(repo);
+  repo.git('config', '--remove-section', 'gates');
+  assertPassed(repo.gates('uninstall'));
+  assertBlocked(repo.tryCommit({}), 'own hook says no');
+});
+
 test('a husky hook that starts itself again under bash runs once', () => {
   const repo = gatedRepo();
   const lines = `[ -n "$BASH_VERSION" ] || exec bash "$0" "$@"\n[[ -d src ]] && ${say('bash')}\n`;

@@ -12,6 +12,7 @@ import {
   runInstaller,
   withOrigin,
 } from '../support/install.ts';
+import { paste } from '../support/paste.ts';
 import { plainRepo, TestRepo } from '../support/repo.ts';
 import { armClone, installGates } from '../support/wiring.ts';
 
@@ -46,11 +47,14 @@ test('a path with spaces and quotes, a target called master, and the installer r
   const start = pushedRepo({}, '--initial-branch=master');
   const repo = new TestRepo(`${start.root} it's $HOME 日本語`);
   renameSync(start.root, repo.root);
-  assertPassed(runInstaller(repo, ['--test', 'true', '--from', '0.1.0'], { cwd: repo.path('src') }), /Target +master/);
+  const result = runInstaller(repo, ['--test', 'true', '--from', '0.1.0'], { cwd: repo.path('src') });
+  assertPassed(result, /Target +master/);
+  paste(repo, result, /cd \.\.\n +git add .*/, repo.path('src'));
+  assert.is(repo.git('ls-files', '--others', '--exclude-standard'), '');
   assert.not(repo.has('src/.husky'));
   pushInstall(repo);
   assertGated(repo);
-  assertPassed(repo.run('git', ['gates', 'doctor'], { cwd: repo.path('src') }));
+  assertPassed(repo.run('git', ['gates', 'doctor'], { cwd: repo.path('src') }), 'at the top: cd ..');
 });
 
 test('a shallow, partial clone', () => {

@@ -11,7 +11,7 @@ import { findProject, manifestPath } from '../package/project.ts';
 import { ALIAS } from '../wiring/arm.ts';
 import { earlierHooks, hooksPath, isExecutable, isHuskyShim } from '../wiring/earlier-hooks.ts';
 import { packageHomes } from '../wiring/homes.ts';
-import { hookEdits, type Launcher, launcherEdit, withoutLinesBelow } from '../wiring/hook-files.ts';
+import { hookEdits, type Launcher, launcherEdit, readArmedLauncher, withoutLinesBelow } from '../wiring/hook-files.ts';
 import { GATE_HOOKS, LAUNCHER_PATH, SHIMS_FOLDER, shimPath, TRACKED_SHIMS } from '../wiring/paths.ts';
 
 const ARM = `Turn the hooks on: sh ${LAUNCHER_PATH} arm`;
@@ -35,11 +35,15 @@ const frail = (message: string, fix: string, path?: string): Finding => ({
 /** Follows the way from git to the package, and says where it breaks. */
 export function examineWiring(repo: Repo, launcher: Launcher): Finding[] {
   const hasPackage = packageHomes(repo, launcher).length > 0;
+  const isOutdated = (readArmedLauncher(repo) ?? launcher).fix !== launcher.fix;
   return [
     ...examineSwitches(repo),
     ...examineShims(repo),
     ...examineHookFiles(repo, launcher),
     ...(hasPackage ? [] : [off('the package is not installed in this clone, so every hook blocks', launcher.fix)]),
+    ...(isOutdated
+      ? [frail('this clone has another copy of the package than the repository names', launcher.fix)]
+      : []),
     ...examineOtherClones(repo, launcher),
     ...examineLfs(repo),
     ...(gitConfig(repo, 'alias.gates') === ALIAS ? [] : [frail('the alias `git gates` is not set', ARM)]),

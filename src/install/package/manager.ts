@@ -68,7 +68,7 @@ export function syncDependencies(repo: Repo, project: Project): void {
   const { status, output } = runProgram(program, ['install', ...flags], { cwd: join(repo.root, project.folder) });
   process.off('SIGINT', outlive);
   if (status === 0) return;
-  if (status === undefined && output === '') throw new GatesError(`${program} install was stopped`);
+  if (status === undefined) throw new GatesError(`${program} install was stopped\n${output}`.trim());
   throw new GatesError(
     `${program} install failed:\n${output.split('\n').slice(-LINES_OF_FAILURE).join('\n')}`,
     `Mend what it reports, then run this again. To try it alone: ${managerCommand(project, 'install')}`,

@@ -1,9 +1,9 @@
-import type { Repo } from '../../git/repo.ts';
+import { type Repo, repoPath } from '../../git/repo.ts';
 import { GatesError } from '../../report/error.ts';
 import { readTemplate } from '../../shell/package.ts';
 import { followLinks, readUserFile, rewrite } from '../agents/user-file.ts';
 import type { FileEdit } from '../edit.ts';
-import { GATE_HOOKS, LAUNCHER_PATH } from './paths.ts';
+import { GATE_HOOKS, LAUNCHER_PATH, wiringPath } from './paths.ts';
 import { withTestLinesBack } from './test-lines.ts';
 
 const LINE_START = `exec sh ${LAUNCHER_PATH} `;
@@ -73,6 +73,10 @@ export function readLauncher(repo: Repo, path = LAUNCHER_PATH): Launcher | undef
     'Move it away, then run: npx install-gates',
   );
 }
+
+/** The launcher as it was when this clone was last armed. */
+export const readArmedLauncher = (repo: Repo): Launcher | undefined =>
+  readLauncher(repo, repoPath(repo, wiringPath(repo, 'launcher')));
 
 /** A hook file up to our line; empty where it has none. */
 export function withoutLinesBelow(text: string): string {
