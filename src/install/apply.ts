@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Repo } from '../git/repo.ts';
 import { GatesError } from '../report/error.ts';
 import { writeAtomic } from '../shell/files.ts';
@@ -50,20 +50,11 @@ export function removeIfEmpty(repo: Repo, folder: string): void {
 
 function write(repo: Repo, { path, content, executable }: FileEdit): void {
   const file = join(repo.root, path);
-  removeDrafts(file);
   if (content === null) {
     rmSync(file, { force: true });
     removeIfEmpty(repo, dirname(path));
   } else {
     writeAtomic(file, content, executable && !existsSync(file) ? 0o755 : undefined);
-  }
-}
-
-/** What `writeAtomic` leaves when it is killed; `git add` would take it into the install commit. */
-export function removeDrafts(file: string): void {
-  const folder = dirname(file);
-  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
-    if (/^(.*)\.\d+\.tmp$/.exec(name)?.[1] === basename(file)) rmSync(join(folder, name));
   }
 }
 

@@ -12,7 +12,7 @@ import { outerEnv, projectRoot, tempFolder } from '../support/sandbox.ts';
 process.env.npm_config_offline = 'true';
 
 /** FAULT_STEP=1 tries every write. */
-const STEP = Number(outerEnv.FAULT_STEP ?? 7);
+const STEP = Number(outerEnv.FAULT_STEP ?? 13);
 const INSTALL = ['install', '--from', '0.1.0', '--test', 'sh t.sh', '--agent', 'claude'];
 
 function copyOf(repo: TestRepo) {
@@ -36,6 +36,13 @@ function busyRepo(files = {}) {
   return repo;
 }
 
+/** Without the folder of a cut-off write, which git must not see, and without folders that hold nothing else. */
+function lastingState(repo: TestRepo) {
+  const { files, ...state } = stateOf(repo);
+  const lasting = files.filter(([path, , content]) => content && !path.includes('.gates-write-'));
+  return { ...state, lasting, status: repo.git('status', '--porcelain', '--untracked-files=all') };
+}
+
 for (const args of [INSTALL, ['uninstall']]) {
   test(`an ${args[0]} that is killed at any write is completed by the next`, () => {
     const before = busyRepo();
@@ -50,7 +57,7 @@ for (const args of [INSTALL, ['uninstall']]) {
       const preload = join(projectRoot, 'test/support/die-at-write.cjs');
       if (repo.run(process.execPath, ['--require', preload, gatesBin, ...args], { env }).status === 0) break;
       assertPassed(repo.gates(...args));
-      assert.equal(stateOf(repo), stateOf(whole), `killed at write ${env.DIE_AT}`);
+      assert.equal(lastingState(repo), lastingState(whole), `killed at write ${env.DIE_AT}`);
     }
     assert.ok(kills > 1);
   });

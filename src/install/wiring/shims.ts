@@ -8,7 +8,6 @@ import { GatesError } from '../../report/error.ts';
 import { writeAtomic } from '../../shell/files.ts';
 import { readTemplate } from '../../shell/package.ts';
 import { runProgram } from '../../shell/program.ts';
-import { removeDrafts } from '../apply.ts';
 import { textOf } from '../detect/text-of.ts';
 import { earlierHooks, isExecutable } from './earlier-hooks.ts';
 import { GATE_HOOKS, SHIMS_FOLDER, TRACKED_SHIMS, wiringPath } from './paths.ts';
@@ -57,7 +56,6 @@ export function writeAll(repo: Repo, folder: string, shims: Shims): void {
   for (const [name, text] of shims) {
     const file = join(folder, name);
     if (textOf(repo, file) === text && isExecutable(file) === isHook(name)) continue;
-    removeDrafts(file);
     writeAtomic(file, text, isHook(name) ? 0o755 : 0o644);
   }
 }
