@@ -1,3 +1,4 @@
+import { writeSync } from 'node:fs';
 import { tell } from '../report/output.ts';
 import { printable } from '../report/text.ts';
 import { library } from '../shell/library.ts';
@@ -31,7 +32,8 @@ export function startProgress(label: Label, quiet = false): () => void {
 function spin(text: () => string): () => void {
   const spinner = library('yocto-spinner').default({ text: text(), handleSignals: false }).start();
   // The spinner hides the cursor, and after Ctrl-C or a kill nothing would bring it back.
-  process.stderr.write(SHOW_CURSOR);
+  // Not through the stream, where the spinner would wait for the end of the line.
+  writeSync(process.stderr.fd, SHOW_CURSOR);
   const timer = setInterval(() => {
     spinner.text = text();
   }, TICK_MS);
