@@ -9,7 +9,7 @@
 # Replaces this shell: a hook's time is mostly the processes that it starts.
 gates_exec_gate() {
   [ "$gates_hook" = commit-msg ] && exec sh "$gates_package/bin/commit-msg.sh" "$@"
-  exec "$gates_node" "$gates_package/dist/hooks/$gates_hook.cjs" "$@"
+  exec "$gates_node" "$gates_package/dist/hooks/git-hook.cjs" "$gates_hook" "$@"
 }
 
 # Our line comes first in .husky/HOOK and the lines below it run from here, so that

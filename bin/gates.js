@@ -1,4 +1,6 @@
 #!/usr/bin/env node
-import { main } from '../dist/cli/main.js';
+import { createRequire } from 'node:module';
+
+const { main } = createRequire(import.meta.url)('../dist/hooks/bundle.cjs').loadBundle('cli/main');
 
 await main(process.argv.slice(2));

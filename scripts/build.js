@@ -7,6 +7,7 @@ process.chdir(join(import.meta.dirname, '..'));
 rmSync('dist', { recursive: true, force: true });
 
 const common = {
+  absWorkingDir: process.cwd(),
   bundle: true,
   platform: 'node',
   target: 'node20.19',
@@ -28,20 +29,29 @@ const commonJs = {
   outExtension: { '.js': '.cjs' },
   define: { 'import.meta.dirname': '__dirname' },
 };
+const commandLine = {
+  ...commonJs,
+  alias: { 'string-width': './scripts/text-width.js' },
+  banner: { js: "'use strict';const __url=require('node:url').pathToFileURL(__filename).href;" },
+  define: { ...commonJs.define, 'import.meta.url': '__url' },
+};
 
 const hookEntries = readdirSync('src', { recursive: true })
   .filter((file) => file.endsWith('.entry.ts'))
   .map((file) => ({ in: join('src', file), out: basename(file, '.entry.ts') }));
-const lazyLibraries = [...readFileSync('src/shell/library.ts', 'utf8').matchAll(/typeof import\('(.+)'\)/g)].map(
+const lazyLibraries = [...readFileSync('src/shell/library.ts', 'utf8').matchAll(/: typeof import\('(.+)'\)/g)].map(
   ([, name]) => name,
 );
 
 const results = await Promise.all([
-  build({ ...esm, entryPoints: ['src/cli/main.ts'], outdir: 'dist/cli', splitting: true }),
+  build({ ...commandLine, entryPoints: ['src/cli/main.ts'], outdir: 'dist/cli' }),
   build({ ...esm, entryPoints: ['lint-staged'], outfile: 'dist/vendor/lint-staged.js' }),
   build({ ...commonJs, entryPoints: hookEntries, outdir: 'dist/hooks' }),
   build({ ...commonJs, entryPoints: lazyLibraries.map((name) => ({ in: name, out: name })), outdir: 'dist/vendor' }),
 ]);
+
+// lint-staged imports users' configs, so it stays a module.
+writeFileSync('dist/vendor/lint-staged.cjs', "module.exports = import('./lint-staged.js');\n");
 
 // husky's install step copies this file from beside its own code.
 copyFileSync('node_modules/husky/husky', 'dist/cli/husky');

@@ -31,5 +31,5 @@ function replyTo(event: string, vendor: string, input: HookInput): Reply | Promi
 
 /** All that needs git or the config is a bundle of its own, which most tool calls never load. */
 function gates(): typeof import('./agent-gates.entry.ts') {
-  return createRequire(packagePath('dist/hooks/'))('./agent-gates.cjs');
+  return createRequire(packagePath('dist/hooks/'))('./bundle.cjs').loadBundle('hooks/agent-gates');
 }

@@ -1,6 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, posix, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import type { Config } from '../config/schema.ts';
 import type { Change } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
@@ -8,7 +7,6 @@ import { git, gitFields } from '../git/run.ts';
 import { GatesError } from '../report/error.ts';
 import { tell } from '../report/output.ts';
 import { library } from '../shell/library.ts';
-import { packagePath } from '../shell/package.ts';
 import { inTurn } from './turns.ts';
 import { guardWork, reportKilledRun } from './work-guard.ts';
 
@@ -95,8 +93,7 @@ function isRunByAnotherHook(repo: Repo): boolean {
 }
 
 async function lintStaged(repo: Repo, options: { config?: Tasks }): Promise<boolean> {
-  const bundle = pathToFileURL(packagePath('dist/vendor/lint-staged.js')).href;
-  const { default: run }: typeof import('lint-staged') = await import(bundle);
+  const { default: run } = await library('lint-staged');
   // Given `cwd` as an option, it would run a package's tasks at the root instead of beside their config.
   process.chdir(repo.root);
   const quiet = !process.stderr.isTTY;

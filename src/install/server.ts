@@ -150,7 +150,7 @@ function restoreEarlierHook({ mirror, hook, kept }: Layout): void {
 }
 
 function isPresentBuild(copy: string): boolean {
-  const isWhole = ['dist/cli/main.js', 'dist/hooks/pre-receive.cjs'].every((file) => existsSync(join(copy, file)));
+  const isWhole = ['dist/cli/main.cjs', 'dist/hooks/pre-receive.cjs'].every((file) => existsSync(join(copy, file)));
   return isWhole && isSameBuild(copy, packagePath());
 }
 

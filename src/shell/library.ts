@@ -5,6 +5,7 @@ import { packagePath } from './package.ts';
 interface Libraries {
   'brace-expansion': typeof import('brace-expansion');
   'js-yaml': typeof import('js-yaml');
+  'lint-staged': Promise<typeof import('lint-staged')>;
   'markdown-it': typeof import('markdown-it');
   picomatch: typeof import('picomatch');
   unbash: typeof import('unbash');

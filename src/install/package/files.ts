@@ -58,9 +58,9 @@ export function packPackage(from: string): Tarball {
   }
 }
 
-/** This file names every other bundle of the command line by a hash of its content. */
+/** The command line's bundle holds the code of every gate. */
 export function isSameBuild(one: string, other: string): boolean {
-  return readFileSync(join(one, 'dist/cli/main.js')).equals(readFileSync(join(other, 'dist/cli/main.js')));
+  return readFileSync(join(one, 'dist/cli/main.cjs')).equals(readFileSync(join(other, 'dist/cli/main.cjs')));
 }
 
 export const tarballName = (hash: string): string => `${PACKAGE_NAME}-${hash.slice(0, 8)}.tgz`;

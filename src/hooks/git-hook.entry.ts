@@ -1,0 +1,4 @@
+import { loadBundle } from '../shell/bundle.entry.ts';
+
+const [hook] = process.argv.splice(2, 1);
+loadBundle(`hooks/${hook}`);

@@ -1,0 +1,59 @@
+import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { assertPassed } from '../support/assert.ts';
+import { projectRoot, run, tempFolder, writeFiles } from '../support/sandbox.ts';
+
+const STARTER = 'dist/hooks/git-hook.cjs';
+
+function packageSaying(word) {
+  const root = tempFolder('package');
+  cpSync(join(projectRoot, STARTER), join(root, STARTER));
+  const say = (text) => writeFiles(root, { 'dist/hooks/say.cjs': `(() => console.log('${text}', process.argv[2]))()` });
+  say(word);
+  return {
+    root,
+    say,
+    output: () => assertPassed(run('node', [join(root, STARTER), 'say', 'argument'])).output,
+    bytecode: () =>
+      join(
+        root,
+        '.bytecode',
+        readdirSync(join(root, '.bytecode')).find((name) => /^say/.test(name)),
+      ),
+  };
+}
+
+test('bytecode is kept in the first runs, and then only used', () => {
+  const { output, bytecode } = packageSaying('承認');
+  for (let runs = 0; runs < 8; runs++) assert.is(output(), '承認 argument\n');
+  const written = statSync(bytecode()).mtimeMs;
+  assert.is(output(), '承認 argument\n');
+  assert.is(statSync(bytecode()).mtimeMs, written);
+});
+
+test('the bytecode of another source of the same length is never run', () => {
+  const { output, say } = packageSaying('old');
+  output();
+  say('new');
+  assert.is(output(), 'new argument\n');
+});
+
+test('damaged bytecode is made again', () => {
+  const { output, bytecode } = packageSaying('sound');
+  output();
+  for (const damage of [(text) => text.replace('sound', 'wrong'), (text) => text.slice(0, 60), () => '']) {
+    writeFileSync(bytecode(), damage(readFileSync(bytecode(), 'latin1')), 'latin1');
+    assert.is(output(), 'sound argument\n');
+    assert.match(readFileSync(bytecode(), 'latin1'), 'sound');
+  }
+});
+
+test('a package in which nothing can be kept still runs', () => {
+  const { root, output } = packageSaying('fine');
+  writeFiles(root, { '.bytecode': 'a file in the way' });
+  assert.is(output(), 'fine argument\n');
+});
+
+test.run();
