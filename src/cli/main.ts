@@ -55,6 +55,7 @@ export function main(args: string[]): Promise<void> {
       .strict()
       .demandCommand(1, 'Name a command')
       .check(refuseRepeats)
+      .check(() => refuseWordsAfterDashes(args))
       .exitProcess(false)
       .fail((message, error) => {
         throw message
@@ -75,6 +76,12 @@ function refuseRepeats(parsed: Record<string, unknown>, options: object): true |
   const { key, array } = options as { key: Record<string, boolean>; array: string[] };
   const repeated = Object.keys(key).find((name) => Array.isArray(parsed[name]) && !array.includes(name));
   return repeated ? `--${repeated} is given more than once` : true;
+}
+
+/** yargs would drop them in silence. Only `audit` reads them, as paths. */
+function refuseWordsAfterDashes(args: string[]): true | string {
+  const word = args.includes('--') ? args[args.indexOf('--') + 1] : undefined;
+  return word === undefined || args[0] === 'audit' || `"${word}" stands after --, where this command reads nothing`;
 }
 
 function helpFor([name = '']: string[], message: string): string {

@@ -18,6 +18,7 @@ test('a mistyped command line is exit 2, and names what was wrong', () => {
   assertUndecided(repo.gates(), 'Every day');
   assertUndecided(repo.gates('stats'), 'stats');
   assertUndecided(repo.gates('verify', '--bass', 'main'), 'bass', 'git gates verify --help');
+  assertUndecided(repo.gates('verify', '--', 'other'), '"other" stands after --');
   assertUndecided(repo.gates('plan', 'reject'), 'reason');
   assertUndecided(repo.gates('plan', 'approve', '--again', '--from-diff'), 'mutually exclusive');
   assertUndecided(repo.gates('verify', '--base', 'main', '--base', 'other'), '--base is given more than once');
@@ -30,6 +31,7 @@ test('bash completes commands and flags after git gates', () => {
   };
   assert.is(complete('sta'), 'status stamp');
   assert.is(complete('plan', 'ap'), 'approve');
+  assert.match(complete('verify', '--'), '--base');
   assert.is(complete('plan', 'approve', '--from-'), '--from-diff');
 });
 
