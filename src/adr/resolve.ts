@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { pathOfLink } from '../report/markdown.ts';
 import { groupBy } from './group.ts';
 import { dirOf, idKey, nameOf, originalOf, seriesOf, slugOf } from './names.ts';
 import type { AdrRecord } from './record.ts';
@@ -51,7 +52,7 @@ export function resolverFor(records: readonly AdrRecord[], dirs: readonly string
       const matches = id ? byId(id, from) : [];
       return { matches, isExternal: matches.length === 0 && seriesOf(id?.prefix ?? '') === 'rfc' };
     }
-    const target = decoded(file.replace(/[#?].*/s, ''))
+    const target = pathOfLink(file.replace(/[#?].*/s, ''))
       .replaceAll('\\', '/')
       .replace(/(\.html|\/)$/, '');
     const name = nameOf(target);
@@ -93,12 +94,4 @@ function sequences(records: readonly AdrRecord[], dirs: readonly string[]): (rec
     known.set(record.path, folder);
     return folder;
   };
-}
-
-function decoded(link: string): string {
-  try {
-    return decodeURIComponent(link).normalize('NFC');
-  } catch {
-    return link;
-  }
 }

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { GatesError } from '../report/error.ts';
 import { decodeText, MEGABYTE } from '../shell/files.ts';
 
-export const RECORD_VERSION = 1;
+const RECORD_VERSION = 1;
 export const MAX_RECORD_BYTES = MEGABYTE;
 const LONGEST_SLUG = 40;
 

@@ -4,7 +4,7 @@ import type { ChangeKind } from '../git/diff.ts';
 import type { EntryKind } from '../plan/plan.ts';
 import { blocks, type Finding } from '../report/finding.ts';
 
-export const STATES = ['passed', 'failed', 'stale', 'missing', 'malformed'] as const;
+const STATES = ['passed', 'failed', 'stale', 'missing', 'malformed'] as const;
 export type State = (typeof STATES)[number];
 
 /** Why a commit needs no evidence of its own. */

@@ -12,6 +12,7 @@ interface Definition<Options> {
 }
 
 export const jsonOption = { type: 'boolean', describe: 'Print the result as JSON' } as const;
+export const yesOption = { type: 'boolean', alias: 'y', describe: 'Ask nothing' } as const;
 
 export function command<Options>({ usage, summary, options, run }: Definition<Options>): Command {
   return (parser, finish) => {

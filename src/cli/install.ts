@@ -2,13 +2,12 @@ import { GATE_HOOKS } from '../install/wiring/paths.ts';
 import { GatesError } from '../report/error.ts';
 import { packagePath } from '../shell/package.ts';
 import { runProgram } from '../shell/program.ts';
-import { type Command, command, jsonOption } from './command.ts';
+import { type Command, command, jsonOption, yesOption } from './command.ts';
 
 const output = () => import('./install-output.ts');
 const serverOutput = () => import('./server-output.ts');
 
 const serverOption = { type: 'boolean', describe: "In a bare repository: the server's pre-receive hook" } as const;
-const yesOption = { alias: 'y', type: 'boolean', describe: 'Ask nothing' } as const;
 const dryRunOption = { type: 'boolean', describe: 'Show the changes and make none' } as const;
 
 const textOption = (describe: string) => ({ type: 'string', requiresArg: true, describe }) as const;

@@ -1,7 +1,6 @@
-import { type Command, command, commandGroup, jsonOption } from './command.ts';
+import { type Command, command, commandGroup, jsonOption, yesOption } from './command.ts';
 
 const fileArgument = { type: 'string', describe: 'The plan; by default the one that is new or edited' } as const;
-const yesOption = { type: 'boolean', alias: 'y', describe: 'Do not ask' } as const;
 const signOption = { type: 'boolean', describe: "Sign the record with git's user.signingkey" } as const;
 const modeOption = { type: 'string', requiresArg: true } as const;
 const reasonOption = {

@@ -1,12 +1,12 @@
 import type { Standing } from '../approval/standing.ts';
 import type { Repo } from '../git/repo.ts';
-import { markdownCode, markdownTable } from '../report/markdown.ts';
+import { markdownBlock, markdownCode, markdownTable } from '../report/markdown.ts';
 import { printable, shortId } from '../report/text.ts';
 import { modeOfChanges } from './assess.ts';
 import { formatSections, type Sections } from './handoff.ts';
 import { intentOf } from './intent.ts';
 import type { Ledger } from './ledger.ts';
-import { bullets, documentOf, fenced, fileBullets, section, titleOf } from './markdown.ts';
+import { bullets, documentOf, fileBullets, section, titleOf } from './markdown.ts';
 import { readModeRecords } from './records.ts';
 import { findingLines } from './review-prompt.ts';
 
@@ -39,7 +39,7 @@ export function handoffFacts(repo: Repo, standing: Standing, content: string) {
 export function formatHandoff(facts: ReturnType<typeof handoffFacts>, sections: Sections, ledger: Ledger): string {
   const rows = ledger.map(({ type, command, exit }) => [type, markdownCode(command), String(exit ?? 'not run')]);
   const excerpts = ledger.flatMap(({ type, command, excerpt }) =>
-    excerpt ? `${type}, ${markdownCode(command)}:\n\n${fenced(excerpt)}` : [],
+    excerpt ? `${type}, ${markdownCode(command)}:\n\n${markdownBlock(excerpt)}` : [],
   );
   return documentOf([
     `# Handoff: ${facts.title}`,

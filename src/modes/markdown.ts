@@ -2,13 +2,6 @@ import type { PlanRecord } from '../approval/record.ts';
 import { markdownCode } from '../report/markdown.ts';
 import { printable } from '../report/text.ts';
 
-/** A code block that nothing in the text can close. */
-export function fenced(text: string, language = ''): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}${language}\n${text}\n${fence}`;
-}
-
 export function section(heading: string, parts: readonly (string | undefined)[], whenEmpty = 'None.'): string {
   return `## ${heading}\n\n${parts.filter(Boolean).join('\n\n') || whenEmpty}`;
 }

@@ -3,11 +3,11 @@ import type { Standing } from '../approval/standing.ts';
 import { LOCK_FILES, RECORD_FOLDERS } from '../config/paths.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
-import { markdownCode } from '../report/markdown.ts';
+import { markdownBlock, markdownCode } from '../report/markdown.ts';
 import { editedTests } from '../scope/notes.ts';
 import { readTemplate } from '../shell/package.ts';
 import { designOf, formatDesign } from './design.ts';
-import { bullets, documentOf, fenced, fileBullets, section, titleOf } from './markdown.ts';
+import { bullets, documentOf, fileBullets, section, titleOf } from './markdown.ts';
 import { type Review, type ReviewFinding, readModeRecords } from './records.ts';
 
 const SHOWN_DIGITS = 12;
@@ -17,7 +17,7 @@ const PATCH = ['--no-literal-pathspecs', '-c', 'core.quotePath=false', 'diff-tre
 export function reviewPrompt(repo: Repo, standing: Standing, content: string): string {
   const { range, changes, approvals, policy } = standing;
   const patchOf = (pathspecs: string[]) =>
-    fenced(git(repo, [...PATCH, '--find-renames', range.base, range.tree, '--', ...pathspecs]), 'diff');
+    markdownBlock(git(repo, [...PATCH, '--find-renames', range.base, range.tree, '--', ...pathspecs]), 'diff');
   const edited = editedTests(repo, range, changes).flatMap(({ path }) => path ?? []);
   const locks = changes.map(({ path }) => path).filter((path) => LOCK_FILES.has(basename(path)));
   const leftOut = [...RECORD_FOLDERS, ...locks, ...edited].map((path) => `:(exclude,literal)${path}`);

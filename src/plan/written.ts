@@ -1,3 +1,4 @@
+import { pathOfLink } from '../report/markdown.ts';
 /** A path as the plan spells it. */
 export interface WrittenPath {
   path: string;
@@ -66,19 +67,11 @@ export function takePath(text: string, hints: PathHints): Taken | undefined {
 
 function takeLink(text: string, destination: string, rest: string): Taken | undefined {
   const label = text.replaceAll('`', '').replaceAll('\\_', '_').replace(LOCATION, '');
-  const path = decoded(destination.replace(/^<|>$|#.*| "[^"]*"$/g, ''))
+  const path = pathOfLink(destination.replace(/^<|>$|#.*| "[^"]*"$/g, ''))
     .replace(/^(?:file:\/\/|mdc:)/, '')
     .replace(LOCATION, '');
   if (!path) return undefined;
   return { written: { path, form: 'link', ...(EXTENSION.test(label) && !/\s/.test(label) && { label }) }, rest };
-}
-
-function decoded(url: string): string {
-  try {
-    return decodeURIComponent(url).normalize('NFC');
-  } catch {
-    return url;
-  }
 }
 
 function takePlain(text: string, hints: PathHints): Taken | undefined {

@@ -14,11 +14,27 @@ export function markdownCode(text: string): string {
   return /[`|]|^ | $|^$/.test(shown) ? `<code>${markdownText(text)}</code>` : `\`${shown}\``;
 }
 
+/** A code block that nothing in the text can close. */
+export function markdownBlock(text: string, language = ''): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
 /** The cells are Markdown already. */
-export function markdownRow(cells: readonly string[]): string {
+function markdownRow(cells: readonly string[]): string {
   return `| ${cells.join(' | ')} |`;
 }
 
 export function markdownTable(headings: readonly string[], rows: readonly (readonly string[])[]): string {
   return [headings, headings.map(() => '---'), ...rows].map(markdownRow).join('\n');
+}
+
+/** The path that a link's target spells. A stray `%` stands for itself. */
+export function pathOfLink(target: string): string {
+  try {
+    return decodeURIComponent(target).normalize('NFC');
+  } catch {
+    return target;
+  }
 }

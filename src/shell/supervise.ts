@@ -6,7 +6,7 @@ import { GatesError, systemCode } from '../report/error.ts';
 import { checkEnvironment } from './environment.ts';
 import { packagePath } from './package.ts';
 
-export const TIMED_OUT = 124;
+const TIMED_OUT = 124;
 
 const GRACE_MS = 2000;
 const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;

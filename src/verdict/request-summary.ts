@@ -2,7 +2,7 @@ import type { Standing } from '../approval/standing.ts';
 import { duration } from '../evidence/progress.ts';
 import type { Finding } from '../report/finding.ts';
 import { bySeverity, placeOf } from '../report/format.ts';
-import { markdownCode, markdownTable, markdownText } from '../report/markdown.ts';
+import { markdownBlock, markdownCode, markdownTable, markdownText } from '../report/markdown.ts';
 import { printableLines, shortId } from '../report/text.ts';
 import { allows, Grants } from '../scope/grants.ts';
 import { isProtected } from '../scope/protected.ts';
@@ -102,8 +102,7 @@ function fenced(parts: readonly string[], separator = '\n\n'): string[] {
     String,
   );
   const body = shown.join(separator);
-  const fence = '`'.repeat((body.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2) + 1);
-  return [...(body ? [`${fence}text\n${body}\n${fence}`] : []), ...leftOut(parts.length - shown.length)];
+  return [...(body ? [markdownBlock(body, 'text')] : []), ...leftOut(parts.length - shown.length)];
 }
 
 /** Whole items only: half a command must not be pasted. */

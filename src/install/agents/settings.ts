@@ -28,7 +28,7 @@ interface Handler {
   value: object;
 }
 
-export function ourHandlers(text: string, name: string): Handler[] {
+function ourHandlers(text: string, name: string): Handler[] {
   return Object.entries(parseSettings(text, name).hooks ?? {}).flatMap(([event, groups]) =>
     groups.flatMap(({ hooks = [] }, group) =>
       hooks.flatMap((value, index) => (isOurCommand(value.command) ? [{ event, group, index, value }] : [])),
