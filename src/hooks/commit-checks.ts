@@ -17,7 +17,7 @@ const pendingFile = (repo: Repo): string => join(repo.gitDir, 'gates-trailers');
 const PENDING_VERSION = 1;
 
 /** Runs the `commit` checks on the staged tree, and leaves the trailers for commit-msg. */
-export async function runCommitChecks(repo: Repo, { checks, isolate }: Config): Promise<number> {
+export async function runCommitChecks(repo: Repo, { checks, isolate, targets }: Config): Promise<number> {
   rmSync(pendingFile(repo), { force: true });
   const checksAt = (moment: string) =>
     Object.fromEntries(Object.entries(checks).filter(([, { when }]) => when === moment));
@@ -31,7 +31,7 @@ export async function runCommitChecks(repo: Repo, { checks, isolate }: Config): 
   const trailers = [
     ...results.filter(isProven).map((result) => evidenceTrailer(result, tree)),
     ...storedTrailers(repo, { checks: checksAt('push'), isolate }, tree),
-    ...livePlanIds(repo).map(planTrailer),
+    ...livePlanIds(repo, targets).map(planTrailer),
   ];
   writeFileSync(pendingFile(repo), [`${PENDING_VERSION} ${tree}`, ...trailers, ''].join('\n'));
   return 0;

@@ -17,7 +17,8 @@ export function printableLines(text: string, indent = ''): string {
 
 /** One word of a command that the user can paste into a shell. */
 export function shellQuote(word: string): string {
-  if (/^[\p{L}\p{M}\p{N}_@%+=:,./-]+$/u.test(word)) return word;
+  // The second pattern takes a millisecond to compile, which most hooks can spare.
+  if (/^[\w./-]+$/.test(word) || /^[\p{L}\p{M}\p{N}_@%+=:,./-]+$/u.test(word)) return word;
   if (printable(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
   const asBytes = (character: string) => Buffer.from(character).toString('hex').replace(/../g, '\\x$&');
   return `$'${word.replace(/['\\]/g, '\\$&').replace(HIDDEN_CHARACTERS, asBytes)}'`;
