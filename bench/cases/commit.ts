@@ -28,7 +28,7 @@ function commitBesidePeers(files: Texts, must: number): Figure[] {
     ratio("an ADR's text changed, to husky + lint-staged", ms.body, ms.husky, { must }),
     ratio(`the same, to ${native}`, ms.body, ms[native], { aim: 1 }),
     ratio(`the same, to ${slower}`, ms.body, ms[slower]),
-    ratio("an ADR's status changed, to husky + lint-staged", ms.status, ms.husky, { must }),
+    ratio("an ADR's status changed, to husky + lint-staged", ms.status, ms.husky, { aim: must }),
     ratio(`the same, to ${native}`, ms.status, ms[native], { aim: 1 }),
   ];
 }

@@ -15,3 +15,15 @@ export function commonest<Item>(items: readonly Item[], keyOf: (item: Item) => u
   const groups = [...groupBy(items.toReversed(), keyOf).values()];
   return groups.sort((a, b) => b.length - a.length)[0]?.[0];
 }
+
+/** Looks up one group, and sorts the items into groups only when first asked. */
+export function groupOnDemand<Item, Key>(
+  items: readonly Item[],
+  keyOf: (item: Item) => Key,
+): (key: Key) => Item[] | undefined {
+  let groups: Map<Key, Item[]> | undefined;
+  return (key) => {
+    groups ??= groupBy(items, keyOf);
+    return groups.get(key);
+  };
+}

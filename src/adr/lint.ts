@@ -22,15 +22,19 @@ export interface LintResult {
 
 /** The problems that `after` has and `before` had not, so that old records never block. */
 export function lintChange(before: Snapshot, after: Snapshot, dirs: readonly string[]): LintResult {
-  const [was, is] = [indexOf(before, dirs), indexOf(after, dirs)];
-  const removed = was.records.filter(({ path }) => !after.has(path));
+  const is = indexOf(after, dirs);
+  // A sound change never has to ask how things were.
+  let earlierIndex: AdrIndex | undefined;
+  const was = () => (earlierIndex ??= indexOf(before, dirs));
+  const isGone = (path: string) => !after.has(path);
+  const removed = [...before.keys()].some(isGone) ? was().records.filter(({ path }) => isGone(path)) : [];
   const moved = new Map(removed.map((record) => [posix.basename(record.path), record]));
   const earlier = (path: string) => before.get(path) ?? moved.get(posix.basename(path));
   const neighboursOf = neighboursIn(was);
 
   const isUntouched = (path = '') => {
     const [old, now] = [before.get(path), after.get(path)];
-    return old !== undefined && now?.source.bytes.equals(old.source.bytes);
+    return old !== undefined && (now === old || now?.source.bytes.equals(old.source.bytes));
   };
 
   const inFields = is.records.flatMap((record) => {
@@ -40,35 +44,38 @@ export function lintChange(before: Snapshot, after: Snapshot, dirs: readonly str
     const problems = fieldProblems(record, neighbours);
     // Which fields changed in a file that was unreadable before cannot be told.
     if (old?.source.flaw) return problems.map((problem): Problem => ({ ...problem, severity: 'warn' }));
-    const known = old ? fieldProblems({ ...old, path: record.path }, neighbours) : [];
-    return newOnes(problems, known);
+    return newOnes(problems, () => (old ? fieldProblems({ ...old, path: record.path }, neighbours) : []));
   });
   // Of two records with one id, the newcomer is at fault.
-  const between = newOnes(relationProblems(is), relationProblems(was)).filter(
+  const between = newOnes(relationProblems(is), () => relationProblems(was())).filter(
     ({ code, path = '', line }) => code !== 'adr/duplicate-id' || (line ? !isUntouched(path) : !before.has(path)),
   );
-  const inTables = newOnes(tableProblems(after, is), tableProblems(before, was));
+  const inTables = newOnes(tableProblems(after, is), () => tableProblems(before, was()));
   return { findings: [...inFields, ...between, ...inTables].map(asFinding), removed };
 }
 
 /** A health report: every problem of every record, old or new. */
 export function lintAll(snapshot: Snapshot, dirs: readonly string[]): Finding[] {
   const index = indexOf(snapshot, dirs);
-  const neighboursOf = neighboursIn(index);
+  const neighboursOf = neighboursIn(() => index);
   const inFields = index.records.flatMap((record) => fieldProblems(record, () => neighboursOf(record)));
   return [...inFields, ...relationProblems(index), ...tableProblems(snapshot, index)].map(asFinding);
 }
 
 /** The latest records of a folder are enough to show its style. */
-function neighboursIn({ records, dirs }: AdrIndex): (record: AdrRecord) => AdrRecord[] {
-  const byDir = groupBy(records, ({ path }) => dirOf(path, dirs));
-  return ({ path }) =>
-    (byDir.get(dirOf(path, dirs)) ?? []).slice(-MOST_NEIGHBOURS).filter((other) => other.path !== path);
+function neighboursIn(index: () => AdrIndex): (record: AdrRecord) => AdrRecord[] {
+  let byDir: Map<string | undefined, AdrRecord[]> | undefined;
+  return ({ path }) => {
+    const { records, dirs } = index();
+    byDir ??= groupBy(records, (record) => dirOf(record.path, dirs));
+    return (byDir.get(dirOf(path, dirs)) ?? []).slice(-MOST_NEIGHBOURS).filter((other) => other.path !== path);
+  };
 }
 
-function newOnes(problems: readonly Problem[], earlier: readonly Problem[]): Problem[] {
+function newOnes(problems: readonly Problem[], earlier: () => readonly Problem[]): Problem[] {
+  if (problems.length === 0) return [];
   const keyOf = ({ path, identity }: Problem) => `${path}\0${identity}`;
-  const known = new Set(earlier.map(keyOf));
+  const known = new Set(earlier().map(keyOf));
   return problems.filter((problem) => !known.has(keyOf(problem)));
 }
 

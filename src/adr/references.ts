@@ -58,6 +58,10 @@ const LONGEST_VALUE = 4000;
 export const saysNone = remembered((value) => NONE.test(value.slice(0, 100).normalize('NFKC')));
 
 export function readReferences(value: string, definitions: LinkDefinitions): References {
+  if (value === 'none') return { references: [], prose: '' };
+  // The strict form is read at once: compiling the patterns below takes longer than a hundred records.
+  const [, number] = /^ADR-(\d{1,9})$/.exec(value) ?? [];
+  if (number) return { references: [{ text: value, id: { prefix: 'ADR-', number }, external: false }], prose: '' };
   if (saysNone(value)) return { references: [], prose: '' };
   const text = value
     .slice(0, LONGEST_VALUE)

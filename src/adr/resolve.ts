@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { pathOfLink } from '../report/markdown.ts';
-import { groupBy } from './group.ts';
+import { groupBy, groupOnDemand } from './group.ts';
 import { dirOf, idKey, nameOf, originalOf, seriesOf, slugOf } from './names.ts';
 import type { AdrRecord } from './record.ts';
 import type { Reference } from './references.ts';
@@ -25,9 +25,10 @@ export interface Resolver {
 const keyOf = ({ prefix, number, stem }: AdrRecord) => (number ? idKey(prefix, number) : stem);
 
 export function resolverFor(records: readonly AdrRecord[], dirs: readonly string[]): Resolver {
-  const byPath = groupBy(records, ({ path }) => originalOf(path.normalize('NFC')));
-  const byStem = groupBy(records, ({ stem }) => stem.toLowerCase());
-  let bySlug: Map<string, AdrRecord[]> | undefined;
+  // Only links need these.
+  const byPath = groupOnDemand(records, ({ path }) => originalOf(path.normalize('NFC')));
+  const byStem = groupOnDemand(records, ({ stem }) => stem.toLowerCase());
+  const bySlug = groupOnDemand(records, slugOf);
   const sequenceOf = sequences(records, dirs);
   const byKey = groupBy(records, keyOf);
   const bySequence = groupBy(records, (record) => `${sequenceOf(record)}\0${keyOf(record)}`);
@@ -58,10 +59,10 @@ export function resolverFor(records: readonly AdrRecord[], dirs: readonly string
     const name = nameOf(target);
     const path = posix.join(posix.dirname(from.path), target).normalize('NFC');
     const fromRoot = posix.join('.', target);
-    const named = byPath.get(originalOf(path)) ?? byPath.get(originalOf(fromRoot));
+    const named = byPath(originalOf(path)) ?? byPath(originalOf(fromRoot));
     if (named) return { matches: named };
     const others = (found: AdrRecord[] = []) => found.filter((record) => record.path !== from.path);
-    const moved = path.startsWith('../') ? [] : others(byStem.get(name.stem.toLowerCase()));
+    const moved = path.startsWith('../') ? [] : others(byStem(name.stem.toLowerCase()));
     if (moved.length > 0) return { matches: moved };
     // The number of an RFC, or of a record in another repository, says nothing about our records.
     const isOutside = !dirOf(path, dirs) && !dirOf(fromRoot, dirs);
@@ -69,9 +70,8 @@ export function resolverFor(records: readonly AdrRecord[], dirs: readonly string
     if (path.startsWith('../') || isOutside || isOtherDocument) return { matches: [], isExternal: true };
     const number = name.number ? { prefix: name.prefix, number: name.number } : id;
     const numbered = number ? byId(number, from) : [];
-    bySlug ??= groupBy(records, slugOf);
     // After a renumbering, the link's number and its words name different records.
-    const [renumbered, rival] = others(bySlug.get(slugOf(name)));
+    const [renumbered, rival] = others(bySlug(slugOf(name)));
     const isDoubtful = name.number && renumbered && !rival && numbered.length > 0 && !numbered.includes(renumbered);
     return { matches: isDoubtful ? [...numbered, renumbered] : numbered, isDeadLink: true };
   }

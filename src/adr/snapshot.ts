@@ -1,11 +1,11 @@
-import { lstatSync, readFileSync } from 'node:fs';
 import { listTree, listWorkingFiles, readObjects, type TreeEntry } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { gitFields } from '../git/run.ts';
 import { GatesError } from '../report/error.ts';
 import { isIndexPath, mayBeRecord } from './names.ts';
+import { plainFileReader } from './read-files.ts';
 import { type AdrRecord, parseRecord, recordIn } from './record.ts';
-import { MAX_ADR_BYTES, Source } from './source.ts';
+import { Source } from './source.ts';
 
 /** The files of the ADR folders at one moment, by path: records, their translations and index files. */
 export type Snapshot = Map<string, AdrRecord>;
@@ -50,15 +50,11 @@ export function listStaged(repo: Repo, dirs: readonly string[]): TreeEntry[] {
 /** Untracked files too. A symbolic link is no record, as in a commit. */
 export function workingSnapshot(repo: Repo, dirs: readonly string[]): Snapshot {
   const paths = dirs.length === 0 ? [] : listWorkingFiles(repo, dirs).filter((path) => isAdrFile(path, dirs));
+  const read = plainFileReader();
   return snapshotOf(
     paths.flatMap((path) => {
-      const file = `${repo.root}/${path}`;
-      const stats = lstatSync(file, { throwIfNoEntry: false });
-      if (!stats?.isFile()) return [];
-      // A file over the limit is refused for its length alone, so it is not opened.
-      if (stats.size > MAX_ADR_BYTES)
-        return { ...parseRecord(path, Buffer.alloc(MAX_ADR_BYTES + 1)), size: stats.size };
-      return parseRecord(path, readFileSync(file));
+      const content = read(`${repo.root}/${path}`);
+      return content ? Object.assign(parseRecord(path, content.bytes), { size: content.size }) : [];
     }),
   );
 }

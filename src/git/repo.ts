@@ -55,3 +55,8 @@ export function currentBranch(repo: Repo): string | undefined {
 export function gitConfig(repo: Repo, key: string, ...flags: string[]): string | undefined {
   return tryGit(repo, ['config', ...flags, '--get', key]);
 }
+
+/** From the folder where the user typed the command. */
+export function upToRoot(repo: Repo): string {
+  return relative(typedPath('.'), repo.root).replaceAll('\\', '/');
+}

@@ -1,11 +1,11 @@
 import { existsSync, lstatSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { planFilesIn, undecidedPlans } from '../approval/plan-folder.ts';
 import { isApproval } from '../approval/record.ts';
 import type { Standing } from '../approval/standing.ts';
 import { recordsAt } from '../approval/stored.ts';
 import { diffTrees } from '../git/diff.ts';
-import { type Repo, repoPath, resolveCommit, typedPath } from '../git/repo.ts';
+import { type Repo, repoPath, resolveCommit, typedPath, upToRoot } from '../git/repo.ts';
 import { git, gitFields } from '../git/run.ts';
 import { blocks, type Finding } from '../report/finding.ts';
 import { shellQuote, shortId } from '../report/text.ts';
@@ -116,11 +116,6 @@ function gitOn(repo: Repo, command: string, paths: readonly string[]): string {
     ...(paths.some((path) => /^:|[*?[\\]/.test(path)) ? ['--literal-pathspecs'] : []),
   ];
   return ['git', ...flags, command, '--', ...paths.map(shellQuote)].join(' ');
-}
-
-/** From the folder where the user typed the command. */
-function upToRoot(repo: Repo): string {
-  return relative(typedPath('.'), repo.root).replaceAll('\\', '/');
 }
 
 function labelled(label: string, lines: readonly string[]): string[] {

@@ -7,6 +7,13 @@ const read = (text: string | Buffer) => parseRecord('docs/adr/0001-x.md', text);
 const statusOf = (text: string) => read(text).ownStatus;
 const LONG_BODY = '## Context\n\nWhy.\n\n## Options\n\nSome.\n\n## Decision\n\nThis.\n\n'.repeat(40);
 
+test('the strict form of a relation reads as it does with a full stop', () => {
+  const referencesIn = (value) => read(`# X\n\n- Status: Accepted\n- Supersedes: ${value}\n`).relations[0].references;
+  for (const value of ['none', 'ADR-7', 'ADR-0007', 'ADR-20200926']) {
+    assert.equal(referencesIn(value), referencesIn(`${value}.`));
+  }
+});
+
 test('every house style gives the status, however the file was saved', () => {
   const savings = [
     (text) => text,
