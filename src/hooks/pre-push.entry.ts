@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { openRepo } from '../git/repo.ts';
 import { pushedRemote } from '../range/remote.ts';
 import { runEntry } from '../report/exit.ts';
 import { judgePush } from '../verdict/push.ts';
+import { hookRepo } from './repo.ts';
 
 runEntry(() => {
   const [name = 'origin', url = name] = process.argv.slice(2);
@@ -15,6 +15,6 @@ runEntry(() => {
       return { ref, oldId, newId };
     });
   if (updates.length === 0) return 0;
-  const repo = openRepo();
+  const repo = hookRepo();
   return judgePush(repo, pushedRemote(repo, name, url), updates, { evidence: 'run' });
 });
