@@ -6,7 +6,7 @@ import { gitFields } from '../git/run.ts';
 import type { Finding } from '../report/finding.ts';
 import { shortId } from '../report/text.ts';
 import { type LintResult, lintChange } from './lint.ts';
-import { dirOf, isIndexPath, mayBeRecord } from './names.ts';
+import { dirOf, isIndexPath, mayBeRecord, spellingsOf } from './names.ts';
 import { judgeStagedRemovals, removedFinding } from './removed.ts';
 import { isEditToBody, isPlainlySound } from './shortcuts.ts';
 import { adrEntries, isAdrFile, isPlainFile, listStaged, parseAll, readSources } from './snapshot.ts';
@@ -38,7 +38,7 @@ interface Range extends Changes {
 
 /** The lint of the push verdict. `base` and `tip` are commits or trees, and `changes` is their diff. */
 export function lintAdrRange(repo: Repo, range: Range): Finding[] {
-  const { findings, removed } = lintChanges(repo, range, () => listTree(repo, range.tip, range.dirs));
+  const { findings, removed } = lintChanges(repo, range, () => listTree(repo, range.tip, spellingsOf(range.dirs)));
   const isReported = ({ code, path }: Finding) => findings.some((other) => other.code === code && other.path === path);
   const taken = range.target && range.target !== range.base ? idsTakenOn(repo, range.target, range) : [];
   return [

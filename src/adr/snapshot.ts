@@ -2,7 +2,7 @@ import { listTree, listWorkingFiles, readObjects, type TreeEntry } from '../git/
 import type { Repo } from '../git/repo.ts';
 import { gitFields } from '../git/run.ts';
 import { GatesError } from '../report/error.ts';
-import { isIndexPath, mayBeRecord } from './names.ts';
+import { isIndexPath, mayBeRecord, spellingsOf } from './names.ts';
 import { plainFileReader } from './read-files.ts';
 import { type AdrRecord, parseRecord, recordIn } from './record.ts';
 import { Source } from './source.ts';
@@ -37,11 +37,13 @@ export const adrEntries = (entries: readonly TreeEntry[], dirs: readonly string[
   entries.filter(({ path, mode }) => isPlainFile(mode) && isAdrFile(path, dirs));
 
 export function treeSnapshot(repo: Repo, tree: string, dirs: readonly string[]): Snapshot {
-  return parseAll(dirs.length === 0 ? [] : readSources(repo, adrEntries(listTree(repo, tree, dirs), dirs)));
+  return parseAll(
+    dirs.length === 0 ? [] : readSources(repo, adrEntries(listTree(repo, tree, spellingsOf(dirs)), dirs)),
+  );
 }
 
 export function listStaged(repo: Repo, dirs: readonly string[]): TreeEntry[] {
-  return gitFields(repo, ['ls-files', '-z', '--stage', '--', ...dirs]).map((line) => {
+  return gitFields(repo, ['ls-files', '-z', '--stage', '--', ...spellingsOf(dirs)]).map((line) => {
     const [mode = '', id = ''] = line.split(' ', 2);
     return { path: line.slice(line.indexOf('\t') + 1), id, mode };
   });
@@ -49,7 +51,8 @@ export function listStaged(repo: Repo, dirs: readonly string[]): TreeEntry[] {
 
 /** Untracked files too. A symbolic link is no record, as in a commit. */
 export function workingSnapshot(repo: Repo, dirs: readonly string[]): Snapshot {
-  const paths = dirs.length === 0 ? [] : listWorkingFiles(repo, dirs).filter((path) => isAdrFile(path, dirs));
+  const paths =
+    dirs.length === 0 ? [] : listWorkingFiles(repo, spellingsOf(dirs)).filter((path) => isAdrFile(path, dirs));
   const read = plainFileReader();
   return snapshotOf(
     paths.flatMap((path) => {

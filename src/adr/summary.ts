@@ -3,6 +3,7 @@ import { gitFields, tryGit } from '../git/run.ts';
 import { count, printable } from '../report/text.ts';
 import { type Adr, type AdrIndex, successorsInForce } from './build-index.ts';
 import { clipBytes, fits } from './bytes.ts';
+import { spellingsOf } from './names.ts';
 import { isInForce, STATUSES, type Status } from './status.ts';
 
 const SUMMARY_BYTES = 1200;
@@ -45,10 +46,10 @@ export function recentlyChanged(repo: Repo, { records, dirs }: AdrIndex): Adr[] 
     '--no-renames',
     '--untracked-files=all',
     '--',
-    ...dirs,
+    ...spellingsOf(dirs),
   ]);
   const flags = ['-z', '--name-only', '--format=%x01', '--no-renames', '--no-follow', '--no-show-signature', '--root'];
-  const log = tryGit(repo, ['log', ...flags, `-${MOST_RECENT * 4}`, '--', ...dirs]) ?? '';
+  const log = tryGit(repo, ['log', ...flags, `-${MOST_RECENT * 4}`, '--', ...spellingsOf(dirs)]) ?? '';
   const batches = [status.map((entry) => entry.slice(3)), ...log.split('\x01').map((commit) => commit.split(/\0\n?/))];
   const newestFirst = records.toReversed();
   const changed = batches

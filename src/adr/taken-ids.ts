@@ -5,7 +5,7 @@ import type { Repo } from '../git/repo.ts';
 import type { Finding } from '../report/finding.ts';
 import { buildIndex } from './build-index.ts';
 import { renumbering } from './lint-relations.ts';
-import { mayBeRecord, recordPaths } from './names.ts';
+import { mayBeRecord, recordPaths, spellingsOf } from './names.ts';
 import { parseRecord } from './record.ts';
 
 /** Two branches that each took the next number merge without a conflict, so the later one is told before it lands. */
@@ -17,7 +17,7 @@ export function idsTakenOn(
   const added = changes.filter(({ kind, path }) => kind === 'add' && mayBeRecord(path, dirs)).map(({ path }) => path);
   if (added.length === 0) return [];
   const changed = new Set(changes.map(({ path }) => path));
-  const theirs = new Set(listTree(repo, target, dirs).map(({ path }) => path));
+  const theirs = new Set(listTree(repo, target, spellingsOf(dirs)).map(({ path }) => path));
   const merged = recordPaths([...added, ...[...theirs].filter((path) => !changed.has(path))], dirs);
   const index = buildIndex(
     merged.map((path) => parseRecord(path, '')),

@@ -1,11 +1,10 @@
 import { resultFindings } from '../evidence/report.ts';
 import { type CheckResult, isProven } from '../evidence/result.ts';
 import { checkTree } from '../evidence/run.ts';
-import { openRepo } from '../git/repo.ts';
+import { isBareRepo, openRepo } from '../git/repo.ts';
 import { GatesError } from '../report/error.ts';
 import { blocks, type Finding } from '../report/finding.ts';
 import { shellQuote, shortId } from '../report/text.ts';
-import { isBare } from './history/git.ts';
 import type { Node } from './node.ts';
 import type { AuditedCommit, Outcome } from './report.ts';
 
@@ -14,7 +13,7 @@ export const UNPROVEN = 'audit/not-rerun';
 
 /** Runs the checks of each commit's own config on its own tree, in a copy, and holds the results against its trailers. */
 export async function rerun(root: string, chosen: ReadonlyMap<AuditedCommit, Node>, show: (step: string) => void) {
-  if (isBare(root)) {
+  if (isBareRepo(root)) {
     throw new GatesError(
       '--rerun needs a working tree to take dependencies from, and this repository is bare',
       `Run it in a clone: git clone ${shellQuote(root)}`,

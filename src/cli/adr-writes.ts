@@ -1,7 +1,7 @@
 import { createPatch, OMIT_HEADERS } from 'diff';
 import type { AdrIndex } from '../adr/build-index.ts';
 import { readFolderTemplate } from '../adr/folders.ts';
-import { dirOf } from '../adr/names.ts';
+import { dirOf, spellingAmong } from '../adr/names.ts';
 import { draftChanges, type FileChange, type Job } from '../adr/write/draft.ts';
 import { newRecord } from '../adr/write/new-record.ts';
 import * as operations from '../adr/write/operations.ts';
@@ -42,10 +42,10 @@ export function create(options: Writing & { title: string[]; supersedes?: string
 }
 
 /** The one given, else the one that the user is in, else the first. */
-function folderFor({ dirs, fromRoot }: Folders, typed: string | undefined): string {
+function folderFor({ dirs, snapshot, fromRoot }: Folders, typed: string | undefined): string {
   const folder = fromRoot(typed ?? '.') || '.';
   if (dirOf(`${folder}/`, dirs) && !folder.startsWith('..')) return folder;
-  if (typed === undefined && dirs[0]) return dirs[0];
+  if (typed === undefined && dirs[0]) return spellingAmong([...snapshot.keys()], dirs[0]);
   throw new GatesError(
     `${folder} is not an ADR folder`,
     `Give one of adr.dirs in .gates/config.json: ${dirs.join(', ') || 'it is empty'}`,

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { LOCK_FILES } from '../config/paths.ts';
-import { openRepo, type Repo, repoPath } from '../git/repo.ts';
+import { isBareRepo, openRepo, type Repo, repoPath } from '../git/repo.ts';
 import { gitFields } from '../git/run.ts';
 import { armClone } from '../install/arm-clone.ts';
 import { textOf } from '../install/detect/text-of.ts';
@@ -9,7 +9,6 @@ import { examineChecks } from '../install/doctor/checks.ts';
 import { examinePolicy } from '../install/doctor/policy.ts';
 import { type Installation, type InstallOptions, install } from '../install/install.ts';
 import { describeEdits } from '../install/preview.ts';
-import { isBareRepo } from '../install/server.ts';
 import { uninstall } from '../install/uninstall.ts';
 import { earlierHooks, hooksPath, isHuskyPath } from '../install/wiring/earlier-hooks.ts';
 import { OWN_FOLDERS } from '../install/wiring/paths.ts';

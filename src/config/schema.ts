@@ -10,8 +10,13 @@ const command = v.pipe(
   v.check((line) => !line.includes('\u00a0'), 'must not hold a no-break space (U+00A0): retype its spaces'),
 );
 const isInsideRepo = (path: string) => !/^([/\\]|[a-z]:)|(^|[/\\])\.\.([/\\]|$)/i.test(path);
-const repoGlob = v.pipe(
+// Such a glob matches nothing, which can turn a gate off. A Japanese name may hold a full-width slash of its own.
+const glob = v.pipe(
   text,
+  v.check((path) => !/＊|^\s*！|[ -~]／/.test(path), 'must not hold a full-width ＊, ！ or ／: retype it as *, ! or /'),
+);
+const repoGlob = v.pipe(
+  glob,
   v.transform((path) =>
     path
       .trim()
@@ -24,7 +29,11 @@ const folder = v.pipe(
   repoGlob,
   v.transform((path) => path.replace(/\/+$/, '')),
 );
-const branchGlobs = v.array(v.pipe(text, v.trim()));
+const adrFolder = v.pipe(
+  folder,
+  v.transform((path) => path.normalize('NFC')),
+);
+const branchGlobs = v.array(v.pipe(glob, v.trim()));
 
 function setting<Schema extends v.GenericSchema>(schema: Schema, byDefault: v.InferInput<Schema>, description: string) {
   return v.optional(v.pipe(schema, v.description(description)), byDefault);
@@ -93,7 +102,10 @@ export const configSchema = v.strictObject({
     }),
     {},
   ),
-  adr: v.optional(v.strictObject({ dirs: setting(v.array(folder), ['docs/adr'], 'The folders that hold ADRs.') }), {}),
+  adr: v.optional(
+    v.strictObject({ dirs: setting(v.array(adrFolder), ['docs/adr'], 'The folders that hold ADRs.') }),
+    {},
+  ),
   modes: v.optional(
     v.strictObject({
       enforce: setting(v.boolean(), false, 'Whether the needs of each risk mode are part of the verdict.'),

@@ -1,5 +1,6 @@
 import { join, relative, resolve, sep } from 'node:path';
 import { GatesError } from '../report/error.ts';
+import { shellQuote } from '../report/text.ts';
 import { type Place, runGit, tryGit } from './run.ts';
 
 /** Absolute paths. In a bare repository `root` is the git directory. */
@@ -17,11 +18,21 @@ export function openBareRepo(folder = process.cwd()): Repo {
   return locate(folder, '--git-dir');
 }
 
+export function isBareRepo(folder = typedPath('.')): boolean {
+  return tryGit({ root: folder }, ['rev-parse', '--is-bare-repository']) === 'true';
+}
+
 function locate(folder: string, rootFlag: string): Repo {
   const args = ['rev-parse', '--path-format=absolute', rootFlag, '--git-dir', '--git-common-dir'];
   const { status, stdout, stderr } = runGit({ root: folder }, args);
   const [root, gitDir, commonDir] = stdout.toString().split('\n');
   if (status === 0 && root && gitDir && commonDir) return { root, gitDir, commonDir };
+  if (isBareRepo(folder)) {
+    throw new GatesError(
+      `${folder} is a bare repository, and this command needs a working tree`,
+      `Run it in a clone: git clone ${shellQuote(folder)}`,
+    );
+  }
   throw new GatesError(
     `${folder} is not in a git repository's working tree (${stderr})`,
     'Run this inside your repository, or make one: git init',

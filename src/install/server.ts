@@ -12,8 +12,8 @@ import {
   symlinkSync,
 } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { gitConfig, openBareRepo, typedPath } from '../git/repo.ts';
-import { git, tryGit } from '../git/run.ts';
+import { gitConfig, isBareRepo, openBareRepo, typedPath } from '../git/repo.ts';
+import { git } from '../git/run.ts';
 import { GatesError } from '../report/error.ts';
 import { shellQuote } from '../report/text.ts';
 import { isWithin } from '../shell/environment.ts';
@@ -39,10 +39,6 @@ export interface ServerInstall {
 
 type Job = ServerChange & { apply: () => void };
 type Layout = ReturnType<typeof layoutAt>;
-
-export function isBareRepo(folder = typedPath('.')): boolean {
-  return tryGit({ root: folder }, ['rev-parse', '--is-bare-repository']) === 'true';
-}
 
 /** Writes or renews the pre-receive hook of the bare repository at `folder`, with a copy of the package beside it. */
 export function installServer(dryRun = false, folder = typedPath('.')): ServerInstall {

@@ -1,4 +1,5 @@
 import { MODES } from '../config/schema.ts';
+import type { Block } from './blocks.ts';
 import { parseDocument } from './document.ts';
 import { grantReader } from './grants.ts';
 import { isModeLine, readMode } from './mode.ts';
@@ -6,6 +7,7 @@ import { Outline } from './outline.ts';
 import type { Plan, UnreadLine } from './plan.ts';
 import { indexFiles } from './repo-files.ts';
 import { Tally } from './tally.ts';
+import { readTitle } from './titles.ts';
 import { isReadable, whyUnread } from './unread.ts';
 
 /** `files` lists the repo's files. It is called once at most, and only where a path cannot be read without it. */
@@ -37,11 +39,17 @@ export function readPlan(text: string, context: { root: string; files: () => rea
   const mode = readMode(document);
   if (mode.unknownMode) report(mode.unknownMode.line, `this is no risk mode: those are ${MODES.join(', ')}`);
   return {
-    title: document.blocks.find(({ type }) => type === 'heading')?.text,
+    title: nameOf(document.blocks),
     hasList: outline.hasList || entries.length > 0,
     entries,
     forbidden,
     unread: [...unread.values()].sort((a, b) => a.line - b.line),
     ...mode,
   };
+}
+
+/** The first heading, unless the plan starts with its list. */
+function nameOf(blocks: readonly Block[]): string | undefined {
+  const first = blocks.find(({ type }) => type === 'heading');
+  return first && (first.depth === 1 || readTitle(first.text).role !== 'list') ? first.text : undefined;
 }

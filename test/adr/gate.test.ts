@@ -21,6 +21,21 @@ test('a commit is judged by what is staged, not by the working tree', () => {
   assertPassed(repo.tryGit('commit', '-m', 'This path only', SECOND));
 });
 
+for (const [inConfig, onDisk] of [
+  ['NFD', 'NFC'],
+  ['NFC', 'NFD'],
+]) {
+  test(`a folder that is ${inConfig} in the config and ${onDisk} on disk is read, written and linted`, () => {
+    const dir = 'docs/décisions'.normalize(onDisk);
+    const repo = gatedRepo({ files: { [`${dir}/0001-x.md`]: strict(1) } });
+    repo.configure({ adr: { dirs: [dir.normalize(inConfig)] } });
+    assertPassed(repo.gates('adr', 'list'), 'ADR-0001');
+    assertPassed(repo.gates('adr', 'new', 'Next', '--write'));
+    assert.ok(repo.has(`${dir}/0002-next.md`) && repo.has(`${dir}/README.md`));
+    assertBlocked(repo.tryCommit({ [`${dir}/0001-y.md`]: strict(1) }), 'adr/duplicate-id');
+  });
+}
+
 test('an edit to the date alone is judged too', () => {
   const repo = shop();
   repo.write({ [FIRST]: strict(1, { date: 'soon' }) });

@@ -24,6 +24,13 @@ test('a mistyped command line is exit 2, and names what was wrong', () => {
   assertUndecided(repo.gates('verify', '--base', 'main', '--base', 'other'), '--base is given more than once');
 });
 
+test('in a bare repository, a command that needs a working tree asks for a clone', () => {
+  for (const command of ['doctor', 'verify']) {
+    const result = assertUndecided(repo.origin.gates(command), 'is a bare repository', 'git clone');
+    assert.not.match(result.stderr, 'git init');
+  }
+});
+
 test('bash completes commands and flags after git gates', () => {
   const complete = (...words) => {
     const script = `eval "$(git gates completion)"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _git_gates; echo "\${COMPREPLY[*]}"`;

@@ -32,6 +32,14 @@ test('a BOM, CRLF, comments and a trailing comma read as the clean file', () => 
   assert.equal(readSaved('\ufeff{\r\n  // why\r\n  "version": 1,  \r\n}\r\n'), defaultConfig());
 });
 
+test('full-width punctuation in a glob is named, and in a Japanese name is kept', () => {
+  const problemOf = (settings) => problemWith(JSON.stringify({ version: 1, ...settings }));
+  assert.match(problemOf({ branches: ['＊＊'] }), /branches.*full-width/);
+  assert.match(problemOf({ adr: { dirs: ['docs／adr'] } }), /adr\.dirs.*full-width/);
+  assert.match(problemOf({ scope: { exempt: ['docs/', '！docs/a.md'] } }), /scope\.exempt.*full-width/);
+  assert.is(problemOf({ adr: { dirs: ['docs/設計／決定！'] } }), 'accepted');
+});
+
 test('paths as people type them read as clean ones', () => {
   const config = parseConfig(
     String.raw`{ "version": 1, "adr": { "dirs": ["./docs\\adr/ "] }, "scope": { "exempt": ["!./a"] } }`,

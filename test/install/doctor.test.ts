@@ -68,6 +68,11 @@ const OTHER_FAULTS: [string, string, (repo: TestRepo) => unknown][] = [
   ['a broken config', 'block config/invalid', (repo) => repo.configure({ targets: 'main' })],
   ['a target that is no branch', 'block install/target', (repo) => repo.configure({ targets: ['mian'] })],
   ['no gated branch', 'warn install/gates-nothing', (repo) => repo.configure({ branches: [] })],
+  [
+    'an ADR folder in another letter case',
+    'warn install/gates-nothing',
+    (repo) => repo.write({ 'docs/ADR/0001-x.md': '# X\n\n- Status: Accepted\n' }),
+  ],
   ['no check', 'warn install/no-check', (repo) => repo.configure({ checks: {} })],
   [
     'a missing program',

@@ -361,6 +361,8 @@ test('a flood of table cells is refused too', () => {
 test('the title is the first heading, and lines count from the top of the file', () => {
   const plan = read('---\nname: x\n---\n# Round the tax\n\nFILES TO CHANGE\n---\n- add: a/1.ts');
   assert.equal([plan.title, plan.entries[0].line], ['Round the tax', 8]);
+  assert.is(read('## Round the tax\n### Files to change\n- add: a/1.ts').title, 'Round the tax');
+  assert.is(read('## Files to change\n- add: a/1.ts').title, undefined);
 });
 
 test('an empty list is a list, and prose is not', () => {

@@ -3,7 +3,7 @@ import { GatesError } from '../../report/error.ts';
 import { formatFindings } from '../../report/format.ts';
 import { fieldNamed } from '../labels.ts';
 import { lintChange } from '../lint.ts';
-import { dirOf, isIndexPath } from '../names.ts';
+import { dirOf, isIndexPath, spellingAmong } from '../names.ts';
 import { type AdrRecord, parseRecord } from '../record.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { hasMarker, renderTable, splitAtTable, withTable } from '../table.ts';
@@ -83,7 +83,7 @@ function carryOut(before: Snapshot, dirs: readonly string[], { steps, tables }: 
         `The markers of the generated table in ${file.path} do not pair up`,
         'Delete the markers and the table, then: git gates adr index --write',
       );
-    const path = file?.path ?? posix.join(dir, 'README.md');
+    const path = file?.path ?? posix.join(spellingAmong([...after.keys()], dir), 'README.md');
     put(path, withTable(file?.source.text, renderTable(index, path)));
   }
   return { after, changed: [...touched].flatMap((path) => after.get(path) ?? []) };

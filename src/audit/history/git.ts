@@ -1,7 +1,6 @@
 import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../../git/diff.ts';
 import { readObjects } from '../../git/objects.ts';
-import { openBareRepo, openRepo, type Repo, resolveCommit } from '../../git/repo.ts';
-import { tryGit } from '../../git/run.ts';
+import { isBareRepo, openBareRepo, openRepo, type Repo, resolveCommit } from '../../git/repo.ts';
 import { streamGit, wholeRecords } from '../../git/stream.ts';
 import { detached, remember } from '../remember.ts';
 import { type Commit, timeOf } from './commit.ts';
@@ -10,10 +9,8 @@ import { damaged, type History, inBatches, readShallow, type Span, type TreePair
 /** diff-tree keeps every top tree that it has read in memory. */
 const PAIRS_PER_PROCESS = 25_000;
 
-export const isBare = (root: string): boolean => tryGit({ root }, ['rev-parse', '--is-bare-repository']) === 'true';
-
 export function openGitHistory(folder: string): History {
-  const repo = isBare(folder) ? openBareRepo(folder) : openRepo(folder);
+  const repo = isBareRepo(folder) ? openBareRepo(folder) : openRepo(folder);
   return {
     root: repo.root,
     shallow: readShallow(repo.commonDir),

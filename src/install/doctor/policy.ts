@@ -1,3 +1,4 @@
+import { findAdrDirs } from '../../adr/folders.ts';
 import { compileGlobs } from '../../config/glob.ts';
 import { CONFIG_PATH } from '../../config/paths.ts';
 import type { Config } from '../../config/schema.ts';
@@ -20,7 +21,23 @@ export function examinePolicy(repo: Repo, config: Config): Finding[] {
     });
   if (config.branches.length === 0 || config.branches.includes('!**')) gatesNothing('"branches" leaves every push out');
   if (config.scope.exempt.includes('**')) gatesNothing('"scope.exempt" lets every file through with no plan');
-  return findings;
+  return [...findings, ...examineAdrDirs(repo, config.adr.dirs)];
+}
+
+/** A folder in another letter case holds no records for git, even where the file system opens it. */
+function examineAdrDirs(repo: Repo, dirs: readonly string[]): Finding[] {
+  const found = findAdrDirs(repo);
+  return dirs.flatMap((dir) => {
+    const meant = !found.includes(dir) && found.find((each) => each.toLowerCase() === dir.toLowerCase());
+    if (!meant) return [];
+    return {
+      code: 'install/gates-nothing',
+      severity: 'warn',
+      path: CONFIG_PATH,
+      message: `"adr.dirs" names ${dir}, but the records are in ${meant}: letter case counts`,
+      fix: `Correct it in ${CONFIG_PATH}, then: git gates doctor`,
+    };
+  });
 }
 
 /** Goes by the tracking branches, so that it never waits for a network. */
