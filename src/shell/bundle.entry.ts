@@ -1,7 +1,7 @@
 // Compiling a bundle takes longer than most commands' own work, so V8's bytecode is kept in the package's folder.
 // Node can do this itself only from version 22.
 import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import { Script } from 'node:vm';
@@ -45,7 +45,8 @@ function readKept(file: string, source: Buffer): Kept | undefined {
 }
 
 function keep(file: string, source: Buffer, script: Script, runs: number): void {
-  mkdirSync(FOLDER, { recursive: true });
+  // Not recursive: an uninstall has removed the package by now, and it must stay gone.
+  if (!existsSync(FOLDER)) mkdirSync(FOLDER);
   writeFileSync(join(FOLDER, '.gitignore'), '*\n');
   const bytecode = script.createCachedData();
   writeFileSync(file, Buffer.concat([digestOf(source, bytecode), Buffer.of(runs), bytecode]));

@@ -26,7 +26,7 @@ test('a dry run writes nothing, a second install changes nothing, and the uninst
   assert.equal(installServer(false, server.root), { changes: [], sharedFolder: undefined });
   assert.is(uninstallServer(true, server.root).changes.length, 2);
   assertBlocked(push(), 'scope/no-plan');
-  uninstallServer(false, server.root);
+  assertPassed(server.run(process.execPath, ['hooks/install-gates/bin/gates.js', 'uninstall', '--server']));
   assertPassed(push());
   assert.equal(uninstallServer(false, server.root).changes, []);
 });
