@@ -50,7 +50,7 @@ export async function runInstall(options: Omit<InstallOptions, 'mayAsk'> & Flags
     const state = `is installed${options.dryRun ? '' : ' and its hooks are on'}; no file needs a change`;
     printBlocks([`${marks.pass} ${name} ${state}`], done.isFirst ? nextSteps(repo, done) : []);
   } else if (options.dryRun) {
-    const also = `  It would also ${done.delivery.toSync ? `run ${done.delivery.launcher.fix}, ` : ''}set core.hooksPath to husky's .husky/_, and add the alias git gates.`;
+    const also = `  It would also ${done.delivery.toSync ? `run ${done.delivery.launcher.fix}, ` : ''}see to it that core.hooksPath is husky's .husky/_ and that the alias git gates is set.`;
     printBlocks([`Dry run: ${name} would make these changes`], describeEdits(done.edits, true), [printable(also)]);
   } else {
     const headline = `${marks.pass} ${done.isFirst ? 'Installed' : 'Updated'} ${name}`;
