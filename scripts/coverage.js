@@ -67,7 +67,7 @@ function report(branches) {
 }
 
 const branches = instrumentCopy();
-const { status } = spawnSync('npm', ['test', '--', ...process.argv.slice(2)], { cwd: copy, stdio: 'inherit' });
+const { status } = spawnSync('npm', ['test', '--', '--all', ...process.argv.slice(2)], { cwd: copy, stdio: 'inherit' });
 addCounts(branches);
 report(branches);
 process.exitCode = status ?? 1;

@@ -1,8 +1,10 @@
 // Runs each uvu file in its own process, several at once. Arguments are files or folders.
+// With none it leaves out the long files; --long runs just those, and --all both.
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 
 // These need programs beyond Node, git, bash and ssh-keygen, so they run only by name.
 const SEPARATE_SUITES = /^test[\\/](tools|nodegit)[\\/]/;
@@ -34,9 +36,11 @@ function problemOf(file, { crashed, total, passed, skipped }) {
   return readFileSync(file, 'utf8').trimEnd().endsWith('test.run();') ? undefined : 'does not end with test.run();';
 }
 
-const named = process.argv.slice(2);
-const files =
-  named.length > 0 ? named.flatMap(testFiles) : testFiles('test').filter((file) => !SEPARATE_SUITES.test(file));
+const options = { long: { type: 'boolean', default: false }, all: { type: 'boolean' } };
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+const isWanted = (file) =>
+  !SEPARATE_SUITES.test(file) && (values.all || file.endsWith('.long.test.ts') === values.long);
+const files = positionals.length > 0 ? positionals.flatMap(testFiles) : testFiles('test').filter(isWanted);
 const queue = files.toSorted((a, b) => statSync(b).size - statSync(a).size);
 let passed = 0;
 let failed = 0;
