@@ -29,6 +29,8 @@ for (const name of Object.keys(process.env)) if (!KEPT_VARIABLES.includes(name))
 Object.assign(process.env, {
   PATH: [dirname(process.execPath), ...foldersOnPath].join(delimiter),
   HOME: home,
+  // As root, yarn 1 would share one cache between all runs, whatever HOME says.
+  XDG_CACHE_HOME: join(home, '.cache'),
   TMPDIR: tempFolder('tmp'),
   GIT_CONFIG_NOSYSTEM: '1',
   GIT_CEILING_DIRECTORIES: sandbox,
