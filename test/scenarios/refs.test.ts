@@ -98,7 +98,7 @@ test('a fork that lags is judged against upstream', () => {
   const repo = gatedRepo({ branch: 'main' });
   const upstream = emptyRemote(repo, 'upstream');
   repo.commit({ 'src/tax.ts': 'their change' }, 'Theirs', '--no-verify');
-  repo.git('push', '--no-verify', upstream.root, 'main');
+  upstream.git('fetch', repo.root, 'main:main');
   assertBlocked(repo.push('main'), 'src/tax.ts');
   repo.git('fetch', 'upstream');
   repo.git('switch', '--create', 'work');
