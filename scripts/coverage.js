@@ -37,8 +37,10 @@ function instrumentCopy() {
 
 function addCounts(branches) {
   for (const file of readdirSync(counts)) {
-    // A process that a test kills may leave its file empty.
-    for (const [path, taken] of JSON.parse(readFileSync(join(counts, file), 'utf8') || '[]')) {
+    const text = readFileSync(join(counts, file), 'utf8');
+    // A process that a test kills, or whose disk it fills, leaves its file cut off.
+    if (!text.endsWith('}]]')) continue;
+    for (const [path, taken] of JSON.parse(text)) {
       const { b: sums } = branches.get(path);
       for (const id in taken) sums[id] = sums[id].map((sum, arm) => sum + taken[id][arm]);
     }

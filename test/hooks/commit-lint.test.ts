@@ -34,7 +34,7 @@ test("a failing task keeps a cherry-pick's author and a squash's message", () =>
   repo.git('commit', '-a', '--no-edit');
   assert.match(repo.git('log', '-1', '--format=%B'), 'Their words');
 
-  assertBlocked(repo.tryGit('cherry-pick', 'work'), 'CONFLICT');
+  assertBlocked(repo.tryGit('cherry-pick', 'work'), 'src/tax.ts');
   assertBlocked(repo.tryCommit({ 'src/tax.ts': 'both' }));
   repo.commit({ 'src/tax.ts': 'both mended' });
   assert.is(repo.git('log', '-1', '--format=%an'), 'Other');
@@ -57,7 +57,7 @@ test('a failing task blocks with its output, but not for other files, deletions 
     '--no-verify',
   );
   repo.git('switch', 'work');
-  assertBlocked(repo.tryGit('merge', 'main'), 'CONFLICT');
+  assertBlocked(repo.tryGit('merge', 'main'), 'README.md');
   repo.commit({ 'README.md': 'both' }, 'Merge');
 });
 
