@@ -25,6 +25,15 @@ test('with nothing to test, a person waives the proof', async () => {
   assert.is(repo.json('status').conditions['test-first'], 'waived');
 });
 
+test('there is no proof where only tests changed, or where the policy has no check', async () => {
+  const onlyTests = approved();
+  onlyTests.commit({ 'pay/tax.test.sh': 'true\n' });
+  assert.equal(await said(onlyTests, 'mode/tdd'), ['block: only tests changed, so none can have failed first']);
+  const unchecked = approved({ config: { checks: {} } });
+  unchecked.commit({ ...FIX, ...FIX_TEST });
+  assert.equal(await said(unchecked, 'mode/tdd'), ['block: the policy has no check that could run a test']);
+});
+
 test('a test that passes without the change proves nothing, and one that fails is run once', async () => {
   const counter = runCounter();
   const repo = approved({ config: { checks: { test: { run: `${counter.command}; ${SUITE}` } } } });
