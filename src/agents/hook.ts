@@ -29,11 +29,7 @@ function replyTo(event: string, vendor: string, input: HookInput): Reply | Promi
   return call.ways.length + call.reads.length + call.changes.length > 0 ? gates().onTool(call, vendor, input) : {};
 }
 
-type Gates = typeof import('./agent-gates.entry.ts');
-let loaded: Gates | undefined;
-
 /** All that needs git or the config is a bundle of its own, which most tool calls never load. */
-function gates(): Gates {
-  loaded ??= createRequire(packagePath('dist/hooks/'))('./bundle.cjs').loadBundle('hooks/agent-gates') as Gates;
-  return loaded;
+function gates(): typeof import('./agent-gates.entry.ts') {
+  return createRequire(packagePath('dist/hooks/'))('./bundle.cjs').loadBundle('hooks/agent-gates');
 }

@@ -4,7 +4,7 @@ import type { Config } from '../config/schema.ts';
 import type { Change } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, gitFields } from '../git/run.ts';
-import { GatesError } from '../report/error.ts';
+import { GatesError, ifPossible } from '../report/error.ts';
 import { tell } from '../report/output.ts';
 import { library } from '../shell/library.ts';
 import { inTurn } from './turns.ts';
@@ -66,8 +66,9 @@ function hasOwnConfig(repo: Repo, files: readonly string[]): boolean {
   return [...folders].some((folder) => holdsConfig(join(repo.root, folder)));
 }
 
+/** A staged file's folder may be gone, and a fixture's package.json may be broken on purpose. */
 function holdsConfig(folder: string): boolean {
-  return (attempt(() => readdirSync(folder)) ?? []).some((name) => {
+  return (ifPossible(() => readdirSync(folder)) ?? []).some((name) => {
     if (name === 'package.json') return Boolean(manifestIn(folder)?.['lint-staged']);
     if (/^package\.ya?ml$/.test(name)) return /^lint-staged:/m.test(textOf(join(folder, name)));
     return /^(\.lintstagedrc(\.(json|ya?ml|[cm]?[jt]s))?|lint-staged\.config\.[cm]?[jt]s)$/.test(name);
@@ -114,17 +115,8 @@ async function lintStaged(repo: Repo, options: { config?: Tasks }): Promise<bool
   }
 }
 
-const textOf = (file: string): string => attempt(() => new TextDecoder().decode(readFileSync(file))) ?? '';
+const textOf = (file: string): string => ifPossible(() => new TextDecoder().decode(readFileSync(file))) ?? '';
 
 function manifestIn(folder: string): { scripts?: object; 'lint-staged'?: unknown } | undefined {
-  return attempt(() => JSON.parse(textOf(join(folder, 'package.json'))));
-}
-
-/** A staged file's folder may be gone, and a fixture's package.json may be broken on purpose. */
-function attempt<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
+  return ifPossible(() => JSON.parse(textOf(join(folder, 'package.json'))));
 }

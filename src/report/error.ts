@@ -12,3 +12,12 @@ export class GatesError extends Error {
 export function systemCode(error: unknown): string | undefined {
   return error instanceof Error && 'syscall' in error && 'code' in error ? String(error.code) : undefined;
 }
+
+/** Undefined where the step throws, for work that can be done without. */
+export function ifPossible<Value>(step: () => Value): Value | undefined {
+  try {
+    return step();
+  } catch {
+    return undefined;
+  }
+}

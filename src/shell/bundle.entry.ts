@@ -5,6 +5,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import { Script } from 'node:vm';
+import { ifPossible } from '../report/error.ts';
 import { packagePath } from './package.ts';
 
 const FOLDER = packagePath('.bytecode');
@@ -17,11 +18,19 @@ interface Kept {
   bytecode: Buffer;
 }
 
-/** Runs `dist/NAME.cjs` as `require` would, and gives its exports. The bundle cannot use `import()`. */
+const loaded = new Map<string, unknown>();
+
+/** Runs `dist/NAME.cjs` once, as `require` would, and gives its exports. The bundle cannot use `import()`. */
 export function loadBundle(name: string): unknown {
+  if (!loaded.has(name)) loaded.set(name, runBundle(name));
+  return loaded.get(name);
+}
+
+function runBundle(name: string): unknown {
   const filename = packagePath('dist', `${name}.cjs`);
   const source = readFileSync(filename);
   const keptFile = join(FOLDER, `${basename(name)}-${process.version}-${process.arch}`);
+  // The bytecode only saves time, and the package may be read-only.
   const kept = ifPossible(() => readKept(keptFile, source));
   const code = `(function(module,exports,require,__filename,__dirname){${source}\n})`;
   const script = new Script(code, { filename, cachedData: kept?.bytecode });
@@ -50,13 +59,4 @@ function keep(file: string, source: Buffer, script: Script, runs: number): void 
   writeFileSync(join(FOLDER, '.gitignore'), '*\n');
   const bytecode = script.createCachedData();
   writeFileSync(file, Buffer.concat([digestOf(source, bytecode), Buffer.of(runs), bytecode]));
-}
-
-/** The bytecode only saves time, and the package may be read-only. */
-function ifPossible<Value>(step: () => Value): Value | undefined {
-  try {
-    return step();
-  } catch {
-    return undefined;
-  }
 }
