@@ -4,8 +4,8 @@ import { execFileSync } from 'node:child_process';
 import { parseRawDiff, RAW_DIFF_FLAGS } from '../src/git/diff.ts';
 import { readObjects } from '../src/git/objects.ts';
 import type { Repo } from '../src/git/repo.ts';
+import { languageOf, testRoleOf } from '../src/lib/test-paths.ts';
 import { blobsOf, findDisabledTests } from '../src/test-guard/disabled.ts';
-import { languageOf, testRoleOf } from '../src/test-guard/paths.ts';
 
 const [wanted, ...folders] = process.argv.slice(2);
 

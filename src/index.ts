@@ -3,13 +3,13 @@
 import { resolve } from 'node:path';
 import * as adrs from './adr/list.ts';
 import * as history from './audit/audit.ts';
+import { openPlanFile } from './branch/plan-file.ts';
 import type { AdrListJson } from './findings/json/adr.ts';
 import type { AuditOptions, AuditReport } from './findings/json/audit.ts';
 import type { PlanJson } from './findings/json/plan.ts';
 import type { VerdictJson, VerifyOptions } from './findings/json/verdict.ts';
 import { openRepo } from './git/repo.ts';
 import { planJson } from './plan/plan.ts';
-import { openPlanFile } from './records/plan-file.ts';
 import { verdictJson } from './verdict/format.ts';
 import { verifyCommit } from './verdict/verify.ts';
 

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { shellQuote } from '../src/output/text.ts';
+import { shellQuote } from '../src/lib/text.ts';
 import { installerBin } from './support/install.ts';
 import { projectRoot, run, tempFolder } from './support/sandbox.ts';
 

@@ -23,12 +23,13 @@ const rowsOf = (page) =>
       .map((cell) => cell.trim().replaceAll('`', '')),
   );
 
-function settingsOf(schema, key = '') {
+function settingsOf(schema, key = '', isRequired = false) {
   if (key === 'checks') return settingsOf(schema.additionalProperties, 'checks.NAME');
-  if (!schema.properties || key === 'modes.risk') return [[key, JSON.stringify(schema.default) ?? 'required']];
+  if (!schema.properties || key === 'modes.risk')
+    return [[key, JSON.stringify(schema.default) ?? (isRequired ? 'required' : 'none')]];
   return Object.entries(schema.properties)
     .filter(([name]) => name !== '$schema')
-    .flatMap(([name, child]) => settingsOf(child, key ? `${key}.${name}` : name));
+    .flatMap(([name, child]) => settingsOf(child, key ? `${key}.${name}` : name, schema.required?.includes(name)));
 }
 
 test('the config reference has every key with its default, and a valid example', () => {

@@ -1,7 +1,7 @@
 // Draws the chains of superseded ADRs for `adr tree`, as text or as Mermaid.
 
 import { groupBy } from '../lib/grouping.ts';
-import { printable } from '../output/text.ts';
+import { printable } from '../lib/text.ts';
 import { type Adr, type AdrIndex, hasTakenEffect, type Supersession } from './record-index.ts';
 import { isInForce } from './status.ts';
 

@@ -1,7 +1,7 @@
 // The generated table of records in an ADR folder's README.
 import { posix } from 'node:path';
 import { splitRows } from '../lib/markdown-outline.ts';
-import { printable } from '../output/text.ts';
+import { printable } from '../lib/text.ts';
 import { dirOf } from './names.ts';
 import type { Adr, AdrIndex } from './record-index.ts';
 

@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import type { Finding } from '../findings/finding.ts';
 import { clipBytes } from '../lib/bytes.ts';
 import { groupBy, groupOnDemand } from '../lib/grouping.ts';
-import { shellQuote } from '../output/text.ts';
+import { shellQuote } from '../lib/text.ts';
 import { dateShape, isIsoDate, isYearFirst, readDate, today } from './dates.ts';
 import type { Field } from './fields.ts';
 import { unknownHeaderFields } from './fields.ts';

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import type { Finding } from '../findings/finding.ts';
 import { groupBy } from '../lib/grouping.ts';
-import { shellQuote } from '../output/text.ts';
+import { shellQuote } from '../lib/text.ts';
 import { hasMarker, isSameTable, renderTable, splitAtTable } from './index-table.ts';
 import { asFinding, fieldProblems, type Problem, relationProblems, unknownLabelProblems } from './lint-rules.ts';
 import { dirOf, isIndexPath, slugOf } from './names.ts';

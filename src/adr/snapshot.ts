@@ -1,9 +1,10 @@
 // Loads the ADR folders from the working tree, the staging area or a commit.
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
-import { isPlainFile, listTree, listWorkingFiles, readObjects, type TreeEntry } from '../git/objects.ts';
+import { listTree, listWorkingFiles, readObjects, type TreeEntry } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { gitFields } from '../git/run.ts';
 import { GatesError, systemCode } from '../lib/error.ts';
+import { isPlainFile } from '../lib/file-modes.ts';
 import { isIndexPath, mayBeRecord, recordPaths, unicodeFormsOf } from './names.ts';
 import { type AdrRecord, MAX_ADR_BYTES, recordIn, Source } from './record.ts';
 import { type AdrIndex, buildIndex } from './record-index.ts';

@@ -3,7 +3,7 @@ import type { Repo } from '../git/repo.ts';
 import { gitFields, tryGit } from '../git/run.ts';
 import { clipBytes, fits } from '../lib/bytes.ts';
 import { groupBy } from '../lib/grouping.ts';
-import { count, printable } from '../output/text.ts';
+import { count, printable } from '../lib/text.ts';
 import { unicodeFormsOf } from './names.ts';
 import { type Adr, type AdrIndex, successorsInForce } from './record-index.ts';
 import { isInForce, STATUSES, type Status } from './status.ts';

@@ -3,14 +3,14 @@ import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { recordApproval } from '../approval/decision.ts';
 import { proposalToApprove, replacedByDefault, withFrozenFiles } from '../approval/proposal.ts';
+import { openPlanFile, type PlanFile } from '../branch/plan-file.ts';
 import { headState } from '../branch/state.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Repo } from '../git/repo.ts';
 import { withWorkingTree } from '../git/snapshot.ts';
 import { GatesError } from '../lib/error.ts';
 import { writeAtomic } from '../lib/files.ts';
-import { count, printable } from '../output/text.ts';
-import { openPlanFile, type PlanFile } from '../records/plan-file.ts';
+import { count, printable } from '../lib/text.ts';
 import type { HookInput, Reply } from '../vendors/vendor.ts';
 import type { Session } from './session.ts';
 

@@ -6,7 +6,7 @@ import { readWorkingIndex } from '../adr/snapshot.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Repo } from '../git/repo.ts';
 import { library } from '../lib/library.ts';
-import { printable, shellQuote } from '../output/text.ts';
+import { printable, shellQuote } from '../lib/text.ts';
 import type { HookInput, Reply } from '../vendors/vendor.ts';
 
 const LARGE_BYTES = 16 * 1024;

@@ -4,8 +4,8 @@ import { issueToken, promptedAnswer } from '../approval/token.ts';
 import { formatItems, formatPlans, headline } from '../approval/view.ts';
 import { type Waiting, waitingDigest, withWaiting } from '../approval/waiting.ts';
 import type { Repo } from '../git/repo.ts';
+import { count } from '../lib/text.ts';
 import { widthOf } from '../lib/width.ts';
-import { count } from '../output/text.ts';
 import { deny, type HookInput, type Reply } from '../vendors/vendor.ts';
 
 // Claude Code shows only this much of a hook's reason in 80 columns, but all of the command. What a person cannot see

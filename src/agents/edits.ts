@@ -1,17 +1,18 @@
 // Judges an edit against the approved plan as the agent makes it, by the same rule as the push.
+
+import { mayNeedNoEntry } from '../allow/allow.ts';
 import { type BranchState, headState } from '../branch/state.ts';
 import { isRecordPath } from '../config/paths.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
-import { mayNeedNoEntry } from '../gates/allow/allow.ts';
 import { allows, Grants } from '../gates/grants.ts';
 import { judgeScope } from '../gates/scope.ts';
 import type { Change } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { runGit } from '../git/run.ts';
-import { isPlanOptional } from '../modes/assess.ts';
-import { printable } from '../output/text.ts';
+import { printable } from '../lib/text.ts';
+import { isPlanOptional } from '../modes/index.ts';
 import { declinesFiles, rejectedPlans, rejectionText, withDeclines } from '../records/task.ts';
 import { deny, type HookInput, type Reply } from '../vendors/vendor.ts';
 import type { Session } from './session.ts';

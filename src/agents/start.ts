@@ -7,7 +7,7 @@ import { Grants } from '../gates/grants.ts';
 import type { Repo } from '../git/repo.ts';
 import { clipBytes, fits } from '../lib/bytes.ts';
 import { GatesError } from '../lib/error.ts';
-import { count, printable } from '../output/text.ts';
+import { count, printable } from '../lib/text.ts';
 import type { PlanRecord } from '../records/record.ts';
 import { declinedPaths, rejectedPlans, taskTitles } from '../records/task.ts';
 import type { HookInput, Reply } from '../vendors/vendor.ts';

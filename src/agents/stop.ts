@@ -1,7 +1,7 @@
 // The stop hook: runs the checks when an agent wants to stop, and sends it back to fix what it broke.
 import { realBase } from '../branch/range.ts';
 import type { BranchState } from '../branch/state.ts';
-import { resultFindings } from '../checks/report.ts';
+import { resultFindings } from '../checks/format.ts';
 import { type CheckRequest, checkAffected, checkTree } from '../checks/run.ts';
 import { openStore } from '../checks/store.ts';
 import { isRecordPath } from '../config/paths.ts';
@@ -10,8 +10,8 @@ import { diffTrees } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
 import { withWorkingTree } from '../git/snapshot.ts';
 import { sha256 } from '../lib/hash.ts';
+import { count } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
-import { count } from '../output/text.ts';
 import { judgeReplay } from '../test-guard/replay.ts';
 import type { HookInput, Reply } from '../vendors/vendor.ts';
 import { isOutsidePlan } from '../verdict/fix-hints.ts';

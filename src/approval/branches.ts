@@ -11,7 +11,7 @@ import { git, gitFields, runGit, tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
 import { MEGABYTE, readText } from '../lib/files.ts';
 import { nativePath } from '../lib/platform.ts';
-import { shellQuote } from '../output/text.ts';
+import { shellQuote } from '../lib/text.ts';
 import { commitNewFiles, type FileCommit, writeFileCommit } from '../records/commit.ts';
 import type { ApprovalRecord } from '../records/record.ts';
 import { EVIDENCE_KEY, evidenceState, parseEvidence, planTrailer } from '../records/trailers.ts';

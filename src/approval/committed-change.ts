@@ -1,5 +1,6 @@
 // Finds the committed change that a review or a handoff is about, and commits a record that is tied to it.
 import { type BranchState, headState } from '../branch/state.ts';
+import { idKeepsJapanese } from '../branch/target-version.ts';
 import { openRepo, type Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
@@ -7,7 +8,6 @@ import { marks, printError } from '../output/terminal.ts';
 import { contentDigest } from '../records/content.ts';
 import { formatRecord, seal } from '../records/envelope.ts';
 import { authorOf } from '../records/person.ts';
-import { idKeepsJapanese } from '../records/target-version.ts';
 import { commitRecord } from './decision.ts';
 
 /** The committed change that a review or a handoff is about. */

@@ -1,6 +1,7 @@
 // Asks a person to confirm a decision, and says how they gave it.
-import { confirm, hasTerminal } from '../lib/ask.ts';
+
 import { GatesError } from '../lib/error.ts';
+import { confirm, hasTerminal } from '../output/ask.ts';
 import { agentVariable } from '../records/person.ts';
 import type { ApprovalRecord } from '../records/record.ts';
 

@@ -2,10 +2,11 @@
 
 import { realBase } from '../branch/range.ts';
 import type { BranchState } from '../branch/state.ts';
+import { idKeepsJapanese } from '../branch/target-version.ts';
+import { configForChecks } from '../checks/local-checks.ts';
 import { storedTrailers } from '../checks/store.ts';
 import { SIGNERS_PATH } from '../config/paths.ts';
 import { readWorkingConfig } from '../config/read.ts';
-import { configForChecks } from '../gates/local-checks.ts';
 import type { Repo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
 import { commitNewFiles, type FileCommit } from '../records/commit.ts';
@@ -20,7 +21,6 @@ import {
   type Waiver,
 } from '../records/record.ts';
 import { signatureOf, signerOf } from '../records/signature.ts';
-import { idKeepsJapanese } from '../records/target-version.ts';
 import { declinesFiles } from '../records/task.ts';
 import { planTrailer } from '../records/trailers.ts';
 import type { Proposal } from './proposal.ts';

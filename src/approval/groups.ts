@@ -2,9 +2,9 @@
 import { basename } from 'node:path/posix';
 import { LOCK_FILES, MANIFESTS } from '../config/paths.ts';
 import type { FindingCode } from '../findings/finding.ts';
-import { SUBMODULE_MODE } from '../git/checkout.ts';
 import type { Change } from '../git/diff.ts';
-import { isTestContent } from '../test-guard/paths.ts';
+import { SUBMODULE_MODE } from '../lib/file-modes.ts';
+import { isTestContent } from '../lib/test-paths.ts';
 import { isVendorPath } from '../vendors/index.ts';
 
 export const GROUP_TITLES = {

@@ -3,9 +3,9 @@
 import type { Key } from 'node:readline';
 import { GatesError } from '../lib/error.ts';
 import { library } from '../lib/library.ts';
+import { count, printable } from '../lib/text.ts';
 import { widthOf } from '../lib/width.ts';
 import { colour } from '../output/terminal.ts';
-import { count, printable } from '../output/text.ts';
 import { type Answer, acceptAll } from './answer.ts';
 import { GROUP_TITLES, type Group } from './groups.ts';
 import {

@@ -1,14 +1,14 @@
 // Works out which plan file a command means.
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
+import { openPlanFile, type PlanFile, planFilesIn, undecidedPlans } from '../branch/plan-file.ts';
 import { defaultConfig, readWorkingConfig } from '../config/read.ts';
 import { type Repo, repoPath, resolveCommit, typedPath } from '../git/repo.ts';
 import { tryGit } from '../git/run.ts';
-import { choose, hasTerminal } from '../lib/ask.ts';
 import { GatesError } from '../lib/error.ts';
 import { nativePath } from '../lib/platform.ts';
-import { printable, shellQuote } from '../output/text.ts';
-import { openPlanFile, type PlanFile, planFilesIn, undecidedPlans } from '../records/plan-file.ts';
+import { printable, shellQuote } from '../lib/text.ts';
+import { choose, hasTerminal } from '../output/ask.ts';
 import { recordsAt } from '../records/stored.ts';
 
 export function plansFolder(repo: Repo): string {

@@ -1,13 +1,13 @@
 // Formats a plan's file list for the person who reviews it.
 
+import type { PlanFile } from '../branch/plan-file.ts';
 import { foldersAbove, isExact, PathIndex } from '../config/path-index.ts';
 import { isProtected } from '../gates/protected.ts';
 import { GatesError } from '../lib/error.ts';
 import { readTemplate } from '../lib/package.ts';
+import { count, printable, shellQuote } from '../lib/text.ts';
 import { colour, marks } from '../output/terminal.ts';
-import { count, printable, shellQuote } from '../output/text.ts';
 import type { PlanEntry } from '../plan/plan.ts';
-import type { PlanFile } from '../records/plan-file.ts';
 import type { Entry, PlanRecord } from '../records/record.ts';
 import type { Proposal } from './proposal.ts';
 

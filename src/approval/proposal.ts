@@ -1,5 +1,6 @@
 // Builds what a person is asked to approve: from a plan file, from the diff, or from an earlier approval.
 import { changesOnMerge } from '../branch/merge.ts';
+import type { PlanFile } from '../branch/plan-file.ts';
 import type { BranchState } from '../branch/state.ts';
 import { isPattern } from '../config/glob.ts';
 import { isExact } from '../config/path-index.ts';
@@ -10,12 +11,9 @@ import { type Change, diffTrees } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
-import { refuseUnknownMode } from '../modes/assess.ts';
-import { namedDesign, recordedDetails } from '../modes/design.ts';
-import { modesMatter } from '../modes/needs.ts';
+import { modesMatter, namedDesign, recordedDetails, refuseUnknownMode } from '../modes/index.ts';
 import type { PlanEntry } from '../plan/plan.ts';
 import { authorOf } from '../records/person.ts';
-import type { PlanFile } from '../records/plan-file.ts';
 import { type Entry, isApproval, type PlanRecord, recordPath, unreplaced } from '../records/record.ts';
 import { recordNamed, recordsAt } from '../records/stored.ts';
 import { firstApprovalOf } from '../records/task.ts';

@@ -1,6 +1,7 @@
 // Finds the plans of a branch that wait for a person: new ones, and those whose content changed since their approval.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { isPlanName, openPlanFile, type PlanFile, planFilesIn } from '../branch/plan-file.ts';
 import type { BranchState } from '../branch/state.ts';
 import { APPROVALS_FOLDER } from '../config/paths.ts';
 import { listTree, readObjects } from '../git/objects.ts';
@@ -8,12 +9,10 @@ import { type Repo, repoPath } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { decodeText } from '../lib/files.ts';
 import { sha256 } from '../lib/hash.ts';
-import { refuseUnknownMode } from '../modes/assess.ts';
-import { modesMatter } from '../modes/needs.ts';
+import { modesMatter, refuseUnknownMode } from '../modes/index.ts';
 import { MAX_PLAN_BYTES } from '../plan/plan.ts';
 import { readPlan } from '../plan/read.ts';
 import { parseRecords } from '../records/kinds.ts';
-import { isPlanName, openPlanFile, type PlanFile, planFilesIn } from '../records/plan-file.ts';
 import { type Entry, isApproval, isPlanRecord, type PlanRecord, recordPath } from '../records/record.ts';
 import { recordsAt } from '../records/stored.ts';
 import type { Branch } from './branches.ts';

@@ -1,4 +1,6 @@
 // Collects everything that waits for a person on one branch: plans, changes outside them, and findings of the test guard.
+
+import type { PlanFile } from '../branch/plan-file.ts';
 import type { LocalOptions } from '../branch/range.ts';
 import { type BranchState, branchStateOf } from '../branch/state.ts';
 import type { Finding } from '../findings/finding.ts';
@@ -12,9 +14,8 @@ import { withWorkingTree } from '../git/snapshot.ts';
 import { clipBytes } from '../lib/bytes.ts';
 import { groupBy, memoize } from '../lib/grouping.ts';
 import { sha256 } from '../lib/hash.ts';
-import { modesMatter } from '../modes/needs.ts';
-import { count } from '../output/text.ts';
-import type { PlanFile } from '../records/plan-file.ts';
+import { count } from '../lib/text.ts';
+import { modesMatter } from '../modes/index.ts';
 import type { Entry, PlanRecord } from '../records/record.ts';
 import { declinedPaths } from '../records/task.ts';
 import { judge } from '../verdict/verdict.ts';

@@ -4,7 +4,7 @@ import { blocks, type Finding } from '../findings/finding.ts';
 import type { AuditedCommit, AuditOptions, AuditReport, CommitStatus } from '../findings/json/audit.ts';
 import { belongsToGate } from '../gates/waivers.ts';
 import { installerCommand } from '../lib/package.ts';
-import { count, shortId } from '../output/text.ts';
+import { count, shortId } from '../lib/text.ts';
 import { dateAndAuthorFilter, filterByPath, filterFlags, stateFilter } from './filters.ts';
 import { type CommitNode, readGraph } from './graph.ts';
 import { groupCommits } from './groups.ts';

@@ -3,7 +3,7 @@ import { relative, resolve, sep } from 'node:path';
 import { compileGlob, isPattern } from '../config/glob.ts';
 import type { AuditedCommit, AuditFilters } from '../findings/json/audit.ts';
 import { GatesError } from '../lib/error.ts';
-import { shellQuote } from '../output/text.ts';
+import { shellQuote } from '../lib/text.ts';
 import { changedPaths } from './changes.ts';
 import type { CommitNode } from './graph.ts';
 import type { History } from './history/history.ts';

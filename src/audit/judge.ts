@@ -1,14 +1,16 @@
 // Applies the rules of gates/ to each group of commits, and puts each finding on the commits that touched its file.
-import { listPaths } from '../checks/result.ts';
+
 import { isRecordPath } from '../config/paths.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
-import { type ChangeFacts, judgeChange, objectsToRead } from '../gates/change.ts';
+import type { ChangeFacts } from '../gates/facts.ts';
 import { isUnplanned } from '../gates/scope.ts';
 import type { Change } from '../git/diff.ts';
+import { listSome } from '../lib/text.ts';
 import { type ApprovalRecord, isApproval, type PlanRecord, recordPath, unreplaced } from '../records/record.ts';
 import { classifyRecordChanges, tamperedRecord } from '../records/rules.ts';
 import { isAboutTests } from '../test-guard/acceptance.ts';
+import { judgeChange, objectsToRead } from '../verdict/change.ts';
 import { changedPaths, type MergeChanges, mergeChanges, netChanges } from './changes.ts';
 import { addFindings, addsRecord, type CommitNode, NONE } from './graph.ts';
 import { type CommitGroup, mergeOf } from './groups.ts';
@@ -209,5 +211,5 @@ export function mergeNoPlanFindings(findings: readonly Finding[]): Finding[] {
   const others = findings.filter(({ code }) => code !== NO_PLAN.code);
   return planless.length === 0
     ? others
-    : [{ ...NO_PLAN, message: `no approved plan for ${listPaths(planless)}` }, ...others];
+    : [{ ...NO_PLAN, message: `no approved plan for ${listSome(planless)}` }, ...others];
 }

@@ -1,13 +1,13 @@
 // `audit --rerun`: runs the checks of past commits again, and compares the results with their trailers.
 import { readsBase } from '../checks/base.ts';
-import { resultFindings } from '../checks/report.ts';
+import { resultFindings } from '../checks/format.ts';
 import { type CheckResult, isProven } from '../checks/result.ts';
 import { checkTree } from '../checks/run.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
 import type { AuditedCommit } from '../findings/json/audit.ts';
 import { isBareRepo, openRepo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
-import { shellQuote, shortId } from '../output/text.ts';
+import { shellQuote, shortId } from '../lib/text.ts';
 import type { CommitNode } from './graph.ts';
 
 /** Runs the checks of each commit's own config on its own tree, in a copy, and updates the commit's entry. */

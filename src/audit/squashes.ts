@@ -2,7 +2,7 @@
 // The link is the approval record, which both the squash and a commit of the branch add.
 import type { Finding } from '../findings/finding.ts';
 import type { AuditedCommit } from '../findings/json/audit.ts';
-import { count, shellQuote } from '../output/text.ts';
+import { count, shellQuote } from '../lib/text.ts';
 import { type CommitNode, isMerge, readGraph } from './graph.ts';
 import type { History } from './history/history.ts';
 import { EvidenceByTree, lastTested, type Outcomes } from './outcomes.ts';

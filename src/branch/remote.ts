@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gitConfig, type Repo, resolveCommit } from '../git/repo.ts';
 import { git, runGit, tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
-import { shellQuote } from '../output/text.ts';
+import { shellQuote } from '../lib/text.ts';
 
 export interface Branches {
   commits: Map<string, string>;

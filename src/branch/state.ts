@@ -7,7 +7,7 @@ import type { Finding } from '../findings/finding.ts';
 import { type Change, diffTrees } from '../git/diff.ts';
 import { emptyTree, listTree } from '../git/objects.ts';
 import { currentBranch, type Repo, resolveCommit } from '../git/repo.ts';
-import { shellQuote } from '../output/text.ts';
+import { shellQuote } from '../lib/text.ts';
 import type { RecordFile } from '../records/kinds.ts';
 import { classifyRecordChanges, judgeRecords, type RecordsInForce, tamperedRecord } from '../records/rules.ts';
 import { signerOf } from '../records/signature.ts';

@@ -7,8 +7,8 @@ import type { Repo } from '../git/repo.ts';
 import { makeStateFolder } from '../git/scratch.ts';
 import { MEGABYTE } from '../lib/files.ts';
 import { isAbandoned, processTag } from '../lib/process.ts';
+import { printable } from '../lib/text.ts';
 import { printError } from '../output/terminal.ts';
-import { printable } from '../output/text.ts';
 
 const FOLLOW_MS = 100;
 const KEPT_LOGS = 40;

@@ -1,5 +1,6 @@
 // What running a check gives: a pass, a failure, or no result and the reason why.
 import { CONFIG_PATH } from '../config/paths.ts';
+import { listSome } from '../lib/text.ts';
 import type { Run } from '../records/trailers.ts';
 
 /** Why a check has no result, and what to do about it. */
@@ -55,20 +56,13 @@ export function noResult(
   return { state: 'unproven', name, command, reason, log, tail, missingFiles };
 }
 
-const SHOWN_PATHS = 8;
-
-export function listPaths(paths: readonly string[]): string {
-  const more = paths.length - SHOWN_PATHS;
-  return paths.slice(0, SHOWN_PATHS).join(', ') + (more > 0 ? ` and ${more} more` : '');
-}
-
 const aboutCopy = (why: string, fix: string): NoResultReason => ({ kind: 'copy', why, fix });
 
 /** Every reason for having no result. */
 export const reasons = {
   filesChanged: (paths: readonly string[], inCopy: boolean): NoResultReason => ({
     kind: 'changed',
-    why: `tracked files changed while it ran: ${listPaths(paths)}`,
+    why: `tracked files changed while it ran: ${listSome(paths)}`,
     fix: inCopy
       ? 'Neither a check nor isolate.setup may rewrite tracked files. Commit what it writes, then run: git gates check'
       : 'Commit or undo those changes, leave the files alone while the check runs, then run: git gates check',
@@ -100,13 +94,13 @@ export const reasons = {
 
   otherDependencies: (paths: readonly string[]) =>
     aboutCopy(
-      `the installed dependencies are those of the working tree, where ${listPaths(paths)} differs`,
+      `the installed dependencies are those of the working tree, where ${listSome(paths)} differs`,
       `Bring the working tree to that commit (git status shows what differs) and install its dependencies,\nor set isolate.setup in ${CONFIG_PATH} to the command that installs them. Then run: git gates stamp`,
     ),
 
   inheritedDependencies: (checkout: string, paths: readonly string[]) =>
     aboutCopy(
-      `the installed dependencies are those of ${checkout}, where ${listPaths(paths)} differs`,
+      `the installed dependencies are those of ${checkout}, where ${listSome(paths)} differs`,
       'Install the dependencies in this worktree, in a folder of its own. Then run: git gates stamp',
     ),
 
@@ -118,13 +112,13 @@ export const reasons = {
 
   staleBuild: (folders: readonly string[]) =>
     aboutCopy(
-      `it passed with the working tree's ${listPaths(folders)}, which may have been built from other code`,
+      `it passed with the working tree's ${listSome(folders)}, which may have been built from other code`,
       `In ${CONFIG_PATH}, take that out of isolate.copy and set isolate.setup to the command that builds it.\nCommit, then run: git gates stamp`,
     ),
 
   needsIgnoredFiles: (paths: readonly string[]) =>
     aboutCopy(
-      `it fails in a copy, but passes there with these ignored files: ${listPaths(paths)}`,
+      `it fails in a copy, but passes there with these ignored files: ${listSome(paths)}`,
       `In ${CONFIG_PATH}, set isolate.setup to the command that builds them. Name a file that is not built, such as\n.env, in isolate.copy. To find the settings: git gates doctor --copy`,
     ),
 

@@ -7,7 +7,7 @@ import type { Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
 import { withWorkingTree } from '../git/snapshot.ts';
-import { shortId } from '../output/text.ts';
+import { shortId } from '../lib/text.ts';
 import { EVIDENCE_KEY } from '../records/trailers.ts';
 import { baseFor, rangeOf } from './base.ts';
 import { type Batch, type NamedCheck, namedChecks, type RunOptions, runChecks } from './execute.ts';

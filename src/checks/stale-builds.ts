@@ -4,7 +4,7 @@ import { join, posix } from 'node:path';
 import { isRecordPath } from '../config/paths.ts';
 import type { Repo } from '../git/repo.ts';
 import { type Differences, listIgnored } from '../git/worktree.ts';
-import { isTestContent } from '../test-guard/paths.ts';
+import { isTestContent } from '../lib/test-paths.ts';
 import { entriesOf, isBuild } from './isolation/installs.ts';
 import { looksLikeNote } from './stray-files.ts';
 

@@ -5,7 +5,6 @@ import { compileGlobs } from '../config/glob.ts';
 import { isRecordPath } from '../config/paths.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
-import { configForChecks } from '../gates/local-checks.ts';
 import { type Commit, readCommit, trailerValues, wouldLoseSignature, writeCommit } from '../git/commit.ts';
 import { acceptedMessage } from '../git/commit-message.ts';
 import { diffTrees } from '../git/diff.ts';
@@ -13,7 +12,7 @@ import { currentBranch, type Repo, resolveCommit } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
 import { GatesError, unlessGatesError } from '../lib/error.ts';
 import { runProgram } from '../lib/program.ts';
-import { shellQuote, shortId } from '../output/text.ts';
+import { shellQuote, shortId } from '../lib/text.ts';
 import {
   EARLIER_EVIDENCE_KEY,
   EVIDENCE_KEY,
@@ -25,6 +24,7 @@ import {
   recordsRun,
   replaceTrailers,
 } from '../records/trailers.ts';
+import { configForChecks } from './local-checks.ts';
 import { isProven } from './result.ts';
 import { type CheckOutcome, checkAffected } from './run.ts';
 

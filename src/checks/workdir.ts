@@ -8,6 +8,7 @@ import type { Place } from '../git/run.ts';
 import { compareWorkingTree } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
 import { supervise } from '../lib/supervise.ts';
+import { listSome } from '../lib/text.ts';
 import { startProgress } from '../output/progress.ts';
 import { Checkouts } from './isolation/checkouts.ts';
 import { type CopyRequest, makeCopy, planCopy } from './isolation/copy.ts';
@@ -15,7 +16,7 @@ import { changedFromInherited, findInstalls } from './isolation/installs.ts';
 import { withSlot } from './isolation/pool.ts';
 import { variablesFor } from './isolation/variables.ts';
 import { newLog } from './logs.ts';
-import { listPaths, type MissingFiles, type NoResultReason, reasons } from './result.ts';
+import { type MissingFiles, type NoResultReason, reasons } from './result.ts';
 import { findStaleBuilds, isBuildCommand, lastWrite } from './stale-builds.ts';
 import { areStrayFiles } from './stray-files.ts';
 
@@ -87,17 +88,17 @@ function whyCopyIsNeeded(repo: Repo, request: CopyRequest, checks: readonly Chec
   const absent = withoutRecords(differences.absent);
   const { inheritedFrom, reachesOtherCheckout } = installs;
   const commands = checks.map(({ run }) => run);
-  if (changed.length > 0) return `the working tree differs in ${listPaths(changed)}`;
+  if (changed.length > 0) return `the working tree differs in ${listSome(changed)}`;
   if (absent.length > 0 && checks.some(({ paths }) => absent.some(matchPaths(paths)))) return 'the checkout is sparse';
   if (reachesOtherCheckout) return 'installed packages or a build folder lead to another checkout';
   if (inheritedFrom && changedFromInherited(repo, tree, inheritedFrom, differences).length > 0)
     return `the packages installed in ${inheritedFrom} are not this tree's`;
   if (untracked.length > 0 && !areStrayFiles(repo, untracked, commands))
-    return `a check may need one of the untracked files ${listPaths(untracked)}`;
+    return `a check may need one of the untracked files ${listSome(untracked)}`;
   // A setup that builds shows that the checks need a build which they do not make themselves.
   const needsBuild = isBuildCommand(isolate.setup ?? '') && !commands.some(isBuildCommand);
   const stale = needsBuild ? findStaleBuilds(repo, differences) : [];
-  return stale.length > 0 ? `the build in ${listPaths(stale)} is older than its sources` : undefined;
+  return stale.length > 0 ? `the build in ${listSome(stale)} is older than its sources` : undefined;
 }
 
 async function withCopy<Result>(

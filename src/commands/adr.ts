@@ -38,9 +38,9 @@ import { openRepo, type Repo, repoPath, resolveCommit, typedPath } from '../git/
 import { restoreCommandIn } from '../git/restore.ts';
 import { tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
+import { count, printable, printableLines, shellQuote } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
 import { colour, marks, print, printJson } from '../output/terminal.ts';
-import { count, printable, printableLines, shellQuote } from '../output/text.ts';
 import { type Command, command, commandGroup, jsonOption } from './command.ts';
 
 const record = { type: 'string', demandOption: true, describe: 'A record: 12, ADR-0012 or a path' } as const;

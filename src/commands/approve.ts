@@ -11,12 +11,11 @@ import { type Item, needsPicking, plansAmong, type Waiting, withWaiting } from '
 import { compileGlobs } from '../config/glob.ts';
 import type { WaitingBranchJson, WaitingJson } from '../findings/json/approve.ts';
 import { gitConfig, openRepo, type Repo, repoPath, typedPath } from '../git/repo.ts';
-import { ask, hasTerminal } from '../lib/ask.ts';
 import { GatesError } from '../lib/error.ts';
-import { formatExpectedMode } from '../modes/format.ts';
-import { modesMatter } from '../modes/needs.ts';
+import { printable, shellQuote } from '../lib/text.ts';
+import { formatExpectedMode, modesMatter } from '../modes/index.ts';
+import { ask, hasTerminal } from '../output/ask.ts';
 import { colour, marks, print, printError, printJson } from '../output/terminal.ts';
-import { printable, shellQuote } from '../output/text.ts';
 import { refuseMidOperation } from '../records/commit.ts';
 import { agentVariable, requirePerson } from '../records/person.ts';
 import type { ApprovalRecord } from '../records/record.ts';

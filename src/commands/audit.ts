@@ -8,9 +8,9 @@ import { COMMIT_STATUSES } from '../audit/status.ts';
 import { blocks, type FindingCode } from '../findings/finding.ts';
 import type { AuditedCommit, AuditOptions, AuditReport } from '../findings/json/audit.ts';
 import { typedPath } from '../git/repo.ts';
+import { count, printable, printableLines, shellQuote, shortId } from '../lib/text.ts';
 import { withProgress } from '../output/progress.ts';
 import { marks, printError } from '../output/terminal.ts';
-import { count, printable, printableLines, shellQuote, shortId } from '../output/text.ts';
 import { type Command, command, jsonOption } from './command.ts';
 
 const FORMATS = ['text', 'json', 'markdown', 'html'] as const;

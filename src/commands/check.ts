@@ -1,5 +1,6 @@
 // `git gates check`: runs the checks on the working tree.
-import { passLine, resultFindings, skipLine } from '../checks/report.ts';
+import { passLine, resultFindings, skipLine } from '../checks/format.ts';
+import { configForChecks } from '../checks/local-checks.ts';
 import type { CheckResult } from '../checks/result.ts';
 import { checkWorkingTree } from '../checks/run.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
@@ -7,12 +8,11 @@ import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import { decide, exitCodeOf } from '../findings/finding.ts';
 import type { CheckJson } from '../findings/json/check.ts';
-import { configForChecks } from '../gates/local-checks.ts';
 import { openRepo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
+import { count } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
 import { marks, print, printJson } from '../output/terminal.ts';
-import { count } from '../output/text.ts';
 import { type Command, command, jsonOption } from './command.ts';
 
 export const checkCommand: Command = command({

@@ -3,7 +3,7 @@ import { headState } from '../branch/state.ts';
 import type { ContextJson } from '../findings/json/modes.ts';
 import { openRepo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
-import { contextOf, formatContext } from '../modes/context.ts';
+import { contextOf, formatContext } from '../modes/index.ts';
 import { print, printJson } from '../output/terminal.ts';
 import { taskTitles } from '../records/task.ts';
 import { configInForce } from '../verdict/config.ts';

@@ -9,9 +9,9 @@ import { type DrillResult, drill } from '../install/doctor/drill.ts';
 import { proveCopy } from '../install/doctor/prove-copy.ts';
 import { cdToTop } from '../install/format.ts';
 import { readLauncher } from '../install/wiring/launcher.ts';
+import { count } from '../lib/text.ts';
 import { bySeverity, formatFindings } from '../output/findings.ts';
 import { marks, print, printJson } from '../output/terminal.ts';
-import { count } from '../output/text.ts';
 import { type Command, command, jsonOption } from './command.ts';
 
 export const doctorCommand: Command = command({

@@ -9,22 +9,26 @@ import { typedPath } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
 import { readText, writeAtomic } from '../lib/files.ts';
 import { localeLanguage } from '../lib/locale.ts';
-import { modeOfChanges } from '../modes/assess.ts';
-import { designOf } from '../modes/design.ts';
+import { printable, shellQuote } from '../lib/text.ts';
 import {
   blankHandoff,
+  designOf,
   formatDraft,
+  formatHandoff,
+  handoffFacts,
+  hasNeed,
+  modeOfChanges,
+  proofLedger,
+  proveTestFirst,
   readHandoff,
+  runLedger,
   type Sections,
+  storedLedger,
   unansweredCriteria,
   unwrittenSections,
-} from '../modes/handoff.ts';
-import { formatHandoff, handoffFacts, proofLedger, runLedger, storedLedger } from '../modes/handoff-report.ts';
-import { hasNeed } from '../modes/needs.ts';
-import { proveTestFirst } from '../modes/test-first.ts';
+} from '../modes/index.ts';
 import { formatFindings } from '../output/findings.ts';
 import { marks, print, printJson } from '../output/terminal.ts';
-import { printable, shellQuote } from '../output/text.ts';
 import { MAX_RECORD_BYTES } from '../records/envelope.ts';
 import type { Handoff } from '../records/kinds.ts';
 import { parseApprovalRecord } from '../records/record.ts';

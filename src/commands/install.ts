@@ -13,12 +13,12 @@ import { installServer } from '../install/server.ts';
 import { ALIAS } from '../install/wiring/arm.ts';
 import { otherHooks } from '../install/wiring/other-hooks.ts';
 import { SHIMS_FOLDER } from '../install/wiring/paths.ts';
-import { hasTerminal } from '../lib/ask.ts';
 import { GatesError, unlessGatesError } from '../lib/error.ts';
 import { packageVersion } from '../lib/package.ts';
+import { printable } from '../lib/text.ts';
+import { hasTerminal } from '../output/ask.ts';
 import { formatFindings } from '../output/findings.ts';
 import { marks, print, printError } from '../output/terminal.ts';
-import { printable } from '../output/text.ts';
 import { AGENTS } from '../vendors/index.ts';
 import { type Command, command, dryRunOption, langOption, openClone, serverOption, yesOption } from './command.ts';
 

@@ -7,11 +7,22 @@ import { requireWorkingConfig } from '../config/read.ts';
 import type { ModeJson } from '../findings/json/modes.ts';
 import { currentBranch, openRepo, type Repo, resolveCommit } from '../git/repo.ts';
 import { withWorkingTree } from '../git/snapshot.ts';
-import { expectedMode, modeOfChanges, modeSoFar, refuseUnknownMode, whyMode } from '../modes/assess.ts';
-import { designOf, headingsOf, missingItems } from '../modes/design.ts';
-import { formatNeeds, gatesOf, missingDesignFile, modeLine } from '../modes/format.ts';
-import { intentOf } from '../modes/intent.ts';
-import { skillsOf } from '../modes/needs.ts';
+import {
+  designOf,
+  expectedMode,
+  formatNeeds,
+  gatesOf,
+  headingsOf,
+  intentOf,
+  missingDesignFile,
+  missingItems,
+  modeLine,
+  modeOfChanges,
+  modeSoFar,
+  refuseUnknownMode,
+  skillsOf,
+  whyMode,
+} from '../modes/index.ts';
 import { marks, print, printJson } from '../output/terminal.ts';
 import { type Command, command, jsonOption } from './command.ts';
 

@@ -2,14 +2,12 @@
 import { committedChange, recordForChange } from '../approval/committed-change.ts';
 import { REVIEWS_FOLDER } from '../config/paths.ts';
 import type { ReviewPromptJson } from '../findings/json/modes.ts';
-import { judgeReviews } from '../gates/modes.ts';
 import { typedPath } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
-import { modeOfChanges } from '../modes/assess.ts';
-import { readFindingsFile, reviewPrompt } from '../modes/review.ts';
+import { count, printable } from '../lib/text.ts';
+import { judgeReviews, modeOfChanges, readFindingsFile, reviewPrompt } from '../modes/index.ts';
 import { formatFindings } from '../output/findings.ts';
 import { marks, print, printJson } from '../output/terminal.ts';
-import { count, printable } from '../output/text.ts';
 import { type Command, command, commandGroup, jsonOption, requireText } from './command.ts';
 
 const printPrompt = command({

@@ -1,11 +1,11 @@
 // `git gates stamp`: runs the checks on commits, and writes the results into their trailers.
-import { resultFindings } from '../checks/report.ts';
+import { resultFindings } from '../checks/format.ts';
 import { type Stamp, stampCommits } from '../checks/stamp.ts';
 import { exitCodeOf } from '../findings/finding.ts';
 import { openRepo } from '../git/repo.ts';
+import { shortId } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
 import { marks, print } from '../output/terminal.ts';
-import { shortId } from '../output/text.ts';
 import { type Command, command } from './command.ts';
 
 export const stampCommand: Command = command({

@@ -7,8 +7,8 @@ import { addCommand, describeEdits, labelled, printBlocks, printChanges } from '
 import { uninstallServer } from '../install/server.ts';
 import { uninstall } from '../install/uninstall.ts';
 import { hooksPath, isHuskyPath } from '../install/wiring/other-hooks.ts';
-import { confirm, hasTerminal } from '../lib/ask.ts';
 import { GatesError } from '../lib/error.ts';
+import { confirm, hasTerminal } from '../output/ask.ts';
 import { marks, print, printError } from '../output/terminal.ts';
 import { type Command, command, dryRunOption, openClone, serverOption, yesOption } from './command.ts';
 

@@ -2,16 +2,16 @@
 import { confirmDecision } from '../approval/consent.ts';
 import { recordDecision } from '../approval/decision.ts';
 import { type BranchState, headState } from '../branch/state.ts';
+import { requireTargetReads } from '../branch/target-version.ts';
 import { checkOfGate, gateForCheck, WAIVABLE } from '../gates/waivers.ts';
 import { openRepo, type Repo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
+import { count, printable, shellQuote } from '../lib/text.ts';
 import { marks, print } from '../output/terminal.ts';
-import { count, printable, shellQuote } from '../output/text.ts';
 import { refuseMidOperation } from '../records/commit.ts';
 import { contentDigest } from '../records/content.ts';
 import { requirePerson } from '../records/person.ts';
 import { isWaiver } from '../records/record.ts';
-import { requireTargetReads } from '../records/target-version.ts';
 import { configInForce } from '../verdict/config.ts';
 import { type Command, command, reasonOption, requireText, signOption, yesOption } from './command.ts';
 

@@ -46,6 +46,9 @@ function setting<Schema extends v.GenericSchema>(schema: Schema, byDefault: v.In
 
 const checkSchema = v.strictObject({
   run: v.pipe(command, v.description('The command, run by bash -e -o pipefail at the root of the repository.')),
+  role: v.optional(
+    v.pipe(v.picklist(['test', 'build']), v.description('What the check does. By default its name, if that is one.')),
+  ),
   when: setting(v.picklist(['commit', 'push']), 'commit', 'The first moment at which the check runs.'),
   onFail: setting(
     v.picklist(['record', 'block']),

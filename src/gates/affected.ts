@@ -5,8 +5,8 @@ import { compileGlobs, type Matcher } from '../config/glob.ts';
 import { isRecordPath, LOCK_FILES, MANIFESTS } from '../config/paths.ts';
 import type { Config } from '../config/schema.ts';
 import type { Finding } from '../findings/finding.ts';
-import { SUBMODULE_MODE } from '../git/checkout.ts';
 import type { Change } from '../git/diff.ts';
+import { SUBMODULE_MODE } from '../lib/file-modes.ts';
 
 interface AffectedFacts {
   checks: Config['checks'];

@@ -5,8 +5,8 @@ import { dirOf, isIndexPath, mayBeRecord } from '../adr/names.ts';
 import { Source } from '../adr/record.ts';
 import { LOCK_FILES } from '../config/paths.ts';
 import type { Change } from '../git/diff.ts';
-import { isPlainFile } from '../git/objects.ts';
-import type { ChangeFacts, Contents } from './change.ts';
+import { isPlainFile } from '../lib/file-modes.ts';
+import type { ChangeFacts, Contents } from './facts.ts';
 
 const DECLARES_WORKSPACE = /"workspaces"\s*:|^\[(tool\.uv\.)?workspace[\].]|^packages\s*:/m;
 

@@ -6,7 +6,7 @@ import { LOCK_FILES } from '../config/paths.ts';
 import type { Finding, FindingCode } from '../findings/finding.ts';
 import type { Change, ChangeKind } from '../git/diff.ts';
 import type { Entry, PlanRecord } from '../records/record.ts';
-import type { Allowance } from './allow/allow.ts';
+import type { Allowance } from './facts.ts';
 import { allows, Grants } from './grants.ts';
 import { isAmongRecords, isInstallerFile, isProtected } from './protected.ts';
 

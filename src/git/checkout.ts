@@ -1,16 +1,16 @@
 // Checks a tree out into another folder, as a repository that looks to a check like the user's own.
+
 import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { WITHOUT_REPO_VARIABLES } from '../lib/environment.ts';
 import { GatesError } from '../lib/error.ts';
+import { SUBMODULE_MODE } from '../lib/file-modes.ts';
 import { nativePath } from '../lib/platform.ts';
-import { shellQuote, shortId } from '../output/text.ts';
+import { shellQuote, shortId } from '../lib/text.ts';
 import { listTree, type TreeEntry } from './objects.ts';
 import { type Repo, resolveCommit } from './repo.ts';
 import { git, gitBytes, type Place, tryGit } from './run.ts';
 import { borrowObjects, objectFolder } from './snapshot.ts';
-
-export const SUBMODULE_MODE = '160000';
 
 /** Each of these describes the user's own checkout, and would leave the copy incomplete or unreadable. */
 const SETTINGS_TURNED_OFF = [

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { GatesError } from '../lib/error.ts';
 import { writeAtomic } from '../lib/files.ts';
 import { runProgram } from '../lib/program.ts';
-import { shellQuote } from '../output/text.ts';
+import { shellQuote } from '../lib/text.ts';
 import { gitConfig, type Repo } from './repo.ts';
 import { git, tryGit } from './run.ts';
 

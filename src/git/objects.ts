@@ -15,9 +15,6 @@ export interface TreeEntry {
   mode: string;
 }
 
-/** Whether a git mode is that of a regular file, rather than a link or a submodule. */
-export const isPlainFile = (mode: string): boolean => mode.startsWith('100');
-
 export const isZeroId = (id: string): boolean => /^0+$/.test(id);
 
 let preloaded = new Map<string, GitObject | undefined>();

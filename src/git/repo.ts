@@ -2,7 +2,7 @@
 import { join, relative, resolve } from 'node:path';
 import { GatesError } from '../lib/error.ts';
 import { nativePath, withSlashes } from '../lib/platform.ts';
-import { shellQuote } from '../output/text.ts';
+import { shellQuote } from '../lib/text.ts';
 import { type Place, runGit, tryGit } from './run.ts';
 
 /** Absolute paths. In a bare repository `root` is the git directory. */

@@ -7,7 +7,7 @@ import { tryOrUndefined } from '../lib/error.ts';
 import { encodeNames } from '../lib/file-names.ts';
 import { tryLstat } from '../lib/files.ts';
 import { spelledAsOnDisk } from '../lib/platform.ts';
-import { shellQuote, shortId } from '../output/text.ts';
+import { shellQuote, shortId } from '../lib/text.ts';
 import { parseRawDiff, RAW_DIFF_FLAGS } from './diff.ts';
 import { type Repo, statePath, upToRoot } from './repo.ts';
 import { gitFields, type Place } from './run.ts';

@@ -21,8 +21,8 @@ import { tryLstat, writeAtomic } from '../lib/files.ts';
 import { packagePath } from '../lib/package.ts';
 import { isAbandoned, isRunning, processTag, trackChildren } from '../lib/process.ts';
 import { startProgram } from '../lib/program.ts';
+import { count, printable, shellQuote } from '../lib/text.ts';
 import { marks, printError } from '../output/terminal.ts';
-import { count, printable, shellQuote } from '../output/text.ts';
 
 const KEEP_BACKUPS_MS = 7 * 24 * 3600_000;
 /** An older lock is from a killed run whose process id now belongs to another program. */

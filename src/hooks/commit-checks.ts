@@ -2,19 +2,19 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { livePlanIds } from '../branch/live-plans.ts';
-import { passLine, resultFindings, skipLine } from '../checks/report.ts';
+import { passLine, resultFindings, skipLine } from '../checks/format.ts';
+import { configForCommit } from '../checks/local-checks.ts';
 import { type CheckResult, isProven } from '../checks/result.ts';
 import { checkStaged } from '../checks/run.ts';
 import { namesIn, skippedByDeveloper } from '../checks/skip.ts';
 import { storedTrailers } from '../checks/store.ts';
 import type { Config } from '../config/schema.ts';
 import { exitCodeOf, type Finding } from '../findings/finding.ts';
-import { configForCommit } from '../gates/local-checks.ts';
 import type { Repo } from '../git/repo.ts';
 import { tryOrUndefined } from '../lib/error.ts';
+import { printable } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
 import { marks, printError } from '../output/terminal.ts';
-import { printable } from '../output/text.ts';
 import { evidenceTrailer, planTrailer } from '../records/trailers.ts';
 
 /** bin/commit-msg.sh reads this file, which is in the same folder as the message. */

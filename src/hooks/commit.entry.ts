@@ -2,10 +2,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { changedAdrBlobs, lintStagedAdrs, stagedChanges } from '../adr/gate.ts';
+import { targetConfigNames } from '../checks/local-checks.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks } from '../findings/finding.ts';
-import { targetConfigNames } from '../gates/local-checks.ts';
 import { preloadObjects } from '../git/objects.ts';
 import { readCommitPrefetch } from '../git/prefetch.ts';
 import type { Repo } from '../git/repo.ts';

@@ -2,7 +2,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { rangeOf } from '../checks/base.ts';
-import { listPaths } from '../checks/result.ts';
 import { isRecordPath } from '../config/paths.ts';
 import type { Config } from '../config/schema.ts';
 import type { Finding } from '../findings/finding.ts';
@@ -12,8 +11,8 @@ import { type Repo, resolveCommit } from '../git/repo.ts';
 import { withWorkingTree } from '../git/snapshot.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { sha256 } from '../lib/hash.ts';
+import { listSome, printable } from '../lib/text.ts';
 import { marks, printError } from '../output/terminal.ts';
-import { printable } from '../output/text.ts';
 import { restoreAbandonedRun } from './backup.ts';
 import { runTasksOnFiles } from './staged-tasks.ts';
 import { isTaskInput } from './task-session.ts';
@@ -37,7 +36,7 @@ export async function fixFiles(
   const before = paths.map(digestOf);
   const outcome = await runTasksOnFiles(repo, tasks, paths, quiet);
   const rewritten = paths.filter((path, index) => digestOf(path) !== before[index]);
-  if (rewritten.length > 0) printError(`${marks.note} Rewritten, and not staged: ${printable(listPaths(rewritten))}`);
+  if (rewritten.length > 0) printError(`${marks.note} Rewritten, and not staged: ${printable(listSome(rewritten))}`);
   if (outcome === 'none') printError(`${marks.note} No staged task applies to ${all ? 'any' : 'a changed'} file`);
   if (outcome !== 'failed') return [];
   const fix = `Fix what it reports, then run: git gates check --fix${all ? ' --all' : ''}`;

@@ -4,10 +4,10 @@ import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { stagedChanges } from '../adr/gate.ts';
 import { type Change, diffTrees } from '../git/diff.ts';
-import { isPlainFile } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, gitFields } from '../git/run.ts';
 import { copyIndex } from '../git/scratch.ts';
+import { isPlainFile } from '../lib/file-modes.ts';
 import { type BackupPlan, hideUnstagedEdits, startBackup } from './backup.ts';
 
 export interface TaskSession {

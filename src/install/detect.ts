@@ -3,10 +3,10 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
 import { isPattern } from '../config/glob.ts';
 import type { Config } from '../config/schema.ts';
-import { isTestFile } from '../gates/test-files.ts';
 import { listWorkingFiles } from '../git/objects.ts';
 import { currentBranch, type Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
+import { isTestFile } from '../test-guard/test-files.ts';
 import { managerCommand } from './package/manager.ts';
 import type { Project } from './package/project.ts';
 

@@ -1,12 +1,12 @@
 // The optional parts of an install: agent hooks, the workflow pack and CI jobs.
 
 import { headState } from '../branch/state.ts';
+import { targetReadsNewRecords } from '../branch/target-version.ts';
 import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
-import { confirm } from '../lib/ask.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import type { Language } from '../lib/locale.ts';
-import { targetReadsNewRecords } from '../records/target-version.ts';
+import { confirm } from '../output/ask.ts';
 import { type Agent, VENDORS } from '../vendors/index.ts';
 import { agentEdits, agentRemovals, detectAgents, installedAgents } from './agents/index.ts';
 import { type CiProvider, ciEdits, ciRemovals, installedCiProviders } from './ci.ts';

@@ -3,9 +3,9 @@
 import { structuredPatch } from 'diff';
 import { type Repo, upToRoot } from '../git/repo.ts';
 import { gitFields } from '../git/run.ts';
+import { printable, shellQuote } from '../lib/text.ts';
 import { padded, widthOf } from '../lib/width.ts';
 import { colour, marks, print } from '../output/terminal.ts';
-import { printable, shellQuote } from '../output/text.ts';
 import type { PendingEdit } from './edit.ts';
 import type { ServerInstall } from './server.ts';
 import { OWN_FOLDERS } from './wiring/paths.ts';

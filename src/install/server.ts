@@ -20,7 +20,7 @@ import { GatesError } from '../lib/error.ts';
 import { writeAtomic } from '../lib/files.ts';
 import { packagePath, readTemplate } from '../lib/package.ts';
 import { isWithin } from '../lib/platform.ts';
-import { shellQuote } from '../output/text.ts';
+import { shellQuote } from '../lib/text.ts';
 import { copyPackage, isSameBuild, PACKAGE_NAME } from './package/files.ts';
 
 const HOOK = 'pre-receive';

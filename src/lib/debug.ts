@@ -1,7 +1,7 @@
 // The trace that GATES_DEBUG=1 prints to stderr: git calls, checks and decisions, each with its time.
 import { writeSync } from 'node:fs';
-import { printable } from '../output/text.ts';
 import { tryOrUndefined } from './error.ts';
+import { printable } from './text.ts';
 
 export const isDebugging = !['', '0', 'false'].includes(process.env.GATES_DEBUG ?? '');
 

@@ -13,6 +13,7 @@ interface Libraries {
   'lint-staged': Promise<typeof import('lint-staged')>;
   'markdown-it': typeof import('markdown-it');
   picomatch: typeof import('picomatch');
+  'smol-toml': typeof import('smol-toml');
   'tree-kill': typeof import('tree-kill');
   unbash: typeof import('unbash');
   'yocto-spinner': typeof import('yocto-spinner');

@@ -2,8 +2,8 @@
 
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { shellQuote } from '../output/text.ts';
 import type { Language } from './locale.ts';
+import { shellQuote } from './text.ts';
 
 /** A file of this package. Sources and bundles both lie two folders below its root. */
 export function packagePath(...segments: string[]): string {

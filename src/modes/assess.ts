@@ -1,15 +1,14 @@
 // Works out a change's risk mode from its size, its files and its plans, and lets an approver raise or lower it.
 import { basename } from 'node:path/posix';
+import type { PlanFile } from '../branch/plan-file.ts';
 import type { BranchState } from '../branch/state.ts';
-import { listPaths } from '../checks/result.ts';
 import { compileGlobs } from '../config/glob.ts';
 import { isExact, PathIndex } from '../config/path-index.ts';
 import { LOCK_FILES } from '../config/paths.ts';
 import { type Config, MODES, type Mode } from '../config/schema.ts';
 import { isInstallerFile } from '../gates/protected.ts';
 import { GatesError } from '../lib/error.ts';
-import { count } from '../output/text.ts';
-import type { PlanFile } from '../records/plan-file.ts';
+import { count, listSome } from '../lib/text.ts';
 import type { PlanRecord } from '../records/record.ts';
 import { isAtLeast, modesMatter, needsPlan } from './needs.ts';
 
@@ -71,7 +70,7 @@ export function assess(paths: readonly string[], plans: readonly Planned[], risk
   const bySize = MODES.findLast((mode) => paths.length >= FEWEST_FILES[mode]) ?? 'ultra-light';
   const byRisk = MODES.flatMap((mode): Reason[] => {
     const risky = paths.filter(compileGlobs(risk[mode] ?? []));
-    return risky.length > 0 ? [{ source: 'risk', mode, text: `modes.risk names ${listPaths(risky)}` }] : [];
+    return risky.length > 0 ? [{ source: 'risk', mode, text: `modes.risk names ${listSome(risky)}` }] : [];
   });
   const byFiles: Reason = { source: 'files', mode: bySize, text: count(paths.length, 'file') };
   const reasons = [byFiles, ...byRisk, ...plans.flatMap(declaredBy)].sort(
@@ -103,7 +102,7 @@ export function whyMode({ mode, reasons, lowered }: Assessment): string {
   const [top] = reasons;
   if (lowered && top?.mode !== mode) return `lowered from ${top?.mode}: ${lowered.reason}`;
   const expiry = lowered?.grownBy.length
-    ? `; the lowering to ${lowered.to} ended, as the change has grown by ${listPaths(lowered.grownBy)}`
+    ? `; the lowering to ${lowered.to} ended, as the change has grown by ${listSome(lowered.grownBy)}`
     : '';
   return `${top?.text}${expiry}`;
 }

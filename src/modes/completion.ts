@@ -2,11 +2,11 @@
 import type { BranchState } from '../branch/state.ts';
 import type { Config, Mode } from '../config/schema.ts';
 import { blocks, type Finding, type FindingCode } from '../findings/finding.ts';
-import { judgeApprovers, judgeDesign } from '../gates/modes.ts';
 import { belongsToGate } from '../gates/waivers.ts';
 import type { Design } from '../records/record.ts';
 import { modeSoFar } from './assess.ts';
 import { hasNeed, needsPlan } from './needs.ts';
+import { judgeApprovers, judgeDesign } from './rules.ts';
 
 export type Phase = 'context' | 'requirements' | 'design' | 'build' | 'verify and hand off';
 export type ConditionState = 'met' | 'open' | 'waived' | 'not needed';

@@ -8,11 +8,11 @@ import { foldersAbove, isExact } from '../config/path-index.ts';
 import type { Config } from '../config/schema.ts';
 import type { ContextJson } from '../findings/json/modes.ts';
 import { Grants } from '../gates/grants.ts';
-import { isTestFile } from '../gates/test-files.ts';
 import { listWorkingFiles } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
+import { printable } from '../lib/text.ts';
 import { markdownCode } from '../output/markdown.ts';
-import { printable } from '../output/text.ts';
+import { isTestFile } from '../test-guard/test-files.ts';
 import { designOf, formatDesign } from './design.ts';
 import { bullets, documentOf, fileBullets, section } from './markdown.ts';
 

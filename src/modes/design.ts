@@ -2,6 +2,7 @@
 
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { openPlanFile, type PlanFile, planFilesIn, undecidedPlans } from '../branch/plan-file.ts';
 import type { BranchState } from '../branch/state.ts';
 import type { Mode } from '../config/schema.ts';
 import { type Repo, repoPath } from '../git/repo.ts';
@@ -9,7 +10,6 @@ import { clipBytes } from '../lib/bytes.ts';
 import { readText } from '../lib/files.ts';
 import type { Language, Translated } from '../lib/locale.ts';
 import { MAX_PLAN_BYTES } from '../plan/plan.ts';
-import { openPlanFile, type PlanFile, planFilesIn, undecidedPlans } from '../records/plan-file.ts';
 import { DESIGN_ITEMS, type Design, type DesignItem, type PlanRecord } from '../records/record.ts';
 import { recordsAt } from '../records/stored.ts';
 import { expectedMode } from './assess.ts';

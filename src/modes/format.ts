@@ -1,10 +1,11 @@
 // Formats a risk mode and what it requires, for `git gates mode` and for the person who approves a plan.
+
+import type { PlanFile } from '../branch/plan-file.ts';
 import type { BranchState } from '../branch/state.ts';
 import type { Config, Mode } from '../config/schema.ts';
 import { openRepo } from '../git/repo.ts';
+import { printable } from '../lib/text.ts';
 import { marks } from '../output/terminal.ts';
-import { printable } from '../output/text.ts';
-import type { PlanFile } from '../records/plan-file.ts';
 import type { PlanRecord } from '../records/record.ts';
 import { expectedMode, type Planned, whyMode } from './assess.ts';
 import { designFileOf, designOf, headingsOf, missingItems } from './design.ts';

@@ -1,16 +1,16 @@
 // The parts of a handoff that come from git and the checks, and the whole handoff as Markdown.
 import { realBase } from '../branch/range.ts';
 import type { BranchState } from '../branch/state.ts';
+import { resultFindings } from '../checks/format.ts';
 import { tailOf } from '../checks/logs.ts';
-import { resultFindings } from '../checks/report.ts';
 import { isProven } from '../checks/result.ts';
 import { checkTree } from '../checks/run.ts';
 import { openStore } from '../checks/store.ts';
 import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
+import { printable, shortId } from '../lib/text.ts';
 import { markdownBlock, markdownCode, markdownTable } from '../output/markdown.ts';
-import { printable, shortId } from '../output/text.ts';
 import type { Handoff } from '../records/kinds.ts';
 import { taskTitles } from '../records/task.ts';
 import { modeOfChanges } from './assess.ts';

@@ -1,6 +1,7 @@
 // Builds the Markdown documents that the modes print: handoff facts, review prompts and context.
+
+import { printable } from '../lib/text.ts';
 import { markdownCode } from '../output/markdown.ts';
-import { printable } from '../output/text.ts';
 
 export function section(heading: string, parts: readonly (string | undefined)[], whenEmpty = 'None.'): string {
   return `## ${heading}\n\n${parts.filter(Boolean).join('\n\n') || whenEmpty}`;

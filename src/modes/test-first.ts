@@ -1,13 +1,14 @@
 // Proves that a change's tests fail without its source: from a failing commit, or by running them on the base.
 import type { BranchState } from '../branch/state.ts';
+import { isOnlyMissingImport } from '../checks/failed-tests.ts';
 import type { EvidenceOptions } from '../checks/gate.ts';
 import { readLog } from '../checks/logs.ts';
+import { runInCopy, treeWith } from '../checks/mixed-tree.ts';
 import type { CheckResult } from '../checks/result.ts';
 import { readResult, storeResult } from '../checks/store.ts';
 import { isRecordPath } from '../config/paths.ts';
 import type { Check, Config } from '../config/schema.ts';
 import { isDependencyFile } from '../gates/affected.ts';
-import { belongsToTests, type CheckEntry, isTestFile, testChecks } from '../gates/test-files.ts';
 import { type Change, diffTrees } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
@@ -15,8 +16,7 @@ import { git } from '../git/run.ts';
 import { sha256 } from '../lib/hash.ts';
 import { withProgress } from '../output/progress.ts';
 import { EVIDENCE_KEY, type Evidence, evidenceState, namesCommand, parseEvidence } from '../records/trailers.ts';
-import { isOnlyMissingImport } from '../test-guard/replay-output.ts';
-import { runInCopy, treeWith } from './mixed-tree.ts';
+import { belongsToTests, type CheckEntry, isTestFile, testChecks } from '../test-guard/test-files.ts';
 
 export type Proof =
   /** `commit` is given where a commit's own failing evidence is the proof. */

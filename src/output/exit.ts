@@ -4,8 +4,8 @@ import { SourceMap } from 'node:module';
 import { getSystemErrorMap } from 'node:util';
 import { debug } from '../lib/debug.ts';
 import { GatesError, systemCode, tryOrUndefined } from '../lib/error.ts';
+import { printableLines } from '../lib/text.ts';
 import { marks, printError } from './terminal.ts';
-import { printableLines } from './text.ts';
 
 const UNDECIDED = 2;
 

@@ -1,9 +1,9 @@
 // Formats findings for a terminal.
 
 import type { Finding, Severity } from '../findings/finding.ts';
+import { printable, printableLines } from '../lib/text.ts';
 import { padded, widthOf } from '../lib/width.ts';
 import { colour, marks } from './terminal.ts';
-import { printable, printableLines } from './text.ts';
 
 const SEVERITY_ORDER: Severity[] = ['block', 'warn', 'note'];
 const WIDEST_PADDING = 48;

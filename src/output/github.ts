@@ -1,7 +1,7 @@
 // Formats findings as GitHub Actions annotations.
 import { randomUUID } from 'node:crypto';
 import type { Finding, Severity } from '../findings/finding.ts';
-import { count, printable, printableLines } from './text.ts';
+import { count, printable, printableLines } from '../lib/text.ts';
 
 type Level = 'error' | 'warning' | 'notice';
 

@@ -1,5 +1,5 @@
 // Puts users' text into Markdown so that it stays text: inline, as code, and in tables.
-import { printable } from './text.ts';
+import { printable } from '../lib/text.ts';
 
 // Character references, unlike backslashes, mean the same inside a table and outside, and defeat GitHub's bare links.
 const MARKUP = /[\\`*_~[\]<>&|#$@]|:(?=\S)|(?<=www)\.|^[-+= ]|(?<=^\d{1,9})[.)]/gi;

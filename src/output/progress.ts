@@ -1,8 +1,8 @@
 // Shows what is running and for how long: as live lines on a terminal, and as occasional reminders in a log.
 import { writeSync } from 'node:fs';
 import { library } from '../lib/library.ts';
+import { printable } from '../lib/text.ts';
 import { printError } from './terminal.ts';
-import { printable } from './text.ts';
 
 const TICK_MS = 200;
 const SHOW_CURSOR = '\x1b[?25h';

@@ -4,7 +4,7 @@ import { isRecordPath, SIGNERS_PATH } from '../config/paths.ts';
 import type { Config } from '../config/schema.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { Change } from '../git/diff.ts';
-import { shellQuote } from '../output/text.ts';
+import { shellQuote } from '../lib/text.ts';
 import { type Handoff, parseRecords, type RecordFile, type Review } from './kinds.ts';
 import {
   type ApprovalRecord,

@@ -1,9 +1,10 @@
 // Reads records, and the list of allowed signers, from git objects.
 import { APPROVALS_FOLDER, isRecordPath, SIGNERS_PATH } from '../config/paths.ts';
 import type { Change } from '../git/diff.ts';
-import { isPlainFile, listTree, readObjects } from '../git/objects.ts';
+import { listTree, readObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
+import { isPlainFile } from '../lib/file-modes.ts';
 import { decodeText, MEGABYTE } from '../lib/files.ts';
 import type { RecordFile } from './kinds.ts';
 import { type ApprovalRecord, parseApprovalRecord } from './record.ts';

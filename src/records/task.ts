@@ -1,7 +1,7 @@
 // A task is a first approval and the additions that follow it. Additions and declined files use the released forms of
 // record, so that an older version reads them correctly: they name no plan file, and carry the first approval's title.
 import type { Finding } from '../findings/finding.ts';
-import { printable } from '../output/text.ts';
+import { printable } from '../lib/text.ts';
 import type { PlanRecord } from './record.ts';
 
 /** The approval that `record` adds to, or undefined if it is a first approval. `approvals` are oldest first. */

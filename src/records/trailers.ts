@@ -3,7 +3,7 @@ import { GatesError } from '../lib/error.ts';
 import { sha256 } from '../lib/hash.ts';
 import { packagePath } from '../lib/package.ts';
 import { runProgram } from '../lib/program.ts';
-import { printable } from '../output/text.ts';
+import { printable } from '../lib/text.ts';
 
 export const EVIDENCE_KEY = 'Gate-Evidence';
 /** Evidence about an earlier commit that could not be rewritten. Its `tree` says which. */

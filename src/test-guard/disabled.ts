@@ -5,13 +5,9 @@ import type { BranchState } from '../branch/state.ts';
 import type { Finding } from '../findings/finding.ts';
 import { Grants } from '../gates/grants.ts';
 import type { Change } from '../git/diff.ts';
-import { isPlainFile, isZeroId } from '../git/objects.ts';
+import { isZeroId } from '../git/objects.ts';
+import { isPlainFile } from '../lib/file-modes.ts';
 import { MEGABYTE } from '../lib/files.ts';
-import { judgeTestProblems, type TestProblem } from './acceptance.ts';
-import { readFrameworks } from './frameworks.ts';
-import { fullName, type Inventory, type Marker, markersOf, oneLine } from './inventory.ts';
-import { readJavaScript } from './javascript.ts';
-import { checksNothing, type LocatedTest, pairTests, unformatted } from './pairing.ts';
 import {
   hasTestName,
   isCollectedTest,
@@ -20,7 +16,12 @@ import {
   languageOf,
   type TestLanguage,
   testRoleOf,
-} from './paths.ts';
+} from '../lib/test-paths.ts';
+import { judgeTestProblems, type TestProblem } from './acceptance.ts';
+import { readFrameworks } from './frameworks.ts';
+import { fullName, type Inventory, type Marker, markersOf, oneLine } from './inventory.ts';
+import { readJavaScript } from './javascript.ts';
+import { checksNothing, type LocatedTest, pairTests, unformatted } from './pairing.ts';
 
 type Facts = Pick<BranchState, 'policy' | 'changes' | 'approvals' | 'rejections'>;
 type Contents = ReadonlyMap<string, Buffer | undefined>;

@@ -1,8 +1,9 @@
 // Finds the tests in languages other than JavaScript. A framework is one entry in the table: patterns that are
 // matched against the head of each statement, in which comments are blank and every string reads `"___"`.
+
+import { testRoleOf } from '../lib/test-paths.ts';
 import { fullName, type Inventory, lineFinder, type Marker, oneLine, type Scope } from './inventory.ts';
 import { type OutlinedLanguage, outline, type Statement } from './outline.ts';
-import { testRoleOf } from './paths.ts';
 
 type Markers = Partial<Record<Marker['effect'], RegExp>>;
 

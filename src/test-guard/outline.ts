@@ -1,6 +1,7 @@
 // Splits source into nested statements, with comments and strings masked so that no pattern can match inside them.
+
+import type { TestLanguage } from '../lib/test-paths.ts';
 import { blank } from './inventory.ts';
-import type { TestLanguage } from './paths.ts';
 
 export type OutlinedLanguage = Exclude<TestLanguage, 'javascript'>;
 

@@ -5,11 +5,11 @@ import { Grants } from '../gates/grants.ts';
 import { type Change, diffTrees } from '../git/diff.ts';
 import { listTree, readObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
+import { isInstalled, languageOf, type TestRole, testRoleOf } from '../lib/test-paths.ts';
 import type { TestProblem } from './acceptance.ts';
 import { blobsOf, findDisabledTests, readVersion } from './disabled.ts';
 import { fullName } from './inventory.ts';
 import { unformatted } from './pairing.ts';
-import { isInstalled, languageOf, type TestRole, testRoleOf } from './paths.ts';
 import { type RestoredManifest, restoreTestSettings, testScripts, wordsOf } from './replay-settings.ts';
 
 /** A runner's file, or a manifest of which only the test settings go back. */

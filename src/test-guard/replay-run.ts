@@ -5,7 +5,9 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { realBase } from '../branch/range.ts';
 import type { NamedCheck } from '../checks/execute.ts';
+import { type FailingTest, failingTests, failureWithoutTests } from '../checks/failed-tests.ts';
 import { readLog } from '../checks/logs.ts';
+import { type RunContext, runInCopy, type TreeEdit, treeWith } from '../checks/mixed-tree.ts';
 import type { CheckResult } from '../checks/result.ts';
 import { openStore } from '../checks/store.ts';
 import { isDependencyFile } from '../gates/affected.ts';
@@ -15,9 +17,7 @@ import { makeStateFolder } from '../git/scratch.ts';
 import { debug } from '../lib/debug.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { writeAtomic } from '../lib/files.ts';
-import { type RunContext, runInCopy, type TreeEdit, treeWith } from '../modes/mixed-tree.ts';
 import type { ReplayFiles, RunnerChange } from './replay-files.ts';
-import { type FailingTest, failingTests, failureWithoutTests } from './replay-output.ts';
 
 const failingSchema = v.array(v.object({ name: v.string(), file: v.optional(v.string()) }));
 

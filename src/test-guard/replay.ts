@@ -2,20 +2,20 @@
 // updated snapshot or a narrowed runner, in any language.
 import type { BranchState } from '../branch/state.ts';
 import { type NamedCheck, namedChecks } from '../checks/execute.ts';
+import type { FailingTest } from '../checks/failed-tests.ts';
 import type { EvidenceOptions } from '../checks/gate.ts';
-import { listPaths } from '../checks/result.ts';
+import type { RunConfig } from '../checks/mixed-tree.ts';
 import type { Config } from '../config/schema.ts';
 import type { Finding } from '../findings/finding.ts';
 import { isDependencyFile, matchPaths } from '../gates/affected.ts';
 import type { Change } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
-import type { RunConfig } from '../modes/mixed-tree.ts';
+import { isCollectedTest } from '../lib/test-paths.ts';
+import { listSome } from '../lib/text.ts';
 import { withProgress } from '../output/progress.ts';
 import { judgeTestProblems, type TestProblem } from './acceptance.ts';
-import { isCollectedTest } from './paths.ts';
 import { disabledTests, isAmong, type ReplayFiles, readTests, replayFiles } from './replay-files.ts';
-import type { FailingTest } from './replay-output.ts';
 import {
   hasPassedOnTip,
   isSameTest,
@@ -51,8 +51,7 @@ export function planReplays(
   const notes = files.unchecked.map(({ path, why }): Finding => ({ ...unchecked(why), path }));
   const triggers = [...files.edited, ...files.runner, ...files.unplanned].map(({ path }) => path);
   const affected = checks.filter(({ paths }) => triggers.some(matchPaths(paths)) || triggers.some(isDependencyFile));
-  if (triggers.length > 0 && affected.length === 0)
-    notes.push(unchecked(`no test check covers ${listPaths(triggers)}`));
+  if (triggers.length > 0 && affected.length === 0) notes.push(unchecked(`no test check covers ${listSome(triggers)}`));
   return { replays: affected.map((check) => ({ range: state.range, files, config, check })), notes };
 }
 
@@ -201,9 +200,9 @@ function changedTests(repo: Repo, files: ReplayFiles, check: NamedCheck, failing
     return {
       code: tests.length > 0 && onlyMoved(files) ? 'tests/disabled' : 'tests/changed',
       path: paths.find((path) => tail?.includes(path)) ?? paths[0] ?? '',
-      name: listPaths(names) || check.name,
+      name: listSome(names) || check.name,
       content: [idsOf([...causes, ...moved]), ...names].join('\0'),
-      message: `with the base's version of ${listPaths(paths)}, ${whatFails(check, tests)} on this code`,
+      message: `with the base's version of ${listSome(paths)}, ${whatFails(check, tests)} on this code`,
       detail: tail,
     };
   };

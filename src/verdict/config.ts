@@ -6,7 +6,7 @@ import type { Config } from '../config/schema.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
 import { approvedConfig, hasSameChecks } from '../gates/config.ts';
 import type { Repo } from '../git/repo.ts';
-import { shellQuote } from '../output/text.ts';
+import { shellQuote } from '../lib/text.ts';
 
 const editsConfig = ({ changes }: BranchState) => changes.some(({ path }) => path === CONFIG_PATH);
 

@@ -11,7 +11,7 @@ import { emptyTree } from '../git/objects.ts';
 import { currentBranch, type Repo, repoPath, resolveCommit, typedPath } from '../git/repo.ts';
 import { restoreCommandIn, statsOf } from '../git/restore.ts';
 import { git, tryGit } from '../git/run.ts';
-import { shellQuote, shortId } from '../output/text.ts';
+import { shellQuote, shortId } from '../lib/text.ts';
 import { isApproval } from '../records/record.ts';
 import { recordsAt } from '../records/stored.ts';
 

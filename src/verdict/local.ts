@@ -13,7 +13,7 @@ import { git, tryGit } from '../git/run.ts';
 import { withWorkingTree } from '../git/snapshot.ts';
 import { GatesError } from '../lib/error.ts';
 import { installerCommand } from '../lib/package.ts';
-import { shellQuote } from '../output/text.ts';
+import { shellQuote } from '../lib/text.ts';
 import { judge, type Verdict, type VerdictOptions } from './verdict.ts';
 
 export interface WorkingVerdict extends Verdict {

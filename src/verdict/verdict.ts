@@ -5,20 +5,21 @@ import type { BranchState } from '../branch/state.ts';
 import { type EvidenceOptions, judgeEvidence } from '../checks/gate.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks, type Decision, decide, type Finding } from '../findings/finding.ts';
-import { type ChangeFacts, judgeChange, objectsToRead } from '../gates/change.ts';
+import type { ChangeFacts } from '../gates/facts.ts';
 import { isUnplanned, untouchedEntries } from '../gates/scope.ts';
-import { editedTests } from '../gates/test-files.ts';
 import { applyWaivers, staleWaiverNotes, waivedChecks, waivedEvidence, waiversFor } from '../gates/waivers.ts';
 import { readObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { debug } from '../lib/debug.ts';
+import { explainMode, judgeMode, type ModeOptions } from '../modes/index.ts';
 import { contentDigest } from '../records/content.ts';
 import type { Waiver } from '../records/record.ts';
 import { signersAt } from '../records/stored.ts';
 import { judgeReplay } from '../test-guard/replay.ts';
+import { editedTests } from '../test-guard/test-files.ts';
+import { judgeChange, objectsToRead } from './change.ts';
 import { configInForce, explainChecks } from './config.ts';
 import { fixHints, withFixHints } from './fix-hints.ts';
-import { explainMode, judgeMode, type ModeOptions } from './modes.ts';
 
 export interface VerdictOptions {
   /** Where results come from. `required-trailers` reads trailers where the policy asks for them, and else nothing. */

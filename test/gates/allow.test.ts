@@ -2,7 +2,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parseConfig } from '../../src/config/read.ts';
 import { ALLOW_KINDS } from '../../src/config/schema.ts';
-import { judgeChange, objectsToRead } from '../../src/gates/change.ts';
+import { judgeChange, objectsToRead } from '../../src/verdict/change.ts';
 
 const record = (lines, more = {}) => ({
   id: 'plan',

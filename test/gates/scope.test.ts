@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { judgeScope } from '../../src/gates/scope.ts';
-import { isTestFile } from '../../src/gates/test-files.ts';
+import { isTestFile } from '../../src/test-guard/test-files.ts';
 
 const split = (line) => [line.slice(0, line.indexOf(' ')), line.slice(line.indexOf(' ') + 1)];
 

@@ -1,8 +1,8 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { judgeHandoffs } from '../../src/gates/modes.ts';
 import { readHandoff, unansweredCriteria, unwrittenSections } from '../../src/modes/handoff.ts';
 import { proofLedger } from '../../src/modes/handoff-report.ts';
+import { judgeHandoffs } from '../../src/modes/rules.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { approve, DESIGN, FIX, FIX_LIST, FIX_TEST, HANDOFF, SUITE, shop } from './support.ts';
 

@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { judgeReviews } from '../../src/gates/modes.ts';
 import { readFindingsFile } from '../../src/modes/review.ts';
+import { judgeReviews } from '../../src/modes/rules.ts';
 import { assertPassed, assertUndecided } from '../support/assert.ts';
 import { tempFolder, writeFiles } from '../support/sandbox.ts';
 import { approve, assertBlocksAlone, DESIGN, FIX, FIX_LIST, FIX_TEST, GOAL, review, said, shop } from './support.ts';

@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { testChecks } from '../../src/gates/test-files.ts';
+import { testChecks } from '../../src/test-guard/test-files.ts';
 import { assertPassed } from '../support/assert.ts';
 import { runCounter } from '../support/evidence.ts';
 import { approve, assertBlocksAlone, DESIGN, FIX, FIX_TEST, handOff, review, SUITE, said, shop } from './support.ts';

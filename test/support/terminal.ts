@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { stripVTControlCharacters } from 'node:util';
-import { shellQuote } from '../../src/output/text.ts';
+import { shellQuote } from '../../src/lib/text.ts';
 import type { Result, RunOptions } from './sandbox.ts';
 
 /** A line to type, which Enter follows; or a function that gives the exact keys to press. */

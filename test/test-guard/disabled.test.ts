@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import type { Change } from '../../src/git/diff.ts';
+import { testRoleOf } from '../../src/lib/test-paths.ts';
 import { findDisabledTests } from '../../src/test-guard/disabled.ts';
 import { unformatted } from '../../src/test-guard/pairing.ts';
-import { testRoleOf } from '../../src/test-guard/paths.ts';
 
 type Files = Record<string, string | Buffer>;
 

@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { failingTests, failureWithoutTests, isOnlyMissingImport } from '../../src/checks/failed-tests.ts';
 import { checksThatRunTests } from '../../src/test-guard/replay.ts';
-import { failingTests, failureWithoutTests, isOnlyMissingImport } from '../../src/test-guard/replay-output.ts';
 import { restoreTestSettings } from '../../src/test-guard/replay-settings.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { BREAK, guarded, guardSays, REWRITE } from './replay-support.ts';

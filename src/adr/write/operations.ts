@@ -1,6 +1,6 @@
 // What accepting, rejecting, superseding and amending an ADR change in the records.
 import { GatesError } from '../../lib/error.ts';
-import { shellQuote } from '../../output/text.ts';
+import { shellQuote } from '../../lib/text.ts';
 import type { RelationKind } from '../labels.ts';
 import { type AdrRecord, fieldsNamed } from '../record.ts';
 import type { Adr, AdrIndex } from '../record-index.ts';

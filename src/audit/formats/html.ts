@@ -2,7 +2,7 @@
 
 import type { AuditedCommit, AuditedPlan, AuditReport, CommitStatus } from '../../findings/json/audit.ts';
 import { readTemplate } from '../../lib/package.ts';
-import { count, printable, shortId } from '../../output/text.ts';
+import { count, printable, shortId } from '../../lib/text.ts';
 import { COMMIT_STATUSES, statusOf } from '../status.ts';
 import * as words from './words.ts';
 

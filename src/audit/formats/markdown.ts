@@ -1,8 +1,8 @@
 // The report as Markdown.
 
 import type { AuditedPlan, AuditReport } from '../../findings/json/audit.ts';
+import { shortId } from '../../lib/text.ts';
 import { markdownCode, markdownTable, markdownText } from '../../output/markdown.ts';
-import { shortId } from '../../output/text.ts';
 import { statusOf } from '../status.ts';
 import * as words from './words.ts';
 

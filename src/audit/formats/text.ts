@@ -2,10 +2,10 @@
 
 import type { Finding } from '../../findings/finding.ts';
 import type { AuditedPlan, AuditReport } from '../../findings/json/audit.ts';
+import { count, printable, printableLines, shortId } from '../../lib/text.ts';
 import { padded, widthOf } from '../../lib/width.ts';
 import { formatFindings } from '../../output/findings.ts';
 import { colour, marks } from '../../output/terminal.ts';
-import { count, printable, printableLines, shortId } from '../../output/text.ts';
 import { COMMIT_STATUSES, statusOf } from '../status.ts';
 import * as words from './words.ts';
 

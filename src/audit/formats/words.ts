@@ -13,7 +13,7 @@ import type {
   SignatureState,
 } from '../../findings/json/audit.ts';
 import { groupBy } from '../../lib/grouping.ts';
-import { count, shortId } from '../../output/text.ts';
+import { count, shortId } from '../../lib/text.ts';
 import { COMMIT_STATUSES } from '../status.ts';
 
 const EXEMPTIONS: Record<Exemption, string> = {

@@ -3,8 +3,8 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Change } from '../../git/diff.ts';
-import { isPlainFile } from '../../git/objects.ts';
 import { GatesError } from '../../lib/error.ts';
+import { isPlainFile } from '../../lib/file-modes.ts';
 import type { HistoryCommit } from './commit.ts';
 
 /** The commits that one of `tips` reaches and none of `hidden` does. */

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { typedPath } from '../../git/repo.ts';
 import { GatesError } from '../../lib/error.ts';
-import { shellQuote } from '../../output/text.ts';
+import { shellQuote } from '../../lib/text.ts';
 import { parseCommit } from './commit.ts';
 import type { History, Span } from './history.ts';
 

@@ -11,7 +11,7 @@ import type { Repo } from '../../git/repo.ts';
 import { runGit } from '../../git/run.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
 import { library } from '../../lib/library.ts';
-import { isTestContent, testRoleOf } from '../../test-guard/paths.ts';
+import { isTestContent, testRoleOf } from '../../lib/test-paths.ts';
 import { checksThatRunTests } from '../../test-guard/replay.ts';
 import { searchableText } from '../detect.ts';
 import { commandsIn, commandWords } from './masking.ts';

@@ -10,7 +10,7 @@ import type { Finding, FindingCode } from '../../findings/finding.ts';
 import { currentBranch, type Repo } from '../../git/repo.ts';
 import { GatesError } from '../../lib/error.ts';
 import { installerCommand } from '../../lib/package.ts';
-import { shellQuote } from '../../output/text.ts';
+import { shellQuote } from '../../lib/text.ts';
 import { agentAdvice } from '../agents/index.ts';
 import { findTarget } from '../detect.ts';
 import { declaredUrl } from '../package/delivery.ts';

@@ -2,13 +2,14 @@
 
 import { namedChecks, runChecks } from '../../checks/execute.ts';
 import { isBuild } from '../../checks/isolation/installs.ts';
-import { type CheckResult, listPaths } from '../../checks/result.ts';
+import type { CheckResult } from '../../checks/result.ts';
 import { CONFIG_PATH } from '../../config/paths.ts';
 import type { Config } from '../../config/schema.ts';
 import type { Finding } from '../../findings/finding.ts';
 import type { Repo } from '../../git/repo.ts';
 import { withWorkingTree } from '../../git/snapshot.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
+import { listSome } from '../../lib/text.ts';
 import { searchableText } from '../detect.ts';
 import { MANAGERS } from '../package/manager.ts';
 import { findManager } from '../package/project.ts';
@@ -66,7 +67,7 @@ export function proveCopy(
       const fix = `The checks pass with this in ${CONFIG_PATH}:\n"isolate": ${JSON.stringify(proposed)}\nAdd it, then run: git gates doctor --copy`;
       return { ...notPassing(problem, message, fix), proposed };
     }
-    const missing = ignored.length > 0 ? `The copy lacks these ignored files: ${listPaths(ignored)}.\n` : '';
+    const missing = ignored.length > 0 ? `The copy lacks these ignored files: ${listSome(ignored)}.\n` : '';
     const fix = `${missing}In ${CONFIG_PATH}, set isolate.setup to a command that prepares a fresh checkout, and name\nfiles such as .env in isolate.copy. Then run: git gates doctor --copy`;
     return notPassing(problem, message, fix);
   });

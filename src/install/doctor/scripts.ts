@@ -14,7 +14,7 @@ import {
   splitAssignments,
   unwrap,
 } from '../../lib/shell.ts';
-import { shellQuote } from '../../output/text.ts';
+import { shellQuote } from '../../lib/text.ts';
 import { findRecipe, searchableText } from '../detect.ts';
 import { findManager, manifestPath, readManifest } from '../package/project.ts';
 

@@ -6,8 +6,8 @@ import { type Repo, statePath } from '../../git/repo.ts';
 import { GatesError } from '../../lib/error.ts';
 import { writeAtomic } from '../../lib/files.ts';
 import { findProgram, runProgram } from '../../lib/program.ts';
+import { shellQuote } from '../../lib/text.ts';
 import { printError } from '../../output/terminal.ts';
-import { shellQuote } from '../../output/text.ts';
 import type { Manager, Project } from './project.ts';
 
 interface ManagerTraits {

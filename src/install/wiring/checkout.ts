@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gitConfig, type Repo } from '../../git/repo.ts';
 import { git, gitFields } from '../../git/run.ts';
 import { GatesError } from '../../lib/error.ts';
-import { shellQuote } from '../../output/text.ts';
+import { shellQuote } from '../../lib/text.ts';
 import { GATE_HOOKS, OWN_FOLDERS, shimPath, TRACKED_SHIMS } from './paths.ts';
 
 const isSparse = (repo: Repo) => gitConfig(repo, 'core.sparseCheckout', '--type=bool') === 'true';

@@ -19,7 +19,7 @@ import { GatesError } from '../../lib/error.ts';
 import { writeAtomic } from '../../lib/files.ts';
 import { readTemplate } from '../../lib/package.ts';
 import { createLink, IS_WINDOWS } from '../../lib/platform.ts';
-import { shellQuote } from '../../output/text.ts';
+import { shellQuote } from '../../lib/text.ts';
 import { SHIMS_FOLDER, wiringPath } from './paths.ts';
 
 /** The clone's own core.hooksPath before it was armed; empty where it had none. */

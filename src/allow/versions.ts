@@ -1,8 +1,8 @@
 // The kind `versions`: a manifest or catalog in which only plain version numbers changed, and the lock file that follows.
 import { basename } from 'node:path/posix';
-import type { Change } from '../../git/diff.ts';
-import { library } from '../../lib/library.ts';
-import { isInstalled } from '../../test-guard/paths.ts';
+import type { Change } from '../git/diff.ts';
+import { library } from '../lib/library.ts';
+import { isInstalled } from '../lib/test-paths.ts';
 import type { Edit } from './edit.ts';
 import { isPlainRange, manifestsOfLock, refuseLockChange } from './lock-files.ts';
 

@@ -1,7 +1,7 @@
 // Asks the user questions on the terminal.
 import { createInterface } from 'node:readline/promises';
-import { printError } from '../output/terminal.ts';
-import { GatesError } from './error.ts';
+import { GatesError } from '../lib/error.ts';
+import { printError } from './terminal.ts';
 
 export function hasTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);

@@ -1,8 +1,8 @@
 // Finds the edits that follow from a planned ADR: the status and relation fields of the ADRs that it supersedes or amends.
-import type { Field } from '../../adr/fields.ts';
-import { type AdrRecord, parseAdr } from '../../adr/record.ts';
-import { resolverFor } from '../../adr/resolve.ts';
-import { isInForce } from '../../adr/status.ts';
+import type { Field } from '../adr/fields.ts';
+import { type AdrRecord, parseAdr } from '../adr/record.ts';
+import { resolverFor } from '../adr/resolve.ts';
+import { isInForce } from '../adr/status.ts';
 import { type Edit, linesOf } from './edit.ts';
 
 /** Room for a label, a date and the name of a part, beside the link to the later ADR. */

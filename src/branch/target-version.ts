@@ -1,11 +1,11 @@
 // CI judges a branch with the target's version of install-gates, and version 0.1.0 rejects a record with a field that it
 // does not know. So a newer form of record is refused until the upgrade has landed.
 
-import type { BranchState } from '../branch/state.ts';
 import { JAPANESE_LETTERS } from '../config/paths.ts';
 import { readObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
+import type { BranchState } from './state.ts';
 
 const SCHEMA_PATH = '.gates/config.schema.json';
 

@@ -1,5 +1,5 @@
-// Makes users' text safe to show in a terminal or to paste into a shell.
-import { encodeNames } from '../lib/file-names.ts';
+// Decodes users' text, makes it safe to show in a terminal or to paste into a shell, and words counts and lists.
+import { encodeNames } from './file-names.ts';
 
 const HIDDEN_CHARACTERS = /[\p{Cc}\udc80-\udcff\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
@@ -35,3 +35,13 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
 }
 
 export const shortId = (objectId: string): string => objectId.slice(0, 7);
+
+/** The first few items, as in "a, b and 3 more". */
+export function listSome(items: readonly string[], most = 8): string {
+  const shown = items.slice(0, most).join(', ');
+  const leftOut = items.length - most;
+  return leftOut > 0 ? `${shown} and ${leftOut} more` : shown;
+}
+
+/** A file's bytes as text, with no BOM and with LF line ends. */
+export const plainText = (bytes: Uint8Array): string => new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');

@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { printable, shellQuote } from '../../src/output/text.ts';
+import { printable, shellQuote } from '../../src/lib/text.ts';
 import { run } from '../support/sandbox.ts';
 
 test('bash reads every quoted word back as it was', () => {

@@ -1,10 +1,10 @@
 // Turns check results into the line and the findings that the user reads.
 import { CONFIG_PATH } from '../config/paths.ts';
 import type { Finding } from '../findings/finding.ts';
+import { listSome, shellQuote } from '../lib/text.ts';
 import { duration } from '../output/progress.ts';
 import { marks } from '../output/terminal.ts';
-import { shellQuote } from '../output/text.ts';
-import { type CheckResult, listPaths, type MissingFiles, type ProvenResult } from './result.ts';
+import type { CheckResult, MissingFiles, ProvenResult } from './result.ts';
 
 const SIGPIPE_EXIT = 141;
 const NOT_FOUND_EXIT = 127;
@@ -63,7 +63,7 @@ function describeMissing(missingFiles: MissingFiles | undefined): string[] {
     'these ignored files': ignored,
   };
   return Object.entries(labelled).flatMap(([label, paths]) =>
-    paths.length > 0 ? `The copy lacked ${label}: ${listPaths(paths)}` : [],
+    paths.length > 0 ? `The copy lacked ${label}: ${listSome(paths)}` : [],
   );
 }
 

@@ -1,8 +1,8 @@
 // Reads lock files into one form, to check that a version bump brought in nothing but what it needs from the registry.
 import { basename } from 'node:path/posix';
 import { parse as parseJsonc } from 'jsonc-parser';
-import { groupBy } from '../../lib/grouping.ts';
-import { library } from '../../lib/library.ts';
+import { groupBy } from '../lib/grouping.ts';
+import { library } from '../lib/library.ts';
 import { type Edit, linesOf } from './edit.ts';
 
 interface Locked {

@@ -6,11 +6,11 @@ import { localRange } from '../branch/range.ts';
 import { isPattern } from '../config/glob.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
 import type { Config } from '../config/schema.ts';
+import { applicableConfig } from '../gates/config.ts';
 import { readObjects } from '../git/objects.ts';
 import { currentBranch, type Repo, resolveCommit } from '../git/repo.ts';
 import { tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
-import { applicableConfig } from './config.ts';
 
 /**
  * The config whose checks apply to the working tree, or to `commit`; `own` is the config found there.

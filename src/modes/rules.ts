@@ -1,18 +1,18 @@
-// The rules of the risk modes, as pure functions. verdict/modes.ts gathers their facts.
+// The rules of the risk modes, as pure functions. gate.ts gathers their facts.
 import type { BranchState } from '../branch/state.ts';
 import { HANDOFFS_FOLDER, REVIEWS_FOLDER } from '../config/paths.ts';
 import type { Mode } from '../config/schema.ts';
 import type { Finding } from '../findings/finding.ts';
-import { modeOfChanges } from '../modes/assess.ts';
-import { designOf, headingChoices, headingsOf, missingItems } from '../modes/design.ts';
-import { unansweredCriteria, unwrittenSections } from '../modes/handoff.ts';
-import { hasNeed, type Need } from '../modes/needs.ts';
-import type { Proof } from '../modes/test-first.ts';
-import { shellQuote } from '../output/text.ts';
+import { shellQuote } from '../lib/text.ts';
 import type { Handoff, Review } from '../records/kinds.ts';
 import { type Design, type PlanRecord, recordPath, type Waiver } from '../records/record.ts';
 import type { RecordsInForce } from '../records/rules.ts';
 import { firstApprovals } from '../records/task.ts';
+import { modeOfChanges } from './assess.ts';
+import { designOf, headingChoices, headingsOf, missingItems } from './design.ts';
+import { unansweredCriteria, unwrittenSections } from './handoff.ts';
+import { hasNeed, type Need } from './needs.ts';
+import type { Proof } from './test-first.ts';
 
 const REVIEW_STEPS =
   'Give a fresh reviewer the output of: git gates review prompt\nRecord the answer: git gates review record FILE';

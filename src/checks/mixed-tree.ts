@@ -1,14 +1,14 @@
 // Builds a tree that mixes files of the base and the tip, and runs a test check on it. Test-first runs the new tests on
 // the old code, and the test guard's replay runs the old tests on the new code.
 import { type Range, realBase } from '../branch/range.ts';
-import { namedChecks, runChecks } from '../checks/execute.ts';
-import type { CheckResult } from '../checks/result.ts';
 import type { Config } from '../config/schema.ts';
 import type { Change } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
 import { loadTree } from '../git/worktree.ts';
+import { namedChecks, runChecks } from './execute.ts';
+import type { CheckResult } from './result.ts';
 
 /** A file to put into a tree. Zeros for its id and mode remove it. */
 export type TreeEdit = Pick<Change, 'path' | 'newId' | 'newMode'>;

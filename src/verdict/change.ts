@@ -1,28 +1,17 @@
 // The rules about a net diff and its approvals. They are pure: the verdict gathers the facts from git, the audit from
 // history, and both call `judgeChange`. So a rule that is added here applies to push, verify, status and audit alike.
-import type { BranchState } from '../branch/state.ts';
+
+import { findAllowances, readsForAllowances } from '../allow/allow.ts';
 import type { Finding } from '../findings/finding.ts';
-import { isPlanOptional } from '../modes/assess.ts';
+import { approvedConfig, judgeConfig } from '../gates/config.ts';
+import { derivedFileSources, generatedIndexes, workspaceLocks } from '../gates/derived-files.ts';
+import type { ChangeFacts, Contents } from '../gates/facts.ts';
+import { holdsOurHooks, hookSettingsOf } from '../gates/protected.ts';
+import { isUnplanned, judgeScope } from '../gates/scope.ts';
+import { isPlanOptional } from '../modes/index.ts';
 import { type PlanRecord, recordPath } from '../records/record.ts';
 import { rejectedPlans, rejectionText, withDeclines } from '../records/task.ts';
 import { judgeDisabledTests, testBlobsToRead } from '../test-guard/disabled.ts';
-import { findAllowances, readsForAllowances } from './allow/allow.ts';
-import { approvedConfig, judgeConfig, type OwnConfig } from './config.ts';
-import { derivedFileSources, generatedIndexes, workspaceLocks } from './derived-files.ts';
-import { holdsOurHooks, hookSettingsOf } from './protected.ts';
-import { isUnplanned, judgeScope } from './scope.ts';
-
-export interface ChangeFacts extends Pick<BranchState, 'policy' | 'adopting' | 'changes' | 'approvals' | 'rejections'> {
-  /** The commit or tree that the change starts from, then the target's present commit if that is known. */
-  before: readonly string[];
-  /** The tree that the change leads to. */
-  tree: string;
-  /** The config in that tree. */
-  own: OwnConfig;
-}
-
-/** The content of git objects, by the names that `objectsToRead` gave. */
-export type Contents = ReadonlyMap<string, Buffer | undefined>;
 
 interface Rule {
   /** The objects whose content the rule needs, each as an id or as `TREE:path`. */

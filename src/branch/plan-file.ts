@@ -1,7 +1,6 @@
 // Finds and opens plan files, and tells which of them nobody has approved or rejected yet.
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { headState } from '../branch/state.ts';
 import { listTree, listWorkingFiles } from '../git/objects.ts';
 import { type Repo, repoPath } from '../git/repo.ts';
 import { GatesError, tryOrUndefined } from '../lib/error.ts';
@@ -9,7 +8,8 @@ import { readText } from '../lib/files.ts';
 import { sha256 } from '../lib/hash.ts';
 import { MAX_PLAN_BYTES, type Plan } from '../plan/plan.ts';
 import { readPlan } from '../plan/read.ts';
-import type { ApprovalRecord } from './record.ts';
+import type { ApprovalRecord } from '../records/record.ts';
+import { headState } from './state.ts';
 
 export interface PlanFile {
   /** From the root; only the file's name where it lies outside the repository. */

@@ -5,7 +5,7 @@ import type { Finding } from '../findings/finding.ts';
 import type { Change } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
 import { gitFields } from '../git/run.ts';
-import { count } from '../output/text.ts';
+import { count } from '../lib/text.ts';
 
 const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e)\//i;
 const TEST_NAME = /(^|\/)test_[^/]*$|[._-](test|spec)\.[^/]+$|(^|\/)tests?\.\w+$|[a-z](Tests?|Spec)\.\w+$/;

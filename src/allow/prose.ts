@@ -1,8 +1,8 @@
 // The kinds `docs` and `changelog`, and an approved plan's own file: text that people read, and that nothing runs or obeys.
 import { basename, dirname, join } from 'node:path/posix';
-import type { Change } from '../../git/diff.ts';
-import { isInstalled, testRoleOf } from '../../test-guard/paths.ts';
-import { isVendorPath, VENDORS } from '../../vendors/index.ts';
+import type { Change } from '../git/diff.ts';
+import { isInstalled, testRoleOf } from '../lib/test-paths.ts';
+import { isVendorPath, VENDORS } from '../vendors/index.ts';
 import type { Edit } from './edit.ts';
 
 const MARKUP = /\.(md|markdown|mdx|rst|adoc|asciidoc)$/i;

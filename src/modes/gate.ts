@@ -1,14 +1,14 @@
-// Gathers the facts that a change's risk mode asks about, and applies the rules of gates/modes.ts.
+// Gathers the facts that a change's risk mode asks about, and applies the rules of rules.ts.
 import type { BranchState } from '../branch/state.ts';
 import { RECORD_FOLDERS } from '../config/paths.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
-import { judgeModeFacts, judgeProof, needsDigest, ownBranchNeeded } from '../gates/modes.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
-import { modeOfChanges, whyMode } from '../modes/assess.ts';
-import { hasNeed } from '../modes/needs.ts';
-import { type ProofOptions, proveTestFirst } from '../modes/test-first.ts';
 import { contentDigest } from '../records/content.ts';
+import { modeOfChanges, whyMode } from './assess.ts';
+import { hasNeed } from './needs.ts';
+import { judgeModeFacts, judgeProof, needsDigest, ownBranchNeeded } from './rules.ts';
+import { type ProofOptions, proveTestFirst } from './test-first.ts';
 
 export interface ModeOptions extends ProofOptions {
   /** Whether the tree holds uncommitted work. */

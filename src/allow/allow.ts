@@ -1,12 +1,13 @@
 // Decides which changes need no entry in a plan: the kinds that `scope.allow` names, and two that are always covered.
 // Every decision rests on the file's content, and whatever cannot be read is not allowed.
-import { dirOf, mayBeRecord } from '../../adr/names.ts';
-import type { BranchState } from '../../branch/state.ts';
-import { compileGlobs } from '../../config/glob.ts';
-import type { AllowKind } from '../../config/schema.ts';
-import type { Change } from '../../git/diff.ts';
-import type { ChangeFacts, Contents } from '../change.ts';
-import { allows, Grants } from '../grants.ts';
+
+import { dirOf, mayBeRecord } from '../adr/names.ts';
+import type { BranchState } from '../branch/state.ts';
+import { compileGlobs } from '../config/glob.ts';
+import type { AllowKind } from '../config/schema.ts';
+import type { Allowance, ChangeFacts, Contents } from '../gates/facts.ts';
+import { allows, Grants } from '../gates/grants.ts';
+import type { Change } from '../git/diff.ts';
 import { relationEdits } from './adr-relations.ts';
 import { type Edit, editOf, hasTextualMode, objectsOf } from './edit.ts';
 import {
@@ -20,13 +21,6 @@ import {
 } from './prose.ts';
 import { isTestOrSnapshot, refuseTestChange } from './tests.ts';
 import { holdsVersions, refuseVersionChange } from './versions.ts';
-
-/** Whether an allowed kind covers one file. */
-export interface Allowance {
-  kind: AllowKind;
-  /** Why the kind does not cover this change. Without one, it does. */
-  refusal?: string;
-}
 
 interface Allowances {
   /** By path, for each unplanned file that looks like one of the allowed kinds. */

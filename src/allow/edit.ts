@@ -1,8 +1,8 @@
 // A changed file as text, before and after, and the lines that were inserted into it.
 import { isUtf8 } from 'node:buffer';
-import type { Change } from '../../git/diff.ts';
-import { isPlainFile } from '../../git/objects.ts';
-import type { Contents } from '../change.ts';
+import type { Contents } from '../gates/facts.ts';
+import type { Change } from '../git/diff.ts';
+import { isPlainFile } from '../lib/file-modes.ts';
 
 export interface Edit extends Change {
   /** With Unix line ends and no BOM; empty where the file is absent. */

@@ -1,13 +1,13 @@
 // The kind `tests`: new tests, lines added to tests, and snapshots. None of them may weaken a test that was there.
 import { basename, dirname } from 'node:path/posix';
-import type { BranchState } from '../../branch/state.ts';
-import { findDisabledTests } from '../../test-guard/disabled.ts';
-import { readFrameworks } from '../../test-guard/frameworks.ts';
-import { fullName, type Inventory } from '../../test-guard/inventory.ts';
-import { readJavaScript } from '../../test-guard/javascript.ts';
-import { hasTestName, isCollectedTest, languageOf, testRoleOf } from '../../test-guard/paths.ts';
-import type { Contents } from '../change.ts';
-import type { Grants } from '../grants.ts';
+import type { BranchState } from '../branch/state.ts';
+import type { Contents } from '../gates/facts.ts';
+import type { Grants } from '../gates/grants.ts';
+import { hasTestName, isCollectedTest, languageOf, testRoleOf } from '../lib/test-paths.ts';
+import { findDisabledTests } from '../test-guard/disabled.ts';
+import { readFrameworks } from '../test-guard/frameworks.ts';
+import { fullName, type Inventory } from '../test-guard/inventory.ts';
+import { readJavaScript } from '../test-guard/javascript.ts';
 import { alignmentsOf, type Edit, type Insertion, insertions } from './edit.ts';
 
 interface Context extends Pick<BranchState, 'changes' | 'approvals'> {

@@ -1,0 +1,23 @@
+// What the rules about a net diff are given.
+import type { BranchState } from '../branch/state.ts';
+import type { AllowKind } from '../config/schema.ts';
+import type { OwnConfig } from './config.ts';
+
+export interface ChangeFacts extends Pick<BranchState, 'policy' | 'adopting' | 'changes' | 'approvals' | 'rejections'> {
+  /** The commit or tree that the change starts from, then the target's present commit if that is known. */
+  before: readonly string[];
+  /** The tree that the change leads to. */
+  tree: string;
+  /** The config in that tree. */
+  own: OwnConfig;
+}
+
+/** The content of git objects, by the names that `objectsToRead` gave. */
+export type Contents = ReadonlyMap<string, Buffer | undefined>;
+
+/** Whether an allowed kind covers one file. */
+export interface Allowance {
+  kind: AllowKind;
+  /** Why the kind does not cover this change. Without one, it does. */
+  refusal?: string;
+}
