@@ -4,6 +4,7 @@ import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from '
 import { basename, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
+import { synchronousTreeSitter, writeGrammars } from './tree-sitter.js';
 
 process.chdir(join(import.meta.dirname, '..'));
 rmSync('dist', { recursive: true, force: true });
@@ -70,8 +71,15 @@ const results = await Promise.all([
   build({ ...commandLine, entryPoints: ['src/commands/main.ts'], outdir: 'dist/cli' }),
   build({ ...esm, entryPoints: ['lint-staged'], outfile: 'dist/vendor/lint-staged.js' }),
   build({ ...ownCode, entryPoints: hookEntries, outdir: 'dist/hooks' }),
-  build({ ...commonJs, entryPoints: lazyLibraries.map((name) => ({ in: name, out: name })), outdir: 'dist/vendor' }),
+  build({
+    ...commonJs,
+    entryPoints: lazyLibraries.map((name) => ({ in: name, out: name })),
+    outdir: 'dist/vendor',
+    plugins: [synchronousTreeSitter],
+    logOverride: { 'direct-eval': 'silent' },
+  }),
 ]);
+writeGrammars();
 
 // Only a crash reads the source maps, so they are stored small.
 for (const map of readdirSync('dist', { recursive: true }).filter((file) => file.endsWith('.map'))) {

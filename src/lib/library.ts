@@ -6,6 +6,7 @@ import { packagePath } from './package.ts';
 interface Libraries {
   '@babel/parser': typeof import('@babel/parser');
   '@clack/core': typeof import('@clack/core');
+  '@vscode/tree-sitter-wasm': typeof import('@vscode/tree-sitter-wasm');
   'brace-expansion': typeof import('brace-expansion');
   'cross-spawn': typeof import('cross-spawn');
   'fast-string-width': typeof import('fast-string-width');

@@ -1,0 +1,51 @@
+// The part of the build that packs tree-sitter: its loader, its runtime and our grammars.
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { brotliCompressSync, constants } from 'node:zlib';
+
+const SOURCE = 'node_modules/@vscode/tree-sitter-wasm/wasm';
+// Higher qualities take seconds, and save a few kilobytes.
+const BROTLI = { params: { [constants.BROTLI_PARAM_QUALITY]: 5, [constants.BROTLI_PARAM_LGWIN]: 24 } };
+
+export function writeGrammars() {
+  const [, list] = readFileSync('src/syntax/languages.ts', 'utf8').match(/GRAMMARS = \[(.+?)\]/s);
+  const grammars = [...list.matchAll(/'(.+?)'/g)].map(([, name]) => `tree-sitter-${name}`);
+  mkdirSync('dist/grammars');
+  for (const name of ['tree-sitter', ...grammars])
+    writeFileSync(`dist/grammars/${name}.wasm.br`, brotliCompressSync(readFileSync(`${SOURCE}/${name}.wasm`), BROTLI));
+}
+
+// The gates are synchronous, and learn which grammar they need as they go. The loader is asynchronous only for browsers.
+const SYNCHRONOUS = [
+  ['return async function(moduleArg', 'return function(moduleArg'],
+  [
+    'const { createRequire } = await import("module");',
+    'const { createRequire } = process.getBuiltinModule("module");',
+  ],
+  [
+    'instantiateAsync(wasmBinary, wasmBinaryFile, info2, receiveInstantiationResult).catch(readyPromiseReject);\n      return {};',
+    'const compiled = new WebAssembly.Module(wasmBinary);\nreturn receiveInstance(new WebAssembly.Instance(compiled, info2), compiled);',
+  ],
+  ['moduleRtn = readyPromise;', 'moduleRtn = Module;'],
+  ['async function initializeBinding(', 'function initializeBinding('],
+  ['await tree_sitter_default(', 'tree_sitter_default('],
+  ['static async init(', 'static init('],
+  ['await initializeBinding(', 'initializeBinding('],
+  ['static async load(', 'static load('],
+  ['await import("fs/promises")', 'undefined'],
+  ['await C.loadWebAssemblyModule(await bytes, { loadAsync: true })', 'C.loadWebAssemblyModule(input, {})'],
+];
+
+/** An esbuild plugin. It fails the build if a new version of the loader no longer fits. */
+export const synchronousTreeSitter = {
+  name: 'synchronous-tree-sitter',
+  setup(bundler) {
+    bundler.onLoad({ filter: /wasm[\\/]tree-sitter\.js$/ }, ({ path }) => {
+      let contents = readFileSync(path, 'utf8');
+      for (const [before, after] of SYNCHRONOUS) {
+        if (!contents.includes(before)) throw new Error(`tree-sitter's loader no longer has: ${before}`);
+        contents = contents.replace(before, after);
+      }
+      return { contents };
+    });
+  },
+};
