@@ -1,17 +1,17 @@
 // The evidence gate: every check must pass on the tree that is pushed, unless it is skipped or waived.
-import { configAt } from '../branch/policy.ts';
 import { type Range, realBase } from '../branch/range.ts';
+import { withPrerequisites } from '../config/check-order.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
 import { skippedNotes } from '../gates/affected.ts';
 import { judgeClaims } from '../gates/evidence.ts';
 import { trailerValues } from '../git/commit.ts';
 import type { Repo } from '../git/repo.ts';
-import { git } from '../git/run.ts';
 import { shellQuote } from '../lib/text.ts';
 import { EVIDENCE_KEY } from '../records/trailers.ts';
+import { failsOn } from './control.ts';
 import { resultFindings } from './format.ts';
-import { type CheckRequest, checkTree } from './run.ts';
+import { checkTree } from './run.ts';
 import { findUnaffected } from './skip.ts';
 import { openStore } from './store.ts';
 
@@ -88,22 +88,18 @@ export async function judgeEvidence(repo: Repo, options: EvidenceOptions): Promi
     // A second time-out would double a long wait.
     const target = failure && range?.target;
     const isShared = target && (await failsOn(repo, target.commit, request, name, mayRun && !failure.timedOut));
-    findings.push(...own.map((finding) => (isShared ? sharedWithTarget(finding, name, target.label) : finding)));
+    const prerequisites = withPrerequisites(config.checks, [name]);
+    const obstacle = problems.find(
+      (each) => each.failure && waived.includes(each.name) && prerequisites.includes(each.name),
+    );
+    if (isShared) findings.push(...own.map((finding) => sharedWithTarget(finding, name, target.label)));
+    else if (obstacle && !failure) findings.push(...own.map((finding) => behindWaived(finding, name, obstacle.name)));
+    else findings.push(...own);
   }
   const needsStamp = tip && !onlyKnown && !findings.some(blocks) && withoutPassingTrailer.length > 0;
   // A skipped check still runs where another one needs it.
   const leftOut = skipped.filter((name) => !problems.some((problem) => problem.name === name));
   return [...findings, ...(needsStamp ? [unstamped(withoutPassingTrailer)] : []), ...skippedNotes(leftOut)];
-}
-
-/** Whether the target has the same check and fails it too. The result is stored, so it runs once for each target. */
-async function failsOn(repo: Repo, commit: string, request: CheckRequest, name: string, mayRun: boolean) {
-  const check = request.checks[name];
-  if (configAt(repo, commit).config?.checks[name]?.run !== check?.run) return false;
-  const onTarget = { ...request, commit, tree: git(repo, ['rev-parse', `${commit}^{tree}`]), names: [name] };
-  const stored = openStore(repo, onTarget).read(name);
-  if (!mayRun || (stored && check?.reuse)) return Boolean(stored?.exit);
-  return (await checkTree(repo, onTarget)).some((result) => result.name === name && result.state === 'failed');
 }
 
 function sharedWithTarget(failure: Finding, name: string, target: string): Finding {
@@ -112,6 +108,16 @@ function sharedWithTarget(failure: Finding, name: string, target: string): Findi
     ...failure,
     message: `${failure.message} (it fails on ${target} too)`,
     fix: `${failure.fix}\nIf this branch is not the cause, stop and ask a person to run: ${waive}`,
+  };
+}
+
+/** A waiver covers only the check that it names. One that needs a waived check to pass first needs a waiver of its own. */
+function behindWaived(finding: Finding, name: string, waived: string): Finding {
+  const reason = shellQuote(`It runs after ${waived}, which is waived`);
+  const waive = `git gates waive evidence --check ${shellQuote(name)} --reason ${reason}`;
+  return {
+    ...finding,
+    fix: `The waiver for ${waived} does not cover ${name}. Get ${waived} to pass, or stop and ask a person to run: ${waive}`,
   };
 }
 

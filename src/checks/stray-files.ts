@@ -1,6 +1,7 @@
 // Tells stray notes, logs and screenshots, which no check depends on, from files that someone forgot to `git add`.
 import { readlinkSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, gitFields, runGit } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
@@ -62,14 +63,15 @@ export function areStrayFiles(repo: Repo, untracked: readonly string[], commands
   return !commands.some((command) => inCode.test(command)) && !stdout.toString().split('\n').some(isReference);
 }
 
-/** The working tree's snapshot less its stray files, or undefined where it has none. */
-export async function withoutStrayFiles(repo: Repo, snapshot: string, commands: readonly string[]) {
+/** The working tree's snapshot less its stray files. */
+export async function withoutStrayFiles(repo: Repo, snapshot: string, { checks }: Pick<Config, 'checks' | 'isolate'>) {
+  const commands = Object.values(checks).map(({ run }) => run);
   const notes = gitFields(repo, ['ls-files', '-z', '--others', '--exclude-standard']).filter(looksLikeNote);
-  if (notes.length === 0) return undefined;
+  if (notes.length === 0) return snapshot;
   return withPrivateIndex(repo, (indexed) => {
     loadTree(indexed, snapshot);
     git(indexed, ['update-index', '--force-remove', '-z', '--stdin'], { input: `${notes.join('\0')}\0` });
-    return areStrayFiles(indexed, notes, commands) ? git(indexed, ['write-tree']) : undefined;
+    return areStrayFiles(indexed, notes, commands) ? git(indexed, ['write-tree']) : snapshot;
   });
 }
 
@@ -88,15 +90,6 @@ function describeTrackedFiles(repo: Repo) {
       (link) => tryOrUndefined(() => posix.join(posix.dirname(link), readlinkSync(join(repo.root, link)))) ?? [],
     ),
   };
-}
-
-/** Whether stray files may be why a check failed: its output names one of them, or no tracked file either. */
-export function mayHaveCausedFailure(repo: Repo, strayFiles: readonly string[], output: string): boolean {
-  // Package managers echo the script before they run it.
-  const text = output.replace(/^[>$] .*/gm, '');
-  if (strayFiles.some((path) => text.includes(posix.basename(path)))) return true;
-  const words = new Set(text.split(/[^\w.-]+/).filter((word) => word.includes('.')));
-  return !gitFields(repo, ['ls-files', '-z']).some((path) => words.has(posix.basename(path)));
 }
 
 const quoted = (word: string): string[] => ["'", '"', '`'].map((quote) => quote + word + quote);

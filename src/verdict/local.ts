@@ -22,13 +22,13 @@ export interface WorkingVerdict extends Verdict {
 
 /** The verdict that committing everything and pushing would get. It runs no check. */
 export function judgeWorkingTree(repo: Repo, options: LocalOptions = {}): Promise<WorkingVerdict> {
-  const commands = Object.values(readWorkingConfig(repo)?.checks ?? {}).map(({ run }) => run);
+  const config = readWorkingConfig(repo);
   return withWorkingTree(repo, async (snapshot, tree) => {
     const tip = resolveCommit(repo, 'HEAD');
     const own = () => requireWorkingConfig(repo);
     const range = localRange(snapshot, { branch: currentBranch(repo), tip, tree }, own, options);
     const uncommitted = new Set(diffTrees(snapshot, tip ?? emptyTree(repo), tree).map(({ path }) => path));
-    const testedTree = uncommitted.size > 0 ? await withoutStrayFiles(snapshot, tree, commands) : undefined;
+    const testedTree = config && uncommitted.size > 0 ? await withoutStrayFiles(snapshot, tree, config) : undefined;
     const state = branchStateOf(snapshot, range, own);
     const verdict = await judge(snapshot, state, { evidence: 'stored', uncommitted, testedTree });
     return { ...verdict, uncommitted };

@@ -57,12 +57,12 @@ test('the target of a tracked link is possibly needed', () => {
   assert.equal([isStray('banner.txt'), isStray('other.txt')], [false, true]);
 });
 
-test('a note costs no copy and no second run, whether the check passes or fails', async () => {
+test('a note costs a passing check no copy, and a failing one a second run', async () => {
   const repo = plainRepo({ ...STARTING_FILES, 'src/tax.ts': 'broken' });
   const { command, runs } = runCounter();
   repo.write({ 'NOTES.md': 'note' });
   const results = [await checkHead(repo, command), await checkHead(repo, `${command}; ${SUITE}`)];
-  assert.equal([...results.map(({ exit, how }) => `${exit} ${how}`), runs()], ['0 ran', '3 ran', 2]);
+  assert.equal([...results.map(({ exit, how }) => `${exit} ${how}`), runs()], ['0 ran', '3 ran', 3]);
 });
 
 for (const lint of ['grep -r untidy --exclude-dir=.git .', 'grep -qr untidy --exclude-dir=.git .']) {
