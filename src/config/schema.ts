@@ -39,6 +39,7 @@ const adrFolder = v.pipe(
   v.transform((path) => path.normalize('NFC')),
 );
 const branchGlobs = v.array(v.pipe(glob, v.trim()));
+const login = v.pipe(v.string(), v.regex(/^\w[\w.-]*$/, "must be one person's login, with no @"));
 
 function setting<Schema extends v.GenericSchema>(schema: Schema, byDefault: v.InferInput<Schema>, description: string) {
   return v.optional(v.pipe(schema, v.description(description)), byDefault);
@@ -137,6 +138,7 @@ export const configSchema = v.strictObject({
       signed: setting(v.boolean(), false, 'Whether records need a signature from .gates/allowed_signers.'),
       allowAgents: setting(v.boolean(), false, 'Whether a coding agent may approve and waive.'),
       prompt: setting(v.boolean(), false, "Whether a person's yes at Claude Code's permission prompt is an approval."),
+      reviewers: setting(v.array(login), [], 'The logins of the people whose pull request review is an approval.'),
     }),
     {},
   ),

@@ -31,6 +31,8 @@ export const FINDING_CODES = {
   'approval/shallow': { severities: ['block', 'warn'] },
   'approval/conditions': { severities: ['warn'] },
   'approval/stale-waiver': { severities: ['note'] },
+  'review/accepted': { severities: ['note'] },
+  'review/ignored': { severities: ['note'] },
   waived: { severities: ['warn'] },
   'config/invalid': { severities: ['block'] },
   'config/no-signer': { severities: ['block'] },
@@ -79,6 +81,7 @@ export const FINDING_CODES = {
   'install/build-order': { severities: ['warn', 'note'] },
   'install/recommended': { severities: ['note'] },
   'install/agents': { severities: ['note'] },
+  'install/ci': { severities: ['warn'] },
 
   'audit/shallow': { severities: ['block'] },
   'audit/not-rerun': { severities: ['block'] },

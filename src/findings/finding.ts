@@ -21,6 +21,8 @@ export interface Finding {
   test?: { name: string; digest: string };
   /** On a change outside the plan that a person has declined. */
   declined?: { by: string; reason: string };
+  /** On a `review/accepted` note: the login of the reviewer. */
+  reviewer?: string;
   /** On a `scope/allowed` note: the kind in `scope.allow` that covers the change. */
   allowed?: 'tests' | 'changelog' | 'docs' | 'versions';
   /** On a `waived` finding: the code that would have blocked, or `evidence` for all checks. */
