@@ -48,17 +48,27 @@ function parse(path: string, text: string): Parsed {
   return { language: 'none', reason: 'not valid syntax' };
 }
 
+const PROPOSALS: ParserPlugin[] = [
+  'decoratorAutoAccessors',
+  'deprecatedImportAssert',
+  'deferredImportEvaluation',
+  'sourcePhaseImports',
+  'exportDefaultFrom',
+];
+
 function parseWithBabel(path: string, text: string): File | undefined {
   const { parse } = library('@babel/parser');
-  return tryOrUndefined(() =>
+  const parseWith = (decorators: ParserPlugin) => () =>
     parse(text, {
       sourceType: 'unambiguous',
       errorRecovery: true,
       attachComment: false,
       allowAwaitOutsideFunction: true,
-      plugins: [...dialectOf(path), 'decorators-legacy', 'decoratorAutoAccessors', 'deprecatedImportAssert'],
-    }),
-  );
+      allowReturnOutsideFunction: true,
+      plugins: [...dialectOf(path), decorators, ...PROPOSALS],
+    });
+  // No one plugin reads both `@a export class` with decorated parameters, and `export @a class`.
+  return tryOrUndefined(parseWith('decorators-legacy')) ?? tryOrUndefined(parseWith('decorators'));
 }
 
 function dialectOf(path: string): ParserPlugin[] {

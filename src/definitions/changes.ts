@@ -1,0 +1,146 @@
+// Compares two versions of a source file, definition by definition.
+import { groupBy } from '../lib/grouping.ts';
+import type { Language, Part } from './language.ts';
+import { ownerOf, TOP_LEVEL } from './names.ts';
+import { type Outline, outlineOf, type Piece, type WhyNoOutline } from './outline.ts';
+import { spellPart } from './spelling.ts';
+import { usesName } from './uses.ts';
+
+export interface DefinitionChange {
+  name: string;
+  /** `shadows` is a new definition or import of a name that the file already used. */
+  how: 'changed' | 'removed' | 'shadows' | 'added';
+  /** Where it starts now, unless it is gone. */
+  line?: number;
+}
+
+/** In the order of the file, or why the file can only be judged whole. */
+export type FileDefinitions = { changes: DefinitionChange[] } | { unreadable: WhyNoOutline };
+
+/** Whether a change can alter what the file did before. A new definition is free. */
+export const altersExisting = ({ how }: DefinitionChange): boolean => how !== 'added';
+
+export function changedDefinitions(path: string, oldText: string, newText: string): FileDefinitions {
+  const after = outlineOf(path, newText);
+  if (typeof after === 'string') return { unreadable: after };
+  const before = outlineOf(path, oldText);
+  if (typeof before === 'string') return { unreadable: before };
+  try {
+    return { changes: compare(before, after) };
+  } catch (error) {
+    // Babel reads a chain of thousands of operators in a loop, and it overflows the stack only here.
+    if (error instanceof RangeError) return { unreadable: 'too large' };
+    throw error;
+  }
+}
+
+function compare(before: Outline, after: Outline): DefinitionChange[] {
+  const oldPieces = groupBy(before.pieces, ({ name }) => name);
+  const newPieces = groupBy(after.pieces, ({ name }) => name);
+  const reordered = ownersWithNewOrder(before, after);
+  const lineOf = lineCounter(after.text);
+  const changes: DefinitionChange[] = [];
+  for (const name of new Set([...newPieces.keys(), ...oldPieces.keys()])) {
+    const old = oldPieces.get(name) ?? [];
+    const now = newPieces.get(name) ?? [];
+    const how = reordered.has(name) ? 'changed' : howChanged(name, old, now, before, after);
+    if (!how) continue;
+    const start = now[0]?.parts[0]?.node.start;
+    changes.push({ name, how, ...(start !== undefined && { line: lineOf(start) }) });
+  }
+  // A class that comes or goes whole stands for its members.
+  const hows = new Map(changes.map(({ name, how }) => [name, how]));
+  const followsOwner = ({ name, how }: DefinitionChange) =>
+    (how === 'added' || how === 'removed') && hows.get(ownerOf(name) ?? '') === how;
+  return changes.filter((change) => !followsOwner(change));
+}
+
+function howChanged(
+  name: string,
+  old: Piece[],
+  now: Piece[],
+  before: Outline,
+  after: Outline,
+): DefinitionChange['how'] | undefined {
+  const onlyImports = [...old, ...now].every(({ kind }) => kind === 'import');
+  if (name !== TOP_LEVEL && old.length === 0) {
+    if (usesName(before, name)) return 'shadows';
+    return onlyImports ? undefined : 'added';
+  }
+  if (name !== TOP_LEVEL && now.length === 0) return onlyImports && !usesName(after, name) ? undefined : 'removed';
+
+  const oldVariants = new Set(old.map(({ variant }) => variant));
+  const oldEffects = new Set(old.map(({ context }) => context));
+  const isNewEffect = ({ kind, context }: Piece) => kind === 'effect' && !oldEffects.has(context);
+  const isNewVariant = ({ variant }: Piece) => variant !== '' && !oldVariants.has(variant);
+  const comparable = now.filter((piece) => !isNewEffect(piece) && !isNewVariant(piece));
+  return areSame(old, comparable, after.language) ? undefined : 'changed';
+}
+
+function areSame(old: Piece[], now: Piece[], language: Language): boolean {
+  // Most definitions are untouched, and their text says so sooner than their trees.
+  const written = ({ node }: Part) => node.text;
+  const spelled = (part: Part) => spellPart(part, language);
+  return [written, spelled].some((spell) => describe(old, spell, language) === describe(now, spell, language));
+}
+
+function describe(pieces: readonly Piece[], spell: (part: Part) => string, language: Language): string {
+  const described = ({ kind, parts, headers, context }: Piece) => {
+    // An import's statement may give other names too. Its context says all about this one.
+    const own = kind === 'import' || kind === 'effect' ? parts.slice(0, -1) : parts;
+    return [context, ...headers.map((header) => spellPart(header, language)), ...own.map(spell)].join('\n');
+  };
+  // Overloads may move freely. Where the last definition of a name wins, their order is their meaning.
+  const haveOneMeaning = pieces.every(({ kind, context }) => kind === 'import' && context === pieces[0]?.context);
+  const orderMatters = language.lastDefinitionWins && !haveOneMeaning;
+  const canMove = ({ kind, variant }: Piece) =>
+    kind === 'effect' || variant !== '' || (kind !== 'code' && !orderMatters);
+  const movable = new Set(pieces.filter(canMove).map(described));
+  const fixed = pieces.filter((piece) => !canMove(piece)).map(described);
+  return [...[...movable].sort(), ...fixed].join('\0');
+}
+
+/** The classes in which fields that both versions have, and whose order matters, have changed places. */
+function ownersWithNewOrder(before: Outline, after: Outline): Set<string | undefined> {
+  const fieldsOf = ({ pieces }: Outline) => new Set(pieces.filter((each) => each.isOrdered).map(({ name }) => name));
+  const sharedFields = (one: Set<string>, other: Set<string>) =>
+    groupBy(
+      [...one].filter((name) => other.has(name)),
+      ownerOf,
+    );
+  const old = sharedFields(fieldsOf(before), fieldsOf(after));
+  const now = sharedFields(fieldsOf(after), fieldsOf(before));
+  return new Set([...old.keys()].filter((owner) => old.get(owner)?.join() !== now.get(owner)?.join()));
+}
+
+/** Gives the line of an offset. Offsets mostly ascend, so it counts on from the last one. */
+function lineCounter(text: string): (offset: number) => number {
+  let position = 0;
+  let line = 1;
+  return (offset) => {
+    if (offset < position) {
+      position = 0;
+      line = 1;
+    }
+    for (; position < offset; position++) if (text[position] === '\n') line++;
+    return line;
+  };
+}
+
+/** A definition as the file writes it, without the members of a class. Empty if the file does not have it. */
+export function sourceOf(path: string, text: string, name: string): string {
+  const outline = outlineOf(path, text);
+  if (typeof outline === 'string') return '';
+  const pieces = outline.pieces.filter((piece) => piece.name === name);
+  const written = ({ node, without = [] }: Part) => {
+    const before = text.slice(text.lastIndexOf('\n', node.start) + 1, node.start);
+    const kept = [before.trim() === '' ? before : ''];
+    let position = node.start;
+    for (const gap of without) {
+      kept.push(text.slice(position, gap.start), '…');
+      position = gap.end;
+    }
+    return `${kept.join('')}${text.slice(position, node.end)}\n`;
+  };
+  return pieces.flatMap(({ headers, parts }) => [...headers, ...parts].map(written)).join('');
+}

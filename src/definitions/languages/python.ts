@@ -1,0 +1,151 @@
+// Definitions in Python.
+import { fieldOf, type SyntaxNode } from '../../syntax/tree-sitter.ts';
+import {
+  childrenOfType,
+  type Declaration,
+  type Language,
+  operandsOf,
+  type Spell,
+  spellInside,
+  textOf,
+  unescapeQuotes,
+} from '../language.ts';
+
+const TUPLES = ['tuple', 'expression_list', 'tuple_pattern', 'pattern_list'];
+
+function declarations(statement: SyntaxNode, isInClass: boolean): Declaration[] | undefined {
+  const node = fieldOf(statement, 'definition') ?? statement;
+  const name = textOf(node, 'name') ?? '';
+  switch (node.type) {
+    case 'function_definition':
+      return [{ kind: 'definition', name }];
+    case 'class_definition':
+      return [{ kind: 'class', name, body: fieldOf(node, 'body') }];
+    case 'type_alias_statement':
+      return [{ kind: 'definition', name: textOf(node, 'left')?.split('[')[0] ?? '' }];
+    case 'import_statement':
+    case 'import_from_statement':
+    case 'future_import_statement':
+      return imports(node);
+    case 'expression_statement':
+      return assignedNames(node)?.map((each) => ({ kind: 'definition', name: each, isOrdered: isInClass }));
+    case 'if_statement':
+      return typingImports(node);
+    default:
+      return undefined;
+  }
+}
+
+function assignedNames(statement: SyntaxNode): string[] | undefined {
+  const [assignment] = childrenOfType(statement, 'assignment', 'augmented_assignment');
+  const left = assignment && fieldOf(assignment, 'left');
+  if (!assignment || !left) return undefined;
+  const targets = TUPLES.includes(left.type) ? operandsOf(left) : [left];
+  if (!targets.every(({ type }) => type === 'identifier')) return undefined;
+  const names = targets.map(({ text }) => text);
+  if (fieldOf(assignment, 'right')?.type !== 'assignment') return names;
+  const chained = assignedNames(assignment);
+  return chained && [...names, ...chained];
+}
+
+/** `import *` can replace any name, so it counts as code. */
+function imports(statement: SyntaxNode): Declaration[] | undefined {
+  if (childrenOfType(statement, 'wildcard_import').length > 0) return undefined;
+  const module = textOf(statement, 'module_name') ?? '';
+  return statement.children
+    .filter(({ field }) => field === 'name')
+    .map((item) => {
+      const imported = textOf(item, 'name') ?? item.text;
+      const alias = textOf(item, 'alias');
+      // `import a.b` and `import a.c` both give the name `a`, with the same meaning.
+      const given = alias ? imported : (imported.split('.')[0] ?? '');
+      return { kind: 'import', name: alias ?? given, source: `${module} ${given}` };
+    });
+}
+
+/** The imports under `if TYPE_CHECKING:`, where there is nothing else. */
+function typingImports(statement: SyntaxNode): Declaration[] | undefined {
+  const body = fieldOf(statement, 'consequence');
+  const isForTypes = textOf(statement, 'condition')?.split('.').at(-1) === 'TYPE_CHECKING';
+  if (!body || !isForTypes || fieldOf(statement, 'alternative')) return undefined;
+  const found = operandsOf(body).map((line) => (line.type.startsWith('import_') ? imports(line) : undefined));
+  return found.every((each) => each !== undefined) ? found.flat() : undefined;
+}
+
+function isIgnored(node: SyntaxNode): boolean {
+  if (['comment', 'line_continuation', ';', 'pass_statement'].includes(node.type)) return true;
+  const [first, second] = node.children;
+  const isLoneString = node.type === 'expression_statement' && first?.type === 'string' && !second;
+  return isLoneString && childrenOfType(first, 'interpolation').length === 0;
+}
+
+function respell(node: SyntaxNode, spell: Spell): string | undefined {
+  const hasComma = () => childrenOfType(node, ',').length > 0;
+  const listOf = (label: string) => `${label}(${operandsOf(node).map(spell)})`;
+  if (TUPLES.includes(node.type)) return (hasComma() ? undefined : spellInside(node, spell)) ?? listOf('tuple');
+  switch (node.type) {
+    case 'parenthesized_expression':
+    case 'type':
+      return spellInside(node, spell);
+    case 'with_clause':
+      return listOf('with');
+    case 'import_from_statement':
+      return listOf('import');
+    case 'argument_list':
+      return node.field === 'superclasses' && operandsOf(node).length === 0 ? '' : undefined;
+    case 'subscript':
+      // `a[1,]` has a tuple for its index.
+      return listOf(hasComma() ? 'subscripts' : 'subscript');
+    case 'string':
+      return spellStrings([node], spell);
+    case 'concatenated_string':
+      return spellStrings(operandsOf(node), spell);
+    case 'format_specifier':
+      return node.text;
+    case 'integer':
+      return node.text.toLowerCase();
+    case 'float':
+      return `float ${Number.parseFloat(node.text.replaceAll('_', ''))}${/j$/i.test(node.text) ? 'j' : ''}`;
+    default:
+      return undefined;
+  }
+}
+
+/** Formatters change quotes and prefixes, and join strings that stand side by side. */
+function spellStrings(strings: readonly SyntaxNode[], spell: Spell): string {
+  const prefixOf = (string: SyntaxNode) => string.children[0]?.text.toLowerCase() ?? '';
+  const contents = strings.flatMap((string) => {
+    const prefix = prefixOf(string);
+    return string.children.slice(1, -1).map((child) => {
+      if (child.type === 'interpolation') return `\0${spell(child)}\0`;
+      const text = prefix.includes('f') ? child.text.replace(/([{}])\1/g, '$1') : child.text;
+      if (prefix.includes('r')) return text.replaceAll('\\', '\\\\');
+      return unescapeQuotes(text).replace(
+        /\\(?:x..|u.{4}|U.{8}|.)/gs,
+        (each) => each.slice(0, 2) + each.slice(2).toLowerCase(),
+      );
+    });
+  });
+  const kind = strings.map((string) => prefixOf(string).replace(/[^bt]/g, ''))[0];
+  return `${kind}${JSON.stringify(contents.join(''))}`;
+}
+
+export const python: Language = {
+  declarations,
+  isIgnored,
+  respell,
+  lastDefinitionWins: true,
+  names: {
+    types: ['identifier'],
+    bindings: [
+      ...['parameters', 'lambda_parameters', 'default_parameter.name', 'typed_default_parameter.name'],
+      ...['assignment.left', 'for_statement.left', 'for_in_clause.left', 'as_pattern_target', 'named_expression.name'],
+      ...['aliased_import.alias', 'import_statement.name', 'import_from_statement.name'],
+    ],
+    patterns: [...TUPLES, 'typed_parameter', 'list_splat_pattern', 'dictionary_splat_pattern', 'dotted_name'],
+    labels: ['keyword_argument.name', 'function_definition.name', 'class_definition.name'],
+    members: { 'attribute.attribute': 'object' },
+    hasImplicitSelf: false,
+    selfIn: () => ['self', 'cls'],
+  },
+};

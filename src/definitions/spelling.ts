@@ -1,0 +1,35 @@
+// Spells code so that two versions are equal if they differ only in comments and formatting.
+import type { SyntaxNode } from '../syntax/tree-sitter.ts';
+import type { Language, Part } from './language.ts';
+
+const CLOSERS = new Set([')', ']', '}', '>', '|']);
+
+export function spellPart({ node, without = [] }: Part, language: Language): string {
+  const omitted = new Set(without);
+
+  function spell(current: SyntaxNode): string {
+    if (omitted.has(current) || language.isIgnored(current)) return '';
+    const respelled = language.respell(current, spell);
+    if (respelled !== undefined) return respelled;
+    if (current.children.length === 0) return JSON.stringify(current.text);
+
+    const children = current.children.filter((child) => !language.isIgnored(child));
+    const hasGaps = children.some((child) => omitted.has(child));
+    const kept = children.filter((child, index) => child.type !== ',' || !(hasGaps || isTrailing(children, index)));
+    return `${current.type}(${kept.map(spellWithField).join('')})`;
+  }
+
+  function spellWithField(child: SyntaxNode): string {
+    const spelled = spell(child);
+    return spelled && `${child.field ?? ''}:${spelled} `;
+  }
+
+  return spell(node);
+}
+
+/** In `int[,]` the comma follows nothing, and so is no trailing comma. */
+function isTrailing(siblings: readonly SyntaxNode[], index: number): boolean {
+  const next = siblings[index + 1];
+  const followsItem = siblings[index - 1]?.isNamed ?? false;
+  return followsItem && (!next || CLOSERS.has(next.type));
+}
