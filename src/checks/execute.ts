@@ -10,12 +10,12 @@ import { withPrivateIndex } from '../git/scratch.ts';
 import { changedFiles, filesWrittenSince, loadTree, touchedFiles } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
 import { GatesError } from '../lib/error.ts';
-import { supervise } from '../lib/supervise.ts';
 import { startProgress } from '../output/progress.ts';
 import { BASE_VARIABLE, baseFor, readsBase } from './base.ts';
 import { followLog, newLog, tailOf } from './logs.ts';
 import { type CheckResult, type NoResultReason, noResult, type ProvenResult, reasons } from './result.ts';
 import { storedFact } from './store.ts';
+import { runWatched } from './watched-run.ts';
 import { type Workdir, type WorkdirOptions, withoutRecords, withWorkdir } from './workdir.ts';
 
 export type NamedCheck = Check & { name: string };
@@ -24,6 +24,8 @@ export interface RunOptions extends WorkdirOptions {
   parallel?: boolean;
   /** The value of GATES_BASE. By default, the base of `commit` or HEAD. */
   base?: string;
+  /** Run only these test files, given from the root. A runner that cannot be narrowed runs them all. */
+  onlyFiles?: readonly string[];
   /** Print each check's output as it comes. */
   verbose?: boolean;
   /** Other work of the caller's, to overlap with the checks. It is called whenever some have started, and must not throw. */
@@ -174,7 +176,7 @@ async function runCheck(
   repo: Repo,
   workdir: Workdir,
   check: NamedCheck,
-  { base, quiet, verbose }: RunOptions,
+  { base, quiet, verbose, onlyFiles }: RunOptions,
   hasOverlapped: () => boolean,
 ): Promise<CheckResult | undefined> {
   const { name, run: command, timeout: timeoutSeconds } = check;
@@ -184,7 +186,8 @@ async function runCheck(
   const runOnce = async () => {
     const [log, started] = [newLog(repo, name), Date.now()];
     const stopShowing = verbose ? followLog(log, name) : startProgress(`Running ${name}: ${command}`, quiet);
-    const run = async () => supervise({ command, folder: place.root, env, log, timeoutSeconds });
+    const run = async () =>
+      runWatched(repo, check, { command, folder: place.root, env, log, timeoutSeconds }, onlyFiles);
     return { ...(await run().finally(stopShowing)), log, started, ...findWrites(workdir, started) };
   };
 
@@ -205,9 +208,9 @@ async function runCheck(
     if (!run.problem) regenerates(run.rewritten).save();
   }
 
-  const { exit, ms, timedOut, log, problem } = run;
+  const { exit, ms, timedOut, log, problem, report } = run;
   if (problem) return noResult({ name, command }, problem, exit === 0 ? {} : { log, tail: tailOf(log) });
-  const facts = { name, command, how, exit, ms, log };
+  const facts = { name, command, how, exit, ms, log, report };
   if (exit === 0) {
     const stale = workdir.staleBuilds?.() ?? [];
     return stale.length > 0 ? noResult(facts, reasons.staleBuild(stale)) : { state: 'passed', ...facts };

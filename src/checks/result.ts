@@ -2,6 +2,7 @@
 import { CONFIG_PATH } from '../config/paths.ts';
 import { listSome } from '../lib/text.ts';
 import type { Run } from '../records/trailers.ts';
+import type { TestReport } from '../reports/report.ts';
 
 /** Why a check has no result, and what to do about it. */
 export interface NoResultReason {
@@ -28,6 +29,8 @@ interface Output {
   tail?: string;
   /** Given when the check failed in the copy. */
   missingFiles?: MissingFiles;
+  /** What the test runners said they ran, if any was seen. */
+  report?: TestReport;
 }
 
 export interface ProvenResult extends Run, Output {
@@ -52,8 +55,8 @@ export function noResult(
   reason: NoResultReason,
   output: Output = {},
 ): UnprovenResult {
-  const { log, tail, missingFiles } = output;
-  return { state: 'unproven', name, command, reason, log, tail, missingFiles };
+  const { log, tail, missingFiles, report } = output;
+  return { state: 'unproven', name, command, reason, log, tail, missingFiles, report };
 }
 
 const aboutCopy = (why: string, fix: string): NoResultReason => ({ kind: 'copy', why, fix });

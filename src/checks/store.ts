@@ -1,5 +1,5 @@
 // Stored results. Each is keyed by all that it depends on: the command, the content, variables, tools and prerequisites.
-import { createHash } from 'node:crypto';
+
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isRecordPath, RECORD_FOLDERS } from '../config/paths.ts';
@@ -14,17 +14,22 @@ import { commandEnvironment } from '../lib/environment.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { SUBMODULE_MODE } from '../lib/file-modes.ts';
 import { memoize } from '../lib/grouping.ts';
+import { sha256 } from '../lib/hash.ts';
 import { runProgram } from '../lib/program.ts';
 import { evidenceTrailer } from '../records/trailers.ts';
+import { isReport, type TestReport } from '../reports/report.ts';
+import { steeringVariables } from '../reports/watch.ts';
 import { BASE_VARIABLE, baseFor } from './base.ts';
 import type { ProvenResult } from './result.ts';
 
-const VERSION = 1;
+/** Version 1 took any exit code of 0 for a pass. */
+const VERSION = 2;
 const INPUT_TIMEOUT_MS = 60_000;
 
 export interface StoredResult {
   exit: number;
   ms: number;
+  report?: TestReport;
 }
 
 /** The tree and the config that results belong to. */
@@ -33,6 +38,8 @@ export interface StoreSubject extends Pick<Config, 'checks' | 'isolate'> {
   commit?: string;
   /** The value of GATES_BASE. By default, the base of `commit` or HEAD. */
   base?: string;
+  /** The test files that the run is narrowed to. */
+  onlyFiles?: readonly string[];
 }
 
 interface Key {
@@ -92,7 +99,7 @@ export function openStore(repo: Repo, subject: StoreSubject) {
   };
 }
 
-const digestOf = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex');
+const digestOf = (value: unknown): string => sha256(JSON.stringify(value));
 
 function keyMaker(repo: Repo, subject: StoreSubject): (name: string) => Key {
   const { checks, isolate, tree } = subject;
@@ -105,6 +112,7 @@ function keyMaker(repo: Repo, subject: StoreSubject): (name: string) => Key {
     const { status, output } = runProgram('bash', ['-e', '-o', 'pipefail', '-c', '--', command], options);
     return { status, output };
   });
+  const steering = Object.entries(steeringVariables(process.env));
   const keyOf = memoize((name): Key => {
     const { run, paths, env, inputs, after } = checks[name] as Check;
     const earlier = after.filter((each) => Object.hasOwn(checks, each));
@@ -113,6 +121,8 @@ function keyMaker(repo: Repo, subject: StoreSubject): (name: string) => Key {
       ['isolate', [isolate.copy, isolate.setup]],
       ['the content of its paths', contentOf(paths)],
       ["Node's major version", process.versions.node.split('.')[0]],
+      ['the test files that it is narrowed to', subject.onlyFiles ?? null],
+      ...steering.map(([each, value]): [string, unknown] => [`the variable ${each}`, value]),
       ...env.map((each): [string, unknown] => [`the variable ${each}`, variable(each) ?? null]),
       ...inputs.map((each): [string, unknown] => [`the output of ${each}`, runInput(each)]),
       ...after.map((each): [string, unknown] => [`the check ${each}`, earlier.includes(each) && keyOf(each).id]),
@@ -131,9 +141,10 @@ export function readResult(repo: Repo, key: string): StoredResult | undefined {
   try {
     const stored = JSON.parse(readFileSync(fileOf(repo, key), 'utf8'));
     const isValid = [stored.exit, stored.ms].every((number) => Number.isSafeInteger(number) && number >= 0);
-    return stored.version === VERSION && stored.key === key && isValid
-      ? { exit: stored.exit, ms: stored.ms }
-      : undefined;
+    if (stored.version !== VERSION || stored.key !== key || !isValid) return undefined;
+    const { exit, ms, report } = stored;
+    if (report === undefined) return { exit, ms };
+    return isReport(report) ? { exit, ms, report } : undefined;
   } catch {
     return undefined;
   }
@@ -144,11 +155,11 @@ function forgetResult(repo: Repo, key: string): void {
   rmSync(fileOf(repo, key), { recursive: true, force: true });
 }
 
-export function storeResult(repo: Repo, key: string, { exit, ms }: StoredResult): void {
+export function storeResult(repo: Repo, key: string, { exit, ms, report }: StoredResult): void {
   // Remove the old result first, so that a failed write cannot leave an earlier pass. A half-written file is not valid
   // JSON.
   forgetResult(repo, key);
-  writeFileSync(fileOf(repo, key), JSON.stringify({ version: VERSION, key, exit, ms }));
+  writeFileSync(fileOf(repo, key), JSON.stringify({ version: VERSION, key, exit, ms, report }));
 }
 
 /** Whole trailer lines for those of the checks that have a pass to reuse on this tree. Runs no check. */

@@ -41,7 +41,7 @@ export function makeStateFolder(repo: Repo, name: string): string {
   return statePath(repo, name);
 }
 
-function newScratchFolder(repo: Repo): string {
+export function newScratchFolder(repo: Repo): string {
   const parent = makeStateFolder(repo, 'scratch');
   for (const name of readdirSync(parent)) {
     if (isAbandoned(join(parent, name), name.split('-')[0]))

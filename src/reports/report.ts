@@ -11,6 +11,8 @@ export interface FailedTest {
   name: string;
   /** From the repository's root, where the runner names it. */
   file?: string;
+  /** `load`: no test failed, but the file or package did, as when it cannot be loaded. Its path is the name. */
+  kind?: 'load';
 }
 
 /** One start of one runner. A workspace's test command has one for each package that really ran. */
@@ -31,3 +33,33 @@ export interface RunnerReport {
 
 /** Never empty: a run in which no runner was seen has no report. */
 export type TestReport = RunnerReport[];
+
+export const noCounts = (): Counts => ({ passed: 0, failed: 0, skipped: 0 });
+
+export function sumCounts(all: readonly Counts[]): Counts {
+  const sum = noCounts();
+  for (const { passed, failed, skipped } of all) {
+    sum.passed += passed;
+    sum.failed += failed;
+    sum.skipped += skipped;
+  }
+  return sum;
+}
+
+export const totalsOf = (report: TestReport): Counts => sumCounts(report.map(({ totals }) => totals));
+
+/** Whether a value that was read from disk has the shape of a report. */
+export function isReport(value: unknown): value is TestReport {
+  return Array.isArray(value) && value.length > 0 && value.every(isRunnerReport);
+}
+
+function isRunnerReport(run: Partial<RunnerReport> | null): boolean {
+  if (typeof run?.runner !== 'string' || typeof run.folder !== 'string') return false;
+  if (!Array.isArray(run.failures) || !run.parts) return false;
+  return [run.totals, ...Object.values(run.parts)].every(isCounts);
+}
+
+function isCounts(counts: Partial<Counts> | undefined): boolean {
+  const numbers = [counts?.passed, counts?.failed, counts?.skipped];
+  return numbers.every((number) => Number.isSafeInteger(number) && Number(number) >= 0);
+}

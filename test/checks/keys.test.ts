@@ -36,8 +36,8 @@ test('a pass is reused only with the same output of its inputs, and never while 
 
 test('a pass is reused under another minor version of Node, but not under another major one', () => {
   const repo = repoWithCheck();
+  const preload = join(tempFolder('node'), 'version.cjs');
   const checkUnder = (version: string) => {
-    const preload = join(tempFolder('node'), 'version.cjs');
     writeFileSync(preload, `Object.defineProperty(process.versions, 'node', { value: '${version}' });`);
     return repo.gatesWith({ env: { GATES_DEBUG: '1', NODE_OPTIONS: `--require ${preload}` } }, 'check');
   };

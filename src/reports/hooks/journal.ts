@@ -1,0 +1,84 @@
+// What a hook inside a runner writes: one file for each start, with a line when it begins and one when it ends.
+// bin/pytest-plugin.py writes the same format.
+import { existsSync, openSync, readFileSync, realpathSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+
+export type Outcome = 'passed' | 'failed' | 'skipped';
+
+/** `file` is absolute. A failure outside any test, as when a file cannot load, has an empty name. */
+export type TestRow = [file: string, name: string, outcome: Outcome];
+
+export interface Beginning {
+  runner: string;
+  folder: string;
+}
+
+/** `dismissed` means that the runner was started for something else, such as listing tests. */
+export interface Ending {
+  state: 'finished' | 'stopped' | 'dismissed';
+  tests: TestRow[];
+}
+
+/** In a run's folder: the only test files to run, where the run is narrowed. */
+export const ONLY_FILES = 'only-files.json';
+export const JOURNAL_SUFFIX = '.jsonl';
+
+/** Matches the option that loads the hooks. Its path leads through the run's folder: see `watch.ts`. */
+export const PRELOAD_OPTION = / ?--require="?((?:(?!--require)[^"])*?)\/\.\.\/\.\.\/reporters\/\w+\/preload\.cjs"?/;
+
+const runFolder = PRELOAD_OPTION.exec(process.env.NODE_OPTIONS ?? '')?.[1];
+let isBusy = false;
+
+export interface Journal {
+  isWanted(file: string): boolean;
+  isNarrowed: boolean;
+  end(ending: Ending): void;
+}
+
+/** Undefined inside a run that has begun already: a runner that a test starts is not the suite. */
+export function beginJournal(runner: string): Journal | undefined {
+  if (!runFolder || isBusy) return undefined;
+  const name = `${Date.now()}-${process.pid}-${process.hrtime.bigint()}${JOURNAL_SUFFIX}`;
+  // Kept open, because tests may replace the file system or change the folder.
+  const file = openSync(join(runFolder, name), 'wx');
+  const write = (line: Beginning | Ending) => writeSync(file, `${JSON.stringify(line)}\n`);
+  const onlyFiles = readOnlyFiles(runFolder);
+  write({ runner, folder: process.cwd() });
+  isBusy = true;
+  const showToChildren = hideFromChildren();
+  return {
+    isNarrowed: onlyFiles !== undefined,
+    isWanted: (path) => !onlyFiles || onlyFiles.has(path) || onlyFiles.has(quietly(() => realpathSync(path)) ?? ''),
+    end(ending) {
+      quietly(() => write(ending));
+      isBusy = false;
+      showToChildren();
+    },
+  };
+}
+
+function readOnlyFiles(folder: string): Set<string> | undefined {
+  const list = join(folder, ONLY_FILES);
+  return existsSync(list) ? new Set(JSON.parse(readFileSync(list, 'utf8'))) : undefined;
+}
+
+/** Tests and the programs that they start get the user's own options, until the result is called. */
+function hideFromChildren(): () => void {
+  const withHooks = process.env.NODE_OPTIONS;
+  if (withHooks === undefined) return () => {};
+  const own = withHooks.replace(PRELOAD_OPTION, '');
+  if (own.trim()) process.env.NODE_OPTIONS = own;
+  else delete process.env.NODE_OPTIONS;
+  return () => {
+    process.env.NODE_OPTIONS = withHooks;
+  };
+}
+
+/** A fault in a hook costs the report, and never the user's run. */
+export function quietly<Value>(step: () => Value): Value | undefined {
+  try {
+    return step();
+  } catch {
+    return undefined;
+  }
+}

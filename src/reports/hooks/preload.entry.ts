@@ -1,0 +1,20 @@
+// Loaded into each Node program of a check. It does nothing until one of them turns out to be a test runner.
+import { EventEmitter } from 'node:events';
+import { watchJest } from './jest.ts';
+import { quietly } from './journal.ts';
+import { watchMocha } from './mocha.ts';
+import { watchNodeTest, watchTestProcess } from './node-test.ts';
+import { watchVitest } from './vitest.ts';
+
+/** Each is shown every new event emitter. That finds a runner however it was started, also as a module. */
+const WATCHERS = [watchNodeTest, watchMocha, watchVitest];
+
+const emitters = EventEmitter as unknown as { init(this: EventEmitter, options: unknown): void };
+const { init } = emitters;
+emitters.init = function (options) {
+  init.call(this, options);
+  for (const watch of WATCHERS) quietly(() => watch(this));
+};
+
+quietly(watchJest);
+quietly(watchTestProcess);

@@ -1,0 +1,153 @@
+// The table of test runners. To add one, add an entry.
+import { type Counts, type FailedTest, noCounts, type RunnerReport, sumCounts } from './report.ts';
+
+/** What a runner's output says. Unless it says otherwise: it finished, and these are only totals. */
+export type Summary = Pick<RunnerReport, 'totals'> & Partial<Omit<RunnerReport, 'runner' | 'folder'>>;
+
+export interface Runner {
+  name: string;
+  /** Variables that can change which tests it runs. */
+  steeredBy?: string[];
+  /**
+   * Reads its own summary from a check's output. A runner that has a hook in `hooks/`, which gives counts for each file
+   * and can narrow a run to some files, is read this way only where the hook did not reach it.
+   */
+  read(output: string): Summary | undefined;
+  /** Other runners that can print the same, and must not be counted twice. */
+  alsoPrintedBy?: string[];
+}
+
+export const RUNNERS: Runner[] = [
+  {
+    name: 'node:test',
+    steeredBy: ['NODE_OPTIONS'],
+    read: summaries(/^[#ℹ] tests \d+\n[#ℹ] suites \d+\n(?:[#ℹ] \w+ \d+\n)+/gm, (text) => ({
+      passed: after(text, 'pass'),
+      failed: after(text, 'fail', 'cancelled'),
+      skipped: after(text, 'skipped', 'todo'),
+    })),
+  },
+  { name: 'jest', read: summaries(/^Tests: +(?:\d+ \w+, )*\d+ total$/gm, inWords) },
+  { name: 'vitest', read: summaries(/^ +Tests {2}\d+ [\w |]+ \(\d+\)$/gm, inWords) },
+  {
+    name: 'mocha',
+    steeredBy: ['MOCHA_OPTIONS'],
+    read: summaries(/^ {2}\d+ passing \(\w+\)\n(?: {2}\d+ (?:pending|failing)\n)*/gm, inWords),
+  },
+  {
+    name: 'pytest',
+    steeredBy: ['PYTEST_ADDOPTS', 'PYTEST_PLUGINS', 'PYTEST_DISABLE_PLUGIN_AUTOLOAD'],
+    read: summaries(/^(?:=+ )?\d+ (?:passed|failed|skipped|errors?)(?:, \d+ [\w ]+)* in \d+\.\d\ds\b/gm, inWords),
+  },
+  {
+    name: 'uvu',
+    read: summaries(/^ {2}Total: +\d+\n {2}Passed: +\d+\n {2}Skipped: +\d+$/gm, (text) => ({
+      passed: after(text, 'Passed:'),
+      failed: after(text, 'Total:') - after(text, 'Passed:'),
+      skipped: after(text, 'Skipped:'),
+    })),
+  },
+  {
+    name: 'unittest',
+    read: summaries(/^Ran \d+ tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN).*/gm, (text) => {
+      const failed = after(text, '(?<!expected )failures', 'errors', 'unexpected successes');
+      const skipped = after(text, 'skipped', 'expected failures');
+      // Each failing subtest counts, so there can be more failures than tests.
+      return { passed: Math.max(0, after(text, 'Ran') - failed - skipped), failed, skipped };
+    }),
+  },
+  { name: 'bun', steeredBy: ['BUN_OPTIONS'], read: readBun },
+  { name: 'cargo', read: readCargo },
+  { name: 'go', steeredBy: ['GOFLAGS', 'TESTBRIDGE_TEST_ONLY'], read: readGo },
+  { name: 'tap', read: readTap, alsoPrintedBy: ['node:test', 'mocha', 'vitest', 'jest', 'pytest'] },
+  // These are read from the files that `checks.NAME.report` names.
+  { name: 'junit', steeredBy: ['MAVEN_ARGS', 'MAVEN_OPTS', 'GRADLE_OPTS', 'SPEC_OPTS'], read: () => undefined },
+];
+
+export const STEERING_VARIABLES = RUNNERS.flatMap(({ steeredBy = [] }) => steeredBy);
+
+const matches = (text: string, pattern: RegExp): string[] => text.match(pattern) ?? [];
+
+/** Adds up every summary that the output has. */
+function summaries(pattern: RegExp, countsOf: (summary: string) => Counts): Runner['read'] {
+  return (output) => {
+    const found = matches(output, pattern);
+    return found.length > 0 ? { totals: sumCounts(found.map(countsOf)) } : undefined;
+  };
+}
+
+function sumOfMatches(text: string, pattern: string): number {
+  return [...text.matchAll(new RegExp(pattern, 'g'))].reduce((sum, [, number]) => sum + Number(number), 0);
+}
+
+/** The numbers that follow these labels, as in `pass 3` or `errors=1`. */
+function after(text: string, ...labels: string[]): number {
+  return sumOfMatches(text, `(?:${labels.join('|')})[ =]+(\\d+)`);
+}
+
+/** Reads `3 passed, 1 failed`, in the words of any runner. */
+function inWords(text: string): Counts {
+  const before = (words: string) => sumOfMatches(text, `(\\d+) (?:${words})\\b`);
+  return {
+    passed: before('pass|passed|passing|xpassed|expected fail'),
+    failed: before('fail|failed|failing|errors?'),
+    skipped: before('skip|skipped|pending|todo|ignored|xfailed'),
+  };
+}
+
+function readBun(output: string): Summary | undefined {
+  const starts = matches(output, /^bun test v\d/gm);
+  const ends = matches(output, /^ +\d+ pass\n(?: +\d+ .*\n|snapshots: .*\n)*Ran \d+ tests? across/gm);
+  if (starts.length + ends.length === 0) return undefined;
+  // With `--pass-with-no-tests` or `--changed` it may have nothing to sum up.
+  const empty = matches(output, /^(?:error: )?(?:No tests found|0 test files|The following filters did not match)/gm);
+  return { totals: sumCounts(ends.map(inWords)), finished: ends.length + empty.length >= starts.length };
+}
+
+function readCargo(output: string): Summary | undefined {
+  const starts = matches(output, /^running \d+ tests?$/gm);
+  const ends = matches(output, /^test result: (?:ok|FAILED)\. \d+ passed;.*/gm);
+  // Other programs say "running 3 tests" too.
+  const isCargo = ends.length > 0 || /^ +(?:Running .*[/\\]deps[/\\]|Doc-tests )/m.test(output);
+  if (!isCargo || starts.length + ends.length === 0) return undefined;
+  const failures = namedBy(output, /^---- (\S+) stdout ----$/gm);
+  return { totals: sumCounts(ends.map(inWords)), finished: ends.length >= starts.length, failures };
+}
+
+/** Go names passing tests only with `-v`, so each package counts as one. */
+function readGo(output: string): Summary | undefined {
+  const lines = [...output.matchAll(/^(ok {2}|FAIL|\? {3})\t(\S+)[\t ](.*)$/gm)];
+  if (lines.length === 0) return undefined;
+  const parts = new Map<string, Counts>();
+  for (const [, verdict = '', name = '', remark = ''] of lines) {
+    if (verdict.startsWith('?') || remark.includes('[no tests to run]')) continue;
+    // A later line for the same package is a retry.
+    parts.set(name, { ...noCounts(), [verdict === 'FAIL' ? 'failed' : 'passed']: 1 });
+  }
+  const totals = sumCounts([...parts.values()]);
+  const unbuilt = namedBy(output, /^FAIL\t(\S+) \[\w+ failed\]$/gm).map(
+    ({ name }): FailedTest => ({ name, kind: 'load' }),
+  );
+  const failures = totals.failed > 0 ? [...namedBy(output, /^--- FAIL: (\S+) \(/gm), ...unbuilt] : [];
+  return { totals, grain: 'package', parts: Object.fromEntries(parts), failures };
+}
+
+/** Only the top level is read: a failing subtest fails its parent. */
+function readTap(output: string): Summary | undefined {
+  const plans = matches(output, /^1\.\.\d+(?= #|$)/gm);
+  const points = matches(output, /^(?:not )?ok(?: \d+(?: .*)?| - .*)$/gm);
+  const streams = matches(output, /^TAP version \d+$/gm);
+  if (streams.length === 0 && (plans.length === 0 || points.length === 0)) return undefined;
+  const ran = points.filter((line) => !/# *(?:skip|todo)/i.test(line));
+  const failed = ran.filter((line) => line.startsWith('not'));
+  const planned = sumOfMatches(plans.join(' '), '\\.\\.(\\d+)');
+  return {
+    totals: { passed: ran.length - failed.length, failed: failed.length, skipped: points.length - ran.length },
+    finished: plans.length >= streams.length && points.length >= planned && !/^Bail out!/m.test(output),
+    failures: failed.map((line) => ({ name: line.replace(/^not ok(?: \d+)?(?: -)? ?/, '') })),
+  };
+}
+
+function namedBy(output: string, pattern: RegExp): FailedTest[] {
+  return [...output.matchAll(pattern)].map(([, name = '']) => ({ name }));
+}
