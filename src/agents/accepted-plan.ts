@@ -1,13 +1,11 @@
 // The plan hook: saves a plan that was accepted in plan mode, and records the approval where the config says so.
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { recordApproval } from '../approval/decision.ts';
-import { proposalToApprove, replacedByDefault, withFrozenFiles } from '../approval/proposal.ts';
+import { approveAcceptedPlan } from '../approval/answer.ts';
 import { openPlanFile, type PlanFile } from '../branch/plan-file.ts';
 import { headState } from '../branch/state.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Repo } from '../git/repo.ts';
-import { withWorkingTree } from '../git/snapshot.ts';
 import { GatesError } from '../lib/error.ts';
 import { writeAtomic } from '../lib/files.ts';
 import { count, printable } from '../lib/text.ts';
@@ -80,10 +78,7 @@ async function approveIfSet(
     if (branchState.policy.agents.acceptedPlan !== 'approve') return {};
     if (branchState.policy.approval.signed) return notCounted('Approvals here are signed');
     if (agentId) return notCounted('It was a sub-agent that left plan mode');
-    const proposal = proposalToApprove(repo, branchState, source);
-    const entries = await withWorkingTree(repo, (snapshot, tree) => withFrozenFiles(snapshot, tree, proposal.entries));
-    const replaced = replacedByDefault(proposal, branchState);
-    return recordApproval(repo, branchState, { ...proposal, entries }, { how: 'plan-mode', replaced });
+    return { id: await approveAcceptedPlan(repo, source) };
   } catch (error) {
     if (error instanceof GatesError) return notCounted(error.message);
     throw error;

@@ -1,6 +1,8 @@
 // With `approval.prompt`, has Claude Code ask the person about a bare `git gates approve`. Their yes is the approval.
+
+import { acceptAll } from '../approval/answer.ts';
 import { checkedOutBranch } from '../approval/branches.ts';
-import { issueToken, promptedAnswer } from '../approval/token.ts';
+import { issueToken } from '../approval/token.ts';
 import { formatItems, formatPlans, headline } from '../approval/view.ts';
 import { type Waiting, waitingDigest, withWaiting } from '../approval/waiting.ts';
 import type { Repo } from '../git/repo.ts';
@@ -22,7 +24,7 @@ export const isBareApprove = ({ tool }: HookInput): boolean =>
 
 export function promptForApproval(repo: Repo): Promise<Reply> {
   return withWaiting(checkedOutBranch(repo), { offline: true }, (waiting) => {
-    const { accepted } = promptedAnswer(waiting);
+    const { accepted } = acceptAll(waiting);
     if (accepted.length === 0) return deny(nothingToAsk(waiting));
     const left = waiting.items.length - accepted.length;
     const lines = [

@@ -2,7 +2,6 @@
 // Every decision rests on the file's content, and whatever cannot be read is not allowed.
 
 import { dirOf, mayBeRecord } from '../adr/names.ts';
-import type { BranchState } from '../branch/state.ts';
 import { compileGlobs } from '../config/glob.ts';
 import type { AllowKind } from '../config/schema.ts';
 import type { Allowance, ChangeFacts, Contents } from '../gates/facts.ts';
@@ -29,7 +28,7 @@ interface Allowances {
   alwaysCovered: Set<string>;
 }
 
-type Facts = Pick<BranchState, 'policy' | 'changes' | 'approvals'>;
+type Facts = Pick<ChangeFacts, 'policy' | 'changes' | 'approvals'>;
 
 const ADR_FOLDER = /(^|\/)(adrs?|decisions|decision[-_]records)\//i;
 

@@ -1,7 +1,6 @@
 // The kind `tests`: new tests, lines added to tests, and snapshots. None of them may weaken a test that was there.
 import { basename, dirname } from 'node:path/posix';
-import type { BranchState } from '../branch/state.ts';
-import type { Contents } from '../gates/facts.ts';
+import type { ChangeFacts, Contents } from '../gates/facts.ts';
 import type { Grants } from '../gates/grants.ts';
 import { hasTestName, isCollectedTest, languageOf, testRoleOf } from '../lib/test-paths.ts';
 import { findDisabledTests } from '../test-guard/disabled.ts';
@@ -10,7 +9,7 @@ import { fullName, type Inventory } from '../test-guard/inventory.ts';
 import { readJavaScript } from '../test-guard/javascript.ts';
 import { alignmentsOf, type Edit, type Insertion, insertions } from './edit.ts';
 
-interface Context extends Pick<BranchState, 'changes' | 'approvals'> {
+interface Context extends Pick<ChangeFacts, 'changes' | 'approvals'> {
   grants: Grants;
   contents: Contents;
   /** The unplanned files that an allowed kind may cover. */

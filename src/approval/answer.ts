@@ -1,14 +1,17 @@
 // Turns a person's answer to what is waiting into records, and commits them if nothing has changed meanwhile.
+import type { PlanFile } from '../branch/plan-file.ts';
+import type { Repo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
+import { groupBy } from '../lib/grouping.ts';
 import { type ApprovalRecord, type Draft, type Entry, isApproval, type PlanRecord } from '../records/record.ts';
 import { firstApprovals } from '../records/task.ts';
-import { branchLabel, branchMovedError, commitRecords } from './branches.ts';
+import { branchLabel, branchMovedError, checkedOutBranch, commitRecords } from './branches.ts';
 import { type RecordOptions, sealDecision } from './decision.ts';
+import { rejectedTerms, withoutReason } from './proposal.ts';
 import {
   type Item,
   needsPicking,
   plansAmong,
-  trialApproval,
   type Waiting,
   type WaitingOptions,
   waitingDigest,
@@ -22,20 +25,19 @@ const MAX_ENTRIES_WITH_REASONS = 1000;
 /** An item that is in neither list goes on waiting. */
 export interface Answer {
   accepted: Item[];
-  declined: Item[];
-  /** Why the declined items were declined. */
-  reason?: string;
+  /** Each with the person's reason. */
+  declined: ReadonlyMap<Item, string>;
 }
 
 /** What `--yes` accepts. A plan that only suggests files would grant nothing, so it goes on waiting. */
 export function acceptAll({ items }: Waiting): Answer {
   const grantsNothing = ({ group, plan }: Item) => group === 'plan' && plan?.proposal.entries.length === 0;
-  return { accepted: items.filter((item) => !needsPicking(item) && !grantsNothing(item)), declined: [] };
+  return { accepted: items.filter((item) => !needsPicking(item) && !grantsNothing(item)), declined: new Map() };
 }
 
 /**
  * What `--only` accepts. Each name comes with the paths that it may mean, the likeliest first. A folder stands
- * for the changes in it, but not for suggestions or untracked files.
+ * for the changes in it, but not for those that need picking.
  */
 export function acceptOnly(waiting: Waiting, names: ReadonlyMap<string, string[]>, reason: string | undefined): Answer {
   const { items, planned } = waiting;
@@ -72,9 +74,9 @@ export function acceptOnly(waiting: Waiting, names: ReadonlyMap<string, string[]
   }
   const wholePlans = new Set([...accepted].flatMap(({ group, plan }) => (group === 'plan' ? plan : [])));
   for (const entry of planEntries.filter(({ plan }) => wholePlans.has(plan))) accepted.delete(entry);
-  const declined =
-    reason === undefined ? [] : items.filter((item) => !accepted.has(item) && item.group !== 'untracked');
-  return { accepted: [...accepted], declined, reason };
+  if (reason === undefined) return { accepted: [...accepted], declined: new Map() };
+  const rest = items.filter((item) => !accepted.has(item) && item.group !== 'untracked');
+  return { accepted: [...accepted], declined: new Map(rest.map((item) => [item, reason])) };
 }
 
 /** Records an answer. The caller must have made sure that it is a person's. */
@@ -84,13 +86,26 @@ export async function recordAnswer(
   options: RecordOptions & WaitingOptions,
 ): Promise<ApprovalRecord[]> {
   const { branch, state } = waiting;
-  const answered = [...answer.accepted, ...answer.declined];
-  const drafts = await draftsFor(waiting, answer);
+  const answered = [...answer.accepted, ...answer.declined.keys()];
+  const drafts = draftsFor(waiting, answer);
   const records = drafts.map((draft) => sealDecision(branch.repo, state, draft, options));
-  // Signing can wait for a passphrase, so this comes after it.
-  await withWaiting(branch, { ...options, offline: true }, (now) => refuseChanged(waiting, now, answered));
+  const personTookTime = options.how === 'terminal' || records.some(({ signature }) => signature);
+  if (personTookTime)
+    await withWaiting(branch, { ...options, offline: true }, (now) => refuseChanged(waiting, now, answered));
   commitRecords(branch, state, records);
   return records;
+}
+
+/** Records a plan that a person has accepted in an agent's plan mode, and returns the record's id. */
+export function approveAcceptedPlan(repo: Repo, source: PlanFile): Promise<string | undefined> {
+  const options = { offline: true, request: { subject: { kind: 'accepted', source } } } as const;
+  return withWaiting(checkedOutBranch(repo), options, async (waiting) => {
+    const answer = acceptAll(waiting);
+    if (waiting.items.some(({ declined }) => declined !== undefined))
+      throw new GatesError('It lists a file that a person has declined');
+    const [record] = await recordAnswer(waiting, answer, { how: 'plan-mode', ...options });
+    return record?.id;
+  });
 }
 
 function refuseChanged(shown: Waiting, now: Waiting, answered: readonly Item[]): void {
@@ -104,8 +119,8 @@ function refuseChanged(shown: Waiting, now: Waiting, answered: readonly Item[]):
   if (changed) throw branchMovedError(shown.branch, `${changed.path} changed`);
 }
 
-async function draftsFor(waiting: Waiting, answer: Answer): Promise<Draft<PlanRecord>[]> {
-  const { accepted, declined, reason } = answer;
+function draftsFor(waiting: Waiting, answer: Answer): Draft<PlanRecord>[] {
+  const { accepted, declined } = answer;
   const { approvals, range } = waiting.state;
   const plans = plansAmong(waiting.items);
   const planDrafts = plans.flatMap((plan) => planDraft(waiting, plan, answer) ?? []);
@@ -113,67 +128,55 @@ async function draftsFor(waiting: Waiting, answer: Answer): Promise<Draft<PlanRe
   const task = approvedPlans.findLast(({ plan }) => plan.file) ?? firstApprovals(approvals).at(-1);
   const plan = { title: task?.plan.title ?? `Changes on ${range.branch ?? 'a detached HEAD'}` };
   const listOf = (items: readonly Item[]) => {
-    const tests = items.flatMap(({ path, test }) => (test ? [{ path, ...test }] : []));
+    const tests = items.flatMap((item) => item.tests).map(({ path, test }) => ({ path, ...test }));
     return { plan, entries: entriesOf(items), forbidden: [], tests: tests.length > 0 ? tests : undefined };
   };
 
   const added = accepted.filter((item) => !item.plan);
-  const refused = declined.filter(({ group }) => group !== 'plan');
+  const refused = [...declined.keys()].filter(({ group }) => group !== 'plan');
+  const refusedByReason = [...groupBy(refused, (item) => declined.get(item))];
   // An unsigned addition, for example, blocks until it is replaced, and its files are waiting again.
-  const distrusted = waiting.state.distrusted.filter(isApproval).findLast(({ plan }) => !plan.file);
+  const distrusted = waiting.state.distrusted.filter(isApproval).findLast(({ kind }) => kind === 'changes');
   const addition: Draft<PlanRecord> = { decision: 'APPROVED', replaces: distrusted?.id, ...listOf(added) };
-  const granting = [...approvedPlans, ...(added.length > 0 ? [addition] : [])];
-  // Accepting a manifest covers its lock file, for example. A file that was declined must stay blocked all the same.
-  const declinedBefore = waiting.items.filter((item) => item.declined !== undefined && !accepted.includes(item));
-  const changes = [...new Set([...refused, ...declinedBefore])].filter(({ diff, test }) => diff && !test);
-  const last = granting.at(-1);
-  if (last && changes.length > 0) {
-    const kept = approvals.filter(({ id }) => !granting.some(({ replaces }) => replaces === id));
-    const outside = await waiting.outsideWith([...kept, ...granting.map(trialApproval)]);
-    last.forbidden = [
-      ...last.forbidden,
-      ...changes.filter(({ path }) => !outside.has(path)).map(({ path }) => ({ path })),
-    ];
-  }
   return [
-    ...granting,
+    ...approvedPlans,
+    ...(added.length > 0 ? [addition] : []),
     ...planDrafts.filter(({ decision }) => decision === 'REJECTED'),
-    ...(refused.length > 0 ? [{ decision: 'REJECTED', reason, ...listOf(refused) } as const] : []),
+    ...refusedByReason.map(([reason, items]) => ({ decision: 'REJECTED', reason, ...listOf(items) }) as const),
   ];
 }
 
 function planDraft({ state }: Waiting, waitingPlan: WaitingPlan, answer: Answer): Draft<PlanRecord> | undefined {
-  const { plan, entries, forbidden, conditions } = waitingPlan.proposal;
-  const [accepted = [], declined = []] = [answer.accepted, answer.declined].map((items) =>
-    items.filter((item) => item.plan === waitingPlan),
-  );
-  const hasPlan = (items: Item[]) => items.some(({ group }) => group === 'plan');
+  const { plan, entries, forbidden, conditions, lowered } = waitingPlan.proposal;
+  const accepted = answer.accepted.filter((item) => item.plan === waitingPlan);
+  const isAccepted = accepted.some(({ group }) => group === 'plan');
+  const [, reason] = [...answer.declined].find(([item]) => item.group === 'plan' && item.plan === waitingPlan) ?? [];
+  const isDeclined = reason !== undefined;
   const decision = conditions ? 'CONDITIONAL' : 'APPROVED';
   const picked = entriesOf(accepted);
   const earlier = state.approvals.find((record) => record === waitingPlan.replaced);
   const replaces = waitingPlan.replaced?.id;
-  if (hasPlan(accepted)) {
-    return { decision, conditions, replaces, plan, entries: [...entries, ...picked], forbidden, tests: earlier?.tests };
+  if (isAccepted) {
+    const granted = [...entries, ...picked];
+    return { decision, conditions, replaces, plan, lowered, entries: granted, forbidden, tests: earlier?.tests };
   }
   // Declining the rest of a plan that is partly approved closes it, as if both answers had been given at once.
-  if (earlier && isPartlyApproved(waitingPlan) && hasPlan(declined)) {
+  if (earlier && isPartlyApproved(waitingPlan) && isDeclined) {
     const granted = [...earlier.entries, ...picked];
     return { decision, conditions, replaces, plan, entries: granted, forbidden, tests: earlier.tests };
   }
   // Declining an edit leaves the earlier version's approval in force, and picking from it only adds to that.
   if (picked.length === 0) {
-    const rejection = { decision: 'REJECTED', reason: answer.reason, plan, entries, forbidden } as const;
-    return hasPlan(declined) ? { ...rejection, replaces: earlier ? undefined : replaces } : undefined;
+    const rejection = { decision: 'REJECTED', reason, ...rejectedTerms(waitingPlan.proposal) } as const;
+    return isDeclined ? { ...rejection, replaces: earlier ? undefined : replaces } : undefined;
   }
   if (earlier) return { decision: 'APPROVED', plan: { title: earlier.plan.title }, entries: picked, forbidden };
   // Without the file's digest, the rest of the plan goes on waiting.
-  const sha256 = hasPlan(declined) ? plan.sha256 : undefined;
+  const sha256 = isDeclined ? plan.sha256 : undefined;
   return { decision: 'APPROVED', replaces, plan: { ...plan, sha256 }, entries: picked, forbidden };
 }
 
 function entriesOf(items: readonly Item[]): Entry[] {
   const entries = items.flatMap((item) => item.entries);
-  return entries.length > MAX_ENTRIES_WITH_REASONS
-    ? entries.map((entry) => ({ ...entry, reason: undefined }))
-    : entries;
+  return entries.length > MAX_ENTRIES_WITH_REASONS ? entries.map(withoutReason) : entries;
 }

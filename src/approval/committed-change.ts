@@ -1,6 +1,5 @@
 // Finds the committed change that a review or a handoff is about, and commits a record that is tied to it.
 import { type BranchState, headState } from '../branch/state.ts';
-import { idKeepsJapanese } from '../branch/target-version.ts';
 import { openRepo, type Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
@@ -41,13 +40,7 @@ export function recordForChange<Body extends object>(
   body: Body,
 ) {
   const title = `${kind} ${branchState.range.branch ?? ''}`;
-  const record = seal(
-    { content, ...body },
-    title,
-    authorOf(repo),
-    new Date(),
-    idKeepsJapanese(repo, branchState, title),
-  );
+  const record = seal({ content, ...body }, title, authorOf(repo));
   const file = { path: `${folder}${record.id}.json`, text: formatRecord(record), subject: `record ${record.id}` };
   commitRecord(repo, branchState, file);
   return record;

@@ -2,7 +2,6 @@
 
 import { realBase } from '../branch/range.ts';
 import type { BranchState } from '../branch/state.ts';
-import { idKeepsJapanese } from '../branch/target-version.ts';
 import { configForChecks } from '../checks/local-checks.ts';
 import { storedTrailers } from '../checks/store.ts';
 import { SIGNERS_PATH } from '../config/paths.ts';
@@ -16,51 +15,28 @@ import {
   type ApprovalRecord,
   type Draft,
   isApproval,
+  isRefusal,
   type PlanRecord,
   recordPath,
+  tagged,
   type Waiver,
 } from '../records/record.ts';
 import { signatureOf, signerOf } from '../records/signature.ts';
-import { declinesFiles } from '../records/task.ts';
 import { planTrailer } from '../records/trailers.ts';
-import type { Proposal } from './proposal.ts';
 
-const VERBS = { APPROVED: 'approve', CONDITIONAL: 'approve', REJECTED: 'reject', WAIVED: 'record' };
+const VERBS = {
+  plan: 'approve',
+  'partial-plan': 'approve',
+  changes: 'approve',
+  rejection: 'reject',
+  decline: 'decline',
+  waiver: 'record',
+};
 
 export interface RecordOptions {
   how: ApprovalRecord['how'];
   /** Sign even though the policy does not ask for it. */
   sign?: boolean;
-}
-
-/** Records a proposal as approved. It prints and asks nothing; the caller must call `requirePerson` first. */
-export function recordApproval(
-  repo: Repo,
-  branchState: BranchState,
-  { plan, entries, forbidden, conditions, lowered }: Proposal,
-  { replaced, ...options }: RecordOptions & { replaced: PlanRecord | undefined },
-): ApprovalRecord {
-  const decision = conditions ? 'CONDITIONAL' : 'APPROVED';
-  // Only from an approval in force: a rejection's tests were declined, and a distrusted record's were never accepted.
-  const tests = branchState.approvals.find(({ id }) => id === replaced?.id)?.tests;
-  const draft = { decision, conditions, replaces: replaced?.id, plan, lowered, entries, forbidden, tests } as const;
-  return recordDecision(repo, branchState, draft, options);
-}
-
-/** Seals a decision, signs it where that is asked for, and commits it alone. */
-export function recordDecision(
-  repo: Repo,
-  branchState: BranchState,
-  draft: Draft<PlanRecord> | Draft<Waiver>,
-  options: RecordOptions,
-): ApprovalRecord {
-  const record = sealDecision(repo, branchState, draft, options);
-  commitRecord(
-    repo,
-    { ...branchState, approvals: approvalsAfter(branchState.approvals, record) },
-    recordFileOf(record),
-  );
-  return record;
 }
 
 /** Makes the record of a decision, signed where that is asked for. It writes nothing. */
@@ -71,16 +47,9 @@ export function sealDecision(
   { how, sign }: RecordOptions,
 ): ApprovalRecord {
   const { range, policy } = branchState;
-  const titles = draft.decision === 'WAIVED' ? { title: `waiver ${draft.gate}` } : draft.plan;
-  const keepsJapanese = idKeepsJapanese(repo, branchState, titles.title);
-  const record: ApprovalRecord = seal(
-    { how, branch: range.branch, base: realBase(range), ...draft },
-    keepsJapanese ? titles.title : titleOf(titles),
-    authorOf(repo),
-    new Date(),
-    keepsJapanese,
-  );
-  const mustSign = policy.approval.signed && record.decision !== 'REJECTED';
+  const title = draft.decision === 'WAIVED' ? `waiver ${draft.gate}` : draft.plan.title;
+  const record = tagged(seal({ how, branch: range.branch, base: realBase(range), ...draft }, title, authorOf(repo)));
+  const mustSign = policy.approval.signed && !isRefusal(record);
   if (sign || mustSign) record.signature = signatureOf(repo, record);
   if (mustSign && !signerOf(record, branchState.signers())) {
     throw new GatesError(
@@ -102,8 +71,7 @@ interface RecordFile {
 }
 
 export function recordFileOf(record: ApprovalRecord): RecordFile {
-  const verb = record.decision === 'REJECTED' && declinesFiles(record) ? 'decline' : VERBS[record.decision];
-  return { path: recordPath(record.id), text: formatRecord(record), subject: `${verb} ${record.id}` };
+  return { path: recordPath(record.id), text: formatRecord(record), subject: `${VERBS[record.kind]} ${record.id}` };
 }
 
 /** Commits a record of any kind. */
@@ -116,9 +84,4 @@ export function recordCommit(repo: Repo, { policy, approvals }: BranchState, fil
   const config = configForChecks(repo, readWorkingConfig(repo) ?? policy);
   const plans = approvals.map(({ id }) => planTrailer(id));
   return { ...file, summary: file.subject, trailersFor: (tree) => [...storedTrailers(repo, config, tree), ...plans] };
-}
-
-/** For an ASCII id, the file's name is used if the title has no Latin letter. */
-function titleOf({ title, file }: PlanRecord['plan']): string {
-  return /[a-z]/i.test(title) || !file ? title : file.replace(/^.*\/|\.\w+$/g, '');
 }

@@ -36,6 +36,14 @@ interface Pager {
   top: number;
 }
 
+/** A decline whose reason is being typed. No key is a command meanwhile. */
+interface Question {
+  items: readonly Item[];
+  text: string;
+  /** Moves on, once it is answered. */
+  next: () => void;
+}
+
 interface Screen {
   columns: number;
   rows: number;
@@ -44,18 +52,27 @@ interface Screen {
 const BOXES = { accept: colour.green('[✔]'), decline: colour.red('[✖]'), none: '[ ]', mixed: colour.yellow('[~]') };
 const LIST_KEYS = ['y accept', 'n decline', 'a accept all', 'd diff', 'enter record', '↑↓←→ move', 'q quit'];
 const DIFF_KEYS = ['y accept', 'n decline', '↑↓ space scroll', '←→ other file', 'd back'];
+const REASON_KEYS = ['enter decline', 'esc go back'];
+const REASON_PROMPT = 'Why decline? ';
+/** With this on, the terminal marks pasted text, so that a line break in it is not taken for Enter. */
+const MARK_PASTES = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
 /** The lines of the list's frame that are not rows, and one for the shell's prompt. */
 const LIST_MARGIN = 9;
 const DIFF_MARGIN = 6;
 
 /** Asks on the terminal. Ctrl-C cancels the command. */
-export async function runPicker(waiting: Waiting): Promise<Answer> {
+export async function runPicker(waiting: Waiting, defaultReason?: string): Promise<Answer> {
   const { Prompt, isCancel, settings } = library('@clack/core');
   // Escape only leaves the diff.
   settings.aliases.delete('escape');
   const output = process.stderr;
-  const screen = () => ({ columns: output.columns || 80, rows: output.rows || 24 });
-  const picker = new Picker(waiting, screen, (item) => detailLines(waiting, item));
+  // A terminal that reports no size, as under `script`, would have every character wrapped.
+  for (const stream of [process.stdout, output]) {
+    stream.columns ||= 80;
+    stream.rows ||= 24;
+  }
+  const screen = () => ({ columns: output.columns, rows: output.rows });
+  const picker = new Picker(waiting, screen, (item) => detailLines(waiting, item), defaultReason);
   class PickerPrompt extends Prompt<undefined> {
     protected override _shouldSubmit = () => picker.outcome === 'record';
   }
@@ -68,7 +85,9 @@ export async function runPicker(waiting: Waiting): Promise<Answer> {
     picker.press(key);
     if (picker.outcome === 'quit') prompt.state = 'cancel';
   });
-  if (isCancel(await prompt.prompt())) throw new GatesError('Cancelled. Nothing was recorded.');
+  output.write(MARK_PASTES.on);
+  const result = await prompt.prompt().finally(() => output.write(MARK_PASTES.off));
+  if (isCancel(result)) throw new GatesError('Cancelled. Nothing was recorded.');
   return picker.answer();
 }
 
@@ -84,9 +103,20 @@ export class Picker {
   private top = 0;
   private pager: Pager | undefined;
   private notice = '';
+  private question: Question | undefined;
+  private readonly reasons = new Map<Item, string>();
+  /** What Enter alone answers: the last reason given. */
+  private defaultReason: string;
+  private isPasting = false;
   private formatter: { columns: number; format: (item: Item) => string } | undefined;
 
-  constructor(waiting: Waiting, screen: () => Screen, detailOf: (item: Item) => string[]) {
+  constructor(
+    waiting: Waiting,
+    screen: () => Screen,
+    detailOf: (item: Item) => string[],
+    defaultReason = 'no reason given',
+  ) {
+    this.defaultReason = defaultReason;
     this.waiting = waiting;
     this.screen = screen;
     this.detailOf = detailOf;
@@ -99,14 +129,60 @@ export class Picker {
 
   answer(): Answer {
     const marked = (mark: Mark) => this.waiting.items.filter((item) => this.marks.get(item) === mark);
-    return { accepted: marked('accept'), declined: marked('decline') };
+    const declined = new Map(marked('decline').map((item) => [item, this.reasons.get(item) ?? '']));
+    return { accepted: marked('accept'), declined };
   }
 
-  press({ name, ctrl }: Key): void {
+  press(key: Key): void {
+    const { name, ctrl } = key;
     this.notice = '';
-    if (ctrl) this.outcome = name === 'c' || name === 'd' ? 'quit' : undefined;
+    if (name === 'paste-start' || name === 'paste-end') this.isPasting = name === 'paste-start';
+    else if (ctrl && (name === 'c' || name === 'd')) this.outcome = 'quit';
+    else if (this.question) this.pressInQuestion(this.question, key);
+    else if (ctrl || this.isPasting) return;
     else if (this.pager) this.pressInDiff(this.pager, name);
     else this.pressInList(name);
+  }
+
+  private pressInQuestion(question: Question, { name, sequence = '', ctrl }: Key): void {
+    const isLineEnd = name === 'return' || name === 'enter';
+    if (isLineEnd && this.isPasting) question.text += ' ';
+    else if (isLineEnd) this.decline(question);
+    else if (name === 'escape') this.question = undefined;
+    else if (name === 'backspace') question.text = [...question.text].slice(0, -1).join('');
+    else if (ctrl && name === 'u') question.text = '';
+    else if (printable(sequence) === sequence) question.text += sequence;
+  }
+
+  /** A group's title accepts no file that was declined before: that takes a key on the file's own row. */
+  private acceptable(row: Row): Item[] {
+    if (row.item) return row.items;
+    const fresh = row.items.filter((item) => item.declined === undefined && this.marks.get(item) !== 'decline');
+    if (fresh.length < row.items.length) this.notice = 'Declined files need a y of their own.';
+    return fresh;
+  }
+
+  private decide(items: readonly Item[], key: 'y' | 'n', next: () => void): void {
+    if (key === 'n') {
+      this.question = { items, text: '', next };
+      return;
+    }
+    this.mark(items, 'accept');
+    next();
+  }
+
+  private decline({ items, text, next }: Question): void {
+    this.question = undefined;
+    this.defaultReason = text.trim() || this.defaultReason;
+    for (const item of items) this.reasons.set(item, this.defaultReason);
+    this.mark(items, 'decline');
+    next();
+  }
+
+  /** After a group's last file comes the next group's first, so that one key too many never marks a whole group. */
+  private moveOn(rows: readonly Row[], row: Row): void {
+    const next = rows.findIndex((other, index) => index > this.cursor && (row.item || !other.item));
+    if (next >= 0) this.cursor = row.item && rows[next + 1]?.item && !rows[next]?.item ? next + 1 : next;
   }
 
   private pressInList(key: string | undefined): void {
@@ -115,12 +191,9 @@ export class Picker {
     if (!row) return;
     const step = stepFor(key, this.listHeight());
     if (step !== undefined) this.cursor = clamp(this.cursor + step, rows.length - 1);
-    else if (key === 'y' || key === 'n') {
-      this.mark(row.items, key === 'y' ? 'accept' : 'decline');
-      const next = rows.findIndex((other, index) => index > this.cursor && (row.item || !other.item));
-      // After a group's last file comes the next group's first, so that one key too many never marks a whole group.
-      if (next >= 0) this.cursor = row.item && rows[next + 1]?.item && !rows[next]?.item ? next + 1 : next;
-    } else if (key === 'space') this.mark(row.items, this.markOf(row.items) === 'accept' ? undefined : 'accept');
+    else if (key === 'y' || key === 'n')
+      this.decide(key === 'y' ? this.acceptable(row) : row.items, key, () => this.moveOn(rows, row));
+    else if (key === 'space') this.toggle(this.acceptable(row));
     else if (key === 'a') this.acceptRest();
     else if (key === 'd') this.openDiff(row.items[0]);
     else if (key === 'right' || key === 'l') this.folded.delete(row.group);
@@ -139,8 +212,7 @@ export class Picker {
     const step = stepFor(key === 'space' ? 'pagedown' : key, height);
     if (step !== undefined) pager.top = clamp(pager.top + step, pager.lines.length - height);
     else if (key === 'y' || key === 'n') {
-      this.mark([pager.item], key === 'y' ? 'accept' : 'decline');
-      this.openDiff(items[index + 1]);
+      this.decide([pager.item], key, () => this.openDiff(items[index + 1]));
     } else if (key === 'right' || key === 'l') this.openDiff(items[index + 1] ?? pager.item);
     else if (key === 'left' || key === 'h') this.openDiff(items[index - 1] ?? pager.item);
     else if (key === 'd' || key === 'q' || key === 'escape' || key === 'return') this.pager = undefined;
@@ -158,9 +230,7 @@ export class Picker {
 
   /** Leaves what the person has declined, now or before, and what must be picked one by one. */
   private acceptRest(): void {
-    const rest = acceptAll(this.waiting).accepted.filter(
-      (item) => !this.marks.has(item) && item.declined === undefined,
-    );
+    const rest = acceptAll(this.waiting).accepted.filter((item) => !this.marks.has(item));
     this.mark(rest, 'accept');
     const left = this.waiting.items.length - this.marks.size;
     if (left > 0) this.notice = 'Suggested, untracked and earlier declined files need a y of their own.';
@@ -176,6 +246,10 @@ export class Picker {
     for (const item of this.waiting.items) {
       if (item.group === 'plan' && plans.has(item.plan) && !this.marks.has(item)) this.marks.set(item, 'accept');
     }
+  }
+
+  private toggle(items: readonly Item[]): void {
+    this.mark(items, this.markOf(items) === 'accept' ? undefined : 'accept');
   }
 
   private markOf(items: readonly Item[]): keyof typeof BOXES {
@@ -210,15 +284,18 @@ export class Picker {
     const more = (amount: number, arrow: string) => (amount > 0 ? colour.dim(`  ${arrow} ${amount} more`) : '');
     const { accepted, declined } = this.answer();
     const left = this.waiting.items.length - this.marks.size;
-    const tally = `${accepted.length} accepted, ${declined.length} declined, ${left} left waiting`;
+    const tally = `${accepted.length} accepted, ${declined.size} declined, ${left} left waiting`;
     return [
       this.title(),
       more(this.top, '↑'),
       ...rows.slice(this.top, this.top + height).map((row, index) => this.line(row, this.top + index, width)),
       more(rows.length - this.top - height, '↓'),
       ...this.about(rows[this.cursor], width),
-      this.notice ? colour.yellow(clipped(this.notice, width)) : clipped(tally, width),
-      keyHelp(LIST_KEYS, width),
+      ...this.footer(
+        this.notice ? colour.yellow(clipped(this.notice, width)) : clipped(tally, width),
+        LIST_KEYS,
+        width,
+      ),
     ];
   }
 
@@ -256,8 +333,19 @@ export class Picker {
       `${BOXES[this.markOf([item])]} ${colour.bold(path)}${colour.dim(position)}`,
       colour.dim(clipped(reasonOf(item), width)),
       ...lines.slice(top, top + height),
-      below > 0 ? colour.yellow(`↓ ${count(below, 'more line')}`) : '',
-      keyHelp(DIFF_KEYS, width),
+      ...this.footer(below > 0 ? colour.yellow(`↓ ${count(below, 'more line')}`) : '', DIFF_KEYS, width),
+    ];
+  }
+
+  /** The last two lines of a frame. The question for a reason takes their place. */
+  private footer(status: string, keys: readonly string[], width: number): string[] {
+    if (!this.question) return [status, keyHelp(keys, width)];
+    const room = width - REASON_PROMPT.length - 1;
+    const typed = clipped(printable(this.question.text), room, 'start');
+    const placeholder = typed ? '' : colour.dim(clipped(printable(this.defaultReason), room));
+    return [
+      `${colour.bold(REASON_PROMPT)}${typed}▏${placeholder}`,
+      keyHelp([...REASON_KEYS, 'the agent reads this'], width),
     ];
   }
 }

@@ -5,20 +5,23 @@ import { foldersAbove, isExact, PathIndex } from '../config/path-index.ts';
 import { isProtected } from '../gates/protected.ts';
 import { GatesError } from '../lib/error.ts';
 import { readTemplate } from '../lib/package.ts';
-import { count, printable, shellQuote } from '../lib/text.ts';
+import { count, printable, printableLines, shellQuote } from '../lib/text.ts';
+import { headingsOf } from '../modes/index.ts';
 import { colour, marks } from '../output/terminal.ts';
 import type { PlanEntry } from '../plan/plan.ts';
-import type { Entry, PlanRecord } from '../records/record.ts';
+import { DESIGN_ITEMS, type Entry, type PlanRecord } from '../records/record.ts';
 import type { Proposal } from './proposal.ts';
 
-/** The list as it was read, with all that the approver should know of it. `files` are those that the work starts from. */
+/** All that its record would hold, and what the approver should know of it. `files` are those that the work starts from. */
 export function formatProposal(
   { plan, entries, forbidden, conditions = [], source }: Proposal,
   files: readonly string[],
+  suggested: readonly PlanEntry[] = [],
 ): string {
   const annotate = entryAnnotator(entries, files);
-  const rows = entries.flatMap((entry, index) => {
-    const written = source?.plan.entries[index]?.resolvedFrom;
+  const spellings = new Map(source?.plan.entries.map(({ path, resolvedFrom }) => [path, resolvedFrom]));
+  const rows = entries.flatMap((entry) => {
+    const written = spellings.get(entry.path);
     const { facts, warnings } = annotate(entry);
     const asides = [...(written ? [`written as ${written}`] : []), ...facts].map((text) =>
       colour.dim(`  (${printable(text)})`),
@@ -31,12 +34,16 @@ export function formatProposal(
   );
   return [
     `${colour.bold(printable(plan.title))}${plan.file ? `  ${colour.dim(printable(plan.file))}` : ''}`,
+    ...DESIGN_ITEMS.map((item) => {
+      const text = plan.design?.[item];
+      return section(headingsOf([item]), text ? [printableLines(text, '  ')] : []);
+    }),
     rows.join('\n'),
     section(
       'Not to change',
       forbidden.map(({ path }) => `  ${printable(path)}`),
     ),
-    section('Suggested (granted only if you pick them)', (source?.plan.suggested ?? []).map(suggestionRow)),
+    section('Suggested (granted only if you pick them)', suggested.map(suggestionRow)),
     section('Not read', unread),
     section(
       'Conditions',
@@ -63,6 +70,16 @@ export function formatDifference(proposal: Proposal, last: PlanRecord): string {
       .map(({ path }) => `  ~ ${printable(path)} has other content`),
   ];
   return section(`Since ${last.id}`, rows) || `The list is the same as in ${last.id}.`;
+}
+
+/** What a new record has replaced, and which of the approvals stay. */
+export function formatInForce(approvals: readonly PlanRecord[], replaced: PlanRecord | undefined): string[] {
+  const labelOf = ({ id, plan }: PlanRecord) => printable(`${id} "${plan.title}"`);
+  const others = approvals.filter((record) => record !== replaced);
+  return [
+    ...(replaced ? [`  It replaces ${labelOf(replaced)}`] : []),
+    ...others.map((other) => `  Also in force: ${labelOf(other)}`),
+  ];
 }
 
 export function noListError({ name, plan }: PlanFile): GatesError {

@@ -14,12 +14,20 @@ import { GatesError } from '../lib/error.ts';
 import { modesMatter, namedDesign, recordedDetails, refuseUnknownMode } from '../modes/index.ts';
 import type { PlanEntry } from '../plan/plan.ts';
 import { authorOf } from '../records/person.ts';
-import { type Entry, isApproval, type PlanRecord, recordPath, unreplaced } from '../records/record.ts';
+import {
+  approvesPlanFile,
+  type Entry,
+  isApproval,
+  type PlanRecord,
+  recordPath,
+  type Terms,
+  unreplaced,
+} from '../records/record.ts';
 import { recordNamed, recordsAt } from '../records/stored.ts';
 import { firstApprovalOf } from '../records/task.ts';
 
 /** The file list that a person is asked to approve. */
-export interface Proposal extends Pick<PlanRecord, 'plan' | 'entries' | 'forbidden' | 'conditions' | 'lowered'> {
+export interface Proposal extends Terms {
   /** The plan file that it was read from. */
   source?: PlanFile;
   /** The approval that it renews. */
@@ -42,14 +50,24 @@ export function entryOf({ path, kind, reason }: PlanEntry): Entry {
   return { path, kind, reason, literal: isPattern(path.replaceAll('*', '')) || undefined };
 }
 
-/** The plan file, with the design file that it names. */
-export function proposalToApprove(repo: Repo, { policy }: BranchState, source: PlanFile): Proposal {
+/** The plan file, with the sections that its record will hold. With `repo`, they come from its design file too. */
+export function proposalToApprove(repo: Repo | undefined, { policy }: BranchState, source: PlanFile): Proposal {
   // Where modes are off, `Mode: dark` is only a line of the plan.
   if (modesMatter(policy)) refuseUnknownMode(source);
   const { plan, ...rest } = proposalOfPlan(source);
-  const named = namedDesign(repo, source);
-  return { ...rest, plan: named ? { ...plan, design: { ...named, ...plan.design } } : plan };
+  const design = { ...(repo && namedDesign(repo, source)), ...plan.design };
+  // Git ignores the plan, so its text is published only where a gate reads it.
+  const isGated = policy.modes.enforce || plan.mode !== undefined;
+  const kept = Object.entries(design).filter(([item]) => isGated || item === 'goal');
+  return { ...rest, plan: { ...plan, design: kept.length > 0 ? Object.fromEntries(kept) : undefined } };
 }
+
+/** What a rejection records of a plan: which one it was and its files, but none of its text. */
+export function rejectedTerms({ plan: { title, file, sha256 }, entries, forbidden }: Terms): Terms {
+  return { plan: { title, file, sha256 }, entries: entries.map(withoutReason), forbidden };
+}
+
+export const withoutReason = ({ reason: _, ...entry }: Entry): Entry => entry;
 
 /** What the branch has committed, and what committing the working tree would add to that. */
 export function proposalOfDiff(snapshot: Repo, workingTree: string, { range, changes }: BranchState): Proposal {
@@ -102,9 +120,10 @@ export function proposalOfRenewal(repo: Repo, branchState: BranchState, id: stri
 function taskEndingWith(last: PlanRecord, approvals: readonly PlanRecord[]): PlanRecord[] {
   const upToLast = approvals.slice(0, approvals.indexOf(last) + 1).filter(({ branch }) => branch === last.branch);
   const first = firstApprovalOf(last, upToLast);
+  if (!first) return [last];
   // Without a plan file, the tasks of one branch share a title, so only the base tells them apart.
-  if (!first?.plan.file)
-    return first ? upToLast.filter(({ base, plan }) => base === last.base && plan.title === last.plan.title) : [last];
+  if (!approvesPlanFile(first))
+    return upToLast.filter(({ base, plan }) => base === last.base && plan.title === last.plan.title);
   return upToLast.slice(upToLast.indexOf(first)).filter(({ plan }) => plan.title === first.plan.title);
 }
 
@@ -139,7 +158,7 @@ export function withFrozenFiles(snapshot: Repo, workingTree: string, entries: re
   return entries.map((entry) => (freezes(entry) ? { ...entry, frozen: frozenStateOf(files.get(entry.path)) } : entry));
 }
 
-/** The record that a new decision replaces when nobody is asked: one made from the same plan file on the same branch. */
+/** The record that a new decision replaces by default: one made from the same plan file on the same branch. */
 export function replacedByDefault({ plan, renews }: Proposal, branchState: BranchState): PlanRecord | undefined {
   const live = replaceableRecords(branchState);
   // An addition names no file either, but it has its plan's title.
@@ -162,5 +181,6 @@ export function withdrawnByRejecting(proposal: Proposal, branchState: BranchStat
 }
 
 export function replaceableRecords({ approvals, rejections, distrusted }: BranchState): PlanRecord[] {
-  return [...approvals, ...rejections, ...distrusted.filter(isApproval)];
+  // Replacing a decline would lift it for all of its files, unseen.
+  return [...rejections.filter(({ kind }) => kind === 'rejection'), ...distrusted.filter(isApproval), ...approvals];
 }

@@ -12,11 +12,6 @@ import { type Answer, acceptAll } from './answer.ts';
 import { branchMovedError } from './branches.ts';
 import { type Waiting, waitingDigest } from './waiting.ts';
 
-/** What a yes accepts: as `--yes`, but an agent cannot ask again about a file that was declined. */
-export function promptedAnswer(waiting: Waiting): Answer {
-  return { accepted: acceptAll(waiting).accepted.filter(({ declined }) => declined === undefined), declined: [] };
-}
-
 /** A worktree has one token at most. The agent's next hook of any kind revokes it, so a no leaves it unusable. */
 export function issueToken(repo: Repo, listDigest: string): string {
   const token = randomBytes(16).toString('hex');
@@ -36,7 +31,7 @@ export function redeemToken(waiting: Waiting, token: string): Answer {
       'Ask a person to run, in their own terminal: git gates approve',
     );
   }
-  const answer = promptedAnswer(waiting);
+  const answer = acceptAll(waiting);
   if (waitingDigest(waiting, answer.accepted) !== listDigest)
     throw branchMovedError(waiting.branch, 'The list changed');
   return answer;

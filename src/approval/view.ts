@@ -4,9 +4,10 @@ import type { Config } from '../config/schema.ts';
 import { listTree } from '../git/objects.ts';
 import { gitBytes } from '../git/run.ts';
 import { groupBy } from '../lib/grouping.ts';
-import { count, printable, printableLines } from '../lib/text.ts';
+import { count, listSome, printable, printableLines } from '../lib/text.ts';
 import { padded, widthOf } from '../lib/width.ts';
 import { colour } from '../output/terminal.ts';
+import { approvesPlanFile } from '../records/record.ts';
 import { firstApprovals } from '../records/task.ts';
 import { branchLabel } from './branches.ts';
 import { GROUP_TITLES, type Group } from './groups.ts';
@@ -36,7 +37,7 @@ export function clipped(text: string, width: number, side: 'start' | 'end' = 'en
 
 export function headline({ branch, state, items }: Waiting): string {
   const task = items.some(({ plan }) => plan) ? undefined : firstApprovals(state.approvals).at(-1);
-  const outside = task?.plan.file ? `, outside the plan "${task.plan.title}"` : '';
+  const outside = task && approvesPlanFile(task) ? `, outside the plan "${task.plan.title}"` : '';
   return printable(`Waiting on ${branchLabel(branch) ?? 'a detached HEAD'}${outside}`);
 }
 
@@ -45,7 +46,6 @@ export const byGroup = (items: readonly Item[]): [Group, Item[]][] => [...groupB
 /** Such as `3 files +40 -2`. */
 export function groupSummary(group: Group, items: readonly Item[]): string {
   if (group === 'plan') return '';
-  if (group === 'guard') return count(items.length, 'finding');
   const sum = (side: 'added' | 'removed') => items.reduce((total, { diff }) => total + (diff?.lines?.[side] ?? 0), 0);
   return `${count(items.length, 'file')} ${lineCounts(sum('added'), sum('removed'))}`.trim();
 }
@@ -64,9 +64,9 @@ function factsOf({ group, code, diff, entries, plan }: Item): string {
   return [KIND_LABELS[change.kind], hasNewMode && 'new mode', counts].filter(Boolean).join(' ');
 }
 
-export function reasonOf({ reason, declined, test }: Item): string {
+export function reasonOf({ reason, declined }: Item): string {
   if (declined !== undefined) return printable(`declined before: ${declined}`);
-  return printable(test && !reason.includes(test.name) ? `${test.name}: ${reason}` : reason);
+  return printable(reason);
 }
 
 export const colouredCounts = (text: string): string =>
@@ -108,35 +108,31 @@ export function formatItems(items: readonly Item[], { columns = UNLIMITED, perGr
 export function formatPlans({ repo, state, items }: Waiting): string[] {
   const plans = plansAmong(items);
   const files = plans.length > 0 ? listTree(repo, state.range.base).map(({ path }) => path) : [];
-  return plans.flatMap(({ proposal, source, replaced }) => [
-    formatProposal({ ...proposal, source: { ...source, plan: { ...source.plan, suggested: [] } } }, files),
-    ...(replaced ? [formatDifference(proposal, replaced)] : []),
-  ]);
+  return plans.flatMap(({ proposal, replaced }) => {
+    const earlier = replaced ?? proposal.renews;
+    return [formatProposal(proposal, files), ...(earlier ? [formatDifference(proposal, earlier)] : [])];
+  });
 }
 
 /** What `scope.allow` lets through: the changes so far, or for a plan the kinds, as they widen what it grants. */
 export function formatAllowed({ state, items, allowed }: Waiting): string[] {
   const kinds = [...groupBy(allowed, (finding) => finding.allowed)].map(([kind, findings]) => {
-    const more = findings.length > 2 ? ` and ${findings.length - 2} more` : '';
-    return `  ${kind}: ${printable(
-      findings
-        .slice(0, 2)
-        .map(({ path }) => path)
-        .join(', '),
-    )}${more}`;
+    const paths = findings.map(({ path = '' }) => path);
+    return `  ${kind}: ${printable(listSome(paths, 2))}`;
   });
   if (kinds.length > 0) return [colour.dim(['Allowed with no approval (scope.allow)', ...kinds].join('\n'))];
   return plansAmong(items).length > 0 ? formatAllowedKinds(state.policy) : [];
 }
 
-export function formatAllowedKinds({ scope: { allow } }: Config): string[] {
+function formatAllowedKinds({ scope: { allow } }: Config): string[] {
   return allow.length > 0 ? [colour.dim(`Also allowed without being listed (scope.allow): ${allow.join(', ')}`)] : [];
 }
 
 /** The lines behind an item, safe to show and not yet coloured: a file's diff, or a plan's text. */
 export function detailLines({ repo, state }: Waiting, item: Item): string[] {
   const { diff, plan, path } = item;
-  if (!diff) return printableLines(item.group === 'plan' && plan ? plan.source.text : item.reason).split('\n');
+  const planText = item.group === 'plan' ? plan?.proposal.source?.text : undefined;
+  if (!diff) return printableLines(planText ?? item.reason).split('\n');
   // --text, because the branch's own .gitattributes could mark source as binary.
   const flags = ['-r', '-p', '--text', '--no-renames', '--ignore-submodules=none'];
   const patch = gitBytes(repo, ['diff-tree', ...flags, state.range.base, diff.tree, '--', path]);

@@ -4,32 +4,56 @@ import { join } from 'node:path';
 import { isPlanName, openPlanFile, type PlanFile, planFilesIn } from '../branch/plan-file.ts';
 import type { BranchState } from '../branch/state.ts';
 import { APPROVALS_FOLDER } from '../config/paths.ts';
+import type { Mode } from '../config/schema.ts';
 import { listTree, readObjects } from '../git/objects.ts';
 import { type Repo, repoPath } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { decodeText } from '../lib/files.ts';
 import { sha256 } from '../lib/hash.ts';
-import { modesMatter, refuseUnknownMode } from '../modes/index.ts';
+import { withChosenMode } from '../modes/index.ts';
 import { MAX_PLAN_BYTES } from '../plan/plan.ts';
 import { readPlan } from '../plan/read.ts';
 import { parseRecords } from '../records/kinds.ts';
-import { type Entry, isApproval, isPlanRecord, type PlanRecord, recordPath } from '../records/record.ts';
-import { recordsAt } from '../records/stored.ts';
+import { DESIGN_ITEMS, type Entry, isPlanRecord, type PlanRecord, recordPath } from '../records/record.ts';
+import { recordNamed, recordsAt } from '../records/stored.ts';
+import { openDeclines } from '../records/task.ts';
 import type { Branch } from './branches.ts';
-import { entryOf, type Proposal, proposalOfPlan, proposalToApprove, withFrozenFiles } from './proposal.ts';
+import {
+  entryOf,
+  type Proposal,
+  proposalOfDiff,
+  proposalOfRenewal,
+  proposalToApprove,
+  replaceableRecords,
+  replacedByDefault,
+  withFrozenFiles,
+  withoutReason,
+} from './proposal.ts';
 
 export interface WaitingPlan {
-  source: PlanFile;
   proposal: Proposal;
-  /** The suggestions that no approval grants yet. */
+  /** What is granted only if the person picks it: suggestions, and entries for files that they have declined. */
   suggested: Entry[];
-  /** The record of an earlier version of this plan. */
+  /** The record that approving it replaces: that of an earlier version. */
   replaced: PlanRecord | undefined;
 }
 
-/** A person picked some of its files and left the rest waiting. Such a record has no digest of the file. */
-export const isPartlyApproved = ({ replaced }: WaitingPlan): boolean =>
-  replaced !== undefined && isApproval(replaced) && !replaced.plan.sha256;
+/** One plan that a person names, to be offered by itself even if it is decided already. */
+export interface PlanRequest {
+  subject:
+    | { kind: 'file'; source: PlanFile }
+    | { kind: 'accepted'; source: PlanFile } // in plan mode, where the person has read this text and no design file
+    | { kind: 'diff' }
+    | { kind: 'renewal'; id: string | undefined };
+  /** The id of the record to replace, where it is not the default one. */
+  replaces?: string;
+  /** Replace none. */
+  add?: boolean;
+  conditions?: string[];
+  mode?: { mode: Mode; reason?: string };
+}
+
+export const isPartlyApproved = ({ replaced }: WaitingPlan): boolean => replaced?.kind === 'partial-plan';
 
 interface PlanSearch {
   plans: WaitingPlan[];
@@ -47,47 +71,83 @@ export function waitingPlans(branch: Branch, repo: Repo, state: BranchState, nam
     empty: undecided.filter(isEmpty),
     plans: undecided
       .filter((source) => !isEmpty(source))
-      .map((source) => waitingPlan(branch, repo, state, source))
+      .map((source) => planOfFile(branch, repo, state, source))
       .filter((plan) => !decided.some((record) => saysTheSame(plan, record, state))),
   };
 }
 
-function waitingPlan(branch: Branch, repo: Repo, state: BranchState, source: PlanFile): WaitingPlan {
-  if (modesMatter(state.policy)) refuseUnknownMode(source);
-  const proposal = branch.kind === 'worktree' ? proposalToApprove(repo, state, source) : proposalOfPlan(source);
-  const isEarlier = ({ plan, branch }: PlanRecord) => plan.file === source.name && branch === state.range.branch;
-  const replaced = [...state.rejections, ...state.distrusted.filter(isApproval), ...state.approvals].findLast(
-    isEarlier,
-  );
+function planOfFile(branch: Branch, repo: Repo, state: BranchState, source: PlanFile): WaitingPlan {
+  const proposal = proposalToApprove(branch.kind === 'worktree' ? repo : undefined, state, source);
+  const replaced = replacedByDefault(proposal, state);
+  return waitingPlan(repo, state.range.tree, state, { ...proposal, conditions: replaced?.conditions }, replaced);
+}
+
+/** `state` is that of the last commit, and `tree` the working tree. */
+export function requestedPlan(repo: Repo, tree: string, state: BranchState, request: PlanRequest): WaitingPlan {
+  const listed = proposalOf(repo, tree, state, request.subject);
+  const conditions = [...new Set([...(listed.conditions ?? []), ...(request.conditions ?? [])])];
+  const proposal = { ...listed, conditions: conditions.length > 0 ? conditions : undefined };
+  const plan = waitingPlan(repo, tree, state, proposal, replacedBy(request, proposal, state));
+  if (!request.mode) return plan;
+  const others = state.approvals.filter((record) => record !== plan.replaced);
+  return { ...plan, proposal: withChosenMode(state, others, plan.proposal, request.mode) };
+}
+
+function proposalOf(repo: Repo, tree: string, state: BranchState, subject: PlanRequest['subject']): Proposal {
+  if (subject.kind === 'accepted') return proposalToApprove(undefined, state, subject.source);
+  if (subject.kind === 'file') return proposalToApprove(repo, state, subject.source);
+  return subject.kind === 'diff' ? proposalOfDiff(repo, tree, state) : proposalOfRenewal(repo, state, subject.id);
+}
+
+function replacedBy({ add, replaces }: PlanRequest, proposal: Proposal, state: BranchState): PlanRecord | undefined {
+  if (add) return undefined;
+  if (replaces === undefined) return replacedByDefault(proposal, state);
+  return recordNamed(replaceableRecords(state), replaces, 'record in force');
+}
+
+function waitingPlan(
+  repo: Repo,
+  tree: string,
+  state: BranchState,
+  proposal: Proposal,
+  replaced: PlanRecord | undefined,
+): WaitingPlan {
   const isIn = (records: readonly PlanRecord[], { path, kind }: Entry) =>
     records.some(({ entries }) => entries.some((entry) => entry.path === path && entry.kind === kind));
-  const suggested = source.plan.suggested.map(entryOf);
+  // A row shows only the start of a suggestion's text, so that is not recorded.
+  const suggestions = (proposal.source?.plan.suggested ?? []).map(entryOf).map(withoutReason);
   // A suggestion that the person ticked for the earlier version stays granted.
-  const ticked = suggested.filter((entry) => isIn(state.approvals.filter(isEarlier), entry));
-  const freeze = (entries: Entry[]) => withFrozenFiles(repo, state.range.tree, entries);
+  const earlier = state.approvals.filter((record) => record === replaced);
+  const ticked = suggestions.filter((entry) => isIn(earlier, entry));
+  const declined = openDeclines(state);
+  const isHeldBack = (entry: Entry) => declined.has(entry.path.normalize('NFC')) && !isIn(state.approvals, entry);
+  const granted = proposal.entries.filter((entry) => !isHeldBack(entry));
+  const heldBack = proposal.entries.filter(isHeldBack).map(withoutReason);
+  const offered = suggestions.filter((entry) => !isIn(state.approvals, entry));
   return {
-    source,
     replaced,
-    proposal: { ...proposal, conditions: replaced?.conditions, entries: freeze([...proposal.entries, ...ticked]) },
-    suggested: freeze(suggested.filter((entry) => !isIn(state.approvals, entry))),
+    proposal: { ...proposal, entries: withFrozenFiles(repo, tree, [...granted, ...ticked]) },
+    suggested: withFrozenFiles(repo, tree, [...heldBack, ...offered]),
   };
 }
 
 const unticked = (text: string) => text.replaceAll(/\[[xX]\]/g, '[ ]');
 
 /** Ticking a box or rewording a step changes the file, but not what the person decided on. */
-function saysTheSame({ source, proposal, suggested }: WaitingPlan, record: PlanRecord, state: BranchState): boolean {
-  if (record.plan.file !== source.name || !record.plan.sha256) return false;
+function saysTheSame({ proposal, suggested }: WaitingPlan, record: PlanRecord, state: BranchState): boolean {
+  const { source } = proposal;
+  if (!source || record.plan.file !== source.name || record.kind === 'partial-plan') return false;
   if (record.plan.sha256 === sha256(unticked(source.text))) return true;
   // A record does not hold the suggestions that were left, so any of these may be new.
   if (suggested.length > 0 && state.approvals.includes(record)) return false;
   const keyOf = ({ kind, path }: Pick<Entry, 'kind' | 'path'>) => `${kind} ${path}`;
   const recorded = new Set(record.entries.map(keyOf));
   const written = new Set([...source.plan.entries, ...source.plan.suggested].map(keyOf));
+  const sections = DESIGN_ITEMS.filter((item) => state.policy.modes.enforce || proposal.plan.design?.[item]);
   const rest = ({ plan: { title, mode, design }, forbidden }: Proposal) =>
-    unticked(JSON.stringify([title, mode, forbidden, Object.entries(design ?? {}).sort()]));
+    unticked(JSON.stringify([title, mode, forbidden, sections.map((item) => design?.[item])]));
   return (
-    record.decision !== 'REJECTED' &&
+    record.kind === 'plan' &&
     source.plan.entries.every((entry) => recorded.has(keyOf(entry))) &&
     [...recorded].every((key) => written.has(key)) &&
     rest(proposal) === rest(record)

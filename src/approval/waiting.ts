@@ -5,7 +5,7 @@ import type { LocalOptions } from '../branch/range.ts';
 import { type BranchState, branchStateOf } from '../branch/state.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { WaitingItemJson } from '../findings/json/approve.ts';
-import { Grants } from '../gates/grants.ts';
+import { allows, Grants } from '../gates/grants.ts';
 import { isUnplanned } from '../gates/scope.ts';
 import { type Change, diffTrees } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
@@ -16,26 +16,29 @@ import { groupBy, memoize } from '../lib/grouping.ts';
 import { sha256 } from '../lib/hash.ts';
 import { count } from '../lib/text.ts';
 import { modesMatter } from '../modes/index.ts';
-import type { Entry, PlanRecord } from '../records/record.ts';
-import { declinedPaths } from '../records/task.ts';
-import { judge } from '../verdict/verdict.ts';
+import type { Entry, Terms } from '../records/record.ts';
+import { openDeclines } from '../records/task.ts';
+import { judge, scopeFindingsUnder } from '../verdict/verdict.ts';
 import { type Branch, committedState } from './branches.ts';
 import { GROUPS, type Group, groupOf } from './groups.ts';
-import { entriesFor, type Proposal, withFrozenFiles } from './proposal.ts';
-import { type WaitingPlan, waitingPlans } from './waiting-plans.ts';
+import { entriesFor, withFrozenFiles } from './proposal.ts';
+import { type PlanRequest, requestedPlan, type WaitingPlan, waitingPlans } from './waiting-plans.ts';
 
-/** One thing that a person accepts or declines. */
+export type TestFinding = Finding & Required<Pick<Finding, 'path' | 'test'>>;
+
+/** One row that a person accepts or declines: a plan, or a file with all that waits about it. */
 export interface Item {
   group: Group;
   code: WaitingItemJson['code'];
   path: string;
-  /** Why it is here: the plan's reason, the commit's subject, or the finding's message. */
+  /** Why it is here: the plan's reason, the commit's subject, or the findings' messages. */
   reason: string;
   /** What accepting it grants. A plan's own entries are in `plan`. */
   entries: Entry[];
+  /** The test guard's findings that accepting it accepts. */
+  tests: TestFinding[];
   /** For a plan, and for its suggestions. */
   plan?: WaitingPlan;
-  test?: Finding['test'];
   /** The file's change, and the tree that holds it. */
   diff?: { change: Change; tree: string; lines?: { added: number; removed: number } };
   /** The reason given when it was declined before. */
@@ -53,8 +56,6 @@ export interface Waiting extends Pick<View, 'repo'> {
   emptyPlans: PlanFile[];
   /** The changes that `scope.allow` covers, which need no answer. */
   allowed: Finding[];
-  /** The paths that would be outside the plan under other approvals. */
-  outsideWith(approvals: PlanRecord[]): Promise<Set<string>>;
 }
 
 /** The last commit, or the working tree. */
@@ -68,12 +69,15 @@ interface View {
 export interface WaitingOptions extends LocalOptions {
   /** Offer this plan, in place of those in the plans folder. */
   plan?: PlanFile;
+  /** Offer this, and no change outside it. */
+  request?: PlanRequest;
 }
 
 const MAX_SUBJECT_BYTES = 120;
 
-/** Suggestions and untracked files are accepted only if the person picks them. */
-export const needsPicking = ({ group }: Item): boolean => group === 'suggested' || group === 'untracked';
+/** Suggestions, untracked files and what was declined before are accepted only if the person picks them. */
+export const needsPicking = ({ group, declined }: Item): boolean =>
+  group === 'suggested' || group === 'untracked' || declined !== undefined;
 
 export const plansAmong = (items: readonly Item[]): WaitingPlan[] =>
   items.flatMap(({ group, plan }) => (group === 'plan' && plan) || []);
@@ -88,6 +92,10 @@ export async function withWaiting<Result>(
   const committed = { repo: branch.repo, state };
   if (branch.kind !== 'worktree') return job(await collect(branch, committed, committed, options));
   return withWorkingTree(branch.repo, async (repo, tree) => {
+    if (options.request) {
+      const items = planItems(requestedPlan(repo, tree, state, options.request), state, new Set());
+      return job({ branch, repo, state, items, planned: [], emptyPlans: [], allowed: [] });
+    }
     const uncommitted = new Set(diffTrees(repo, state.range.tree, tree).map(({ path }) => path));
     const working =
       uncommitted.size > 0
@@ -102,136 +110,166 @@ async function collect(branch: Branch, committed: View, working: View, options: 
   const { plans, empty } = waitingPlans(branch, working.repo, working.state, options.plan);
   // A push judges the last commit, so what is wrong there waits even if the working tree has undone it.
   const views = [...new Set([working, committed])];
-  let allowed: Finding[] = [];
-  const itemsWith = async (approvals: PlanRecord[]) => {
-    const items: Item[] = [];
-    for (const view of views) {
-      const findings = await findingsWith(branch, view, approvals);
-      if (view === working) allowed = findings.filter((finding) => finding.allowed);
-      items.push(...itemsOf(view, findings));
-    }
-    return distinct(items);
-  };
+  const findingsIn = new Map<View, Finding[]>();
+  for (const view of views) findingsIn.set(view, await presentFindings(branch, view));
+  const scopeUnder = (terms: Terms[]) =>
+    new Map(views.map((view) => [view, scopeFindingsUnder(view.repo, view.state, terms)]));
 
-  const present = await itemsWith(state.approvals);
+  const present = changeItems(findingsIn);
   const kept = state.approvals.filter((record) => !plans.some(({ replaced }) => replaced === record));
-  const proposed = [...kept, ...plans.map(({ proposal }) => trialApproval(proposal))];
+  const proposed = plans.length > 0 ? scopeUnder([...kept, ...plans.map(({ proposal }) => proposal)]) : findingsIn;
+  const outside = plans.length > 0 ? changeItems(proposed) : [...present];
   // A small change needs no plan only while it has no approval at all, so the first record can make more files wait.
-  const becomesPlanned = proposed.length === 0 && present.length > 0 && modesMatter(state.policy);
-  let outside = present;
-  if (plans.length > 0) outside = await itemsWith(proposed);
-  else if (becomesPlanned) outside = distinct([...present, ...(await itemsWith([trialApproval(NO_PLAN)]))]);
+  const becomesPlanned = kept.length + plans.length === 0 && present.length > 0 && modesMatter(state.policy);
+  if (becomesPlanned) outside.push(...changeItems(scopeUnder([NO_GRANT])));
 
   const outsidePaths = new Set(outside.map(({ path }) => path));
   const describe = describer(branch, committed, working, plans);
-  const items = [...plans.flatMap((plan) => planItems(plan, outsidePaths)), ...outside.map(describe)];
+  const files = oneForEachFile(outside.map(describe), testItems(findingsIn).map(describe));
+  const filePaths = new Set(files.map(({ path }) => path));
+  const items = [...plans.flatMap((plan) => planItems(plan, state, filePaths)), ...files];
   return {
     branch,
     repo: working.repo,
     state,
-    items: items.sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group)),
+    items: items.sort(riskiestFirst),
     planned: present.filter(({ path }) => !outsidePaths.has(path)).map(describe),
     emptyPlans: empty,
-    allowed,
-    outsideWith: async (approvals) =>
-      new Set((await itemsWith(approvals)).flatMap(({ path, test }) => (test ? [] : path))),
+    allowed: proposed.get(working)?.filter((finding) => finding.allowed) ?? [],
   };
 }
 
-const NO_PLAN: Proposal = { plan: { title: '' }, entries: [], forbidden: [] };
+const NO_GRANT: Terms = { plan: { title: '' }, entries: [], forbidden: [] };
 
-/** A record that is never written, for asking what the verdict would be. */
-export function trialApproval({ plan, entries, forbidden }: Proposal): PlanRecord {
-  const id = `proposed ${plan.file}`;
-  return { version: 1, id, by: '', at: '', how: 'terminal', decision: 'APPROVED', plan, entries, forbidden };
-}
+const riskiestFirst = (a: Item, b: Item) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group);
 
-async function findingsWith(branch: Branch, { repo, state, uncommitted }: View, approvals: PlanRecord[]) {
+async function presentFindings(branch: Branch, { repo, state, uncommitted }: View): Promise<Finding[]> {
   if (state.changes.length === 0) return [];
   // Looking up a stored result can run a check's `inputs`, and nothing may run for a branch that is not checked out.
   const evidence = branch.kind === 'worktree' ? 'stored' : 'required-trailers';
-  return (await judge(repo, { ...state, approvals }, { evidence, uncommitted, quiet: true })).findings;
+  return (await judge(repo, state, { evidence, uncommitted, quiet: true })).findings;
 }
 
-function itemsOf({ repo, state }: View, findings: readonly Finding[]): Item[] {
-  const { tree } = state.range;
-  const changes = new Map(state.changes.map((change) => [change.path, change]));
-  const outside = findings.filter(isUnplanned).flatMap(({ code, path = '' }) => {
-    const change = changes.get(path);
-    return change ? [{ code, change }] : [];
-  });
-  const entries = withFrozenFiles(
-    repo,
-    tree,
-    outside.flatMap(({ change }) => entriesFor(change)),
-  );
-  const entriesByPath = groupBy(entries, ({ path }) => path);
-  return [
-    ...outside.map(({ code, change }): Item => {
+/** The changes that no approval covers. Where the views differ, the first one is shown. */
+function changeItems(findingsIn: ReadonlyMap<View, Finding[]>): Item[] {
+  const items = new Map<string, Item>();
+  for (const [{ repo, state }, findings] of findingsIn) {
+    const { tree } = state.range;
+    const codes = new Map(findings.filter(isUnplanned).map(({ path, code }) => [path, code]));
+    const outside = state.changes.filter(({ path }) => codes.has(path) && !items.has(path));
+    const entriesByPath = groupBy(withFrozenFiles(repo, tree, outside.flatMap(entriesFor)), ({ path }) => path);
+    for (const change of outside) {
       const { path } = change;
+      const code = codes.get(path) ?? 'scope/unplanned';
       const entries = entriesByPath.get(path) ?? [];
-      return { group: groupOf(change, code), code, path, reason: '', entries, diff: { change, tree } };
-    }),
-    ...findings.flatMap(({ code, path, message, test }): Item[] => {
-      if (!path || !test) return [];
+      const diff = { change, tree };
+      items.set(path, { group: groupOf(change, code), code, path, reason: '', entries, tests: [], diff });
+    }
+  }
+  return [...items.values()];
+}
+
+const isTestFinding = (finding: Finding): finding is TestFinding => Boolean(finding.path && finding.test);
+
+/** One item for each finding of the test guard. Where the views differ about a test, the first one is shown. */
+function testItems(findingsIn: ReadonlyMap<View, Finding[]>): Item[] {
+  const items: Item[] = [];
+  const keyOf = ({ path, test }: TestFinding) => `${path}\0${test.name}`;
+  for (const [{ state }, findings] of findingsIn) {
+    const seen = new Set(items.flatMap(({ tests }) => tests.map(keyOf)));
+    const changes = new Map(state.changes.map((change) => [change.path, change]));
+    for (const finding of findings.filter(isTestFinding).filter((each) => !seen.has(keyOf(each)))) {
+      const { code, path, message, test, declined } = finding;
       const change = changes.get(path);
-      return [{ group: 'guard', code, path, reason: message, entries: [], test, diff: change && { change, tree } }];
-    }),
-  ];
+      const diff = change && { change, tree: state.range.tree };
+      const reason = message.includes(test.name) ? message : `${test.name}: ${message}`;
+      items.push({
+        group: 'guard',
+        code,
+        path,
+        reason,
+        entries: [],
+        tests: [finding],
+        diff,
+        declined: declined?.reason,
+      });
+    }
+  }
+  return items;
 }
 
-/** Keeps the first item for each file and each test. */
-function distinct(items: readonly Item[]): Item[] {
-  return [...groupBy(items, ({ path, test }) => `${path}\0${test?.name}`).values()].flatMap((same) =>
-    same.filter(({ diff, test }, index) => index === 0 || (test && diff?.tree === same[0]?.diff?.tree)),
-  );
+/** Joins all that waits about a file, in the group of its highest risk. */
+function oneForEachFile(changes: readonly Item[], tests: readonly Item[]): Item[] {
+  return [...groupBy([...changes, ...tests], ({ path }) => path).values()].map((same) => {
+    const first = same[0] as Item;
+    const aboutTests = same.filter((item) => item.tests.length > 0);
+    if (aboutTests.length === 0) return first;
+    return {
+      ...first,
+      group: first.group === 'untracked' ? first.group : (same.toSorted(riskiestFirst)[0] as Item).group,
+      reason: aboutTests.map(({ reason }) => reason).join('; '),
+      tests: aboutTests.flatMap((item) => item.tests),
+      declined: same.find(({ declined }) => declined !== undefined)?.declined,
+    };
+  });
 }
 
-function planItems(plan: WaitingPlan, outside: ReadonlySet<string>): Item[] {
-  const { source, proposal, suggested, replaced } = plan;
+/** A plan's row, and one for each file that must be picked. One of the `changed` files has its row already. */
+function planItems(plan: WaitingPlan, state: BranchState, changed: ReadonlySet<string>): Item[] {
+  const { proposal, suggested, replaced } = plan;
+  const { title, file = title } = proposal.plan;
   const code = replaced ? 'plan/edited' : 'plan/new';
-  const reason = `${count(proposal.entries.length, 'entry', 'entries')}: ${proposal.plan.title}`;
+  const reason = `${count(proposal.entries.length, 'entry', 'entries')}: ${title}`;
+  const declined = openDeclines(state);
+  const reasons = new Map(proposal.source?.plan.suggested.map(({ path, reason }) => [path, reason]));
+  const unchanged = suggested.filter(({ path }) => !changed.has(path));
   return [
-    { group: 'plan', code, path: source.name, reason, entries: [], plan },
-    // A suggested file that has changed already is shown once, as a change.
-    ...suggested
-      .filter(({ path }) => !outside.has(path))
-      .map((entry): Item => {
-        const { path, reason = '' } = entry;
-        return { group: 'suggested', code: 'plan/suggested', path, reason, entries: [entry], plan };
+    { group: 'plan', code, path: file, reason, entries: [], tests: [], plan },
+    ...[...groupBy(unchanged, ({ path }) => path)].map(
+      ([path, entries]): Item => ({
+        group: 'suggested',
+        code: 'plan/suggested',
+        path,
+        reason: reasons.get(path) ?? '',
+        entries,
+        tests: [],
+        plan,
+        declined: declined.get(path.normalize('NFC'))?.reason,
       }),
+    ),
   ];
 }
 
 /** Makes a function that adds to a changed file its line counts, its reason, and whether it is untracked or declined. */
 function describer(branch: Branch, committed: View, working: View, plans: readonly WaitingPlan[]) {
   const { repo, uncommitted } = working;
-  const { range, approvals, rejections } = committed.state;
+  const { range, approvals } = committed.state;
   const lineCountsIn = memoize((tree) => lineCounts(repo, range.base, tree));
   let subjects: Map<string, string> | undefined;
   const others = ['ls-files', '-z', '--others', '--exclude-standard'];
   const untracked = new Set(uncommitted ? gitFields(branch.repo, others) : []);
   for (const { path } of committed.state.changes) untracked.delete(path);
-  const declined = declinedPaths(rejections);
-  const mentions = new Grants([
-    ...approvals,
-    ...plans.map(({ proposal, suggested }) =>
-      trialApproval({ ...proposal, entries: [...proposal.entries, ...suggested] }),
-    ),
-  ]);
+  const declined = openDeclines(committed.state);
+  const planned = new Grants([...approvals, ...plans.map(({ proposal }) => proposal)]);
+  const suggested = new Grants(
+    plans.map(({ proposal }) => ({ entries: proposal.source?.plan.suggested ?? [], forbidden: [] })),
+  );
 
   return (item: Item): Item => {
-    const { path, test } = item;
+    const { path } = item;
     const diff = item.diff && { ...item.diff, lines: lineCountsIn(item.diff.tree).get(path) };
-    if (test) return { ...item, diff };
+    if (!diff || item.entries.length === 0) return { ...item, diff };
     subjects ??= commitSubjects(repo, committed.state);
-    const reason = mentions.exactly(path).find((entry) => entry.reason)?.reason ?? subjects.get(path);
+    // The reason for an edit is none for a deletion.
+    const reasonIn = (grants: Grants) =>
+      grants.exactly(path).find((entry) => entry.reason && allows([entry], diff.change.kind))?.reason;
+    const recorded = reasonIn(planned) ?? subjects.get(path);
     return {
       ...item,
       diff,
       group: untracked.has(path) ? 'untracked' : item.group,
-      reason: reason ?? (uncommitted?.has(path) ? 'not committed yet' : ''),
-      entries: item.entries.map((entry) => ({ ...entry, reason })),
+      reason: reasonIn(suggested) ?? recorded ?? (uncommitted?.has(path) ? 'not committed yet' : ''),
+      entries: item.entries.map((entry) => ({ ...entry, reason: recorded })),
       declined: declined.get(path.normalize('NFC'))?.reason,
     };
   };
@@ -266,9 +304,9 @@ function commitSubjects(repo: Repo, { range: { tip, base, target } }: BranchStat
 
 /** Changes whenever the branch moves, or one of these items is no longer what was shown. */
 export function waitingDigest({ state: { range } }: Waiting, items: readonly Item[]): string {
-  const facts = items.map(({ code, path, entries, plan, test, diff, group }) => {
+  const facts = items.map(({ code, path, entries, plan, tests, diff, group }) => {
     const planFacts = group === 'plan' && plan && [plan.proposal.plan, plan.proposal.entries];
-    return [code, group, path, entries, planFacts, test, diff?.change];
+    return [code, group, path, entries, planFacts, tests.map(({ test }) => test), diff?.change];
   });
   return sha256(JSON.stringify([range.branch, range.tip, facts]));
 }

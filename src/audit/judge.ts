@@ -7,7 +7,14 @@ import type { ChangeFacts } from '../gates/facts.ts';
 import { isUnplanned } from '../gates/scope.ts';
 import type { Change } from '../git/diff.ts';
 import { listSome } from '../lib/text.ts';
-import { type ApprovalRecord, isApproval, type PlanRecord, recordPath, unreplaced } from '../records/record.ts';
+import {
+  type ApprovalRecord,
+  isApproval,
+  isRefusal,
+  type PlanRecord,
+  recordPath,
+  unreplaced,
+} from '../records/record.ts';
 import { classifyRecordChanges, tamperedRecord } from '../records/rules.ts';
 import { isAboutTests } from '../test-guard/acceptance.ts';
 import { judgeChange, objectsToRead } from '../verdict/change.ts';
@@ -95,7 +102,10 @@ export async function judgeGroups(history: History, groups: readonly CommitGroup
 }
 
 /** Applies the rules to several changes, reading the files that they need in few batches. */
-export async function judgeChanges(history: History, changes: readonly ChangeFacts[]): Promise<Finding[][]> {
+export async function judgeChanges(
+  history: History,
+  changes: readonly ChangeFacts<PlanRecord>[],
+): Promise<Finding[][]> {
   const findings: Finding[][] = [];
   for (let start = 0; start < changes.length; start += CHANGES_PER_BATCH) {
     const batch = changes.slice(start, start + CHANGES_PER_BATCH);
@@ -119,14 +129,14 @@ function factsOf(
   base: CommitNode | undefined,
   diff: readonly Change[],
   live: readonly ApprovalRecord[],
-): ChangeFacts {
+): ChangeFacts<PlanRecord> {
   const { tree, policy } = endOf(group);
   return {
     policy: policyOf(group, base).config as Config,
     adopting: !base?.policy.config,
     changes: diff.filter(({ path }) => !isRecordPath(path)),
     approvals: live.filter(isApproval),
-    rejections: live.filter((record): record is PlanRecord => record.decision === 'REJECTED'),
+    rejections: live.filter(isRefusal),
     before: [base?.tree ?? (group.nodes[0] as CommitNode).before],
     tree,
     own: { config: policy.config, signers: () => policy.signers },

@@ -51,7 +51,7 @@ export function describeRecords(
       goal: plan.design?.goal,
       addsTo: firstOf.get(record)?.id,
       decision,
-      declinesFiles: (decision === 'REJECTED' && declinesFiles(record)) || undefined,
+      declinesFiles: declinesFiles(record) || undefined,
       conditions,
       reason,
       lowered,
@@ -75,7 +75,7 @@ function changesByPlan(groups: readonly JudgedGroup[]): Map<string, Map<string, 
     for (const { path, kind } of changes) {
       const entries = grants.of(path);
       const grant = entries.find((entry) => allows([entry], kind)) ?? entries[0];
-      const id = grant?.approval ?? (approvals.at(-1) as PlanRecord).id;
+      const { id } = grant?.approval ?? (approvals.at(-1) as PlanRecord);
       const changed = byPlan.get(id) ?? new Map<string, Changed>();
       const isOutside = outside.has(path) || warned.has(path) || changed.get(path)?.outside;
       byPlan.set(

@@ -33,8 +33,8 @@ export function openPlanFile(repo: Repo, file: string): PlanFile {
 }
 
 /** The files that the branch started from, or those of the working tree where it has no base. */
-function baseFiles(repo: Repo): readonly string[] {
-  const base = tryOrUndefined(() => headState(repo).range.base);
+export function baseFiles(repo: Repo): readonly string[] {
+  const base = tryOrUndefined(() => headState(repo, { offline: true }).range.base);
   return base ? listTree(repo, base).map(({ path }) => path) : listWorkingFiles(repo);
 }
 

@@ -4,17 +4,19 @@ import { type Answer, acceptAll, acceptOnly, recordAnswer } from '../approval/an
 import { allBranches, type Branch, branchLabel, checkedOutBranch, findBranch } from '../approval/branches.ts';
 import { runPicker } from '../approval/picker.ts';
 import { choosePlan } from '../approval/plan-choice.ts';
-import { noListError } from '../approval/plan-view.ts';
+import { formatInForce, noListError } from '../approval/plan-view.ts';
 import { redeemToken } from '../approval/token.ts';
 import { formatAllowed, formatItems, formatPlans, headline } from '../approval/view.ts';
 import { type Item, needsPicking, plansAmong, type Waiting, withWaiting } from '../approval/waiting.ts';
+import type { PlanRequest, WaitingPlan } from '../approval/waiting-plans.ts';
 import { compileGlobs } from '../config/glob.ts';
-import type { WaitingBranchJson, WaitingJson } from '../findings/json/approve.ts';
+import type { WaitingBranchJson, WaitingItemJson, WaitingJson } from '../findings/json/approve.ts';
 import { gitConfig, openRepo, type Repo, repoPath, typedPath } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
-import { printable, shellQuote } from '../lib/text.ts';
+import { groupBy } from '../lib/grouping.ts';
+import { listSome, printable, shellQuote } from '../lib/text.ts';
 import { formatExpectedMode, modesMatter } from '../modes/index.ts';
-import { ask, hasTerminal } from '../output/ask.ts';
+import { hasTerminal } from '../output/ask.ts';
 import { colour, marks, print, printError, printJson } from '../output/terminal.ts';
 import { refuseMidOperation } from '../records/commit.ts';
 import { agentVariable, requirePerson } from '../records/person.ts';
@@ -32,6 +34,8 @@ interface ApproveOptions {
   reason?: string;
   yes?: boolean;
   sign?: boolean;
+  /** From `plan approve`: the one plan to offer, and the command as it was typed. */
+  request?: PlanRequest & { command: string };
 }
 
 const LISTED_PER_GROUP = 4;
@@ -49,7 +53,11 @@ export const approveCommand: Command = command({
       })
       .option('only', { type: 'string', array: true, describe: 'Accept just these files or folders' })
       .option('reason', { type: 'string', requiresArg: true, describe: 'With --only: decline the rest, and say why' })
-      .option('yes', { type: 'boolean', alias: 'y', describe: 'Accept all but suggestions and untracked files' })
+      .option('yes', {
+        type: 'boolean',
+        alias: 'y',
+        describe: 'Accept all but suggested, untracked and declined files',
+      })
       .option('sign', signOption)
       .option('list', { type: 'boolean', describe: 'Show what waits in every worktree and branch' })
       .option('json', { ...jsonOption, describe: 'With --list: print the result as JSON' })
@@ -63,7 +71,7 @@ export const approveCommand: Command = command({
   },
 });
 
-async function approve(options: ApproveOptions): Promise<number> {
+export async function approve(options: ApproveOptions): Promise<number> {
   const caller = openRepo();
   const reason = options.reason === undefined ? undefined : requireText(options.reason, '--reason');
   if (options.only?.length === 0 && !reason) {
@@ -79,10 +87,18 @@ async function approve(options: ApproveOptions): Promise<number> {
   if (branch.kind === 'worktree') refuseMidOperation(branch.repo);
   const plan = options.plan === undefined ? undefined : await namedPlan(branch, options.plan);
   const where = options.branch === undefined ? '' : ` --branch ${shellQuote(options.branch)}`;
-  const again = `git gates approve${options.plan === undefined ? '' : ` ${shellQuote(options.plan)}`}${where}`;
+  const { request } = options;
+  const again =
+    request?.command ?? `git gates approve${options.plan === undefined ? '' : ` ${shellQuote(options.plan)}`}${where}`;
 
-  return withWaiting(branch, { plan }, async (waiting) => {
+  return withWaiting(branch, { plan, request }, async (waiting) => {
     requirePerson(waiting.state.policy, 'Approving', again);
+    if (agentVariable() && plansAmong(waiting.items).some(({ proposal }) => proposal.lowered)) {
+      throw new GatesError(
+        "Lowering a mode is a person's step, even where a coding agent may approve",
+        `Ask a person to run, in their own terminal: ${again}`,
+      );
+    }
     const [empty] = waiting.emptyPlans;
     if (empty && (plan || waiting.items.length === 0)) throw noListError(empty);
     if (waiting.items.length === 0 && !options.only?.length) {
@@ -94,16 +110,17 @@ async function approve(options: ApproveOptions): Promise<number> {
     }
     const names = options.only && new Map(options.only.map((typed) => [typed, meaningsOf(typed, caller, branch)]));
     const given = names ? acceptOnly(waiting, names, reason) : options.yes ? acceptAll(waiting) : undefined;
-    printPlans(waiting);
+    printPlans(waiting, request?.mode !== undefined);
     if (given || !hasTerminal())
       print(
         `${colour.bold(headline(waiting))}\n${formatItems(waiting.items, { columns: process.stdout.columns || undefined })}\n`,
       );
     const answer = given ?? (await askPerson(waiting, reason, again));
     const how = agentVariable() ? 'agent' : given ? 'yes' : 'terminal';
-    const isEmpty = answer.accepted.length + answer.declined.length === 0;
-    const records = isEmpty ? [] : await recordAnswer(waiting, answer, { how, sign: options.sign, plan });
+    const isEmpty = answer.accepted.length + answer.declined.size === 0;
+    const records = isEmpty ? [] : await recordAnswer(waiting, answer, { how, sign: options.sign, plan, request });
     printOutcome(waiting, answer, records);
+    if (request && records.length > 0) printOtherApprovals(waiting, request);
     printHowToPick(waiting, answer, where);
     return 0;
   });
@@ -146,13 +163,13 @@ function meaningsOf(typed: string, caller: Repo, branch: Branch): string[] {
   return [fromCaller, isAbsolute(typed) ? repoPath(branch.repo, typed) : posix.normalize(typed)];
 }
 
-function printPlans(waiting: Waiting): void {
+function printPlans(waiting: Waiting, choosesMode: boolean): void {
   const { state, items, emptyPlans } = waiting;
   for (const { name } of emptyPlans) {
     print(`${marks.warn} ${printable(name)} lists no file. To see why: git gates plan show ${shellQuote(name)}\n`);
   }
   for (const text of [...formatPlans(waiting), ...formatAllowed(waiting)]) print(`${text}\n`);
-  for (const { proposal, replaced } of modesMatter(state.policy) ? plansAmong(items) : []) {
+  for (const { proposal, replaced } of choosesMode || modesMatter(state.policy) ? plansAmong(items) : []) {
     const others = state.approvals.filter((record) => record !== replaced);
     print(`${formatExpectedMode(state, others, proposal, replaced)}\n`);
   }
@@ -162,51 +179,62 @@ async function askPerson(waiting: Waiting, reason: string | undefined, again: st
   if (!hasTerminal()) {
     throw new GatesError(
       'There is no terminal to ask on, so nothing was recorded',
-      `Run this in a terminal. Or accept some with --only PATH, or all: ${again} --yes`,
+      `Run this in a terminal. Or accept all: ${again} --yes`,
     );
   }
   // Said first, because otherwise the person learns it only by losing their answer. Declining needs no key.
   if (waiting.state.policy.approval.signed && !gitConfig(waiting.branch.repo, 'user.signingkey'))
     print(`${marks.warn} Approvals must be signed here, so you can only decline until you have a key.\n  ${KEY_FIX}\n`);
-  const answer = await runPicker(waiting);
-  if (answer.declined.length === 0) return answer;
-  return { ...answer, reason: reason ?? ((await ask('Why decline? The agent will read this:')) || 'no reason given') };
+  return runPicker(waiting, reason);
 }
 
-function printOutcome(waiting: Waiting, { accepted, declined, reason }: Answer, records: ApprovalRecord[]) {
+function printOutcome(waiting: Waiting, { accepted, declined }: Answer, records: ApprovalRecord[]) {
   const { branch, state, items } = waiting;
   const label = printable(branchLabel(branch) ?? 'HEAD');
   if (accepted.length > 0) print(`${marks.pass} Approved ${nameItems(accepted)}`);
-  if (declined.length > 0) print(`${marks.block} Declined ${nameItems(declined)}: ${printable(reason ?? '')}`);
+  for (const [reason = '', refused] of groupBy([...declined.keys()], (item) => declined.get(item))) {
+    print(`${marks.block} Declined ${nameItems(refused)}: ${printable(reason)}`);
+  }
   const [verb, onto] = branch.kind === 'remote' ? ['Pushed', 'to'] : ['Committed', 'on'];
   for (const { id } of records) print(colour.dim(`  ${verb} the record ${id} ${onto} ${label}`));
   if (records.length === 0) print('Nothing was recorded.');
   if (accepted.length > 0 && state.range.ontoTarget)
     print(`  ${label} is a target, so the next push uses up this approval.`);
 
-  const answered = new Set([...accepted, ...declined]);
+  const answered = new Set([...accepted, ...declined.keys()]);
   const left = items.filter((item) => !answered.has(item));
   const [unpicked, unanswered] = [left.filter(needsPicking), left.filter((item) => !needsPicking(item))];
   if (unanswered.length > 0) print(`${marks.warn} Still waiting: ${nameItems(unanswered)}`);
   if (unpicked.length > 0) print(`${marks.note} Not picked, so not approved: ${nameItems(unpicked)}`);
 }
 
+function printOtherApprovals({ state, items }: Waiting, { add }: PlanRequest): void {
+  const [{ proposal, replaced }] = plansAmong(items) as [WaitingPlan];
+  for (const line of formatInForce(state.approvals, replaced)) print(line);
+  const { file } = proposal.plan;
+  const earlier = state.approvals.findLast((record) => record.plan.file === file);
+  if (!file || !earlier || replaced || add) return;
+  const command = `git gates plan approve ${shellQuote(file)} --replaces ${earlier.id}`;
+  print(`  If that is an earlier version of this plan, withdraw it: ${command}`);
+}
+
 function printHowToPick({ branch, items }: Waiting, { accepted, declined }: Answer, branchFlag: string): void {
-  const item = items.find((item) => needsPicking(item) && !accepted.includes(item) && !declined.includes(item));
+  const item = items.find((item) => needsPicking(item) && !accepted.includes(item) && !declined.has(item));
   if (!item) return;
   // Once a plan is decided, its suggestions are offered again only if it is named.
-  const plan = item.plan && branch.kind === 'worktree' ? ` ${shellQuote(item.plan.source.name)}` : '';
+  const file = item.plan?.proposal.source?.name;
+  const plan = file && branch.kind === 'worktree' ? ` ${shellQuote(file)}` : '';
   print(`  To add one: git gates approve${plan}${branchFlag} --only ${shellQuote(item.path)}`);
 }
 
 /** The first few by name, and how many more. */
 function nameItems(items: readonly Item[]): string {
-  const names = items.map(({ group, path, plan, test }) => {
-    if (test) return `"${test.name}" in ${path}`;
-    return group === 'plan' ? `the plan "${plan?.proposal.plan.title}"` : path;
+  const names = items.map(({ group, path, plan, tests }) => {
+    if (group === 'plan') return `the plan "${plan?.proposal.plan.title}"`;
+    const testNames = tests.map(({ test }) => `"${test.name}"`);
+    return tests.length > 0 ? `${listSome(testNames, 2)} in ${path}` : path;
   });
-  const more = names.length > 4 ? ` and ${names.length - 3} more` : '';
-  return printable(`${(more ? names.slice(0, 3) : names).join(', ')}${more}`);
+  return printable(listSome(names, names.length > 4 ? 3 : 4));
 }
 
 async function list({ json, branch: typed }: { json?: boolean; branch?: string }): Promise<number> {
@@ -256,8 +284,18 @@ function waitingJson({ branch, items }: { branch: Branch; items: Item[] }): Wait
   return {
     branch: branchLabel(branch) ?? null,
     worktree: branch.kind === 'worktree' ? branch.repo.root : undefined,
-    items: items.map(({ code, path, test, group, declined }) => {
-      return { code, path, test: test?.name, untracked: group === 'untracked' || undefined, declined };
-    }),
+    items: items.flatMap(itemJson),
   };
+}
+
+/** One element for each finding, so a file may have several. */
+function itemJson({ code, path, entries, tests, group, declined }: Item): WaitingItemJson[] {
+  const aboutTests = tests.map(({ code, test, declined }) => ({
+    code,
+    path,
+    test: test.name,
+    declined: declined?.reason,
+  }));
+  if (entries.length === 0 && tests.length > 0) return aboutTests;
+  return [{ code, path, untracked: group === 'untracked' || undefined, declined }, ...aboutTests];
 }

@@ -1,43 +1,31 @@
 // `git gates plan`: starts, shows, approves or rejects a plan.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { confirmDecision } from '../approval/consent.ts';
-import { recordApproval, recordDecision } from '../approval/decision.ts';
+import { checkedOutBranch, commitRecords } from '../approval/branches.ts';
+import { sealDecision } from '../approval/decision.ts';
 import { awaitingPlans, choosePlan, plansFolder } from '../approval/plan-choice.ts';
-import { formatDifference, formatProposal, noListError } from '../approval/plan-view.ts';
-import {
-  type Proposal,
-  proposalOfDiff,
-  proposalOfPlan,
-  proposalOfRenewal,
-  proposalToApprove,
-  replaceableRecords,
-  replacedByDefault,
-  withdrawnByRejecting,
-  withFrozenFiles,
-} from '../approval/proposal.ts';
-import { formatAllowedKinds } from '../approval/view.ts';
-import { type BranchState, headState } from '../branch/state.ts';
+import { formatInForce, formatProposal, noListError } from '../approval/plan-view.ts';
+import { proposalOfPlan, rejectedTerms, withdrawnByRejecting } from '../approval/proposal.ts';
+import type { PlanRequest } from '../approval/waiting-plans.ts';
+import { baseFiles } from '../branch/plan-file.ts';
+import { headState } from '../branch/state.ts';
 import type { Mode } from '../config/schema.ts';
 import type { PlanJson, PlanPromptJson } from '../findings/json/plan.ts';
-import { listTree, listWorkingFiles } from '../git/objects.ts';
 import { openRepo, type Repo, resolveCommit } from '../git/repo.ts';
-import { withWorkingTree } from '../git/snapshot.ts';
 import { GatesError } from '../lib/error.ts';
 import { writeAtomic } from '../lib/files.ts';
 import { type Language, localeLanguage } from '../lib/locale.ts';
 import { readTemplate } from '../lib/package.ts';
-import { count, printable, shellQuote } from '../lib/text.ts';
-import { formatExpectedMode, formatPlan, modeNamed, modesMatter, withChosenMode } from '../modes/index.ts';
-import { choose, hasTerminal } from '../output/ask.ts';
+import { printable, shellQuote } from '../lib/text.ts';
+import { formatPlan, modeNamed } from '../modes/index.ts';
 import { marks, print, printJson } from '../output/terminal.ts';
 import { formatPlanList } from '../plan/canonical.ts';
 import { isEmptyPlan, planJson } from '../plan/plan.ts';
-import { refuseMidOperation } from '../records/commit.ts';
-import { agentVariable, requirePerson } from '../records/person.ts';
-import { isPlanRecord, type PlanRecord } from '../records/record.ts';
+import { agentVariable } from '../records/person.ts';
+import { isPlanRecord, type Terms } from '../records/record.ts';
 import { recordNamed, recordsAt } from '../records/stored.ts';
 import { firstApprovalOf, firstApprovals } from '../records/task.ts';
+import { approve } from './approve.ts';
 import {
   type Command,
   command,
@@ -53,7 +41,7 @@ import {
 const fileArgument = { type: 'string', describe: 'The plan; by default the one that is new or edited' } as const;
 const modeOption = { type: 'string', requiresArg: true } as const;
 
-const approve = command({
+const approveCommand = command({
   usage: 'approve [file]',
   summary: "Approve a plan's file list, and commit the record",
   options: (parser) =>
@@ -87,30 +75,26 @@ const reject = command({
     const last =
       file === undefined && awaitingPlans(repo).length === 0 ? firstApprovals(branchState.approvals).at(-1) : undefined;
     const proposal = last ?? proposalOfPlan(await choosePlan(repo, file, { verb: 'reject', mayAsk: false }));
-    const { plan, entries, forbidden } = proposal;
     const replaced = last ?? withdrawnByRejecting(proposal, branchState);
-    const draft = {
-      decision: 'REJECTED',
-      reason: requireText(reason, '--reason'),
-      replaces: replaced?.id,
-      plan,
-      entries,
-      forbidden,
-    } as const;
-    const how = agentVariable() ? 'agent' : 'yes';
-    const { id } = recordDecision(repo, branchState, draft, { how });
+    const { approvals } = branchState;
     // What was added to the plan is withdrawn with it.
-    const additions = branchState.approvals.filter(
-      (record) => replaced && firstApprovalOf(record, branchState.approvals) === replaced,
-    );
-    for (const { id: replaces, plan, entries } of additions) {
-      recordDecision(repo, headState(repo), { ...draft, replaces, plan, entries, forbidden: [] }, { how });
-    }
-    print(`${marks.pass} Rejected "${printable(plan.title)}" and committed the record ${id}`);
-    printOthers(
-      { ...branchState, approvals: branchState.approvals.filter((record) => !additions.includes(record)) },
-      replaced,
-    );
+    const additions = approvals.filter((record) => replaced && firstApprovalOf(record, approvals) === replaced);
+    const rejectionOf = (terms: Terms, replaces: string | undefined) => {
+      const draft = {
+        decision: 'REJECTED',
+        reason: requireText(reason, '--reason'),
+        replaces,
+        ...rejectedTerms(terms),
+      } as const;
+      return sealDecision(repo, branchState, draft, { how: agentVariable() ? 'agent' : 'yes' });
+    };
+    const record = rejectionOf(proposal, replaced?.id);
+    const withdrawals = additions.map((addition) => rejectionOf(addition, addition.id));
+    commitRecords(checkedOutBranch(repo), branchState, [record, ...withdrawals]);
+    print(`${marks.pass} Rejected "${printable(proposal.plan.title)}" and committed the record ${record.id}`);
+    for (const { kind, path } of proposal.entries) print(`  ${kind.padEnd(6)}  ${printable(path)}`);
+    const others = approvals.filter((approval) => !additions.includes(approval));
+    for (const line of formatInForce(others, replaced)) print(line);
     return 0;
   },
 });
@@ -163,7 +147,10 @@ const show = command({
     const source = await choosePlan(repo, file, { verb: 'show', mayAsk: !json });
     if (json) printJson<PlanJson>(planJson(source));
     if (isEmptyPlan(source.plan)) throw noListError(source);
-    if (!json) print(formatProposal(proposalOfPlan(source), listWorkingFiles(repo)));
+    if (json) return 0;
+    const proposal = proposalOfPlan(source);
+    const plan = { ...proposal.plan, design: { goal: proposal.plan.design?.goal } };
+    print(formatProposal({ ...proposal, plan }, baseFiles(repo), source.plan.suggested));
     return 0;
   },
 });
@@ -185,7 +172,7 @@ const prompt = command({
 export const planCommand: Command = commandGroup(
   'plan',
   'Approve, start or show a plan: plan approve, new, show, prompt, reject',
-  [approve, create, show, prompt, reject],
+  [approveCommand, create, show, prompt, reject],
 );
 
 interface ApproveOptions {
@@ -204,114 +191,32 @@ interface ApproveOptions {
 }
 
 async function approvePlan(options: ApproveOptions): Promise<number> {
-  const repo = openRepo();
-  refuseMidOperation(repo);
-  const branchState = headState(repo);
-  requirePerson(branchState.policy, 'Approving', commandFor(options));
-  const listed = await propose(repo, branchState, options);
-  const named =
-    options.replaces === undefined
-      ? undefined
-      : recordNamed(replaceableRecords(branchState), options.replaces, 'record in force');
-  const suggested = options.add ? undefined : (named ?? replacedByDefault(listed, branchState));
-  const others = branchState.approvals.filter((record) => record !== suggested);
-  const proposal = withMode(branchState, others, listed, options);
-
-  const last = suggested ?? proposal.renews ?? firstApprovals(branchState.approvals).at(-1);
-  print(
-    `${formatProposal(
-      proposal,
-      listTree(repo, branchState.range.base).map(({ path }) => path),
-    )}\n`,
-  );
-  for (const text of formatAllowedKinds(branchState.policy)) print(`${text}\n`);
-  if (last) print(`${formatDifference(proposal, last)}\n`);
-  if (modesMatter(branchState.policy) || options.mode)
-    print(`${formatExpectedMode(branchState, others, proposal, suggested)}\n`);
-  if (branchState.range.ontoTarget)
-    print(`${printable(branchState.range.branch ?? '')} is a target, so the next push uses up this approval.\n`);
-
-  const shouldAskWhich = !options.yes && !options.add && !named && hasTerminal();
-  const replaced = shouldAskWhich ? await askWhichToReplace(branchState, suggested) : suggested;
-  const how = await confirmDecision('Approve?', options.yes);
-  if (!how) {
-    print('Not approved. Nothing was recorded.');
-    return 1;
-  }
-  const { id } = recordApproval(repo, branchState, proposal, { how, replaced, sign: options.sign });
-  print(`${marks.pass} Approved ${count(proposal.entries.length, 'entry', 'entries')} and committed the record ${id}`);
-  printOthers(branchState, replaced);
-  const { file } = proposal.plan;
-  const earlier = branchState.approvals.findLast((record) => file && record.plan.file === file);
-  if (file && earlier && !replaced && !options.add && !shouldAskWhich) {
-    const command = `git gates plan approve ${shellQuote(file)} --replaces ${earlier.id}`;
-    print(`  If that is an earlier version of this plan, withdraw it: ${command}`);
-  }
-  return 0;
+  const { replaces, add, condition = [], sign, yes } = options;
+  const request = {
+    mode: chosenMode(options),
+    conditions: condition.map((text) => requireText(text, '--condition')),
+    subject: await subjectOf(options),
+    replaces,
+    add,
+    command: commandFor(options),
+  };
+  return approve({ request, sign, yes });
 }
 
-async function propose(
-  repo: Repo,
-  branchState: BranchState,
-  { file, fromDiff, again, condition = [], yes }: ApproveOptions,
-): Promise<Proposal> {
-  const source =
-    fromDiff || again !== undefined ? undefined : await choosePlan(repo, file, { verb: 'approve', mayAsk: !yes });
-  if (source?.plan.entries.length === 0) throw noListError(source);
-  return withWorkingTree(repo, (snapshot, tree) => {
-    const listed = source && proposalToApprove(repo, branchState, source);
-    const proposal =
-      listed ?? (fromDiff ? proposalOfDiff(snapshot, tree, branchState) : proposalOfRenewal(repo, branchState, again));
-    const conditions = [
-      ...new Set([...(proposal.conditions ?? []), ...condition.map((text) => requireText(text, '--condition'))]),
-    ];
-    const entries = withFrozenFiles(snapshot, tree, proposal.entries);
-    return { ...proposal, entries, conditions: conditions.length > 0 ? conditions : undefined };
-  });
+async function subjectOf({ file, fromDiff, again, yes }: ApproveOptions): Promise<PlanRequest['subject']> {
+  if (fromDiff) return { kind: 'diff' };
+  if (again !== undefined) return { kind: 'renewal', id: again };
+  const source = await choosePlan(openRepo(), file, { verb: 'approve', mayAsk: !yes });
+  if (source.plan.entries.length === 0) throw noListError(source);
+  return { kind: 'file', source };
 }
 
-function withMode(
-  branchState: BranchState,
-  others: PlanRecord[],
-  proposal: Proposal,
-  options: ApproveOptions,
-): Proposal {
-  if (options.mode === undefined) {
-    if (options.reason === undefined) return proposal;
-    throw new GatesError(
-      '--reason says why a mode is lowered, so it needs --mode',
-      'For a remark, use --condition TEXT',
-    );
-  }
-  const reason = options.reason === undefined ? undefined : requireText(options.reason, '--reason');
-  const chosen = withChosenMode(branchState, others, proposal, { mode: modeNamed(options.mode), reason });
-  if (!chosen.lowered || !agentVariable()) return chosen;
-  throw new GatesError(
-    "Lowering a mode is a person's step, even where a coding agent may approve",
-    `Ask a person to run, in their own terminal: ${commandFor(options)}`,
-  );
+function chosenMode({ mode, reason }: ApproveOptions): PlanRequest['mode'] {
+  if (mode !== undefined)
+    return { mode: modeNamed(mode), reason: reason === undefined ? undefined : requireText(reason, '--reason') };
+  if (reason === undefined) return undefined;
+  throw new GatesError('--reason says why a mode is lowered, so it needs --mode', 'For a remark, use --condition TEXT');
 }
-
-async function askWhichToReplace(
-  branchState: BranchState,
-  suggested: PlanRecord | undefined,
-): Promise<PlanRecord | undefined> {
-  const others = replaceableRecords(branchState).filter((record) => record !== suggested);
-  const choices = [...(suggested ? [suggested] : []), ...others].map((record) => ({
-    record,
-    label: `replace ${labelOf(record)}`,
-  }));
-  if (choices.length === 0) return undefined;
-  const add = { record: undefined, label: 'add to what is in force' };
-  return (await choose('Replace or add?', [...choices, add], ({ label }) => label)).record;
-}
-
-function printOthers({ approvals }: BranchState, replaced: PlanRecord | undefined): void {
-  if (replaced) print(`  It replaces ${labelOf(replaced)}`);
-  for (const other of approvals.filter((record) => record !== replaced)) print(`  Also in force: ${labelOf(other)}`);
-}
-
-const labelOf = ({ id, plan }: PlanRecord): string => printable(`${id} "${plan.title}"`);
 
 function commandFor({ file, fromDiff, again, mode, reason }: ApproveOptions): string {
   const lowering = [mode && '--mode', mode, reason && '--reason', reason];

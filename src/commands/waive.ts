@@ -1,16 +1,16 @@
 // `git gates waive`: records a person's exception to one gate or one check, for the present changes.
-import { confirmDecision } from '../approval/consent.ts';
-import { recordDecision } from '../approval/decision.ts';
+import { checkedOutBranch, commitRecords } from '../approval/branches.ts';
+import { sealDecision } from '../approval/decision.ts';
 import { type BranchState, headState } from '../branch/state.ts';
-import { requireTargetReads } from '../branch/target-version.ts';
 import { checkOfGate, gateForCheck, WAIVABLE } from '../gates/waivers.ts';
 import { openRepo, type Repo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
 import { count, printable, shellQuote } from '../lib/text.ts';
+import { confirm, hasTerminal } from '../output/ask.ts';
 import { marks, print } from '../output/terminal.ts';
 import { refuseMidOperation } from '../records/commit.ts';
 import { contentDigest } from '../records/content.ts';
-import { requirePerson } from '../records/person.ts';
+import { agentVariable, requirePerson } from '../records/person.ts';
 import { isWaiver } from '../records/record.ts';
 import { configInForce } from '../verdict/config.ts';
 import { type Command, command, reasonOption, requireText, signOption, yesOption } from './command.ts';
@@ -55,8 +55,13 @@ export const waiveCommand: Command = command({
 
     print(`The waiver of ${gate} covers ${count(changes.length, 'committed change')}, and ends with the next edit:\n`);
     print(changes.map(({ kind, path }) => `  ${kind.padEnd(6)}  ${printable(path)}\n`).join(''));
-    const how = await confirmDecision('Waive?', options.yes);
-    if (!how) {
+    if (!options.yes && !hasTerminal()) {
+      throw new GatesError(
+        'There is no terminal to ask on, so nothing was recorded',
+        'Run this in a terminal, or add --yes',
+      );
+    }
+    if (!options.yes && !(await confirm('Waive?'))) {
       print('Not waived. Nothing was recorded.');
       return 1;
     }
@@ -70,8 +75,10 @@ export const waiveCommand: Command = command({
       content: contentDigest(repo, range),
       replaces: earlier?.id,
     } as const;
-    const { id } = recordDecision(repo, branchState, draft, { how, sign: options.sign });
-    print(`${marks.pass} Waived ${gate} and committed the record ${id}`);
+    const how = agentVariable() ? 'agent' : options.yes ? 'yes' : 'terminal';
+    const record = sealDecision(repo, branchState, draft, { how, sign: options.sign });
+    commitRecords(checkedOutBranch(repo), branchState, [record]);
+    print(`${marks.pass} Waived ${gate} and committed the record ${record.id}`);
     return 0;
   },
 });
@@ -88,5 +95,4 @@ function requireWaivableCheck(repo: Repo, branchState: BranchState, name: string
       'To see which one fails: git gates check',
     );
   }
-  requireTargetReads(repo, branchState, 'a waiver of one check');
 }

@@ -4,6 +4,7 @@ import type { BranchState } from '../branch/state.ts';
 import { CONFIG_PATH, SIGNERS_PATH } from '../config/paths.ts';
 import type { Config } from '../config/schema.ts';
 import type { Finding } from '../findings/finding.ts';
+import type { Terms } from '../records/record.ts';
 import { hasSigner } from '../records/signature.ts';
 import { judgeScope } from './scope.ts';
 
@@ -23,7 +24,7 @@ export function applicableConfig(policy: Config, edited: Config | undefined): Co
 
 /** The config that the gates enforce: the branch's edit counts only once a person has approved it. */
 export function approvedConfig(
-  { policy, changes, approvals }: Pick<BranchState, 'policy' | 'changes' | 'approvals'>,
+  { policy, changes, approvals }: Pick<BranchState, 'policy' | 'changes'> & { approvals: readonly Terms[] },
   own: Config | undefined,
 ): Config {
   const edit = changes.find(({ path }) => path === CONFIG_PATH);

@@ -1,9 +1,12 @@
 // What the rules about a net diff are given.
 import type { BranchState } from '../branch/state.ts';
 import type { AllowKind } from '../config/schema.ts';
+import type { Terms } from '../records/record.ts';
 import type { OwnConfig } from './config.ts';
 
-export interface ChangeFacts extends Pick<BranchState, 'policy' | 'adopting' | 'changes' | 'approvals' | 'rejections'> {
+export interface ChangeFacts<Approval extends Terms = Terms>
+  extends Pick<BranchState, 'policy' | 'adopting' | 'changes' | 'rejections'> {
+  approvals: Approval[];
   /** The commit or tree that the change starts from, then the target's present commit if that is known. */
   before: readonly string[];
   /** The tree that the change leads to. */

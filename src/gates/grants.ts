@@ -3,43 +3,40 @@
 import type { Listed } from '../config/path-index.ts';
 import { isExact, PathIndex } from '../config/path-index.ts';
 import type { ChangeKind } from '../git/diff.ts';
-import type { Entry, PlanRecord } from '../records/record.ts';
+import type { Entry, Terms } from '../records/record.ts';
 import { isAmongRecords, isProtected } from './protected.ts';
 
-/** An approved entry, with the id of its approval. */
-type ApprovedEntry = Entry & { approval: string };
-
-type Lists = Pick<PlanRecord, 'id' | 'entries' | 'forbidden'>;
+type Lists = Pick<Terms, 'entries' | 'forbidden'>;
 
 /** What a set of approvals allows, added up. */
-export class Grants {
-  private readonly entries: PathIndex<ApprovedEntry>;
-  private readonly bans: PathIndex<Listed & { approval: string }>;
+export class Grants<Approval extends Lists = Lists> {
+  private readonly entries: PathIndex<Entry & { approval: Approval }>;
+  private readonly bans: PathIndex<Listed & { approval: Approval }>;
 
-  constructor(approvals: readonly Lists[]) {
+  constructor(approvals: readonly Approval[]) {
     this.entries = new PathIndex(
-      approvals.flatMap(({ id, entries }) => entries.map((entry) => ({ ...entry, approval: id }))),
+      approvals.flatMap((approval) => approval.entries.map((entry) => ({ ...entry, approval }))),
     );
     this.bans = new PathIndex(
-      approvals.flatMap(({ id, forbidden }) =>
-        forbidden.flatMap(({ path }) => {
+      approvals.flatMap((approval) =>
+        approval.forbidden.flatMap(({ path }) => {
           // The plan reader has expanded braces, so any that remain are part of the name.
           // A forbidden folder may be written with or without its trailing `/`.
           const literal = !path.includes('*');
           const paths = isExact({ path, literal }) ? [path, `${path}/`] : [path];
-          return paths.map((banned) => ({ path: banned.toLowerCase(), literal, approval: id }));
+          return paths.map((banned) => ({ path: banned.toLowerCase(), literal, approval }));
         }),
       ),
     );
   }
 
   /** The entries that name exactly this path, rather than a folder or pattern that contains it. */
-  exactly(path: string): ApprovedEntry[] {
+  exactly(path: string) {
     return this.entries.exact(path);
   }
 
   /** The entries that name a path, exact ones first. A plan's folders and patterns never cover what it forbids. */
-  of(path: string): ApprovedEntry[] {
+  of(path: string) {
     const exact = this.exactly(path);
     if (isProtected(path) || isAmongRecords(path)) return exact;
     const banning = this.approvalsBanning(path);
@@ -51,7 +48,7 @@ export class Grants {
   }
 
   /** Letter case is ignored: on macOS and Windows, a checkout of `src/Auth.ts` would overwrite `src/auth.ts`. */
-  private approvalsBanning(path: string): Set<string> {
+  private approvalsBanning(path: string): Set<Approval> {
     const lower = path.toLowerCase();
     return new Set([...this.bans.exact(lower), ...this.bans.around(lower)].map(({ approval }) => approval));
   }

@@ -5,14 +5,15 @@ import { isExact } from '../config/path-index.ts';
 import { LOCK_FILES } from '../config/paths.ts';
 import type { Finding, FindingCode } from '../findings/finding.ts';
 import type { Change, ChangeKind } from '../git/diff.ts';
-import type { Entry, PlanRecord } from '../records/record.ts';
+import type { Entry, PlanRecord, Terms } from '../records/record.ts';
+import { declinedPaths } from '../records/task.ts';
 import type { Allowance } from './facts.ts';
 import { allows, Grants } from './grants.ts';
 import { isAmongRecords, isInstallerFile, isProtected } from './protected.ts';
 
 interface ScopeFacts {
   changes: readonly Change[];
-  approvals: readonly PlanRecord[];
+  approvals: readonly Terms[];
   /** Globs of files that need no plan. */
   exempt: readonly string[];
   /** Whether the target has no config yet, in which case the installer's files need no plan. */
@@ -66,6 +67,7 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
   const { changes, approvals, adopting, planOptional, enforce = true } = facts;
   const grants = new Grants(approvals);
   const rejected = new Grants(facts.rejections ?? []);
+  const declined = declinedPaths(facts.rejections ?? []);
   const isExempt = compileGlobs(facts.exempt);
   const isPlanned = ({ path, kind }: Change) => allows(grants.of(path), kind);
 
@@ -75,7 +77,9 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
       { code, severity: 'block', path, message: `${PAST_TENSE[kind]}, ${problem}` },
     ];
     const needsOwnEntry = isProtected(path, facts.agentFiles);
-    const entries = needsOwnEntry ? grants.exactly(path) : grants.of(path);
+    // A person's no is lifted only by an entry that names the file, and not by a pattern or an exemption.
+    const isDeclined = declined.has(path.normalize('NFC'));
+    const entries = needsOwnEntry || isDeclined ? grants.exactly(path) : grants.of(path);
     if (adopting && isInstallerFile(path)) return [];
     if (needsOwnEntry) {
       if (!allows(entries, kind)) return block('scope/protected', `protected: needs its own "${verbsFor(kind)}" entry`);
@@ -87,7 +91,7 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
     if (allows(entries, kind)) return [];
     if (isAmongRecords(path)) return block('scope/unplanned', 'in a folder for records, but not a record');
     if (grants.forbids(path) && entries.length === 0) return block('scope/forbidden', 'listed as not to change');
-    if (isExempt(path) || followsPlannedFile(change, facts, grants, isPlanned)) return [];
+    if (!isDeclined && (isExempt(path) || followsPlannedFile(change, facts, grants, isPlanned))) return [];
 
     const isRefused = grants.forbids(path) || rejected.of(path).length > 0;
     const allowance = isRefused ? undefined : facts.allowances?.get(path);

@@ -30,7 +30,8 @@ export function applyWaivers(waivers: readonly Waiver[], findings: readonly Find
   return findings.map((finding) => {
     const { code, path, line } = finding;
     const waiver = waivers.find(({ gate }) => belongsToGate(code, gate));
-    return waiver && blocks(finding) && code !== 'scope/protected' ? { ...waived(waiver, code), path, line } : finding;
+    const isWaivable = blocks(finding) && code !== 'scope/protected' && !finding.declined;
+    return waiver && isWaivable ? { ...waived(waiver, code), path, line } : finding;
   });
 }
 

@@ -1,10 +1,7 @@
 // The optional parts of an install: agent hooks, the workflow pack and CI jobs.
 
-import { headState } from '../branch/state.ts';
-import { targetReadsNewRecords } from '../branch/target-version.ts';
 import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
-import { tryOrUndefined } from '../lib/error.ts';
 import type { Language } from '../lib/locale.ts';
 import { confirm } from '../output/ask.ts';
 import { type Agent, VENDORS } from '../vendors/index.ts';
@@ -30,14 +27,9 @@ export async function chooseAgents(repo: Repo, { agent, mayAsk }: ExtraOptions):
   return agent ?? (mayAsk ? offerAgents(repo) : []);
 }
 
-/** Offers `approval.prompt`. An upgrade must not add a key that the target's older version would reject. */
-export async function offerPrompt(
-  repo: Repo,
-  agents: readonly Agent[],
-  existing: Config | undefined,
-): Promise<Setting[]> {
+/** Offers `approval.prompt` when Claude Code's hooks are added. */
+export async function offerPrompt(agents: readonly Agent[], existing: Config | undefined): Promise<Setting[]> {
   if (!agents.includes('claude') || existing?.approval.prompt || existing?.approval.signed) return [];
-  if (existing && !tryOrUndefined(() => targetReadsNewRecords(repo, headState(repo, { offline: true })))) return [];
   const isWanted = await confirm("Count your yes at Claude Code's own prompt as an approval?", true);
   return isWanted ? [[['approval', 'prompt'], true]] : [];
 }

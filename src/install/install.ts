@@ -50,7 +50,7 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
   if (delivery.toSync) requireManager(delivery.toSync);
   const settings = await chooseSettings(repo, project, existing, options);
   const agent = await chooseAgents(repo, { ...options, mayAsk: options.mayAsk && !existing });
-  if (options.mayAsk) settings.push(...(await offerPrompt(repo, agent, existing)));
+  if (options.mayAsk) settings.push(...(await offerPrompt(agent, existing)));
   const { config, edits: configEdits } = configWith(repo, settings);
   const steps: Step[] = [
     () => configEdits,

@@ -33,7 +33,9 @@ interface Assessment {
   lowered?: { from: Mode; to: Mode; by?: string; reason: string; grownBy: string[] };
 }
 
-type ModeFacts = Pick<BranchState, 'policy' | 'adopting' | 'changes' | 'approvals' | 'rejections'>;
+type ModeFacts = Pick<BranchState, 'policy' | 'adopting' | 'changes' | 'rejections'> & {
+  approvals: readonly Planned[];
+};
 
 /** Whether the change is small enough to go without a plan. Once a person has rejected a plan, no change is. */
 export function isPlanOptional(facts: ModeFacts): boolean {

@@ -29,21 +29,12 @@ export interface Envelope {
 /** A record, or why the file is not a valid one. */
 export type RecordOrProblem<Record> = { record: Record; problem?: undefined } | { record?: undefined; problem: string };
 
-/**
- * Adds the common fields to a record's body. The id ends in a digest of the content, so that an edit or a copy shows.
- * Version 0.1.0 reads only ASCII ids, so `keepsJapanese` is for target branches that use a later version.
- */
-export function seal<Body extends object>(
-  body: Body,
-  title: string,
-  by: string,
-  now = new Date(),
-  keepsJapanese = false,
-): Envelope & Body {
+/** Adds the common fields to a record's body. The id ends in a digest of the content, so that an edit or a copy shows. */
+export function seal<Body extends object>(body: Body, title: string, by: string, now = new Date()): Envelope & Body {
   const at = now.toISOString();
   const unsealed = {
     version: RECORD_VERSION,
-    id: `${at.slice(0, 10)}-${slugOf(title, keepsJapanese)}`,
+    id: `${at.slice(0, 10)}-${slugOf(title)}`,
     by,
     at,
     ...body,
@@ -76,9 +67,14 @@ export function parseWithSchema<Schema extends v.GenericSchema<unknown, Envelope
     : { problem: 'edited after it was recorded' };
 }
 
+/** A record as its file has it, without the tag that reading it adds. */
+function untagged({ kind: _, ...stored }: Envelope & { kind?: string }): Envelope {
+  return stored;
+}
+
 /** The text that a signature covers: all but the signature, with sorted keys and no spaces. */
 export function signedText({ signature: _, ...content }: Envelope): string {
-  return JSON.stringify(content, (_key, value) =>
+  return JSON.stringify(untagged(content), (_key, value) =>
     value && typeof value === 'object' && !Array.isArray(value)
       ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
       : value,
@@ -86,7 +82,8 @@ export function signedText({ signature: _, ...content }: Envelope): string {
 }
 
 export function formatRecord(record: Envelope): string {
-  const texts = [JSON.stringify(record, null, 2), JSON.stringify(record)].map((text) => `${text}\n`);
+  const stored = untagged(record);
+  const texts = [JSON.stringify(stored, null, 2), JSON.stringify(stored)].map((text) => `${text}\n`);
   const fitting = texts.find((text) => Buffer.byteLength(text) <= MAX_RECORD_BYTES);
   if (fitting) return fitting;
   throw new GatesError(
@@ -100,7 +97,7 @@ function idDigest(record: Envelope): string {
 }
 
 /** At most 40 columns and 60 bytes, so that a Gate-Plan trailer stays within 100 by either count. */
-function slugOf(title: string, keepsJapanese: boolean): string {
+function slugOf(title: string): string {
   const words = title
     .normalize('NFKD')
     // Accents are dropped, but the voicing marks of kana are part of the letter.
@@ -108,7 +105,7 @@ function slugOf(title: string, keepsJapanese: boolean): string {
     .normalize('NFC')
     .replace(/\p{M}/gu, '')
     .toLowerCase()
-    .replace(new RegExp(`[^a-z0-9${keepsJapanese ? JAPANESE_LETTERS : ''}]+`, 'g'), '-');
+    .replace(new RegExp(`[^a-z0-9${JAPANESE_LETTERS}]+`, 'g'), '-');
   let columns = 0;
   const fitting = [...words].filter((letter) => {
     columns += letter < '\x80' ? 1 : 2;

@@ -69,16 +69,39 @@ const waiverSchema = v.strictObject({
   content: v.string(),
 });
 
-export const approvalSchema = v.variant('decision', [planSchema, waiverSchema]);
+const storedSchema = v.variant('decision', [planSchema, waiverSchema]);
+export const approvalSchema = v.pipe(storedSchema, v.transform(tagged));
 
 export type Entry = v.InferOutput<typeof entrySchema>;
-/** An approval or a rejection. */
-export type PlanRecord = v.InferOutput<typeof planSchema>;
-export type Waiver = v.InferOutput<typeof waiverSchema>;
+type StoredPlanRecord = v.InferOutput<typeof planSchema>;
+type StoredWaiver = v.InferOutput<typeof waiverSchema>;
+
+/** An approval or a refusal. `kind` is worked out when the file is read, and is not stored. */
+export type PlanRecord = StoredPlanRecord & {
+  kind:
+    | 'plan' // approves a plan file
+    | 'partial-plan' // approves some files of a plan, whose rest goes on waiting
+    | 'changes' // approves changes, as an addition to a plan or with none
+    | 'rejection' // rejects a plan, or withdraws an approval
+    | 'decline'; // declines the files and tests that it lists
+};
+export type Waiver = StoredWaiver & { kind: 'waiver' };
 export type ApprovalRecord = PlanRecord | Waiver;
 
+/** What an approval grants. A proposal that nobody has answered yet has the same. */
+export type Terms = Pick<PlanRecord, 'plan' | 'entries' | 'forbidden' | 'conditions' | 'lowered'>;
+
 /** The part of a record that its maker chooses. */
-export type Draft<Record extends ApprovalRecord> = Omit<Record, keyof Envelope | 'how' | 'branch' | 'base'>;
+export type Draft<Record extends ApprovalRecord> = Omit<Record, keyof Envelope | 'kind' | 'how' | 'branch' | 'base'>;
+
+/** The stored format tells the kinds apart by the fields that it leaves out. Only this function knows how. */
+export function tagged(record: StoredPlanRecord | StoredWaiver): ApprovalRecord {
+  if (record.decision === 'WAIVED') return { ...record, kind: 'waiver' };
+  const { decision, plan, replaces } = record;
+  if (decision === 'REJECTED') return { ...record, kind: plan.file || replaces ? 'rejection' : 'decline' };
+  if (!plan.file) return { ...record, kind: 'changes' };
+  return { ...record, kind: plan.sha256 ? 'plan' : 'partial-plan' };
+}
 
 export function parseApprovalRecord(path: string, content: Uint8Array): RecordOrProblem<ApprovalRecord> {
   return parseWithSchema(approvalSchema, path, content);
@@ -86,12 +109,18 @@ export function parseApprovalRecord(path: string, content: Uint8Array): RecordOr
 
 export const recordPath = (id: string): string => `${APPROVALS_FOLDER}${id}.json`;
 
-export const isWaiver = (record: ApprovalRecord): record is Waiver => record.decision === 'WAIVED';
+export const isWaiver = (record: ApprovalRecord): record is Waiver => record.kind === 'waiver';
 
 export const isPlanRecord = (record: ApprovalRecord): record is PlanRecord => !isWaiver(record);
 
 export const isApproval = (record: ApprovalRecord): record is PlanRecord =>
-  record.decision === 'APPROVED' || record.decision === 'CONDITIONAL';
+  record.kind === 'plan' || record.kind === 'partial-plan' || record.kind === 'changes';
+
+export const isRefusal = (record: ApprovalRecord): record is PlanRecord =>
+  record.kind === 'rejection' || record.kind === 'decline';
+
+/** Whether an approval was made from a plan file. */
+export const approvesPlanFile = ({ kind }: PlanRecord): boolean => kind === 'plan' || kind === 'partial-plan';
 
 /** The records that no other one replaces, oldest first. */
 export function unreplaced<Record extends ApprovalRecord>(records: readonly Record[]): Record[] {

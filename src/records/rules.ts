@@ -9,6 +9,7 @@ import { type Handoff, parseRecords, type RecordFile, type Review } from './kind
 import {
   type ApprovalRecord,
   isApproval,
+  isRefusal,
   isWaiver,
   type PlanRecord,
   recordPath,
@@ -69,7 +70,7 @@ export function judgeRecords(
   const distrusted = unreplaced(records).filter((record) => problems.get(record));
   return {
     approvals: live.filter(isApproval),
-    rejections: live.filter((record): record is PlanRecord => record.decision === 'REJECTED'),
+    rejections: live.filter(isRefusal),
     waivers: live.filter(isWaiver),
     reviews,
     handoffs,
@@ -84,7 +85,7 @@ export function judgeRecords(
 /** Why the policy does not trust a record, if it does not. */
 export function trustProblem(record: ApprovalRecord, policy: Config, isSigned: SignatureCheck): Finding | undefined {
   // A rejection grants nothing, so it needs no authority.
-  if (record.decision === 'REJECTED') return undefined;
+  if (record.kind === 'rejection' || record.kind === 'decline') return undefined;
   const again = isWaiver(record)
     ? `git gates waive ${shellQuote(record.gate)} --reason ${shellQuote(record.reason)}`
     : `git gates plan approve --again ${record.id}`;

@@ -1,15 +1,14 @@
-// A task is a first approval and the additions that follow it. Additions and declined files use the released forms of
-// record, so that an older version reads them correctly: they name no plan file, and carry the first approval's title.
+// A task is a first approval, and the additions and refusals that follow it. They carry the first approval's title.
 import type { Finding } from '../findings/finding.ts';
 import { printable } from '../lib/text.ts';
-import type { PlanRecord } from './record.ts';
+import { approvesPlanFile, type PlanRecord } from './record.ts';
 
 /** The approval that `record` adds to, or undefined if it is a first approval. `approvals` are oldest first. */
 export function firstApprovalOf(record: PlanRecord, approvals: readonly PlanRecord[]): PlanRecord | undefined {
-  if (record.plan.file) return undefined;
+  if (approvesPlanFile(record)) return undefined;
   const sameTitle = approvals.filter(({ plan }) => plan.title === record.plan.title);
   // An edited plan's approval replaces the first one, so it may be newer than the additions.
-  const first = sameTitle.findLast(({ plan }) => plan.file) ?? sameTitle[0];
+  const first = sameTitle.findLast(approvesPlanFile) ?? sameTitle[0];
   return first?.id === record.id ? undefined : first;
 }
 
@@ -19,12 +18,12 @@ export function firstApprovals(approvals: readonly PlanRecord[]): PlanRecord[] {
 }
 
 /** Whether a rejection declines only the files and tests that it lists, rather than a whole plan. */
-export const declinesFiles = ({ plan, replaces }: PlanRecord): boolean => !plan.file && !replaces;
+export const declinesFiles = ({ kind }: PlanRecord): boolean => kind === 'decline';
 
 /** The rejections of whole plans that no plan approved since then has answered, oldest first. */
 export function rejectedPlans({ approvals, rejections }: Record<'approvals' | 'rejections', readonly PlanRecord[]>) {
   return rejections.filter(
-    (record) => !declinesFiles(record) && !approvals.some(({ plan, at }) => plan.file && at > record.at),
+    (record) => !declinesFiles(record) && !approvals.filter(approvesPlanFile).some(({ at }) => at > record.at),
   );
 }
 
@@ -38,6 +37,18 @@ export function declinedPaths(rejections: readonly PlanRecord[]): Map<string, Pl
       .filter(declinesFiles)
       .flatMap((record) => record.entries.map(({ path }) => [path.normalize('NFC'), record] as const)),
   );
+}
+
+/** The declined paths that no later approval names. A folder or a pattern lifts no decline. */
+export function openDeclines({ approvals, rejections }: Record<'approvals' | 'rejections', readonly PlanRecord[]>) {
+  const open = declinedPaths(rejections);
+  for (const { entries, at } of open.size > 0 ? approvals : []) {
+    for (const path of entries.map((entry) => entry.path.normalize('NFC'))) {
+      const decline = open.get(path);
+      if (decline && at > decline.at) open.delete(path);
+    }
+  }
+  return open;
 }
 
 /** Adds the person's reason to each finding about a file that they declined. */

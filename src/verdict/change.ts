@@ -15,8 +15,8 @@ import { judgeDisabledTests, testBlobsToRead } from '../test-guard/disabled.ts';
 
 interface Rule {
   /** The objects whose content the rule needs, each as an id or as `TREE:path`. */
-  reads?: (facts: ChangeFacts) => string[];
-  judge: (facts: ChangeFacts, contents: Contents) => Finding[];
+  reads?: (facts: ChangeFacts<PlanRecord>) => string[];
+  judge: (facts: ChangeFacts<PlanRecord>, contents: Contents) => Finding[];
 }
 
 const RULES: Rule[] = [
@@ -27,17 +27,17 @@ const RULES: Rule[] = [
 ];
 
 /** What the caller must read before `judgeChange`. Asking first lets it read everything in one batch. */
-export function objectsToRead(facts: ChangeFacts): string[] {
+export function objectsToRead(facts: ChangeFacts<PlanRecord>): string[] {
   return RULES.flatMap(({ reads }) => reads?.(facts) ?? []);
 }
 
-export function judgeChange(facts: ChangeFacts, contents: Contents): Finding[] {
+export function judgeChange(facts: ChangeFacts<PlanRecord>, contents: Contents): Finding[] {
   return RULES.flatMap(({ judge }) => judge(facts, contents));
 }
 
 const adrFolders = (facts: ChangeFacts) => approvedConfig(facts, facts.own.config).adr.dirs;
 
-function readsForScope(facts: ChangeFacts): string[] {
+export function readsForScope(facts: ChangeFacts): string[] {
   return [
     ...derivedFileSources(facts, adrFolders(facts)),
     ...readsForAllowances(facts, adrFolders(facts)),
@@ -51,10 +51,11 @@ function hookSettings({ before, tree }: ChangeFacts, path: string): string[] {
   return settings ? [...before, tree].map((id) => `${id}:${settings}`) : [];
 }
 
-function judgeAgainstPlans(facts: ChangeFacts, contents: Contents): Finding[] {
+/** The scope rule alone. It needs no record, so it can also say what a proposal would leave outside. */
+export function judgeTerms(facts: ChangeFacts, contents: Contents): Finding[] {
   const hasOurHooks = (path: string) =>
     hookSettings(facts, path).some((name) => holdsOurHooks(contents.get(name) ?? ''));
-  const findings = judgeScope({
+  return judgeScope({
     ...facts,
     ...findAllowances(facts, adrFolders(facts), contents),
     enforce: facts.policy.scope.enforce,
@@ -64,6 +65,10 @@ function judgeAgainstPlans(facts: ChangeFacts, contents: Contents): Finding[] {
     workspaceLocks: workspaceLocks(facts, contents),
     generatedIndexes: generatedIndexes(facts, adrFolders(facts), contents),
   });
+}
+
+function judgeAgainstPlans(facts: ChangeFacts<PlanRecord>, contents: Contents): Finding[] {
+  const findings = judgeTerms(facts, contents);
   if (!findings.some(isUnplanned)) return findings;
   return [...rejectedPlans(facts).map(rejectionFinding), ...withDeclines(findings, facts.rejections)];
 }

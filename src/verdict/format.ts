@@ -6,6 +6,7 @@ import { isUnplanned } from '../gates/scope.ts';
 import { count, printable, shortId } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
 import { marks } from '../output/terminal.ts';
+import { approvesPlanFile } from '../records/record.ts';
 import { firstApprovals } from '../records/task.ts';
 import { isOutsidePlan } from './fix-hints.ts';
 import type { Verdict } from './verdict.ts';
@@ -38,7 +39,7 @@ export function summaryOf(branchState: BranchState, findings: readonly Finding[]
   const changesOn = (amount: number, singular: string, plural: string) =>
     `${count(amount, 'change')} on ${name} ${amount === 1 ? singular : plural}`;
   // Changes can be approved with no plan file. Such a record's title is made up, and means nothing to the reader.
-  const tasks = firstApprovals(approvals).filter(({ plan }) => plan.file);
+  const tasks = firstApprovals(approvals).filter(approvesPlanFile);
   const plans = tasks.length === 1 ? `the plan "${tasks[0]?.plan.title}"` : `the ${tasks.length} approved plans`;
   const hasPlan = tasks.length > 0;
 

@@ -5,7 +5,7 @@ import type { BranchState } from '../branch/state.ts';
 import { type EvidenceOptions, judgeEvidence } from '../checks/gate.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks, type Decision, decide, type Finding } from '../findings/finding.ts';
-import type { ChangeFacts } from '../gates/facts.ts';
+import type { ChangeFacts, Contents } from '../gates/facts.ts';
 import { isUnplanned, untouchedEntries } from '../gates/scope.ts';
 import { applyWaivers, staleWaiverNotes, waivedChecks, waivedEvidence, waiversFor } from '../gates/waivers.ts';
 import { readObjects } from '../git/objects.ts';
@@ -13,11 +13,12 @@ import type { Repo } from '../git/repo.ts';
 import { debug } from '../lib/debug.ts';
 import { explainMode, judgeMode, type ModeOptions } from '../modes/index.ts';
 import { contentDigest } from '../records/content.ts';
-import type { Waiver } from '../records/record.ts';
+import type { PlanRecord, Terms, Waiver } from '../records/record.ts';
 import { signersAt } from '../records/stored.ts';
+import { withDeclines } from '../records/task.ts';
 import { judgeReplay } from '../test-guard/replay.ts';
 import { editedTests } from '../test-guard/test-files.ts';
-import { judgeChange, objectsToRead } from './change.ts';
+import { judgeChange, judgeTerms, objectsToRead, readsForScope } from './change.ts';
 import { configInForce, explainChecks } from './config.ts';
 import { fixHints, withFixHints } from './fix-hints.ts';
 
@@ -128,12 +129,26 @@ function debugFacts({ range, changes, approvals, policy, adopting }: BranchState
 }
 
 function changeFindings(repo: Repo, branchState: BranchState): Finding[] {
+  const facts = changeFacts(repo, branchState);
+  return judgeChange(facts, contentsOf(repo, objectsToRead(facts)));
+}
+
+/** The scope gate's findings, if these terms were in force in place of the branch's approvals. */
+export function scopeFindingsUnder(repo: Repo, branchState: BranchState, terms: Terms[]): Finding[] {
+  const facts = { ...changeFacts(repo, branchState), approvals: terms };
+  const findings = judgeTerms(facts, contentsOf(repo, readsForScope(facts)));
+  return applyWaivers(freshWaivers(repo, branchState), withDeclines(findings, facts.rejections));
+}
+
+function changeFacts(repo: Repo, branchState: BranchState): ChangeFacts<PlanRecord> {
   const { base, tree, target } = branchState.range;
   const own = { ...configAt(repo, tree), signers: () => signersAt(repo, tree) };
-  const facts: ChangeFacts = { ...branchState, before: target ? [base, target.commit] : [base], tree, own };
-  const names = objectsToRead(facts);
+  return { ...branchState, before: target ? [base, target.commit] : [base], tree, own };
+}
+
+function contentsOf(repo: Repo, names: string[]): Contents {
   const objects = readObjects(repo, names);
-  return judgeChange(facts, new Map(names.map((name, index) => [name, objects[index]?.content])));
+  return new Map(names.map((name, index) => [name, objects[index]?.content]));
 }
 
 function proofSource({ evidence }: VerdictOptions, skipsRun: boolean): ModeOptions['source'] {

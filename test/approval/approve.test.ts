@@ -1,10 +1,6 @@
 import { chmodSync, rmSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { headState } from '../../src/branch/state.ts';
-import { targetReadsNewRecords } from '../../src/branch/target-version.ts';
-import { openRepo } from '../../src/git/repo.ts';
-import { readTemplate } from '../../src/lib/package.ts';
 import { assertBlocked, assertPassed, assertUndecided } from '../support/assert.ts';
 import { lastRecord } from '../support/records.ts';
 import { gatedRepo, TestRepo } from '../support/repo.ts';
@@ -56,7 +52,7 @@ test('a declined file stays blocked with its reason, even a lock file whose mani
   const declined = repo.json('status').findings.filter(({ declined }) => declined?.reason === 'not in this task');
   assert.equal(pathsOf({ entries: declined }), ['src/tax.ts', 'web/yarn.lock']);
   assert.match(assertBlocked(repo.push()).output, /src\/tax.ts .*declined by Test Author: not in this task/);
-  assertPassed(repo.gates('approve', '--only', 'src', 'web/yarn.lock'));
+  assertPassed(repo.gates('approve', '--only', 'src/tax.ts', 'web/yarn.lock'));
   assertPassed(repo.push());
 });
 
@@ -195,17 +191,8 @@ test('a disabled test is shown by name, and accepted or declined like a file', (
   repo.commit({ 'tax.test.js': suite('test.skip') });
   assertPassed(repo.gates('approve', '--only', '--reason', 'fix it instead'), 'Declined "rounds the tax"');
   assertBlocked(repo.push(), 'tests/disabled', 'fix it instead');
-  assertPassed(repo.gates('approve', '--yes'));
+  assertPassed(repo.gates('approve', '--only', 'tax.test.js'));
   assertPassed(repo.push());
-});
-
-test("a new form of record is refused until the target's version can read it", () => {
-  const reads = (repo) => targetReadsNewRecords(openRepo(repo.root), headState(openRepo(repo.root)));
-  const config = { tests: { guard: 'off' } };
-  assert.ok(reads(gatedRepo({ config })));
-  const older = gatedRepo({ config, files: { '.gates/config.schema.json': '{}' } });
-  older.commit({ '.gates/config.schema.json': readTemplate('config.schema.json') });
-  assert.not.ok(reads(older));
 });
 
 test.run();

@@ -26,15 +26,11 @@ test('a failure that the target has too is reported so, and the printed command 
   assert.is(runs(), before);
 });
 
-test('a waiver of one check needs the gate evidence, a known name, and a target that can read it', () => {
-  const repo = gatedRepo({
-    config: { tests: undefined, approval: undefined },
-    files: { '.gates/config.schema.json': '{}' },
-  });
+test('a waiver of one check needs the gate evidence and a known name', () => {
+  const repo = gatedRepo();
   const waive = (gate: string, name: string) => repo.gates('waive', gate, '--check', name, '--reason', 'x', '--yes');
   assertUndecided(waive('scope', 'test'), 'only with the gate evidence');
   assertUndecided(waive('evidence', 'tset'), 'the checks are: test');
-  assertUndecided(waive('evidence', 'test'), 'older install-gates');
 });
 
 test('a push that scope blocks also lists a known failure, and runs nothing', () => {

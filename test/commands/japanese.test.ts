@@ -102,7 +102,7 @@ test('findings line up whatever their paths are written in', () => {
 });
 
 const waiver = { how: 'yes', decision: 'WAIVED', gate: 'scope', reason: 'x', content: 'x' };
-const sealed = (title: string, keepsJapanese = true) => seal(waiver, title, 'me', new Date(0), keepsJapanese);
+const sealed = (title: string) => seal(waiver, title, 'me', new Date(0));
 
 test('an id keeps a Japanese title in NFC, and opens under its NFD file name too', () => {
   const record = sealed('「ﾃﾞｰﾀ」のバグ修正 Café'.normalize('NFD'));
@@ -115,9 +115,8 @@ test('an id keeps a Japanese title in NFC, and opens under its NFD file name too
   assert.not.ok(isRecordPath(recordPath('メモ')));
 });
 
-test('a long Japanese id fits a trailer, and an older target gets an ASCII one', () => {
+test('a long Japanese id fits a trailer', () => {
   assert.ok(Buffer.byteLength(`Gate-Plan: ${sealed('割引'.repeat(60)).id}`) <= 100);
-  assert.match(sealed('API の割引', false).id, /^1970-01-01-api-[0-9a-f]{6}$/);
 });
 
 test('a plan drafted in a Japanese locale is approved and pushed under its Japanese title', () => {
@@ -134,13 +133,6 @@ test('a plan drafted in a Japanese locale is approved and pushed under its Japan
   assertPassed(repo.push());
   const { plans } = repo.json('audit', 'origin/main..HEAD');
   assert.match(plans[0].id, 'バグ修正');
-});
-
-test('while the target has the released version, an id stays ASCII', () => {
-  const repo = gatedRepo({ config: { tests: { guard: 'off' } }, files: { '.gates/config.schema.json': '{}' } });
-  repo.write({ 'plans/discount.md': '# 割引\n\n## 変更するファイル\n\n- 新規: src/a.ts\n' });
-  assertPassed(repo.gates('approve', 'plans/discount.md', '--yes'));
-  assert.match(repo.git('ls-files', '.gates/approvals'), /^[ -~]+-discount-[0-9a-f]{6}\.json$/);
 });
 
 test("the agents' instructions keep their language until --lang changes it", () => {

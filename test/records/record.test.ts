@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { isRecordPath } from '../../src/config/paths.ts';
 import { formatRecord, seal } from '../../src/records/envelope.ts';
 import { parseApprovalRecord, recordPath } from '../../src/records/record.ts';
 
@@ -24,7 +25,7 @@ test('any list and title survive being written and read', () => {
   fc.assert(
     fc.property(entries, text, (list, title) => {
       const record = approvalOf(list, title);
-      assert.match(record.id, /^[a-z0-9-]{1,60}$/);
+      assert.ok(isRecordPath(recordPath(record.id)) && record.id.length <= 60, record.id);
       assert.is(JSON.stringify(read(formatRecord(record), record.id).record.entries), JSON.stringify(list));
     }),
     SEEDED,
@@ -33,7 +34,27 @@ test('any list and title survive being written and read', () => {
 
 test('a formatter, CRLF or a BOM leaves a record valid', () => {
   const reordered = Object.fromEntries(Object.entries(approval).reverse());
-  assert.equal(read(`\ufeff${JSON.stringify(reordered, null, '\t').replaceAll('\n', '\r\n')}`).record, approval);
+  assert.equal(read(`\ufeff${JSON.stringify(reordered, null, '\t').replaceAll('\n', '\r\n')}`).record, {
+    ...approval,
+    kind: 'changes',
+  });
+});
+
+test('each stored form is read as its kind', () => {
+  const file = { title: 'a', file: 'plans/a.md' };
+  const forms = {
+    plan: { plan: { ...file, sha256: '0' } },
+    'partial-plan': { plan: file },
+    changes: {},
+    rejection: { decision: 'REJECTED', replaces: approval.id },
+    decline: { decision: 'REJECTED' },
+  };
+  for (const [kind, fields] of Object.entries(forms)) {
+    const body = { how: 'yes', decision: 'APPROVED', plan: { title: 'a' }, entries: [], forbidden: [], ...fields };
+    const stored = seal(body, 'a', 'me');
+    const { record } = read(formatRecord(stored), stored.id);
+    assert.equal([record.kind, JSON.parse(formatRecord(record))], [kind, stored]);
+  }
 });
 
 test('what is no record says why', () => {

@@ -43,7 +43,7 @@ testWith('posix')('a link is no record, even where its target spells one', () =>
   repo.write({ [recordPath(file.id)]: formatRecord(file) });
   symlinkSync(JSON.stringify(link), repo.path(recordPath(link.id)));
   repo.commit({});
-  assert.equal(recordsAt(openRepo(repo.root), 'HEAD'), [file]);
+  assert.equal(recordsAt(openRepo(repo.root), 'HEAD'), [{ ...file, kind: 'changes' }]);
 });
 
 test('a waiver that was written by hand for a gate that cannot be waived counts for nothing', () => {

@@ -20,8 +20,8 @@ test('a person reads a diff, declines that file with a reason, and accepts the r
   const { output } = assertPassed(
     await approve(repo, [
       [LIST, () => `${DOWN}d`],
-      ['+rounded', () => 'nda\r'],
-      ['Why decline?', 'tax is another task'],
+      ['+rounded', () => 'n'],
+      ['Why decline?', 'tax is another task\rda'],
     ]),
     'outside the plan "The work"',
     'Approved README.md',
@@ -37,8 +37,8 @@ test('a person with no signing key is told so before they answer, and can still 
   const repo = gatedRepo({ config: { approval: { signed: true } } });
   repo.commit({ 'src/tax.ts': 'rounded' });
   const dialogue = [
-    [LIST, () => 'n\r'],
-    ['Why decline?', 'not now'],
+    [LIST, () => 'n'],
+    ['Why decline?', 'not now\r'],
   ];
   assertPassed(await approve(repo, dialogue), /must be signed here.*user\.signingkey.*Declined src\/tax.ts/s);
 });
