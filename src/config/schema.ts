@@ -50,6 +50,12 @@ const checkSchema = v.strictObject({
   role: v.optional(
     v.pipe(v.picklist(['test', 'build']), v.description('What the check does. By default its name, if that is one.')),
   ),
+  report: v.optional(
+    v.pipe(
+      v.union([repoGlob, v.literal(false)], 'must be a glob for JUnit XML files, or false'),
+      v.description('A glob for the JUnit XML files that the check writes, or false for no test report.'),
+    ),
+  ),
   when: setting(v.picklist(['commit', 'push']), 'commit', 'The first moment at which the check runs.'),
   onFail: setting(
     v.picklist(['record', 'block']),
