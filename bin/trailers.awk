@@ -12,6 +12,7 @@ END {
   read_settings()
   find_comments()
   drop_old_trailers()
+  skip_amend_subject()
   trailers = is_empty_message() ? "" : ENVIRON["GATES_TRAILERS"]
   after = last
   if (trailers != "" && !ends_with_trailers()) trailers = "\n" trailers
@@ -54,7 +55,7 @@ function drop_old_trailers(    n, text, squashed) {
     # `merge --squash` indents the messages that it quotes.
     if (text ~ /^commit [0-9a-f]+$/) squashed = 1
     if (squashed) sub(/^    /, "", text)
-    if (first ? text ~ /^gate-(evidence|plan)[ \t]*:/ : text ~ /^gate-(evidence: .* exit=|plan: [^ ]+$)/) {
+    if (first ? text ~ /^gate-(evidence|pending|plan)[ \t]*:/ : text ~ /^gate-(evidence: .* exit=|pending: .* tree=|plan: [^ ]+$)/) {
       dropped[n] = 1
     } else if ((n - 1) in dropped && text ~ /^[ \t]+ms=[0-9]+ how=/) {
       # The second line of a folded trailer.
@@ -66,9 +67,16 @@ function drop_old_trailers(    n, text, squashed) {
   }
 }
 
+# An autosquash drops the `amend!` paragraph, so the message starts below it. `first` passes `last` if there is none.
+function skip_amend_subject() {
+  if (line[first] !~ /^amend! /) return
+  while (first <= last && !is_blank(line[first])) first++
+  while (first <= last && (first in dropped || !is_text(line[first]))) first++
+}
+
 # Git refuses a message that is empty, only a sign-off, or the template unedited.
 function is_empty_message(    n, typed, template, row) {
-  for (n = 1; n <= last; n++) if (!(n in dropped)) typed = typed words_of(line[n])
+  for (n = first; n <= last; n++) if (!(n in dropped)) typed = typed words_of(line[n])
   if (ENVIRON["GATES_TEMPLATE"] != "")
     while ((getline row < ENVIRON["GATES_TEMPLATE"]) > 0) template = template words_of(row)
   return typed == "" || typed == template
@@ -96,7 +104,12 @@ function words_of(text) {
   return text "\n"
 }
 
-function is_scissors(text) { return text ~ /^[^ ]+ ------------------------ >8 ------------------------\r?$/ }
+function is_scissors(text,    mark) {
+  if (!match(text, / ------------------------ >8 ------------------------\r?$/)) return 0
+  mark = substr(text, 1, RSTART - 1)
+  return mark == comment || mark ~ /^[^ ]+$/
+}
+
 function is_blank(text) { return text !~ /[^ \t\r]/ }
 function is_comment(text) { return strips && index(text, comment) == 1 }
 function is_text(text) { return !is_blank(text) && !is_comment(text) }

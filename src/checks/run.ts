@@ -1,24 +1,20 @@
-// The check runner. It reuses stored passes, runs the other checks, makes sure that each failure is the code's own,
-// and stores the results.
+// Gets the results of checks on a tree: a stored pass, or a run that every caller with the same content shares.
 import { type Range, realBase } from '../branch/range.ts';
-import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
-import { git } from '../git/run.ts';
-import { withPrivateIndex } from '../git/scratch.ts';
 import { withWorkingTree } from '../git/snapshot.ts';
 import { baseFor, rangeOf } from './base.ts';
-import { confirmFailures } from './control.ts';
-import { namedChecks, type RunOptions, runChecks } from './execute.ts';
-import { type CheckResult, isProven } from './result.ts';
+import { namedChecks } from './execute.ts';
+import type { CheckResult, ProvenResult } from './result.ts';
+import { type Job, type Patience, runJob } from './runs/caller.ts';
+import type { ChecksInput } from './runs/checks-job.ts';
+import { lastDuration } from './runs/outcomes.ts';
 import { findUnaffected } from './skip.ts';
 import { openStore } from './store.ts';
 import { withoutStrayFiles } from './stray-files.ts';
 
-export interface CheckRequest extends RunOptions, Pick<Config, 'checks'> {
+export interface CheckRequest extends Omit<ChecksInput, 'names'> {
   /** The checks that are asked for; all by default. Those that they run after need not be named. */
   names?: readonly string[];
-  /** Run even where a pass is stored. */
-  force?: boolean;
 }
 
 export interface CheckOutcome {
@@ -27,71 +23,73 @@ export interface CheckOutcome {
   skipped: string[];
 }
 
+export interface Waiting extends Pick<Patience<never>, 'until' | 'meanwhile'> {
+  /** The checks that are waited for even after that time. */
+  always?: readonly string[];
+}
+
+/** A check that took less than this last time does not queue for a core. */
+const QUICK_MS = 1000;
+
 /**
- * Gives a result for each check that is asked for, and for each prerequisite that had to run: a stored pass, or a run
- * now. It ignores `onlyIfChanged`, and prints only progress.
+ * Gives a result for each check that is asked for, and for each prerequisite that had to run. A check that the caller
+ * stopped waiting for has none, and goes on in the background. It ignores `onlyIfChanged`, and prints only progress.
  */
-export function checkTree(repo: Repo, request: CheckRequest): Promise<CheckResult[]> {
-  return resultsFor(repo, request);
-}
-
-/** `checkTree` for the checks that the branch affects. `range` is by default that of the request's commit, or HEAD. */
-export async function checkAffected(
-  repo: Repo,
-  request: CheckRequest & { range?: Range },
-  repoWithTree?: Repo,
-): Promise<CheckOutcome> {
-  const { checks, names = Object.keys(checks), force } = request;
-  const maySkip = !force && names.some((name) => checks[name]?.onlyIfChanged);
-  const range = request.range ?? (maySkip ? rangeOf(repo, request.commit) : undefined);
-  const unaffected = maySkip ? findUnaffected(repo, request, range) : [];
-  const needed = names.filter((name) => !unaffected.includes(name));
-  const base = request.base ?? (range && realBase(range));
-  const results = await resultsFor(repo, { ...request, names: needed, base }, repoWithTree);
-  return { results, skipped: names.filter((name) => !results.some((result) => result.name === name)) };
-}
-
-/** `checkAffected` for what is about to be committed. */
-export function checkStaged(repo: Repo, request: Omit<CheckRequest, 'tree'>): Promise<CheckOutcome & { tree: string }> {
-  return withPrivateIndex(repo, async (repoWithTree) => {
-    const tree = git(repoWithTree, ['write-tree']);
-    return { tree, ...(await checkAffected(repo, { ...request, tree }, repoWithTree)) };
-  });
-}
-
-/** `checkAffected` for the files as they are now, staged or not, less the stray notes. Named checks are never skipped. */
-export function checkWorkingTree(repo: Repo, request: Omit<CheckRequest, 'tree'>): Promise<CheckOutcome> {
-  return withWorkingTree(repo, async (repoWithObjects, snapshot) => {
-    const tested = { ...request, tree: await withoutStrayFiles(repoWithObjects, snapshot, request) };
-    if (!request.names) return checkAffected(repoWithObjects, tested);
-    return { results: await checkTree(repoWithObjects, tested), skipped: [] };
-  });
-}
-
-async function resultsFor(repo: Repo, asked: CheckRequest, repoWithTree?: Repo): Promise<CheckResult[]> {
-  const { checks, names = Object.keys(checks) } = asked;
-  const request = { ...asked, base: baseFor(repo, asked, namedChecks(checks, names)) };
-  const store = openStore(repo, request);
+export async function checkTree(repo: Repo, request: CheckRequest, waiting: Waiting = {}): Promise<CheckResult[]> {
+  const { checks, names = Object.keys(checks) } = request;
+  const subject = { ...request, base: baseFor(repo, request, namedChecks(checks, names)) };
+  const store = openStore(repo, subject);
   const results = new Map<string, CheckResult>();
   for (const name of request.force ? [] : names) {
     const pass = store.reuse(name);
     if (pass) results.set(name, pass);
   }
 
-  // A prerequisite runs even where its pass is stored, because what it built then may be gone or out of date.
-  const pending = namedChecks(
-    checks,
-    names.filter((name) => !results.has(name)),
-  );
-  // Before the run, which might change an input.
-  for (const { name } of pending) store.key(name);
-  // A pass is stored at once, so that it outlasts an interruption of another check.
-  const batch = await runChecks(repo, request, pending, { onPass: store.save, repoWithTree });
-  for (const result of await confirmFailures(repo, request, batch)) {
-    results.set(result.name, result);
-    if (!isProven(result)) {
-      if (result.reason.kind === 'changed') store.forget(result.name);
-    } else if (result.state === 'failed' || !batch.results.includes(result)) store.save(result);
+  const missing = names.filter((name) => !results.has(name));
+  if (missing.length > 0) {
+    const toRun = namedChecks(checks, missing);
+    const job: Job<ChecksInput> = {
+      kind: 'checks',
+      names: missing,
+      keys: toRun.map(({ name }) => store.key(name)),
+      subject,
+      inCopy: Boolean(request.inCopy),
+      isQuick: toRun.every((check) => (lastDuration(repo, check) ?? QUICK_MS) < QUICK_MS),
+      quiet: request.quiet,
+      input: { ...subject, names: missing },
+    };
+    const onPart = (pass: ProvenResult) => results.set(pass.name, pass);
+    const mayLeave = () => (waiting.always ?? []).every((name) => results.has(name));
+    const ran = await runJob<CheckResult[], ProvenResult>(repo, job, { ...waiting, onPart, mayLeave });
+    for (const result of ran ?? []) results.set(result.name, result);
   }
-  return namedChecks(checks).flatMap(({ name }) => results.get(name) ?? []);
+  const inOrder = namedChecks(checks).map(({ name }) => results.get(name));
+  return inOrder.filter((result) => result !== undefined);
+}
+
+/** The request for those of its checks that the branch affects. `range` is by default that of its commit, or HEAD. */
+export function onlyAffected(repo: Repo, { range: given, ...request }: CheckRequest & { range?: Range }) {
+  const { checks, names = Object.keys(checks), force } = request;
+  const maySkip = !force && names.some((name) => checks[name]?.onlyIfChanged);
+  const range = given ?? (maySkip ? rangeOf(repo, request.commit) : undefined);
+  const unaffected = maySkip ? findUnaffected(repo, request, range) : [];
+  const base = request.base ?? (range && realBase(range));
+  return { ...request, base, names: names.filter((name) => !unaffected.includes(name)) };
+}
+
+/** `checkTree` for the checks that the branch affects. */
+export async function checkAffected(repo: Repo, request: CheckRequest & { range?: Range }): Promise<CheckOutcome> {
+  const { checks, names = Object.keys(checks) } = request;
+  const results = await checkTree(repo, onlyAffected(repo, request));
+  return { results, skipped: names.filter((name) => !results.some((result) => result.name === name)) };
+}
+
+/** `checkAffected` for the files as they are now, staged or not, less the stray notes. Named checks are never skipped. */
+export function checkWorkingTree(repo: Repo, request: Omit<CheckRequest, 'tree'>): Promise<CheckOutcome> {
+  return withWorkingTree(repo, async (repoWithObjects, snapshot) => {
+    const tree = await withoutStrayFiles(repoWithObjects, snapshot, request);
+    const tested = { ...request, tree, isWorkingTree: true };
+    if (!request.names) return checkAffected(repoWithObjects, tested);
+    return { results: await checkTree(repoWithObjects, tested), skipped: [] };
+  });
 }

@@ -38,12 +38,12 @@ export const namesIn = (list = ''): string[] => list.split(/[\s,]+/).filter(Bool
 
 /** The names in GATES_SKIP and in git's `gates.skip`. */
 export function skippedByDeveloper(repo: Repo): string[] {
-  const configured = mayBeConfigured(repo) ? tryGit(repo, ['config', '--get-all', 'gates.skip']) : '';
+  const configured = mayBeConfigured(repo, 'skip') ? tryGit(repo, ['config', '--get-all', 'gates.skip']) : '';
   return [...namesIn(process.env.GATES_SKIP), ...namesIn(configured)];
 }
 
-/** Spares most commits a git call: git is asked only if a config file contains "skip" or includes another file. */
-function mayBeConfigured({ gitDir, commonDir }: Repo): boolean {
+/** Spares most commits a git call: git is asked only if a config file contains the setting's name or includes another file. */
+export function mayBeConfigured({ gitDir, commonDir }: Repo, name: 'skip' | 'wait'): boolean {
   const { env } = process;
   if (env.GIT_CONFIG_PARAMETERS || env.GIT_CONFIG_COUNT) return true;
   const files = [
@@ -53,5 +53,6 @@ function mayBeConfigured({ gitDir, commonDir }: Repo): boolean {
     join(env.XDG_CONFIG_HOME || join(env.HOME ?? homedir(), '.config'), 'git/config'),
     env.GIT_CONFIG_SYSTEM ?? '/etc/gitconfig',
   ];
-  return files.some((file) => /\bskip\b|\[include/i.test(tryOrUndefined(() => readFileSync(file, 'latin1')) ?? ''));
+  const sign = new RegExp(`\\b${name}\\b|\\[include`, 'i');
+  return files.some((file) => sign.test(tryOrUndefined(() => readFileSync(file, 'latin1')) ?? ''));
 }

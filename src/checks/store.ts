@@ -176,11 +176,7 @@ export function storedTrailers(
 const fileOf = (repo: Repo, key: string): string => statePath(repo, 'results', `${key}.json`);
 
 /** Something that an earlier run showed about a command, so that the run need not be repeated. */
-export function storedFact(
-  repo: Repo,
-  kind: 'rewrites-1' | 'writes-files-1' | 'passes-in-copy-1',
-  key: readonly unknown[],
-) {
+export function storedFact(repo: Repo, kind: string, key: readonly unknown[]) {
   const name = digestOf(key);
   return {
     isKnown: () => existsSync(statePath(repo, kind, name)),

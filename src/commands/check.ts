@@ -3,12 +3,13 @@ import { passLine, resultFindings, skipLine } from '../checks/format.ts';
 import { configForChecks } from '../checks/local-checks.ts';
 import type { CheckResult } from '../checks/result.ts';
 import { checkWorkingTree } from '../checks/run.ts';
+import { cancelRuns } from '../checks/runs/caller.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import { decide, exitCodeOf } from '../findings/finding.ts';
 import type { CheckJson } from '../findings/json/check.ts';
-import { openRepo } from '../git/repo.ts';
+import { openRepo, type Repo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
 import { count } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
@@ -25,10 +26,14 @@ export const checkCommand: Command = command({
       .option('verbose', { type: 'boolean', describe: "Print each check's output as it comes" })
       .option('fix', { type: 'boolean', describe: 'First run the staged tasks on the changed files' })
       .option('all', { type: 'boolean', describe: 'With --fix: on all tracked files' })
+      .option('cancel', { type: 'boolean', describe: 'End the runs that are under way, in every worktree' })
       .option('json', jsonOption),
-  async run({ names = [], force, verbose, fix, all, json }) {
+  async run({ names = [], force, verbose, fix, all, cancel, json }) {
     if (all && !fix) throw new GatesError('--all goes with --fix', 'To fix every file: git gates check --fix --all');
+    if (cancel && (names.length > 0 || fix || force))
+      throw new GatesError('--cancel ends every run, and starts none', 'Give it alone: git gates check --cancel');
     const repo = openRepo();
+    if (cancel) return cancelAll(repo, json);
     const own = requireWorkingConfig(repo);
     const { checks, isolate, parallel } = configForChecks(repo, own);
     if (!fix || names.length > 0) requireChecks(checks, names);
@@ -52,6 +57,14 @@ export const checkCommand: Command = command({
     return exitCodeOf(findings);
   },
 });
+
+async function cancelAll(repo: Repo, json: boolean | undefined): Promise<number> {
+  const runs = await cancelRuns(repo);
+  const names = [...new Set(runs.flatMap(({ about }) => about.names))];
+  if (json) printJson<CheckJson>({ decision: decide([]), findings: [], checks: [] });
+  else print(runs.length > 0 ? `Ended ${count(runs.length, 'run')} of ${names.join(', ')}` : 'No run is under way');
+  return 0;
+}
 
 function requireChecks(checks: Config['checks'], names: readonly string[]): void {
   const known = Object.keys(checks);

@@ -23,6 +23,9 @@ export function isRecordPath(path: string): boolean {
 /** The file for the token of an approval at the agent's permission prompt, in a worktree's git folder. */
 export const PROMPT_TOKEN_FILE = 'gates-prompt';
 
+/** The failures in the background that nobody has been told of yet, in a worktree's git folder. */
+export const BACKGROUND_FAILURES_FOLDER = 'gates-failures';
+
 export const GITHUB_JOB_PATH = '.github/workflows/gates.yml';
 export const GITLAB_JOB_PATH = '.gitlab/gates.yml';
 

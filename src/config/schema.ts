@@ -106,6 +106,11 @@ export const configSchema = v.strictObject({
   branches: setting(branchGlobs, ['**'], 'Remote branches whose pushes are gated; "!name" leaves one out.'),
   checks: setting(checksSchema, {}, 'Commands that must pass, by name.'),
   parallel: setting(v.boolean(), false, 'Whether checks run at the same time.'),
+  wait: setting(
+    v.pipe(v.number(), v.minValue(0)),
+    60,
+    'Seconds that a commit waits for its checks, before they go on in the background.',
+  ),
   requireTrailer: setting(v.boolean(), false, 'Whether the pushed tip must itself carry fresh, passing trailers.'),
   staged: setting(v.record(text, v.union([text, v.array(text)])), {}, 'A lint-staged map from globs to commands.'),
   isolate: v.optional(

@@ -1,6 +1,7 @@
 // Turns the working tree into a git tree, without writing to the user's index or objects.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { constants, cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { textOrEmpty } from '../lib/files.ts';
 import type { Repo } from './repo.ts';
 import { git, gitBytes } from './run.ts';
 import { withPrivateIndex } from './scratch.ts';
@@ -15,6 +16,18 @@ export function borrowObjects(folder: string, source: string): void {
   mkdirSync(join(folder, 'info'), { recursive: true });
   writeFileSync(join(folder, 'info/alternates'), `${source}\n`);
 }
+
+/** The same repository with its temporary objects, if it has any, copied to a folder that the caller looks after. */
+export function keepObjects(repo: Repo, folder: string): Repo {
+  const lasting = join(repo.commonDir, 'objects');
+  if (objectFolder(repo) === lasting) return repo;
+  for (let source = objectFolder(repo); source && source !== lasting; source = lenderOf(source))
+    cpSync(source, folder, { recursive: true, force: false, mode: constants.COPYFILE_FICLONE });
+  borrowObjects(folder, lasting);
+  return { ...repo, env: { ...repo.env, GIT_OBJECT_DIRECTORY: folder } };
+}
+
+const lenderOf = (folder: string): string => textOrEmpty(join(folder, 'info/alternates')).trimEnd();
 
 /**
  * Runs a job with the id of the tree that committing everything would give, less untracked nested repositories.

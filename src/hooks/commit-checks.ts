@@ -5,17 +5,23 @@ import { livePlanIds } from '../branch/live-plans.ts';
 import { passLine, resultFindings, skipLine } from '../checks/format.ts';
 import { configForCommit } from '../checks/local-checks.ts';
 import { type CheckResult, isProven } from '../checks/result.ts';
-import { checkStaged } from '../checks/run.ts';
+import { onlyAffected } from '../checks/run.ts';
+import { backgroundFailures, backgroundLine } from '../checks/runs/format.ts';
+import { takeUntoldFailures } from '../checks/runs/outcomes.ts';
+import { lateTrailers, notePending } from '../checks/runs/trail.ts';
 import { namesIn, skippedByDeveloper } from '../checks/skip.ts';
 import { storedTrailers } from '../checks/store.ts';
 import type { Config } from '../config/schema.ts';
 import { exitCodeOf, type Finding } from '../findings/finding.ts';
 import type { Repo } from '../git/repo.ts';
+import { git } from '../git/run.ts';
+import { withPrivateIndex } from '../git/scratch.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { printable } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
 import { marks, printError } from '../output/terminal.ts';
-import { evidenceTrailer, planTrailer } from '../records/trailers.ts';
+import { evidenceTrailer, pendingTrailer, planTrailer } from '../records/trailers.ts';
+import { waitForChecks } from './commit-wait.ts';
 
 /** bin/commit-msg.sh reads this file, which is in the same folder as the message. */
 const pendingFile = (repo: Repo): string => join(repo.gitDir, 'gates-trailers');
@@ -23,7 +29,8 @@ const PENDING_VERSION = 1;
 
 /** Runs the `commit` checks on the staged tree, and leaves the trailers for commit-msg. */
 export async function runCommitChecks(repo: Repo, config: Config): Promise<number> {
-  const { checks, isolate, parallel } = configForCommit(repo, config);
+  const policy = configForCommit(repo, config);
+  const { checks, isolate, parallel } = policy;
   rmSync(pendingFile(repo), { force: true });
   const due = Object.keys(checks).filter((name) => checks[name]?.when === 'commit');
   const skippedByUser = due.length > 0 ? skippedByDeveloper(repo) : [];
@@ -32,23 +39,37 @@ export async function runCommitChecks(repo: Repo, config: Config): Promise<numbe
   const meanwhile = () => {
     plans ??= tryOrUndefined(() => livePlanIds(repo, config.targets));
   };
-  const { tree, results, skipped } = await checkStaged(repo, { checks, isolate, parallel, names, meanwhile });
-  const hasResult = (name: string) => results.some((result) => result.name === name);
-  const notRun = Object.keys(checks).filter((name) => !hasResult(name) && !skipped.includes(name));
+  const { tree, results, pending, advice } = await withPrivateIndex(repo, async (repoWithTree) => {
+    const tree = git(repoWithTree, ['write-tree']);
+    const request = onlyAffected(repo, { checks, isolate, parallel, names, tree });
+    return { tree, ...(await waitForChecks(repoWithTree, request, { ...policy, wait: config.wait }, meanwhile)) };
+  });
+  const isLeftOut = (name: string) => !pending.includes(name) && !results.some((result) => result.name === name);
+  const findings = results.flatMap((result) => findingsAtCommit(result, checks[result.name]?.onFail === 'block'));
+  const exitCode = exitCodeOf(findings);
+  const unaffected = exitCode === 0 ? names.filter(isLeftOut) : [];
+  const notAsked = Object.keys(checks).filter((name) => !names.includes(name) && isLeftOut(name));
 
+  const earlierFailures = backgroundFailures(takeUntoldFailures(repo));
+  if (earlierFailures) printError(`${earlierFailures}\n`);
   reportSkips(
     checks,
-    skipped,
-    notRun.filter((name) => due.includes(name)),
+    unaffected,
+    notAsked.filter((name) => due.includes(name)),
   );
-  const findings = results.flatMap((result) => findingsAtCommit(result, checks[result.name]?.onFail === 'block'));
   report(results, findings);
-  const exitCode = exitCodeOf(findings);
   if (exitCode !== 0) return exitCode;
+  if (pending.length > 0) {
+    notePending(repo);
+    printError(backgroundLine(pending));
+  }
+  if (advice) printError(advice);
 
   const trailers = [
     ...results.filter(isProven).map((result) => evidenceTrailer(result, tree)),
-    ...storedTrailers(repo, { checks, isolate }, tree, notRun),
+    ...storedTrailers(repo, { checks, isolate }, tree, notAsked),
+    ...pending.map((name) => pendingTrailer(name, tree)),
+    ...lateTrailers(repo, tree),
     ...(plans ?? livePlanIds(repo, config.targets)).map(planTrailer),
   ];
   writeFileSync(pendingFile(repo), [`${PENDING_VERSION} ${tree}`, ...trailers, ''].join('\n'));

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { changedAdrBlobs, lintStagedAdrs, stagedChanges } from '../adr/gate.ts';
 import { targetConfigNames } from '../checks/local-checks.ts';
+import { prepareRunner } from '../checks/runs/caller.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks } from '../findings/finding.ts';
@@ -20,6 +21,7 @@ import { runStagedTasks } from './staged-tasks.ts';
 export const preCommit = (indexSnapshot?: string) =>
   runEntry(async () => {
     if (indexSnapshot) readCommitPrefetch(indexSnapshot);
+    prepareRunner();
     const repo = hookRepo();
     stopWatching();
     restoreAbandonedRun(repo);

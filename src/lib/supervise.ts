@@ -29,10 +29,20 @@ export interface Ending {
   timedOut: boolean;
 }
 
+const stoppers = new Set<(cause: NodeJS.Signals) => void>();
+let hasEnded = false;
+
+/** Ends the commands that are running as Ctrl-C would, and refuses any more. */
+export function endSupervised(): void {
+  hasEnded = true;
+  for (const stop of stoppers) stop('SIGINT');
+}
+
 const exitCodeFor = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];
 
 /** Runs a command in its own process group. When the promise settles, every process in that group has ended. */
 export function supervise({ command, folder, env, log, timeoutSeconds }: Job): Promise<Ending> {
+  if (hasEnded) return Promise.reject(interruption('SIGINT'));
   // On Windows this throws if git has no bash, which must not be recorded as a failure of the check.
   launchFor('bash', []);
   const started = Date.now();
@@ -61,6 +71,7 @@ export function supervise({ command, folder, env, log, timeoutSeconds }: Job): P
     timer = setTimeout(kill, GRACE_MS);
   }
   for (const signal of INTERRUPTS) process.on(signal, stop);
+  stoppers.add(stop);
 
   return new Promise<Ending>((resolve, reject) => {
     child.on('error', (error) => reject(systemCode(error) === 'ENOENT' ? missingBash() : error));
@@ -74,6 +85,7 @@ export function supervise({ command, folder, env, log, timeoutSeconds }: Job): P
     });
   }).finally(() => {
     clearTimeout(timer);
+    stoppers.delete(stop);
     for (const signal of INTERRUPTS) process.off(signal, stop);
   });
 }
@@ -83,7 +95,7 @@ function missingBash(): GatesError {
 }
 
 /** Throwing lets every caller clean up, while the exit code still tells the shell which signal it was. */
-function interruption(signal: NodeJS.Signals): GatesError {
+export function interruption(signal: NodeJS.Signals): GatesError {
   process.once('exit', () => {
     process.exitCode = exitCodeFor(signal);
   });

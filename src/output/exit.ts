@@ -62,13 +62,18 @@ export async function runEntry(job: () => number | Promise<number>): Promise<voi
 }
 
 export function describeError(error: unknown, prefix = ''): string {
-  const expected = systemCode(error) ? explainSystemError(error as NodeJS.ErrnoException) : error;
-  if (expected instanceof GatesError) {
-    const fix = expected.fix ? `\n\n${printableLines(expected.fix, '  ')}` : '';
-    return `${marks.block} ${printableLines(prefix + expected.message)}${fix}`;
-  }
+  const { message, fix } = explainError(error);
+  return `${marks.block} ${printableLines(prefix + message)}${fix ? `\n\n${printableLines(fix, '  ')}` : ''}`;
+}
+
+/** Any error, in words for the user. */
+export function explainError(error: unknown): GatesError {
+  if (error instanceof GatesError) return error;
+  if (systemCode(error)) return explainSystemError(error as NodeJS.ErrnoException);
   const stack = error instanceof Error ? withSourceLocations(error.stack ?? error.message) : String(error);
-  return `${marks.block} install-gates failed unexpectedly. Please report this, with the output of a run under GATES_DEBUG=1:\n${printableLines(stack)}`;
+  return new GatesError(
+    `install-gates failed unexpectedly. Please report this, with the output of a run under GATES_DEBUG=1:\n${stack}`,
+  );
 }
 
 function explainSystemError({ code = '', errno = 0, syscall = '', path }: NodeJS.ErrnoException): GatesError {

@@ -7,6 +7,10 @@ import { printError } from './terminal.ts';
 const TICK_MS = 200;
 const SHOW_CURSOR = '\x1b[?25h';
 const FIRST_REMINDER_MS = 5000;
+const LONGEST_SILENCE_MS = 20_000;
+
+/** A wait from which on it is worth a line of advice. */
+export const LONG_WAIT_MS = 10_000;
 
 export function duration(ms: number): string {
   if (ms < 1000) return `${ms} ms`;
@@ -22,11 +26,28 @@ export function withProgress<Result>(label: Label, job: () => Promise<Result>, q
   return job().finally(stop);
 }
 
+/** It is called with a job's number and label, and with the number alone when the job has ended. */
+type Display = (id: number, label?: string) => void;
+
+let display: Display | undefined;
+let jobsSent = 0;
+
+/** For a process whose progress another process shows. */
+export function sendProgressTo(other: Display): void {
+  display = other;
+}
+
 /** Shows a job and its time until the returned function is called. */
 export function startProgress(label: Label, quiet = false): () => void {
   if (quiet) return () => {};
+  const currentLabel = () => (typeof label === 'string' ? label : label());
+  if (display) {
+    const id = jobsSent++;
+    display(id, currentLabel());
+    return () => display?.(id);
+  }
   const started = Date.now();
-  const text = () => `${printable(typeof label === 'string' ? label : label())} (${duration(Date.now() - started)})`;
+  const text = () => `${printable(currentLabel())} (${duration(Date.now() - started)})`;
   return process.stderr.isTTY && process.env.TERM !== 'dumb' ? spin(text) : remind(text);
 }
 
@@ -58,13 +79,13 @@ function spin(text: () => string): () => void {
   };
 }
 
-/** A log gets a line at ever longer intervals. */
+/** A log gets a line now and then, so that a long wait does not look like a hang. */
 function remind(text: () => string): () => void {
   let timer: NodeJS.Timeout;
   const remindAfter = (ms: number) => {
     timer = setTimeout(() => {
       printError(text());
-      remindAfter(ms * 2);
+      remindAfter(Math.min(ms * 2, LONGEST_SILENCE_MS));
     }, ms);
   };
   remindAfter(FIRST_REMINDER_MS);

@@ -8,6 +8,8 @@ import { printable } from '../lib/text.ts';
 export const EVIDENCE_KEY = 'Gate-Evidence';
 /** Evidence about an earlier commit that could not be rewritten. Its `tree` says which. */
 export const EARLIER_EVIDENCE_KEY = 'Gate-Evidence-For';
+/** A check that was still running when the commit was made. */
+export const PENDING_KEY = 'Gate-Pending';
 export const PLAN_KEY = 'Gate-Plan';
 
 const TREE_DIGITS = 16;
@@ -47,6 +49,15 @@ export function evidenceTrailer({ name, command, exit, ms, how }: Run, tree: str
   const cmd = `cmd=${digestOf(command)}`;
   const lines = [`${start} ms=${ms} how=${how} ${cmd}`, `${start} how=${how} ${cmd}`, `${start} ${cmd}`];
   return lines.find((line) => line.length <= MAX_COLUMNS) ?? `${start}\n ms=${ms} how=${how} ${cmd}`;
+}
+
+export const pendingTrailer = (name: string, tree: string): string =>
+  `${PENDING_KEY}: ${name} tree=${tree.slice(0, TREE_DIGITS)}`;
+
+/** The check that a `Gate-Pending` value names, unless it is about another tree, as after a rebase. */
+export function pendingCheck(value: string, tree: string): string | undefined {
+  const [name, ...fields] = value.trim().split(/\s+/);
+  return fields.includes(`tree=${tree.slice(0, TREE_DIGITS)}`) ? name : undefined;
 }
 
 export const planTrailer = (id: string): string => `${PLAN_KEY}: ${id}`;

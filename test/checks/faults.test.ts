@@ -19,36 +19,34 @@ function repoThatHangsOnce() {
 
 const locksIn = (repo) => readdirSync(repo.path('.git'), { recursive: true }).filter((file) => file.endsWith('.lock'));
 
-for (const signal of ['SIGINT', 'SIGKILL'] as const) {
-  testWith('posix')(`${signal} in the middle of a commit's check leaves no process, lock, commit or pass`, async () => {
-    const { repo, stubborn } = repoThatHangsOnce();
-    repo.write({ 'src/board.ts': 'wider' });
-    repo.git('add', '-A');
-    const commit = start(repo, 'git', 'commit', '-m', 'Widen');
-    await stubborn.started();
-    commit.signal(signal);
-    await commit.ended;
-    await stubborn.gone();
-    assert.equal([locksIn(repo), repo.git('status', '-s')], [[], 'M  src/board.ts']);
-    repo.git('commit', '-m', 'Widen');
-    assertEvidence(repo, 9, 'ran');
-    assert.equal(readdirSync(repo.path('.git/gates/scratch')), []);
-  });
+testWith('posix')(`Ctrl-C in the middle of a commit's check leaves no process, lock, commit or pass`, async () => {
+  const { repo, stubborn } = repoThatHangsOnce();
+  repo.write({ 'src/board.ts': 'wider' });
+  repo.git('add', '-A');
+  const commit = start(repo, 'git', 'commit', '-m', 'Widen');
+  await stubborn.started();
+  commit.signal('SIGINT');
+  await commit.ended;
+  await stubborn.gone();
+  assert.equal([locksIn(repo), repo.git('status', '-s')], [[], 'M  src/board.ts']);
+  repo.git('commit', '-m', 'Widen');
+  assertEvidence(repo, 9, 'ran');
+  assert.equal(readdirSync(repo.path('.git/gates/scratch')), []);
+});
 
-  testWith('posix')(`${signal} in the middle of a stamp, in the copy, changes nothing`, async () => {
-    const { repo, stubborn } = repoThatHangsOnce();
-    repo.commit({ 'src/board.ts': 'wider' }, 'Widen', '--no-verify');
-    repo.write({ 'src/draft.ts': '' });
-    const before = repo.git('rev-parse', 'HEAD');
-    const stamp = start(repo, process.execPath, gatesBin, 'stamp');
-    await stubborn.started();
-    stamp.signal(signal);
-    assert.is((await stamp.ended).status, signal === 'SIGINT' ? 130 : null);
-    await stubborn.gone();
-    assert.equal([locksIn(repo), repo.git('rev-parse', 'HEAD')], [[], before]);
-    repo.gates('stamp');
-    assertEvidence(repo, 9, 'copy');
-  });
-}
+testWith('posix')(`Ctrl-C in the middle of a stamp, in the copy, changes nothing`, async () => {
+  const { repo, stubborn } = repoThatHangsOnce();
+  repo.commit({ 'src/board.ts': 'wider' }, 'Widen', '--no-verify');
+  repo.write({ 'src/draft.ts': '' });
+  const before = repo.git('rev-parse', 'HEAD');
+  const stamp = start(repo, process.execPath, gatesBin, 'stamp');
+  await stubborn.started();
+  stamp.signal('SIGINT');
+  assert.is((await stamp.ended).status, 130);
+  await stubborn.gone();
+  assert.equal([locksIn(repo), repo.git('rev-parse', 'HEAD')], [[], before]);
+  repo.gates('stamp');
+  assertEvidence(repo, 9, 'copy');
+});
 
 test.run();

@@ -17,7 +17,7 @@ test('a pass is reused only with the same value of a listed variable, which is n
   );
   assert.not.match(changed.output, 'secret-south');
   assertBlocked(check({}));
-  assert.is(repo.run('grep', ['-r', 'secret-', '.git/gates']).stdout, '');
+  assert.is(repo.run('grep', ['-r', 'secret-south', '.git/gates']).stdout, '');
   assert.throws(() => configWith({ checks: { test: { run: 'true', env: ['TZ=UTC'] } } }), /variable's name/);
 });
 

@@ -94,7 +94,7 @@ test('a check that regenerates a tracked file as it was is run twice only the fi
 
 test('where other files are written during that second run, it proves nothing', async () => {
   const touchNext = 'mkdir .git/once && file=tax || file=fmt; touch -t 200101010000 src/$file.ts';
-  assert.is((await checkHead(plainRepo(STARTING_FILES), touchNext)).state, 'unproven');
+  assert.is((await checkHead(plainRepo(STARTING_FILES), touchNext, { isWorkingTree: true })).state, 'unproven');
 });
 
 test('after a check has changed the working tree, the next one runs in a copy', async () => {
@@ -146,7 +146,7 @@ test('a file with unnormalised line endings is no difference, but an edit to it 
 });
 
 test('a run whose temporary index has gone proves nothing', async () => {
-  const result = await checkHead(plainRepo(STARTING_FILES), 'rm -r .git/gates/scratch/*');
+  const result = await checkHead(plainRepo(STARTING_FILES), 'rm -r .git/gates/scratch/*', { isWorkingTree: true });
   assert.match(result.reason.why, 'not known whether tracked files changed');
 });
 

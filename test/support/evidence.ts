@@ -61,7 +61,7 @@ export function start(repo: TestRepo, program: string, ...args: string[]) {
   }
   const ended = new Promise((resolve) => child.on('close', (status) => resolve({ status, output })));
   const signal = (name: NodeJS.Signals) => child.exitCode === null && process.kill(-child.pid, name);
-  return { ended, signal };
+  return { ended, signal, pid: child.pid };
 }
 
 export async function until(isTrue: () => unknown, what: string) {

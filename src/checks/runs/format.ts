@@ -1,0 +1,20 @@
+// What the user is told about runs in the background.
+import { formatFindings } from '../../output/findings.ts';
+import { marks } from '../../output/terminal.ts';
+import { resultFindings } from '../format.ts';
+import type { Outcome } from './outcomes.ts';
+
+export function backgroundLine(names: readonly string[]): string {
+  const verb = names.length > 1 ? 'go' : 'goes';
+  return `${marks.note} ${names.join(', ')} ${verb} on in the background, and a push will wait for the result`;
+}
+
+/** Undefined if there are none. */
+export function backgroundFailures(failures: readonly Outcome[]): string | undefined {
+  if (failures.length === 0) return undefined;
+  const names = failures.map(({ result }) => result.name).join(', ');
+  const findings = failures.flatMap(({ result }) => resultFindings(result));
+  const warnings = findings.map((finding) => ({ ...finding, severity: 'warn' as const }));
+  const heading = `${marks.warn} ${names} failed in the background, on the files as they were when it started`;
+  return `${heading}\n\n${formatFindings(warnings, 'git gates check')}`;
+}

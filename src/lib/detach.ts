@@ -1,0 +1,34 @@
+// Starts a Node program that outlives this one, however this one is killed.
+import { spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { IS_WINDOWS } from './platform.ts';
+
+/** The descriptor on which a detached program reads from its starter and writes to it. */
+export const CHANNEL_FD = 3;
+
+export interface Detached {
+  channel: Socket;
+  stderr: Socket;
+}
+
+/**
+ * The program gets a session of its own, so a signal to our process group misses it. A shell starts it and exits,
+ * because agents end a command by killing each of its descendants. If it cannot start, its channel just closes.
+ */
+export function startDetached(args: readonly string[]): Detached {
+  const throughShell = ['-c', '"$@" &', 'sh', process.execPath, ...args];
+  const child = spawn(IS_WINDOWS ? process.execPath : '/bin/sh', IS_WINDOWS ? args : throughShell, {
+    stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
+    detached: true,
+    windowsHide: true,
+  });
+  child.on('error', () => {}).unref();
+  const channel = child.stdio[CHANNEL_FD] as Socket;
+  const stderr = child.stderr as Socket;
+  for (const socket of [channel, stderr]) {
+    // Not `end()`: Codex's sandbox refuses to shut down a socket.
+    socket.on('end', () => socket.destroy());
+    socket.on('error', () => {}).unref();
+  }
+  return { channel, stderr };
+}

@@ -1,0 +1,123 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { isRunning } from '../../src/lib/process.ts';
+import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { assertEvidence, start, treeOf, until } from '../support/evidence.ts';
+import { heldCheck, idle, queued, repoWithHeldCheck, runsOf, startCommit, trailersOf } from '../support/held-check.ts';
+import { gatedRepo } from '../support/repo.ts';
+
+const WIDER = { 'src/board.ts': 'wider\n' };
+const BROKEN = { 'src/board.ts': 'broken\n' };
+const MORE = { 'src/tax.ts': 'more\n' };
+
+const shortTree = (repo, revision?: string) => treeOf(repo, revision).slice(0, 16);
+
+test('with wait 0 a commit is made at once, and its push waits for the run', async () => {
+  const { repo, check } = repoWithHeldCheck({ wait: 0 });
+  assertPassed(repo.tryCommit(WIDER), 'test goes on in the background');
+  assert.is(trailersOf(repo), `Gate-Pending: test tree=${shortTree(repo)}`);
+  await check.started();
+  repo.write(BROKEN);
+  const push = start(repo, 'git', 'push', 'origin', 'HEAD');
+  await queued(repo, 2);
+  assert.is(repo.origin.git('branch', '--list', 'work'), '');
+  check.release();
+  assertPassed(await push.ended);
+  assert.is(check.runs(), 1);
+  await idle(repo);
+});
+
+test('the next commit carries a late result once, and stamp puts one on the tip', async () => {
+  const { repo, check } = repoWithHeldCheck({ wait: 0 });
+  check.release();
+  repo.commit(WIDER);
+  await idle(repo);
+  repo.commit(MORE);
+  const carried = new RegExp(`^Gate-Evidence-For: test exit=0 tree=${shortTree(repo, 'HEAD~')} `, 'gm');
+  assert.is(trailersOf(repo).match(carried)?.length, 1);
+  await idle(repo);
+  repo.git('commit', '--amend', '--no-edit');
+  assert.is(trailersOf(repo).match(carried)?.length, 1);
+  assertEvidence(repo, 0, 'reused');
+  assert.not.match(trailersOf(repo), 'Gate-Pending');
+
+  repo.commit({ 'src/fmt.ts': 'last\n' });
+  assert.not.match(trailersOf(repo), 'Gate-Evidence-For');
+  assertPassed(repo.gates('stamp'));
+  assertEvidence(repo, 0);
+  assert.not.match(trailersOf(repo), 'Gate-Pending');
+  assert.is(check.runs(), 3);
+  await idle(repo);
+});
+
+test('a commit leaves when its time is up, keeps the passes so far, and the next one does not wait', async () => {
+  const check = heldCheck();
+  const checks = { lint: { run: 'true', onFail: 'block' }, test: { run: check.run } };
+  const repo = gatedRepo({ config: { checks, wait: 0.2 } });
+  repo.commit(WIDER);
+  assert.match(trailersOf(repo), /^Gate-Evidence: lint exit=0 .*\nGate-Pending: test /);
+  assert.not.ok(runsOf(repo).at(-1).about.inCopy);
+  await check.started();
+  const [first] = check.pids();
+
+  repo.commit(MORE);
+  assert.ok(runsOf(repo).at(-1).about.inCopy);
+  // No tip has the first commit's content now.
+  await until(() => !isRunning(first), 'the first run was cancelled');
+  check.release();
+  await idle(repo);
+});
+
+test('a run goes on after a switch of branch, and after a commit that its paths leave out', async () => {
+  const { repo, check } = repoWithHeldCheck({ wait: 0 }, { paths: ['src/'] });
+  repo.commit(WIDER);
+  await check.started();
+  repo.commit({ 'README.md': 'More\n' }, 'Describe', '--no-verify');
+  repo.git('switch', '--create', 'other', 'main');
+  // Once this later run has been cancelled, the first has had its chance to be.
+  repo.commit(MORE);
+  await queued(repo, 2);
+  repo.commit({ 'src/tax.ts': 'other\n' }, 'Replace', '--amend', '--no-verify');
+  await queued(repo, 1);
+  assert.ok(isRunning(check.pids()[0]));
+  check.release();
+  await idle(repo);
+});
+
+for (const [what, config, settings] of [
+  ['a check with "onFail": "block"', {}, { onFail: 'block' }],
+  ['requireTrailer', { requireTrailer: true }, {}],
+] as const) {
+  test(`${what} makes a commit wait, whatever wait says`, async () => {
+    const { repo, check } = repoWithHeldCheck({ wait: 0, ...config }, settings);
+    const commit = startCommit(repo, WIDER);
+    await check.started();
+    check.release();
+    assertPassed(await commit.ended);
+    assertEvidence(repo, 0, 'ran');
+  });
+}
+
+test('gates.wait wins over the config, and must be a number', async () => {
+  const { repo, check } = repoWithHeldCheck({ wait: 0 });
+  check.release();
+  repo.git('config', 'gates.wait', 'soon');
+  assertBlocked(repo.tryCommit(WIDER), 'gates.wait must be a number of seconds, not "soon"');
+  repo.git('config', 'gates.wait', '600');
+  repo.commit(WIDER);
+  assertEvidence(repo, 0, 'ran');
+});
+
+test('a failure in the background is told at the next commit, once, and goes into its trailers', async () => {
+  const { repo, check } = repoWithHeldCheck({ wait: 0 });
+  check.release();
+  repo.commit(BROKEN);
+  await idle(repo);
+  assertPassed(repo.tryCommit(WIDER), /test failed in the background.*src\/board.ts:1:broken/s);
+  assert.match(trailersOf(repo), `Gate-Evidence-For: test exit=3 tree=${shortTree(repo, 'HEAD~')}`);
+  await idle(repo);
+  assert.not.match(repo.commit(MORE).output, 'failed');
+  await idle(repo);
+});
+
+test.run();
