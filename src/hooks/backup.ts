@@ -21,7 +21,7 @@ import { tryLstat, writeAtomic } from '../lib/files.ts';
 import { packagePath } from '../lib/package.ts';
 import { isAbandoned, isRunning, processTag, trackChildren } from '../lib/process.ts';
 import { startProgram } from '../lib/program.ts';
-import { count, printable, shellQuote } from '../lib/text.ts';
+import { listSome, printable, shellQuote } from '../lib/text.ts';
 import { marks, printError } from '../output/terminal.ts';
 
 const KEEP_BACKUPS_MS = 7 * 24 * 3600_000;
@@ -47,7 +47,7 @@ type Ending = 'passed' | 'failed' | 'killed' | 'abandoned';
 export interface Backup {
   /** Holds `before/` (the working files), `staged/` (what hid them) and `after/` (what could not be merged). */
   folder: string;
-  /** Puts the hidden edits back. Returns the files that already held them, as after a save from an editor. */
+  /** Puts the hidden edits back. Returns the files in which they replaced an overlapping change. */
   restore(ending: Ending): string[];
 }
 
@@ -75,9 +75,9 @@ export function startBackup(repo: Repo): Backup {
     folder,
     restore(ending) {
       stopTracking();
-      const saved = restoreBackup(repo, folder, ending);
+      const conflicts = restoreBackup(repo, folder, ending);
       watchdog.kill('SIGKILL');
-      return saved;
+      return conflicts;
     },
   };
 }
@@ -163,7 +163,7 @@ function readLock(repo: Repo): { name: string; isLive: boolean } | undefined {
 function restoreBackup(repo: Repo, folder: string, ending: Ending): string[] {
   const planText = contentOf(join(folder, 'plan.json'))?.toString();
   const plan: BackupPlan = planText ? JSON.parse(planText) : { staged: [], partlyStaged: [], unstaged: [] };
-  const outcomes = new Map(plan.partlyStaged.map((path) => [path, restoreEdits(repo, folder, path, ending)]));
+  const outcomes = new Map(plan.partlyStaged.map((path) => [path, restoreOrExplain(repo, folder, path, ending)]));
   const withOutcome = (outcome: Outcome) => plan.partlyStaged.filter((path) => outcomes.get(path) === outcome);
 
   // A formatter that is stopped halfway may leave a file empty. That is nobody's edit, so the backup replaces it.
@@ -182,23 +182,44 @@ function restoreBackup(repo: Repo, folder: string, ending: Ending): string[] {
 
   if (ending === 'abandoned') reportAbandoned(repo, folder, withOutcome('restored'), conflicts);
   else if (conflicts.length > 0) {
-    printError(
-      `${marks.warn} Changes made while the staged tasks ran overlap your unstaged edits in ${shortList(conflicts)}.\n` +
-        `  Your version is back in place. The changed one is in ${printable(join(folder, 'after'))}`,
+    warnOnce(
+      `Changes made while the staged tasks ran overlap your unstaged edits in ${shortList(conflicts)}.`,
+      `Your version is back in place. The changed one is in ${printable(join(folder, 'after'))}`,
     );
   }
   // A passing task is expected to change the files that it was given.
   const unexpected = ending === 'passed' ? plan.unstaged.filter((path) => changed.has(path)) : [...changed];
   if (unexpected.length > 0 && ending !== 'abandoned') {
-    printError(
-      `${marks.warn} Changed while the staged tasks ran, and left so: ${shortList(unexpected)}.\n` +
-        `  The earlier content is in ${printable(join(folder, 'before'))}`,
+    warnOnce(
+      `Changed while the staged tasks ran, and left so: ${shortList(unexpected)}.`,
+      `The earlier content is in ${printable(join(folder, 'before'))}`,
     );
   }
-  return withOutcome('already-there');
+  return conflicts;
+}
+
+const warned = new Set<string>();
+
+/** A commit may run its tasks more than once. */
+function warnOnce(problem: string, advice: string): void {
+  if (!warned.has(problem)) printError(`${marks.warn} ${problem}\n  ${advice}`);
+  warned.add(problem);
 }
 
 type Outcome = 'restored' | 'already-there' | 'conflict';
+
+/** The lock stays, so the next commit tries again. */
+function restoreOrExplain(repo: Repo, folder: string, path: string, ending: Ending): Outcome {
+  try {
+    return restoreEdits(repo, folder, path, ending);
+  } catch (error) {
+    if (!systemCode(error)) throw error;
+    throw new GatesError(
+      `Your unstaged edits to ${path} could not be put back (${(error as Error).message}). They are safe in ${join(folder, 'before')}`,
+      'Remove the cause, such as a full disk. The next commit then puts them back: git commit',
+    );
+  }
+}
 
 function restoreEdits(repo: Repo, folder: string, path: string, ending: Ending): Outcome {
   const file = join(repo.root, path);
@@ -278,7 +299,6 @@ function pruneBackups(repo: Repo, folder: string, plan: BackupPlan, kept: Readon
   const remove = (path: string) => rmSync(path, { recursive: true, force: true });
   if (kept.size === 0) remove(folder);
   else {
-    remove(join(folder, 'index'));
     for (const path of [...plan.staged, ...plan.unstaged]) if (!kept.has(path)) remove(join(folder, 'before', path));
   }
   for (const name of existsSync(backupsFolder(repo)) ? readdirSync(backupsFolder(repo)) : []) {
@@ -314,11 +334,7 @@ export function parentsOf(path: string): string[] {
   return parent === '.' ? [] : [parent, ...parentsOf(parent)];
 }
 
-function shortList(paths: readonly string[]): string {
-  const more = paths.length > LISTED_FILES ? ` and ${count(paths.length - LISTED_FILES, 'other file')}` : '';
-  return printable(paths.slice(0, LISTED_FILES).join(', ')) + more;
-}
-
+const shortList = (paths: readonly string[]) => printable(listSome(paths, LISTED_FILES));
 const isFile = (file: string): boolean => tryLstat(file)?.isFile() ?? false;
 const isEmptyOrGone = (repo: Repo, path: string) => !isObstructed(repo, path) && !tryLstat(join(repo.root, path))?.size;
 const contentOf = (file: string): Buffer | undefined => (isFile(file) ? readFileSync(file) : undefined);

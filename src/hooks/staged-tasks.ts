@@ -16,7 +16,8 @@ import { library } from '../lib/library.ts';
 import { packagePath } from '../lib/package.ts';
 import { printError } from '../output/terminal.ts';
 import { parentsOf } from './backup.ts';
-import { isTaskInput, startTaskSession, useIndex } from './task-session.ts';
+import { confirmAndStage, runInSession } from './task-runs.ts';
+import { isTaskInput, useIndex } from './task-session.ts';
 
 type Tasks = Config['staged'];
 type LintStaged = typeof import('lint-staged').default;
@@ -35,15 +36,9 @@ export async function runStagedTasks(repo: Repo, tasks: Tasks, changes: readonly
   const runs = runsFor(repo, tasks, files).filter((run) => 'config' in run || !hasUsersHookRunLintStaged(repo));
   if (runs.length === 0) return 'none';
   dropPrefetched();
-  for (let isRetry = false; ; isRetry = true) {
-    const session = startTaskSession(repo, { isRetry });
-    const passed = await runAll(repo, runs).catch((error) => {
-      session.end(false);
-      throw error;
-    });
-    const outcome = session.end(passed);
-    if (outcome !== 'retry') return outcome;
-  }
+  const runTasks = () => runAll(repo, runs);
+  const first = await runInSession(repo, runTasks);
+  return (await confirmAndStage(repo, first, runTasks)) ? 'passed' : 'failed';
 }
 
 /** Runs the same tasks on working files as they are, given as paths from the root. Hides and stages nothing. */

@@ -1,53 +1,92 @@
-// Wraps a run of lint-staged. During a session it sees a private index and no partly staged file, so it has nothing
-// to stash, hide or reset. What the tasks staged reaches the real index only if they pass.
-import { existsSync } from 'node:fs';
+// Wraps one run of lint-staged. During a session it sees a private index and no partly staged file, so it has nothing
+// to stash, hide or reset.
+import { existsSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { stagedChanges } from '../adr/gate.ts';
 import { type Change, diffTrees } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
-import { git, gitFields } from '../git/run.ts';
+import { git, gitFields, tryGit } from '../git/run.ts';
 import { copyIndex } from '../git/scratch.ts';
+import { GatesError } from '../lib/error.ts';
 import { isPlainFile } from '../lib/file-modes.ts';
+import { dropWarningsOf } from '../lib/process.ts';
 import { type BackupPlan, hideUnstagedEdits, startBackup } from './backup.ts';
+import { type Version, watchVersions } from './versions.ts';
 
-export interface TaskSession {
-  /**
-   * Restores the unstaged edits and, if the tasks passed, stages their changes. `retry` means that a hidden edit
-   * reappeared meanwhile. Either an editor saved the file or a task made the same edit, and a second run tells which.
-   */
-  end(passed: boolean): 'passed' | 'failed' | 'retry';
+/** What happened to the files in one session. A task's writes and a person's saves look alike in it. */
+export interface TaskRun {
+  passed: boolean;
+  /** What lint-staged staged in the private index. */
+  changes: Change[];
+  /** Each content that a staged file took. */
+  versions: Version[];
+  /** The backup's folder. */
+  folder: string;
 }
 
+export interface TaskSession {
+  /** Restores the unstaged edits, and stages nothing. */
+  end(passed: boolean): TaskRun;
+}
+
+const PRIVATE_INDEX = 'gates-tasks-index';
+
+const realIndexOf = (repo: Repo) => resolve(repo.root, process.env.GIT_INDEX_FILE ?? join(repo.gitDir, 'index'));
+
 /** Points this process's GIT_INDEX_FILE at the private index until the session ends. */
-export function startTaskSession(repo: Repo, { isRetry = false } = {}): TaskSession {
-  const realIndex = resolve(repo.root, process.env.GIT_INDEX_FILE ?? join(repo.gitDir, 'index'));
+export function startTaskSession(repo: Repo): TaskSession {
   const backup = startBackup(repo);
-  const privateIndex = join(backup.folder, 'index');
+  const privateIndex = join(repo.gitDir, PRIVATE_INDEX);
   const privateRepo = { ...repo, env: { GIT_INDEX_FILE: privateIndex } };
+  const removeIndex = () => {
+    for (const file of [privateIndex, `${privateIndex}.lock`]) rmSync(file, { force: true });
+  };
   let treeBefore: string;
+  let plan: BackupPlan;
+  let restoreEnvironment: () => void;
   try {
-    copyIndex(realIndex, privateIndex);
+    removeIndex();
+    copyIndex(realIndexOf(repo), privateIndex);
     treeBefore = git(privateRepo, ['write-tree']);
-    hideUnstagedEdits(privateRepo, backup, planBackup(privateRepo, treeBefore));
+    plan = planBackup(privateRepo, treeBefore);
+    hideUnstagedEdits(privateRepo, backup, plan);
+    // Relative where it can be, as git's own is. A task that makes a scratch repository then gets an index of its own.
+    const isRelative = resolve(repo.gitDir) === resolve(repo.root, '.git');
+    restoreEnvironment = useIndex(isRelative ? `.git/${PRIVATE_INDEX}` : privateIndex);
   } catch (error) {
     backup.restore('failed');
     throw error;
   }
-  const restoreEnvironment = useIndex(privateIndex);
+  const stopWatching = watchVersions(repo.root, plan.staged);
 
   return {
     end(passed) {
       restoreEnvironment();
-      const results = passed ? diffTrees(repo, treeBefore, git(privateRepo, ['write-tree'])) : [];
-      const reappeared = backup.restore(passed ? 'passed' : 'failed');
-      if (!passed) return 'failed';
-      const trusted = results.filter(({ path }) => isRetry || !reappeared.includes(path));
-      // `git commit PATH` gives hooks a temporary index, and keeps the next real one in index.lock.
-      const nextIndex = basename(realIndex).startsWith('next-index-') ? [join(repo.gitDir, 'index.lock')] : [];
-      for (const index of [realIndex, ...nextIndex]) stageChanges({ ...repo, env: { GIT_INDEX_FILE: index } }, trusted);
-      return trusted.length === results.length ? 'passed' : 'retry';
+      const versions = stopWatching();
+      const treeAfter = passed ? tryGit(privateRepo, ['write-tree']) : treeBefore;
+      removeIndex();
+      const displaced = backup.restore(passed ? 'passed' : 'failed');
+      if (!treeAfter) throw unreadableIndex();
+      for (const version of versions) version.isLost ||= version.isLast && displaced.includes(version.path);
+      const changes = treeAfter === treeBefore ? [] : diffTrees(repo, treeBefore, treeAfter);
+      return { passed, changes, versions, folder: backup.folder };
     },
   };
+}
+
+function unreadableIndex(): GatesError {
+  return new GatesError(
+    'Git cannot save what the staged tasks left in their index. Nothing was staged',
+    'Either the disk is full, or a task ran git in another repository with the GIT_INDEX_FILE of this one.\n' +
+      'Start such a task with `env -u GIT_INDEX_FILE -u GIT_DIR`, or make it a check. Then: git commit',
+  );
+}
+
+export function stageInRealIndex(repo: Repo, changes: readonly Change[]): void {
+  const realIndex = realIndexOf(repo);
+  // `git commit PATH` gives hooks a temporary index, and keeps the next real one in index.lock.
+  const nextIndex = basename(realIndex).startsWith('next-index-') ? [join(repo.gitDir, 'index.lock')] : [];
+  for (const index of [realIndex, ...nextIndex]) stageChanges({ ...repo, env: { GIT_INDEX_FILE: index } }, changes);
 }
 
 /**
@@ -56,8 +95,11 @@ export function startTaskSession(repo: Repo, { isRetry = false } = {}): TaskSess
  */
 export function useIndex(file: string): () => void {
   const env = { ...process.env };
+  // lint-staged reads git's warnings as part of its output. It then finds no staged file, and passes.
+  const stopDropping = dropWarningsOf('git');
   process.env.GIT_INDEX_FILE = file;
   return () => {
+    stopDropping();
     delete process.env.GIT_INDEX_FILE;
     Object.assign(process.env, env);
   };

@@ -1,20 +1,24 @@
 // Runs inside a lint-staged that the user's own hook started, before its code (see bin/commit-watch.sh).
 // Records the run, and gives it the same protection as a run of ours.
+import { once } from 'node:events';
 import { readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { openRepo, type Repo } from '../git/repo.ts';
 import { tryOrUndefined } from '../lib/error.ts';
-import { runProgram } from '../lib/program.ts';
+import { packagePath } from '../lib/package.ts';
+import { startProgram } from '../lib/program.ts';
 import { describeError } from '../output/exit.ts';
 import { printError } from '../output/terminal.ts';
 import { stopWatching } from './repo.ts';
 import { isNoBackupWarning } from './staged-tasks.ts';
+import { confirmAndStage } from './task-runs.ts';
 import { startTaskSession } from './task-session.ts';
 
 /** With these, lint-staged works on other files than the staged ones, or was asked to use the stash. */
 const UNPROTECTED_FLAGS = /^--(diff|hide-unstaged|hide-all)(=|$)/;
 
 exitOnError(() => {
+  if (process.env.GATES_TASKS_AGAIN) return muteBackupWarning();
   const { GATES_WATCH_FILE: file = '', GATES_WATCH_ID: id = '' } = process.env;
   const [script = '', ...args] = process.argv.slice(1);
   const repo = tryOrUndefined(openRepo);
@@ -30,16 +34,34 @@ exitOnError(() => {
 function protect(repo: Repo): void {
   const session = startTaskSession(repo);
   process.argv.push('--no-stash');
+  muteBackupWarning();
+  // An exit by force leaves no time for a second run, so nothing is staged.
+  const endEarly = () => exitOnError(() => session.end(false));
+  process.on('exit', endEarly);
+  process.once('beforeExit', async (code) => {
+    process.off('exit', endEarly);
+    try {
+      if (!(await confirmAndStage(repo, session.end(code === 0), runAgain))) process.exitCode ||= 1;
+    } catch (error) {
+      exitWith(error);
+    }
+  });
+}
+
+function muteBackupWarning(): void {
+  delete process.env.GATES_TASKS_AGAIN;
   const { warn } = console;
   console.warn = (...parts) => isNoBackupWarning(parts[0]) || warn(...parts);
-  process.on('exit', (code) =>
-    exitOnError(() => {
-      if (session.end(code === 0) !== 'retry') return;
-      const retry = startTaskSession(repo, { isRetry: true });
-      const { status } = runProgram(process.execPath, process.argv.slice(1), { stdio: 'inherit' });
-      if (retry.end(status === 0) === 'failed') process.exitCode = 1;
-    }),
-  );
+}
+
+async function runAgain(): Promise<boolean> {
+  const args = ['--require', packagePath('dist/hooks/watch-lint-staged.cjs'), ...process.argv.slice(1)];
+  const child = startProgram(process.execPath, args, {
+    stdio: 'inherit',
+    env: { ...process.env, GATES_TASKS_AGAIN: '1' },
+  });
+  const [status] = await once(child, 'exit');
+  return status === 0;
 }
 
 function majorVersion(script: string): number {
@@ -51,7 +73,11 @@ function exitOnError(job: () => void): void {
   try {
     job();
   } catch (error) {
-    printError(describeError(error));
-    process.exit(2);
+    exitWith(error);
   }
+}
+
+function exitWith(error: unknown): never {
+  printError(describeError(error));
+  process.exit(2);
 }

@@ -1,9 +1,11 @@
 // Tells whether the process that owns a temporary file is still running.
+
 import type { ChildProcess } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { lstatSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { parse } from 'node:path';
 import { systemCode, tryOrUndefined } from './error.ts';
 
 /** How long a file is left alone when its owner runs on another machine or in another container. */
@@ -35,8 +37,7 @@ export const processTag = (): string => `${process.pid}.${pidNamespace()}`;
 
 /** Whether the owner of `path`, given by its `processTag`, has ended. Where that cannot be seen, age decides. */
 export function isAbandoned(path: string, tag = '', unseenOwnerMs = UNSEEN_OWNER_MS): boolean {
-  // Older versions wrote the process id alone.
-  const [pid, ownerNamespace = pidNamespace()] = tag.split('.');
+  const [pid, ownerNamespace] = tag.split('.');
   if (ownerNamespace === pidNamespace()) return !isRunning(Number(pid));
   return Date.now() - (lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > unseenOwnerMs;
 }
@@ -51,4 +52,33 @@ export function trackChildren(file: string): () => void {
   };
   subscribe('child_process', onChild);
   return () => unsubscribe('child_process', onChild);
+}
+
+/** Until the result is called, a library that starts this program reads its stderr only if it fails. */
+export function dropWarningsOf(program: string): () => void {
+  const onChild = (message: unknown) => {
+    const child = (message as { process: ChildProcess }).process;
+    child.on('spawn', () => parse(child.spawnfile).name === program && holdStderr(child));
+  };
+  subscribe('child_process', onChild);
+  return () => unsubscribe('child_process', onChild);
+}
+
+function holdStderr(child: ChildProcess): void {
+  const { stderr } = child;
+  if (!stderr) return;
+  const push = stderr.push.bind(stderr);
+  const status = new Promise((resolve) => child.on('exit', resolve));
+  const held: Buffer[] = [];
+  const release = async () => {
+    if ((await status) !== 0) push(Buffer.concat(held));
+    push(null);
+    // A stream notices its end only when it is read.
+    stderr.read(0);
+  };
+  stderr.push = (chunk: Buffer | null) => {
+    if (chunk) held.push(Buffer.from(chunk));
+    else release();
+    return true;
+  };
 }

@@ -8,7 +8,7 @@ import { runTasksOnFiles } from '../../src/hooks/staged-tasks.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { start } from '../support/evidence.ts';
 import { testWith } from '../support/platform.ts';
-import { gatedRepo, type TestRepo } from '../support/repo.ts';
+import { gatedRepo, TestRepo } from '../support/repo.ts';
 import { projectRoot } from '../support/sandbox.ts';
 
 const FILE = 'src/board.ts';
@@ -77,6 +77,59 @@ test('an editor that saves the hidden edit again does not get it committed', () 
   const repo = partlyStaged(`${FIRST_RUN_ONLY}cat saved.txt > "$1"`, EDITED, { 'saved.txt': saved });
   assertPassed(commit(repo));
   assert.equal(indexAndFile(repo), [STAGED, saved]);
+});
+
+const SAVE_ONCE = 'mkdir ../once 2>/dev/null && echo typed >> "$1"';
+
+test("a line that is saved into a wholly staged file meanwhile stays out of the commit, unlike the formatter's", () => {
+  const repo = partlyStaged(`${SAVE_ONCE}; ${FORMAT}`, STAGED);
+  assertPassed(commit(repo));
+  assert.equal(indexAndFile(repo), [formatted(STAGED), `${formatted(STAGED)}typed\n`]);
+});
+
+test('a save that a slow formatter writes over is put back', () => {
+  const repo = partlyStaged(`tr ";" "\\n" < "$1" > ../new; ${SAVE_ONCE} && sleep 1; cat ../new > "$1"`, STAGED);
+  assertPassed(commit(repo), 'back as it was saved');
+  assert.equal(indexAndFile(repo), [formatted(STAGED), `${STAGED}typed\n`]);
+});
+
+test('a save that rewrites the hidden edit is not reverted to it', () => {
+  const saved = EDITED.replace('a;b', 'second thought');
+  const first = EDITED.replace('a;b', 'first thought');
+  const repo = partlyStaged(`${FIRST_RUN_ONLY}cat saved.txt > "$1"`, first, { 'saved.txt': saved });
+  assertPassed(commit(repo));
+  assert.equal(indexAndFile(repo), [STAGED, saved]);
+});
+
+test('tasks that change nothing run once, and a change that differs each time is not staged', () => {
+  const repo = partlyStaged('echo >> ../runs; test ! -e ../varies || wc -l < ../runs >> "$1"', STAGED);
+  assertPassed(commit(repo));
+  assert.is(repo.read('../runs'), '\n');
+  repo.write({ '../varies': '' });
+  assertPassed(repo.tryCommit({ [FILE]: EDITED }), 'differently in each run');
+  assert.is(repo.tryGit('show', `HEAD:${FILE}`).stdout, EDITED);
+});
+
+testWith('posix')('a failing task blocks the commit although git prints a warning with each command', () => {
+  const repo = partlyStaged('exit 1');
+  // Not even root can read a link to itself.
+  assertPassed(repo.run('ln', ['-s', 'loop', '../loop']));
+  for (const key of ['core.attributesFile', 'core.excludesFile']) repo.git('config', key, repo.path('../loop'));
+  for (let tries = 0; tries < 3; tries++) assertBlocked(commit(repo), 'lint-staged failed');
+});
+
+test('a task may use git in a scratch repository, and where git would not let it, the message says why', () => {
+  const repo = partlyStaged(
+    'cd "$(mktemp -d)" && unset GIT_DIR && git init -q && echo fixture > stray && git add stray',
+  );
+  assertPassed(commit(repo));
+  assert.not.match(repo.git('ls-files'), 'stray');
+  repo.git('worktree', 'add', '../other');
+  const other = stagePart(new TestRepo(repo.path('../other')));
+  other.write({ 'new.ts': '' });
+  other.git('add', 'new.ts');
+  assertBlocked(commit(other), 'GIT_INDEX_FILE');
+  assert.equal(indexAndFile(other), [STAGED, EDITED]);
 });
 
 test('a task that makes the same change as the unstaged edit gets it committed', () => {
@@ -149,7 +202,7 @@ test('it never overwrites what was written since, and gives the command that mer
   assert.match(repo.read(FILE), /later\n=+\nmine/);
 });
 
-test("lint-staged in the user's own hook runs once and is protected; a mere mention of it does not count", () => {
+test("lint-staged in the user's own hook is not run again by ours, and is protected; a mere mention of it does not count", () => {
   const task = `echo >> ../runs; ${FORMAT} echo saved >> README.md; test ! -e ../fail`;
   const lint = `node '${join(projectRoot, 'node_modules/.bin/lint-staged')}'`;
   const repo = gatedRepo({ files: { '.lintstagedrc': '"*.ts": "sh task.sh"', 'task.sh': task, 'lint.sh': lint } });
@@ -160,10 +213,10 @@ test("lint-staged in the user's own hook runs once and is protected; a mere ment
 
   repo.write({ '../fail': null, '../runs': '' });
   assert.not.match(assertPassed(commit(repo)).output, 'Skipping backup');
-  assert.equal([...indexAndFile(repo), repo.read('../runs')], [formatted(STAGED), formatted(EDITED), '\n']);
+  assert.equal([...indexAndFile(repo), repo.read('../runs')], [formatted(STAGED), formatted(EDITED), '\n\n']);
 
   repo.commit({ '.husky/pre-commit': `${ours}echo lint-staged\n` });
-  assert.is(repo.read('../runs'), '\n\n');
+  assert.is(repo.read('../runs'), '\n\n\n');
 });
 
 test("runs of lint-staged that the user's hook starts at once take turns", () => {

@@ -1,0 +1,75 @@
+// Tells the changes of staged tasks from what a person saved while they ran: a task makes its change again in a second
+// run, and a person does not. Only the former is staged, and the latter stays in the working tree.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Change } from '../git/diff.ts';
+import type { Repo } from '../git/repo.ts';
+import { tryOrUndefined } from '../lib/error.ts';
+import { writeAtomic } from '../lib/files.ts';
+import { listSome, printable } from '../lib/text.ts';
+import { marks, printError } from '../output/terminal.ts';
+import { stageInRealIndex, startTaskSession, type TaskRun } from './task-session.ts';
+import type { Version } from './versions.ts';
+
+/** A third run decides where a person's save made the first two differ. */
+const MOST_RUNS = 3;
+
+export async function runInSession(repo: Repo, runTasks: () => Promise<boolean>): Promise<TaskRun> {
+  const session = startTaskSession(repo);
+  const passed = await runTasks().catch((error) => {
+    session.end(false);
+    throw error;
+  });
+  return session.end(passed);
+}
+
+/** Repeats the tasks if their first run changed a file, and stages what they changed. Gives whether they passed. */
+export async function confirmAndStage(repo: Repo, first: TaskRun, runTasks: () => Promise<boolean>): Promise<boolean> {
+  const runs = [first];
+  let last = first;
+  const isRepeated = (change: Change) => runs.some((run) => run !== last && hasChange(run, change));
+  const isSettled = () => last.changes.every(isRepeated) && (last !== first || !first.versions.some(isLost));
+  while (last.passed && !isSettled() && runs.length < MOST_RUNS) {
+    last = await runInSession(repo, runTasks);
+    runs.push(last);
+  }
+  if (runs.length > 1) putBackSaves(repo, runs);
+  if (!last.passed) return false;
+
+  stageInRealIndex(repo, last.changes.filter(isRepeated));
+  const unsettled = last.changes.filter((change) => !isRepeated(change)).map(({ path }) => path);
+  if (unsettled.length > 0) {
+    const paths = printable(listSome(unsettled));
+    printError(`${marks.warn} Changed differently in each run of the staged tasks, so not staged again: ${paths}`);
+  }
+  return true;
+}
+
+const hasChange = ({ changes }: TaskRun, { path, newId, newMode }: Change) =>
+  changes.some((other) => other.path === path && other.newId === newId && other.newMode === newMode);
+
+const isLost = (version: Version) => version.isLost;
+
+const hasVersion = ({ versions }: TaskRun, { path, content }: Version) =>
+  versions.some((other) => other.path === path && other.content.equals(content));
+
+/** A person's last save of each file goes back in place, where a task or the restored edits replaced it. */
+function putBackSaves(repo: Repo, runs: readonly TaskRun[]): void {
+  const lastSaves = new Map<string, { save: Version; folder: string }>();
+  for (const run of runs) {
+    const saves = run.versions.filter((version) => !runs.some((other) => other !== run && hasVersion(other, version)));
+    for (const save of saves) lastSaves.set(save.path, { save, folder: run.folder });
+  }
+  for (const [path, { save, folder }] of lastSaves) {
+    const file = join(repo.root, path);
+    const present = tryOrUndefined(() => readFileSync(file));
+    if (!save.isLost || !present || present.equals(save.content)) continue;
+    const kept = join(folder, 'replaced', path);
+    writeAtomic(kept, present);
+    writeAtomic(file, save.content);
+    printError(
+      `${marks.warn} ${printable(path)} was saved while the staged tasks ran. It is back as it was saved, and that is not staged.\n` +
+        `  The content that it replaces is in ${printable(kept)}`,
+    );
+  }
+}
