@@ -28,6 +28,8 @@ import { isInForce, leadingStatus } from './status.ts';
 /** A finding with a key that identifies it before and after a change. */
 export interface Problem extends Finding {
   identity: string;
+  /** On a duplicate id: this record keeps the id if the others are renumbered. */
+  mayKeepId?: boolean;
 }
 
 interface ProblemOptions extends Pick<Finding, 'code' | 'message' | 'fix'>, Partial<Pick<Finding, 'severity'>> {
@@ -237,7 +239,8 @@ function duplicateIds(index: AdrIndex, snapshot: Snapshot): Problem[] {
       const message = `${record.id} is also the id of ${posix.relative(posix.dirname(record.path), other.path)}`;
       // One record of each id may keep it. Each of the others is offered a number of its own.
       const fix = fixFor(record, first === record ? taken : taken++);
-      return problemIn(record, { code: 'adr/duplicate-id', about: 'own id', message, fix });
+      const problem = problemIn(record, { code: 'adr/duplicate-id', about: 'own id', message, fix });
+      return { ...problem, mayKeepId: first === record };
     });
   });
 }

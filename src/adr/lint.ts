@@ -87,7 +87,12 @@ export function lintAll(snapshot: Snapshot, dirs: readonly string[]): Finding[] 
     ...fieldProblems(record, () => neighboursOf(record)),
     ...unknownLabelProblems(record, index),
   ]);
-  return [...inFields, ...relationProblems(index, snapshot), ...tableProblems(snapshot, index)].map(asFinding);
+  const between = relationProblems(index, snapshot).map((problem) =>
+    problem.mayKeepId
+      ? { ...problem, fix: 'It keeps the id. Renumber the other, then: git gates adr lint --all' }
+      : problem,
+  );
+  return [...inFields, ...between, ...tableProblems(snapshot, index)].map(asFinding);
 }
 
 /** The latest records of a folder are enough to show its style. */

@@ -20,7 +20,7 @@ export type Status = (typeof STATUSES)[number];
 
 export const isInForce = (status: Status): boolean => status === 'current' || status === 'partial';
 
-const SUPERSEDED = 'super[sc]ee?ded|replaced(?= by|[*_.]*$)';
+const SUPERSEDED = 'super[sc]ee?ded|replaced(?=[ _-](?:by|in[ _-]part)|[*_.]*$)';
 export const REPLACED = '置き?換え?(?:済み?|られ(?:た|ました)|され(?:た|ました))?';
 const DONE = '(?:済み?|された)?';
 
@@ -28,7 +28,7 @@ const DONE = '(?:済み?|された)?';
 const WORDS: [Status, string][] = [
   [
     'partial',
-    `(?:part(?:ial)?ly|in part)[ _-](?:${SUPERSEDED})|(?:${SUPERSEDED})[ ,(]{1,2}(?:in part|part(?:ial)?ly)\\)?`,
+    `(?:part(?:ial)?ly|in[ _-]part)[ _-](?:${SUPERSEDED})|(?:${SUPERSEDED})[ ,(_-]{1,3}(?:in[ _-]part|part(?:ial)?ly|partial)\\)?`,
   ],
   ['partial', `(?:一部[がをは]?|部分的に)${REPLACED}`],
   ['superseded', `${SUPERSEDED}|${REPLACED}`],
@@ -36,9 +36,12 @@ const WORDS: [Status, string][] = [
     'proposed',
     'proposed|draft|pending(?: review| approval)?|(?:(?:in|under)[ _-])?review|提案(?:中|済み?)?|承認待ち|レビュー中|検討中|下書き|草案|ドラフト',
   ],
-  ['current', `accepted|amended|approved|implemented|adopted|(?:採用|採択|承認|改訂|受理)${DONE}|有効`],
-  ['rejected', `rejected|declined|(?:却下|棄却|不採用|否決)${DONE}`],
-  ['deprecated', `deprecated|reverted|(?:廃止|非推奨)${DONE}`],
+  [
+    'current',
+    `accepted|amended|approved|implemented|adopted|active|decided|ratified|(?:採用|採択|承認|改訂|受理)${DONE}|有効`,
+  ],
+  ['rejected', `rejected|declined|withdrawn|abandoned|(?:却下|棄却|不採用|否決)${DONE}`],
+  ['deprecated', `deprecated|reverted|retired|obsoleted?|(?:廃止|非推奨)${DONE}`],
 ];
 const WORD = new RegExp(`^(?:${WORDS.map(([, words]) => `(${words})`).join('|')})(?![${LETTER}?])`, 'i');
 // What may come before the status word: emphasis, an emoji, a ticked box, a struck-out earlier status, a date.
@@ -51,7 +54,7 @@ const CHOICE = /^[*_` ]*(?:\\?[|/,、／｜]|or )/;
 const BY_SUCCESSOR = new RegExp(`^[^。、]{1,200}?(?:により|によって|で|に) ?${REPLACED}(?![${LETTER}])`, 'i');
 /** Matches `Superseded by ADR-0012 (in part)`, where "in part" ends the first sentence or is alone in brackets. */
 const ONLY_IN_PART =
-  /^[^.;。]*?(?:(?:[(,]| [-–—]|[\d\0]) ?(?:only )?(?:in part|part(?:ial(?:ly)?|ly))(?: ?[).,;:—–]|$)|\((?:§|sections? \d)[^()]* only\)|\(一部(?:のみ)?[)、。:])/i;
+  /^[^.;。]*?(?:(?:[(,]| [-–—]|[\d\0]) ?(?:only )?(?:in[ _-]part|part(?:ial(?:ly)?|ly))(?: ?[).,;:—–]|$)|\((?:§|sections? \d)[^()]* only\)|\(一部(?:のみ)?[)、。:])/i;
 const REST_STILL_APPLIES =
   /\b(?:the rest|remainder|everything else|otherwise)\b[^.;]{0,60}?\b(?:stands?|still (?:applies|holds)|(?:remains?|stays?|still) (?:valid|accepted|in (?:force|effect)))\b|(?:他|残り|それ以外)[^。]{0,20}(?:引き続き採用|有効(?![でに]))/i;
 const MAX_LENGTH = 400;

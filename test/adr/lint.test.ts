@@ -147,8 +147,8 @@ test("the folder's habits are accepted", () => {
   );
   assert.equal(
     verdict(
-      folderOf((number) => strict(number, { status: 'Active' })),
-      { '0004-x.md': strict(4, { status: 'Active' }) },
+      folderOf((number) => strict(number, { status: 'Humming' })),
+      { '0004-x.md': strict(4, { status: 'Humming' }) },
     ),
     ['warn adr/status'],
   );
@@ -156,8 +156,8 @@ test("the folder's habits are accepted", () => {
 
 test('one or two records make no habit, and neither does a placeholder', () => {
   assert.equal(verdict({ '0001-x.md': '# T\n', '0002-x.md': '# T\n' }, { '0003-x.md': '# T\n' }), ['block adr/status']);
-  const active = { status: 'Active' };
-  assert.equal(verdict(strictFolder(active, active), { '0003-x.md': strict(3, active) }), ['block adr/status']);
+  const unknown = { status: 'Humming' };
+  assert.equal(verdict(strictFolder(unknown, unknown), { '0003-x.md': strict(3, unknown) }), ['block adr/status']);
   const unfilled = (number: number) => strict(number, { status: '{status}' });
   assert.equal(verdict(folderOf(unfilled), { '0004-x.md': unfilled(4) }), ['block adr/status']);
 });
@@ -228,6 +228,12 @@ test('a generated table must follow the records; a hand-kept one is left alone',
     verdict({ ...first, 'README.md': '| ADR | Status |\n|-|-|\n| 1 | Rejected |\n' }, { '0002-x.md': strict(2) }),
     [],
   );
+});
+
+test('the health report renumbers all records of an id but one', () => {
+  const files = { '0001-x.md': strict(1), '0001-y.md': strict(1), '0001-z.md': strict(1) };
+  const moves = lintAll(snapshot(files), [DIR]).map(({ fix }) => /git mv \S+ (\S+)/.exec(fix)?.[1]);
+  assert.equal(moves, [undefined, 'docs/adr/0002-y.md', 'docs/adr/0003-z.md']);
 });
 
 test.run();

@@ -70,6 +70,7 @@ test('the leading word decides', () => {
   for (const [status, values] of Object.entries({
     current: [
       'Amended',
+      'active',
       'approved on 2026-01-01',
       'Implemented.',
       'Adopted (v2)',
@@ -98,6 +99,8 @@ test('the leading word decides', () => {
       'Partly superseded',
       'Partially superseded by ADR-0002',
       'Superseded in part',
+      'superseded-in-part by [0002](0002-x.md)',
+      'superseded_partially',
       'Superseded (partial)',
       'Superseded by ADR-0002 in part',
       'Superseded by [x](0002-x.md) (section 3 only)',
