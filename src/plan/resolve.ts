@@ -117,12 +117,6 @@ export function taskPathLocator(root: string, files: RepoFiles) {
   return (written: Omit<TaskPath, 'kind'>, headingFolder?: string): ResolvedPath[] => {
     const { path } = written;
     if (path.length > MAX_PATH_LENGTH) return [];
-    if (written.isIdentifier) {
-      const [match, other] = ROOT_FILE.test(`${path}.md`)
-        ? [`${path}.md`].filter(files.hasFile)
-        : files.namedAfter(path);
-      return match && !other ? [{ path: match, resolvedFrom: path }] : [];
-    }
     if (written.folder) return resolve({ ...written, path: written.folder + path }, headingFolder);
     const found = resolve(written);
     const isElsewhere = found.some((each) => files.hasFile(each.path)) && !files.hasFile(headingFolder + path);
@@ -181,8 +175,6 @@ export interface RepoFiles {
   endingWith(path: string): readonly string[];
   /** The same for folders. */
   foldersEndingWith(path: string): readonly string[];
-  /** The files named after an identifier: `cart-service.ts` or `CartService/index.ts` for `CartService`. */
-  namedAfter(identifier: string): readonly string[];
 }
 
 export function indexFiles(list: () => readonly string[]): RepoFiles {
@@ -203,34 +195,16 @@ export function indexFiles(list: () => readonly string[]): RepoFiles {
     ),
   );
   let folders: RepoFiles | undefined;
-  let byIdentifier: Map<string, string[]> | undefined;
   return {
     foldersEndingWith: (path) => {
       folders ??= indexFiles(() => [...built().folders]);
       return folders.endingWith(path);
-    },
-    namedAfter: (identifier) => {
-      byIdentifier ??= groupBy(
-        [...built().files].filter((file) => !NOT_CODE.test(file)),
-        identifierOf,
-      );
-      return byIdentifier.get(foldIdentifier(identifier)) ?? [];
     },
     endingWith: memoize((path) => (endingsOfName(posix.basename(path)).get(path) ?? []).map(({ file }) => file)),
     hasFile: (path) => built().files.has(path),
     hasFolder: (path) => built().folders.has(path),
     named: (name) => built().byName.get(name) ?? [],
   };
-}
-
-/** Files that share a name with the code that they belong to. */
-const NOT_CODE = /\.(?:md|s?css|less|svg|png|jpe?g|gif|webp|snap|map|meta)$/i;
-
-const foldIdentifier = (name: string) => name.replace(/[._-]/g, '').toLowerCase();
-
-function identifierOf(file: string): string {
-  const { dir, name } = posix.parse(file);
-  return foldIdentifier(['index', '__init__', 'mod'].includes(name) ? posix.basename(dir) : name);
 }
 
 function buildIndex(paths: readonly string[]) {

@@ -76,7 +76,7 @@ const CASES: [title: string, plan: string, expected: string[], files?: string[]]
   [
     'two verbs on a line',
     '**Files:** modify src/cart.ts; create src/discount.ts',
-    ['modify src/cart.ts', 'add src/discount.ts'],
+    ['suggest src/cart.ts', 'suggest src/discount.ts'],
   ],
   [
     'a wrapped line of deletions',

@@ -86,7 +86,7 @@ const READ = [
   ['- `docs/api.md` — API reference', 'any docs/api.md'],
   ['- `src/a.ts` (+ `t/a.ts`)', 'any src/a.ts', 'unread 2'],
   ['- `src/a.ts` — pad; `src/b.ts` — trim', 'any src/a.ts', 'unread 2'],
-  ['- Create: `src/a.ts`; Modify: `src/b.ts`', 'add src/a.ts', 'modify src/b.ts'],
+  ['- Create: `src/a.ts`; Modify: `src/b.ts`', 'add src/a.ts', 'unread 2'],
   ['- `src/a.ts` — pad, as `src/b.ts` and `src/c.ts` do', 'any src/a.ts'],
   ['- `src/a.ts` (like `src/b.ts`, `src/c.ts`)', 'any src/a.ts'],
   ['- Create: `src/ui/a.ts`, `b.ts`', 'add src/ui/a.ts', 'unread 2'],

@@ -18,16 +18,7 @@ const FILES = [
 ];
 
 const CASES: [story: string, plan: string, suggested: string[]][] = [
-  ['a class stands for its file', '- [ ] Add refunds to OrderService', ['api/src/orders/order.service.ts']],
-  ['whatever the case style', '- [ ] Update `PriceRules.apply()`', ['api/src/price_rules.py']],
-  ['a stylesheet is not the component', '- [ ] Extend the CartView', ['web/src/ui/CartView.tsx']],
-  ['an index file goes by its folder', '- [ ] PriceTag に税を追加', ['web/src/ui/PriceTag/index.tsx']],
-  ["README is the root's", '- [ ] Describe refunds in README', ['README.md']],
-  ['a name that fits two files gives none', '- [ ] Update SharedTypes', []],
-  ['a name is not taken for a document', '- [ ] Implement TaxPolicy', []],
-  ['a name that is only used is left out', '- [ ] Add a page with CartView, using OrderService', []],
-  ['tests for a class do not change it', '- [ ] Add tests to cover errors in OrderService', []],
-  ['a path beats the names beside it', '- [ ] Move CartView into web/src/index.ts', ['web/src/index.ts']],
+  ['a name from the code is no file', '- [ ] Add refunds to OrderService', []],
   ['a bullet below a task needs no known verb', '- [ ] Tidy up\n  - Shorten CartView.tsx', ['web/src/ui/CartView.tsx']],
   ['a file that is cited in Japanese is left out', '- [ ] 既存の CartView.tsx を再利用', []],
   ['a sentence may give the folder', '- [ ] Create Badge.tsx in `web/src/ui/`', ['web/src/ui/Badge.tsx']],
@@ -51,15 +42,24 @@ for (const [story, plan, suggested] of CASES) {
   });
 }
 
-test('a plan with a list gets no suggestions from names', () => {
-  const plan = '## Files to change\n- modify: README.md\n## Tasks\n- [ ] Update CartView';
-  assert.equal(reading(plan, FILES), ['modify README.md']);
+test("a task's Files block is read whatever its title mentions, unless the title puts the work off", () => {
+  const under = (title: string, line = 'Modify: `README.md`') =>
+    reading(`# Plan\n### ${title}\n**Files:**\n- ${line}`, FILES);
+  for (const title of [
+    'U1. Write the API reference',
+    'Propagate to read commands',
+    'Usage examples',
+    'Reuse the parser',
+  ])
+    assert.equal(under(title), ['modify README.md'], title);
+  const unplanned = [under('Future work'), under('API reference (deferred)'), under('References', '`README.md`')];
+  assert.not.match(unplanned.join(), 'modify');
 });
 
-test('20,000 tasks in 10,000 packages, and long runs of near-identifiers, are read to the end', () => {
+test('20,000 tasks in 10,000 packages, and long runs of letters, are read to the end', () => {
   const numbers = Array.from({ length: 10_000 }, (_, index) => index);
   const files = numbers.map((n) => `p${n}/src/d${n}/cart_view${n}.ts`);
-  const plan = numbers.map((n) => `- [ ] Update CartView${n}\n- [ ] Create src/d${n}/new.ts`);
+  const plan = numbers.map((n) => `- [ ] Update cart_view${n}.ts\n- [ ] Create src/d${n}/new.ts`);
   plan.push(...numbers.slice(0, 500).map(() => `- [ ] Update ${'AAa_a'.repeat(15)}- ${'aA'.repeat(900)}`));
   assert.is(reading(plan.join('\n'), files).length, 20_000);
 });

@@ -15,10 +15,11 @@ const FORBIDDEN = new RegExp(
 /** `Do not touch any other file` does not forbid the files that are listed below it. */
 const ABOUT_OTHER_FILES =
   /(?:chang|modif|touch|edit)\w* (?:to )?(?:any(?:thing)? )?(?:other|else|outside)|以外|^in[ -]scope/;
-const EXCLUDED = new RegExp(
-  '\\b(?:references?|referenced|read[ -]only|reus(?:e|ed|able)|future|follow[ -]?ups?|later|deferred|alternatives?|' +
-    'rejected|not (?:chosen|selected|recommended|in this)|rollback|revert plan|examples?|to (?:read|review|understand|study|consult|follow|check|verify|inspect)|' +
-    'files (?:read|reviewed|examined|analy[sz]ed|explored))\\b|参照|参考|再利用|将来|今後|代替案|却下|不採用|見送り|ロールバック',
+const NOT_NOW =
+  /\b(?:future|follow[ -]?ups?|later|deferred|alternatives?|rejected|not (?:chosen|selected|recommended|in this)|rollback|revert plan)\b|将来|今後|代替案|却下|不採用|見送り|ロールバック/;
+const FOR_READING = new RegExp(
+  '\\b(?:references?|referenced|read[ -]only|reus(?:e|ed|able)|examples?|to (?:read|review|understand|study|consult|follow|check|verify|inspect)|' +
+    'files (?:read|reviewed|examined|analy[sz]ed|explored))\\b|参照|参考|再利用',
 );
 // These words after a title take its section out of the plan: `Task 3 (deferred)`.
 const DEFERRED =
@@ -100,6 +101,12 @@ const plainWords = (text: string) =>
 /** Whether a title takes its section out of the plan, whatever else it says. */
 export const isDeferred = (text: string): boolean => isCrossedOut(text) || DEFERRED.test(plainWords(text));
 
+/** Whether an excluding title may only be a task's name, as "Write the API reference" is. */
+export function mayNameTask(text: string): boolean {
+  const words = plainWords(text);
+  return FOR_READING.test(words) && ![NOT_NOW, OPTION].some((other) => other.test(words)) && !isDeferred(text);
+}
+
 export function readTitle(text: string): Title {
   const whole = plainWords(text);
   if (OPTION.test(whole) && !CHOSEN.test(whole)) return { role: 'excluded' };
@@ -137,7 +144,7 @@ function readName(name: string): Title {
   const changes =
     /chang|modif|touch/.test(name) || (['add', 'modify', 'delete', 'rename'] as const).some((verb) => verbs.has(verb));
   const namesFiles = words.some((word) => /^(?:files?|paths)$/.test(word));
-  if (EXCLUDED.test(name) || action === 'keep') {
+  if (NOT_NOW.test(name) || FOR_READING.test(name) || action === 'keep') {
     return { role: namesFiles && changes && /\/| or | and /.test(name) ? 'unsure' : 'excluded' };
   }
   const kind = verbs.size === 1 ? (['add', 'delete'] as const).find((verb) => verbs.has(verb)) : undefined;

@@ -40,8 +40,6 @@ const ITALIC_LINE = /^([_*])(\p{L}[\p{L} ]{0,30}[:：].{1,500}[\w`])\1$/u;
 const BRACKETED_LABEL = /^`?[[(（【［]([^[\]()（）【】［］`]{1,40})[\])）】］]`?(?![(/.])[:：]?\s*/;
 const COLON_LABEL = /^((?:[^:：`"([（]|[(（][^()（）]{0,60}[)）]){1,60})(?:：|:(?![\\/]))\s*/;
 const VERB_LABEL = /^((?:do not |don't |never )?[\p{L}/]{2,20}(?: new)?(?: file)?)(?:\s+[—–-])?\s+/iu;
-const NEXT_CLAUSE = /[;；,、] ?(?=(?:add|create|modify|update|edit|delete|remove|test)[: ]|(?:変更|新規|削除)[:：])/i;
-const MAX_CLAUSES_LENGTH = 2000;
 const ARROW = /^\s*(?:→|⇒|-{1,2}>|=>)\s*/;
 const CONTENT =
   /^(?:from|imports?|entry|references?|usages?|dependency|column|field|method|function|route$|endpoint$)\b/i;
@@ -56,28 +54,6 @@ export const isStep = (text: string): boolean => STEP.test(withoutDecoration(tex
 export function readListing(source: string, exists: Exists, given?: Action): Listing | undefined {
   if (source.startsWith('>') || isCrossedOut(source) || !(given || MAY_HOLD_PATH.test(source))) return undefined;
   const text = withoutDecoration(source).replace(ITALIC_LINE, '$2').replace(STEP, '');
-  return readClauses(text, exists) ?? readClause(text, exists, given);
-}
-
-/** A line with a verb for each path: `Files: modify a.ts; create b.ts`. */
-function readClauses(text: string, exists: Exists): Listing | undefined {
-  if (text.length > MAX_CLAUSES_LENGTH) return undefined;
-  const [whole = '', name = ''] = COLON_LABEL.exec(text) ?? [];
-  const label = /file|ファイル/i.test(name) ? readLabel(name, true) : undefined;
-  const isFilesLabel = label?.role === 'files' || label?.role === 'list';
-  const clauses = text.slice(isFilesLabel ? whole.length : 0).split(NEXT_CLAUSE);
-  if (!isFilesLabel && clauses.length === 1) return undefined;
-  const listings = clauses.flatMap((clause) => readClause(clause, exists) ?? []);
-  // After a reason, "; remove b.ts" may still be a part of that reason.
-  const isPlain = ({ label, reason }: Listing) => label?.action && (reason === '' || isFilesLabel);
-  if (listings.length < clauses.length || !listings.every((each) => isPlain(each) && !each.startsSentence))
-    return undefined;
-  const paths = listings.flatMap((each) => each.paths);
-  const listsMore = listings.some((each) => each.listsMore);
-  return { paths, label: isFilesLabel ? label : listings[0]?.label, startsSentence: false, listsMore, reason: '' };
-}
-
-function readClause(text: string, exists: Exists, given?: Action): Listing | undefined {
   for (const pattern of [BRACKETED_LABEL, COLON_LABEL, VERB_LABEL]) {
     const [whole, name] = pattern.exec(text) ?? [];
     if (!whole || !name || /\.\w|\/.*\//.test(name.replace(/[(（].*/, ''))) continue;

@@ -2,7 +2,7 @@
 import { type Block, withoutDecoration } from '../../lib/markdown-blocks.ts';
 import type { Exists } from '../paths.ts';
 import type { EntryKind } from '../plan.ts';
-import { isDeferred, isUnknown, KEY_FILES, readTitle, type Title } from './headings.ts';
+import { isDeferred, isUnknown, KEY_FILES, mayNameTask, readTitle, type Title } from './headings.ts';
 import { isStep, type Listing, readListing } from './lines.ts';
 import { describesReading, markOf, mentionsChange } from './remarks.ts';
 import { Table } from './tables.ts';
@@ -154,11 +154,25 @@ export class RegionTracker {
         yield* this.#placeListing(block, listing, child);
         continue;
       }
-      const title = titleOf(block, child !== undefined, block === firstHeading);
+      let title = titleOf(block, child !== undefined, block === firstHeading);
+      if (title?.role === 'excluded' && this.#isTaskWithFiles(blocks, index)) title = { role: 'other' };
       const mayBeginPart = title && !isUnknown(title) && title.role !== 'topic';
       if (!mayBeginPart && endsBullets(block, previous)) this.#endLabelledList();
       if (title) yield* this.#placeTitle(block, title);
       else yield this.#placeProse(block, setsBulletsApart(block, previous, next));
+    }
+  }
+
+  /** Whether a heading's own section has a `Files:` label whose first line says Create, Modify or Delete. */
+  #isTaskWithFiles(blocks: readonly Block[], index: number): boolean {
+    const heading = blocks[index];
+    if (heading?.type !== 'heading' || !mayNameTask(heading.text)) return false;
+    for (let at = index + 1; ; at++) {
+      const block = blocks[at];
+      if (!block || block.type === 'heading') return false;
+      if (!isLabel(block) || !['files', 'list'].includes(readTitle(block.text).role)) continue;
+      const label = readListing(blocks[at + 1]?.text ?? '', this.#exists)?.label;
+      return ['add', 'modify', 'delete'].includes(label?.action ?? '');
     }
   }
 

@@ -5,14 +5,11 @@ import { type Exists, isFileName, takePath, type WrittenPath } from '../paths.ts
 
 export interface TaskPath extends WrittenPath {
   kind: 'any' | 'delete';
-  /** Whether `path` is a name from the code, such as `CartService`, and its file has yet to be found. */
-  isIdentifier?: boolean;
   /** The folder that the sentence puts a bare file name in. */
   folder?: string | undefined;
 }
 
 const MAX_TASK_LENGTH = 2000;
-const MAX_IDENTIFIER_LENGTH = 80;
 /** `T012 [P] [US1] ` and `2.3 `. */
 const TASK_ID = /^(?:(?:[A-Z]{1,3}-?\d{1,4}[a-z]?|\d{1,3}(?:\.\d{1,3}){0,3}\.?|\[[\w -]{1,20}\]):? ){1,6}/;
 /** A link, a code span, or a word. */
@@ -32,13 +29,6 @@ const CITED_IN_JAPANESE = /^ ?を(?:再利用|参照|参考|使)/;
 /** "Create Badge.tsx in `src/ui/`". */
 const IN_FOLDER = /^(?: \w+)? (?:in|under) (?:the )?`?((?:[\w-]+\/){1,9})(?:`|[\s,.]*$|[\s,])/;
 const DELETES = /\b(?:delete|remove):? (?:the )?(?:(?:old|unused|obsolete) )?(?:file )?$/i;
-/** `CartService`, `useCart` and `cart_service`, and the documents that go by their name alone. */
-const IDENTIFIER =
-  /^`?([A-Za-z][a-z\d]*(?:[A-Z_][a-z\d]+|[A-Z]+(?=[A-Z][a-z])){1,8}|README|CHANGELOG)(?:(?:\.\w+)?\(\))?[.:]?`?$/;
-/** The words before a name that the task works on, and does not just use. Japanese and Chinese have none. */
-const TARGETS = new RegExp(`(?:^|${CHANGES.source}|\\b(?:in|to|into)|[^\\0-~]) ?(?:(?:the|existing) ){0,2}$`, 'i');
-/** "Write tests for CartService" changes another file. */
-const ABOUT_TESTS = /\btest(?:s|ing)?\b|テスト|测试|測試/i;
 
 /** `./run.sh --fast` and `CI=1 ./run.sh` run a file, and do not change it. */
 export const startsWithCommand = (text: string): boolean =>
@@ -48,8 +38,7 @@ export const isCheckbox = ({ type, text }: Block): boolean => type === 'item' &&
 
 /** The files that a line seems to change. Unless it is a task, it needs a verb such as "add" or "update". */
 export function pathsInTask(text: string, isTask: boolean, exists: Exists): TaskPath[] {
-  if (!/\.[a-zA-Z]|[Ff]ile|[a-z][A-Z_]|README|CHANGELOG/.test(text) || text.startsWith('>') || isCrossedOut(text))
-    return [];
+  if (!/\.[a-zA-Z]|[Ff]ile/.test(text) || text.startsWith('>') || isCrossedOut(text)) return [];
   return withoutDecoration(text.slice(0, MAX_TASK_LENGTH))
     .replace(TASK_ID, '')
     .split(SENTENCE_END)
@@ -58,20 +47,7 @@ export function pathsInTask(text: string, isTask: boolean, exists: Exists): Task
       if (READ_ONLY_VERB.test(words)) return /\b(?:and|then) (?:add|update|fix|remove)\b/i.test(words);
       return (isTask && index === 0) || CHANGES.test(words) || CHANGES_IN_OTHER_LANGUAGES.test(words);
     })
-    .flatMap((sentence) => {
-      const paths = pathsInSentence(sentence, exists);
-      return paths.length > 0 ? paths : identifiersInSentence(sentence);
-    });
-}
-
-function identifiersInSentence(sentence: string): TaskPath[] {
-  if (ABOUT_TESTS.test(sentence)) return [];
-  return [...sentence.matchAll(TOKEN)].flatMap(({ 0: token, index }) => {
-    const [, name] = (token.length <= MAX_IDENTIFIER_LENGTH && IDENTIFIER.exec(token)) || [];
-    const before = sentence.slice(Math.max(0, index - 60), index);
-    if (!name || !TARGETS.test(before) || CITES.test(before)) return [];
-    return { path: name, form: 'plain', kind: 'any', isIdentifier: true };
-  });
+    .flatMap((sentence) => pathsInSentence(sentence, exists));
 }
 
 function pathsInSentence(sentence: string, exists: Exists): TaskPath[] {

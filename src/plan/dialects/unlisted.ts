@@ -76,8 +76,7 @@ export function suggestedPaths(line: UnlistedLine, hasEntries: boolean, exists: 
     paths.some(({ renamedTo }) => renamedTo)
   ) {
     const isTask = isCheckbox(block) || (isInTask && !hasEntries && block.type === 'item' && !label);
-    const found = pathsInTask(block.cells?.join(' ') ?? block.text, isTask, exists);
-    return hasEntries ? found.filter(({ isIdentifier }) => !isIdentifier) : found;
+    return pathsInTask(block.cells?.join(' ') ?? block.text, isTask, exists);
   }
   return paths
     .filter(({ path, action }) => action !== 'refer' && isFileName(path) && !/[*{]/.test(path))
