@@ -3,6 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Contents } from '../gates/facts.ts';
 import type { Change } from '../git/diff.ts';
 import { isPlainFile } from '../lib/file-modes.ts';
+import { plainText } from '../lib/text.ts';
 
 export interface Edit extends Change {
   /** With Unix line ends and no BOM; empty where the file is absent. */
@@ -32,12 +33,12 @@ export function editOf(change: Change, contents: Contents): Edit | undefined {
   const after = change.kind === 'delete' ? Buffer.alloc(0) : contents.get(change.newId);
   if (!hasTextualMode(change) || !before || !after || Math.max(before.length, after.length) > MAX_BYTES)
     return undefined;
-  const textOf = (bytes: Buffer) =>
-    bytes
-      .toString()
-      .replace(/^\ufeff/, '')
-      .replaceAll('\r\n', '\n');
-  return { ...change, before: textOf(before), after: textOf(after), isBinary: after.includes(0) || !isUtf8(after) };
+  return {
+    ...change,
+    before: plainText(before),
+    after: plainText(after),
+    isBinary: after.includes(0) || !isUtf8(after),
+  };
 }
 
 export const linesOf = (text: string): string[] =>

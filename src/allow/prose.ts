@@ -1,9 +1,12 @@
 // The kinds `docs` and `changelog`, and an approved plan's own file: text that people read, and that nothing runs or obeys.
 import { basename, dirname, join } from 'node:path/posix';
+import { diffArrays } from 'diff';
 import type { Change } from '../git/diff.ts';
+import { library } from '../lib/library.ts';
 import { isInstalled, testRoleOf } from '../lib/test-paths.ts';
+import { count } from '../lib/text.ts';
 import { isVendorPath, VENDORS } from '../vendors/index.ts';
-import type { Edit } from './edit.ts';
+import { type Edit, linesOf } from './edit.ts';
 
 const MARKUP = /\.(md|markdown|mdx|rst|adoc|asciidoc)$/i;
 const FRONT_PAGE =
@@ -74,9 +77,31 @@ export function refuseProse({ path, kind, before, after, isBinary }: Edit): stri
 }
 
 export function refuseChangelog(edit: Edit, changes: readonly Change[]): string | undefined {
+  if (!CHANGESET.test(edit.path)) return refuseProse(edit) ?? refuseLostHistory(edit);
   // A release moves the changesets into the changelogs.
   const isRelease = changes.some(({ path, kind }) => kind !== 'delete' && isChangelog(path) && !CHANGESET.test(path));
-  return edit.kind === 'delete' && CHANGESET.test(edit.path) && isRelease ? undefined : refuseProse(edit);
+  return edit.kind === 'delete' && isRelease ? undefined : refuseProse(edit);
+}
+
+/** A release renames one heading and one link, and perhaps rewords an entry. */
+const MOST_REWORDED_LINES = 3;
+const MOST_DIFFERING_LINES = 2000;
+
+/** Lines may be added or moved, and a few reworded where they stand. */
+function refuseLostHistory({ before, after }: Edit): string | undefined {
+  const oldLines = linesOf(before);
+  const newLines = linesOf(after);
+  const kept = new Set(newLines);
+  const isLost = (line: string) => !kept.has(line);
+  const lost = oldLines.filter(isLost).length;
+  if (lost === 0) return undefined;
+  const parts = diffArrays(oldLines, newLines, { maxEditLength: MOST_DIFFERING_LINES });
+  const isReworded = parts?.every(({ removed, value }, index) => {
+    const next = parts[index + 1];
+    const replacements = next?.added ? next.value.length : 0;
+    return !removed || value.filter(isLost).length <= replacements;
+  });
+  return isReworded && lost <= MOST_REWORDED_LINES ? undefined : `the loss of ${count(lost, 'earlier line')}`;
 }
 
 /** Whether the file of an approved plan is new, or only has boxes ticked. */
@@ -94,7 +119,9 @@ export function isPlanFileEdit(edit: Edit): boolean {
 /** What a site generator, a documentation tool or a browser would run. */
 const CODE = new RegExp(
   [
-    /<script\b[\s\S]*?(?:<\/script>|$(?![\s\S]))|<(?:iframe|object|embed|base|meta|form)\b[^>]*/,
+    // With no attribute, and in the middle of a line, these are placeholders: `diff <base> <head>`, `run <script>`.
+    /(?:^[ \t]*<script\b|<script[\s/])[\s\S]*?(?:<\/script|$(?![\s\S]))|<script>[\s\S]*?<\/script/,
+    /<(?:iframe|object|embed|base|meta|form)[\s/][^>]*=[^>]*/,
     /<[a-z][^<>]*[\s/]on[a-z]+\s*=[^>]*|[("'=]\s*javascript:.*|<\?php[\s\S]*?(?:\?>|$(?![\s\S]))|<%[\s\S]*?%>|\{%.*/,
     // MDX, which Docusaurus also reads from .md files.
     /^(?:import\s(?:[^\n]*['"{*])|export\s+(?:const|let|var|default|function|async|class|\{|\*))[^\n]*(?:\n[^\n]+)*/,
@@ -107,22 +134,36 @@ const CODE = new RegExp(
 );
 /** Direction overrides and tag characters show a reader other text than a model gets. */
 const HIDDEN_CHARACTERS = /[\u202a-\u202e\u2066-\u2069\u{e0020}-\u{e007f}]+/gu;
-const FENCE = /^[ \t]*(`{3,}|~{3,})([^`\n]*)\n[\s\S]*?^[ \t]*\1[`~]*[ \t]*$/gm;
 const RUNS_ITS_BLOCK = /^\s*\{|\b(mdx-code-block|exec|eval|live)\b/;
 
 /** The pieces of a page that are code. An example in a fence or in backticks is only shown, so it is prose. */
 function codeIn(path: string, text: string): string[] {
-  const executed: string[] = [];
-  const shown = text
-    .replace(FENCE, (block, _, info: string) => {
-      if (RUNS_ITS_BLOCK.test(info)) executed.push(block);
-      return '';
-    })
+  const { rest, executed } = path.toLowerCase().endsWith('.rst') ? withoutLiteralBlocks(text) : withoutFences(text);
+  const shown = rest
     // Backticks do not quote anything inside a tag or an expression.
     .replace(/<[a-z][^<>\n]*>|\{[^{}\n]*\}|(`+)[^`\n]+\1/gi, (found, ticks) => (ticks ? '' : found));
   const expressions = /\.mdx$/i.test(path) ? bracedParts(shown) : [];
   return [...executed, ...(shown.match(CODE) ?? []), ...expressions, ...(text.match(HIDDEN_CHARACTERS) ?? [])];
 }
+
+function withoutFences(text: string): { rest: string; executed: string[] } {
+  const executed: string[] = [];
+  if (!text.includes('```') && !text.includes('~~~')) return { rest: text, executed };
+  const lines = text.split(/\r|\n/);
+  const markdown = library('markdown-it').default({ html: true }).disable('code');
+  markdown.core.ruler.disable('inline');
+  for (const { type, info, content, map } of markdown.parse(text, {})) {
+    if (type !== 'fence' || !map) continue;
+    if (RUNS_ITS_BLOCK.test(info)) executed.push(`${info}\n${content}`);
+    lines.fill('', ...map);
+  }
+  return { rest: lines.join('\n'), executed };
+}
+
+/** In reStructuredText, an example is what is indented below a `code-block` directive or a paragraph that ends in `::`. */
+const LITERAL_BLOCK = /^( *)(?:\.\. +(?:code-block|code|sourcecode)::.*|(?!\.\.| ).*::)\n(?:\1[ \t].*\n?|\n)*/gm;
+
+const withoutLiteralBlocks = (text: string) => ({ rest: text.replace(LITERAL_BLOCK, '\n'), executed: [] });
 
 /** In MDX, anything in braces is JavaScript. */
 function bracedParts(text: string): string[] {

@@ -256,6 +256,38 @@ allowed('changelog', 'a release that consumes its changesets', {
   ...added('CHANGELOG.md'),
 });
 refused('a dropped changeset', { '.changeset/a.md': ['Fix\n', null] });
+const RELEASES = [
+  '## Unreleased',
+  '- Fix tax',
+  '## 0.3.0',
+  '- Three',
+  '## 0.2.0',
+  '- Two',
+  '## 0.1.0',
+  '- One',
+  '',
+].join('\n');
+const inChangelog = (from, to) => edited('CHANGELOG.md', RELEASES, from, to);
+allowed('changelog', 'a release that renames its heading', inChangelog('Unreleased', '0.4.0'));
+allowed('changelog', 'a line that moves', inChangelog('- Fix tax\n## 0.3.0', '## 0.3.0\n- Fix tax'));
+allowed('changelog', 'placeholders', inChangelog('- Fix tax', '- Fix tax\n- Add diff <base> <head>, and run <script>'));
+allowed(
+  'changelog',
+  'a quoted example',
+  inChangelog('- One', '- One\n\n> ```html\n> <script src="a.js"></script>\n> ```'),
+);
+allowed(
+  'docs',
+  'an example in reST',
+  added('docs/a.rst', '.. code-block:: html\n\n   <script src="a.js"></script>\n\nEnd.\n'),
+);
+refused('a script after an example in reST', added('docs/a.rst', 'So::\n\n   a\n\n.. raw:: html\n\n   <b>\n'));
+refused('a tag with an attribute', inChangelog('- One', '- One <base href="//a.test">'));
+refused('a changelog written anew', { 'CHANGELOG.md': [RELEASES, '## Next\n- Mine\n'] });
+refused('one release dropped beside a new entry', {
+  'CHANGELOG.md': [RELEASES, RELEASES.replace('## 0.2.0\n- Two\n', '').replace('tax', 'tax\n- Mine\n- More')],
+});
+refused('every entry reworded', { 'CHANGELOG.md': [RELEASES, RELEASES.replaceAll('- ', '- Not ')] });
 refused('an executable changelog', added('CHANGELOG', '#!/bin/sh\n', { newMode: '100755' }));
 
 for (const path of [
