@@ -112,7 +112,7 @@ async function record(work: CommittedChange, sections: Sections): Promise<number
   const needsProof =
     config.modes.enforce && hasNeed(modeOfChanges(branchState).mode, 'tdd') && !waived.includes('mode/tdd');
   const proof = await proveTestFirst(repo, branchState, { config, source: needsProof ? 'run' : 'stored' });
-  const ledger = [...proofLedger(repo, proof), ...checks.ledger];
+  const ledger = [...proofLedger(proof), ...checks.ledger];
   const { id } = recordForChange(work, { kind: 'handoff', folder: HANDOFFS_FOLDER }, { sections, ledger });
   print(`${marks.pass} Recorded the handoff as ${printable(id)}`);
   return 0;

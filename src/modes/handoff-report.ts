@@ -2,7 +2,6 @@
 import { realBase } from '../branch/range.ts';
 import type { BranchState } from '../branch/state.ts';
 import { resultFindings } from '../checks/format.ts';
-import { tailOf } from '../checks/logs.ts';
 import { isProven } from '../checks/result.ts';
 import { checkTree } from '../checks/run.ts';
 import { openStore } from '../checks/store.ts';
@@ -69,14 +68,12 @@ export function formatHandoff(facts: ReturnType<typeof handoffFacts>, sections: 
 
 type Ledger = Handoff['ledger'];
 
-const EXCERPT_LINES = 10;
-
 function subjectOf(repo: Repo, { range }: BranchState, config: Config) {
   const tree = git(repo, ['rev-parse', `${range.tree}^{tree}`]);
   return { ...config, tree, commit: range.tip, base: realBase(range) };
 }
 
-/** The stored results, without running anything. They have no excerpt, as the store keeps no output. */
+/** The stored results, without running anything. */
 export function storedLedger(repo: Repo, branchState: BranchState, config: Config): Ledger {
   const store = openStore(repo, subjectOf(repo, branchState, config));
   return Object.entries(config.checks).map(([name, { run }]) => {
@@ -84,24 +81,19 @@ export function storedLedger(repo: Repo, branchState: BranchState, config: Confi
   });
 }
 
-/** Runs every check on the tip, even where a pass is stored: an excerpt must be of a real run on this content. */
+/** A ledger is committed, so it holds none of a check's output, which may show values from the environment. */
 export async function runLedger(repo: Repo, branchState: BranchState, config: Config) {
-  const results = await checkTree(repo, { ...subjectOf(repo, branchState, config), force: true });
-  const ledger: Ledger = results.filter(isProven).map(({ command, exit, log }) => {
-    return { type: 'check', command, exit, excerpt: excerptOf(repo, log && tailOf(log)) };
+  const results = await checkTree(repo, subjectOf(repo, branchState, config));
+  const ledger: Ledger = results.filter(isProven).map(({ command, exit }) => {
+    return { type: 'check', command, exit, excerpt: '' };
   });
   return { ledger, findings: results.flatMap(resultFindings) };
 }
 
-export function proofLedger(repo: Repo, proof: Proof): Ledger {
+export function proofLedger(proof: Proof): Ledger {
   if (proof.state !== 'proven') return [];
-  const { command, exit, commit, tail, isImportError } = proof;
+  const { command, exit, commit, isImportError } = proof;
   const onBase = `Failed on the base's source${isImportError ? ', but only because an import is missing' : ''}.`;
   const where = commit ? `Failed on ${shortId(commit)}, which changed only tests.` : onBase;
-  return [{ type: 'test-first', command, exit, excerpt: `${where}\n${excerptOf(repo, tail)}`.trimEnd() }];
-}
-
-/** The last lines of the output. They will be committed, so the path of this clone is removed. */
-function excerptOf(repo: Repo, output = ''): string {
-  return output.split('\n').slice(-EXCERPT_LINES).join('\n').replaceAll(repo.root, '.');
+  return [{ type: 'test-first', command, exit, excerpt: where }];
 }

@@ -1,7 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { readHandoff, unansweredCriteria, unwrittenSections } from '../../src/modes/handoff.ts';
-import { proofLedger } from '../../src/modes/handoff-report.ts';
 import { judgeHandoffs } from '../../src/modes/rules.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { approve, DESIGN, FIX, FIX_LIST, FIX_TEST, HANDOFF, SUITE, shop } from './support.ts';
@@ -26,8 +25,8 @@ test('the draft lists the requirements, and is recorded with a ledger once it is
   const { sections, ledger, changes, mode } = repo.clone('--branch', 'work').json('handoff');
   assert.is(sections.requirements, '- 105.9 gives 105 — met\n- Zero stays — not met');
   assert.equal(ledger, [
-    { type: 'test-first', command: SUITE, exit: 1, excerpt: "Failed on the base's source.\nreading the rule" },
-    { type: 'check', command: SUITE, exit: 0, excerpt: 'reading the rule\nrounded down' },
+    { type: 'test-first', command: SUITE, exit: 1, excerpt: "Failed on the base's source." },
+    { type: 'check', command: SUITE, exit: 0, excerpt: '' },
   ]);
   assert.equal([mode, changes.map(({ path }) => path)], ['high-risk', ['pay/tax.ts', 'test/tax.sh']]);
   assert.equal(readHandoff(repo.gates('handoff').stdout), sections);
@@ -90,12 +89,6 @@ test('the gate refuses a record that holds a placeholder, however it was made', 
 test('a handoff holds again once a later edit is taken back', () => {
   const handoffs = ['now', 'edited'].map((content) => ({ id: content, content, sections: readHandoff(HANDOFF) }));
   assert.equal(judgeHandoffs('standard', handoffs, 'now', {}), []);
-});
-
-test('an excerpt is the last ten lines, without the place of the clone', () => {
-  const tail = `first\n${'line\n'.repeat(9)}at /home/shop/tax.ts`;
-  const [{ excerpt }] = proofLedger({ root: '/home/shop' }, { state: 'proven', command: 'test', exit: 1, tail });
-  assert.is(excerpt, `Failed on the base's source.\n${'line\n'.repeat(9)}at ./tax.ts`);
 });
 
 test.run();
