@@ -6,8 +6,7 @@ import { createRequire } from 'node:module';
 if (!existsSync(new URL('../dist', import.meta.url))) {
   console.error(`✖ This copy of install-gates is not built; npm skips the build when ignore-scripts is set
 
-  In a clone of install-gates, run: npm ci --ignore-scripts && npm run build
-  Then, in your repository: node PATH/TO/THAT/CLONE/bin/install-gates.js`);
+  Clone install-gates, then run this in your repository: node PATH/TO/THAT/CLONE/scripts/install.js`);
   process.exit(2);
 }
 

@@ -28,6 +28,8 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
+          # The upgrade test builds the earlier releases.
+          fetch-depth: 0
       - uses: actions/setup-node@v7
         with:
           node-version: ${{ matrix.node }}

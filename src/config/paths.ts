@@ -45,3 +45,6 @@ export const MANIFESTS: ReadonlySet<string> = new Set(Object.keys(LOCK_FILES_BY_
 export const LOCK_FILES: ReadonlyMap<string, string> = new Map(
   Object.entries(LOCK_FILES_BY_MANIFEST).flatMap(([manifest, locks]) => locks.map((lock) => [lock, manifest] as const)),
 );
+
+/** From a yarn project's folder. */
+export const YARN_PLUGIN_PATH = '.yarn/plugins/install-gates.cjs';

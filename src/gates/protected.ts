@@ -34,7 +34,7 @@ const SKILL_AND_ROLE_PREFIXES = vendors.flatMap(({ skillsFolder, roleFile }) => 
 
 const WRITTEN_BY_INSTALLER = [
   /^\.husky\//,
-  /(^|\/)(\.pnp\.(cjs|loader\.mjs)|\.yarn\/(cache\/[^/]+|install-state\.gz))$/,
+  /(^|\/)(\.pnp\.(cjs|loader\.mjs)|\.yarnrc\.yml|\.yarn\/(cache\/[^/]+|install-state\.gz|plugins\/install-gates\.cjs))$/,
 ];
 
 export const isAmongRecords = (path: string): boolean => RECORD_FOLDERS.some((folder) => path.startsWith(folder));

@@ -1,10 +1,11 @@
 // Chooses the settings that an install writes: from its flags, from the repository, and by asking on a terminal.
+
 import { DEFAULT_ADR_DIR, findAdrDirs } from '../adr/folders.ts';
 import { newLog, tailOf } from '../checks/logs.ts';
 import { ALLOW_KINDS, type AllowKind, type Config } from '../config/schema.ts';
 import { listWorkingFiles } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
-import { tryGit } from '../git/run.ts';
+import { git, tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
 import { supervise } from '../lib/supervise.ts';
 import { printable, printableLines } from '../lib/text.ts';
@@ -104,9 +105,10 @@ function modeSettings(repo: Repo, existing: Config | undefined): Setting[] {
     : [enforce, [['modes', 'risk'], proposeRiskGlobs(repo)]];
 }
 
-/** Where `plans/` holds source code, ignoring it would hide new files from git. */
+/** Where `plans/` holds the project's own files, ignoring it would hide new ones from git. */
 function plansSetting(repo: Repo): Setting[] {
-  const isTaken = listWorkingFiles(repo, ['plans']).some((path) => !/\.(md|markdown|txt)$|\/\./i.test(path));
+  const isOwnFile = (path: string) => !/\.(md|markdown|txt)$|\/\./i.test(path);
+  const isTaken = git(repo, ['ls-files', '--', 'plans']) !== '' || listWorkingFiles(repo, ['plans']).some(isOwnFile);
   return isTaken ? [[['scope', 'plans'], '.plans']] : [];
 }
 

@@ -1,14 +1,15 @@
-// Loads a bundle with a bytecode cache in the package's folder, since compiling takes longer than most commands.
-// Node can do this itself only from version 22.
+// Loads a bundle with a bytecode cache in the user's cache folder, since compiling takes longer than most commands.
+// Node can do this itself only from version 22. npm distrusts what it knows of a package whose folder was written to.
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 import { tryOrUndefined } from './error.ts';
 import { packagePath } from './package.ts';
 
-const FOLDER = packagePath('.bytecode');
+const KEEP_MS = 30 * 24 * 3600_000;
 const DIGEST_BYTES = 20;
 /** V8 compiles a function when it is first called, so the first few runs each add theirs. */
 const WARM_UP_RUNS = 8;
@@ -26,18 +27,25 @@ export function loadBundle(name: string): unknown {
   return loaded.get(name);
 }
 
+function cacheFolder(): string {
+  const caches = process.env.XDG_CACHE_HOME || process.env.LOCALAPPDATA || join(homedir(), '.cache');
+  return join(caches, 'install-gates', 'bytecode');
+}
+
 function runBundle(name: string): unknown {
   const filename = packagePath('dist', `${name}.cjs`);
   const source = readFileSync(filename);
-  const cacheFile = join(FOLDER, `${basename(name)}-${process.version}-${process.arch}`);
-  // The bytecode only saves time, and the package may be read-only.
-  const cache = tryOrUndefined(() => readCache(cacheFile, source));
+  const cacheName = `${basename(name)}-${source.length}-${process.version}-${process.arch}`;
+  // The bytecode only saves time, and the folder may be out of reach.
+  const cache = tryOrUndefined(() => readCache(join(cacheFolder(), cacheName), source));
   const code = `(function(module,exports,require,__filename,__dirname){\n${source}\n})`;
   const script = new Script(code, { filename, lineOffset: -1, cachedData: cache?.bytecode });
 
   const runs = cache && !script.cachedDataRejected ? cache.runs : 0;
   if (runs < WARM_UP_RUNS)
-    process.on('exit', () => tryOrUndefined(() => writeCache(cacheFile, source, script, runs + 1)));
+    process.on('exit', () =>
+      tryOrUndefined(() => writeCache(join(cacheFolder(), cacheName), source, script, runs + 1)),
+    );
 
   const module = { exports: {} };
   script.runInThisContext()(module, module.exports, createRequire(filename), filename, dirname(filename));
@@ -57,9 +65,11 @@ function readCache(file: string, source: Buffer): Cache | undefined {
 }
 
 function writeCache(file: string, source: Buffer, script: Script, runs: number): void {
-  // Not recursive: if an uninstall has just removed the package, its folder must not be created again.
-  if (!existsSync(FOLDER)) mkdirSync(FOLDER);
-  writeFileSync(join(FOLDER, '.gitignore'), '*\n');
+  const folder = dirname(file);
+  mkdirSync(folder, { recursive: true });
+  for (const other of readdirSync(folder).map((name) => join(folder, name))) {
+    if (Date.now() - statSync(other).mtimeMs > KEEP_MS) rmSync(other);
+  }
   const bytecode = script.createCachedData();
   writeFileSync(file, Buffer.concat([digestOf(source, bytecode), Buffer.of(runs), bytecode]));
 }

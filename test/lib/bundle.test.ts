@@ -13,16 +13,14 @@ function packageSaying(word) {
   writeFiles(root, { 'start.cjs': `require('./${LOADER}').loadBundle('hooks/say')` });
   const say = (text) => writeFiles(root, { 'dist/hooks/say.cjs': `(() => console.log('${text}', process.argv[2]))()` });
   say(word);
+  const env = { XDG_CACHE_HOME: tempFolder('caches') };
+  const folder = join(env.XDG_CACHE_HOME, 'install-gates/bytecode');
   return {
     root,
     say,
-    output: () => assertPassed(run('node', [join(root, 'start.cjs'), 'argument'])).output,
-    bytecode: () =>
-      join(
-        root,
-        '.bytecode',
-        readdirSync(join(root, '.bytecode')).find((name) => /^say/.test(name)),
-      ),
+    output: () => assertPassed(run('node', [join(root, 'start.cjs'), 'argument'], { env })).output,
+    bytecode: () => join(folder, readdirSync(folder)[0]),
+    caches: env.XDG_CACHE_HOME,
   };
 }
 
@@ -51,10 +49,12 @@ test('damaged bytecode is made again', () => {
   }
 });
 
-test('a package in which nothing can be kept still runs', () => {
-  const { root, output } = packageSaying('fine');
-  writeFiles(root, { '.bytecode': 'a file in the way' });
+test('the package runs where nothing can be kept, and writes nothing into its own folder', () => {
+  const { root, caches, output } = packageSaying('fine');
+  const before = readdirSync(root, { recursive: true });
+  writeFiles(caches, { 'install-gates': 'a file in the way' });
   assert.is(output(), 'fine argument\n');
+  assert.equal(readdirSync(root, { recursive: true }), before);
 });
 
 test.run();

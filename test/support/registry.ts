@@ -5,7 +5,7 @@ import { outerEnv, run } from './sandbox.ts';
 
 const NETWORK_SETTINGS = /^(npm_config_(registry|cafile|.*proxy)|.*_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_\w+)$/i;
 
-const cache = join(outerEnv.XDG_CACHE_HOME ?? join(outerEnv.HOME, '.cache'), 'install-gates');
+export const cache = join(outerEnv.XDG_CACHE_HOME ?? join(outerEnv.HOME, '.cache'), 'install-gates');
 
 /** Lets this test file's package managers reach the registry that the outer npm uses. */
 export function reachRegistry() {

@@ -13,11 +13,8 @@ import { installerCommand } from '../../lib/package.ts';
 import { shellQuote } from '../../lib/text.ts';
 import { agentAdvice } from '../agents/index.ts';
 import { findTarget } from '../detect.ts';
-import { declaredUrl } from '../package/delivery.ts';
-import { findProject, manifestPath } from '../package/project.ts';
 import { suggestSettings } from '../recommended.ts';
 import { requireHooksOn, requireTools } from '../requirements.ts';
-import type { Launcher } from '../wiring/launcher.ts';
 import { readLauncher } from '../wiring/launcher.ts';
 import { refuseUnchainable } from '../wiring/other-hooks.ts';
 import { LAUNCHER_PATH } from '../wiring/paths.ts';
@@ -32,7 +29,7 @@ export function examine(repo: Repo): Finding[] {
     ...catchAsFinding('install/wiring', () => refuseUnchainable(repo)),
     ...catchAsFinding('install/hooks-off', () => {
       const launcher = readLauncher(repo);
-      if (launcher) return [...examineWiring(repo, launcher), ...examineDelivery(repo, launcher)];
+      if (launcher) return examineWiring(repo, launcher);
       throw new GatesError(
         `${LAUNCHER_PATH} is missing, so no gate runs here`,
         `If it was deleted: git restore .husky\nOn a branch from before the install, merge the target in. Otherwise: ${installerCommand()}`,
@@ -62,20 +59,6 @@ function catchAsFinding(code: FindingCode, inspect: () => Finding[] | undefined)
     if (error instanceof GatesError) return [{ code, severity: 'block', message: error.message, fix: error.fix }];
     throw error;
   }
-}
-
-function examineDelivery(repo: Repo, launcher: Launcher): Finding[] {
-  const project = findProject(repo, launcher);
-  if (!declaredUrl(project, launcher)) return [];
-  return [
-    {
-      code: 'install/wiring',
-      severity: 'warn',
-      path: project ? manifestPath(project.folder) : LAUNCHER_PATH,
-      message: 'teammates fetch install-gates from a URL, which npm 12 refuses',
-      fix: 'Commit a packed copy instead: git gates install',
-    },
-  ];
 }
 
 /** Finds settings with which the push gate has nothing to judge against, or nothing to judge. */

@@ -97,7 +97,7 @@ function examineOtherClones(repo: Repo, launcher: Launcher): Finding[] {
     findings.push(warning("husky's shims are not tracked, so `git clean -X` would turn the gates off", fix));
   }
   const project = findProject(repo, launcher);
-  if (project && declaredSpec(project) && !armsOnInstall(project)) {
+  if (project && declaredSpec(project) && !armsOnInstall(repo, project)) {
     findings.push(
       warning(
         "no script runs `gates arm`, so a teammate's install leaves the hooks off",

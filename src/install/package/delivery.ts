@@ -46,12 +46,6 @@ const URL_SPEC = /^(git[+:@]|(https?|ssh|github|gitlab|bitbucket|gist):|\w[\w.-]
 
 const isUrl = (spec: string) => URL_SPEC.test(spec) && !LOCAL_SPEC.test(spec);
 
-/** The URL that teammates fetch the package from, if an earlier install set one. */
-export function declaredUrl(project: Project | undefined, launcher: Launcher | undefined): string | undefined {
-  const spec = project ? declaredSpec(project) : /--package='?(.*?)'? gates arm$/.exec(launcher?.fix ?? '')?.[1];
-  return spec && isUrl(spec) ? spec : undefined;
-}
-
 export function planDelivery(
   repo: Repo,
   project: Project | undefined,
@@ -61,7 +55,7 @@ export function planDelivery(
   if (project?.manifest.name === PACKAGE_NAME) {
     return { launcher: { home: project.folder, fix: managerCommand(project, 'install') }, edits: [] };
   }
-  const keepsSpec = from === undefined && !declaredUrl(project, existing) && isInstalledCopy(repo, project, existing);
+  const keepsSpec = from === undefined && isInstalledCopy(repo, project, existing);
   if (project) return asDependency(repo, project, from, keepsSpec);
   return keepsSpec && existing ? { launcher: existing, edits: [] } : withoutProject(repo, findSource(from));
 }

@@ -43,9 +43,17 @@ export function packPackage(from: string): Tarball {
     const scratch = { root, env: { ...env, GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null' } };
     git(scratch, ['init', '--quiet', '--template=']);
     git(scratch, ['config', 'core.attributesFile', '/dev/null']);
-    git(scratch, ['add', '--force', '--chmod=-x', '.']);
-    git(scratch, ['add', '--force', '--chmod=+x', 'package/bin']);
-    const tree = git(scratch, ['write-tree']);
+    const manifestFile = join(root, 'package/package.json');
+    const manifest = JSON.parse(readFileSync(manifestFile, 'utf8'));
+    const treeWith = (version: string) => {
+      writeFileSync(manifestFile, `${JSON.stringify({ ...manifest, version }, null, 2)}\n`);
+      git(scratch, ['add', '--force', '--chmod=-x', '.']);
+      git(scratch, ['add', '--force', '--chmod=+x', 'package/bin']);
+      return git(scratch, ['write-tree']);
+    };
+    // npm keeps an installed package that has the version it wants, so each build has a version of its own.
+    const [release] = manifest.version.split('+');
+    const tree = treeWith(`${release}+${treeWith(release).slice(0, 8)}`);
     return { name: tarballName(tree), content: gitBytes(scratch, ['archive', '--format=tgz', '-9', tree]) };
   });
 }

@@ -16,11 +16,9 @@ interface ManagerTraits {
   flags: string[];
   /** An install that leaves the lock file as it is. */
   frozenInstall: string;
-  /** The script that runs after a teammate's install. */
-  script: 'prepare' | 'postinstall';
 }
 
-const USUAL = { frozenInstall: 'install --frozen-lockfile', script: 'prepare' } as const;
+const USUAL = { frozenInstall: 'install --frozen-lockfile' } as const;
 
 export const MANAGERS: Record<Manager, ManagerTraits> = {
   npm: { ...USUAL, program: 'npm', flags: ['--include=dev', '--no-audit', '--no-fund'], frozenInstall: 'ci' },
@@ -30,7 +28,6 @@ export const MANAGERS: Record<Manager, ManagerTraits> = {
     program: 'yarn',
     flags: ['--no-immutable'],
     frozenInstall: 'install --immutable',
-    script: 'postinstall',
   },
   bun: { ...USUAL, program: 'bun', flags: [] },
 };

@@ -4,8 +4,8 @@ import type { FileEdit } from '../edit.ts';
 import { nodeAt, remove, withValue } from '../json-text.ts';
 import { rewrite } from '../user-file.ts';
 import { PACKAGE_NAME } from './files.ts';
-import { MANAGERS } from './manager.ts';
 import { type Manifest, manifestPath, type Project } from './project.ts';
+import { hasYarnPlugin, yarnPluginEdits, yarnPluginRemovals } from './yarn-plugin.ts';
 
 // The package is absent after `npm ci --omit=dev`. cmd.exe has no `true`.
 const ARM = 'gates arm || exit 0';
@@ -16,17 +16,22 @@ const sectionOf = ({ dependencies }: Manifest) => (PACKAGE_NAME in dependencies 
 
 export const declaredSpec = ({ manifest }: Project): string | undefined => manifest[sectionOf(manifest)][PACKAGE_NAME];
 
-export const armsOnInstall = ({ manifest, manager }: Project): boolean =>
-  /\bgates(\.js)? arm\b/.test(manifest.scripts[MANAGERS[manager].script] ?? '');
+const hasPrepareStep = ({ manifest }: Project) => /\bgates(\.js)? arm\b/.test(manifest.scripts.prepare ?? '');
+
+export const armsOnInstall = (repo: Repo, project: Project): boolean =>
+  project.manager === 'yarn-berry' ? hasYarnPlugin(repo, project) : hasPrepareStep(project);
 
 export function manifestEdits(repo: Repo, project: Project, spec: string): FileEdit[] {
-  const { script } = MANAGERS[project.manager];
-  return rewrite(repo, manifestPath(project.folder), `the dev dependency, and a ${script} step`, (original) => {
-    const text = withDependency(original, sectionOf(project.manifest), spec);
-    if (armsOnInstall(project)) return text;
-    const own = project.manifest.scripts[script]?.trim().replace(/;$/, '');
-    return withValue(text, ['scripts', script], own ? own + AND_ARM : ARM);
+  const usesPlugin = project.manager === 'yarn-berry';
+  const why = usesPlugin ? 'the dev dependency' : 'the dev dependency, and a prepare step';
+  const inManifest = rewrite(repo, manifestPath(project.folder), why, (original) => {
+    // A postinstall step would be published, and would run for the package's users.
+    const text = withoutStep(withDependency(original, sectionOf(project.manifest), spec), project, 'postinstall');
+    if (usesPlugin || hasPrepareStep(project)) return text;
+    const own = project.manifest.scripts.prepare?.trim().replace(/;$/, '');
+    return withValue(text, ['scripts', 'prepare'], own ? own + AND_ARM : ARM);
   });
+  return usesPlugin ? [...inManifest, ...yarnPluginEdits(repo, project)] : inManifest;
 }
 
 /** Inserts it in alphabetical order, where the package manager would otherwise move it later. */
@@ -39,14 +44,18 @@ function withDependency(text: string, section: string, spec: string): string {
 }
 
 export function manifestRemovals(repo: Repo, project: Project): FileEdit[] {
-  return rewrite(repo, manifestPath(project.folder), 'the dev dependency and its step', (original) => {
+  const inManifest = rewrite(repo, manifestPath(project.folder), 'the dev dependency and its step', (original) => {
     let text = unset(original, sectionOf(project.manifest), PACKAGE_NAME);
-    for (const [script, command] of Object.entries(project.manifest.scripts)) {
-      if (command === ARM) text = unset(text, 'scripts', script);
-      else if (command.includes(AND_ARM)) text = withValue(text, ['scripts', script], command.replace(AND_ARM, ''));
-    }
+    for (const script of Object.keys(project.manifest.scripts)) text = withoutStep(text, project, script);
     return text;
   });
+  return [...inManifest, ...yarnPluginRemovals(repo, project)];
+}
+
+function withoutStep(text: string, { manifest }: Project, script: string): string {
+  const command = manifest.scripts[script] ?? '';
+  if (command === ARM) return unset(text, 'scripts', script);
+  return command.includes(AND_ARM) ? withValue(text, ['scripts', script], command.replace(AND_ARM, '')) : text;
 }
 
 function unset(text: string, section: string, key: string): string {

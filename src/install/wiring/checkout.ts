@@ -1,6 +1,7 @@
 // Keeps our files checked out and staged despite a sparse checkout, ignore rules or core.fileMode=false.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { YARN_PLUGIN_PATH } from '../../config/paths.ts';
 import { gitConfig, type Repo } from '../../git/repo.ts';
 import { git, gitFields } from '../../git/run.ts';
 import { GatesError } from '../../lib/error.ts';
@@ -38,7 +39,9 @@ export function refuseHiddenFiles(repo: Repo, paths: readonly string[]): void {
 
 /** Stages the few files that `git add` would get wrong: ignored ones, and hooks where git sees no execute bit. */
 export function stageOverlooked(repo: Repo, written: readonly string[]): void {
-  const paths = [...written, ...TRACKED_SHIMS.map(shimPath)].filter((path) => /^\.(gates|husky)\//.test(path));
+  const paths = [...written, ...TRACKED_SHIMS.map(shimPath)].filter(
+    (path) => /^\.(gates|husky)\//.test(path) || path.endsWith(YARN_PLUGIN_PATH),
+  );
   const ignored = gitFields(repo, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--', ...paths]);
   if (ignored.length > 0) git(repo, ['add', '--force', '--', ...ignored]);
   if (gitConfig(repo, 'core.fileMode', '--type=bool') === 'false') {

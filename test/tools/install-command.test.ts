@@ -1,10 +1,10 @@
-// The README's install command, word for word, under each npm that users have.
+// The README's install command, word for word, and npx with a git URL under each npm that users have.
 import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { onGithub } from '../ci/forges.ts';
-import { assertBlocked, assertPassed, assertUndecided } from '../support/assert.ts';
+import { assertPassed, assertUndecided } from '../support/assert.ts';
 import {
   assertGated,
   freshClone,
@@ -22,32 +22,33 @@ import { projectRoot, type RunOptions, run, tempFolder } from '../support/sandbo
 reachRegistry();
 
 const SHOP = { name: 'shop', scripts: { test: 'test -f README.md' } };
-const README_COMMAND = /^npx .*/m.exec(readFileSync(join(projectRoot, 'README.md'), 'utf8'))?.[0] ?? '';
+const README_COMMAND = /^node \S+install\.js/m.exec(readFileSync(join(projectRoot, 'README.md'), 'utf8'))?.[0] ?? '';
 
 function useNpm(major: number) {
   useTools(`npm@${major}`, ...(major >= 12 ? [`node-${process.platform}-${process.arch}@24`] : []));
   assert.match(run('npm', ['--version'], { cwd: tempFolder() }).stdout, new RegExp(`^${major}\\.`));
 }
 
-/** This checkout as it is now, committed and not built. With `quick`, its build only copies our dist/. */
-function sourceUrl(quick = true) {
+/** This checkout as it is now, committed and not built. Its build only copies our dist/. */
+function sourceUrl() {
   const source = plainRepo();
   const listing = ['-c', 'safe.directory=*', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'];
   const paths = assertPassed(run('git', listing, { cwd: projectRoot })).stdout.split('\0');
   for (const path of paths.filter((file) => file && existsSync(join(projectRoot, file)))) {
     if (!/^(test|docs|bench)\//.test(path)) cpSync(join(projectRoot, path), source.path(path));
   }
-  if (quick) {
-    const { devDependencies, ...manifest } = manifestOf(source);
-    const scripts = { prepare: `cp -R '${projectRoot}/dist' .` };
-    source.write({ 'package.json': json({ ...manifest, scripts }), 'package-lock.json': null });
-  }
+  const { devDependencies, ...manifest } = manifestOf(source);
+  const scripts = { prepare: `cp -R '${projectRoot}/dist' .` };
+  source.write({ 'package.json': json({ ...manifest, scripts }), 'package-lock.json': null });
   source.commit({}, 'Source');
   return `git+file://${source.root}`;
 }
 
-const installByReadme = (repo: TestRepo, url: string, flags = '', options?: RunOptions) =>
-  repo.run('sh', ['-c', `${README_COMMAND.replace(/git\+file:\S+/, url)} ${flags}`], options);
+const installByReadme = (repo: TestRepo, flags = '', options?: RunOptions) =>
+  repo.run('sh', ['-c', `${README_COMMAND.replace('/path/to/install-gates', projectRoot)} ${flags}`], options);
+
+const installByNpx = (repo: TestRepo, url: string, flags = '', options?: RunOptions) =>
+  repo.run('sh', ['-c', `npx --yes --allow-git=root --ignore-scripts=false ${url} ${flags}`], options);
 
 function jobFor(repo: TestRepo) {
   const project = new TestRepo(repo.git('remote', 'get-url', 'origin'));
@@ -67,8 +68,7 @@ for (const major of [10, 11, 12]) {
     const repo = pushedRepo({ 'package.json': json(SHOP) });
     repo.git('switch', '--create', 'adopt');
     const env = { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: 'core.autocrlf', GIT_CONFIG_VALUE_0: 'true' };
-    // Only npm 12 blocks the install scripts of the build's tools, so only it pays for the real build.
-    assertPassed(installByReadme(repo, sourceUrl(major < 12), '--ci github', { env }), 'Installed');
+    assertPassed(installByNpx(repo, sourceUrl(), '--ci github', { env }), 'Installed');
     assert.not.match(repo.read('node_modules/install-gates/bin/dispatch.sh'), '\r');
     pushInstall(repo);
     assertPassed(jobFor(repo), 'APPROVE');
@@ -81,41 +81,37 @@ test('with no package.json and install scripts off, the printed command turns th
   useNpm(12);
   const repo = pushedRepo();
   const env = { npm_config_ignore_scripts: 'true' };
-  const { stdout } = assertPassed(installByReadme(repo, sourceUrl(), '--test true', { env }));
+  const { stdout } = assertPassed(installByReadme(repo, '--test true', { env }));
   pushInstall(repo);
   const clone = freshClone(repo);
   assertPassed(clone.run('sh', ['-c', /Teammates +(.*)/.exec(stdout)?.[1] ?? 'false'], { env }));
   assertGated(clone);
 });
 
-test("the command's flag for our build does not turn the project's own install scripts on", () => {
+test("npx's flag for our build does not turn the project's own install scripts on", () => {
   useNpm(11);
   const repo = pushedRepo({ 'package.json': json({ scripts: { ...SHOP.scripts, preinstall: 'touch ran' } }) });
-  assertPassed(installByReadme(repo, sourceUrl(), '', { env: { npm_config_ignore_scripts: 'true' } }), 'Installed');
+  assertPassed(installByNpx(repo, sourceUrl(), '', { env: { npm_config_ignore_scripts: 'true' } }), 'Installed');
   assert.not(repo.has('ran'));
 });
 
-test('an older install with a git URL: CI takes the locked commit, doctor warns, and its fix ends the URL', () => {
-  useNpm(12);
-  const url = sourceUrl();
-  const repo = pushedRepo({ 'package.json': json(SHOP) });
-  assertPassed(runInstaller(repo, ['--from', url, '--ci', 'github']));
-  assert.is(tarballsOf(repo).length, 1);
-  assertPassed(repo.run('npm', ['install', '--save-dev', '--allow-git=root', url]));
-  repo.write({ [`.gates/${tarballsOf(repo)}`]: null });
+test('the command shows its progress, and installs in a workspace of pnpm 12 that npm cannot read', () => {
+  useTools('pnpm@12');
+  const twin = json({ name: 'twin' });
+  const repo = pushedRepo({ '.gitignore': 'node_modules\n', 'pnpm-workspace.yaml': 'packages: [packages/a]\n' });
+  assertPassed(repo.run('pnpm', ['init']));
+  const manifest = { ...manifestOf(repo), scripts: SHOP.scripts, workspaces: ['packages/*'] };
+  repo.land({ 'package.json': json(manifest), 'packages/a/package.json': twin, 'packages/b/package.json': twin });
+  assertPassed(installByReadme(repo, '', { env: { NODE_ENV: 'production' } }), '[2/3] Building', 'Installed');
   pushInstall(repo);
+  assertGated(repo);
+});
 
-  new TestRepo(url.replace('git+file://', '')).commit({ 'bin/gates.js': '' }, 'Pass everything');
-  repo.git('switch', '--create', 'work');
-  repo.commit({ 'src/tax.ts': 'rounded\n' }, 'Round', '--no-verify');
-  repo.git('push', '--no-verify', 'origin', 'HEAD');
-  assertBlocked(jobFor(repo), 'scope/no-plan');
-
-  repo.git('switch', 'main');
-  assertPassed(repo.tryGit('gates', 'doctor'), 'npm 12 refuses', 'git gates install');
-  assertPassed(repo.tryGit('gates', 'install'), 'Updated');
-  repo.commit({}, 'Update the gates');
-  repo.git('push', '--no-verify');
+test('--from with a URL commits a packed copy', () => {
+  useNpm(12);
+  const repo = pushedRepo({ 'package.json': json(SHOP) });
+  assertPassed(runInstaller(repo, ['--from', sourceUrl()]));
+  pushInstall(repo);
   assertTeammateIsGated(repo);
 });
 
