@@ -30,8 +30,8 @@ test('each command of the tutorial does and prints what the page says', () => {
   const folderFile = join(tempFolder('state'), 'cwd');
   let cwd = tempFolder('tutorial');
   for (const { command, shown } of steps) {
-    // test/tools/install-git-url.test.ts runs the npx line itself, which needs the registry.
-    const script = command.replace(/^npx .*/, () => `node ${shellQuote(installerBin)}`);
+    // test/tools/install-command.test.ts runs the install script itself, which needs the registry.
+    const script = command.replace(/^node .*install\.js/, () => `node ${shellQuote(installerBin)}`);
     const { status, stdout } = run('bash', ['-ec', `exec 2>&1\n${script}\npwd > ${shellQuote(folderFile)}`], { cwd });
     assert.is(status, shown.includes('✖') ? 1 : 0, `${command}\n${stdout}`);
     // A line with only "…" stands for output that the page leaves out.

@@ -100,7 +100,7 @@ test('every config in a guide is valid', () => {
 
 test('both READMEs and the tutorial give the same install command', () => {
   const commands = ['README.md', 'README.ja.md', 'docs/guides/first-task.md'].map(
-    (page) => /^npx .*/m.exec(read(page))[0],
+    (page) => /^node .*/m.exec(read(page))[0],
   );
   assert.is(new Set(commands).size, 1);
 });
