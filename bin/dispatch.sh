@@ -1,5 +1,5 @@
 #!/bin/sh
-# Sourced by a repository's launcher, .husky/gates, or run by `gates hook`.
+# Sourced by the launcher, .husky/gates or its copy in the git directory, or run by `gates hook`.
 #   HOOK ARGS…        all that git's hook does: other tools' hooks, the repository's own lines, and the gate
 #   hook HOOK ARGS…   the gate alone
 #   agent EVENT …     an agent's hook
@@ -41,85 +41,102 @@ gates_exec() {
 }
 
 gates_exec_gate() {
+  # On a branch from before the install, a commit has no config to go by. Its push is judged by the target's.
+  [ "$gates_hook" = pre-push ] || [ -f .gates/config.json ] || [ -f .husky/gates ] || exit 0
   [ "$gates_hook" = commit-msg ] && gates_exec sh "$gates_package/bin/commit-msg.sh" "$@"
-  . "$gates_package/bin/prefetch.sh"
-  # On Windows, a process costs the shell more than it costs Node.
-  if [ "${OS-}" = Windows_NT ] || [ -z "$gates_git" ]; then
-    gates_exec_node "$@"
-  elif [ "$gates_hook" = pre-push ]; then
-    gates_prefetch_push "$@" 2>/dev/null | gates_exec_node "$@"
-  elif [ "$gates_hook" = pre-commit ] && [ -f "${GIT_INDEX_FILE-}" ]; then
-    gates_snapshot=$gates_git/gates/scratch/$$-index
-    gates_prefetch_commit "$gates_snapshot" 2>/dev/null | gates_exec_node "$gates_snapshot"
-  else
-    gates_exec_node
-  fi
-  exit
-}
-
-gates_exec_node() {
   gates_exec "$gates_node" "$gates_package/dist/hooks/git-hook.cjs" "$gates_hook" "$@"
 }
 
-# Our line comes first in .husky/HOOK and the lines below it run from here, so that
-# no `exit`, `exec` or `cd` among them can skip the gate or use up its input.
-gates_read_lines_below() {
-  gates_below='' gates_is_below='' gates_has_above='' gates_has_commands='' gates_shell=sh gates_flags=-e
+# The repository's own lines in .husky/HOOK run from here, so that no `exit`, `exec` or `cd` among them can skip the
+# gate or use up its input. They are the lines below ours, or all of a file that lacks it.
+gates_read_lines() {
+  gates_lines='' gates_has_our_line='' gates_has_above='' gates_has_commands='' gates_shell=sh gates_flags=-e
+  [ -f ".husky/$gates_hook" ] || return 0
   while IFS= read -r gates_line || [ -n "$gates_line" ]; do
-    # shellcheck disable=SC2016
-    case $gates_is_below:$gates_line in
-      ':#!'*) gates_shell=${gates_line#??} ;;
-      # Git ran this file itself before the install, so it never had husky's -e.
-      ':exec sh .husky/gates '*'without -e'*) gates_is_below=1 gates_flags='' gates_line='' ;;
-      ':exec sh .husky/gates '*) gates_is_below=1 gates_line='' ;;
+    case $gates_has_our_line:$gates_line in
+      ':#!'*sh | ':#!'*sh\ *) gates_shell=${gates_line#??} ;;
+      ':exec sh .husky/gates '*)
+        # Git ran this file itself before the install, so it never had husky's -e.
+        case $gates_line in *'without -e'*) gates_flags='' ;; esac
+        gates_has_our_line=1 gates_has_above=$gates_has_commands gates_has_commands='' gates_line=''
+        [ -z "$gates_has_above" ] || gates_lines=''
+        ;;
       : | 1: | ':#'* | '1:#'*) ;;
-      :*) gates_has_above=1 gates_line='' ;;
-      # A hook that starts itself again under bash would come back to our line for ever.
-      *'bash "$0"'*) gates_has_commands=1 gates_shell=bash gates_flags='' ;;
-      *'bash -e'*' "$0"'*) gates_has_commands=1 gates_shell=bash gates_flags=-e ;;
       *) gates_has_commands=1 ;;
     esac
-    gates_below=$gates_below$gates_line$gates_newline
+    gates_lines=$gates_lines$gates_line$gates_newline
   done <".husky/$gates_hook"
 }
 
-gates_run_below() {
+gates_run_lines() {
   [ -n "$gates_has_commands" ] || return 0
+  gates_restore_husky_sh
   # shellcheck disable=SC2016
-  case $gates_has_above:$gates_shell in
+  case $gates_has_our_line:$gates_has_above:$gates_shell in
     # bash reads the file itself, so that BASH_SOURCE names it. The first `exec` is our line, and is skipped.
-    :*bash*) gates_below='exec() { unset -f exec; }; . "$0"' ;;
+    1::*bash*) gates_lines='exec() { unset -f exec; }; . "$0"' ;;
+    ::*bash*) gates_lines='. "$0"' ;;
     *:*/sh | *:*' sh') gates_shell='sh' ;;
   esac
+  gates_with_input gates_start_shell "$@"
+}
+
+gates_start_shell() {
   # shellcheck disable=SC2086
-  gates_with_input $gates_shell $gates_flags -c "$gates_below" ".husky/$gates_hook" "$@"
+  GATES_IN_LINES=$PWD/$gates_hook$gates_turn $gates_shell $gates_flags -c "$gates_lines" ".husky/$gates_hook" "$@"
+}
+
+# The repository's lines have started their own file again, which is how a husky hook moves to bash.
+gates_follow_restart() {
+  if [ "$GATES_IN_LINES" != "$PWD/$gates_hook" ]; then
+    gates_refuse ".husky/$gates_hook keeps starting itself again" 'Name its shell in a #! line at the top instead.'
+    exit
+  fi
+  gates_turn=' again' gates_shell=bash gates_flags=''
+  case $gates_lines in *'bash -e'*) gates_flags=-e ;; esac
+  # A file without our line has called the gates in its own way.
+  [ -n "$gates_has_our_line" ] || gates_has_commands=''
+  # A push may be one that those lines make, so it is judged all the same.
+  [ "$gates_hook" != pre-push ] || return 0
+  gates_run_lines "$@"
+  exit
 }
 
 gates_run_hook() {
   gates_prefer_armed_node
   . "$gates_package/templates/husky/chain.sh"
+  gates_turn=''
+  gates_read_lines
   if [ "${GATES_CALLER-}" = "$PWD/$gates_hook" ]; then
     # Another tool's hook has handed over to ours, which must not run twice. Or it is making a push of its own.
     [ "$gates_hook" = pre-push ] || exit 0
-    gates_others='' gates_has_commands=''
+    gates_has_commands=''
+  elif [ "${GATES_IN_LINES-}" = "$PWD/$gates_hook" ] || [ "${GATES_IN_LINES-}" = "$PWD/$gates_hook again" ]; then
+    gates_follow_restart "$@"
   else
     gates_check_wiring || exit
-    gates_read_lines_below
+    gates_find_others
   fi
 
   if [ "$gates_hook" = pre-push ]; then
     [ -n "$gates_others$gates_has_commands" ] || gates_uses_lfs || gates_exec_gate "$@"
     # The gate goes first here, so that nothing is uploaded for a blocked push.
     gates_keep_input || exit
-    gates_with_input gates_exec_gate "$@" && gates_run_others "$@" && gates_run_below "$@" && gates_upload_lfs "$@"
+    gates_with_input gates_exec_gate "$@" && gates_run_others "$@" && gates_run_lines "$@" && gates_upload_lfs "$@"
     exit
   fi
   if [ "$gates_hook" = pre-commit ] && [ -n "$gates_others$gates_has_commands" ]; then
     . "$gates_package/bin/commit-watch.sh"
   fi
   # The gate goes last, so that it sees what the others staged or wrote.
-  gates_run_others "$@" && gates_run_below "$@" && gates_exec_gate "$@"
+  gates_run_others "$@" && gates_run_lines "$@" && gates_exec_gate "$@"
 }
+
+# src/install/wiring/probe.ts is trying whether a hook gets this far. It fails, so the variable lets nothing through.
+if [ -n "${GATES_PROBE-}" ]; then
+  echo "$GATES_PROBE"
+  exit 1
+fi
 
 case "${1-} ${2-}" in
   'pre-commit '* | 'pre-merge-commit '* | 'commit-msg '* | 'pre-push '*)

@@ -13,7 +13,7 @@ import { unknownHeaderFields } from './fields.ts';
 import { hasMarker } from './index-table.ts';
 import { type LintResult, lintChange, type Removal } from './lint.ts';
 import { fieldProblems, renumberingFix } from './lint-rules.ts';
-import { isIndexPath, isMarkdown, mayBeRecord, recordPaths, unicodeFormsOf } from './names.ts';
+import { isMarkdown, mayBeRecord, recordPaths, unicodeFormsOf } from './names.ts';
 import { type AdrRecord, fieldsNamed, parseAdr, type Source } from './record.ts';
 import { buildIndex } from './record-index.ts';
 import { isAdrFile, listStaged, parseAll, readSources, treeSnapshot } from './snapshot.ts';
@@ -26,7 +26,7 @@ interface Changes {
 /** The lint of pre-commit: the staged content against HEAD, changed fields only. */
 export function lintStagedAdrs(repo: Repo, dirs: readonly string[], changes = stagedChanges(repo)): Finding[] {
   const lint = (linted: readonly Change[]) =>
-    lintChanges(repo, { dirs, changes: linted }, () => listStaged(repo, dirs), true);
+    lintChanges(repo, { dirs, changes: linted }, () => listStaged(repo, dirs));
   const { findings, removed } = lint(changes);
   const withRestored = findings.some(blocks) && asEditsOfTargetCopies(repo, { dirs, changes });
   return [...judgeStagedRemovals(repo, removed), ...(withRestored ? lint(withRestored).findings : findings)];
@@ -85,11 +85,8 @@ function readSides(repo: Repo, changes: readonly Change[]) {
   return { before: new Map(sources.slice(0, olds.length)), after: new Map(sources.slice(olds.length)) };
 }
 
-/**
- * For speed, reads in stages: the tops of the changed files, then their fields, and only then the whole folder.
- * With `isQuick`, for the commit hook, it first tries with just the records that mention the changed ones.
- */
-function lintChanges(repo: Repo, { dirs, changes }: Changes, listTip: () => TreeEntry[], isQuick = false): LintResult {
+/** For speed, reads in stages: the tops of the changed files, then their fields, and only then the whole folder. */
+function lintChanges(repo: Repo, { dirs, changes }: Changes, listTip: () => TreeEntry[]): LintResult {
   const passed = { findings: [], removed: [] };
   const relevant = changes.filter(({ path }) => isAdrFile(path, dirs));
   const sides = readSides(repo, relevant);
@@ -104,35 +101,8 @@ function lintChanges(repo: Repo, { dirs, changes }: Changes, listTip: () => Tree
     repo,
     listTip().filter(({ path, mode }) => isPlainFile(mode) && isMarkdown(path) && !changed.has(path)),
   );
-  const lintWith = (sources: typeof others) => {
-    const unchanged = parseAll(sources.filter(([path]) => isAdrFile(path, dirs)));
-    return lintChange(new Map([...before, ...unchanged]), new Map([...after, ...unchanged]), dirs);
-  };
-  if (isQuick && relevant.every(({ path }) => isEditWithoutRelations(before.get(path), after.get(path)))) {
-    const isAffected = mentionTest([...after.values()]);
-    const hasTable = others.some(([path, source]) => isIndexPath(path, dirs) && hasMarker(source.text));
-    if (!hasTable && lintWith(others.filter(([, source]) => isAffected(source))).findings.length === 0) return passed;
-  }
-  return lintWith(others);
-}
-
-/** Whether the record has valid fields and names no other, so that the edit can only affect records that name it. */
-function isEditWithoutRelations(old: AdrRecord | undefined, edited: AdrRecord | undefined): boolean {
-  if (!old || !edited?.number || unknownLines(old) !== unknownLines(edited)) return false;
-  const namesNone = ({ relations }: AdrRecord) => relations.every(({ references }) => references.length === 0);
-  return namesNone(old) && namesNone(edited) && hasValidFields(old, edited);
-}
-
-/** Makes a quick test, on undecoded bytes, for files that may mention these records. Any full-width digit counts. */
-function mentionTest(records: readonly AdrRecord[]): (source: Source) => boolean {
-  const numbers = records.map(({ number = '' }) => Number.parseInt(number, 10));
-  // With the digits first, the search can skip through the text.
-  const mention = new RegExp(
-    [...numbers.map((each) => `${each}(?!\\d)(?<![1-9]${each})`), '\\xef\\xbc[\\x90-\\x99]'].join('|'),
-  );
-  // Searching the bytes is much quicker than making a string of them, and rules out most files.
-  const mayMatch = (bytes: Buffer) => bytes.includes(0xef) || numbers.some((each) => bytes.includes(`${each}`));
-  return ({ bytes }) => mayMatch(bytes) && mention.test(bytes.toString('latin1'));
+  const unchanged = parseAll(others.filter(([path]) => isAdrFile(path, dirs)));
+  return lintChange(new Map([...before, ...unchanged]), new Map([...after, ...unchanged]), dirs);
 }
 
 /** Whether only the text below the fields changed, which cannot cause a lint problem. */

@@ -13,6 +13,7 @@ import { installServer } from '../install/server.ts';
 import { ALIAS } from '../install/wiring/arm.ts';
 import { otherHooks } from '../install/wiring/other-hooks.ts';
 import { SHIMS_FOLDER } from '../install/wiring/paths.ts';
+import { hookWarnings, whyHooksAreOff } from '../install/wiring/probe.ts';
 import { GatesError, unlessGatesError } from '../lib/error.ts';
 import { packageVersion } from '../lib/package.ts';
 import { printable } from '../lib/text.ts';
@@ -90,7 +91,7 @@ async function installInClone(
     printBlocks([headline], describeEdits(done.edits), setUp, nextSteps(repo, done));
   }
   // The install is complete either way, so these are only warnings.
-  const problems = [...examineChecks(repo, done.config), ...examinePolicy(repo, done.config)];
+  const problems = [...hookWarnings(repo), ...examineChecks(repo, done.config), ...examinePolicy(repo, done.config)];
   if (problems.length > 0)
     printError(`\n${formatFindings(problems.map((problem) => ({ ...problem, severity: 'warn' })))}`);
   return 0;
@@ -100,7 +101,7 @@ async function installInClone(
 function otherSteps(repo: Repo, { delivery }: Installation): string[] {
   const steps = [
     delivery.toSync && `run ${delivery.launcher.fix}`,
-    gitConfig(repo, 'core.hooksPath') !== SHIMS_FOLDER && `point core.hooksPath at ${SHIMS_FOLDER}`,
+    whyHooksAreOff(repo) && 'turn the hooks on in this clone',
     gitConfig(repo, 'alias.gates') !== ALIAS && 'set the alias git gates',
   ].filter(Boolean);
   return steps.length > 0 ? [printable(`  It would also ${steps.join(', and ')}.`)] : [];

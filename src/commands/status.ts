@@ -5,6 +5,7 @@ import { quotedRemote, usualRemote } from '../branch/remote.ts';
 import { blocks, exitCodeOf } from '../findings/finding.ts';
 import type { StatusJson } from '../findings/json/verdict.ts';
 import { openRepo, type Repo, repoPath, resolveCommit } from '../git/repo.ts';
+import { hookWarnings } from '../install/wiring/probe.ts';
 import { printable } from '../lib/text.ts';
 import { type Completion, type ConditionState, completionOf, draftDesign } from '../modes/index.ts';
 import { colour, marks, print, printJson } from '../output/terminal.ts';
@@ -23,6 +24,7 @@ export const statusCommand: Command = command({
 async function status({ json, all }: { json?: boolean; all?: boolean }): Promise<number> {
   const repo = openRepo();
   const verdict = await judgeWorkingTree(repo);
+  verdict.findings.push(...hookWarnings(repo));
   const completion = verdict.branchState.policy.modes.enforce ? completionFor(repo, verdict) : undefined;
   const next = nextStep(repo, verdict);
   if (json) {

@@ -6,7 +6,6 @@ import { join } from 'node:path';
 import { debugTimer } from '../lib/debug.ts';
 import { GatesError, systemCode } from '../lib/error.ts';
 import { decodeNames, encodeNames } from '../lib/file-names.ts';
-import { takePrefetched } from './prefetch.ts';
 
 /** Where git runs. */
 export interface Place {
@@ -31,8 +30,6 @@ export interface GitResult {
 const GIT_FLAGS = ['--no-replace-objects', '--literal-pathspecs', '--no-optional-locks'];
 
 export function runGit(place: Place, args: readonly string[], { input, env }: GitOptions = {}): GitResult {
-  const prefetched = takePrefetched(args);
-  if (prefetched) return { status: 0, stdout: prefetched, stderr: '' };
   const stdin = input?.length ? openInputFile(input) : 'ignore';
   const logResult = debugTimer(`git ${args.join(' ')}`);
   const result = spawnSync('git', [...GIT_FLAGS, ...args], {
@@ -112,7 +109,7 @@ function startGit(place: Place, args: readonly string[], { input, env }: GitOpti
 
 /** Opens no pipes, which cost Node about as much as starting git does. */
 export async function gitSucceeds(place: Place, args: readonly string[]): Promise<boolean> {
-  return takePrefetched(args) !== undefined || (await startGit(place, args, {}, 'ignore').result).status === 0;
+  return (await startGit(place, args, {}, 'ignore').result).status === 0;
 }
 
 /** Git's output as it comes, for output that is too long to hold in memory. */

@@ -13,7 +13,6 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { dropPrefetched } from '../git/prefetch.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, runGit } from '../git/run.ts';
 import { GatesError, systemCode, tryOrUndefined } from '../lib/error.ts';
@@ -127,7 +126,6 @@ export function restoreAfterKill(repo: Repo, name: string): void {
 /** Finishes a run that died together with its watchdog, as in a power cut. Waits for one that is still going. */
 export function restoreAbandonedRun(repo: Repo): void {
   if (!readLock(repo)) return;
-  dropPrefetched();
   waitUntil(() => !isLockLive(repo), WAIT_FOR_LOCK_MS);
   const lock = readLock(repo);
   if (lock?.isLive) {

@@ -3,7 +3,6 @@ import { namedChecks } from '../checks/execute.ts';
 import type { CheckResult } from '../checks/result.ts';
 import { type CheckRequest, checkTree } from '../checks/run.ts';
 import { lastDuration, saveDuration } from '../checks/runs/outcomes.ts';
-import { mayBeConfigured } from '../checks/skip.ts';
 import { storedFact } from '../checks/store.ts';
 import type { Check, Config } from '../config/schema.ts';
 import { gitConfig, type Repo } from '../git/repo.ts';
@@ -61,7 +60,7 @@ export async function waitForChecks(
 }
 
 function waitSetting(repo: Repo): number | undefined {
-  const text = mayBeConfigured(repo, 'wait') ? gitConfig(repo, 'gates.wait') : undefined;
+  const text = gitConfig(repo, 'gates.wait');
   if (text === undefined) return undefined;
   if (/^\d+(\.\d+)?$/.test(text)) return Number(text);
   throw new GatesError(

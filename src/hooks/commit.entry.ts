@@ -8,7 +8,6 @@ import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks } from '../findings/finding.ts';
 import { preloadObjects } from '../git/objects.ts';
-import { readCommitPrefetch } from '../git/prefetch.ts';
 import type { Repo } from '../git/repo.ts';
 import { runEntry } from '../output/exit.ts';
 import { formatFindings } from '../output/findings.ts';
@@ -18,9 +17,8 @@ import { runCommitChecks } from './commit-checks.ts';
 import { hookRepo, stopWatching } from './repo.ts';
 import { runStagedTasks } from './staged-tasks.ts';
 
-export const preCommit = (indexSnapshot?: string) =>
+export const preCommit = () =>
   runEntry(async () => {
-    if (indexSnapshot) readCommitPrefetch(indexSnapshot);
     prepareRunner();
     const repo = hookRepo();
     stopWatching();

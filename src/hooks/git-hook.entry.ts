@@ -8,6 +8,6 @@ const push = () => loadBundle('hooks/push') as typeof import('./push.entry.ts');
 process.once('beforeExit', () => process.exit());
 
 const [hook, ...args] = process.argv.slice(2);
-if (hook === 'pre-commit') commit().preCommit(...args);
+if (hook === 'pre-commit') commit().preCommit();
 else if (hook === 'pre-merge-commit') commit().preMergeCommit();
 else push().prePush(...args);

@@ -1,7 +1,6 @@
 // The pre-push hook and the server's pre-receive hook. Each reads the refs being updated, and judges them.
 import { readFileSync } from 'node:fs';
 import { pushedRemote } from '../branch/remote.ts';
-import { readPushPrefetch } from '../git/prefetch.ts';
 import { openBareRepo } from '../git/repo.ts';
 import { runEntry } from '../output/exit.ts';
 import { judgePush, judgeReceived } from '../verdict/push.ts';
@@ -10,7 +9,7 @@ import { hookRepo } from './repo.ts';
 export const prePush = (name = 'origin', url = name) =>
   runEntry(() => {
     // The local name comes first and may hold spaces, as in HEAD@{1 day ago}.
-    const updates = rowsOf(readPushPrefetch()).map((row) => {
+    const updates = rowsOf(readFileSync(0, 'utf8')).map((row) => {
       const [newId = '', ref = '', oldId = ''] = row.slice(-3);
       return { ref, oldId, newId };
     });

@@ -6,7 +6,6 @@ import { join } from 'node:path';
 import type { Config } from '../config/schema.ts';
 import type { Change } from '../git/diff.ts';
 import { emptyTree } from '../git/objects.ts';
-import { dropPrefetched } from '../git/prefetch.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
@@ -35,7 +34,6 @@ export async function runStagedTasks(repo: Repo, tasks: Tasks, changes: readonly
   const files = changes.filter(isTaskInput).map(({ path }) => path);
   const runs = runsFor(repo, tasks, files).filter((run) => 'config' in run || !hasUsersHookRunLintStaged(repo));
   if (runs.length === 0) return 'none';
-  dropPrefetched();
   const runTasks = () => runAll(repo, runs);
   const first = await runInSession(repo, runTasks);
   return (await confirmAndStage(repo, first, runTasks)) ? 'passed' : 'failed';

@@ -78,7 +78,7 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
     // The formatter may have turned a renewed file back into what it was.
     edits = edits.filter((edit) => hasChanged(repo, edit));
     if (options.target) git(repo, ['config', TARGET_KEY, options.target]);
-    arm(repo, delivery.launcher, config.targets);
+    arm(repo, config.targets);
     stageOverlooked(repo, paths);
   }
   const isFirst = tryGit(repo, ['rev-parse', '--verify', '--quiet', `HEAD:${LAUNCHER_PATH}`]) === undefined;

@@ -1,36 +1,92 @@
-# shellcheck shell=sh disable=SC2015,SC2154
-# Runs other tools' hooks beside ours, and notices when one has replaced ours.
-# Sourced by bin/dispatch.sh and by the relay, with gates_hook and gates_wiring set.
+# shellcheck shell=sh source=/dev/null disable=SC2015,SC2154,SC3013
+# What the clone's own hooks do: start the gates, run other tools' hooks beside them, and notice when one is replaced.
+# `gates arm` copies this to hooks.sh in the wiring. Those hooks source that, and bin/dispatch.sh sources this.
 # Every commit passes through here several times, so the usual path uses shell builtins only.
 
-gates_input='' gates_lfs_uploaded=''
-gates_mark='# Written by install-gates.'
+gates_input='' gates_lfs_uploaded='' gates_others=''
+gates_gate_hooks='pre-commit pre-merge-commit commit-msg pre-push'
+gates_plain_hooks='prepare-commit-msg post-commit post-checkout post-merge post-rewrite pre-rebase'
 gates_newline='
 '
 
-# Reads the second and third lines of a script, which is where a shim, a relay and a Git LFS hook differ.
+# Reads the second and third lines of a script, which is where our hooks, husky's shims and Git LFS's differ.
 gates_read_head() {
   gates_line2='' gates_line3=''
   [ -f "$1" ] && [ -x "$1" ] || return 1
   { read -r _ && IFS= read -r gates_line2 && IFS= read -r gates_line3; } <"$1" || :
 }
 
-gates_is_relay() {
-  [ -f "$1" ] && [ -x "$1" ] || return 1
-  { read -r _ && IFS= read -r gates_line2; } <"$1" && [ "${gates_line2#"$gates_mark"}" != "$gates_line2" ]
+gates_is_ours() {
+  [ -f "$1" ] && [ -x "$1" ] && { read -r _ && IFS= read -r gates_line2; } <"$1" || return 1
+  case $gates_line2 in '# Written by install-gates.'*) ;; *) return 1 ;; esac
 }
 
-# Sets gates_others to the other tools' hooks, one a line: the hook from before the install, then the adopted ones.
-gates_find_others() {
-  gates_others='' gates_folder=/dev/null
-  [ ! -f "$gates_wiring/earlier-folder" ] || IFS= read -r gates_folder <"$gates_wiring/earlier-folder"
-  for gates_file in "${gates_folder:-$gates_wiring/../../hooks}/$gates_hook" "$gates_wiring"/displaced*/"$gates_hook"; do
-    [ -x "$gates_file" ] && ! gates_is_relay "$gates_file" || continue
-    gates_others=$gates_others$gates_file$gates_newline
+gates_is_husky_shim() {
+  gates_read_head "$1" || return 1
+  case $gates_line2$gates_line3 in '. "'*'/h"') ;; *) return 1 ;; esac
+}
+
+# Sets gates_later to the folders that core.hooksPath names now, one a line. Our include overrides that setting, so the
+# hooks of a tool that changes it run from here. Git is asked only after a config file has changed.
+gates_find_later_folders() {
+  gates_own_git=${GIT_DIR:-.git}
+  if [ -f "$gates_own_git" ]; then
+    IFS= read -r gates_line <"$gates_own_git"
+    gates_own_git=${gates_line#gitdir: }
+  fi
+  gates_later='' gates_cache=$gates_wiring/later-folders-${gates_own_git##*/}
+  if [ "$gates_cache" -nt "$gates_wiring/../../config" ] && [ "$gates_cache" -nt "$gates_own_git/config.worktree" ] &&
+    [ -f "$gates_own_git/config.worktree" ]; then
+    while IFS= read -r gates_line; do gates_later=$gates_later$gates_line$gates_newline; done <"$gates_cache"
+    return
+  fi
+  gates_later=$(
+    git config --local --type=path core.hooksPath || echo
+    git config --worktree --type=path core.hooksPath 2>/dev/null
+  )$gates_newline
+  { gates_pin_worktree && printf %s "$gates_later" >"$gates_cache.$$" && mv -f "$gates_cache.$$" "$gates_cache"; } 2>/dev/null
+}
+
+# A worktree's own config is read last, so a new worktree gets the include too, before a tool sets core.hooksPath there.
+gates_pin_worktree() {
+  gates_pin=gates/wiring-1/gitconfig
+  [ ! -f "$gates_own_git/commondir" ] || gates_pin=../../$gates_pin
+  grep -qsF "path = $gates_pin" "$gates_own_git/config.worktree" ||
+    printf '\n[core]\n\tpinnedBy = install-gates\n[includeIf "gitdir:**"]\n\tpath = %s\n' "$gates_pin" >>"$gates_own_git/config.worktree"
+}
+
+# A folder of husky's leads back to .husky/HOOK, which runs anyway.
+gates_is_husky_folder() {
+  for gates_husky in .husky "$gates_wiring/../../../.husky"; do
+    if [ "$1" -ef "$gates_husky" ] || [ "$1" -ef "$gates_husky/_" ]; then return 0; fi
   done
-  # The dispatch.sh of version 0.1.0 reads this.
-  # shellcheck disable=SC2034
-  gates_earlier=${gates_others%%"$gates_newline"*}
+  [ -f "$1/../gates" ] && [ -f "$1/h" ]
+}
+
+gates_add_other() {
+  gates_file=$1/$gates_hook
+  [ -f "$gates_file" ] && [ -x "$gates_file" ] && ! gates_is_ours "$gates_file" && ! gates_is_husky_folder "$1" || return 0
+  gates_rest=$gates_others
+  while [ -n "$gates_rest" ]; do
+    [ ! "${gates_rest%%"$gates_newline"*}" -ef "$gates_file" ] || return 0
+    gates_rest=${gates_rest#*"$gates_newline"}
+  done
+  gates_others=$gates_others$gates_file$gates_newline
+}
+
+# Sets gates_others to the other tools' hooks, one a line: those from before the install, later ones, and adopted ones.
+# In both lists of folders, an empty line stands for .git/hooks.
+gates_find_others() {
+  [ -f "$gates_wiring/earlier-folder" ] || return 0
+  while IFS= read -r gates_folder; do
+    gates_add_other "${gates_folder:-$gates_wiring/../../hooks}"
+  done <"$gates_wiring/earlier-folder"
+  gates_find_later_folders
+  while [ -n "$gates_later" ]; do
+    gates_folder=${gates_later%%"$gates_newline"*} gates_later=${gates_later#*"$gates_newline"}
+    gates_add_other "${gates_folder:-$gates_wiring/../../hooks}"
+  done
+  for gates_folder in "$gates_wiring"/displaced*; do gates_add_other "$gates_folder"; done
 }
 
 # Git's input can be read only once, so it is kept for each hook that wants it.
@@ -64,101 +120,129 @@ gates_uses_lfs() {
 # Git LFS cannot install its hook where ours is, and a push without it would leave the objects behind.
 # If a hook of the user's has uploaded them already, this finds nothing left to send.
 gates_upload_lfs() {
-  [ "$gates_hook" = pre-push ] && [ -z "$gates_lfs_uploaded" ] && gates_uses_lfs || return 0
+  [ -z "$gates_lfs_uploaded" ] && gates_uses_lfs || return 0
   if command -v git-lfs >/dev/null 2>&1; then
     gates_with_input git lfs pre-push "$@"
   elif [ -n "$(git ls-files ':(attr:filter=lfs)')" ]; then
-    printf '✖ %s\n\n  %s\n' 'Push blocked: git-lfs is not on PATH, so the large files cannot be uploaded' \
-      'Install Git LFS, or use a terminal that has it, then: git push' >&2
-    return 1
+    gates_refuse 'Push blocked: git-lfs is not on PATH, so the large files cannot be uploaded' \
+      'Install Git LFS, or use a terminal that has it, then: git push'
   fi
 }
 
-# Restores missing shims. A new worktree or `git clean -X` leaves only the tracked ones, and a branch from before the
-# install only the untracked ones.
-gates_restore_shims() {
-  [ -d "$gates_wiring/shims" ] || return 0
-  [ ! -f .husky/_/.gitignore ] || [ ! -f .husky/_/h ] || return 0
-  mkdir -p .husky/_
-  echo '*' >.husky/_/.gitignore
-  for gates_file in "$gates_wiring"/shims/*; do
-    [ -e ".husky/_/${gates_file##*/}" ] || cp "$gates_file" .husky/_/
+gates_refuse() {
+  printf '✖ %s\n\n  %s\n' "$1" "$2" >&2
+  return 1
+}
+
+gates_rearm() {
+  gates_launcher=$gates_wiring/launcher
+  [ -f "$gates_launcher" ] || gates_launcher=.husky/gates
+  GATES_REPAIR=1 sh "$gates_launcher" arm </dev/null >/dev/null 2>&1
+}
+
+# A linked worktree finds the hooks by their absolute path, which is out of date once the clone has moved.
+gates_is_armed_here() {
+  [ -f "$gates_wiring/location" ] || return 1
+  [ -d .git ] || { IFS= read -r gates_line <"$gates_wiring/location" && [ "$gates_line" -ef "$gates_wiring" ]; }
+}
+
+# Puts back the hooks that another tool has replaced. `arm` adopts that tool's hooks, so they keep running.
+gates_repair() {
+  gates_is_armed_here || { gates_rearm; return 0; }
+  gates_replaced='' gates_tracked=''
+  for gates_name in $gates_gate_hooks $gates_plain_hooks; do
+    gates_is_ours "$gates_wiring/hooks/$gates_name" || gates_replaced="$gates_replaced $gates_name"
   done
-}
-
-gates_is_gate() {
-  case $1 in pre-commit | pre-merge-commit | commit-msg | pre-push) return 0 ;; esac
-  return 1
-}
-
-# Whether .husky/_/HOOK is still ours: husky's shim for a gate, the relay for any other hook.
-gates_shim_is_ours() {
-  gates_is_gate "$1" || { gates_is_relay ".husky/_/$1"; return; }
-  gates_read_head ".husky/_/$1" || return 1
-  case $gates_line2$gates_line3 in '. "'*'/h"' | "$gates_mark"*) return 0 ;; esac
-  return 1
-}
-
-gates_file_calls_gate() {
-  gates_is_gate "$1" || return 0
-  [ -f ".husky/$1" ] || return 1
-  while read -r gates_line || [ -n "$gates_line" ]; do
-    case $gates_line in '#'*) ;; *"gates $1"* | *"gates hook $1"*) return 0 ;; esac
-  done <".husky/$1"
-  return 1
-}
-
-# Puts back the shims that another tool has replaced. `arm` adopts that tool's hooks, so they keep running.
-gates_repair_shims() {
-  gates_replaced='' gates_restaged=''
-  for gates_file in "$gates_wiring"/shims/*-*; do
-    [ ! -f "$gates_file" ] || gates_shim_is_ours "${gates_file##*/}" || gates_replaced="$gates_replaced ${gates_file##*/}"
+  for gates_name in $gates_gate_hooks; do
+    [ ! -f .husky/gates ] || gates_is_husky_shim ".husky/_/$gates_name" || gates_tracked="$gates_tracked .husky/_/$gates_name"
   done
-  [ -n "$gates_replaced" ] || return 0
-  if ! GATES_REPAIR=1 sh .husky/gates arm >/dev/null 2>&1; then
-    echo "! Another tool replaced these hooks in .husky/_:$gates_replaced. Turn the gates on again: sh .husky/gates arm" >&2
-    return 0
+  [ -n "$gates_replaced$gates_tracked" ] || return 0
+  if ! gates_rearm; then
+    gates_refuse "Another tool replaced these hooks:$gates_replaced$gates_tracked" 'Put them back, keeping its own: git gates arm'
+    return
   fi
-  echo "! Another tool replaced these hooks in .husky/_:$gates_replaced. \`gates arm\` has put them back; both sets run." >&2
-  for gates_file in $gates_replaced; do
-    gates_is_gate "$gates_file" && ! git diff --cached --quiet -- ".husky/_/$gates_file" || continue
-    git add --force -- ".husky/_/$gates_file" && gates_restaged=1
+  echo "! Another tool replaced these hooks:$gates_replaced$gates_tracked. \`gates arm\` has put them back; both sets run." >&2
+  for gates_file in $gates_tracked; do
+    git diff --cached --quiet -- "$gates_file" || git add --force -- "$gates_file"
   done
-  # Git reads the index again only after pre-commit. Later on, the other tool's file would still be committed.
-  case $gates_restaged$gates_hook in
-    1prepare-commit-msg | 1commit-msg)
-      printf '✖ %s\n\n  %s\n' "Commit stopped: it held the other tool's hooks in place of the gates'" 'Run it again: git commit' >&2
-      return 1
+}
+
+gates_check_wiring() {
+  case $gates_hook in
+    pre-commit) gates_repair ;;
+    post-checkout) gates_is_armed_here || gates_rearm || : ;;
+    prepare-commit-msg | commit-msg | watch)
+      gates_is_ours "$gates_wiring/hooks/pre-commit" && return 0
+      gates_is_armed_here || return 0
+      gates_repair && gates_refuse "Commit stopped: the gates' pre-commit hook did not run" 'Run it again: git commit'
       ;;
   esac
 }
 
-# Only the first of a commit's hooks that still works checks the others, so that a problem is reported once.
-gates_check_wiring() {
-  case $gates_hook in pre-commit | prepare-commit-msg | commit-msg | post-commit) ;; *) return 0 ;; esac
-  [ -f .husky/gates ] || return 0
-  for gates_name in pre-commit prepare-commit-msg commit-msg; do
-    [ "$gates_name" != "$gates_hook" ] || break
-    gates_shim_is_ours "$gates_name" && gates_file_calls_gate "$gates_name" && return 0
-  done
-  # These files are the user's and are tracked, so they are not changed unasked.
-  for gates_name in pre-commit pre-merge-commit commit-msg pre-push; do
-    gates_file_calls_gate "$gates_name" ||
-      echo "! .husky/$gates_name no longer calls the gates. Add the call back, keeping your lines: sh .husky/gates install" >&2
-  done
-  gates_repair_shims
+# Gives .husky/HOOK the surroundings that husky documents.
+gates_follow_husky() {
+  gates_file=${XDG_CONFIG_HOME:-${HOME-}/.config}/husky/init.sh
+  [ ! -f "$gates_file" ] || . "$gates_file"
+  [ "${HUSKY-}" != 0 ] || exit 0
+  export PATH="node_modules/.bin:$PATH"
 }
 
-# Git 2.54 and later run this from the config, so it works even when a tool has replaced every shim.
-gates_watch() {
-  [ -f .husky/gates ] && [ "${HUSKY-}" != 0 ] || return 0
-  gates_shim_is_ours pre-commit && gates_shim_is_ours pre-push && return 0
-  gates_repair_shims
-  # Only pre-push has arguments. Git has chosen this push's hooks already, and a deleted one is not among them.
-  [ $# = 0 ] && return 0
-  printf '✖ %s\n\n  %s\n' 'Push stopped: the gates were off' 'Run it again: git push' >&2
+# Hooks written for husky 8 source this file. It is ignored, so a new worktree or `git clean -X` leaves none.
+gates_restore_husky_sh() {
+  [ ! -f .husky/_/husky.sh ] && [ -f "$gates_wiring/husky.sh" ] || return 0
+  mkdir -p .husky/_ && cp "$gates_wiring/husky.sh" .husky/_/
+  [ -f .husky/_/.gitignore ] || echo '*' >.husky/_/.gitignore
+}
+
+# Commands above the gates' line are the repository's way to decide when a gate applies.
+gates_has_lines_above() {
+  [ -f ".husky/$gates_hook" ] || return 1
+  gates_seen=1
+  while IFS= read -r gates_line || [ -n "$gates_line" ]; do
+    case $gates_line in 'exec sh .husky/gates '*) return "$gates_seen" ;; '' | '#'*) ;; *) gates_seen=0 ;; esac
+  done <".husky/$gates_hook"
   return 1
 }
 
-gates_restore_shims
-gates_find_others
+# It uses the launcher in the git directory, so that it does not matter what is checked out.
+gates_enter_gate() {
+  gates_follow_husky
+  unset GATES_IN_LINES
+  if [ -n "${GATES_PROBE-}" ]; then
+    set -- probe
+  elif gates_has_lines_above; then
+    gates_restore_husky_sh
+    exec sh -e ".husky/$gates_hook" "$@"
+  else
+    set -- "$gates_hook" "$@"
+  fi
+  . "$gates_wiring/launcher"
+}
+
+# Where each of the clone's own hooks starts.
+gates_enter() {
+  # Another tool's hook has handed over to ours, which must not run twice. A push may be that hook's own.
+  [ "${GATES_CALLER-}" != "$PWD/$gates_hook" ] || [ "$gates_hook" = pre-push ] || exit 0
+  case " $gates_gate_hooks " in *" $gates_hook "*) gates_enter_gate "$@"; exit ;; esac
+  [ "${HUSKY-}" = 0 ] || gates_check_wiring || exit
+  gates_find_others
+  [ "$gates_hook" != post-rewrite ] || gates_keep_input
+  gates_run_others "$@" || exit
+  [ -f ".husky/$gates_hook" ] || exit 0
+  gates_follow_husky
+  gates_restore_husky_sh
+  gates_with_input sh -e ".husky/$gates_hook" "$@"
+}
+
+# Git 2.54 and later run this from the config before a commit or a push, whatever has become of the hooks folder.
+gates_watch() {
+  [ "${HUSKY-}" != 0 ] || return 0
+  # Only pre-push has arguments.
+  [ $# != 0 ] || { gates_check_wiring; return; }
+  gates_file=$(git rev-parse --git-path hooks/pre-push)
+  # /dev/null is git's documented way to run one command without hooks.
+  [ "$gates_file" != /dev/null/pre-push ] && ! gates_is_ours "$gates_file" || return 0
+  gates_follow_husky
+  set -- hook pre-push "$@"
+  . "$gates_wiring/launcher"
+}

@@ -35,15 +35,16 @@ test('the drill finds a hook that lets everything through, and one that blocks f
   assertBlocked(repo.gates('doctor', '--drill'), 'scope drill failed', 'evidence drill failed', 'adr drill failed');
 });
 
+const HOOKS = '.git/gates/wiring-1/hooks';
 const WIRING_FAULTS: [string, string, (repo: TestRepo) => unknown][] = [
-  ['no hooks path', 'block install/hooks-off', (repo) => repo.git('config', '--unset', 'core.hooksPath')],
-  ['a shim with no execute bit', 'block install/hooks-off', (repo) => chmodSync(repo.path('.husky/_/pre-push'), 0o644)],
+  ['no hooks', 'block install/hooks-off', (repo) => repo.write({ [HOOKS]: null })],
+  ['a hook with no execute bit', 'block install/hooks-off', (repo) => chmodSync(repo.path(`${HOOKS}/pre-push`), 0o644)],
   [
-    "another tool's hook over a shim",
+    "another tool's hook over ours",
     'block install/hooks-off',
-    (repo) => writeScript(repo, '.husky/_/pre-push', 'true'),
+    (repo) => writeScript(repo, `${HOOKS}/pre-push`, 'true'),
   ],
-  ['a hook that was written over', 'block install/hooks-off', (repo) => repo.write({ '.husky/commit-msg': 'true\n' })],
+  ['a hook file that was written over', 'warn install/wiring', (repo) => repo.write({ '.husky/commit-msg': 'true\n' })],
   ['no alias', 'warn install/wiring', (repo) => repo.git('config', '--unset', 'alias.gates')],
   ['an untracked shim', 'warn install/wiring', (repo) => repo.git('rm', '--cached', '.husky/_/h')],
 ];
@@ -100,11 +101,11 @@ for (const [fault, expected, cause] of OTHER_FAULTS) {
   });
 }
 
-test('no bash, HUSKY=0 and a start-up file that sets it are all named in one run', () => {
+test('no bash and a start-up file that sets HUSKY=0 are both named in one run', () => {
   const repo = soundRepo();
   repo.write({ 'xdg/husky/init.sh': 'export HUSKY=0\n' });
-  const env = { PATH: barePath('bash'), HUSKY: '0', XDG_CONFIG_HOME: repo.path('xdg') };
-  assertBlocked(repo.gatesWith({ env }, 'doctor'), 'need bash', 'unset HUSKY', 'husky/init.sh');
+  const env = { PATH: barePath('bash'), XDG_CONFIG_HOME: repo.path('xdg') };
+  assertBlocked(repo.gatesWith({ env }, 'doctor'), 'need bash', 'husky/init.sh');
 });
 
 test('where the gates are not installed, doctor says how to install them', () => {

@@ -45,7 +45,7 @@ test('one run finds the settings, and the install commit pushes with no plan', (
     tests: { guard: 'block' },
     parallel: true,
   });
-  assert.is(repo.git('config', 'core.hooksPath'), '.husky/_');
+  assert.is(repo.git('config', '--local', 'core.hooksPath'), '.husky/_');
   assert.is(repo.git('diff', '--cached', '--name-only'), '');
   assert.is(repo.git('check-ignore', 'plans/a.md', 'src/plans/a.ts'), 'plans/a.md');
   assert.not(['package.json', 'package-lock.json', 'node_modules'].some((path) => repo.has(path)));
@@ -81,9 +81,9 @@ test('a dry run names only the git settings that would change', () => {
   const repo = gatedRepo();
   assertPassed(repo.gates('install'));
   const dryRun = () => assertPassed(repo.gates('install', '--dry-run', '--test', 'other'), 'would make').output;
-  assert.not.match(dryRun(), /core\.hooksPath|alias/);
-  repo.git('config', '--unset', 'core.hooksPath');
-  assert.match(dryRun(), 'It would also point core.hooksPath at .husky/_.');
+  assert.not.match(dryRun(), /hooks on|alias/);
+  repo.write({ '.git/gates/wiring-1/hooks': null });
+  assert.match(dryRun(), 'It would also turn the hooks on in this clone.');
 });
 
 test('a later run changes only the settings that its flags name', () => {
@@ -136,7 +136,7 @@ test('the next run completes an install that was cut short', () => {
   repo.git('config', '--unset', 'core.hooksPath');
   assertPassed(repo.gates('install'), 'Installed', 'git add .gates .gitignore .husky\n', 'Install the gates');
   assert.equal(stateOf(repo).files, whole);
-  assert.is(repo.git('config', 'core.hooksPath'), '.husky/_');
+  assert.is(repo.git('config', '--local', 'core.hooksPath'), '.husky/_');
 });
 
 test('with no test command the install is complete, and says how to name one', () => {

@@ -2,7 +2,7 @@ import { chmodSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { assertBlocked, assertPassed, assertUndecided } from '../support/assert.ts';
+import { assertBlocked, assertPassed } from '../support/assert.ts';
 import {
   assertGated,
   pushedRepo,
@@ -159,7 +159,7 @@ test('under husky, a failing line of a bash hook still stops the commit', () => 
   assertBlocked(repo.tryCommit({}), /^bash$/m);
 });
 
-test('with our pre-commit and commit-msg both replaced, the commit stops before it records them, and both sets run', () => {
+test("with two of husky's shims replaced, the commit does not record them, and both sets run", () => {
   const repo = gatedRepo();
   writeScript(repo, '.git/hooks/pre-commit', say('earlier'));
   for (const hook of ['pre-commit', 'commit-msg']) writeScript(repo, `.husky/_/${hook}`, say(`tool ${hook}`));
@@ -169,17 +169,6 @@ test('with our pre-commit and commit-msg both replaced, the commit stops before 
     heardDuring(() => assertGated(repo)),
     ['earlier', 'tool pre-commit', 'tool commit-msg'],
   );
-});
-
-test('git 2.54 and later notice even when a tool has deleted every shim', () => {
-  const repo = gatedRepo();
-  repo.commit({ 'src/tax.ts': 'rounded' });
-  assertPassed(repo.run('sh', ['-c', 'rm .husky/_/*-*']));
-  // An older git ignores the setting, so there its command is run as git would run it.
-  const command = `${repo.git('config', 'hook.install-gates.command')} "$@"`;
-  const hasConfigHooks = repo.tryGit('hook', 'list', 'pre-push').status === 0;
-  assertBlocked(hasConfigHooks ? repo.push() : repo.run('sh', ['-c', command, 'sh', 'origin']), 'the gates were off');
-  assertBlocked(repo.push(), 'scope/no-plan');
 });
 
 test('lines added to a shim, and a link in its place, keep running', () => {
@@ -283,15 +272,6 @@ test('husky in a subfolder keeps running', () => {
     ['web'],
   );
   assertGated(repo);
-});
-
-test('a hooks path for one worktree is refused', () => {
-  const repo = pushedRepo();
-  repo.git('config', 'extensions.worktreeConfig', 'true');
-  repo.git('config', '--worktree', 'core.hooksPath', 'mine');
-  const before = stateOf(repo);
-  assertUndecided(runInstaller(repo), 'git config --worktree --unset core.hooksPath');
-  assert.equal(stateOf(repo), before);
 });
 
 test('an uninstall restores files to the byte, and keeps the records', () => {

@@ -80,21 +80,6 @@ test("a tool's hook over our shim is adopted by the next commit, which says so a
   assertBlocked(repo.push(), 'scope/no-plan');
 });
 
-test('a hook file that lost our line is reported once by each commit, whichever files are left', () => {
-  const repo = gatedRepo();
-  for (const hook of ['pre-push', 'pre-commit', 'commit-msg']) {
-    repo.write({ [`.husky/${hook}`]: 'true\n' });
-    const { output } = repo.commit({});
-    assert.is(output.split(`.husky/${hook} no longer calls the gates`).length, 2, output);
-  }
-});
-
-test('a commit says so when core.hooksPath has been unset', () => {
-  const repo = gatedRepo();
-  repo.git('config', '--unset', 'core.hooksPath');
-  assertPassed(repo.tryCommit({ 'a.txt': '' }), 'git does not run the gates', 'sh .husky/gates arm');
-});
-
 testWith('posix')('an old Node on a GUI client’s PATH gives way to the armed one, and a chosen Node does not', () => {
   const repo = gatedRepo();
   repo.write({ '.husky/pre-commit': `${repo.read('.husky/pre-commit')}node --version; false\n` });

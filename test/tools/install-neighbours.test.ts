@@ -130,25 +130,20 @@ for (const [tool, files] of [
 test('lefthook runs once, beside the gates, after either way of forcing its install', () => {
   useTools('lefthook@2');
   const repo = gatedRepo({ files: { 'lefthook.yml': 'pre-commit:\n  jobs:\n    - run: echo ran >> .git/runs\n' } });
-  for (const [flag, notice] of [
-    ['--reset-hooks-path', /sh \.husky\/gates arm/],
-    ['--force', /Another tool replaced/],
-  ] as const) {
+  for (const flag of ['--reset-hooks-path', '--force']) {
     assertPassed(repo.run('lefthook', ['install', flag]));
-    assertPassed(repo.tryGit('commit', '--allow-empty', '-m', 'Next'), notice);
-    if (flag !== '--force') assertPassed(repo.gates('arm'));
+    // This commit puts the gates' hooks back, and stops if lefthook's took the place of their pre-commit.
+    repo.tryGit('commit', '--allow-empty', '-m', 'Next');
     repo.write({ '.git/runs': '' });
     assertGated(repo);
     assert.is(repo.read('.git/runs'), 'ran\n');
   }
 });
 
-test('simple-git-hooks runs beside the gates, once doctor’s command keeps it from deleting them', () => {
+test('simple-git-hooks runs beside the gates, after it has deleted husky’s shims', () => {
   useTools('simple-git-hooks@2');
   const manifest = json({ 'simple-git-hooks': { 'pre-commit': 'echo ran >> .git/runs' } });
   const repo = gatedRepo({ files: { 'package.json': manifest }, branch: 'main' });
-  paste(repo, repo.gates('doctor'), /npm pkg set.*/);
-  repo.land({});
   assertPassed(repo.run('simple-git-hooks', []));
   assertPassed(repo.tryGit('commit', '--allow-empty', '-m', 'Next'), 'Another tool replaced');
   repo.write({ '.git/runs': '' });

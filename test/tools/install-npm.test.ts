@@ -54,7 +54,6 @@ test("install-gates' own repository runs its own build, and gets no dependency",
   repo.land({});
   assertPassed(repo.run('node', ['bin/install-gates.js', '--test', 'true']));
   assert.is(repo.git('status', '--porcelain', 'package.json'), '');
-  assert.not(repo.has('.git/gates/wiring-1/package'));
   pushInstall(repo);
   assertGated(worktreeOf(repo, '-b', 'task'));
 });

@@ -152,6 +152,7 @@ for (const [command, subject] of [
     repo.write({ '../hooks/reference-transaction': '#!/bin/sh\n[ "$1" != prepared ] || kill -KILL -"$VICTIM"\n' });
     chmodSync(repo.path('../hooks/reference-transaction'), 0o755);
     repo.git('config', 'core.hooksPath', '../hooks');
+    assertPassed(repo.gates('arm'));
     const { status } = await start(repo, 'sh', '-c', 'VICTIM=$$ exec "$@"', 'sh', ...command).ended;
     assert.is(status, null);
     await until(() => subject.test(repo.git('log', '-1', '--format=%B')) && !repo.has('.git/HEAD.lock'), 'HEAD moved');

@@ -11,8 +11,8 @@ import { createLink } from '../../lib/platform.ts';
 import { type ProgramResult, runProgram } from '../../lib/program.ts';
 import { withoutLinesBelow } from '../wiring/hook-files.ts';
 import { type Launcher, packageLocations } from '../wiring/launcher.ts';
-import { hooksPath, isHuskyPath } from '../wiring/other-hooks.ts';
-import { GATE_HOOKS, LAUNCHER_PATH, SHIMS_FOLDER, wiringPath } from '../wiring/paths.ts';
+import { GATE_HOOKS, LAUNCHER_PATH, wiringPath } from '../wiring/paths.ts';
+import { whyHooksAreOff } from '../wiring/probe.ts';
 
 export interface DrillResult {
   gate: string;
@@ -129,7 +129,7 @@ class ScratchRepo {
     this.git('add', '--all');
     this.git('commit', '--message', 'Start');
     this.git('push', 'origin', 'main');
-    if (isHuskyPath(repo, hooksPath(repo))) this.git('config', 'core.hooksPath', SHIMS_FOLDER);
+    if (!whyHooksAreOff(repo)) this.run('sh', '-c', `GATES_REPAIR=1 sh ${LAUNCHER_PATH} arm`);
   }
 
   write(files: Record<string, string>): void {

@@ -6,23 +6,26 @@ import { isPattern } from '../../config/glob.ts';
 import { readWorkingConfig } from '../../config/read.ts';
 import { currentBranch, gitConfig, openRepo, type Repo, statePath } from '../../git/repo.ts';
 import { git, tryGit } from '../../git/run.ts';
-import { unlessGatesError } from '../../lib/error.ts';
+import { GatesError, systemCode, unlessGatesError } from '../../lib/error.ts';
 import { writeAtomic } from '../../lib/files.ts';
 import { IS_WINDOWS, withSlashes } from '../../lib/platform.ts';
 import { removeIfEmpty } from '../edit.ts';
+import { isPackage } from '../package/files.ts';
 import { findHiddenFile, widenSparseCheckout } from './checkout.ts';
 import { installIdleManagers, leaveIdleManagers } from './hook-managers.ts';
-import { installPrivatelyIfNeeded, type Launcher, readLauncher } from './launcher.ts';
+import { installPrivately, readArmedLauncher, readLauncher } from './launcher.ts';
 import {
   adoptedHooks,
-  EARLIER_PATH_KEY,
-  gitHooksFolder,
+  adoptHooks,
   hooksPath,
   isHuskyPath,
-  recordEarlierFolder,
+  restoreHooksPath,
+  takeOverHooksPath,
 } from './other-hooks.ts';
-import { LAUNCHER_PATH, OWN_FOLDERS, SHIMS_FOLDER, wiringPath } from './paths.ts';
-import { addWatchHooks, huskyShims, removeWatchHooks, writeFiles, writeShims } from './shims.ts';
+import { addConfigHook, removeConfigHook, removeReplacedWiring, writeOwnHooks } from './own-hooks.ts';
+import { LAUNCHER_PATH, OWN_FOLDERS, ownHooksFolder, SHIMS_FOLDER, wiringPath } from './paths.ts';
+import { pinHooksPath, unpinHooksPath } from './pin.ts';
+import { huskyShims, writeScripts, writeShims } from './shims.ts';
 
 export const TARGET_KEY = 'gates.target';
 
@@ -38,61 +41,81 @@ export function armClone(): string | undefined {
   if (process.env.HUSKY === '0') return 'HUSKY=0 is set';
   const repo = unlessGatesError(openRepo);
   if (!repo) return 'git finds no working tree here';
-  // Called by a hook that found a shim replaced. Its PATH may be a GUI client's, and must not be recorded.
+  // Called by a hook that found the wiring broken. Its PATH may be a GUI client's, and must not be recorded.
   if (process.env.GATES_REPAIR) {
-    writeShims(repo);
+    changeWiring(repo, () => wireHooks(repo));
     return undefined;
   }
   if (findHiddenFile(repo, OWN_FOLDERS)) widenSparseCheckout(repo);
-  const launcher = readLauncher(repo);
-  if (!launcher) return `${LAUNCHER_PATH} is not there yet`;
+  if (!readLauncher(repo) && !readArmedLauncher(repo)) return `${LAUNCHER_PATH} is not there yet`;
   // A broken config must not leave the hooks off: they are what reports it.
   const targets = unlessGatesError(() => readWorkingConfig(repo))?.targets ?? [];
   // A branch may not name itself as the target: in a clone of that branch alone, nothing would contradict it.
   const branch = currentBranch(repo);
   arm(
     repo,
-    launcher,
     targets.filter((target) => target !== branch),
     installIdleManagers,
   );
   return undefined;
 }
 
-export function arm(
-  repo: Repo,
-  launcher: Launcher,
-  targets: readonly string[],
-  handleIdleManagers = leaveIdleManagers,
-): void {
-  const owner = statSync(repo.commonDir);
-  const isRootInUsersClone = process.getuid?.() === 0 && owner.uid !== 0;
+export function arm(repo: Repo, targets: readonly string[], handleIdleManagers = leaveIdleManagers): void {
+  changeWiring(repo, () => {
+    widenSparseCheckout(repo);
+    installPrivately(repo);
+    // Root is usually in a container, whose Node must not replace that of the clone's owner.
+    if (!isRootInUsersClone(repo) || !existsSync(wiringPath(repo, 'node'))) {
+      writeAtomic(wiringPath(repo, 'node'), `${withSlashes(process.execPath)}\n${permanentPath()}\n`);
+    }
+    handleIdleManagers(repo);
+    wireHooks(repo);
+    const target = targets.find((name) => !isPattern(name) && !name.startsWith('!'));
+    // Only the first time: a branch that edits `targets` must not become the target through `npm install`.
+    if (target && !gitConfig(repo, TARGET_KEY)) git(repo, ['config', TARGET_KEY, target]);
+  });
+}
+
+/** Git is pointed at the hooks last, so that an interruption leaves those of before in force. */
+function wireHooks(repo: Repo): void {
+  const huskyFiles = huskyShims();
+  if (!isPackage(wiringPath(repo, 'package'))) installPrivately(repo);
+  adoptHooks(repo, ownHooksFolder(repo));
+  // A branch from before the install has neither the launcher nor the shims.
+  if (existsSync(join(repo.root, LAUNCHER_PATH))) {
+    writeAtomic(wiringPath(repo, 'launcher'), readFileSync(join(repo.root, LAUNCHER_PATH)));
+    adoptHooks(repo, join(repo.root, SHIMS_FOLDER));
+    writeShims(repo, huskyFiles);
+  }
+  writeOwnHooks(repo, huskyFiles);
+  takeOverHooksPath(repo);
+  pinHooksPath(repo);
+  addConfigHook(repo);
+  git(repo, ['config', 'alias.gates', ALIAS]);
+  removeReplacedWiring(repo);
+}
+
+const isRootInUsersClone = (repo: Repo) => process.getuid?.() === 0 && statSync(repo.commonDir).uid !== 0;
+
+/** Runs a job that writes the wiring, and leaves the files to whoever uses the clone. */
+function changeWiring(repo: Repo, job: () => void): void {
   // Git marks its folders setgid under core.sharedRepository, where the whole group must be able to write.
   if (statSync(join(repo.commonDir, 'refs')).mode & 0o2000) process.umask(0o002);
-  widenSparseCheckout(repo);
-  installPrivatelyIfNeeded(repo, launcher);
-  writeAtomic(wiringPath(repo, 'launcher'), readFileSync(join(repo.root, LAUNCHER_PATH)));
-  // Root is usually in a container, whose Node must not replace that of the clone's owner.
-  if (!isRootInUsersClone || !existsSync(wiringPath(repo, 'node'))) {
-    writeAtomic(wiringPath(repo, 'node'), `${withSlashes(process.execPath)}\n${permanentPath()}\n`);
+  try {
+    job();
+  } catch (error) {
+    if (!['EACCES', 'EPERM', 'EROFS'].includes(systemCode(error) ?? '')) throw error;
+    throw new GatesError(
+      `The hooks cannot be installed: ${(error as Error).message}`,
+      `As the clone's owner, and outside any sandbox, run: sh ${LAUNCHER_PATH} arm`,
+    );
   }
-  recordEarlierFolder(repo);
-  handleIdleManagers(repo);
-  writeShims(repo);
-  git(repo, ['config', 'core.hooksPath', SHIMS_FOLDER]);
-  addWatchHooks(repo);
-  git(repo, ['config', 'alias.gates', ALIAS]);
-  const target = targets.find((name) => !isPattern(name) && !name.startsWith('!'));
-  // Only the first time: a branch that edits `targets` must not become the target through `npm install`.
-  if (target && !gitConfig(repo, TARGET_KEY)) git(repo, ['config', TARGET_KEY, target]);
-  if (!isRootInUsersClone) return;
-  const written = [
-    statePath(repo),
-    gitHooksFolder(repo),
-    join(repo.commonDir, 'config'),
-    join(repo.root, SHIMS_FOLDER),
-  ];
-  for (const path of written.filter(existsSync)) chownRecursively(owner, path);
+  if (!isRootInUsersClone(repo)) return;
+  const written = ['gates', 'hooks', 'config', 'config.worktree', 'worktrees'].map((name) =>
+    join(repo.commonDir, name),
+  );
+  const owner = statSync(repo.commonDir);
+  for (const path of [...written, join(repo.root, SHIMS_FOLDER)].filter(existsSync)) chownRecursively(owner, path);
 }
 
 /** Links are not followed: they may lead out of the clone. */
@@ -110,14 +133,13 @@ function permanentPath(): string {
 
 /** Gives a clone back the hooks that it had. Call it once the gates' own files are gone from .husky. */
 export function disarm(repo: Repo): void {
-  removeWatchHooks(repo);
-  // A clone that was never armed has no earlier path recorded: a path to husky there is the repository's own.
-  const earlierPath = gitConfig(repo, EARLIER_PATH_KEY, '--local') ?? gitConfig(repo, 'core.hooksPath', '--local');
-  if (isHuskyPath(repo, hooksPath(repo))) {
-    tryGit(repo, earlierPath ? ['config', 'core.hooksPath', earlierPath] : ['config', '--unset', 'core.hooksPath']);
-  }
+  removeConfigHook(repo);
+  removeReplacedWiring(repo);
+  adoptHooks(repo, ownHooksFolder(repo));
+  unpinHooksPath(repo);
+  restoreHooksPath(repo);
   git(repo, ['rm', '-r', '--quiet', '--cached', '--force', '--sparse', '--ignore-unmatch', '--', SHIMS_FOLDER]);
-  if (isHuskyPath(repo, hooksPath(repo))) writeFiles(join(repo.root, SHIMS_FOLDER), huskyShims());
+  if (isHuskyPath(repo, hooksPath(repo))) writeScripts(join(repo.root, SHIMS_FOLDER), huskyShims());
   else rmSync(join(repo.root, SHIMS_FOLDER), { recursive: true, force: true });
   removeIfEmpty(repo, '.husky');
 

@@ -53,6 +53,12 @@ export function hookRemovals(repo: Repo): FileEdit[] {
 /** Whether a hook file has commands besides our line. */
 export const hasOwnCommands = (text: string): boolean => otherLines(text).some((line) => /^\s*[^#\s]/.test(line));
 
+/** Whether no command comes before our line. */
+export function startsWithOurLine(text: string): boolean {
+  const upToOurLine = withoutLinesBelow(text);
+  return upToOurLine !== '' && !hasOwnCommands(upToOurLine);
+}
+
 /** A hook file up to our line; empty where it has none. */
 export function withoutLinesBelow(text: string): string {
   const lines = linesOf(text);

@@ -47,14 +47,7 @@ export function packageLocations(repo: Repo, { home }: Pick<Launcher, 'home'>): 
   return [join(repo.root, home), ...inMainWorktree(repo, home), wiringPath(repo, 'package')].filter(isPackage);
 }
 
-/**
- * Copies the package into .git if new worktrees would not find it: with no package.json, Plug'n'Play or a bare clone.
- */
-export function installPrivatelyIfNeeded(repo: Repo, { home }: Launcher): void {
-  if (!inMainWorktree(repo, home).some(isPackage)) installPrivately(repo);
-}
-
-/** Copies the running package into the git directory. */
+/** Copies the running package into the git directory, where it outlasts `git clean` and another branch's install. */
 export function installPrivately(repo: Repo): void {
   const folder = wiringPath(repo, 'package');
   if (!existsSync(folder) || realpathSync(folder) !== realpathSync(packagePath())) copyPackage(packagePath(), folder);

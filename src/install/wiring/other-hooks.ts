@@ -1,34 +1,37 @@
 // Other tools' hooks, which templates/husky/chain.sh runs beside ours: the earlier ones, which git ran before this
-// clone was armed, and the adopted ones, which a tool has since written over our shims.
+// clone was armed; the later ones, in a folder that core.hooksPath has named since; and the adopted ones, which a tool
+// wrote over ours.
 
 import {
+  cpSync,
   existsSync,
   lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
   realpathSync,
-  renameSync,
   rmSync,
   statSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { gitConfig, type Repo } from '../../git/repo.ts';
-import { git } from '../../git/run.ts';
+import { git, gitFields, tryGit } from '../../git/run.ts';
 import { GatesError } from '../../lib/error.ts';
-import { writeAtomic } from '../../lib/files.ts';
+import { textOrEmpty, writeAtomic } from '../../lib/files.ts';
 import { readTemplate } from '../../lib/package.ts';
 import { createLink, IS_WINDOWS } from '../../lib/platform.ts';
 import { shellQuote } from '../../lib/text.ts';
-import { SHIMS_FOLDER, wiringPath } from './paths.ts';
+import { LAUNCHER_PATH, SHIMS_FOLDER, wiringPath } from './paths.ts';
 
 /** The clone's own core.hooksPath before it was armed; empty where it had none. */
-export const EARLIER_PATH_KEY = 'gates.earlierHooksPath';
+const PATH_BEFORE_KEY = 'gates.hooksPathBefore';
+/** The same, as earlier releases stored it. They overwrite it whenever they arm. */
+const RELEASED_KEY = 'gates.earlierHooksPath';
 
 /** Every hook that git runs at the top of the working tree. */
 const WORKTREE_HOOKS =
   /^(applypatch-msg|(pre|post)-applypatch|pre-(commit|merge-commit|rebase|push|auto-gc)|(prepare-)?commit-msg|post-(commit|checkout|merge|rewrite|index-change)|reference-transaction|sendemail-validate|p4-[a-z-]+)$/;
-/** Git runs these inside the git directory, where husky's relative path leads nowhere. */
+/** Git runs these inside the git directory, and we pass none of them on. */
 const RECEIVING_HOOKS = /^((pre|proc|post)-receive|(post-)?update|push-to-checkout)$/;
 
 export const hooksPath = (repo: Repo): string | undefined => gitConfig(repo, 'core.hooksPath', '--type=path');
@@ -51,27 +54,42 @@ const resolveLinks = (path: string) => (existsSync(path) ? realpathSync(path) : 
 export const isSameFolder = (repo: Repo, path: string | undefined, folder: string): boolean =>
   path !== undefined && resolveLinks(resolve(repo.root, path)) === resolveLinks(resolve(repo.root, folder));
 
-/** `.husky` is where husky 8 pointed git. */
-export const isHuskyPath = (repo: Repo, path: string | undefined): boolean =>
-  ['.husky', SHIMS_FOLDER].some((own) => isSameFolder(repo, path, own));
+/** Also another worktree's, as agents make the path absolute. `.husky` is where husky 8 pointed git. */
+export function isHuskyPath(repo: Repo, path: string | undefined): boolean {
+  if (path === undefined) return false;
+  const roots = [repo.root, dirname(repo.commonDir)];
+  const otherRoot = resolve(repo.root, path, '../..');
+  if (existsSync(join(otherRoot, LAUNCHER_PATH))) roots.push(otherRoot);
+  return roots.some((root) => ['.husky', SHIMS_FOLDER].some((own) => isSameFolder(repo, path, join(root, own))));
+}
 
-/** Whether this is our relay or our fallback hook. */
+const isOwnPath = (path: string) => /[\\/]gates[\\/]wiring-1[\\/]hooks$/.test(path);
+
+/** Whether the hooks in this folder end at the gates anyway. */
+const leadsToGates = (repo: Repo, path: string) => isOwnPath(path) || isHuskyPath(repo, path);
+
+/** The name is in the text, so that the hook still works after a tool has renamed it to wrap it. */
+export const hookText = (name: string): string => readTemplate('husky/hook').replace('{{hook}}', name);
+
 export const isWrittenByUs = (text: string): boolean => /^#!.*\n# Written by install-gates\./.test(text);
 
-/** What another tool has put in a shim: all of it, or the lines that it added. Undefined if nothing. */
-export function foreignPart(shim: string): string | undefined {
-  const rest = shim.replace(readTemplate('husky/relay'), '#!/bin/sh\n').replace(HUSKY_LINE, '');
+export const isHuskyShim = (text: string): boolean => HUSKY_LINE.test(text) && foreignPart(text) === undefined;
+
+/** What another tool has put in a hook of ours or husky's: all of it, or the lines that it added. Undefined if nothing. */
+export function foreignPart(hook: string): string | undefined {
+  const name = /^gates_hook=([a-z0-9-]+) /m.exec(hook)?.[1] ?? '';
+  const rest = hook.replace(hookText(name), '#!/bin/sh\n').replace(HUSKY_LINE, '');
   return isWrittenByUs(rest) || !/^[ \t]*[^#\s]/m.test(rest) ? undefined : rest;
 }
 
 export const gitHooksFolder = (repo: Repo): string => join(repo.commonDir, 'hooks');
 
 /** Whether the hooks in .git/hooks run. They do not if the clone had another core.hooksPath, or husky, before. */
-export const runsGitHooksFolder = (repo: Repo): boolean => earlierPath(repo) === '';
+export const runsGitHooksFolder = (repo: Repo): boolean => chainedFolders(repo).includes(gitHooksFolder(repo));
 
 export function otherHooks(repo: Repo): string[] {
-  const earlier = hooksIn(earlierFolder(repo), WORKTREE_HOOKS).filter((file) => !isWrittenByUs(readLatin1(file)));
-  return [...earlier, ...adoptedHooks(repo)];
+  const chained = chainedFolders(repo).flatMap((folder) => hooksIn(folder, WORKTREE_HOOKS));
+  return [...chained.filter((file) => !isWrittenByUs(readLatin1(file))), ...adoptedHooks(repo)];
 }
 
 export function adoptedHooks(repo: Repo): string[] {
@@ -82,84 +100,122 @@ export function adoptedHooks(repo: Repo): string[] {
 }
 
 export function refuseUnchainable(repo: Repo): undefined {
-  const [scope] = gitConfig(repo, 'core.hooksPath', '--show-scope')?.split('\t') ?? [];
-  if ((scope === 'worktree' || scope === 'command') && hooksPath(repo) !== SHIMS_FOLDER) {
-    throw new GatesError(
-      `core.hooksPath is set for this ${scope}, which overrides the value that husky sets`,
-      scope === 'worktree' ? 'git config --worktree --unset core.hooksPath' : 'Run this again without that setting.',
-    );
-  }
-  const [receiving] = hooksIn(earlierFolder(repo), RECEIVING_HOOKS);
+  const [receiving] = chainedFolders(repo).flatMap((folder) => hooksIn(folder, RECEIVING_HOOKS));
   if (receiving) {
     throw new GatesError(
-      `${receiving} would stop running: under husky, git finds no hook for a push into this clone`,
+      `${receiving} would stop running: with the gates' hooks in place, git finds no hook for a push into this clone`,
       `If nobody pushes into this clone: chmod -x ${shellQuote(receiving)}\nOtherwise install in another clone.`,
     );
   }
 }
 
-/** Notes where git looks for hooks now, before husky points it elsewhere. */
-export function recordEarlierFolder(repo: Repo): void {
-  if (!isHuskyPath(repo, hooksPath(repo)) || gitConfig(repo, EARLIER_PATH_KEY) === undefined) {
-    git(repo, ['config', EARLIER_PATH_KEY, gitConfig(repo, 'core.hooksPath', '--local') ?? '']);
-  }
-  // The scripts read it from a file, as a hook cannot spare the time to ask git.
-  writeAtomic(wiringPath(repo, 'earlier-folder'), `${earlierPath(repo)}\n`);
+const localHooksPath = (repo: Repo, ...flags: string[]) => gitConfig(repo, 'core.hooksPath', '--local', ...flags);
+
+/** Undefined in a clone that was never armed. */
+const pathBefore = (repo: Repo, ...flags: string[]) =>
+  gitConfig(repo, PATH_BEFORE_KEY, '--local', ...flags) ?? gitConfig(repo, RELEASED_KEY, '--local', ...flags);
+
+/** Notes where git has looked for hooks so far, and points it at husky's shims. A later value of a tool's stays. */
+export function takeOverHooksPath(repo: Repo): void {
+  const before = pathBefore(repo);
+  const local = localHooksPath(repo);
+  // The scripts read these from a file, as a hook cannot spare the time to ask git.
+  const lines = earlierPaths(repo).map((path) => `${path}\n`);
+  writeAtomic(wiringPath(repo, 'earlier-folder'), lines.join(''));
+  git(repo, ['config', PATH_BEFORE_KEY, before ?? local ?? '']);
+  if (before === undefined || !local || leadsToGates(repo, local))
+    git(repo, ['config', 'core.hooksPath', SHIMS_FOLDER]);
 }
 
-/** Tools write their hooks wherever core.hooksPath points. This saves them before the shims are written again. */
-export function adoptHooks(repo: Repo): void {
+export function restoreHooksPath(repo: Repo): void {
+  const before = pathBefore(repo);
+  // In a clone that was never armed, a path to husky is the repository's own.
+  if (before === undefined || !leadsToGates(repo, localHooksPath(repo) ?? SHIMS_FOLDER)) return;
+  tryGit(repo, before ? ['config', 'core.hooksPath', before] : ['config', '--unset', 'core.hooksPath']);
+}
+
+/** Tools write their hooks wherever they find core.hooksPath. This saves them before ours are written again. */
+export function adoptHooks(repo: Repo, folder: string): void {
   // Version 0.1.0 kept every tool's hooks in one folder, and ran them in place of the earlier ones.
   for (const file of hooksIn(wiringPath(repo, 'displaced'), WORKTREE_HOOKS)) {
     if (!toolOf(readLatin1(file))) continue;
     adopt(repo, file, readLatin1(file));
     rmSync(file);
   }
-  for (const file of hooksIn(join(repo.root, SHIMS_FOLDER), WORKTREE_HOOKS)) {
+  for (const file of hooksIn(folder, WORKTREE_HOOKS)) {
     const text = foreignPart(readLatin1(file));
     if (text !== undefined) adopt(repo, file, text);
-    // Writing the shim through a link would overwrite the user's script.
+    // Writing our hook through a link would overwrite the user's script.
     if (lstatSync(file).isSymbolicLink()) rmSync(file);
   }
 }
 
 function adopt(repo: Repo, file: string, text: string): void {
   const tool = toolOf(text);
-  const earlier = join(earlierFolder(repo), basename(file));
-  const earlierText = isExecutable(earlier) ? readLatin1(earlier) : '';
-  if (text === earlierText) return;
-  if (tool && tool === toolOf(earlierText)) {
-    // People add their own lines to Git LFS's hook. The other tools regenerate theirs.
-    if (tool !== 'lfs' && runsGitHooksFolder(repo)) writeAtomic(earlier, Buffer.from(text, 'latin1'));
+  const namesakes = otherHooks(repo).filter((other) => other !== file && basename(other) === basename(file));
+  if (namesakes.some((other) => readLatin1(other) === text)) return;
+  const previous = tool && namesakes.find((other) => toolOf(readLatin1(other)) === tool);
+  if (previous) {
+    // People add their own lines to Git LFS's hook. The other tools regenerate theirs. Only the clone's files are ours.
+    if (tool !== 'lfs' && previous.startsWith(repo.commonDir)) writeAtomic(previous, Buffer.from(text, 'latin1'));
     return;
   }
-  const saved = wiringPath(repo, tool ? `displaced-${tool}` : 'displaced', basename(file));
+  const saved = freePlace(repo, tool ? `displaced-${tool}` : 'displaced', basename(file));
   mkdirSync(dirname(saved), { recursive: true });
-  if (lstatSync(saved, { throwIfNoEntry: false })) renameSync(saved, `${saved}.previous`);
   if (lstatSync(file).isSymbolicLink()) createLink(realpathSync(file), saved);
   else writeAtomic(saved, Buffer.from(text, 'latin1'), 0o755);
+  copyCompanions(file, dirname(saved));
+}
+
+/** Two unknown tools may each have written this hook, and both must go on running. */
+function freePlace(repo: Repo, folder: string, hook: string): string {
+  for (let number = 1; ; number++) {
+    const place = wiringPath(repo, number === 1 ? folder : `${folder}-${number}`, hook);
+    if (!lstatSync(place, { throwIfNoEntry: false })) return place;
+  }
+}
+
+/** A wrapper calls what lies beside it, such as pre-commit.d/. Where that is our own hook, renamed, it has run already. */
+function copyCompanions(file: string, to: string): void {
+  const companions = readdirSync(dirname(file)).filter((name) => name.startsWith(basename(file)));
+  for (const name of companions.filter((each) => each !== basename(file))) {
+    const companion = join(dirname(file), name);
+    const isOurs = isExecutable(companion) && foreignPart(readLatin1(companion)) === undefined;
+    if (isOurs) writeAtomic(join(to, name), '#!/bin/sh\n', 0o755);
+    else cpSync(companion, join(to, name), { recursive: true });
+  }
 }
 
 /** As Latin-1, which keeps every byte of a hook that is binary. */
 const readLatin1 = (file: string) => readFileSync(file, 'latin1');
 
-/** The hooks path from before the install: empty for .git/hooks, and /dev/null if it was already husky's. */
-function earlierPath(repo: Repo): string {
-  const present = hooksPath(repo) ?? '';
-  if (!isHuskyPath(repo, present)) return present;
-  const noted = gitConfig(repo, EARLIER_PATH_KEY, '--type=path') ?? present;
-  const path =
-    noted ||
-    (gitConfig(repo, 'core.hooksPath', '--global', '--includes', '--type=path') ??
-      gitConfig(repo, 'core.hooksPath', '--system', '--type=path') ??
-      '');
-  return isHuskyPath(repo, path) ? '/dev/null' : path;
+/** Where git looked for hooks before the clone was armed. An empty path stands for .git/hooks. */
+function earlierPaths(repo: Repo): string[] {
+  const local = localHooksPath(repo, '--type=path');
+  const before = pathBefore(repo, '--type=path') ?? local;
+  const inherited = hooksPathsIn(repo, ['system', 'global', 'local']).findLast((path) => path !== local);
+  const paths = new Set([before || inherited || '']);
+  // Once .git/hooks has run, no later setting silences it.
+  const recorded = textOrEmpty(wiringPath(repo, 'earlier-folder')).split('\n').slice(0, -1);
+  if (recorded.includes('') || (local === undefined && !inherited)) paths.add('');
+  return [...paths].filter((path) => !path || !leadsToGates(repo, path));
 }
 
-const earlierFolder = (repo: Repo) => resolve(repo.root, earlierPath(repo) || gitHooksFolder(repo));
+/** The values of core.hooksPath in these scopes of git's config, less those that lead to the gates. */
+function hooksPathsIn(repo: Repo, scopes: readonly string[]): string[] {
+  if (hooksPath(repo) === undefined) return [];
+  const fields = gitFields(repo, ['config', '-z', '--show-scope', '--type=path', '--get-all', 'core.hooksPath']);
+  const paths = fields.filter((_, index) => index % 2 === 1 && scopes.includes(fields[index - 1] ?? ''));
+  return paths.filter((path) => path !== '' && !leadsToGates(repo, path));
+}
+
+function chainedFolders(repo: Repo): string[] {
+  const paths = [...earlierPaths(repo), ...hooksPathsIn(repo, ['local', 'worktree'])];
+  return [...new Set(paths.map((path) => resolve(repo.root, path || gitHooksFolder(repo))))];
+}
 
 function hooksIn(folder: string, names: RegExp): string[] {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+  if (!existsSync(folder) || !statSync(folder).isDirectory()) return [];
   return readdirSync(folder)
     .filter((name) => names.test(name))
     .map((name) => join(folder, name))

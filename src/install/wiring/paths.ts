@@ -7,10 +7,12 @@ export const OWN_FOLDERS = ['.gates', '.husky'];
 export const LAUNCHER_PATH = '.husky/gates';
 export const SHIMS_FOLDER = '.husky/_';
 
-/** husky ignores its shims, so a new worktree or `git clean -X` would turn the gates off unless these are tracked. */
+/** husky ignores its shims. Tracked, these are there for a git that does not use the clone's own hooks. */
 export const TRACKED_SHIMS = ['h', ...GATE_HOOKS];
 
 export const shimPath = (name: string): string => `${SHIMS_FOLDER}/${name}`;
 
 /** The folder for a clone's own hook state. The scripts in templates/husky use this path too. */
 export const wiringPath = (repo: Repo, ...segments: string[]): string => statePath(repo, 'wiring-1', ...segments);
+
+export const ownHooksFolder = (repo: Repo): string => wiringPath(repo, 'hooks');
