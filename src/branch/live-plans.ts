@@ -8,7 +8,7 @@ import { type Repo, statePath } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { GatesError, tryOrUndefined } from '../lib/error.ts';
 import { parseRecords, type RecordFile } from '../records/kinds.ts';
-import { isApproval, unreplaced } from '../records/record.ts';
+import { isApproval, type PlanRecord, unreplaced } from '../records/record.ts';
 import { ownBranches, usualRemote } from './remote.ts';
 import { searchHistory } from './spent.ts';
 import { fallbackTarget, namedTargets } from './targets.ts';
@@ -17,16 +17,17 @@ import { fallbackTarget, namedTargets } from './targets.ts';
  * The approvals that have never landed on a target. Every commit asks, so this usually takes one git call, and never
  * the network. The push works out what really counts.
  */
-export function livePlanIds(repo: Repo, globs: readonly string[]): string[] {
+export function livePlans(repo: Repo, globs: readonly string[]): PlanRecord[] {
   const folder = join(repo.root, APPROVALS_FOLDER);
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => isRecordPath(APPROVALS_FOLDER + name)) : [];
   const targets = names.length > 0 ? targetCommits(repo, globs) : undefined;
   if (!targets) return [];
   const files = cachedUnspentNames(repo, targets, names).map((name) => approvalFile(repo, name));
-  return unreplaced(parseRecords(files).approval)
-    .filter(isApproval)
-    .map(({ id }) => id);
+  return unreplaced(parseRecords(files).approval).filter(isApproval);
 }
+
+export const livePlanIds = (repo: Repo, globs: readonly string[]): string[] =>
+  livePlans(repo, globs).map(({ id }) => id);
 
 // On macOS the folder may list in NFD a name that git has in NFC.
 const approvalFile = (repo: Repo, name: string): RecordFile => ({

@@ -1,6 +1,6 @@
 // Control runs: the same check on other content or in another folder, to tell whether a failure is the change's own.
 import { configAt } from '../branch/policy.ts';
-import type { Config } from '../config/schema.ts';
+import type { Check, Config } from '../config/schema.ts';
 import { judgeClaims } from '../gates/evidence.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
@@ -9,6 +9,7 @@ import { EVIDENCE_KEY } from '../records/trailers.ts';
 import { type Batch, namedChecks, type RunOptions, runChecks } from './execute.ts';
 import { type CheckResult, isProven, noResult, type ProvenResult, reasons } from './result.ts';
 import { openStore, storedFact } from './store.ts';
+import { notePassInCopy } from './workdir.ts';
 
 export type ControlRequest = RunOptions & Pick<Config, 'checks'>;
 
@@ -38,17 +39,16 @@ export async function failsOn(repo: Repo, commit: string, request: ControlReques
 
 /** Replaces each failure that the folder caused, rather than the code, with the true result or with no result. */
 export async function confirmFailures(repo: Repo, request: ControlRequest, batch: Batch): Promise<CheckResult[]> {
-  const results = batch.strayFiles.length > 0 ? await retryWithoutStrayFiles(repo, request, batch) : batch.results;
   const confirmed: CheckResult[] = [];
-  for (const result of results) {
+  for (const result of batch.results) {
     const isFromCopy = isProven(result) && result.how === 'copy';
     confirmed.push(isFromCopy ? await confirmInCopy(repo, request, result) : result);
   }
-  return confirmed;
+  return batch.strayFiles.length > 0 ? retryWithoutStrayFiles(repo, request, confirmed) : confirmed;
 }
 
 /** A formatter or linter may have failed on a note in the working tree. The copy gets everything but the notes. */
-async function retryWithoutStrayFiles(repo: Repo, request: ControlRequest, { results }: Batch) {
+async function retryWithoutStrayFiles(repo: Repo, request: ControlRequest, results: CheckResult[]) {
   const failures = results.filter((result) => result.state === 'failed' && result.how === 'ran' && !result.timedOut);
   if (failures.length === 0) return results;
   const notStarted = results.filter((result) => !isProven(result) && result.reason.kind === 'prerequisite');
@@ -64,7 +64,10 @@ async function retryWithoutStrayFiles(repo: Repo, request: ControlRequest, { res
 async function confirmInCopy(repo: Repo, request: ControlRequest, result: ProvenResult): Promise<CheckResult> {
   const { name, command } = result;
   const passesInCopy = storedFact(repo, 'passes-in-copy-1', [command, request.isolate]);
-  if (result.state === 'passed') passesInCopy.save();
+  if (result.state === 'passed') {
+    passesInCopy.save();
+    notePassInCopy(repo, request.isolate, request.checks[name] as Check);
+  }
   // A tree that no commit has cannot be compared with its history, so its caller makes its own control runs.
   if (result.state === 'passed' || (request.inCopy && !request.commit)) return result;
 

@@ -101,6 +101,12 @@ export const reasons = {
       `Bring the working tree to that commit (git status shows what differs) and install its dependencies,\nor set isolate.setup in ${CONFIG_PATH} to the command that installs them. Then run: git gates stamp`,
     ),
 
+  outdatedPackages: (lock: string, packages: readonly string[], install: string) =>
+    aboutCopy(
+      `the installed packages are not those of ${lock}: ${listSome(packages, 3)}`,
+      `In the folder of ${lock}, run: ${install}\nThen run: git gates stamp`,
+    ),
+
   inheritedDependencies: (checkout: string, paths: readonly string[]) =>
     aboutCopy(
       `the installed dependencies are those of ${checkout}, where ${listSome(paths)} differs`,
@@ -116,13 +122,13 @@ export const reasons = {
   staleBuild: (folders: readonly string[]) =>
     aboutCopy(
       `it passed with the working tree's ${listSome(folders)}, which may have been built from other code`,
-      `In ${CONFIG_PATH}, take that out of isolate.copy and set isolate.setup to the command that builds it.\nCommit, then run: git gates stamp`,
+      `In ${CONFIG_PATH}, take that out of isolate.copy and add a check "build" that makes it.\nCommit, then run: git gates stamp`,
     ),
 
   needsIgnoredFiles: (paths: readonly string[]) =>
     aboutCopy(
       `it fails in a copy, but passes there with these ignored files: ${listSome(paths)}`,
-      `In ${CONFIG_PATH}, set isolate.setup to the command that builds them. Name a file that is not built, such as\n.env, in isolate.copy. To find the settings: git gates doctor --copy`,
+      `Commit a source file with git add --force. Build output needs a check "build" in ${CONFIG_PATH}, and a local\nfile such as .env belongs in isolate.copy. To find the settings: git gates doctor --copy`,
     ),
 
   controlFailed: (commit: string) =>

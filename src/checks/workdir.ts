@@ -1,24 +1,28 @@
-// Chooses where checks run: in the working tree if that is the tree under test, and otherwise in an isolated copy.
+// Chooses where checks run: in the working tree where the rules let it stand for the tree under test, else in a copy.
 import { dirname, join } from 'node:path';
 import { isRecordPath } from '../config/paths.ts';
 import type { Check, Config } from '../config/schema.ts';
 import { matchPaths } from '../gates/affected.ts';
 import type { Repo } from '../git/repo.ts';
-import type { Place } from '../git/run.ts';
-import { compareWorkingTree } from '../git/worktree.ts';
+import { gitFields, type Place } from '../git/run.ts';
+import { compareWorkingTree, listIgnored } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
 import { supervise } from '../lib/supervise.ts';
 import { listSome } from '../lib/text.ts';
 import { startProgress } from '../output/progress.ts';
 import { Checkouts } from './isolation/checkouts.ts';
 import { type CopyRequest, makeCopy, planCopy } from './isolation/copy.ts';
-import { changedFromInherited, findInstalls } from './isolation/installs.ts';
+import { findLockDisagreements, findOtherDependencies } from './isolation/dependencies.ts';
+import { findInstalls, isNamedLikeBuild } from './isolation/installs.ts';
 import { withSlot } from './isolation/pool.ts';
 import { variablesFor } from './isolation/variables.ts';
 import { newLog } from './logs.ts';
 import { type MissingFiles, type NoResultReason, reasons } from './result.ts';
-import { findStaleBuilds, isBuildCommand, lastWrite } from './stale-builds.ts';
-import { areStrayFiles } from './stray-files.ts';
+import { roleOf } from './roles.ts';
+import { storedFact } from './store.ts';
+import { findLeftovers, findPlanned, findStrayFiles, withoutExcused } from './stray-files.ts';
+
+type Checks = readonly (Check & { name: string })[];
 
 export interface WorkdirOptions extends Pick<Config, 'isolate'> {
   /** A tree's full id. */
@@ -52,83 +56,109 @@ export interface NoWorkdir {
   log?: string;
 }
 
+type Job<Result> = (workdir: Workdir | NoWorkdir) => Promise<Result>;
+
 export const withoutRecords = (paths: readonly string[]): string[] => paths.filter((path) => !isRecordPath(path));
 
 /** Runs a job in a folder that holds the tree. `repo` must have a private index that holds the tree too. */
-export async function withWorkdir<Result>(
-  repo: Repo,
-  options: WorkdirOptions,
-  checks: readonly Check[],
-  job: (workdir: Workdir | NoWorkdir) => Promise<Result>,
-): Promise<Result> {
-  const found = await compareWorkingTree(repo);
-  const checkouts = new Checkouts(repo);
-  // Git lists a worktree inside this one as untracked, but nobody forgot to add it.
-  const worktrees = found.untracked.filter(
-    (path) => path.endsWith('/') && checkouts.isRoot(join(repo.root, path.slice(0, -1))),
-  );
-  const untracked = withoutRecords(found.untracked).filter((path) => !worktrees.includes(path));
-  const differences = { ...found, untracked, changed: withoutRecords(found.changed) };
-  const commands = checks.map(({ run }) => run);
-  const request = { ...options, checkouts, differences, installs: findInstalls(repo, checkouts, found, commands) };
-
+export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, checks: Checks, job: Job<Result>) {
+  const { request, strayFiles } = await inspectWorkingTree(repo, options, checks);
   const cause = options.inCopy ? 'it was asked for' : whyCopyIsNeeded(repo, request, checks);
   if (cause) {
     debug(`checks run in a copy, because ${cause}`);
     return withCopy(repo, request, checks, job);
   }
   const scratch = dirname(repo.env?.GIT_INDEX_FILE ?? '');
-  const env = variablesFor({ repo, checkouts, folder: repo.root, scratch });
-  return job({ how: 'ran', place: repo, env, strayFiles: [...untracked, ...worktrees] });
+  const env = variablesFor({ repo, checkouts: request.checkouts, folder: repo.root, scratch });
+  return job({ how: 'ran', place: repo, env, strayFiles });
 }
 
-function whyCopyIsNeeded(repo: Repo, request: CopyRequest, checks: readonly Check[]) {
-  const { tree, differences, installs, isolate } = request;
-  const { changed, untracked } = differences;
-  const absent = withoutRecords(differences.absent);
-  const { inheritedFrom, reachesOtherCheckout } = installs;
+async function inspectWorkingTree(repo: Repo, options: WorkdirOptions, checks: Checks) {
+  const found = await compareWorkingTree(repo);
+  const checkouts = new Checkouts(repo);
+  // Git lists a worktree inside this one as untracked, but nobody forgot to add it.
+  const isWorktree = (path: string) => path.endsWith('/') && checkouts.isRoot(join(repo.root, path.slice(0, -1)));
+  const strayFiles = [...found.untracked.filter(isWorktree), ...findStrayFiles(repo, options.isolate, found.untracked)];
+  const differences = {
+    ...found,
+    untracked: withoutRecords(found.untracked).filter((path) => !strayFiles.includes(path)),
+    changed: withoutRecords(found.changed),
+    absent: withoutRecords(found.absent),
+  };
   const commands = checks.map(({ run }) => run);
-  if (changed.length > 0) return `the working tree differs in ${listSome(changed)}`;
-  if (absent.length > 0 && checks.some(({ paths }) => absent.some(matchPaths(paths)))) return 'the checkout is sparse';
-  if (reachesOtherCheckout) return 'installed packages or a build folder lead to another checkout';
-  if (inheritedFrom && changedFromInherited(repo, tree, inheritedFrom, differences).length > 0)
-    return `the packages installed in ${inheritedFrom} are not this tree's`;
-  if (untracked.length > 0 && !areStrayFiles(repo, untracked, commands))
-    return `a check may need one of the untracked files ${listSome(untracked)}`;
-  // A setup that builds shows that the checks need a build which they do not make themselves.
-  const needsBuild = isBuildCommand(isolate.setup ?? '') && !commands.some(isBuildCommand);
-  const stale = needsBuild ? findStaleBuilds(repo, differences) : [];
-  return stale.length > 0 ? `the build in ${listSome(stale)} is older than its sources` : undefined;
+  const installs = findInstalls(repo, checkouts, found, commands);
+  const leftovers = findLeftovers(repo.root, checkouts, options.isolate, found.ignored);
+  const disagreements = findLockDisagreements(repo, found, installs);
+  return { request: { ...options, checkouts, differences, installs, leftovers, disagreements }, strayFiles };
 }
 
-async function withCopy<Result>(
-  repo: Repo,
-  request: CopyRequest & WorkdirOptions,
-  checks: readonly Check[],
-  job: (workdir: Workdir | NoWorkdir) => Promise<Result>,
-): Promise<Result> {
+/** The rules by which the working tree stands for the tree under test. */
+function whyCopyIsNeeded(repo: Repo, request: CopyRequest, checks: Checks): string | undefined {
+  const { differences, installs, isolate, disagreements } = request;
+  const { changed, untracked, absent } = differences;
+  if (changed.length > 0) return `the working tree differs in ${listSome(changed)}`;
+  if (untracked.length > 0) return `a check may need one of the untracked files ${listSome(untracked)}`;
+  if (checks.some(({ paths }) => absent.some(matchPaths(paths)))) return 'the checkout is sparse';
+
+  if (installs.reachesOtherCheckout) return 'installed packages or a build folder lead to another checkout';
+  if (disagreements[0]) return `the installed packages are not those of ${disagreements[0].lock}`;
+  const inherited = installs.inheritedFrom && findOtherDependencies(repo, request, []);
+  if (inherited) return inherited.why;
+
+  const planned = findPlanned(repo, request.leftovers);
+  if (planned.length > 0) return `a plan lists what git ignores: ${listSome(planned)}`;
+  if (isolate.setup && !setupOnlyInstalls(repo, request).isKnown()) return 'isolate.setup may build something';
+  const leftovers = withoutExcused(isolate, request.leftovers);
+  const builds = checks.some((check) => roleOf(check.name, check) === 'build');
+  if (builds && leftovers.length > 0) return `an earlier build may have left ${listSome(leftovers)}`;
+  const folders = leftovers.filter(isNamedLikeBuild);
+  const untried = folders.length > 0 && checks.find((check) => !passesWithout(repo, isolate, check, folders).isKnown());
+  return untried ? `${untried.name} has not yet passed without ${listSome(folders)}` : undefined;
+}
+
+/** That the setup made nothing but installed packages. A new ignored file may be new output, so it is watched again then. */
+const setupOnlyInstalls = (repo: Repo, { isolate, leftovers }: CopyRequest) =>
+  storedFact(repo, 'setup-only-installs-1', [isolate.setup, withoutExcused(isolate, leftovers)]);
+
+const passesWithout = (repo: Repo, isolate: Config['isolate'], { run, after }: Check, folders: readonly string[]) =>
+  storedFact(repo, 'passes-without-1', [run, after, isolate, folders]);
+
+/** Notes that a check passed in a copy, and so needs none of the build folders that the working tree has now. */
+export function notePassInCopy(repo: Repo, isolate: Config['isolate'], check: Check): void {
+  const leftovers = findLeftovers(repo.root, new Checkouts(repo), isolate, listIgnored(repo));
+  const folders = withoutExcused(isolate, leftovers).filter(isNamedLikeBuild);
+  if (folders.length > 0) passesWithout(repo, isolate, check, folders).save();
+}
+
+async function withCopy<Result>(repo: Repo, request: CopyRequest & WorkdirOptions, checks: Checks, job: Job<Result>) {
+  const { checkouts, isolate } = request;
   const plan = planCopy(repo, request);
-  if ('reason' in plan) return job(plan);
+  if (plan.doubt && !isolate.setup) return job({ reason: plan.doubt });
 
   const stopProgress = startProgress('Preparing a copy to test in', request.quiet);
   return withSlot(repo.root, async (slot) => {
-    const { place, venvs } = makeCopy(repo, request, plan, slot);
+    const { place, venvs, staleBuilds, remainingDoubt } = makeCopy(repo, request, plan, slot);
     const folder = place.root;
-    const env = variablesFor({ repo, checkouts: request.checkouts, folder, scratch: slot, venvs });
-    const builds = plan.suspectBuilds.map((path) => ({ path, written: lastWrite(join(folder, path)) }));
-    const staleBuilds = () =>
-      builds.filter(({ path, written }) => lastWrite(join(folder, path)) === written).map(({ path }) => path);
-
-    const command = request.isolate.setup;
-    if (command) {
+    const env = variablesFor({ repo, checkouts, folder, scratch: slot, venvs });
+    if (isolate.setup) {
       const log = newLog(repo, 'setup');
       // The setup may take as long as the slowest check.
       const timeoutSeconds = Math.max(...checks.map(({ timeout }) => timeout));
-      const { exit } = await supervise({ command, folder, env, log, timeoutSeconds });
+      const { exit } = await supervise({ command: isolate.setup, folder, env, log, timeoutSeconds });
       stopProgress();
-      if (exit !== 0) return job({ reason: reasons.setupFailed(command, exit), log });
+      if (exit !== 0) return job({ reason: plan.doubt ?? reasons.setupFailed(isolate.setup, exit), log });
+      const reason = remainingDoubt();
+      if (reason) return job({ reason });
+      if (!holdsOutput(place, request)) setupOnlyInstalls(repo, request).save();
     }
     stopProgress();
     return job({ how: 'copy', place, env, strayFiles: [], missingFiles: plan.missingFiles, staleBuilds });
   }).finally(stopProgress);
+}
+
+/** Whether a copy holds anything besides the tree, installed packages and the plain files that it was given. */
+function holdsOutput(copy: Place, { checkouts, isolate }: CopyRequest): boolean {
+  const untracked = gitFields(copy, ['ls-files', '-z', '--others', '--directory']);
+  const paths = untracked.map((path) => path.replace(/\/$/, ''));
+  return paths.some(isNamedLikeBuild) || findLeftovers(copy.root, checkouts, isolate, paths).length > 0;
 }

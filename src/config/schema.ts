@@ -1,6 +1,6 @@
 // The schema of .gates/config.json: every key with its default and description.
 import * as v from 'valibot';
-import { findOrderProblem } from './check-order.ts';
+import { findOrderProblem, waitingForBuilds } from './check-order.ts';
 
 export const MODES = ['ultra-light', 'light', 'standard', 'high-risk', 'critical'] as const;
 export type Mode = (typeof MODES)[number];
@@ -68,7 +68,12 @@ const checkSchema = v.strictObject({
     ['**'],
     'The files that the result depends on.',
   ),
-  after: setting(v.array(text), [], 'Checks that must pass first. They run whenever this one does.'),
+  after: v.optional(
+    v.pipe(
+      v.array(text),
+      v.description('Checks that must pass first. The builds are added, unless the list is empty or names one.'),
+    ),
+  ),
   env: setting(
     v.array(v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "must be a variable's name, with no value or pattern"))),
     [],
@@ -89,6 +94,8 @@ const checksSchema = v.pipe(
     (checks) => !findOrderProblem(checks),
     ({ input }) => findOrderProblem(input) ?? '',
   ),
+  v.description('Commands that must pass, by name.'),
+  v.transform((checks) => waitingForBuilds(checks)),
 );
 const riskGlobs = v.optional(v.array(repoGlob));
 
@@ -104,7 +111,7 @@ export const configSchema = v.strictObject({
     'Branches that work merges into.',
   ),
   branches: setting(branchGlobs, ['**'], 'Remote branches whose pushes are gated; "!name" leaves one out.'),
-  checks: setting(checksSchema, {}, 'Commands that must pass, by name.'),
+  checks: v.optional(checksSchema, {}),
   parallel: setting(v.boolean(), false, 'Whether checks run at the same time.'),
   wait: setting(
     v.pipe(v.number(), v.minValue(0)),
@@ -119,6 +126,11 @@ export const configSchema = v.strictObject({
         v.array(repoGlob),
         ['**/node_modules'],
         'Ignored files and folders to copy into the isolated copy.',
+      ),
+      ignore: setting(
+        v.array(repoGlob),
+        ['{NOTES,notes,TODO,todo,PLAN,plan,SCRATCH,scratch}.{md,txt}', '*.log', '**/.DS_Store'],
+        'Files outside git that do not send the checks to the isolated copy.',
       ),
       setup: setting(v.nullable(command), null, 'A command that prepares the isolated copy.'),
     }),
@@ -202,4 +214,4 @@ export const configSchema = v.strictObject({
 });
 
 export type Config = v.InferOutput<typeof configSchema>;
-export type Check = v.InferOutput<typeof checkSchema>;
+export type Check = Config['checks'][string];

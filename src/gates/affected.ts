@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { withPrerequisites } from '../config/check-order.ts';
 import { compileGlobs, type Matcher } from '../config/glob.ts';
 import { isRecordPath, LOCK_FILES, MANIFESTS } from '../config/paths.ts';
-import type { Config } from '../config/schema.ts';
+import type { Check, Config } from '../config/schema.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { Change } from '../git/diff.ts';
 import { SUBMODULE_MODE } from '../lib/file-modes.ts';
@@ -18,18 +18,20 @@ interface AffectedFacts {
   hasMatch(glob: string): boolean;
 }
 
-/** The checks with `onlyIfChanged` that are neither run nor required. */
+/** The checks with `onlyIfChanged` that are neither run nor required. What affects a prerequisite affects them too. */
 export function unaffectedChecks({ checks, baseChecks, changes, hasMatch }: AffectedFacts): string[] {
-  const isRedefined = (name: string) => JSON.stringify(checks[name]) !== JSON.stringify(baseChecks[name]);
-  return Object.entries(checks).flatMap(([name, { onlyIfChanged, paths }]) => {
-    if (!onlyIfChanged || withPrerequisites(checks, [name]).some(isRedefined)) return [];
+  const isAffected = (name: string) => {
+    const { paths } = checks[name] as Check;
     const matches = matchPaths(paths);
     const affects = ({ path, oldMode, newMode }: Change) =>
       !isRecordPath(path) && (matches(path) || isDependencyFile(path) || [oldMode, newMode].includes(SUBMODULE_MODE));
+    const isRedefined = JSON.stringify(checks[name]) !== JSON.stringify(baseChecks[name]);
     // A misspelt entry would otherwise turn the check off for good.
     const entries = paths.filter((glob) => !glob.startsWith('!'));
-    return changes.some(affects) || entries.length === 0 || !entries.every(hasMatch) ? [] : name;
-  });
+    return isRedefined || changes.some(affects) || entries.length === 0 || !entries.every(hasMatch);
+  };
+  const optional = Object.keys(checks).filter((name) => checks[name]?.onlyIfChanged);
+  return optional.filter((name) => !withPrerequisites(checks, [name]).some(isAffected));
 }
 
 export function skippedNotes(names: readonly string[]): Finding[] {

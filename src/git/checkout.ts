@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { WITHOUT_REPO_VARIABLES } from '../lib/environment.ts';
 import { GatesError } from '../lib/error.ts';
 import { SUBMODULE_MODE } from '../lib/file-modes.ts';
-import { nativePath } from '../lib/platform.ts';
+import { IS_WINDOWS, nativePath } from '../lib/platform.ts';
 import { shellQuote, shortId } from '../lib/text.ts';
 import { listTree, type TreeEntry } from './objects.ts';
 import { type Repo, resolveCommit } from './repo.ts';
@@ -27,6 +27,8 @@ const CHECKOUT_SETTINGS = [
   ...SETTINGS_TURNED_OFF.map((key) => `${key}=false`),
   // The copy lies deeper than the user's folder, and on Windows git stops at 260 characters without this.
   'core.longpaths=true',
+  // Otherwise a mode that one run changed could stay for the next.
+  ...(IS_WINDOWS ? [] : ['core.fileMode=true']),
 ];
 
 export interface Checkout {
@@ -104,7 +106,7 @@ function makeGitFolder(repo: Repo, folder: string, head: string | undefined, idL
   write('HEAD', branch ? `ref: ${branch}` : (head ?? 'ref: refs/heads/unborn'));
 }
 
-/** Includes the user's config, for its remotes, identity and core.fileMode, then undoes what describes their folder. */
+/** Includes the user's config, for its remotes and identity, then undoes what describes their folder. */
 function gitConfigFor(repo: Repo, idLength: number): string {
   const format = idLength === 64 ? '1\n[extensions]\nobjectFormat = sha256' : '0';
   return [

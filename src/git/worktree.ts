@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { GatesError } from '../lib/error.ts';
 import { tryLstat } from '../lib/files.ts';
+import { IS_WINDOWS } from '../lib/platform.ts';
 import { git, gitBytes, gitFields, gitSucceeds, type Place } from './run.ts';
 
 interface Listing {
@@ -18,13 +19,40 @@ interface Listing {
 
 export interface Differences extends Omit<Listing, 'hadHiddenFiles'> {
   changed: string[];
+  /** Ignored files, and ignored folders as one entry each. */
+  ignored: string[];
 }
+
+/** With `core.fileMode=false` a file can be executable on disk and not in the commit. Windows has no such bit. */
+const SEEING_MODES = IS_WINDOWS ? [] : ['-c', 'core.fileMode=true'];
 
 /** Every way in which the working tree differs from the index. */
 export async function compareWorkingTree(place: Place): Promise<Differences> {
-  const looksUnchanged = gitSucceeds(place, ['diff-files', '--quiet', '--ignore-submodules=none']);
+  const looksUnchanged = gitSucceeds(place, [...SEEING_MODES, 'diff-files', '--quiet', '--ignore-submodules=none']);
   const { hadHiddenFiles, ...listing } = listWorkingTree(place);
-  return { ...listing, changed: (await looksUnchanged) && !hadHiddenFiles ? [] : changedFiles(place, 'none') };
+  const ignored = listIgnored(place);
+  const filtered = changedByFilters(place);
+  const changed = (await looksUnchanged) && !hadHiddenFiles ? [] : changedFiles(place, 'none');
+  return { ...listing, ignored, changed: [...new Set([...changed, ...filtered])] };
+}
+
+/** Files that git calls unchanged only because a filter other than LFS, or `ident`, rewrites them on their way in. */
+function changedByFilters(place: Place): string[] {
+  const pathspecs = [':(exclude,attr:!filter !ident)', ':(exclude,attr:filter=lfs)'];
+  const entries = gitFields(place, ['--no-literal-pathspecs', 'ls-files', '-z', '--stage', '--', '.', ...pathspecs]);
+  const files = entries
+    .map((entry) => ({ path: entry.slice(entry.indexOf('\t') + 1), blob: entry.split(' ')[1] }))
+    .filter(({ path }) => tryLstat(join(place.root, path))?.isFile());
+  return withoutIdentical(place, files);
+}
+
+/** The paths of the files, less those whose bytes on disk are their blob's. */
+function withoutIdentical(place: Place, files: readonly { path: string; blob?: string }[]): string[] {
+  const comparable = files.filter(({ path, blob }) => blob && !/^"|[\r\n\ufffd]/.test(path));
+  const input = comparable.map(({ path }) => `${path}\n`).join('');
+  const ids = input ? git(place, ['hash-object', '--no-filters', '--stdin-paths'], { input }).split('\n') : [];
+  const identical = new Set(comparable.filter(({ blob }, index) => blob === ids[index]));
+  return [...new Set(files.filter((file) => !identical.has(file)).map(({ path }) => path))];
 }
 
 /** Lists untracked and sparse files, and clears the flags that tell git to skip a file. */
@@ -77,18 +105,14 @@ export function filesWrittenSince(place: Place, time: number): string[] {
 
 /** Tracked files whose content is not the index's. */
 export function changedFiles(place: Place, submodules: Submodules): string[] {
-  gitBytes(place, ['update-index', '-q', '--unmerged', '--refresh']);
-  const fields = gitFields(place, ['diff-files', '-z', '--raw', `--ignore-submodules=${submodules}`]);
+  gitBytes(place, [...SEEING_MODES, 'update-index', '-q', '--unmerged', '--refresh']);
+  const fields = gitFields(place, [...SEEING_MODES, 'diff-files', '-z', '--raw', `--ignore-submodules=${submodules}`]);
   const changes = fields.flatMap((field, index) => {
     const blob = /^:(100\d+) \1 (\w+) \w+ M$/.exec(field)?.[2];
     return index % 2 === 0 ? { path: fields[index + 1] ?? '', blob } : [];
   });
   // A file that was committed with CRLF before `eol=lf` was set always looks modified, though its bytes are the blob's.
-  const comparable = changes.filter(({ path, blob }) => blob && !/^"|[\r\n\ufffd]/.test(path));
-  const input = comparable.map(({ path }) => `${path}\n`).join('');
-  const ids = input ? git(place, ['hash-object', '--no-filters', '--stdin-paths'], { input }).split('\n') : [];
-  const identical = new Set(comparable.filter(({ blob }, index) => blob === ids[index]));
-  return [...new Set(changes.filter((change) => !identical.has(change)).map(({ path }) => path))];
+  return withoutIdentical(place, changes);
 }
 
 /** Loads a tree into the index, keeping the cached file times of the entries that do not change. */

@@ -63,7 +63,7 @@ test('a check does not start after a failed prerequisite, and the others still r
     build: { run: 'exit 2', when: 'push' },
     test: { run: command, after: ['build'] },
     e2e: { run: command, after: ['test'] },
-    lint: { run: 'true' },
+    lint: { run: 'true', after: [] },
   });
   assertPassed(repo.commit({ 'src/tax.ts': 'rounded' }), 'test has no evidence: it runs after build');
   assert.equal(

@@ -1,11 +1,9 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parseConfig } from '../../src/config/read.ts';
-import { openRepo } from '../../src/git/repo.ts';
-import { examineBuildOrder } from '../../src/install/doctor/build-order.ts';
+
 import { examineChecks } from '../../src/install/doctor/checks.ts';
 import { analyseScript } from '../../src/install/doctor/masking.ts';
-import { configWith } from '../support/evidence.ts';
 import { json } from '../support/install.ts';
 import { testWith } from '../support/platform.ts';
 import { plainRepo } from '../support/repo.ts';
@@ -168,38 +166,6 @@ test('each entry of paths that matches no file is named', () => {
     findings.map(({ code, message }) => `${code} ${message.split(' ')[0]}`),
     ['install/unmatched-path "tests/"', 'install/unmatched-path "Test/*.js"'],
   );
-});
-
-test('a test check that does not wait for the build is pointed out', () => {
-  const usesBuild = { 'test/a.js': "require('../dist/a.js');" };
-  const examine = (files: Files, parallel: boolean, more: object, build = 'build') => {
-    const { root } = plainRepo({ ...script('node test/a.js', { build: 'tsc' }), ...files });
-    const checks = { [build]: { run: 'npm run build' }, lint: { run: 'eslint' }, test: { run: 'npm test', ...more } };
-    const config = parseConfig(json({ version: 1, parallel, checks }));
-    return examineBuildOrder({ root, gitDir: `${root}/.git`, commonDir: `${root}/.git` }, config);
-  };
-  const severities = (...args: Parameters<typeof examine>) => examine(...args).map(({ severity }) => severity);
-
-  const [finding] = examine(usesBuild, true, { after: ['lint'] }, 'package');
-  assert.match(finding.message, 'does not wait for "package", and test/a.js names dist/');
-  assert.match(finding.fix ?? '', '"after": ["lint","package"] for "test"');
-  // Without `parallel`, a stored build is not run again.
-  assert.equal(severities(usesBuild, false, {}), ['warn']);
-  assert.equal(severities(script('node --test dist/test'), true, {}), ['warn']);
-  assert.equal(severities({}, true, {}), ['note']);
-  assert.equal(severities({ 'test/a.js': "require('../lib/a.js');", 'lib/a.js': '' }, false, {}), []);
-  assert.equal(severities(usesBuild, true, { after: ['build'] }), []);
-  assert.equal(severities({ ...usesBuild, ...script('uvu', { pretest: 'npm run build' }) }, false, {}), []);
-});
-
-test('doctor notes a workspace package that is loaded from a build which nothing renews', () => {
-  const repo = plainRepo({ 'packages/core/package.json': json({ exports: { '.': './dist/index.js' } }) });
-  const messages = (run: string, isolate = {}) =>
-    examineBuildOrder(openRepo(repo.root), configWith({ checks: { test: { run } }, isolate })).map(
-      ({ message }) => message,
-    );
-  assert.match(messages('vitest run')[0], 'packages/core is loaded from its build');
-  assert.equal([messages('pnpm build && vitest run'), messages('vitest run', { setup: 'pnpm build' })], [[], []]);
 });
 
 test.run();

@@ -1,12 +1,10 @@
 // Builds the isolated copy: a checkout of the tested tree, with the installed dependencies and the neighbouring folders.
 
-import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, lutimesSync, mkdirSync } from 'node:fs';
 import { basename, dirname, join, posix, relative } from 'node:path';
 import { compileGlobs, isPattern } from '../../config/glob.ts';
 import { MANIFESTS } from '../../config/paths.ts';
 import type { Config } from '../../config/schema.ts';
-import { isPackagePatch } from '../../gates/affected.ts';
 import { checkOut, openSubmodule } from '../../git/checkout.ts';
 import { listTree, type TreeEntry } from '../../git/objects.ts';
 import type { Repo } from '../../git/repo.ts';
@@ -14,12 +12,15 @@ import type { Place } from '../../git/run.ts';
 import { type Differences, listIgnored } from '../../git/worktree.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
 import { SUBMODULE_MODE } from '../../lib/file-modes.ts';
-import { MEGABYTE } from '../../lib/files.ts';
+import { MEGABYTE, textOrEmpty, tryLstat } from '../../lib/files.ts';
+import { sha256 } from '../../lib/hash.ts';
 import { createLink, isWithin } from '../../lib/platform.ts';
 import { type MissingFiles, type NoResultReason, reasons } from '../result.ts';
-import { looksLikeNote } from '../stray-files.ts';
+import { mayBeRead } from '../stray-files.ts';
 import type { Checkouts } from './checkouts.ts';
-import { changedDependencyFiles, changedFromInherited, entriesOf, type Installs, isBuild, isVenv } from './installs.ts';
+import { dependencyFilesIn, findOtherDependencies } from './dependencies.ts';
+import { entriesOf, type Installs, isNamedLikeBuild, isVenv } from './installs.ts';
+import { compareWithLocks, type Disagreement } from './lock-files.ts';
 import { makeFoldersWritable, mirror, removeAll } from './mirror.ts';
 
 /** What is known about the working tree when a copy is asked for. */
@@ -31,6 +32,9 @@ export interface CopyRequest extends Pick<Config, 'isolate'> {
   checkouts: Checkouts;
   differences: Differences;
   installs: Installs;
+  /** The ignored files and folders that a check may read, and that a copy does not get. */
+  leftovers: string[];
+  disagreements: Disagreement[];
 }
 
 /** An untracked file or folder that the copy gets. */
@@ -46,57 +50,78 @@ export interface CopyPlan {
   missingFiles: MissingFiles;
   /** Build output among the extras that may come from other code than the tested tree's. */
   suspectBuilds: string[];
+  /** Why the installed dependencies are not the tree's. Only a setup that installs them anew can lift it. */
+  doubt?: NoResultReason;
+  /** The folders of dependencies that the copy does not get because of that doubt. */
+  withheld: string[];
 }
 
-/** Ignored files that no check needs. */
-const CLUTTER =
-  /(^|\/)(\.husky|\.idea|\.vscode|\.claude|\.DS_Store|__pycache__|\.[\w-]*cache|\.turbo|\.nyc_output|\.?coverage|\.tox|\.nox)(\/|$)|\.(log|md|pyc|tsbuildinfo)$|^plans$/;
 /** Compiled crates. Cargo rebuilds what has changed, and links the programs anew. */
 const CARGO_CACHES = ['deps', 'build', 'incremental', '.fingerprint'].map((name) => `**/target/*/${name}`);
+/** These go by the content of a task's inputs. */
+const TASK_CACHES = ['/.turbo', '/.nx'];
 const MAX_IGNORED_BYTES = 200 * MEGABYTE;
 const MIRRORED_LEVELS = 2;
 const MAX_NEIGHBOURS = 1000;
 
-/** Decides what goes into the copy, or says why a copy would not be a true test of the tree. */
-export function planCopy(repo: Repo, request: CopyRequest): CopyPlan | { reason: NoResultReason } {
-  const { differences, isolate, installs } = request;
+const isModules = ({ path }: Extra): boolean => posix.basename(path) === 'node_modules';
+
+/** Decides what goes into the copy. */
+export function planCopy(repo: Repo, request: CopyRequest): CopyPlan {
+  const { differences, checkouts, withIgnoredFiles } = request;
   const files = listTree(repo, request.tree);
-  const ignored = listIgnoredWithSubmodules(repo, files);
-  const extras = findExtras(repo, request, files, ignored);
-  const isMissing = (path: string) => !extras.some((extra) => isWithin(extra.path, path));
+  const ignored = [...differences.ignored, ...ignoredInSubmodules(repo, files)];
+  const wanted = findExtras(repo, request, files, ignored);
+  const isMissing = (path: string) => !wanted.some((extra) => isWithin(extra.path, path));
   const missingFiles = {
     changed: differences.changed,
     untracked: differences.untracked.filter(isMissing),
-    ignored: ignored.filter((path) => isMissing(path) && mayBeNeeded(repo, request.checkouts, path)),
+    ignored: ignored.filter((path) => isMissing(path) && mayBeRead(repo.root, checkouts, path)),
   };
-  const differing = [...missingFiles.changed, ...missingFiles.untracked].filter((path) => !looksLikeNote(path));
+  const differs = missingFiles.changed.length + missingFiles.untracked.length > 0;
 
-  if (!mayInstall(isolate.setup)) {
-    const unreplaced = installs.editables.find(
-      ({ venv, checkout }) => !venv && (checkout !== repo.root || differing.length > 0),
-    );
-    if (unreplaced) return { reason: reasons.editableInstall(unreplaced.file, unreplaced.checkout) };
-    const reason = findOtherDependencies(repo, request, extras, missingFiles);
-    if (reason) return { reason };
-  }
-  const suspectBuilds = extras.flatMap(({ path }) => (differing.length > 0 && isBuild(path) ? path : []));
-  if (request.withIgnoredFiles) {
-    const brought = missingFiles.ignored.filter((path) => isSmall(join(repo.root, path)) && fitsInTree(files)(path));
+  const { doubt, withheld } = doubtDependencies(repo, request, wanted, differs);
+  const extras = wanted.filter(({ path }) => !withheld.includes(path));
+  const suspectBuilds = differs && !withIgnoredFiles ? extras.map(({ path }) => path).filter(isNamedLikeBuild) : [];
+  if (withIgnoredFiles) {
+    const fits = fitsInTree(files);
+    const brought = missingFiles.ignored.filter((path) => isSmall(join(repo.root, path)) && fits(path));
     extras.push(...brought.map((path) => ({ path, source: join(repo.root, path) })));
   }
-  return { files, extras, missingFiles, suspectBuilds: request.withIgnoredFiles ? [] : suspectBuilds };
+  return { files, extras, missingFiles, suspectBuilds, doubt, withheld };
 }
 
-/** A setup is trusted to install the right dependencies, unless it is plainly just a build script. */
-function mayInstall(setup: string | null): boolean {
-  return setup !== null && !/^((npm|pnpm|yarn|bun|make)( -\S+| run)* build\S*|make)$/.test(setup.trim());
+/** A virtual environment is never withheld, or the check would find the original one on PATH. */
+function doubtDependencies(repo: Repo, request: CopyRequest, extras: readonly Extra[], differs: boolean) {
+  const { installs, disagreements } = request;
+  const modules = extras.filter(isModules);
+  const others = extras.filter(
+    (extra) => !isModules(extra) && !isVenv(extra.source) && entriesOf(extra.source).length > 0,
+  );
+  const withholding = (doubt: NoResultReason, folders: Extra[]) => ({
+    doubt,
+    withheld: folders.map(({ path }) => path),
+  });
+
+  const ofNode = findOtherDependencies(
+    repo,
+    request,
+    modules.length > 0 && !installs.inheritedFrom ? ['package.json'] : [],
+  );
+  if (ofNode) return withholding(ofNode, modules);
+  const ofOthers = others.length > 0 && findOtherDependencies(repo, request, [...MANIFESTS]);
+  if (ofOthers) return withholding(ofOthers, others);
+  const ofPython =
+    extras.some(({ source }) => isVenv(source)) && findOtherDependencies(repo, request, ['pyproject.toml', 'Pipfile']);
+  const editable = installs.editables.find(({ venv, checkout }) => !venv && (checkout !== repo.root || differs));
+  const doubt =
+    ofPython || outdatedIn(disagreements) || (editable && reasons.editableInstall(editable.file, editable.checkout));
+  return { doubt, withheld: [] as string[] };
 }
 
-function mayBeNeeded({ root }: Repo, checkouts: Checkouts, path: string): boolean {
-  const source = join(root, path);
-  const holdsWorktree = () =>
-    checkouts.isRoot(source) || entriesOf(source).some(({ name }) => checkouts.isRoot(join(source, name)));
-  return !CLUTTER.test(path) && !existsSync(join(source, 'CACHEDIR.TAG')) && !holdsWorktree();
+function outdatedIn(disagreements: readonly Disagreement[]): NoResultReason | undefined {
+  const found = disagreements.find(({ outdated }) => outdated.length > 0);
+  return found && reasons.outdatedPackages(found.lock, found.outdated, found.install);
 }
 
 function isSmall(path: string): boolean {
@@ -110,12 +135,12 @@ function isSmall(path: string): boolean {
   return existsSync(path) && fits(path);
 }
 
-function listIgnoredWithSubmodules(repo: Repo, files: readonly TreeEntry[]): string[] {
-  const inSubmodules = files.flatMap(({ path, mode }) => {
-    const submodule = mode === SUBMODULE_MODE && openSubmodule(repo, path);
+function ignoredInSubmodules(repo: Repo, files: readonly TreeEntry[]): string[] {
+  const paths = files.filter(({ mode }) => mode === SUBMODULE_MODE).map(({ path }) => path);
+  return paths.flatMap((path) => {
+    const submodule = openSubmodule(repo, path);
     return submodule ? listIgnored(submodule).map((ignored) => `${path}/${ignored}`) : [];
   });
-  return [...listIgnored(repo), ...inSubmodules];
 }
 
 /** For `a/b/c`, gives `a`, `a/b` and `a/b/c`. */
@@ -156,7 +181,7 @@ function findExtras(repo: Repo, request: CopyRequest, files: readonly TreeEntry[
   for (const { venv } of editables) {
     if (!venv || [...sources.values()].includes(venv)) continue;
     // Inside .git, linters and test runners do not find it.
-    sources.set(`.git/venv-${createHash('sha256').update(venv).digest('hex').slice(0, 8)}`, venv);
+    sources.set(`.git/venv-${sha256(venv).slice(0, 8)}`, venv);
   }
 
   const fits = fitsInTree(files);
@@ -166,45 +191,20 @@ function findExtras(repo: Repo, request: CopyRequest, files: readonly TreeEntry[
     .map(([path, source]) => ({ path, source }));
 }
 
-/** Why the installed packages are not those that the tree asks for. */
-function findOtherDependencies(
-  repo: Repo,
-  { tree, installs: { inheritedFrom }, differences }: CopyRequest,
-  extras: readonly Extra[],
-  { changed, untracked }: MissingFiles,
-): NoResultReason | undefined {
-  const fromInherited = inheritedFrom ? changedFromInherited(repo, tree, inheritedFrom, differences) : [];
-  if (inheritedFrom && fromInherited.length > 0) return reasons.inheritedDependencies(inheritedFrom, fromInherited);
-
-  const manifests = extras.flatMap(({ path, source }) => {
-    if (posix.basename(path) === 'node_modules') return inheritedFrom ? [] : 'package.json';
-    return isVenv(source) ? ['pyproject.toml', 'Pipfile'] : [...MANIFESTS];
-  });
-  const paths = [...changed, ...untracked.filter(isPackagePatch)];
-  // pnpm installs a `file:` or injected package as a snapshot of the working tree's folder.
-  const snapshots = entriesOf(join(inheritedFrom ?? repo.root, 'node_modules/.pnpm')).flatMap(
-    ({ name }) => /(?:^|@)file\+([^_]+)/.exec(name)?.[1]?.replaceAll('+', '/') ?? [],
-  );
-  const differing = [
-    ...changedDependencyFiles(repo, tree, repo.root, paths, manifests),
-    ...[...changed, ...untracked].filter(
-      (path) => !looksLikeNote(path) && snapshots.some((each) => isWithin(each, path)),
-    ),
-  ];
-  return differing.length > 0 ? reasons.otherDependencies(differing) : undefined;
-}
-
 /** Makes the copy in a slot of the pool, reusing what an earlier run left there. */
-export function makeCopy(repo: Repo, request: CopyRequest, { files, extras }: CopyPlan, slot: string) {
-  const { tree, commit, checkouts } = request;
+export function makeCopy(repo: Repo, request: CopyRequest, plan: CopyPlan, slot: string) {
+  const { tree, commit, checkouts, disagreements } = request;
+  const { files, extras } = plan;
   const folder = placeAmongNeighbours(repo, checkouts, join(slot, 'files'));
-  const keepPatterns = files.some(({ path }) => path.endsWith('Cargo.toml')) ? CARGO_CACHES : [];
+  const hasCrates = files.some(({ path }) => path.endsWith('Cargo.toml'));
+  const keepPatterns = [...TASK_CACHES, ...(hasCrates ? CARGO_CACHES : [])];
+  const extraneous = new Set(disagreements.flatMap((each) => each.extraneous).map((path) => join(folder, path)));
   const fill = (): Place => {
     const place = checkOut(repo, folder, { tree, files, commit, keep: extras.map(({ path }) => path), keepPatterns });
-    for (const { path, source } of extras) {
-      mirror(checkouts, source, folder, path);
+    for (const extra of extras) {
+      mirror(checkouts, extra.source, folder, extra.path, extraneous);
       // TypeScript's build state in there would claim that output which has just been removed is up to date.
-      if (basename(path) === 'node_modules') removeAll(join(folder, path, '.tmp'));
+      if (isModules(extra)) removeAll(join(folder, extra.path, '.tmp'));
     }
     return place;
   };
@@ -215,9 +215,33 @@ export function makeCopy(repo: Repo, request: CopyRequest, { files, extras }: Co
   );
 
   const venvs = extras.filter(({ source }) => isVenv(source));
-  if (extras.some((extra) => basename(extra.path) !== 'node_modules' && !venvs.includes(extra)))
-    touchAll(folder, files);
-  return { place, venvs: new Map(venvs.map(({ path, source }) => [source, join(folder, path)])) };
+  if (extras.some((extra) => !isModules(extra) && !venvs.includes(extra))) touchAll(folder, files);
+  const builds = plan.suspectBuilds.map((path) => ({ path, written: lastWrite(join(folder, path)) }));
+  return {
+    place,
+    venvs: new Map(venvs.map(({ path, source }) => [source, join(folder, path)])),
+    staleBuilds: () =>
+      builds.filter(({ path, written }) => lastWrite(join(folder, path)) === written).map(({ path }) => path),
+    remainingDoubt: () => plan.doubt && doubtAfterSetup(repo, request, plan, folder),
+  };
+}
+
+/** Looks at what the setup did, since its command does not tell whether it installs anything. */
+function doubtAfterSetup(repo: Repo, { differences, installs }: CopyRequest, plan: CopyPlan, folder: string) {
+  const isInstalledAgain = (path: string) => entriesOf(join(folder, path)).some(({ name }) => name !== '.cache');
+  if (plan.withheld.length > 0 && !plan.withheld.some(isInstalledAgain)) return plan.doubt;
+  const venv = [...plan.extras.map(({ path }) => path), '.venv', 'venv'].map((path) => join(folder, path)).find(isVenv);
+  const loadsCheckout = installs.editables.some((each) => !each.venv && textOrEmpty(each.file).includes(each.checkout));
+  if (loadsCheckout && !venv) return plan.doubt;
+  const places = { modulesRoot: folder, venvRoot: folder, activeVenv: venv };
+  return outdatedIn(compareWithLocks(repo, dependencyFilesIn(differences), places));
+}
+
+/** The newest modification time of any file at or below the path. */
+function lastWrite(path: string): number {
+  const stats = tryLstat(path);
+  if (!stats?.isDirectory()) return stats?.mtimeMs ?? 0;
+  return entriesOf(path).reduce((newest, { name }) => Math.max(newest, lastWrite(join(path, name))), 0);
 }
 
 function retryAfter<Result>(step: () => Result, repair: () => void): Result {
@@ -253,7 +277,7 @@ function placeAmongNeighbours({ root }: Repo, checkouts: Checkouts, top: string)
       const isLeftOut =
         path === child ||
         ['.git', 'node_modules'].includes(basename(path)) ||
-        (isBuild(path) && ![...MANIFESTS, '.git'].some((name) => existsSync(join(path, name)))) ||
+        (isNamedLikeBuild(path) && ![...MANIFESTS, '.git'].some((name) => existsSync(join(path, name)))) ||
         existsSync(join(path, 'CMakeCache.txt')) ||
         isVenv(path) ||
         checkouts.rootOf(path);

@@ -1,11 +1,6 @@
-// Inspects the installed packages and build folders that a check would load: whether they lead to another checkout,
-// and whether they match the tested tree's dependency files.
-
+// Finds the installed packages and build folders that a check would load, and whether they lead to another checkout.
 import { type Dirent, existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, posix, resolve } from 'node:path';
-import { LOCK_FILES } from '../../config/paths.ts';
-import { isPackagePatch } from '../../gates/affected.ts';
-import { readObjects } from '../../git/objects.ts';
 import type { Repo } from '../../git/repo.ts';
 import type { Differences } from '../../git/worktree.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
@@ -43,7 +38,13 @@ export const entriesOf = (folder: string): Dirent[] =>
   tryOrUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 
 const BUILD_FOLDER = /^(dist|lib|build|out|target|\.next|\.output|(cmake-)?build-.*|.*-(build|target))$/;
-export const isBuild = (path: string): boolean => BUILD_FOLDER.test(basename(path));
+/** The name only ever makes a folder more suspect. It is never the reason for a pass. */
+export const isNamedLikeBuild = (path: string): boolean => BUILD_FOLDER.test(basename(path));
+
+export function sitePackagesOf(venv: string): string[] {
+  const libraries = ['Lib', ...entriesOf(join(venv, 'lib')).map(({ name }) => join('lib', name))];
+  return libraries.map((library) => join(venv, library, 'site-packages'));
+}
 
 export const isVenv = (folder: string): boolean => existsSync(join(folder, 'pyvenv.cfg'));
 
@@ -74,7 +75,9 @@ function sharesBuildFolder({ root, commonDir }: Repo, checkouts: Checkouts): boo
   return entriesOf(root)
     .filter(
       (entry) =>
-        entry.isSymbolicLink() && (isBuild(entry.name) || entry.name === 'vendor') && !isCargoTargetDir(entry.name),
+        entry.isSymbolicLink() &&
+        (isNamedLikeBuild(entry.name) || entry.name === 'vendor') &&
+        !isCargoTargetDir(entry.name),
     )
     .map(({ name }) => join(root, name))
     .some((link) => checkouts.isForeign(link) || (!checkouts.rootOf(link) && existsSync(join(commonDir, 'worktrees'))));
@@ -112,7 +115,7 @@ function inspectNodeModules({ root }: Repo, checkouts: Checkouts, packageFolders
   return { inheritedFrom, isForeign: hasForeignSource || missesPackages };
 }
 
-function packagesIn(folder: string) {
+export function packagesIn(folder: string) {
   const list = (scope: string) =>
     entriesOf(join(folder, scope))
       .filter(({ name }) => !name.startsWith('.'))
@@ -124,7 +127,7 @@ function packagesIn(folder: string) {
 }
 
 /** Nearly all of pnpm's links lead into its store, and need no second look. */
-const linksToSource = (link: string): boolean =>
+export const linksToSource = (link: string): boolean =>
   !withSlashes(readlinkSync(link)).includes('.pnpm/') && !isInNodeModules(realPath(link));
 
 function findEditableInstalls(
@@ -141,8 +144,8 @@ function findEditableInstalls(
   const fixed = named.filter((path) => isAbsolute(path) || path.startsWith('..')).map((path) => resolve(root, path));
 
   const sites = [...new Set(prefixes.map((prefix) => resolve(root, prefix)))].filter(isVenv).flatMap((venv) =>
-    [join(venv, 'Lib'), ...entriesOf(join(venv, 'lib')).map(({ name }) => join(venv, 'lib', name))].map((library) => ({
-      folder: join(library, 'site-packages'),
+    sitePackagesOf(venv).map((folder) => ({
+      folder,
       venv: fixed.includes(venv) || hasFixedLaunchers(venv) ? undefined : venv,
     })),
   );
@@ -174,55 +177,4 @@ function defaultSitePackages(root: string): string[] {
   const script = 'import site; print(*site.getsitepackages(), site.getusersitepackages(), sep="\\n")';
   const { status, output } = runProgram(PYTHON, ['-I', '-c', script], { cwd: root });
   return status === 0 ? output.split(/\r?\n/).filter(isAbsolute) : [];
-}
-
-const DEPENDENCY_FIELDS = [
-  'dependencies',
-  'devDependencies',
-  'optionalDependencies',
-  'overrides',
-  'resolutions',
-  'patchedDependencies',
-  'pnpm',
-];
-
-/**
- * The dependency files among `paths` that require other packages in `tree` than in `checkout`. `manifests` names
- * the ecosystems that matter, as in LOCK_FILES.
- */
-export function changedDependencyFiles(
-  repo: Repo,
-  tree: string,
-  checkout: string,
-  paths: readonly string[],
-  manifests: readonly string[],
-): string[] {
-  const manifestOf = (path: string) => {
-    const name = posix.basename(path);
-    return name === 'package.json' || isPackagePatch(path) ? 'package.json' : (LOCK_FILES.get(name) ?? '');
-  };
-  const candidates = [...new Set(paths)].filter((path) => manifests.includes(manifestOf(path)));
-  const tested = readObjects(
-    repo,
-    candidates.map((path) => `${tree}:${path}`),
-  );
-  return candidates.filter((path, index) => {
-    const installed = tryOrUndefined(() => readFileSync(join(checkout, path)));
-    return requirementsIn(path, tested[index]?.content) !== requirementsIn(path, installed);
-  });
-}
-
-/** A file that is missing, or a manifest that is broken, asks for nothing. */
-function requirementsIn(path: string, content: Buffer | undefined): string {
-  const text = new TextDecoder().decode(content).replaceAll('\r\n', '\n');
-  if (posix.basename(path) !== 'package.json') return text;
-  const manifest = tryOrUndefined(() => JSON.parse(text));
-  return DEPENDENCY_FIELDS.map((field) => JSON.stringify(manifest?.[field]) ?? '').join('');
-}
-
-/** The dependency files in which a tree differs from the checkout whose node_modules it inherits. */
-export function changedFromInherited(repo: Repo, tree: string, checkout: string, { findTracked }: Differences) {
-  const theirPatches = entriesOf(join(checkout, 'patches')).map(({ name }) => `patches/${name}`);
-  const paths = [...findTracked('\\.(?:json|yaml|lockb?|patch)'), ...theirPatches];
-  return changedDependencyFiles(repo, tree, checkout, paths, ['package.json']);
 }

@@ -17,7 +17,6 @@ import {
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { tryOrUndefined } from '../../lib/error.ts';
 import { cloneFile, createLink, isWithin, realPath, spellingsOf, withSlashes } from '../../lib/platform.ts';
-import { anyOf } from '../stray-files.ts';
 import type { Checkouts } from './checkouts.ts';
 import { EDITABLE_FILE, entriesOf, isInNodeModules, PATH_IN_TEXT } from './installs.ts';
 
@@ -35,15 +34,23 @@ const PACKAGE_STORE = /\/(\.pnpm|site-packages)\//;
 
 const statsOf = (path: string): Stats | undefined => lstatSync(path, { throwIfNoEntry: false });
 
-/** Makes `path` in the copy, whose root is `folder`, hold what `original` holds. */
-export function mirror(checkouts: Checkouts, original: string, folder: string, path: string): void {
+/** Makes `path` in the copy, whose root is `folder`, hold what `original` holds, apart from the paths in `leftOut`. */
+export function mirror(
+  checkouts: Checkouts,
+  original: string,
+  folder: string,
+  path: string,
+  leftOut?: ReadonlySet<string>,
+): void {
   const [sourceRoot, targetRoot] = [realPath(original), join(folder, path)];
   const origin = checkouts.rootOf(sourceRoot);
   const moves = new Map([
     ...checkouts.known().flatMap((root) => spellingPairs(root, folder)),
     ...[original, sourceRoot].flatMap((root) => spellingPairs(root, targetRoot)),
   ]);
-  const oldPaths = new RegExp(`${anyOf([...moves.keys()].sort((a, b) => b.length - a.length))}(?![\\w.-])`, 'g');
+  const longestFirst = [...moves.keys()].sort((a, b) => b.length - a.length);
+  const escaped = longestFirst.map((root) => root.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const oldPaths = new RegExp(`(?:${escaped.join('|')})(?![\\w.-])`, 'g');
 
   function mirrorEntry(source: string, target: string, mayExist: boolean): void {
     const stats = statsOf(source);
@@ -67,7 +74,7 @@ export function mirror(checkouts: Checkouts, original: string, folder: string, p
 
   function mirrorFolder(source: string, target: string, existed: boolean): void {
     const isMirrored = (name: string) => !CACHE.test(withSlashes(target + sep + name));
-    const names = new Set(readdirSync(source).filter(isMirrored));
+    const names = new Set(readdirSync(source).filter((name) => isMirrored(name) && !leftOut?.has(target + sep + name)));
     // By name and first: where case is ignored, a file that was renamed from `A` to `a` still answers to `A`.
     for (const name of existed ? readdirSync(target) : [])
       if (!names.has(name) && isMirrored(name)) removeAll(target + sep + name);

@@ -1,10 +1,10 @@
 // The folders in TMPDIR that hold copies. Each run has one to itself, and a few are kept for the next run.
 
-import { createHash } from 'node:crypto';
 import { lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { GatesError, tryOrUndefined } from '../../lib/error.ts';
+import { sha256 } from '../../lib/hash.ts';
 import { IS_WINDOWS, isWithin, realPath } from '../../lib/platform.ts';
 import { isAbandoned, processTag } from '../../lib/process.ts';
 import { removeAll } from './mirror.ts';
@@ -15,13 +15,12 @@ const LIFETIME_MS = 2 * 24 * 3600_000;
 
 // A slot holds one token file: `idle`, or `busy-…` with its owner. Renaming it is atomic, so only one process can win it.
 const IDLE = 'idle';
-// Older versions share the pool, and read a process id after the first dash.
-const busyToken = () => `busy-${process.pid}-${processTag()}`;
+const busyToken = () => `busy-${processTag()}`;
 
 /** Runs a job in a folder that no other process is using: the one that this worktree had last, if it is free. */
 export async function withSlot<Result>(root: string, job: (slot: string) => Promise<Result>): Promise<Result> {
   const pool = openPool(root);
-  const prefix = `${createHash('sha256').update(root).digest('hex').slice(0, 10)}-`;
+  const prefix = `${sha256(root).slice(0, 10)}-`;
   prune(pool);
   const slot = slotsOf(pool, prefix).find((folder) => claim(folder, IDLE)) ?? newSlot(join(pool, prefix));
   try {

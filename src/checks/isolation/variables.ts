@@ -1,11 +1,13 @@
 // Points a check's environment variables at the folder under test, so that no other checkout's code or build is used.
 
-import { createHash } from 'node:crypto';
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Repo } from '../../git/repo.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
+import { textOrEmpty } from '../../lib/files.ts';
+import { sha256 } from '../../lib/hash.ts';
+import { library } from '../../lib/library.ts';
 import { copyEnvironment, isWithin, realPath, withSlashes } from '../../lib/platform.ts';
 import { type Checkouts, foldersUpFrom } from './checkouts.ts';
 import { isInNodeModules } from './installs.ts';
@@ -14,6 +16,13 @@ import { isInNodeModules } from './installs.ts';
 const CODE_PATHS = ['NODE_PATH', 'PYTHONPATH', 'MYPYPATH', 'RUBYLIB', 'PERL5LIB', 'CLASSPATH'];
 /** These say where the user is, or are dealt with below. */
 const NOT_RELOCATED = /^(HOME|USERPROFILE|TMPDIR|TE?MP|OLDPWD|_|GOWORK|GIT_.*|XDG_.*|CARGO_.*_DIR)$/;
+
+const IN_A_COPY = {
+  // pnpm would take the moved node_modules for an outdated one and install again.
+  pnpm_config_verify_deps_before_run: 'false',
+  // A daemon would outlive the check, and watch a folder that the next run rewrites.
+  NX_DAEMON: 'false',
+};
 
 export interface CheckLocation {
   repo: Repo;
@@ -33,9 +42,12 @@ export function variablesFor(location: CheckLocation): NodeJS.ProcessEnv {
     const entries = value.split(delimiter);
     env[name] = entries.flatMap((entry) => relocateEntry(location, name, entry)).join(delimiter);
   }
-  // In a copy, pnpm would take the moved node_modules for an outdated one and install again.
-  const pnpm = location.folder === location.repo.root ? {} : { pnpm_config_verify_deps_before_run: 'false' };
-  return { ...env, ...pnpm, ...cargoVariables(location), ...goVariables(location) };
+  return {
+    ...env,
+    ...(location.folder === location.repo.root ? {} : IN_A_COPY),
+    ...cargoVariables(location),
+    ...goVariables(location),
+  };
 }
 
 function relocateEntry({ repo, checkouts, folder, venvs }: CheckLocation, name: string, entry: string): string[] {
@@ -59,7 +71,7 @@ function cargoVariables({ repo, folder }: CheckLocation): NodeJS.ProcessEnv {
   const configured = CARGO_TARGET_DIR || CARGO_BUILD_TARGET_DIR || CARGO_BUILD_BUILD_DIR;
   const shared = configured ? resolve(repo.root, configured) : sharedCargoFolder(repo.root);
   if (!shared) return {};
-  const id = createHash('sha256').update(folder).digest('hex').slice(0, 8);
+  const id = sha256(folder).slice(0, 8);
   // Inside the shared folder, `cargo clean` still removes it. A copy's build goes when the copy does.
   const own = folder === repo.root ? join(shared.replace(/\{.*/, ''), `gates-${id}`) : join(folder, 'target');
   return { CARGO_TARGET_DIR: own, CARGO_BUILD_BUILD_DIR: own };
@@ -73,9 +85,10 @@ function sharedCargoFolder(root: string): string | undefined {
   ];
   const files = homes.flatMap((home) => [join(home, 'config.toml'), join(home, 'config')]).filter(existsSync);
   for (const file of files) {
-    const text = tryOrUndefined(() => readFileSync(file, 'utf8')) ?? '';
-    const value = /^[^#\n]*\b(?:target|build)-dir\s*=\s*["']([^"'\n]+)/m.exec(text)?.[1];
-    if (!value) continue;
+    const settings = tryOrUndefined(() => library('smol-toml').parse(textOrEmpty(file)));
+    const build = settings?.build as Record<string, unknown> | undefined;
+    const value = build?.['target-dir'] ?? build?.['build-dir'];
+    if (typeof value !== 'string') continue;
     const path = resolve(dirname(file), '..', value.replace('{cargo-cache-home}', homes.at(-1) ?? ''));
     return isAbsolute(value) || !isWithin(root, realPath(path)) ? path : undefined;
   }

@@ -18,7 +18,6 @@ import { requireHooksOn, requireTools } from '../requirements.ts';
 import { readLauncher } from '../wiring/launcher.ts';
 import { refuseUnchainable } from '../wiring/other-hooks.ts';
 import { LAUNCHER_PATH } from '../wiring/paths.ts';
-import { examineBuildOrder } from './build-order.ts';
 import { examineChecks } from './checks.ts';
 import { examineWiring } from './wiring.ts';
 
@@ -40,13 +39,7 @@ export function examine(repo: Repo): Finding[] {
       const advice = agentAdvice(repo, config).map(
         (message): Finding => ({ code: 'install/agents', severity: 'note', message }),
       );
-      return [
-        ...examinePolicy(repo, config),
-        ...examineChecks(repo, config),
-        ...examineBuildOrder(repo, config),
-        ...advice,
-        ...suggestSettings(repo),
-      ];
+      return [...examinePolicy(repo, config), ...examineChecks(repo, config), ...advice, ...suggestSettings(repo)];
     }),
   ];
 }

@@ -1,7 +1,7 @@
 // For `doctor --copy` and the installer: proves that the checks pass in a copy, or finds settings with which they do.
 
 import { namedChecks, runChecks } from '../../checks/execute.ts';
-import { isBuild } from '../../checks/isolation/installs.ts';
+import { isNamedLikeBuild } from '../../checks/isolation/installs.ts';
 import type { CheckResult } from '../../checks/result.ts';
 import { CONFIG_PATH } from '../../config/paths.ts';
 import type { Config } from '../../config/schema.ts';
@@ -77,7 +77,7 @@ export function proveCopy(
 function settingsToTry(repo: Repo, isolate: Isolate, ignored: readonly string[]): Isolate[] {
   const build = isolate.setup ? undefined : findBuildCommand(repo);
   const localFiles = ignored.filter(
-    (path) => /(^|\/)\.env|\.local(\.|$)|\.(pem|key|crt)$/.test(path) && !isBuild(path),
+    (path) => /(^|\/)\.env|\.local(\.|$)|\.(pem|key|crt)$/.test(path) && !isNamedLikeBuild(path),
   );
   const withFiles = localFiles.length > 0 ? [{ ...isolate, copy: [...isolate.copy, ...localFiles] }] : [];
   return [...withFiles, ...(build ? [isolate, ...withFiles].map((each) => ({ ...each, setup: build })) : [])];

@@ -1,0 +1,317 @@
+// Compares the installed packages with the lock file, for npm, pnpm, yarn, bun and Python's virtual environments.
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { parse as parseJsonc } from 'jsonc-parser';
+import { type Repo, statePath } from '../../git/repo.ts';
+import { makeStateFolder } from '../../git/scratch.ts';
+import { debug } from '../../lib/debug.ts';
+import { tryOrUndefined } from '../../lib/error.ts';
+import { textOrEmpty, tryLstat, writeAtomic } from '../../lib/files.ts';
+import { memoize } from '../../lib/grouping.ts';
+import { sha256 } from '../../lib/hash.ts';
+import { library } from '../../lib/library.ts';
+import { entriesOf, isVenv, linksToSource, packagesIn, sitePackagesOf } from './installs.ts';
+
+export interface Disagreement {
+  /** From the root. */
+  lock: string;
+  /** The command that installs what the lock file says. */
+  install: string;
+  /** Packages at another version than the lock file's, such as `semver 7.5.4 (locked: 7.6.3)`. */
+  outdated: string[];
+  /** The paths of packages that the lock file does not have. */
+  extraneous: string[];
+}
+
+type Comparison = Pick<Disagreement, 'outdated' | 'extraneous'>;
+
+/** The folder of a lock file, and those of its workspace from there. */
+interface Project {
+  folder: string;
+  members: string[];
+}
+
+interface Installed {
+  name: string;
+  version: string;
+  /** From the lock file's folder. */
+  path: string;
+  /** The member whose own node_modules holds it, unless it lies inside another package. */
+  owner?: string;
+}
+
+/** The versions that a lock file allows for a package. None means that it is extraneous. */
+type Locked = (installed: Installed) => string[];
+
+interface Manager {
+  lock: string;
+  install: string;
+  /** The file in node_modules that shows that this manager filled it. */
+  marker?: string;
+  compare(text: string, project: Project): Comparison;
+}
+
+const NODE_MANAGERS: Manager[] = [
+  { lock: 'pnpm-lock.yaml', install: 'pnpm install', marker: '.pnpm/lock.yaml', compare: comparePnpm },
+  { lock: 'yarn.lock', install: 'yarn install', marker: '.yarn-integrity', compare: byVersions(readYarnLock) },
+  { lock: 'npm-shrinkwrap.json', install: 'npm ci', marker: '.package-lock.json', compare: byVersions(readNpmLock) },
+  { lock: 'package-lock.json', install: 'npm ci', marker: '.package-lock.json', compare: byVersions(readNpmLock) },
+  { lock: 'bun.lock', install: 'bun install', compare: byVersions(readBunLock) },
+];
+
+const PYTHON_MANAGERS = [
+  { lock: 'uv.lock', install: 'uv sync', read: readTomlLock },
+  { lock: 'poetry.lock', install: 'poetry install', read: readTomlLock },
+  { lock: 'pdm.lock', install: 'pdm sync', read: readTomlLock },
+  { lock: 'Pipfile.lock', install: 'pipenv sync --dev', read: readPipfileLock },
+  { lock: 'requirements.txt', install: 'pip install -r requirements.txt', read: readRequirements },
+];
+
+/** CI installs the target's version over the branch's. */
+const OWN_PACKAGE = 'install-gates';
+const AGREEMENTS = 'installs-1';
+
+export interface InstallPlaces {
+  /** The checkouts whose node_modules and whose virtual environments a check would load. */
+  modulesRoot: string;
+  venvRoot: string;
+  activeVenv?: string;
+}
+
+/** `tracked` has the tested tree's files, or at least its manifests and lock files. */
+export function compareWithLocks(repo: Repo, tracked: readonly string[], places: InstallPlaces): Disagreement[] {
+  const foldersWith = (name: string) => tracked.filter((path) => posix.basename(path) === name).map(posix.dirname);
+  const locksOf = <Each extends { lock: string }>(managers: Each[], folder: string) =>
+    managers.filter(({ lock }) => tracked.includes(posix.join(folder, lock)));
+  const nodeFolders = new Set(NODE_MANAGERS.flatMap(({ lock }) => foldersWith(lock)));
+  const pythonFolders = new Set(PYTHON_MANAGERS.flatMap(({ lock }) => foldersWith(lock)));
+  const lockFolderOf = (folder: string): string =>
+    nodeFolders.has(folder) || folder === '.' ? folder : lockFolderOf(posix.dirname(folder));
+
+  const found: Disagreement[] = [];
+  const add = (folder: string, manager: Pick<Manager, 'lock' | 'install'>, compare: () => Comparison) => {
+    const lock = posix.join(folder, manager.lock);
+    try {
+      const { outdated, extraneous } = compare();
+      if (outdated.length + extraneous.length === 0) return;
+      const paths = extraneous.map((path) => posix.join(folder, path));
+      found.push({ lock, install: manager.install, outdated: [...new Set(outdated)], extraneous: paths });
+    } catch (error) {
+      debug(`${lock} cannot be read, so the installed packages are not compared with it: ${error}`);
+    }
+  };
+  for (const folder of nodeFolders) {
+    const inside = foldersWith('package.json').filter((each) => each !== folder && lockFolderOf(each) === folder);
+    const members = ['.', ...inside.map((each) => posix.relative(folder, each))];
+    const project = { folder: join(places.modulesRoot, folder), members };
+    const managers = locksOf(NODE_MANAGERS, folder);
+    const hasInstalled = ({ marker }: Manager) => marker && existsSync(join(project.folder, 'node_modules', marker));
+    const manager = managers.find(hasInstalled) ?? (managers[0] as Manager);
+    add(folder, manager, () => compareUnlessUnchanged(repo, manager, project));
+  }
+  for (const folder of pythonFolders) {
+    const [manager] = locksOf(PYTHON_MANAGERS, folder);
+    const local = ['.venv', 'venv'].map((name) => join(places.venvRoot, folder, name));
+    const venv = local.find(isVenv) ?? (folder === '.' ? places.activeVenv : undefined);
+    if (!manager || !venv) continue;
+    add(folder, manager, () =>
+      compareVenv(venv, manager.read(textOrEmpty(join(places.venvRoot, folder, manager.lock)))),
+    );
+  }
+  return found;
+}
+
+/** Reading every package would slow each commit, so an agreement holds until the lock file or a package is replaced. */
+function compareUnlessUnchanged(repo: Repo, manager: Manager, project: Project): Comparison {
+  const text = textOrEmpty(join(project.folder, manager.lock));
+  const folders = project.members.map((member) => join(project.folder, member, 'node_modules'));
+  const packages = folders.flatMap(packagesIn).map(({ path }) => path);
+  if (packages.length === 0) return { outdated: [], extraneous: [] };
+  const markers = [manager.marker ?? '.bun', '.yarn-state.yml'].map((name) =>
+    join(project.folder, 'node_modules', name),
+  );
+  const times = [...markers, ...packages].map((path) => `${path} ${tryLstat(path)?.ctimeMs}`);
+  const state = sha256([text, ...times].join('\0'));
+  const name = sha256(project.folder);
+  if (textOrEmpty(statePath(repo, AGREEMENTS, name)) === state) return { outdated: [], extraneous: [] };
+
+  const comparison = manager.compare(text, project);
+  const agrees = comparison.outdated.length + comparison.extraneous.length === 0;
+  if (agrees) tryOrUndefined(() => writeAtomic(join(makeStateFolder(repo, AGREEMENTS), name), state));
+  return comparison;
+}
+
+const readManifest = (folder: string) => tryOrUndefined(() => JSON.parse(textOrEmpty(join(folder, 'package.json'))));
+
+/** Leaves out links to source, such as a workspace's own packages, which have no locked version. */
+function listInstalled(root: string, folder: string, owner?: string): Installed[] {
+  const installed: Installed[] = [];
+  for (const entry of packagesIn(join(root, folder, 'node_modules'))) {
+    if (entry.name === OWN_PACKAGE || (entry.isLink && linksToSource(entry.path))) continue;
+    const { version, bundleDependencies, bundledDependencies } = readManifest(entry.path) ?? {};
+    if (typeof version !== 'string') continue;
+    const path = posix.join(folder, 'node_modules', entry.name);
+    installed.push({ name: entry.name, version, path, owner });
+    if (!entry.isLink && !bundleDependencies && !bundledDependencies) installed.push(...listInstalled(root, path));
+  }
+  return installed;
+}
+
+function byVersions(read: (text: string, project: Project) => Locked): Manager['compare'] {
+  // Registries drop a leading `v` and build metadata.
+  const plain = (version: string) => version.replace(/^[v=]+|\+.*/g, '');
+  return (text, project) => {
+    const lockedFor = read(text, project);
+    const comparison: Comparison = { outdated: [], extraneous: [] };
+    for (const installed of project.members.flatMap((member) => listInstalled(project.folder, member, member))) {
+      const locked = lockedFor(installed);
+      // A package from git or a file may be locked by its address alone.
+      const agrees = locked.some((version) => !/^v?\d+\./.test(version) || plain(version) === plain(installed.version));
+      if (locked.length > 0 && !agrees) comparison.outdated.push(describe(installed, locked));
+      if (locked.length === 0 && installed.owner === '.') comparison.extraneous.push(installed.path);
+    }
+    return comparison;
+  };
+}
+
+const describe = ({ name, version }: Pick<Installed, 'name' | 'version'>, locked: readonly string[]) =>
+  `${name} ${version} (locked: ${[...new Set(locked)].join(' or ')})`;
+
+type Pin = [name: string, version: string];
+
+function versionsByName(pins: readonly Pin[]): (name: string) => string[] {
+  const versions = new Map<string, string[]>();
+  for (const [name, version] of pins) versions.set(name, [...(versions.get(name) ?? []), version]);
+  return (name) => versions.get(name) ?? [];
+}
+
+interface NpmEntry {
+  version?: string;
+  dependencies?: Record<string, NpmEntry>;
+}
+
+/** The first lock file format nests its entries, where later ones list them by path. */
+function npmEntriesByPath({ dependencies = {} }: NpmEntry, parent = '.'): [string, NpmEntry][] {
+  return Object.entries(dependencies).flatMap(([name, entry]): [string, NpmEntry][] => {
+    const path = posix.join(parent, 'node_modules', name);
+    return [[path, entry], ...npmEntriesByPath(entry, path)];
+  });
+}
+
+function readNpmLock(text: string): Locked {
+  const lock = JSON.parse(text);
+  if (!lock.lockfileVersion) throw new Error('it has no lockfileVersion');
+  const entries = new Map<string, NpmEntry>(lock.packages ? Object.entries(lock.packages) : npmEntriesByPath(lock));
+  const pins = [...entries].map(([path, { version = '*' }]): Pin => [path.replace(/.*node_modules\//, ''), version]);
+  const versionsOf = versionsByName(pins);
+  return ({ name, path }) => {
+    const entry = entries.get(path);
+    if (entry) return [entry.version ?? '*'];
+    // A copy that the lock file does not have hides the one that it has further up.
+    const hidden = entries.get(`node_modules/${name}`)?.version;
+    return hidden ? [hidden] : versionsOf(name);
+  };
+}
+
+/** Yarn 1's format is not YAML, but an entry starts in the same way in every version. */
+function readYarnLock(text: string, { folder }: Project): Locked {
+  const byRequest = new Map<string, string>();
+  for (const [, requests = '', version = ''] of text.matchAll(/^(\S.*):\r?\n {2}version:? "?([^"\r\n]+)/gm))
+    for (const request of requests.replaceAll('"', '').split(', ')) byRequest.set(request, version);
+  const pins = [...byRequest].map(([request, version]): Pin => [request.replace(/(?<=.)@.*/, ''), version]);
+  const versionsOf = versionsByName(pins);
+  const rangesOf = memoize((member) => {
+    const { dependencies, devDependencies, optionalDependencies } = readManifest(join(folder, member)) ?? {};
+    return { ...devDependencies, ...dependencies, ...optionalDependencies };
+  });
+  return ({ name, owner }) => {
+    const range = owner && rangesOf(owner)[name];
+    const requested = byRequest.get(`${name}@${range}`) ?? byRequest.get(`${name}@npm:${range}`);
+    return requested ? [requested] : versionsOf(name);
+  };
+}
+
+/** A key is a package's name, after those of the packages that it is nested in. */
+function readBunLock(text: string): Locked {
+  const entries = Object.entries<string[]>(parseJsonc(text).packages);
+  const byKey = new Map(entries.map(([key, [id = '']]) => [key, id.replace(/^.[^@]*@/, '')]));
+  const pins = [...byKey].map(([key, version]): Pin => [/(@[^/]+\/)?[^/]+$/.exec(key)?.[0] ?? key, version]);
+  const versionsOf = versionsByName(pins);
+  return ({ name, owner }) => {
+    const hoisted = owner === '.' && byKey.get(name);
+    return hoisted ? [hoisted] : versionsOf(name);
+  };
+}
+
+interface PnpmLock {
+  importers?: Record<string, Record<string, Record<string, { version?: string }>>>;
+  packages?: object;
+  snapshots?: object;
+}
+
+/** pnpm keeps the part of the lock file that it has installed. */
+function comparePnpm(text: string, project: Project): Comparison {
+  const installedText = textOrEmpty(join(project.folder, 'node_modules/.pnpm/lock.yaml'));
+  if (installedText === text) return { outdated: [], extraneous: [] };
+  const read = (yaml: string) => library('js-yaml').loadAll(yaml).at(-1) as PnpmLock;
+  const idsIn = ({ snapshots, packages = {} }: PnpmLock) => Object.keys(snapshots ?? packages);
+  const pinOf = (id: string): Pin => {
+    const [, name = id, version = ''] = /^\/?(.[^@]*)@([^(]*)/.exec(id) ?? [];
+    return [name, version];
+  };
+  const wanted = read(text);
+  const versionsOf = versionsByName(idsIn(wanted).map(pinOf));
+  if (!installedText) return byVersions(() => (installed) => versionsOf(installed.name))(text, project);
+
+  const directIn = ({ importers = {} }: PnpmLock) =>
+    Object.entries(importers).flatMap(([member, { dependencies, devDependencies, optionalDependencies }]) =>
+      Object.entries({ ...dependencies, ...devDependencies, ...optionalDependencies }).map(
+        ([name, { version }]) => `${name}@${version}(in ${member})`,
+      ),
+    );
+  const installed = read(installedText);
+  const locked = new Set([...directIn(wanted), ...idsIn(wanted)]);
+  const others = [...directIn(installed), ...idsIn(installed)].filter((id) => !locked.has(id)).map(pinOf);
+  const outdated = others.filter(([name]) => name !== OWN_PACKAGE).map((pin) => pin.join(' '));
+  return { outdated, extraneous: [] };
+}
+
+/** People add tools to an environment by hand, so a package that the lock file lacks is no disagreement. */
+function compareVenv(venv: string, pins: readonly Pin[]): Comparison {
+  const plainName = (name: string) => name.toLowerCase().replace(/[-_.]+/g, '_');
+  const plain = (version: string) => version.toLowerCase().replace(/(\.0)*(\+.*)?$/, '');
+  const versionsOf = versionsByName(pins.map(([name, version]) => [plainName(name), version]));
+  const outdated: string[] = [];
+  for (const entry of sitePackagesOf(venv).flatMap(entriesOf)) {
+    const [, name = '', version = ''] = /^([^-]+)-(.+)\.dist-info$/.exec(entry.name) ?? [];
+    const locked = versionsOf(plainName(name));
+    if (locked.length > 0 && !locked.map(plain).includes(plain(version)))
+      outdated.push(describe({ name, version }, locked));
+  }
+  return { outdated, extraneous: [] };
+}
+
+interface TomlPackage {
+  name: string;
+  version?: string;
+  source?: { editable?: string; virtual?: string; type?: string };
+}
+
+/** The project's own packages are left out: their code is the tree's, whatever version they were installed as. */
+function readTomlLock(text: string): Pin[] {
+  const packages = (library('smol-toml').parse(text).package ?? []) as unknown as TomlPackage[];
+  const isOwn = ({ source }: TomlPackage) => source?.editable || source?.virtual || source?.type === 'directory';
+  return packages.filter((each) => each.version && !isOwn(each)).map(({ name, version = '' }) => [name, version]);
+}
+
+function readPipfileLock(text: string): Pin[] {
+  const lock = JSON.parse(text);
+  const packages = Object.entries<{ version?: string }>({ ...lock.develop, ...lock.default });
+  return readRequirements(packages.map(([name, { version }]) => name + (version ?? '')).join('\n'));
+}
+
+/** Only exact pins that hold on every platform. */
+function readRequirements(text: string): Pin[] {
+  const pins = text.matchAll(/^([\w.-]+)(?:\[.*\])? *== *([\w.+!]+) *(?:[#\\].*)?\r?$/gm);
+  return Array.from(pins, ([, name = '', version = '']) => [name, version]);
+}

@@ -1,0 +1,143 @@
+import { chmodSync } from 'node:fs';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { checkTree } from '../../src/checks/run.ts';
+import { openRepo } from '../../src/git/repo.ts';
+import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { checkHead, configWith, treeOf } from '../support/evidence.ts';
+import { testWith } from '../support/platform.ts';
+import { gatedRepo, plainRepo } from '../support/repo.ts';
+
+async function outcome(repo, command: string, options = {}) {
+  const { state, how } = await checkHead(repo, command, { force: true, ...options });
+  return state === 'unproven' ? state : `${state} ${how}`;
+}
+
+for (const [file, entry, expected] of [
+  ['src/build/one.js', 'src/build/one.js', 'unproven'],
+  ['src/gen/one.js', 'src/gen/*.js', 'unproven'],
+  ['src/gen/one.js', 'src/', 'unproven'],
+  ['src/samples/web.log', 'src/**', 'unproven'],
+  ['TODO.md', 'TODO.md', 'failed copy'],
+  ['TODO.md', 'docs/', 'passed ran'],
+  ['src/gen/one.js', 'docs/**', 'passed ran'],
+]) {
+  test(`a check that reads ${file}, which is outside git, under a plan for ${entry}: ${expected}`, async () => {
+    const repo = gatedRepo();
+    repo.approve(`- add: ${entry}`);
+    repo.write({ '.git/info/exclude': 'build/\ngen/\n*.log\n', [file]: '' });
+    assert.is(await outcome(repo, `cat ${file}`), expected);
+  });
+}
+
+test('what a clean filter strips earns no pass, and a file that it leaves alone needs no copy', async () => {
+  const repo = plainRepo({ '.gitattributes': '*.js filter=strip\n', 'a.js': 'shared\n' });
+  repo.git('config', 'filter.strip.clean', "sed '/local/d'");
+  assert.is(await outcome(repo, 'grep shared a.js'), 'passed ran');
+  repo.commit({ 'a.js': 'changed\nlocal\n' });
+  assert.is(await outcome(repo, 'grep local a.js'), 'failed copy');
+});
+
+test('converted line ends need no copy', async () => {
+  const repo = plainRepo({ '.gitattributes': '*.bat text eol=crlf\n', 'a.bat': 'one\r\n' });
+  assert.is(await outcome(repo, 'true'), 'passed ran');
+});
+
+testWith('posix')(
+  'an executable bit that the commit lacks earns no pass, nor does it outlast a run in the copy',
+  async () => {
+    const repo = plainRepo({ 'one.sh': 'true\n' });
+    repo.git('config', 'core.fileMode', 'false');
+    assert.is(await outcome(repo, 'sh one.sh'), 'passed ran');
+    chmodSync(repo.path('one.sh'), 0o755);
+    await outcome(repo, 'chmod +x one.sh');
+    assert.is(await outcome(repo, './one.sh'), 'failed copy');
+  },
+);
+
+const BUILD = 'mkdir -p gen && cp src/* gen/';
+const builtRepo = () =>
+  plainRepo({ '.gitignore': 'gen\ndist\n.env\nnode_modules\n', 'src/a': 'good', 'src/b': 'good' });
+
+async function outcomesOf(repo, settings: object) {
+  const request = { ...configWith(settings), tree: treeOf(repo), quiet: true, force: true, names: ['test'] };
+  const results = await checkTree(openRepo(repo.root), request);
+  return results.map(({ name, state, how }) => `${name} ${state} ${how ?? ''}`.trim());
+}
+
+test("a check waits for the build, and never sees an earlier build's output", async () => {
+  const repo = builtRepo();
+  const checks = { test: { run: 'cat gen/a gen/b' }, compile: { run: BUILD, role: 'build' } };
+  assert.equal(await outcomesOf(repo, { checks, parallel: true }), ['compile passed ran', 'test passed ran']);
+  repo.commit({ 'src/b': null });
+  assert.equal(await outcomesOf(repo, { checks }), ['compile passed copy', 'test failed copy']);
+  assert.equal(await outcomesOf(repo, { checks, isolate: { ignore: ['gen'] } }), [
+    'compile passed ran',
+    'test passed ran',
+  ]);
+});
+
+test('the builds join every `after`, unless it is empty or leads to one, or a build needs the check', () => {
+  const run = 'true';
+  const { checks } = configWith({
+    checks: {
+      generate: { run },
+      build: { run, after: ['generate'] },
+      site: { run, role: 'build' },
+      lint: { run, after: [] },
+      test: { run, after: ['lint'] },
+      links: { run, after: ['site'] },
+      types: { run },
+    },
+  });
+  assert.equal(
+    Object.values(checks).map(({ after }) => after.join(' ')),
+    ['', 'generate', '', '', 'lint build site', 'site', 'build site'],
+  );
+});
+
+test('a build folder that nothing builds earns no pass, and one that the check does without costs one copy', async () => {
+  const repo = builtRepo();
+  repo.write({ 'dist/a': 'good' });
+  assert.is(await outcome(repo, 'cat dist/a'), 'unproven');
+  assert.equal([await outcome(repo, 'cat src/a'), await outcome(repo, 'cat src/a')], ['passed copy', 'passed ran']);
+});
+
+test('a setup that builds always means the copy, whatever it is called, and one that only installs does once', async () => {
+  const repo = builtRepo();
+  repo.write({ 'gen/a': 'good', '.env': '' });
+  repo.commit({ 'src/a': 'broken' });
+  const twice = async (command: string, setup: string) => [
+    await outcome(repo, command, { isolate: { setup } }),
+    await outcome(repo, command, { isolate: { setup } }),
+  ];
+  assert.equal(await twice('! grep broken gen/a', BUILD), ['failed copy', 'failed copy']);
+  assert.equal(await twice('true', 'mkdir -p node_modules/a'), ['passed copy', 'passed ran']);
+});
+
+test('a check is skipped only where its prerequisites are unaffected too, and uncovered source gets a warning', () => {
+  const checks = {
+    build: { run: 'true', paths: ['src/'], onlyIfChanged: true },
+    test: { run: '! grep -r broken src', paths: ['README.md'], onlyIfChanged: true },
+  };
+  const repo = gatedRepo({ config: { checks } });
+  repo.approve('- add: tools/run.py\n- add: tools/notes.md\n- modify: src/tax.ts');
+  repo.commit({ 'tools/run.py': '', 'tools/notes.md': '' });
+  assertPassed(repo.gates('status'), 'test skipped');
+  repo.commit({ 'src/tax.ts': 'broken' });
+  assertBlocked(repo.push(), 'test failed');
+});
+
+test('behind a waived prerequisite that fails, the block gives the further waiver', () => {
+  const repo = gatedRepo({ config: { checks: { lint: { run: 'false' }, test: { run: 'true', after: ['lint'] } } } });
+  const waive = (name: string) =>
+    assertPassed(repo.gates('waive', 'evidence', '--check', name, '--reason', 'Known', '--yes'));
+  repo.approve('- modify: src/tax.ts');
+  repo.commit({ 'src/tax.ts': 'rounded' });
+  waive('lint');
+  assertBlocked(repo.push(), 'git gates waive evidence --check test');
+  waive('test');
+  assertPassed(repo.push());
+});
+
+test.run();
