@@ -78,7 +78,7 @@ export function withoutWorkTree(repo: Repo): Repo {
 }
 
 /** A file that conflicts is in the tree too, with conflict markers. */
-function mergeTrees(repo: Repo, ours: string, theirs: string): { tree: string; conflicts: string[] } {
+export function mergeTrees(repo: Repo, ours: string, theirs: string): { tree: string; conflicts: string[] } {
   const { status, stdout, stderr } = runGit(withoutWorkTree(repo), [...MERGE_TREE, '--write-tree', '-z', ours, theirs]);
   const [tree, ...conflicts] = stdout.toString().split('\0').filter(Boolean);
   if (tree && status <= 1) return { tree, conflicts };

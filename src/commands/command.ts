@@ -40,6 +40,14 @@ export const langOption = {
   describe: "The language to write in; by default the locale's",
 } as const;
 
+export function pullRequestOption(describe: string) {
+  const coerce = (typed: string) => {
+    if (/^[1-9]\d{0,9}$/.test(typed)) return Number(typed);
+    throw new GatesError(`--pull-request takes its number, not "${typed}"`);
+  };
+  return { type: 'string', requiresArg: true, describe, coerce } as const;
+}
+
 export function command<Options>({ usage, summary, options, run }: Definition<Options>): Command {
   return {
     name: usage.replace(/ .*/, ''),

@@ -14,7 +14,7 @@ const GROUPS = {
   'Every day': ['approve', 'status', 'check'],
   'Plans and decisions': ['plan', 'adr', 'waive'],
   'Risk modes and reviews': ['mode', 'context', 'review', 'handoff'],
-  'History and CI': ['audit', 'verify', 'stamp'],
+  'History and CI': ['audit', 'verify', 'attest', 'stamp'],
   'Setting up': ['install', 'doctor', 'arm', 'uninstall', 'completion'],
 };
 
@@ -38,6 +38,7 @@ const COMMANDS: Record<string, () => Promise<Command>> = {
   arm: async () => (await import('./arm.ts')).armCommand,
   hook: async () => (await import('./hook.ts')).hookCommand,
   verify: async () => (await import('./verify.ts')).verifyCommand,
+  attest: async () => (await import('./attest.ts')).attestCommand,
   waive: async () => (await import('./waive.ts')).waiveCommand,
   adr: async () => (await import('./adr.ts')).adrCommand,
   mode: async () => (await import('./mode.ts')).modeCommand,

@@ -2,16 +2,24 @@
 import { appendFileSync } from 'node:fs';
 import { exitCodeOf } from '../findings/finding.ts';
 import type { VerdictJson, VerifyOptions } from '../findings/json/verdict.ts';
+import { checkoutAdvice, reviewSection, withAdvice } from '../forge/advice.ts';
+import { describedPlanSection } from '../forge/described-plan.ts';
+import { STATUS_NAME } from '../forge/forge.ts';
+import { jobFolder } from '../forge/job-folder.ts';
+import { numberInEnvironment } from '../forge/open.ts';
+import { postStatus } from '../forge/status.ts';
+import { onlyWaitsForReview, verifyRequest } from '../forge/verify.ts';
 import { openRepo, type Repo, typedPath } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
 import { writeAtomic } from '../lib/files.ts';
+import { printable } from '../lib/text.ts';
 import { describeError } from '../output/exit.ts';
-import { annotation, annotations, asPlainText } from '../output/github.ts';
+import { annotation, annotations, asPlainText, hideCommandFiles } from '../output/github.ts';
+import { markdownText } from '../output/markdown.ts';
 import { print, printJson } from '../output/terminal.ts';
 import { formatVerdict, verdictJson } from '../verdict/format.ts';
-import { pullRequestEvidence, pullRequestSummary } from '../verdict/pull-request.ts';
-import { evidenceSourceFor, verifyCommit } from '../verdict/verify.ts';
-import { allOption, type Command, command, jsonOption } from './command.ts';
+import { pullRequestSummary } from '../verdict/pull-request.ts';
+import { allOption, type Command, command, jsonOption, pullRequestOption } from './command.ts';
 
 const VERIFY_FORMATS = ['text', 'json', 'markdown', 'github'] as const;
 
@@ -32,6 +40,7 @@ export const verifyCommand: Command = command({
         conflicts: 'trailers-only',
         describe: "Judge all but the checks, and run none of the tip's code",
       })
+      .option('pull-request', pullRequestOption("Count its reviews, read from the forge that CI's variables name"))
       .option('format', {
         choices: VERIFY_FORMATS,
         requiresArg: true,
@@ -39,38 +48,50 @@ export const verifyCommand: Command = command({
       })
       .option('summary', { type: 'string', requiresArg: true, describe: 'Also write the Markdown summary to a file' })
       .option('all', allOption)
-      .option('json', jsonOption),
+      .option('json', jsonOption)
+      // These three are for .gates/ci.sh, which always comes with the same version.
+      .option('job', { type: 'string', hidden: true })
+      .option('queued', { type: 'boolean', hidden: true })
+      .option('post-status', { type: 'string', hidden: true }),
   run: (options) => verify(options),
 });
 
 interface VerifyFlags extends VerifyOptions {
+  pullRequest?: number;
   format?: (typeof VERIFY_FORMATS)[number];
   summary?: string;
   all?: boolean;
   json?: boolean;
+  job?: string;
+  queued?: boolean;
+  postStatus?: string;
 }
 
-/** GitHub's runner takes commands from the files that these name, so the branch's checks must not see them. */
-const COMMAND_FILES = ['GITHUB_STEP_SUMMARY', 'GITHUB_ENV', 'GITHUB_PATH', 'GITHUB_OUTPUT', 'GITHUB_STATE'];
-
 async function verify(options: VerifyFlags): Promise<number> {
-  const { json, format = json ? 'json' : 'text' } = options;
+  const { json, format = json ? 'json' : 'text', postStatus: conclusion } = options;
   if (json && format !== 'json') throw new GatesError('Name one format only');
+  if (conclusion !== undefined) return setStatus(options, conclusion);
   if (format === 'github') return verifyOnGithub(options);
-  const { verdict, summary } = await judgeAndSummarize(openRepo(), options);
+  const { verdict, text, summary, exitCode } = await judgeAndSummarize(openRepo(), options);
   if (format === 'json') printJson<VerdictJson>(verdictJson(verdict));
-  else print(format === 'markdown' ? summary() : formatVerdict(verdict, verdict.decision, options.all));
-  return exitCodeOf(verdict.findings);
+  else print(format === 'markdown' ? summary() : text(options.all));
+  return exitCode;
+}
+
+async function setStatus({ tip = '', queued }: VerifyFlags, conclusion: string): Promise<number> {
+  const { state, description } = await postStatus(openRepo(), { commit: tip, conclusion, queued });
+  print(`${STATUS_NAME} is now ${state}: ${description}`);
+  return 0;
 }
 
 async function verifyOnGithub(options: VerifyFlags): Promise<number> {
   const jobSummary = process.env.GITHUB_STEP_SUMMARY;
-  for (const name of COMMAND_FILES) delete process.env[name];
+  hideCommandFiles();
   try {
-    const { verdict, summary } = await judgeAndSummarize(openRepo(), options);
-    print([asPlainText(formatVerdict(verdict, verdict.decision, true)), ...annotations(verdict.findings)].join('\n'));
+    const { verdict, text, summary, exitCode } = await judgeAndSummarize(openRepo(), options);
+    print([asPlainText(text(true)), ...annotations(verdict.findings)].join('\n'));
     if (jobSummary) appendFileSync(jobSummary, `${summary()}\n`);
-    return exitCodeOf(verdict.findings);
+    return exitCode;
   } catch (error) {
     // An error may quote the branch's files too.
     print(annotation('error', { title: 'The gates could not decide' }, describeError(error)));
@@ -79,9 +100,22 @@ async function verifyOnGithub(options: VerifyFlags): Promise<number> {
 }
 
 async function judgeAndSummarize(repo: Repo, options: VerifyFlags) {
+  const job = options.job === undefined ? undefined : jobFolder(options.job);
   // Progress lines name a check's command, which GitHub's runner could take for a workflow command.
-  const verdict = await verifyCommit(repo, options, { quiet: options.format === 'github' });
-  const summary = () => pullRequestSummary(verdict, pullRequestEvidence(repo, verdict, evidenceSourceFor(options)));
+  const outcome = await verifyRequest(repo, { ...options, job, quiet: options.format === 'github' });
+  const number = options.pullRequest ?? numberInEnvironment();
+  const reader = number === undefined ? undefined : { number, setup: job?.readText('setup').trim() };
+  const verdict = reader ? withAdvice(outcome, reader) : outcome.verdict;
+  const advice = reader ? checkoutAdvice(outcome, reader).map(printable) : [];
+
+  const text = (showAll?: boolean) => [formatVerdict(verdict, verdict.decision, showAll), ...advice].join('\n');
+  const summary = () => {
+    const plan = describedPlanSection(repo, verdict.branchState, outcome.answer?.pullRequest.description ?? '');
+    const sections = [...reviewSection(outcome), ...plan];
+    return [pullRequestSummary(verdict, outcome.evidence()), ...sections, ...advice.map(markdownText)].join('\n\n');
+  };
   if (options.summary) writeAtomic(typedPath(options.summary), `${summary()}\n`);
-  return { verdict, summary };
+  // A job's first step lets it go on to the checks, whose results the reviewer should see. Its last step gives the verdict.
+  const goesOn = job && options.skipChecks && onlyWaitsForReview(outcome);
+  return { verdict, text, summary, exitCode: goesOn ? 0 : exitCodeOf(verdict.findings) };
 }

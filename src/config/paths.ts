@@ -27,7 +27,10 @@ export const PROMPT_TOKEN_FILE = 'gates-prompt';
 export const BACKGROUND_FAILURES_FOLDER = 'gates-failures';
 
 export const GITHUB_JOB_PATH = '.github/workflows/gates.yml';
+export const GITHUB_STATUS_PATH = '.github/workflows/gates-status.yml';
+export const GITHUB_ATTEST_PATH = '.github/workflows/gates-attest.yml';
 export const GITLAB_JOB_PATH = '.gitlab/gates.yml';
+export const CI_JOB_PATHS = [GITHUB_JOB_PATH, GITHUB_STATUS_PATH, GITHUB_ATTEST_PATH, GITLAB_JOB_PATH];
 
 const LOCK_FILES_BY_MANIFEST: Record<string, string[]> = {
   'package.json': ['package-lock.json', 'npm-shrinkwrap.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock', 'bun.lockb'],

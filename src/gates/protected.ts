@@ -1,6 +1,6 @@
 // Which files make the gates work, and so need their own entry in a plan, and which files the installer writes.
 import { basename } from 'node:path/posix';
-import { GITHUB_JOB_PATH, GITLAB_JOB_PATH, LOCK_FILES, RECORD_FOLDERS } from '../config/paths.ts';
+import { CI_JOB_PATHS, LOCK_FILES, RECORD_FOLDERS } from '../config/paths.ts';
 import { HOOK_COMMAND_MARK } from '../vendors/hook-command.ts';
 import { VENDORS } from '../vendors/index.ts';
 import type { Vendor } from '../vendors/vendor.ts';
@@ -10,7 +10,7 @@ const settingsFilesOf = ({ settings, overrides }: Vendor) => [settings, ...overr
 
 const ALWAYS_PROTECTED = new Set([
   ...vendors.filter((vendor) => vendor.isAlwaysProtected).flatMap(settingsFilesOf),
-  ...[GITHUB_JOB_PATH, GITLAB_JOB_PATH],
+  ...CI_JOB_PATHS,
   // A file or a link with one of these names would replace the whole folder.
   ...['.gates', '.husky'],
 ]);
@@ -22,7 +22,7 @@ const HOOK_SETTINGS = new Map(
 );
 
 const EDITED_BY_INSTALLER = new Set([
-  ...['.gitignore', '.gitattributes', '.gitlab-ci.yml', GITHUB_JOB_PATH, GITLAB_JOB_PATH],
+  ...['.gitignore', '.gitattributes', '.gitlab-ci.yml', ...CI_JOB_PATHS],
   ...['.prettierignore', 'biome.json', 'biome.jsonc', 'Cargo.toml', '.pre-commit-config.yaml'],
   ...vendors.flatMap(({ settings, instructions }) => [settings, ...instructions]),
 ]);

@@ -6,7 +6,7 @@ import type { Language } from '../lib/locale.ts';
 import { confirm } from '../output/ask.ts';
 import { type Agent, VENDORS } from '../vendors/index.ts';
 import { agentEdits, agentRemovals, detectAgents, installedAgents } from './agents/index.ts';
-import { type CiProvider, ciEdits, ciRemovals, installedCiProviders } from './ci.ts';
+import { type CiProvider, ciEdits, ciRemovals, installedCiProviders } from './ci/jobs.ts';
 import type { Setting } from './config-file.ts';
 import type { Step } from './edit.ts';
 import type { Project } from './package/project.ts';
@@ -15,6 +15,7 @@ import { workflowAgents, workflowEdits, workflowRemovals } from './workflow.ts';
 export interface ExtraOptions {
   agent?: Agent[];
   ci?: CiProvider[];
+  reviewers?: string[];
   workflow?: boolean;
   lang?: Language;
   mayAsk: boolean;
@@ -37,12 +38,12 @@ export async function offerPrompt(agents: readonly Agent[], existing: Config | u
 /** The steps for the optional parts: those asked for now, and those already installed, which an upgrade updates. */
 export function chooseExtras(repo: Repo, config: Config, project: Project | undefined, options: ExtraOptions): Step[] {
   const agents = union(installedAgents(repo), options.agent ?? []);
-  const providers = union(installedCiProviders(repo), options.ci ?? []);
+  const providers = union(options.reviewers ? installedCiProviders(repo) : [], options.ci ?? []);
   const withPack = union(workflowAgents(repo), options.workflow ? agents : []);
   return [
     () => agentEdits(repo, agents, config, options.lang),
     () => (options.workflow || withPack.length > 0 ? workflowEdits(repo, withPack) : []),
-    () => ciEdits(repo, providers, project),
+    () => ciEdits(repo, providers, config, project),
   ];
 }
 

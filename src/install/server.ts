@@ -24,6 +24,8 @@ import { shellQuote } from '../lib/text.ts';
 import { copyPackage, isSameBuild, PACKAGE_NAME } from './package/files.ts';
 
 const HOOK = 'pre-receive';
+/** Gitea and Forgejo own `pre-receive` and write it anew, but it runs every file in this folder, where theirs is `gitea`. */
+const FORGE_FOLDER = 'pre-receive.d';
 const MARK = '# Written by install-gates.';
 
 export interface ServerChange {
@@ -45,7 +47,8 @@ type Layout = ReturnType<typeof layoutAt>;
 /** Writes or renews the pre-receive hook of the bare repository at `folder`, with a copy of the package beside it. */
 export function installServer(dryRun = false, folder = typedPath('.')): ServerInstall {
   const layout = layoutAt(folder);
-  const { hook, copy } = layout;
+  const { copy, besideForge } = layout;
+  const hook = besideForge ?? layout.hook;
   const script = readTemplate('server/pre-receive').replace('__NODE__', () => shellQuote(process.execPath));
   const changes: PendingChange[] = [];
   if (!isCurrentBuild(copy)) {
@@ -53,31 +56,21 @@ export function installServer(dryRun = false, folder = typedPath('.')): ServerIn
     changes.push({ verb: existsSync(copy) ? 'modify' : 'add', path: copy, why: 'a copy of the package', apply });
   }
   const isOurs = isOurHook(hook);
-  if (!isOurs && existsOrIsLink(hook)) changes.push(keepEarlierHook(layout));
+  if (!besideForge && !isOurs && existsOrIsLink(hook)) changes.push(keepEarlierHook(layout));
   if (!isOurs || readFileSync(hook, 'utf8') !== script || !(statSync(hook).mode & 0o100)) {
     const apply = () => writeAtomic(hook, script, 0o755);
     changes.push({ verb: isOurs ? 'modify' : 'add', path: hook, why: 'judges every push', apply });
   }
+  if (besideForge) changes.push(...removeMainHook(layout));
   return applyChanges(changes, layout, dryRun);
 }
 
 /** Puts back the hook that was there before. */
 export function uninstallServer(dryRun = false, folder = typedPath('.')): ServerInstall {
   const layout = layoutAt(folder);
-  const { hook, copy, earlierHook } = layout;
-  const changes: PendingChange[] = [];
-  if (isOurHook(hook)) {
-    changes.push(
-      existsOrIsLink(earlierHook)
-        ? {
-            verb: 'modify',
-            path: hook,
-            why: 'the hook from before the install',
-            apply: () => restoreEarlierHook(layout),
-          }
-        : { verb: 'delete', path: hook, why: "the gates' hook", apply: () => rmSync(hook) },
-    );
-  }
+  const { copy, besideForge } = layout;
+  const changes = removeMainHook(layout);
+  if (besideForge && isOurHook(besideForge)) changes.push(deleteHook(besideForge));
   if (existsSync(copy)) {
     changes.push({
       verb: 'delete',
@@ -87,6 +80,19 @@ export function uninstallServer(dryRun = false, folder = typedPath('.')): Server
     });
   }
   return applyChanges(changes, layout, dryRun);
+}
+
+function removeMainHook(layout: Layout): PendingChange[] {
+  const { hook, earlierHook } = layout;
+  if (!isOurHook(hook)) return [];
+  if (!existsOrIsLink(earlierHook)) return [deleteHook(hook)];
+  return [
+    { verb: 'modify', path: hook, why: 'the hook from before the install', apply: () => restoreEarlierHook(layout) },
+  ];
+}
+
+function deleteHook(path: string): PendingChange {
+  return { verb: 'delete', path, why: "the gates' hook", apply: () => rmSync(path) };
 }
 
 function applyChanges(changes: readonly PendingChange[], { sharedFolder }: Layout, dryRun: boolean): ServerInstall {
@@ -109,10 +115,13 @@ function layoutAt(folder: string) {
   }
   const hooks = existsSync(named) ? realpathSync(named) : named;
   const backupFolder = `${hooks}.before-gates`;
+  const forgeHook = join(isOurHook(join(hooks, HOOK)) ? backupFolder : hooks, HOOK);
+  const isForges = existsSync(join(hooks, FORGE_FOLDER, 'gitea')) && existsSync(forgeHook);
   return {
     hooks,
     backupFolder,
     hook: join(hooks, HOOK),
+    besideForge: isForges ? join(hooks, FORGE_FOLDER, PACKAGE_NAME) : undefined,
     earlierHook: join(backupFolder, HOOK),
     copy: join(hooks, PACKAGE_NAME),
     sharedFolder: isWithin(repo.root, hooks) ? undefined : hooks,

@@ -40,3 +40,10 @@ export function asPlainText(text: string): string {
   const token = randomUUID();
   return `::stop-commands::${token}\n${text}\n::${token}::`;
 }
+
+/** GitHub's runner takes commands from the files that these name, so the project's checks must not see them. */
+export function hideCommandFiles(): void {
+  for (const name of ['GITHUB_STEP_SUMMARY', 'GITHUB_ENV', 'GITHUB_PATH', 'GITHUB_OUTPUT', 'GITHUB_STATE']) {
+    delete process.env[name];
+  }
+}

@@ -1,7 +1,7 @@
 // The verdict for commands that are run by hand or in CI: on the working tree, or on a commit.
 import { ownConfig } from '../branch/policy.ts';
 import { type LocalOptions, localRange, rangeAgainst } from '../branch/range.ts';
-import { branchStateOf } from '../branch/state.ts';
+import { type BranchState, branchStateOf } from '../branch/state.ts';
 import { withoutStrayFiles } from '../checks/stray-files.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
 import { readWorkingConfig, requireWorkingConfig } from '../config/read.ts';
@@ -35,13 +35,18 @@ export function judgeWorkingTree(repo: Repo, options: LocalOptions = {}): Promis
   });
 }
 
-/** The push verdict on a commit, against the target that a push would have or the one that is named. */
+/** The push verdict on a commit. */
 export function judgeCommit(
   repo: Repo,
   revision: string,
   target: string | undefined,
   options: VerdictOptions,
 ): Promise<Verdict> {
+  return judge(repo, commitState(repo, revision, target), { ...options, testLanded: true });
+}
+
+/** The state of a commit, against the target that a push would have or the one that is named. */
+export function commitState(repo: Repo, revision: string, target: string | undefined): BranchState {
   const tip = requireCommit(repo, revision);
   const subject = { branch: branchNamed(repo, revision), tip, tree: git(repo, ['rev-parse', `${tip}^{tree}`]) };
   const own = () => requireOwnConfig(repo, subject.tree, revision);
@@ -49,7 +54,7 @@ export function judgeCommit(
     target === undefined
       ? localRange(repo, subject, own)
       : rangeAgainst(repo, subject, { label: target, commit: requireCommit(repo, preferRemote(repo, target)) });
-  return judge(repo, branchStateOf(repo, range, own, { requireHistory: true }), { ...options, testLanded: true });
+  return branchStateOf(repo, range, own, { requireHistory: true });
 }
 
 function requireCommit(repo: Repo, revision: string): string {

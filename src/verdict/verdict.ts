@@ -31,6 +31,8 @@ export interface VerdictOptions {
   testedTree?: string;
   /** Ask for evidence even where the target has the tip already. */
   testLanded?: boolean;
+  /** The blocks that someone will answer later, in a review. They keep nothing from running. */
+  isDeferred?: (finding: Finding) => boolean;
   /** Show no progress. */
   quiet?: boolean;
 }
@@ -67,6 +69,7 @@ export async function judge(repo: Repo, branchState: BranchState, options: Verdi
 
   debug(`records, config, scope and ADRs: ${codesOf(gated)}`);
 
+  const blocksNow = (finding: Finding) => blocks(finding) && !options.isDeferred?.(finding);
   const source = evidenceSource(branchState, options);
   const tip = options.uncommitted?.size ? undefined : range.tip;
   const excused = waivedChecks(waivers);
@@ -76,7 +79,7 @@ export async function judge(repo: Repo, branchState: BranchState, options: Verdi
     range,
     config,
     waived: [...excused.keys()],
-    isBlocked: gated.some(blocks),
+    isBlocked: gated.some(blocksNow),
   };
   const evidence = source
     ? (waivedEvidence(waivers) ?? [
@@ -87,9 +90,9 @@ export async function judge(repo: Repo, branchState: BranchState, options: Verdi
 
   debug(`evidence (${source ?? 'not asked for'}): ${codesOf(evidence)}`);
 
-  const isBlocked = [...gated, ...evidence].some(blocks);
+  const isBlocked = [...gated, ...evidence].some(blocksNow);
   // Where only a person's answer is missing, replay runs now, so that one `approve` shows everything.
-  const needsMoreWork = [...gated, ...evidence].some((each) => blocks(each) && !isUnplanned(each) && !each.test);
+  const needsMoreWork = [...gated, ...evidence].some((each) => blocksNow(each) && !isUnplanned(each) && !each.test);
   const replayOptions = { config, source: proofSource(options, needsMoreWork), isBlocked, quiet: options.quiet };
   const replay = applyWaivers(waivers, await judgeReplay(repo, branchState, replayOptions));
 

@@ -1,9 +1,10 @@
 // The verdict of `verify`, for the command and the public API.
+import type { BranchState } from '../branch/state.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { VerifyOptions } from '../findings/json/verdict.ts';
 import type { Repo } from '../git/repo.ts';
-import { judgeCommit } from './local.ts';
-import type { Verdict, VerdictOptions } from './verdict.ts';
+import { commitState } from './local.ts';
+import { judge, type Verdict, type VerdictOptions } from './verdict.ts';
 
 const CHECKS_SKIPPED: Finding = {
   code: 'evidence/skipped',
@@ -15,14 +16,21 @@ export function evidenceSourceFor({ skipChecks, trailersOnly }: VerifyOptions): 
   return skipChecks ? 'required-trailers' : trailersOnly ? 'trailers' : 'run';
 }
 
-export async function verifyCommit(
+export function verifyCommit(repo: Repo, options: VerifyOptions, { quiet }: { quiet: boolean }): Promise<Verdict> {
+  return verifyState(repo, commitState(repo, options.tip ?? 'HEAD', options.base), { ...options, quiet });
+}
+
+export async function verifyState(
   repo: Repo,
-  options: VerifyOptions,
-  { quiet }: { quiet: boolean },
+  state: BranchState,
+  options: VerifyOptions & Pick<VerdictOptions, 'quiet' | 'isDeferred'>,
 ): Promise<Verdict> {
-  const verdict = await judgeCommit(repo, options.tip ?? 'HEAD', options.base, {
+  const { quiet, isDeferred } = options;
+  const verdict = await judge(repo, state, {
     evidence: evidenceSourceFor(options),
+    testLanded: true,
     quiet,
+    isDeferred,
   });
   return options.skipChecks ? { ...verdict, findings: [...verdict.findings, CHECKS_SKIPPED] } : verdict;
 }

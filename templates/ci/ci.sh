@@ -2,7 +2,10 @@
 # Written by install-gates, and renewed by each upgrade. The CI job copies it from the target to an empty folder.
 #   ci.sh scope TARGET [FLAG…]     fetches the target's verifier, and judges all but the checks
 #   ci.sh verdict TARGET [FLAG…]   gives the whole verdict
-# TARGET is a remote-tracking branch such as origin/main. The flags go to `gates verify`.
+#   ci.sh known TARGET             succeeds if the job's cache has the results for this commit
+#   ci.sh status TARGET COMMIT     sets the status gates/verdict, from GATES_CONCLUSION and its own verdict
+#   ci.sh attest TARGET STEP …     after a merge: find, test or record
+# TARGET is a remote-tracking branch such as origin/main. With GATES_PULL_REQUEST set to its number, reviews count.
 set -eu
 step=$1 target=$2
 shift 2
@@ -17,7 +20,12 @@ stop() {
 has() { git cat-file -e "$commit:$1" 2>/dev/null; }
 show() { git cat-file blob "$commit:$1"; }
 launcher_setting() { show .husky/gates | tr -d "'\\\\\r" | sed -n "s/^gates_$1=//p"; }
-verify() { node "$package/bin/gates.js" verify --base "$target" "$@"; }
+gates() { node "$package/bin/gates.js" "$@"; }
+verify() {
+  [ -z "${GATES_PULL_REQUEST-}" ] || set -- --pull-request "$GATES_PULL_REQUEST" "$@"
+  [ "${GITHUB_EVENT_NAME-}" != merge_group ] || set -- --queued "$@"
+  gates verify --base "$target" --job "$folder" "$@"
+}
 
 # From the project's package.json, else from the launcher's command for a repository that has none.
 declared_spec() {
@@ -49,10 +57,9 @@ write_project() {
     const [entry = ""] = locks.match(new RegExp(entries.map(({ source }) => source).join("|"), "m")) ?? [];
     const find = (pattern) => entry.match(pattern)?.[1];
     const version = find(/\bversion"?:? *"?(\d[\w.+-]*)/) ?? find(/install-gates@(\d[\w.+-]*)/);
-    const pinned = (spec.includes("/") ? find(/resolved"?:? *"([^"]+)/) : version) ?? spec;
-    const integrity = pinned === version ? find(/(sha512-[\w+/=]+)/) : undefined;
+    const integrity = version && find(/(sha512-[\w+/=]+)/);
     const write = (name, value) => fs.writeFileSync(path.join(folder, name), JSON.stringify(value));
-    write("package.json", { dependencies: { "install-gates": pinned } });
+    write("package.json", { dependencies: { "install-gates": version ?? spec } });
     const packages = { "node_modules/install-gates": { version, integrity } };
     if (integrity) write("package-lock.json", { lockfileVersion: 3, packages });
   ' -- "$folder" "$1"
@@ -67,6 +74,7 @@ fetch_verifier() {
     commit=$(git rev-parse HEAD)
   }
   mkdir -p "$package"
+  launcher_setting fix >"$folder/setup"
   home=$(launcher_setting home)
   project=${home%node_modules/install-gates}
   if [ "$home" = . ]; then
@@ -79,11 +87,11 @@ fetch_verifier() {
   case $spec in
     '') stop "$target has gates, but names no version of install-gates" 'Run this there, and commit: git gates install' ;;
     *.gates/install-gates-*.tgz) show ".gates/${spec##*/}" | tar -xzf - -C "$package" --strip-components=1 ;;
+    */* | *:*) stop "$target gets install-gates from a URL or a folder" 'Run this there, and commit: git gates install' ;;
     *)
       write_project "$spec"
       if has "$project.npmrc"; then show "$project.npmrc" >"$folder/.npmrc"; fi
-      # Older installs name a URL, which npm 12 fetches only when allowed.
-      (cd "$folder" && npm install --allow-git=root --allow-remote=root --legacy-peer-deps --no-audit --no-fund)
+      (cd "$folder" && npm install --legacy-peer-deps --no-audit --no-fund)
       ;;
   esac
 }
@@ -96,18 +104,36 @@ show_logs() {
   done
 }
 
-if [ "$step" = verdict ]; then
-  status=0
-  verify "$@" >"$folder/verdict" || status=$?
-  [ "$status" = 0 ] || show_logs
-  cat "$folder/verdict"
-  exit "$status"
-fi
-fetch_verifier
-# A pass leaves the summary and the annotations to the verdict step.
-if verify --skip-checks >/dev/null 2>&1; then
-  echo '✔ Scope, approvals and ADRs pass; the checks come next'
-  exit
-fi
-verify --skip-checks "$@"
-stop 'The verifier failed once and then passed' 'Run the job again.'
+case $step in
+  scope)
+    fetch_verifier
+    # A pass leaves the summary and the annotations to the verdict step.
+    if verify --skip-checks >/dev/null 2>&1; then
+      echo '✔ Nothing stands in the way of the checks, which come next'
+      exit
+    fi
+    verify --skip-checks "$@"
+    stop 'The verifier failed once and then passed' 'Run the job again.'
+    ;;
+  known) [ -s "$folder/key" ] && grep -qsF "$(cat "$folder/key")" "$folder/run.json" ;;
+  verdict)
+    status=0
+    verify "$@" >"$folder/verdict" || status=$?
+    [ "$status" = 0 ] || show_logs
+    cat "$folder/verdict"
+    exit "$status"
+    ;;
+  status)
+    fetch_verifier
+    [ "${GATES_EVENT-}" != merge_group ] || set -- "$@" --queued
+    gates verify "$@" --post-status "${GATES_CONCLUSION:-unknown}"
+    ;;
+  attest)
+    [ "$1" = test ] || fetch_verifier
+    status=0
+    gates attest --job "$folder" --step "$@" || status=$?
+    [ "$status" = 0 ] || show_logs
+    exit "$status"
+    ;;
+  *) stop "ci.sh has no step called $step" 'Renew the job: git gates install --ci' ;;
+esac

@@ -1,4 +1,4 @@
-# Written once by install-gates, and yours to edit. Make "gates" a required status check.
+# Written by install-gates, and yours to edit. Make "gates" a required status check; with reviewers, "gates/verdict" instead.
 name: gates
 
 on:
@@ -9,17 +9,16 @@ on:
 
 permissions:
   contents: read
+  pull-requests: read
 
 concurrency:
-  group: gates-${{ github.ref }}
-  # After an edit of the title or description, the new run waits for the current one and reuses its pass.
-  cancel-in-progress: ${{ github.event.action != 'edited' || github.event.changes.base != null }}
+  group: gates-${{ github.event.pull_request.number || github.ref }}
+  # After a review or an edit of the description, the new run waits for the current one and reuses its results.
+  cancel-in-progress: ${{ github.event.action == 'synchronize' || github.event.changes.base != null }}
 
 jobs:
+  # Give this job no `if`: a skipped job counts as passed.
   gates:
-    # A merge queue waits for this job, and takes a skipped one as passed: each pull request was judged before it joined.
-    # Do not skip it for an edit: that would replace a failure with a pass.
-    if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     steps:
       # Before the checkout, because this action starts yarn, which would obey the branch's settings.
@@ -37,22 +36,36 @@ jobs:
           # __END__
       - name: Judge scope, approvals and ADRs
         id: scope
+        env:
+          BRANCH: ${{ github.event.pull_request.base.ref || github.event.merge_group.base_ref }}
+          GATES_PULL_REQUEST: ${{ github.event.pull_request.number }}
+          # Only this step has the token, and none of the branch's code has run yet.
+          GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
         run: |
+          target="origin/${BRANCH#refs/heads/}"
           mkdir "$RUNNER_TEMP/gates"
-          git cat-file blob "refs/remotes/origin/$GITHUB_BASE_REF:.gates/ci.sh" >"$RUNNER_TEMP/gates/ci.sh" 2>/dev/null ||
+          git cat-file blob "refs/remotes/$target:.gates/ci.sh" >"$RUNNER_TEMP/gates/ci.sh" 2>/dev/null ||
             git cat-file blob HEAD:.gates/ci.sh >"$RUNNER_TEMP/gates/ci.sh"
-          sh "$RUNNER_TEMP/gates/ci.sh" scope "origin/$GITHUB_BASE_REF" --format github
-          echo "commits=$(git rev-parse HEAD)-$(git rev-parse "refs/remotes/origin/$GITHUB_BASE_REF")" >>"$GITHUB_OUTPUT"
-      # The entry is saved only when the whole job passes.
-      - name: Look for an earlier pass of these commits
-        id: passed
-        uses: actions/cache@v6
+          sh "$RUNNER_TEMP/gates/ci.sh" scope "$target" --format github
+          echo "target=$target" >>"$GITHUB_OUTPUT"
+          echo "key=gates-$(cat "$RUNNER_TEMP/gates/key" 2>/dev/null)" >>"$GITHUB_OUTPUT"
+      - name: Look for earlier results of this commit
+        id: known
+        uses: actions/cache/restore@v6
         with:
-          path: ${{ runner.temp }}/gates/verdict
-          key: gates-${{ steps.scope.outputs.commits }}
+          path: ${{ runner.temp }}/gates/run.json
+          key: ${{ steps.scope.outputs.key }}
       # Set up what the checks need here, and no earlier: from here on, the branch's own code runs.
-      - if: github.event.action != 'edited' || steps.passed.outputs.cache-hit != 'true'
-        run: __SETUP__
+      # __SETUP__
       - name: Run the checks
-        if: github.event.action != 'edited' || steps.passed.outputs.cache-hit != 'true'
-        run: sh "$RUNNER_TEMP/gates/ci.sh" verdict "origin/$GITHUB_BASE_REF" --format github
+        env:
+          TARGET: ${{ steps.scope.outputs.target }}
+          GATES_PULL_REQUEST: ${{ github.event.pull_request.number }}
+        run: sh "$RUNNER_TEMP/gates/ci.sh" verdict "$TARGET" --format github
+      # There is a file to keep only if the checks passed.
+      - name: Keep the results for a review
+        if: ${{ !cancelled() && steps.known.outcome == 'success' && steps.known.outputs.cache-hit != 'true' }}
+        uses: actions/cache/save@v6
+        with:
+          path: ${{ runner.temp }}/gates/run.json
+          key: ${{ steps.scope.outputs.key }}

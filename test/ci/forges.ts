@@ -37,40 +37,39 @@ function runnerFor(origin: TestRepo) {
   };
 }
 
-const UNLESS_PASSED = "github.event.action != 'edited' || steps.passed.outputs.cache-hit != 'true'";
-
-/** `cache` holds the keys that actions/cache has saved in earlier runs. */
-export function onGithub(request: Request, action = 'opened', cache = new Set<string>()): JobResult {
+/**
+ * `cache` holds what the cache action has saved in earlier runs. There is no API here, so the job is not told the
+ * pull request's number; test/tools/forge-week.test.ts runs it whole.
+ */
+export function onGithub(request: Request, cache = new Map<string, string>()): JobResult {
   const { project, target } = request;
   const { head, merge } = publish(request);
   const { steps } = load(project.git('cat-file', 'blob', `${merge}:.github/workflows/gates.yml`)).jobs.gates;
   const { checkout, env } = runnerFor(project);
   const temp = new TestRepo(tempFolder('runner'));
   temp.write({ summary: '', outputs: '' });
-  Object.assign(env, { GITHUB_OUTPUT: temp.path('outputs') });
-  Object.assign(env, { RUNNER_TEMP: temp.root, GITHUB_BASE_REF: target, GITHUB_STEP_SUMMARY: temp.path('summary') });
+  Object.assign(env, { GITHUB_OUTPUT: temp.path('outputs'), GITHUB_STEP_SUMMARY: temp.path('summary') });
+  Object.assign(env, { RUNNER_TEMP: temp.root, GITHUB_BASE_REF: target, BRANCH: target, TARGET: `origin/${target}` });
+  const key = () => /^key=(.*)/m.exec(temp.read('outputs'))?.[1];
 
-  let [status, output, cacheKey] = [0, '', ''];
+  let [status, output] = [0, ''];
   for (const step of steps) {
-    if (step.if) {
-      assert.is(step.if, UNLESS_PASSED);
-      if (action === 'edited' && cache.has(cacheKey)) continue;
-    }
+    if (step.if?.includes('cache-hit') && cache.has(key())) continue;
     if (step.uses?.startsWith('actions/checkout@')) {
       const commit = step.with.ref?.includes('github.event.pull_request.head.sha') ? head : merge;
       const history = step.with['fetch-depth'] === 0 ? ['+refs/heads/*:refs/remotes/origin/*'] : ['--depth=1'];
       checkout.git('fetch', 'origin', commit, ...history);
       checkout.git('checkout', '--force', commit);
-    } else if (step.uses?.startsWith('actions/cache@')) {
-      const commits = /^commits=(.*)/m.exec(temp.read('outputs'))?.[1];
-      cacheKey = step.with.key.replace(/\$\{\{ steps\.scope\.outputs\.commits \}\}/, commits);
+    } else if (step.uses?.startsWith('actions/cache/restore@') && cache.has(key())) {
+      temp.write({ 'gates/run.json': cache.get(key()) });
+    } else if (step.uses?.startsWith('actions/cache/save@') && temp.has('gates/run.json')) {
+      cache.set(key(), temp.read('gates/run.json'));
     } else if (step.run && status === 0) {
       assert.not.match(step.run, '{{', 'an expression would be pasted into a shell');
       const result = checkout.run('bash', ['-e', '-c', step.run], { env });
       [status, output] = [result.status, output + result.output];
     }
   }
-  if (status === 0 && temp.has('gates/verdict')) cache.add(cacheKey);
   return { status, output, stdout: output, stderr: '', summary: temp.read('summary'), checkout };
 }
 
@@ -89,6 +88,7 @@ export function onGitlab(request: Request, mergedResults = false): JobResult {
   const pathOf = ({ root }: TestRepo) => root.slice(dirname(dirname(root)).length + 1, -'.git'.length);
   Object.assign(env, {
     CI_COMMIT_SHA: commit,
+    CI_PROJECT_DIR: checkout.root,
     CI_SERVER_URL: 'https://gitlab.example.test',
     CI_SERVER_SHELL_SSH_HOST: 'gitlab.example.test',
     CI_SERVER_SHELL_SSH_PORT: '22',

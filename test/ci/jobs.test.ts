@@ -1,10 +1,11 @@
 import { load } from 'js-yaml';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { parseConfig } from '../../src/config/read.ts';
 import { openRepo } from '../../src/git/repo.ts';
-import { CI_PROVIDERS, ciEdits, ciRemovals, installedCiProviders } from '../../src/install/ci.ts';
+import { stageFor, withInclude, withoutInclude } from '../../src/install/ci/gitlab-pipeline.ts';
+import { CI_PROVIDERS, ciEdits, ciRemovals, installedCiProviders } from '../../src/install/ci/jobs.ts';
 import { applySteps, pendingEdits } from '../../src/install/edit.ts';
-import { stageFor, withInclude, withoutInclude } from '../../src/install/gitlab-pipeline.ts';
 import { findProject } from '../../src/install/package/project.ts';
 import { stateOf } from '../support/install.ts';
 import { plainRepo } from '../support/repo.ts';
@@ -17,7 +18,7 @@ function withJobs(files: object) {
   const repo = openRepo(folder.root);
   const before = stateOf(folder);
   const launcher = { home: `${'web/package.json' in files ? 'web/' : ''}node_modules/install-gates`, fix: '' };
-  const step = () => ciEdits(repo, CI_PROVIDERS, findProject(repo, launcher));
+  const step = () => ciEdits(repo, CI_PROVIDERS, parseConfig('{ "version": 1 }'), findProject(repo, launcher));
   applySteps(repo, [step]);
   return { folder, repo, before, step };
 }
@@ -42,7 +43,7 @@ test("someone else's file at a job's path is neither replaced nor removed", () =
 });
 
 test("the job installs the project's dependencies as the project has them", () => {
-  const setupOf = (files: object) => load(withJobs(files).folder.read('.gitlab/gates.yml')).gates.script.slice(2, -1);
+  const setupOf = (files: object) => load(withJobs(files).folder.read('.gitlab/gates.yml')).gates.script.slice(4, -1);
   assert.equal(setupOf({}), []);
   assert.equal(setupOf({ 'package.json': '{}' }), ['npm install']);
   assert.equal(setupOf({ 'web/package.json': '{}', 'web/package-lock.json': '{}' }), ['(cd web && npm ci)']);

@@ -90,22 +90,22 @@ test('GitLab fetches submodules that have SSH URLs with its token, and GitHub as
   assertPassed(repo.run('actionlint', []));
 });
 
-test('an edit of the title reuses a pass, but neither a failure nor a pass against another target', () => {
+test('a later run reuses a pass of the same commit, also after the target has moved, but never a failure', () => {
   const { command, runs } = runCounter();
   const { repo, request, merge } = adopting({}, ['--test', `${command} && test ! -f broken`]);
   merge('work');
+  const moved = repo.git('commit-tree', '-p', 'HEAD', '-m', 'Move on', 'HEAD^{tree}');
   repo.approve('- add: broken');
-  const cache = new Set<string>();
-  assertPassed(onGithub(request(), 'opened', cache));
-  assertPassed(onGithub(request(), 'edited', cache));
+  const cache = new Map<string, string>();
+  assertPassed(onGithub(request(), cache));
+  repo.git('push', '--no-verify', 'origin', `${moved}:refs/heads/main`);
+  const again = assertPassed(onGithub(request(), cache));
+  assert.match(again.summary, 'passed in');
   assert.is(runs(), 1);
-  const moved = repo.git('commit-tree', '-p', 'HEAD^', '-m', 'Move on', 'HEAD^^{tree}');
-  repo.git('push', '--no-verify', 'origin', `${moved}:refs/heads/next`);
-  assertPassed(onGithub({ ...request(), target: 'next' }, 'edited', cache));
-  assert.is(runs(), 2);
 
   repo.commit({ broken: '' }, 'Break it', '--no-verify');
-  for (const action of ['synchronize', 'edited']) assertBlocked(onGithub(request(), action, cache), 'evidence/failed');
+  for (const _ of ['first', 'second']) assertBlocked(onGithub(request(), cache), 'evidence/failed');
+  assert.is(cache.size, 1);
 });
 
 test.run();

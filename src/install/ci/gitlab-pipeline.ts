@@ -1,8 +1,8 @@
 // Adds our job's `include` to a .gitlab-ci.yml, and removes it, keeping the file's comments and layout.
 import { isDeepStrictEqual } from 'node:util';
-import { GITLAB_JOB_PATH } from '../config/paths.ts';
-import { GatesError } from '../lib/error.ts';
-import { library } from '../lib/library.ts';
+import { GITLAB_JOB_PATH } from '../../config/paths.ts';
+import { GatesError } from '../../lib/error.ts';
+import { library } from '../../lib/library.ts';
 
 export const PIPELINE_PATH = '.gitlab-ci.yml';
 
@@ -15,6 +15,21 @@ type Pipeline = Record<string, unknown>;
 export function stageFor(text: string): string {
   const stages = [parse(text).stages ?? []].flat(2).map(String);
   return stages.includes('test') ? 'test' : (stages.find((stage) => !/^\.(pre|post)$/.test(stage)) ?? 'test');
+}
+
+export interface WorkflowRule {
+  if?: string;
+  when?: string;
+  changes?: unknown;
+  exists?: unknown;
+}
+
+/** The rules that decide whether there is a pipeline at all. GitLab applies them before any job's own. */
+export function workflowRules(text: string): WorkflowRule[] | undefined {
+  const { workflow } = parse(text);
+  if (!(workflow instanceof Object && 'rules' in workflow)) return undefined;
+  const isReadable = (rule: unknown) => rule instanceof Object && (!('if' in rule) || typeof rule.if === 'string');
+  return [workflow.rules].flat(2).filter(isReadable) as WorkflowRule[];
 }
 
 /** Edits the text, then parses the result to confirm that nothing but the include has changed. */
@@ -73,7 +88,7 @@ function addInclude(text: string): string {
   return [head + line, `${indent}- ${ITEM}`, ...shifted].join('\n');
 }
 
-function inLineEndingsOf(text: string, change: (text: string) => string): string {
+export function inLineEndingsOf(text: string, change: (text: string) => string): string {
   return text.includes('\r\n') ? change(text.replaceAll('\r\n', '\n')).replaceAll('\n', '\r\n') : change(text);
 }
 

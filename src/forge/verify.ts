@@ -1,0 +1,169 @@
+// The verdict on a pull request: the usual one, with what its reviews accept taken out.
+import { configAt } from '../branch/policy.ts';
+import type { BranchState } from '../branch/state.ts';
+import { CONFIG_PATH } from '../config/paths.ts';
+import { blocks, decide, type Finding } from '../findings/finding.ts';
+import type { VerifyOptions } from '../findings/json/verdict.ts';
+import { applicableConfig } from '../gates/config.ts';
+import { type Repo, resolveCommit } from '../git/repo.ts';
+import { GatesError } from '../lib/error.ts';
+import { sha256 } from '../lib/hash.ts';
+import { packageVersion } from '../lib/package.ts';
+import { shellQuote, shortId } from '../lib/text.ts';
+import { acceptingReview, applyReviews, type CountedReview, waitsForPerson } from '../records/reviews.ts';
+import { configInForce } from '../verdict/config.ts';
+import { commitState } from '../verdict/local.ts';
+import { pullRequestEvidence } from '../verdict/pull-request.ts';
+import type { Verdict } from '../verdict/verdict.ts';
+import { evidenceSourceFor, verifyState } from '../verdict/verify.ts';
+import type { Forge, PullRequest } from './forge.ts';
+import type { JobFolder } from './job-folder.ts';
+import { hideTokens, openForge, requirePullRequest } from './open.ts';
+import { type Reviews, readReviews } from './reviews.ts';
+
+export interface RequestOptions extends VerifyOptions {
+  pullRequest?: number;
+  job?: JobFolder;
+  /** The commit is a merge queue's. Each pull request in it was judged before it joined, so only the checks count. */
+  queued?: boolean;
+  quiet: boolean;
+}
+
+/** All that the forge said. */
+export interface ForgeAnswer {
+  pullRequest: PullRequest;
+  reviews: Reviews;
+  approvalLines?: string[];
+}
+
+export interface Outcome {
+  verdict: Verdict;
+  evidence: () => ReturnType<typeof pullRequestEvidence>;
+  answer?: ForgeAnswer;
+  /** The logins of those whose review would count. */
+  reviewers: string[];
+}
+
+const ANSWER_FILE = 'pull-request.json';
+/** The job's cache keeps this file from one run to the next, under the key in the other. */
+const RUN_FILE = 'run.json';
+const KEY_FILE = 'key';
+
+export async function verifyRequest(repo: Repo, options: RequestOptions): Promise<Outcome> {
+  const { state: plain, answer } = await gatherFacts(repo, options);
+  const { counted = [], notes = [] } = answer?.reviews ?? {};
+  const state = withReviewedChecks(repo, plain, counted);
+  const reviewers = answer && !state.adopting ? state.policy.approval.reviewers : [];
+
+  // A reviewer should see the results before they answer, so what waits for them does not hold up the checks.
+  const isDeferred = (finding: Finding) => options.queued || (reviewers.length > 0 && waitsForPerson(finding));
+  const judge = (skipChecks = options.skipChecks) => verifyState(repo, state, { ...options, skipChecks, isDeferred });
+  const { verdict, evidence } = await judgeOnce(repo, state, options, judge);
+
+  const reviewed = [...applyReviews(verdict.findings, counted), ...notes];
+  const findings = options.queued ? reviewed.filter(({ code }) => code.startsWith('evidence/')) : reviewed;
+  return { verdict: { ...verdict, findings, decision: decide(findings) }, evidence, answer, reviewers };
+}
+
+async function gatherFacts(repo: Repo, options: RequestOptions): Promise<{ state: BranchState; answer?: ForgeAnswer }> {
+  const { pullRequest: number, job, tip = 'HEAD' } = options;
+  if (number === undefined) return { state: commitState(repo, tip, options.base) };
+
+  const saved = options.skipChecks ? undefined : job?.read<ForgeAnswer>(ANSWER_FILE);
+  if (saved) {
+    hideTokens();
+    return { state: commitState(repo, saved.pullRequest.head, options.base), answer: saved };
+  }
+  const forge = openForge();
+  const pullRequest = await requirePullRequest(forge, number);
+  requireHead(repo, forge, pullRequest, tip);
+  const state = commitState(repo, tip, targetOf(repo, pullRequest, options.base));
+  const reviews = await readReviews(repo, forge, pullRequest, state);
+  const answer = { pullRequest, reviews, approvalLines: forge.approvalLines?.(pullRequest.head) };
+  job?.write(ANSWER_FILE, answer);
+  return { state, answer };
+}
+
+function requireHead(repo: Repo, forge: Forge, { number, head }: PullRequest, tip: string): void {
+  const commit = resolveCommit(repo, tip);
+  if (commit === head) return;
+  throw new GatesError(
+    `The head of pull request ${number} is ${shortId(head)}, not ${commit ? shortId(commit) : tip}: it has moved`,
+    `The new head gets a job of its own. To judge it here: git fetch origin ${forge.headRef(number)} && git gates verify ${shortId(head)} --pull-request ${number}`,
+  );
+}
+
+/** A review is of the difference from one target, and says nothing about another. */
+function targetOf(repo: Repo, { number, targetBranch }: PullRequest, given: string | undefined): string {
+  const usual = `origin/${targetBranch}`;
+  if (given === undefined) return usual;
+  const isSameName = `/${given}`.endsWith(`/${targetBranch}`);
+  if (isSameName || resolveCommit(repo, given) === resolveCommit(repo, `refs/remotes/${usual}`)) return given;
+  throw new GatesError(
+    `The target of pull request ${number} is ${targetBranch}, not ${given}`,
+    `The new target gets a job of its own. To judge it here: git gates verify --pull-request ${number} --base ${shellQuote(usual)}`,
+  );
+}
+
+/** Like an approval, a review that accepts an edit of the config makes its checks the ones that apply. */
+export function withReviewedChecks(repo: Repo, state: BranchState, reviews: readonly CountedReview[]): BranchState {
+  const edit: Finding = { code: 'scope/protected', severity: 'block', path: CONFIG_PATH, message: '' };
+  const isEdited = state.changes.some(({ path }) => path === CONFIG_PATH);
+  if (!isEdited || !acceptingReview(edit, reviews)) return state;
+  return { ...state, policy: applicableConfig(state.policy, configAt(repo, state.range.tree).config) };
+}
+
+/** What running the project's code did to the findings that need no run. */
+interface SavedRun {
+  key: string;
+  added: Finding[];
+  removed: string[];
+  evidence: ReturnType<Outcome['evidence']>;
+}
+
+const identityOf = ({ code, severity, path, message }: Finding) => JSON.stringify([code, severity, path, message]);
+
+function notAmong(findings: readonly Finding[], others: readonly Finding[]): Finding[] {
+  const known = new Set(others.map(identityOf));
+  return findings.filter((finding) => !known.has(identityOf(finding)));
+}
+
+/** In a job, the checks run once for each head: a later review reuses what they found, even if the target has moved on. */
+async function judgeOnce(
+  repo: Repo,
+  state: BranchState,
+  options: RequestOptions,
+  judge: (skipChecks?: boolean) => Promise<Verdict>,
+): Promise<Pick<Outcome, 'verdict' | 'evidence'>> {
+  const withEvidence = (verdict: Verdict) => ({
+    verdict,
+    evidence: () => pullRequestEvidence(repo, verdict, evidenceSourceFor(options)),
+  });
+  const { job } = options;
+  if (!job || options.queued) return withEvidence(await judge());
+
+  const { tip, base } = state.range;
+  const key = sha256(JSON.stringify([packageVersion(), tip, base, configInForce(repo, state)]));
+  job.writeText(KEY_FILE, key);
+  const withoutRun = await judge(true);
+  if (options.skipChecks) return withEvidence(withoutRun);
+
+  const saved = job.read<SavedRun>(RUN_FILE);
+  if (saved?.key === key) {
+    const kept = withoutRun.findings.filter((finding) => !saved.removed.includes(identityOf(finding)));
+    return { verdict: { ...withoutRun, findings: [...kept, ...saved.added] }, evidence: () => saved.evidence };
+  }
+  const fresh = withEvidence(await judge());
+  const { findings } = fresh.verdict;
+  // A failure is not kept, so that running the job again runs the checks again.
+  if (findings.filter(blocks).every(waitsForPerson)) {
+    const removed = notAmong(withoutRun.findings, findings).map(identityOf);
+    job.write(RUN_FILE, { key, added: notAmong(findings, withoutRun.findings), removed, evidence: fresh.evidence() });
+  }
+  return fresh;
+}
+
+/** Whether a review could make the verdict pass. */
+export function onlyWaitsForReview({ verdict, reviewers }: Outcome): boolean {
+  return reviewers.length > 0 && verdict.findings.filter(blocks).every(waitsForPerson);
+}
