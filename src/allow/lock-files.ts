@@ -1,11 +1,11 @@
-// Reads lock files into one form, to check that a version bump brought in nothing but what it needs from the registry.
+// Reads the lock files of each package manager into one form.
 import { basename } from 'node:path/posix';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { groupBy } from '../lib/grouping.ts';
 import { library } from '../lib/library.ts';
-import { type Edit, linesOf } from './edit.ts';
+import { linesOf } from './edit.ts';
 
-interface Locked {
+export interface Locked {
   name: string;
   version: string;
   /** The registry that serves it, '' for the configured one. Undefined for any other source. */
@@ -14,7 +14,10 @@ interface Locked {
   source?: string | undefined;
   /** Whether it is the project itself, or a member of its workspace. */
   isLocal?: boolean;
-  checksum?: string | undefined;
+  /** Whether listing it here does not get it installed. */
+  isUnused?: boolean;
+  /** One for each file that may be downloaded. */
+  checksums?: (string | undefined)[];
   needs: string[];
 }
 
@@ -57,7 +60,7 @@ type NpmEntry = Dependencies & { name?: string; version?: string; resolved?: str
 function readNpm(text: string): Locked[] {
   const { packages, dependencies } = JSON.parse(text) as { packages: Table<NpmEntry>; dependencies?: object };
   const current = Object.entries(packages).map(([path, entry]): Locked => {
-    const { version = '', resolved, integrity: checksum } = entry;
+    const { version = '', resolved, integrity } = entry;
     const needs = namesNeeded(entry);
     if (!path.includes('node_modules/')) return { name: path, version, isLocal: true, needs };
     const name = path.replace(/.*node_modules\//, '');
@@ -65,7 +68,7 @@ function readNpm(text: string): Locked[] {
       entry.name && entry.name !== name
         ? { source: `${entry.name} ${version} ${resolved}` }
         : npmOrigin(name, version, resolved);
-    return { name, version, checksum, needs, ...origin };
+    return { name, version, checksums: [integrity], needs, ...origin };
   });
   // Version 2 of the format repeats everything for npm 6, which must not be sent elsewhere.
   const addresses = new Set(Object.values(packages).map(({ resolved }) => resolved));
@@ -89,13 +92,13 @@ function readPnpm(text: string): Locked[] {
     const edges = groupBy(graph, ([key]) => withoutPeers(key));
     const packages = Object.entries(lock.packages ?? {}).map(([key, { resolution = {} }]): Locked => {
       const [name, version] = splitAtVersion(withoutPeers(key));
-      const { integrity: checksum, tarball, ...others } = resolution;
+      const { integrity, tarball, ...others } = resolution;
       const origin =
         Object.keys(others).length > 0 ? { source: JSON.stringify(resolution) } : npmOrigin(name, version, tarball);
       return {
         name,
         version,
-        checksum,
+        checksums: [integrity],
         ...origin,
         needs: (edges.get(withoutPeers(key)) ?? []).flatMap(([, entry]) => namesNeeded(entry)),
       };
@@ -123,7 +126,7 @@ function readYarn(text: string): Locked[] {
     if (resolution?.startsWith(`${name}@workspace:`)) return { name: resolution, version, isLocal: true, needs };
     const isElsewhere = resolution && resolution !== `${name}@npm:${version}`;
     const origin = isElsewhere ? { source: resolution } : npmOrigin(name, version, field('resolved'));
-    return { name, version, checksum: field('integrity') ?? field('checksum'), needs, ...origin };
+    return { name, version, checksums: [field('integrity') ?? field('checksum')], needs, ...origin };
   });
 }
 
@@ -144,45 +147,76 @@ function readBun(text: string): Locked[] {
       const origin = isAlias
         ? { source: `${key} ${spec}` }
         : npmOrigin(name, version, typeof url === 'string' ? url : '');
-      return { name, version, checksum, needs: namesNeeded(entry), ...origin };
+      return { name, version, checksums: [checksum], needs: namesNeeded(entry), ...origin };
     }),
   ];
 }
 
-/** Cargo, uv and Poetry all write one `[[package]]` table for each. */
-function readTomlPackages(text: string): Locked[] {
-  return text
-    .split(/^\s*\[\[\s*["']?package["']?\s*\]\].*$/m)
-    .slice(1)
-    .map((block): Locked => {
-      const field = (key: string) =>
-        new RegExp(`^\\s*["']?${key}["']?\\s*=\\s*(.*)`, 'm').exec(block)?.[1]?.replace(/^"|"$/g, '');
-      const table = (name: string) =>
-        new RegExp(`^\\[package\\.${name}\\]\\n((?:.+\\n?)*)`, 'm').exec(block)?.[1] ?? '';
-      const [name = '', version = ''] = [field('name'), field('version')];
-      const listed = [
-        ...block.matchAll(/^ "([\w-]+)|\{ name = "([\w.-]+)/gm),
-        ...table('dependencies').matchAll(/^"?([\w.-]+)"? =/gm),
-      ];
-      const needs = listed.map(([, plain, named]) => plain ?? named ?? '');
-      const source = field('source') ?? table('source');
-      const isPoetry = field('files') !== undefined;
-      if (/^\{ (editable|virtual) =/.test(source) || (!source && !isPoetry))
-        return { name: `${name} ${source}`, version, isLocal: true, needs };
-      if (!/^$|^(registry|sparse)\+|^\{ registry =|^type = "legacy"/.test(source))
-        return { name, version, source, needs };
-      // uv downloads the files at these addresses, whatever registry it names.
-      const urls = [
-        ...block.matchAll(/\b(?:url|path) = "([^"]*(?:\.whl|\.gz|\.zip))"|\{.*\b(?:url|path) = "([^"]*)"/g),
-      ].map(([, file, other]) => file ?? other ?? '');
-      const stray = urls.find((url) => !normalise(basename(url)).startsWith(normalise(`${name}-${version}`)));
-      if (stray) return { name, version, source: stray, needs };
-      const hosts = new Set(urls.map((url) => url.split('/', 3).join('/')));
-      return { name, version, registry: [source, ...hosts].join(' ').trim(), checksum: field('checksum'), needs };
-    });
+interface TomlFile {
+  url?: string;
+  path?: string;
+  hash?: string;
 }
 
-const LOCKS: Table<{ manifests: string[]; read?: (text: string) => Locked[] }> = {
+/** The keys of Cargo, uv and Poetry together. */
+interface TomlPackage {
+  name: string;
+  version?: string;
+  source?: string | Table;
+  checksum?: string;
+  dependencies?: (string | { name: string })[] | Table<unknown>;
+  'optional-dependencies'?: Table<{ name: string }[]>;
+  'dev-dependencies'?: Table<{ name: string }[]>;
+  sdist?: TomlFile;
+  wheels?: TomlFile[];
+  files?: TomlFile[];
+}
+
+function readTomlPackages(text: string): Locked[] {
+  const { package: packages = [] } = library('smol-toml').parse(text) as { package?: unknown };
+  return (packages as TomlPackage[]).map((entry): Locked => {
+    const { name, version = '', sdist, wheels = [], files } = entry;
+    const needs = tomlNeeds(entry);
+    const source = JSON.stringify(entry.source) ?? '';
+    const kind = tomlSourceKind(entry);
+    if (kind === 'local') return { name: `${name} ${source}`, version, isLocal: true, needs };
+    const downloads = [...(sdist ? [sdist] : []), ...wheels, ...(files ?? [])];
+    // uv downloads the files at these addresses, whatever registry it names.
+    const urls = downloads.map(({ url, path }) => url ?? path).filter((url) => url !== undefined);
+    const stray = urls.find(
+      (url) => !normalise(decodeURIComponent(basename(url))).startsWith(normalise(`${name}-${version}`)),
+    );
+    const checksums = [entry.checksum, ...downloads.map(({ hash }) => hash)].filter(Boolean);
+    if (kind === 'other' || stray) return { name, version, source: `${source} ${stray ?? ''}`, checksums, needs };
+    const hosts = new Set(urls.map((url) => url.split('/', 3).join('/')));
+    return { name, version, registry: [source, ...hosts].join(' ').trim(), checksums, needs };
+  });
+}
+
+function tomlSourceKind({ source, files }: TomlPackage): 'local' | 'registry' | 'other' {
+  // With no source, Poetry means PyPI, and Cargo a member of the workspace.
+  if (source === undefined) return files ? 'registry' : 'local';
+  if (typeof source === 'string') return /^(registry|sparse)\+/.test(source) ? 'registry' : 'other';
+  if (source.editable || source.virtual) return 'local';
+  return source.registry || source.type === 'legacy' ? 'registry' : 'other';
+}
+
+function tomlNeeds({ dependencies = [], ...entry }: TomlPackage): string[] {
+  const groups = Object.values({ ...entry['optional-dependencies'], ...entry['dev-dependencies'] });
+  const listed = Array.isArray(dependencies) ? dependencies : Object.keys(dependencies);
+  // Cargo adds the version where it holds several.
+  return [...listed, ...groups.flat()].map((need) => (typeof need === 'string' ? need.replace(/ .*/, '') : need.name));
+}
+
+/** go.sum selects nothing: it only holds checksums for what go.mod selects. */
+function readGoSums(text: string): Locked[] {
+  return linesOf(text).map((line) => {
+    const [name = '', version = '', checksum] = line.split(' ');
+    return { name, version, registry: '', checksums: [checksum], isUnused: true, needs: [] };
+  });
+}
+
+const LOCKS: Table<{ manifests: string[]; read: (text: string) => Locked[] }> = {
   'package-lock.json': { manifests: ['package.json'], read: readNpm },
   'npm-shrinkwrap.json': { manifests: ['package.json'], read: readNpm },
   'pnpm-lock.yaml': { manifests: ['package.json', 'pnpm-workspace.yaml'], read: readPnpm },
@@ -191,69 +225,10 @@ const LOCKS: Table<{ manifests: string[]; read?: (text: string) => Locked[] }> =
   'Cargo.lock': { manifests: ['Cargo.toml'], read: readTomlPackages },
   'uv.lock': { manifests: ['pyproject.toml'], read: readTomlPackages },
   'poetry.lock': { manifests: ['pyproject.toml'], read: readTomlPackages },
-  'go.sum': { manifests: ['go.mod'] },
+  'go.sum': { manifests: ['go.mod'], read: readGoSums },
 };
 
-const lockOf = (path: string) => (Object.hasOwn(LOCKS, basename(path)) ? LOCKS[basename(path)] : undefined);
+export const lockFormatOf = (path: string) =>
+  Object.hasOwn(LOCKS, basename(path)) ? LOCKS[basename(path)] : undefined;
 
-/** The names of the files that a lock file is resolved from; none for any other file. */
-export const manifestsOfLock = (path: string): string[] => lockOf(path)?.manifests ?? [];
-
-const normalise = (name: string) => name.toLowerCase().replace(/[-_.]+/g, '-');
-const idOf = ({ name, version }: Locked) => `${name}@${version}`;
-
-/** What the lock file gained that these bumps do not explain, if anything. `pinned` may not move at all. */
-export function refuseLockChange(edit: Edit, bumped: readonly string[], pinned: string): string | undefined {
-  if (edit.kind !== 'modify') return 'a new or deleted lock file';
-  const read = lockOf(edit.path)?.read;
-  if (!read) return refuseGoChecksums(edit);
-  let before: Locked[];
-  let after: Locked[];
-  try {
-    [before, after] = [read(edit.before), read(edit.after)];
-  } catch {
-    return 'a lock file that cannot be parsed';
-  }
-  const known = groupBy(before, (each) => (each.isLocal ? each.name : idOf(each)));
-  const registries = new Set(['', ...before.map(({ registry }) => registry)]);
-  const reached = reachable(bumped, after);
-  for (const each of after) {
-    const { name, registry, source, checksum } = each;
-    const olds = known.get(each.isLocal ? name : idOf(each)) ?? [];
-    if (each.isLocal) {
-      const needed = new Set(olds.flatMap(({ needs }) => needs));
-      const fresh = olds.length === 0 ? name : each.needs.find((need) => !needed.has(need));
-      if (fresh !== undefined) return `a new dependency: ${fresh}`;
-    } else if (registry === undefined) {
-      if (!olds.some((old) => old.source === source)) return `a source outside the registry, for ${name}`;
-    } else if (!registries.has(registry)) return `a new host, for ${name}`;
-    else if (olds.length > 0) {
-      if (!olds.some((old) => !old.checksum || old.checksum === checksum)) return `a new checksum for ${idOf(each)}`;
-    } else if (name === pinned) return `${pinned} itself`;
-    else if (!reached.has(normalise(name))) return `${idOf(each)}, which no bumped package needs`;
-  }
-  return undefined;
-}
-
-function reachable(from: readonly string[], packages: readonly Locked[]): Set<string> {
-  const byName = groupBy(
-    packages.filter(({ isLocal }) => !isLocal),
-    ({ name }) => normalise(name),
-  );
-  const reached = new Set(from.map(normalise));
-  // The loop also visits the names that it adds to the set.
-  for (const name of reached) {
-    for (const needed of (byName.get(name) ?? []).flatMap(({ needs }) => needs)) reached.add(normalise(needed));
-  }
-  return reached;
-}
-
-/** go.sum selects nothing: it only holds checksums for what go.mod selects. */
-function refuseGoChecksums({ before, after }: Edit): string | undefined {
-  const entriesOf = (text: string) => linesOf(text).map((line) => line.split(' h1:') as [string, string?]);
-  const known = new Map(entriesOf(before).map(([module, checksum]) => [module, checksum]));
-  const changed = entriesOf(after).find(
-    ([module, checksum]) => !checksum || (known.get(module) ?? checksum) !== checksum,
-  );
-  return changed && `a new checksum for ${changed[0]}`;
-}
+export const normalise = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, '-');

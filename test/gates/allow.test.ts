@@ -416,8 +416,48 @@ allowed(
     npmEntry('tiny', '1.0.0'),
   ),
 );
-refused('a lock file alone', { 'package-lock.json': withNpmLock(NEW_PAD)['package-lock.json'] });
-refused('npm version with another package moved', { ...withNpmLock(NEW_PAD), ...OWN_BUMP });
+const lockAlone = (...entries) => ({ 'package-lock.json': withNpmLock(...entries)['package-lock.json'] });
+const OLD_PAD = npmEntry('pad', '1.1.0');
+allowed('versions', 'a new version in the lock file alone', lockAlone(NEW_PAD));
+refused(
+  'a lock file alone with a new host',
+  lockAlone(npmEntry('pad', '1.2.0', { resolved: tarball('pad', '1.2.0', 'evil.example') })),
+);
+refused('a checksum that is dropped', lockAlone(npmEntry('pad', '1.1.0', { integrity: undefined })));
+refused(
+  'a new package below one that has not moved',
+  lockAlone(npmEntry('pad', '1.1.0', { dependencies: { evil: '1' } }), npmEntry('evil', '1.0.0')),
+);
+refused('a package that moves to the registry of another', {
+  'package-lock.json': [
+    npmLock(OLD_PAD, npmEntry('own', '1.0.0', { resolved: tarball('own', '1.0.0', 'private.example') })),
+    npmLock(OLD_PAD, npmEntry('own', '2.0.0')),
+  ],
+});
+refused('install-gates in the lock file', {
+  'package-lock.json': [npmLock(npmEntry('install-gates', '1.0.0')), npmLock(npmEntry('install-gates', '0.1.0'))],
+});
+const MANAGED = json({ packageManager: 'pnpm@10.1.0+sha512.aa' });
+allowed('versions', 'a new packageManager', edited('package.json', MANAGED, '1.0+sha512.aa', '2.0+sha512.bb'));
+for (const [from, to] of [
+  ['aa', 'bb'],
+  ['+sha512.aa', ''],
+  ['pnpm', 'yarn'],
+  ['10.1.0+sha512.aa', 'https://evil.example/a.tgz'],
+])
+  refused(`packageManager with ${to || 'no checksum'}`, edited('package.json', MANAGED, from, to));
+for (const [path, text] of Object.entries({
+  'uv.lock':
+    '[[package]]\nname = "six"\nversion = "1.0"\nsource = { registry = "https://index.example" }\nwheels = [{ url = "https://files.example/six-1.0-py3.whl", hash = "sha256:aa" }]\n',
+  'poetry.lock':
+    '[[package]]\nname = "six"\nversion = "1.0"\nfiles = [{ file = "six-1.0-py3.whl", hash = "sha256:aa" }]\n',
+  'requirements.txt': 'six==1.0 ; python_version > "3" \\\n    --hash=sha256:aa\n',
+})) {
+  allowed('versions', `a new version and checksum in ${path}`, {
+    [path]: [text, text.replaceAll('1.0', '1.1').replace(':aa', ':bb')],
+  });
+  refused(`another checksum in ${path}`, edited(path, text, ':aa', ':bb'));
+}
 refused('a package from nowhere', withNpmLock(NEW_PAD, npmEntry('evil', '1.0.0')));
 refused(
   'two packages that need only each other',
