@@ -8,7 +8,7 @@ import type { Repo } from '../git/repo.ts';
 import { clipBytes, fits } from '../lib/bytes.ts';
 import { GatesError } from '../lib/error.ts';
 import { count, printable } from '../lib/text.ts';
-import type { PlanRecord } from '../records/record.ts';
+import { entryLabel, type PlanRecord } from '../records/record.ts';
 import { declinedPaths, rejectedPlans, taskTitles } from '../records/task.ts';
 import type { HookInput, Reply } from '../vendors/vendor.ts';
 import type { Session } from './session.ts';
@@ -62,7 +62,7 @@ function approvedText(approvals: readonly PlanRecord[], maxBytes: number): strin
   const titles = clipBytes(taskTitles(approvals), TITLE_BYTES);
   const entries = approvals
     .flatMap((approval) => approval.entries)
-    .map(({ kind, path }) => printable(kind === 'any' ? path : `${kind} ${path}`));
+    .map((entry) => printable(entry.kind === 'any' ? entryLabel(entry) : `${entry.kind} ${entryLabel(entry)}`));
   const render = (shown: number) => {
     const rest = entries.length - shown;
     if (shown === 0) return `Approved scope: ${count(rest, 'entry', 'entries')}. See: git gates status`;

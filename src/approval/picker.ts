@@ -6,13 +6,14 @@ import { library } from '../lib/library.ts';
 import { count, printable } from '../lib/text.ts';
 import { widthOf } from '../lib/width.ts';
 import { colour } from '../output/terminal.ts';
+import { GROUP_TITLES, type Group } from '../verdict/groups.ts';
 import { type Answer, acceptAll } from './answer.ts';
-import { GROUP_TITLES, type Group } from './groups.ts';
 import {
   byGroup,
   clipped,
   colouredCounts,
   detailLines,
+  diffColour,
   groupSummary,
   headline,
   reasonOf,
@@ -361,12 +362,6 @@ const clamp = (value: number, highest: number) => Math.max(0, Math.min(value, hi
 
 function keyHelp(keys: readonly string[], width: number): string {
   return colour.dim(clipped(keys.join('  '), width));
-}
-
-function diffColour(line: string): (text: string) => string {
-  if (line.startsWith('+')) return colour.green;
-  if (line.startsWith('-')) return colour.red;
-  return line.startsWith('@@') ? colour.cyan : String;
 }
 
 function wrapped(line: string, width: number): string[] {

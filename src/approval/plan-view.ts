@@ -5,20 +5,22 @@ import { foldersAbove, isExact, PathIndex } from '../config/path-index.ts';
 import { isProtected } from '../gates/protected.ts';
 import { GatesError } from '../lib/error.ts';
 import { readTemplate } from '../lib/package.ts';
-import { count, printable, printableLines, shellQuote } from '../lib/text.ts';
+import { count, listSome, printable, printableLines, shellQuote } from '../lib/text.ts';
 import { headingsOf } from '../modes/index.ts';
 import { colour, marks } from '../output/terminal.ts';
 import type { PlanEntry } from '../plan/plan.ts';
-import { DESIGN_ITEMS, type Entry, type PlanRecord } from '../records/record.ts';
+import { DESIGN_ITEMS, type Entry, entryKey, entryLabel, type PlanRecord } from '../records/record.ts';
+import { type NameLookup, nameWarnings } from './definitions.ts';
 import type { Proposal } from './proposal.ts';
 
 /** All that its record would hold, and what the approver should know of it. `files` are those that the work starts from. */
 export function formatProposal(
   { plan, entries, forbidden, conditions = [], source }: Proposal,
   files: readonly string[],
+  namesIn: NameLookup,
   suggested: readonly PlanEntry[] = [],
 ): string {
-  const annotate = entryAnnotator(entries, files);
+  const annotate = entryAnnotator(entries, files, namesIn);
   const spellings = new Map(source?.plan.entries.map(({ path, resolvedFrom }) => [path, resolvedFrom]));
   const rows = entries.flatMap((entry) => {
     const written = spellings.get(entry.path);
@@ -26,7 +28,7 @@ export function formatProposal(
     const asides = [...(written ? [`written as ${written}`] : []), ...facts].map((text) =>
       colour.dim(`  (${printable(text)})`),
     );
-    const row = `  ${entry.kind.padEnd(6)}  ${printable(entry.path)}${entry.reason ? ` — ${printable(entry.reason)}` : ''}`;
+    const row = `  ${entry.kind.padEnd(6)}  ${printable(entryLabel(entry))}${entry.reason ? ` — ${printable(entry.reason)}` : ''}`;
     return [row + asides.join(''), ...warnings.map((warning) => `          ${marks.warn} ${warning}`)];
   });
   const unread = (source?.plan.unread ?? []).map(
@@ -56,10 +58,7 @@ export function formatProposal(
 
 export function formatDifference(proposal: Proposal, last: PlanRecord): string {
   const linesOf = ({ entries, forbidden }: Proposal) =>
-    new Set([
-      ...entries.map(({ kind, path }) => `${kind} ${path}`),
-      ...forbidden.map(({ path }) => `not to change ${path}`),
-    ]);
+    new Set([...entries.map(entryKey), ...forbidden.map(({ path }) => `not to change ${path}`)]);
   const [before, after] = [linesOf(last), linesOf(proposal)];
   const frozenBefore = new Map(last.entries.map(({ path, frozen }) => [path, frozen]));
   const rows = [
@@ -94,16 +93,17 @@ export function noListError({ name, plan }: PlanFile): GatesError {
   );
 }
 
-function suggestionRow({ kind, path, line, resolvedFrom }: PlanEntry): string {
+function suggestionRow(entry: PlanEntry): string {
+  const { kind, line, resolvedFrom } = entry;
   const origin = resolvedFrom ? `line ${line}, written as ${resolvedFrom}` : `line ${line}`;
-  return `  ${kind.padEnd(6)}  ${printable(path)}${colour.dim(`  (${printable(origin)})`)}`;
+  return `  ${kind.padEnd(6)}  ${printable(entryLabel(entry))}${colour.dim(`  (${printable(origin)})`)}`;
 }
 
 function section(title: string, rows: readonly string[]): string {
   return rows.length > 0 ? `${title}:\n${rows.join('\n')}` : '';
 }
 
-function entryAnnotator(entries: readonly Entry[], files: readonly string[]) {
+function entryAnnotator(entries: readonly Entry[], files: readonly string[], namesIn: NameLookup) {
   const existing = new Set(files.map((file) => file.normalize('NFC')));
   const byLowerCase = new Map([...existing].map((file) => [file.toLowerCase(), file]));
   const folders = new Set([...existing].flatMap(foldersAbove));
@@ -124,14 +124,16 @@ function entryAnnotator(entries: readonly Entry[], files: readonly string[]) {
   }
 
   return (entry: Entry): { facts: string[]; warnings: string[] } => {
+    const mentioned = entry.definitions ? [] : (entry.mentioned ?? []);
+    const mentions = mentioned.length > 0 ? [`mentions ${listSome(mentioned)}`] : [];
     if (!isExact(entry)) {
       const warnings = isProtected(entry.path) ? ['covers no protected file: each needs its own entry'] : [];
-      return { facts: [`reaches ${count(reach.get(entry) ?? 0, 'file')}`], warnings };
+      return { facts: [`reaches ${count(reach.get(entry) ?? 0, 'file')}`, ...mentions], warnings };
     }
     const warning = warningFor(entry);
     return {
-      facts: isProtected(entry.path) ? ['protected: frozen as it is now'] : [],
-      warnings: warning ? [warning] : [],
+      facts: isProtected(entry.path) ? ['protected: frozen as it is now'] : mentions,
+      warnings: warning ? [warning] : nameWarnings(entry, namesIn),
     };
   };
 }

@@ -25,6 +25,7 @@ import {
 } from '../records/record.ts';
 import { recordNamed, recordsAt } from '../records/stored.ts';
 import { firstApprovalOf } from '../records/task.ts';
+import { shownDefinitions, withShown } from './definitions.ts';
 
 /** The file list that a person is asked to approve. */
 export interface Proposal extends Terms {
@@ -45,9 +46,9 @@ export function proposalOfPlan(source: PlanFile): Proposal {
   };
 }
 
-export function entryOf({ path, kind, reason }: PlanEntry): Entry {
+export function entryOf({ path, kind, reason, definitions }: PlanEntry): Entry {
   // The reader expands braces, so any that are left belong to a quoted name.
-  return { path, kind, reason, literal: isPattern(path.replaceAll('*', '')) || undefined };
+  return { path, kind, reason, definitions, literal: isPattern(path.replaceAll('*', '')) || undefined };
 }
 
 /** The plan file, with the sections that its record will hold. With `repo`, they come from its design file too. */
@@ -75,9 +76,9 @@ export function proposalOfDiff(snapshot: Repo, workingTree: string, { range, cha
   const present = changesOnMerge(snapshot, { ...range, tree: workingTree }, diff).filter(
     ({ path }) => !isRecordPath(path),
   );
-  const entries = new Map(
-    [...changes, ...present].flatMap(entriesFor).map((entry) => [`${entry.kind} ${entry.path}`, entry]),
-  );
+  const shown = shownDefinitions(snapshot, [...changes, ...present], []);
+  const listed = [...changes, ...present].flatMap(entriesFor).map((entry) => withShown(entry, shown.get(entry.path)));
+  const entries = new Map(listed.map((entry) => [`${entry.kind} ${entry.path}`, entry]));
   if (entries.size === 0) {
     throw new GatesError(
       `There is nothing to approve: ${range.branch ?? 'HEAD'} has no changes${range.target ? ` against ${range.target.label}` : ''}`,

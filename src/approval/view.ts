@@ -1,6 +1,7 @@
 // Formats what is waiting, as rows that fit the terminal, for the picker and for plain output.
 
 import type { Config } from '../config/schema.ts';
+import { describeChanges } from '../gates/definitions.ts';
 import { listTree } from '../git/objects.ts';
 import { gitBytes } from '../git/run.ts';
 import { groupBy } from '../lib/grouping.ts';
@@ -9,8 +10,9 @@ import { padded, widthOf } from '../lib/width.ts';
 import { colour } from '../output/terminal.ts';
 import { approvesPlanFile } from '../records/record.ts';
 import { firstApprovals } from '../records/task.ts';
+import { GROUP_TITLES, type Group } from '../verdict/groups.ts';
 import { branchLabel } from './branches.ts';
-import { GROUP_TITLES, type Group } from './groups.ts';
+import { namesAt } from './definitions.ts';
 import { formatDifference, formatProposal } from './plan-view.ts';
 import { type Item, plansAmong, type Waiting } from './waiting.ts';
 import { isPartlyApproved } from './waiting-plans.ts';
@@ -18,6 +20,7 @@ import { isPartlyApproved } from './waiting-plans.ts';
 const KIND_LABELS = { add: 'new', modify: '', delete: 'deleted', type: 'new type', any: '' };
 /** A path longer than this does not push the other rows' columns to the right. */
 const WIDEST_PADDING = 44;
+const MOST_DIFF_LINES = 20;
 const UNLIMITED = Number.POSITIVE_INFINITY;
 
 /** Cuts plain text to a number of columns. A path loses its start, since its end says more. */
@@ -64,9 +67,10 @@ function factsOf({ group, code, diff, entries, plan }: Item): string {
   return [KIND_LABELS[change.kind], hasNewMode && 'new mode', counts].filter(Boolean).join(' ');
 }
 
-export function reasonOf({ reason, declined }: Item): string {
-  if (declined !== undefined) return printable(`declined before: ${declined}`);
-  return printable(reason);
+export function reasonOf({ reason, declined, shown }: Item): string {
+  const why = declined === undefined ? reason : `declined before: ${declined}`;
+  const definitions = describeChanges(shown?.changes ?? []);
+  return printable(why && definitions ? `${why} (${definitions})` : why || definitions);
 }
 
 export const colouredCounts = (text: string): string =>
@@ -98,10 +102,24 @@ export function formatItems(items: readonly Item[], { columns = UNLIMITED, perGr
   return groups
     .flatMap(({ group, members, shown }) => [
       `  ${colour.bold(GROUP_TITLES[group])}  ${colouredCounts(groupSummary(group, members))}`.trimEnd(),
-      ...shown.map((item) => `    ${row(item)}`.trimEnd()),
+      ...shown.flatMap((item) => [`    ${row(item)}`.trimEnd(), ...definitionDiff(item)]),
       ...(shown.length < members.length ? [`    … and ${members.length - shown.length} more`] : []),
     ])
     .join('\n');
+}
+
+/** The start of the diff, where only some definitions of a file wait. */
+function definitionDiff({ shown }: Item): string[] {
+  const lines = shown?.diff ?? [];
+  const leftOut = lines.length - MOST_DIFF_LINES;
+  const kept = lines.slice(0, MOST_DIFF_LINES).map((line) => diffColour(line)(line));
+  return [...kept, ...(leftOut > 0 ? [`… and ${count(leftOut, 'more line')}`] : [])].map((line) => `      ${line}`);
+}
+
+export function diffColour(line: string): (text: string) => string {
+  if (line.startsWith('+')) return colour.green;
+  if (line.startsWith('-')) return colour.red;
+  return line.startsWith('@@') ? colour.cyan : String;
 }
 
 /** Each waiting plan as it was read, and what changed since its last approval. Its suggestions are among the items. */
@@ -110,7 +128,10 @@ export function formatPlans({ repo, state, items }: Waiting): string[] {
   const files = plans.length > 0 ? listTree(repo, state.range.base).map(({ path }) => path) : [];
   return plans.flatMap(({ proposal, replaced }) => {
     const earlier = replaced ?? proposal.renews;
-    return [formatProposal(proposal, files), ...(earlier ? [formatDifference(proposal, earlier)] : [])];
+    return [
+      formatProposal(proposal, files, namesAt(repo, state.range.base)),
+      ...(earlier ? [formatDifference(proposal, earlier)] : []),
+    ];
   });
 }
 
@@ -130,7 +151,8 @@ function formatAllowedKinds({ scope: { allow } }: Config): string[] {
 
 /** The lines behind an item, safe to show and not yet coloured: a file's diff, or a plan's text. */
 export function detailLines({ repo, state }: Waiting, item: Item): string[] {
-  const { diff, plan, path } = item;
+  const { diff, plan, path, shown } = item;
+  if (shown?.diff && item.tests.length === 0) return shown.diff;
   const planText = item.group === 'plan' ? plan?.proposal.source?.text : undefined;
   if (!diff) return printableLines(planText ?? item.reason).split('\n');
   // --text, because the branch's own .gitattributes could mark source as binary.

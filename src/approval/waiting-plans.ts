@@ -14,10 +14,11 @@ import { withChosenMode } from '../modes/index.ts';
 import { MAX_PLAN_BYTES } from '../plan/plan.ts';
 import { readPlan } from '../plan/read.ts';
 import { parseRecords } from '../records/kinds.ts';
-import { DESIGN_ITEMS, type Entry, isPlanRecord, type PlanRecord, recordPath } from '../records/record.ts';
+import { DESIGN_ITEMS, type Entry, entryKey, isPlanRecord, type PlanRecord, recordPath } from '../records/record.ts';
 import { recordNamed, recordsAt } from '../records/stored.ts';
 import { openDeclines } from '../records/task.ts';
 import type { Branch } from './branches.ts';
+import { withMentions } from './definitions.ts';
 import {
   entryOf,
   type Proposal,
@@ -112,8 +113,10 @@ function waitingPlan(
   proposal: Proposal,
   replaced: PlanRecord | undefined,
 ): WaitingPlan {
-  const isIn = (records: readonly PlanRecord[], { path, kind }: Entry) =>
-    records.some(({ entries }) => entries.some((entry) => entry.path === path && entry.kind === kind));
+  const isIn = (records: readonly PlanRecord[], wanted: Entry) =>
+    records.some(({ entries }) =>
+      entries.some((entry) => entry.path === wanted.path && entryKey(entry) === entryKey(wanted)),
+    );
   // A row shows only the start of a suggestion's text, so that is not recorded.
   const suggestions = (proposal.source?.plan.suggested ?? []).map(entryOf).map(withoutReason);
   // A suggestion that the person ticked for the earlier version stays granted.
@@ -124,10 +127,15 @@ function waitingPlan(
   const granted = proposal.entries.filter((entry) => !isHeldBack(entry));
   const heldBack = proposal.entries.filter(isHeldBack).map(withoutReason);
   const offered = suggestions.filter((entry) => !isIn(state.approvals, entry));
+  const completed = (entries: Entry[]) => {
+    const frozen = withFrozenFiles(repo, tree, entries);
+    const { source } = proposal;
+    return source && entries.length > 0 ? withMentions(repo, state.range.base, frozen, source.text) : frozen;
+  };
   return {
     replaced,
-    proposal: { ...proposal, entries: withFrozenFiles(repo, tree, [...granted, ...ticked]) },
-    suggested: withFrozenFiles(repo, tree, [...heldBack, ...offered]),
+    proposal: { ...proposal, entries: completed([...granted, ...ticked]) },
+    suggested: completed([...heldBack, ...offered]),
   };
 }
 
@@ -140,15 +148,14 @@ function saysTheSame({ proposal, suggested }: WaitingPlan, record: PlanRecord, s
   if (record.plan.sha256 === sha256(unticked(source.text))) return true;
   // A record does not hold the suggestions that were left, so any of these may be new.
   if (suggested.length > 0 && state.approvals.includes(record)) return false;
-  const keyOf = ({ kind, path }: Pick<Entry, 'kind' | 'path'>) => `${kind} ${path}`;
-  const recorded = new Set(record.entries.map(keyOf));
-  const written = new Set([...source.plan.entries, ...source.plan.suggested].map(keyOf));
+  const recorded = new Set(record.entries.map(entryKey));
+  const written = new Set([...source.plan.entries, ...source.plan.suggested].map(entryKey));
   const sections = DESIGN_ITEMS.filter((item) => state.policy.modes.enforce || proposal.plan.design?.[item]);
   const rest = ({ plan: { title, mode, design }, forbidden }: Proposal) =>
     unticked(JSON.stringify([title, mode, forbidden, sections.map((item) => design?.[item])]));
   return (
     record.kind === 'plan' &&
-    source.plan.entries.every((entry) => recorded.has(keyOf(entry))) &&
+    source.plan.entries.every((entry) => recorded.has(entryKey(entry))) &&
     [...recorded].every((key) => written.has(key)) &&
     rest(proposal) === rest(record)
   );

@@ -7,7 +7,7 @@ import type { Finding } from '../findings/finding.ts';
 import type { WaitingItemJson } from '../findings/json/approve.ts';
 import { allows, Grants } from '../gates/grants.ts';
 import { isUnplanned } from '../gates/scope.ts';
-import { type Change, diffTrees } from '../git/diff.ts';
+import { type Change, diffTrees, type LineCounts, lineCounts } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, gitFields } from '../git/run.ts';
 import { withWorkingTree } from '../git/snapshot.ts';
@@ -18,9 +18,11 @@ import { count } from '../lib/text.ts';
 import { modesMatter } from '../modes/index.ts';
 import type { Entry, Terms } from '../records/record.ts';
 import { openDeclines } from '../records/task.ts';
+import { GROUPS, type Group, groupOf } from '../verdict/groups.ts';
+import { type Guide, readingGuide } from '../verdict/guide.ts';
 import { judge, scopeFindingsUnder } from '../verdict/verdict.ts';
 import { type Branch, committedState } from './branches.ts';
-import { GROUPS, type Group, groupOf } from './groups.ts';
+import { type ShownDefinitions, shownDefinitions, withShown } from './definitions.ts';
 import { entriesFor, withFrozenFiles } from './proposal.ts';
 import { type PlanRequest, requestedPlan, type WaitingPlan, waitingPlans } from './waiting-plans.ts';
 
@@ -40,7 +42,9 @@ export interface Item {
   /** For a plan, and for its suggestions. */
   plan?: WaitingPlan;
   /** The file's change, and the tree that holds it. */
-  diff?: { change: Change; tree: string; lines?: { added: number; removed: number } };
+  diff?: { change: Change; tree: string; lines?: LineCounts };
+  /** For a source file, the existing definitions that changed. */
+  shown?: ShownDefinitions;
   /** The reason given when it was declined before. */
   declined?: string;
 }
@@ -74,6 +78,7 @@ export interface WaitingOptions extends LocalOptions {
 }
 
 const MAX_SUBJECT_BYTES = 120;
+const UNPARSED = 'cannot be parsed, so this accepts the whole file';
 
 /** Suggestions, untracked files and what was declined before are accepted only if the person picks them. */
 export const needsPicking = ({ group, declined }: Item): boolean =>
@@ -96,13 +101,23 @@ export async function withWaiting<Result>(
       const items = planItems(requestedPlan(repo, tree, state, options.request), state, new Set());
       return job({ branch, repo, state, items, planned: [], emptyPlans: [], allowed: [] });
     }
-    const uncommitted = new Set(diffTrees(repo, state.range.tree, tree).map(({ path }) => path));
-    const working =
-      uncommitted.size > 0
-        ? { repo, uncommitted, state: branchStateOf(repo, { ...state.range, tree }, () => state.policy) }
-        : committed;
-    return job(await collect(branch, committed, working, options));
+    return job(await collect(branch, committed, workingView(committed, repo, tree), options));
   });
+}
+
+function workingView(committed: View, repo: Repo, tree: string): View {
+  const { range, policy } = committed.state;
+  const uncommitted = new Set(diffTrees(repo, range.tree, tree).map(({ path }) => path));
+  if (uncommitted.size === 0) return committed;
+  return { repo, uncommitted, state: branchStateOf(repo, { ...range, tree }, () => policy) };
+}
+
+/** The reading guide to the branch as it is now, with its uncommitted work. */
+export async function presentGuide(branch: Branch): Promise<Guide> {
+  const committed = { repo: branch.repo, state: committedState(branch, { offline: true }) };
+  const guideTo = async (view: View) => readingGuide(view.repo, view.state, await presentFindings(branch, view));
+  if (branch.kind !== 'worktree') return guideTo(committed);
+  return withWorkingTree(branch.repo, (repo, tree) => guideTo(workingView(committed, repo, tree)));
 }
 
 async function collect(branch: Branch, committed: View, working: View, options: WaitingOptions): Promise<Waiting> {
@@ -158,12 +173,14 @@ function changeItems(findingsIn: ReadonlyMap<View, Finding[]>): Item[] {
     const codes = new Map(findings.filter(isUnplanned).map(({ path, code }) => [path, code]));
     const outside = state.changes.filter(({ path }) => codes.has(path) && !items.has(path));
     const entriesByPath = groupBy(withFrozenFiles(repo, tree, outside.flatMap(entriesFor)), ({ path }) => path);
+    const shownByPath = shownDefinitions(repo, outside, findings);
     for (const change of outside) {
       const { path } = change;
       const code = codes.get(path) ?? 'scope/unplanned';
-      const entries = entriesByPath.get(path) ?? [];
+      const shown = shownByPath.get(path);
+      const entries = (entriesByPath.get(path) ?? []).map((entry) => withShown(entry, shown));
       const diff = { change, tree };
-      items.set(path, { group: groupOf(change, code), code, path, reason: '', entries, tests: [], diff });
+      items.set(path, { group: groupOf(change, code), code, path, reason: '', entries, tests: [], diff, shown });
     }
   }
   return [...items.values()];
@@ -259,6 +276,10 @@ function describer(branch: Branch, committed: View, working: View, plans: readon
     const { path } = item;
     const diff = item.diff && { ...item.diff, lines: lineCountsIn(item.diff.tree).get(path) };
     if (!diff || item.entries.length === 0) return { ...item, diff };
+    // The plan's reason and the commit's subject are about the planned part of this file.
+    const wasDeclined = declined.get(path.normalize('NFC'))?.reason;
+    if (item.code === 'scope/unplanned-definition')
+      return { ...item, diff, reason: item.shown ? '' : UNPARSED, declined: wasDeclined };
     subjects ??= commitSubjects(repo, committed.state);
     // The reason for an edit is none for a deletion.
     const reasonIn = (grants: Grants) =>
@@ -270,20 +291,9 @@ function describer(branch: Branch, committed: View, working: View, plans: readon
       group: untracked.has(path) ? 'untracked' : item.group,
       reason: reasonIn(suggested) ?? recorded ?? (uncommitted?.has(path) ? 'not committed yet' : ''),
       entries: item.entries.map((entry) => ({ ...entry, reason: recorded })),
-      declined: declined.get(path.normalize('NFC'))?.reason,
+      declined: wasDeclined,
     };
   };
-}
-
-/** A binary file has no counts. */
-function lineCounts(repo: Repo, base: string, tree: string): Map<string, { added: number; removed: number }> {
-  const fields = gitFields(repo, ['diff-tree', '-r', '-z', '--numstat', '--no-renames', base, tree, '--']);
-  return new Map(
-    fields.flatMap((field) => {
-      const [, added, removed, path] = /^(\d+)\t(\d+)\t(.*)$/s.exec(field) ?? [];
-      return path ? [[path, { added: Number(added), removed: Number(removed) }] as const] : [];
-    }),
-  );
 }
 
 /** The subject of the branch's newest commit that changed each file. */

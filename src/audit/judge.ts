@@ -49,7 +49,10 @@ const CHANGES_PER_BATCH = 1000;
 const NO_PLAN: Finding = { code: 'scope/no-plan', severity: 'block', message: 'no approved plan' };
 
 const isRemark = (finding: Finding) =>
-  isAboutTests(finding) || finding.allowed !== undefined || (isUnplanned(finding) && !blocks(finding));
+  isAboutTests(finding) ||
+  finding.code === 'scope/unmentioned' ||
+  finding.allowed !== undefined ||
+  (isUnplanned(finding) && !blocks(finding));
 
 /** Judges each group against its records, under the policy that applied at its start. */
 export async function judgeGroups(history: History, groups: readonly CommitGroup[]): Promise<JudgedGroup[]> {

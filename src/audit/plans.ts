@@ -3,7 +3,7 @@
 import type { AuditedEntry, AuditedPlan, AuditedRecord, AuditedWaiver } from '../findings/json/audit.ts';
 import { allows, Grants } from '../gates/grants.ts';
 import { isUnplanned } from '../gates/scope.ts';
-import { type Entry, isPlanRecord, isWaiver, type PlanRecord } from '../records/record.ts';
+import { type Entry, entryKey, grantedNames, isPlanRecord, isWaiver, type PlanRecord } from '../records/record.ts';
 import { declinesFiles, firstApprovalOf } from '../records/task.ts';
 import { mergeOf } from './groups.ts';
 import type { JudgedGroup } from './judge.ts';
@@ -87,7 +87,10 @@ function changesByPlan(groups: readonly JudgedGroup[]): Map<string, Map<string, 
   return byPlan;
 }
 
-const describeEntry = ({ path, kind, reason }: Entry): AuditedEntry => ({ path, kind, reason });
+const describeEntry = (entry: Entry): AuditedEntry => {
+  const { path, kind, reason } = entry;
+  return { path, kind, reason, definitions: grantedNames(entry) };
+};
 
 function plannedOf({ entries }: PlanRecord, changed: readonly Changed[]): AuditedPlan['planned'] {
   const amounts = new Map<string | undefined, number>();
@@ -96,8 +99,8 @@ function plannedOf({ entries }: PlanRecord, changed: readonly Changed[]): Audite
 }
 
 function entriesOnlyIn(one: PlanRecord, other: PlanRecord): AuditedEntry[] {
-  const known = new Set(other.entries.map(({ kind, path }) => `${kind} ${path}`));
-  return one.entries.filter(({ kind, path }) => !known.has(`${kind} ${path}`)).map(describeEntry);
+  const known = new Set(other.entries.map(entryKey));
+  return one.entries.filter((entry) => !known.has(entryKey(entry))).map(describeEntry);
 }
 
 function growthOver(earlier: PlanRecord, later: PlanRecord): AuditedPlan['growth'] {

@@ -7,7 +7,7 @@ import { choosePlan } from '../approval/plan-choice.ts';
 import { formatInForce, noListError } from '../approval/plan-view.ts';
 import { redeemToken } from '../approval/token.ts';
 import { formatAllowed, formatItems, formatPlans, headline } from '../approval/view.ts';
-import { type Item, needsPicking, plansAmong, type Waiting, withWaiting } from '../approval/waiting.ts';
+import { type Item, needsPicking, plansAmong, presentGuide, type Waiting, withWaiting } from '../approval/waiting.ts';
 import type { PlanRequest, WaitingPlan } from '../approval/waiting-plans.ts';
 import { compileGlobs } from '../config/glob.ts';
 import type { WaitingBranchJson, WaitingItemJson, WaitingJson } from '../findings/json/approve.ts';
@@ -25,6 +25,7 @@ import { KEY_FIX } from '../records/signature.ts';
 import { planReplays } from '../test-guard/replay.ts';
 import { outcomeKey, readOutcome } from '../test-guard/replay-run.ts';
 import { configInForce } from '../verdict/config.ts';
+import { guideText } from '../verdict/guide-format.ts';
 import { type Command, command, jsonOption, requireText, signOption } from './command.ts';
 
 interface ApproveOptions {
@@ -122,8 +123,15 @@ export async function approve(options: ApproveOptions): Promise<number> {
     printOutcome(waiting, answer, records);
     if (request && records.length > 0) printOtherApprovals(waiting, request);
     printHowToPick(waiting, answer, where);
+    if (answer.accepted.length > 0) await printGuide(branch);
     return 0;
   });
+}
+
+/** The person has just seen what is outside the plan. This adds what changed inside it. */
+async function printGuide(branch: Branch): Promise<void> {
+  const guide = await presentGuide(branch);
+  if (guide.first.length + guide.rest.length > 0) print(`\n${guideText(guide)}`);
 }
 
 /** Replay's findings are stored where it ran, so one that blocked in CI or in another clone is unknown here. */

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkedOutBranch, commitRecords } from '../approval/branches.ts';
 import { sealDecision } from '../approval/decision.ts';
+import { namesAt } from '../approval/definitions.ts';
 import { awaitingPlans, choosePlan, plansFolder } from '../approval/plan-choice.ts';
 import { formatInForce, formatProposal, noListError } from '../approval/plan-view.ts';
 import { proposalOfPlan, rejectedTerms, withdrawnByRejecting } from '../approval/proposal.ts';
@@ -12,7 +13,7 @@ import { headState } from '../branch/state.ts';
 import type { Mode } from '../config/schema.ts';
 import type { PlanJson, PlanPromptJson } from '../findings/json/plan.ts';
 import { openRepo, type Repo, resolveCommit } from '../git/repo.ts';
-import { GatesError } from '../lib/error.ts';
+import { GatesError, tryOrUndefined } from '../lib/error.ts';
 import { writeAtomic } from '../lib/files.ts';
 import { type Language, localeLanguage } from '../lib/locale.ts';
 import { readTemplate } from '../lib/package.ts';
@@ -22,7 +23,7 @@ import { marks, print, printJson } from '../output/terminal.ts';
 import { formatPlanList } from '../plan/canonical.ts';
 import { isEmptyPlan, planJson } from '../plan/plan.ts';
 import { agentVariable } from '../records/person.ts';
-import { isPlanRecord, type Terms } from '../records/record.ts';
+import { grantedNames, isPlanRecord, type Terms } from '../records/record.ts';
 import { recordNamed, recordsAt } from '../records/stored.ts';
 import { firstApprovalOf, firstApprovals } from '../records/task.ts';
 import { approve } from './approve.ts';
@@ -150,7 +151,8 @@ const show = command({
     if (json) return 0;
     const proposal = proposalOfPlan(source);
     const plan = { ...proposal.plan, design: { goal: proposal.plan.design?.goal } };
-    print(formatProposal({ ...proposal, plan }, baseFiles(repo), source.plan.suggested));
+    const base = tryOrUndefined(() => headState(repo, { offline: true }).range.base) ?? 'HEAD';
+    print(formatProposal({ ...proposal, plan }, baseFiles(repo), namesAt(repo, base), source.plan.suggested));
     return 0;
   },
 });
@@ -230,7 +232,7 @@ function planFromRecord(repo: Repo, id: string, mode: Mode | undefined, language
   const records = recordsAt(repo, resolveCommit(repo, 'HEAD')).filter(isPlanRecord);
   const { plan, entries, forbidden } = recordNamed(records, id, 'record');
   const list = formatPlanList(
-    entries,
+    entries.map((entry) => ({ ...entry, definitions: grantedNames(entry) })),
     forbidden.map(({ path }) => path),
     language,
   );

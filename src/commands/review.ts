@@ -8,15 +8,20 @@ import { count, printable } from '../lib/text.ts';
 import { judgeReviews, modeOfChanges, readFindingsFile, reviewPrompt } from '../modes/index.ts';
 import { formatFindings } from '../output/findings.ts';
 import { marks, print, printJson } from '../output/terminal.ts';
+import { readingGuide } from '../verdict/guide.ts';
+import { guideMarkdown } from '../verdict/guide-format.ts';
+import { judge } from '../verdict/verdict.ts';
 import { type Command, command, commandGroup, jsonOption, requireText } from './command.ts';
 
 const printPrompt = command({
   usage: 'prompt',
   summary: 'Print the plan, the diff and the edited tests for a reviewer with a fresh context',
   options: (parser) => parser.option('json', jsonOption),
-  run({ json }) {
+  async run({ json }) {
     const { repo, branchState, content } = committedChange('review');
-    const prompt = reviewPrompt(repo, branchState, content);
+    const { findings } = await judge(repo, branchState, { evidence: 'stored', quiet: true });
+    const guide = guideMarkdown(readingGuide(repo, branchState, findings), '###');
+    const prompt = reviewPrompt(repo, branchState, content, guide);
     if (json) printJson<ReviewPromptJson>({ content, prompt });
     else print(prompt);
     return 0;

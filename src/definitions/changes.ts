@@ -15,7 +15,13 @@ export interface DefinitionChange {
 }
 
 /** In the order of the file, or why the file can only be judged whole. */
-export type FileDefinitions = { changes: DefinitionChange[] } | { unreadable: WhyNoOutline };
+export type FileDefinitions =
+  | {
+      changes: DefinitionChange[];
+      /** Whether the file had no definition before, so that its top-level code was all of it. */
+      isScript: boolean;
+    }
+  | { unreadable: WhyNoOutline };
 
 /** Whether a change can alter what the file did before. A new definition is free. */
 export const altersExisting = ({ how }: DefinitionChange): boolean => how !== 'added';
@@ -26,7 +32,7 @@ export function changedDefinitions(path: string, oldText: string, newText: strin
   const before = outlineOf(path, oldText);
   if (typeof before === 'string') return { unreadable: before };
   try {
-    return { changes: compare(before, after) };
+    return { changes: compare(before, after), isScript: !before.pieces.some(({ kind }) => kind === 'definition') };
   } catch (error) {
     // Babel reads a chain of thousands of operators in a loop, and it overflows the stack only here.
     if (error instanceof RangeError) return { unreadable: 'too large' };

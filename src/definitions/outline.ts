@@ -35,7 +35,7 @@ export interface Outline {
   pieces: Piece[];
 }
 
-export type WhyNoOutline = Unreadable | 'not a known language';
+export type WhyNoOutline = Unreadable | 'not in a known language';
 
 interface Place {
   /** The name of the class around it. */

@@ -11,6 +11,8 @@ export const FINDING_CODES = {
   'scope/no-plan': { severities: ['block', 'warn'] },
   'scope/unplanned': { severities: ['block', 'warn'] },
   'scope/wrong-kind': { severities: ['block', 'warn'] },
+  'scope/unplanned-definition': { severities: ['block', 'warn'] },
+  'scope/unmentioned': { severities: ['note'] },
   'scope/forbidden': { severities: ['block'] },
   'scope/protected': { severities: ['block'] },
   'scope/stale-target': { severities: ['warn'] },

@@ -19,6 +19,8 @@ export interface Finding {
   restoreFrom?: string;
   /** On a finding of the test guard: the test or runner setting, and a digest of what a person would accept. */
   test?: { name: string; digest: string };
+  /** On `scope/unmentioned` and `scope/unplanned-definition`: the definitions that it is about, such as `Bill.total`. */
+  definitions?: string[];
   /** On a change outside the plan that a person has declined. */
   declined?: { by: string; reason: string };
   /** On a `review/accepted` note: the login of the reviewer. */

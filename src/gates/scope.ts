@@ -49,11 +49,13 @@ const PAST_TENSE: Record<ChangeKind, string> = {
   type: 'changed type',
 };
 
-const WARNING_FIX = 'The plan is not enforced here yet. To accept these changes, have a person run: git gates approve';
+export const WARNING_FIX =
+  'The plan is not enforced here yet. To accept these changes, have a person run: git gates approve';
 
 const UNPLANNED: ReadonlySet<FindingCode> = new Set([
   'scope/no-plan',
   'scope/unplanned',
+  'scope/unplanned-definition',
   'scope/wrong-kind',
   'scope/forbidden',
   'scope/protected',

@@ -32,3 +32,19 @@ export function parseRawDiff(fields: readonly string[]): Change[] {
   }
   return changes;
 }
+
+export interface LineCounts {
+  added: number;
+  removed: number;
+}
+
+/** A binary file has no counts. */
+export function lineCounts(repo: Repo, base: string, tree: string): Map<string, LineCounts> {
+  const fields = gitFields(repo, ['diff-tree', '-r', '-z', '--numstat', '--no-renames', base, tree, '--']);
+  return new Map(
+    fields.flatMap((field) => {
+      const [, added, removed, path] = /^(\d+)\t(\d+)\t(.*)$/s.exec(field) ?? [];
+      return path ? [[path, { added: Number(added), removed: Number(removed) }] as const] : [];
+    }),
+  );
+}

@@ -66,3 +66,9 @@ export function listWorkingFiles(repo: Repo, paths: readonly string[] = []): str
 export function emptyTree(repo: Repo): string {
   return git(repo, ['hash-object', '-t', 'tree', '--stdin'], { input: '' });
 }
+
+/** The content of each object, by its name. */
+export function readBlobs(repo: Repo, names: readonly string[]): Map<string, Buffer | undefined> {
+  const objects = readObjects(repo, names);
+  return new Map(names.map((name, index) => [name, objects[index]?.content]));
+}

@@ -12,6 +12,7 @@ import { readTemplate } from '../lib/package.ts';
 import { markdownBlock, markdownCode } from '../output/markdown.ts';
 import { MAX_RECORD_BYTES } from '../records/envelope.ts';
 import { REVIEW_SEVERITIES, type Review, type ReviewFinding } from '../records/kinds.ts';
+import { entryLabel } from '../records/record.ts';
 import { taskTitles } from '../records/task.ts';
 import { editedTests } from '../test-guard/test-files.ts';
 import { designOf, formatDesign } from './design.ts';
@@ -22,7 +23,7 @@ const SHOWN_DIGITS = 12;
 const PATCH = ['--no-literal-pathspecs', '-c', 'core.quotePath=false', 'diff-tree', '-r', '--patch', '--unified=10'];
 
 /** Everything that a reviewer with a fresh context needs, and nothing that the author has said about the result. */
-export function reviewPrompt(repo: Repo, branchState: BranchState, content: string): string {
+export function reviewPrompt(repo: Repo, branchState: BranchState, content: string, guide: string): string {
   const { range, changes, approvals, policy } = branchState;
   const patchOf = (pathspecs: string[]) =>
     markdownBlock(git(repo, [...PATCH, '--find-renames', range.base, range.tree, '--', ...pathspecs]), 'diff');
@@ -30,17 +31,21 @@ export function reviewPrompt(repo: Repo, branchState: BranchState, content: stri
   const locks = changes.map(({ path }) => path).filter((path) => LOCK_FILES.has(basename(path)));
   const leftOut = [...RECORD_FOLDERS, ...locks, ...edited].map((path) => `:(exclude,literal)${path}`);
   const earlier = branchState.reviews.flatMap(findingLines);
+  const entries = approvals
+    .flatMap((approval) => approval.entries)
+    .map((entry) => ({ ...entry, path: entryLabel(entry) }));
   const plan = [
     taskTitles(approvals),
     ...formatDesign(designOf(approvals), '###'),
     bullets(approvals.flatMap(({ conditions = [] }) => conditions.map((text) => `Approved on condition: ${text}`))),
-    approvals.length > 0 ? `### Files to change\n\n${fileBullets(approvals.flatMap(({ entries }) => entries))}` : '',
+    approvals.length > 0 ? `### Files to change\n\n${fileBullets(entries)}` : '',
   ];
   return documentOf([
     readTemplate('review-prompt.md')
       .trimEnd()
       .replace('{content}', content.slice(0, SHOWN_DIGITS))
       .replaceAll('{plans}', () => policy.scope.plans),
+    section('Reading guide', [guide]),
     section('The plan', plan, 'None is approved: judge correctness alone.'),
     ...(earlier.length > 0 ? [section('Earlier findings: report again any that still holds', [bullets(earlier)])] : []),
     section('Edited test expectations', edited.length > 0 ? [patchOf(edited.map((path) => `:(literal)${path}`))] : []),

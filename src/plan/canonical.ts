@@ -1,10 +1,11 @@
 // The canonical file list (`- modify: src/a.ts — why`), written so that it reads back unchanged.
 import type { Language } from '../lib/locale.ts';
+import { namesSuffix } from './paths.ts';
 import type { PlanEntry } from './plan.ts';
 import { readPlan } from './read.ts';
 import { CANONICAL_VERBS, JAPANESE_VERBS } from './verbs.ts';
 
-type Entry = Pick<PlanEntry, 'path' | 'kind' | 'reason'>;
+type Entry = Pick<PlanEntry, 'path' | 'kind' | 'reason' | 'definitions'>;
 
 const LIST_HEADING = '## Files to change';
 const FORBIDDEN_HEADING = '## Files not to change';
@@ -31,14 +32,15 @@ export function formatPlanList(
 
 const section = (heading: string, lines: string[]) => `${[heading, '', ...lines].join('\n')}\n`;
 
-function entryLine({ path, kind, reason }: Entry, verb: string): string {
+function entryLine({ path, kind, reason, definitions }: Entry, verb: string): string {
   const lineOf = (spelling: string) => `- ${verb}: ${spelling}`;
   const fits = (line: string) => readsAs(LIST_HEADING, line, `${kind} ${path}`);
   const plain = lineOf(kind === 'add' ? path : anchored(path));
   const line = fits(plain) ? plain : lineOf(quoted(path));
+  const named = line + namesSuffix(definitions);
   const oneLine = reason?.replace(/\s+/g, ' ').trim();
   // A reason such as "no change" would cancel the entry, so such a reason is left out.
-  return oneLine && fits(`${line} — ${oneLine}`) ? `${line} — ${oneLine}` : line;
+  return oneLine && fits(`${line} — ${oneLine}`) ? `${named} — ${oneLine}` : named;
 }
 
 function forbiddenLine(path: string): string {

@@ -54,7 +54,10 @@ export class EntryCollector {
       this.#forbidden.set(path, line);
       return;
     }
-    const entry = { path, ...(resolvedFrom && { resolvedFrom }), kind, line, ...(reason && { reason }) };
+    const entry: PlanEntry = { path, ...(resolvedFrom && { resolvedFrom }), kind, line, ...(reason && { reason }) };
+    if (grant.definitions) entry.definitions = grant.definitions;
+    // `add: a.ts#pad` adds a definition, and not the file, if that exists.
+    if (grant.definitions && kind === 'add' && this.#baseFiles.hasFile(path)) entry.kind = 'modify';
     if (certainty === 'reference' && region.isKeyFiles) this.#keyReferences++;
     if (mayBeRelative && !resolvedFrom) this.#maybeRelative.add(entry);
     const isShortened = resolvedFrom?.includes('/') && !region.folder && path.endsWith(`/${resolvedFrom}`);
@@ -198,8 +201,14 @@ export class EntryCollector {
     for (const entry of entries) {
       const key = `${entry.kind === 'delete'} ${entry.path}`;
       const first = byPath.get(key);
-      if (!first) byPath.set(key, entry);
-      else if (first.kind !== entry.kind) {
+      if (!first) {
+        byPath.set(key, entry);
+        continue;
+      }
+      // An entry that names no definition grants the whole file.
+      if (!entry.definitions) delete first.definitions;
+      else if (first.definitions) first.definitions = [...new Set([...first.definitions, ...entry.definitions])];
+      if (first.kind !== entry.kind) {
         const isCreated = first.kind === 'add' || entry.kind === 'add';
         first.kind = !isCreated ? 'any' : this.#baseFiles.hasFile(entry.path) ? 'modify' : 'add';
       }

@@ -22,6 +22,7 @@ interface Granted extends ResolvedPath {
   certainty?: 'presumed' | 'reference' | 'suggested' | undefined;
   /** Whether the path may start from a subfolder. In the canonical form it starts from the root. */
   mayBeRelative?: boolean;
+  definitions?: string[] | undefined;
 }
 
 /** A granted or forbidden path, or why there is none. `kept` gives the paths that the line marks as unchanged. */
@@ -84,7 +85,12 @@ export function grantReader(root: string, files: RepoFiles) {
       return [{ why: `${listed.path} is marked as unchanged or as a reference`, kept }];
     }
     if (action === 'refer') {
-      return withKind(resolve(listed, context), 'any').map((each) => ({ ...each, certainty: 'reference' }));
+      const { definitions } = listed;
+      return withKind(resolve(listed, context), 'any').map((each) => ({
+        ...each,
+        certainty: 'reference',
+        definitions,
+      }));
     }
     if (renamedTo) return rename(listed, renamedTo, context);
     if (action === 'rename') return [{ why: 'a rename needs both paths: write old → new' }];
@@ -95,7 +101,8 @@ export function grantReader(root: string, files: RepoFiles) {
     const isSuggested = mayRemovePart || (region.role === 'unsure' && !listed.action);
     const certainty = isSuggested ? 'suggested' : isPresumed ? 'presumed' : undefined;
     const isAnchored = form === 'quoted' || listed.path.startsWith('./') || isCanonicalVerb(label?.text);
-    return withKind(resolve(listed, context), kind).map((each) => ({ ...each, certainty, mayBeRelative: !isAnchored }));
+    const details = { certainty, mayBeRelative: !isAnchored, definitions: listed.definitions } as const;
+    return withKind(resolve(listed, context), kind).map((each) => ({ ...each, ...details }));
   }
 
   return (listing: Listing, region: Region): Grant[] => [

@@ -10,6 +10,8 @@ export interface WrittenPath {
   label?: string;
   /** Whether the plan named lines or a symbol in the file. */
   partial?: boolean;
+  /** The names after `#`. */
+  definitions?: string[];
 }
 
 /** Whether the repo has this file or folder. With a trailing `/`, only a folder counts. */
@@ -29,6 +31,19 @@ const LINK = /^\[((?:[^[\]]|\[[^[\]]{0,99}\]){1,500})\]\(((?:[^()]|\([^()]{0,99}
 const LINK_IN_CODE = new RegExp(`^\`${LINK.source.slice(1)}\``);
 const EXTENSION = /\.(?:[a-z][\w-]{0,15}|7z|[1-9])$/i;
 const LOCATION = /(?::~?L?\d[\d,\sL:~–+-]{0,99}|#L\d[\dL-]{0,20}|(?<=\.\w{1,8})(?:::?|#)[a-z_][\w.:()]{0,99})$/i;
+// Japanese prose may follow a name with no space, so hiragana can be part of one only inside braces.
+const WORD = '(?:top-level|(?:(?![ぁ-ん])[\\p{L}\\p{M}\\p{N}_$])+)';
+const NAME = `#?${WORD}(?:(?:\\.#?|::|#)${WORD})*[?!=]?(?:\\(\\))?`;
+/** `#total` or `#{Bill.total, label}` after a file's name, but not `#L12`. */
+const NAMES = new RegExp(
+  `(?<=\\.[A-Za-z]\\w{0,7}\`?|")#(?![Ll]?\\d+(?![\\w$]))(?:\\{[^{}/]*[^\\s{}/,][\\s,]*\\}|${NAME}(?:,${NAME})*)(?![\\w/-])`,
+  'u',
+);
+/** In these, `#install` is a heading. */
+const HAS_ANCHORS = /\.(?:mdx?|markdown|rst|adoc|html?)$/i;
+const MAX_NAMED_LENGTH = 5000;
+/** The marks that may stand between a path's names and the rest of the line, such as a backtick. */
+const MAX_CLOSERS = 3;
 const END_OF_PLAIN_PATH = new RegExp(
   [
     /\s[-–+&/#]+\s|[—―→⇒：，、。；;`]|->|=>|<br|:(?:\s|$)|\u3000(?!\S{0,99}\.[a-z])/,
@@ -50,6 +65,39 @@ export const isFileName = (path: string): boolean => EXTENSION.test(path) || WEL
 
 /** The path that the text starts with, and what follows it. */
 export function takePath(text: string, hints: PathHints): Taken | undefined {
+  const whole = takeWholePath(text, hints);
+  const names = text.includes('#') ? NAMES.exec(text.slice(0, MAX_NAMED_LENGTH)) : null;
+  if (!names || (whole?.written.form === 'quoted' && names.index < text.length - whole.rest.length)) return whole;
+
+  const withoutNames = text.slice(0, names.index) + text.slice(names.index + names[0].length);
+  const taken = takeWholePath(withoutNames, hints);
+  if (!taken) return whole;
+  const { path, form } = taken.written;
+  const closers = withoutNames.length - taken.rest.length - names.index;
+  const endsPath = closers >= 0 && (closers <= MAX_CLOSERS || form === 'link');
+  if (!endsPath || HAS_ANCHORS.test(path)) return whole;
+  if (form !== 'quoted' && hints.exists(path + names[0])) {
+    return { ...taken, written: { path: path + names[0], form: 'quoted' } };
+  }
+  const definitions = names[0]
+    .slice(1)
+    .replace(/[{}\s]|\(\)/g, '')
+    .split(',')
+    .filter(Boolean)
+    .map(dotted);
+  return { ...taken, written: { ...taken.written, partial: true, definitions: [...new Set(definitions)] } };
+}
+
+/** `Bill::total` and `Bill#total` are `Bill.total`. */
+export const dotted = (name: string): string => name.replace(/^#/, '').replace(/\.#|::|#/g, '.');
+
+/** What follows a path that names definitions: `#total`, or `#{total,label}`. */
+export function namesSuffix(definitions: readonly string[] | undefined): string {
+  if (!definitions) return '';
+  return /^[\w$.]+$/.test(definitions.join()) ? `#${definitions}` : `#{${definitions}}`;
+}
+
+function takeWholePath(text: string, hints: PathHints): Taken | undefined {
   const [quoted] = QUOTED.exec(text) ?? [];
   if (quoted) return { written: { path: JSON.parse(quoted), form: 'quoted' }, rest: text.slice(quoted.length) };
   // Cursor puts backticks around a whole link.

@@ -61,6 +61,7 @@ export function readPlan(text: string, context: PlanContext): Plan {
       locate(written, line.folder).map((path) => ({
         ...path,
         kind: written.kind,
+        definitions: written.definitions,
         mayBeRelative: true,
         certainty: 'suggested' as const,
       })),

@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 import { APPROVALS_FOLDER } from '../config/paths.ts';
 import { MODES } from '../config/schema.ts';
+import { namesSuffix } from '../plan/paths.ts';
 import { ENTRY_KINDS } from '../plan/plan.ts';
 import { type Envelope, envelope, parseWithSchema, type RecordOrProblem } from './envelope.ts';
 
@@ -23,6 +24,10 @@ const entrySchema = v.strictObject({
   path: v.string(),
   kind: v.picklist(ENTRY_KINDS),
   reason: optionalText,
+  /** Of the file's existing definitions, only these, their members and those in `mentioned` may change. */
+  definitions: v.optional(v.array(v.string())),
+  /** The definitions that the plan's text mentioned, or that the approver was shown as changed. Each by its full name. */
+  mentioned: v.optional(v.array(v.string())),
   /** The path is not a pattern, though it contains `*` or braces. */
   literal: v.optional(v.literal(true)),
   /** For a protected file, its mode and object id as approved; null where it was absent. */
@@ -106,6 +111,18 @@ export function tagged(record: StoredPlanRecord | StoredWaiver): ApprovalRecord 
 export function parseApprovalRecord(path: string, content: Uint8Array): RecordOrProblem<ApprovalRecord> {
   return parseWithSchema(approvalSchema, path, content);
 }
+
+type Named = Pick<Entry, 'path' | 'definitions' | 'mentioned'>;
+
+/** The definitions that an entry grants, unless it grants the whole file. */
+export const grantedNames = ({ definitions, mentioned = [] }: Named): string[] | undefined =>
+  definitions && [...definitions, ...mentioned];
+
+/** An entry's path as a plan writes it: `src/bill.py#{total,label}`. */
+export const entryLabel = (entry: Named): string => entry.path + namesSuffix(grantedNames(entry));
+
+/** Equal for entries that grant the same. */
+export const entryKey = (entry: Named & Pick<Entry, 'kind'>): string => `${entry.kind} ${entryLabel(entry)}`;
 
 export const recordPath = (id: string): string => `${APPROVALS_FOLDER}${id}.json`;
 

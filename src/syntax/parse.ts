@@ -9,7 +9,7 @@ import { parseWithGrammar, type SyntaxNode } from './tree-sitter.ts';
 export type Parsed =
   | { language: 'javascript'; file: File }
   | { language: Grammar; root: SyntaxNode }
-  | { language: 'none'; reason: Unreadable | 'not a known language' };
+  | { language: 'none'; reason: Unreadable | 'not in a known language' };
 
 /** Several gates read the same file, so recent trees are kept. The limit is for an audit, which reads thousands. */
 const MOST_KEPT_CHARACTERS = 4_000_000;
@@ -34,7 +34,7 @@ export function parseSource(path: string, text: string): Parsed {
 
 function parse(path: string, text: string): Parsed {
   const language = languageOf(path);
-  if (!language) return { language: 'none', reason: 'not a known language' };
+  if (!language) return { language: 'none', reason: 'not in a known language' };
   const reason = whyNotSource(text);
   if (reason) return { language: 'none', reason };
 

@@ -4,6 +4,7 @@
 import { findAllowances, readsForAllowances } from '../allow/allow.ts';
 import type { Finding } from '../findings/finding.ts';
 import { approvedConfig, judgeConfig } from '../gates/config.ts';
+import { judgeDefinitions, readsForDefinitions } from '../gates/definitions.ts';
 import { derivedFileSources, generatedIndexes, workspaceLocks } from '../gates/derived-files.ts';
 import type { ChangeFacts, Contents } from '../gates/facts.ts';
 import { holdsOurHooks, hookSettingsOf } from '../gates/protected.ts';
@@ -41,6 +42,7 @@ export function readsForScope(facts: ChangeFacts): string[] {
   return [
     ...derivedFileSources(facts, adrFolders(facts)),
     ...readsForAllowances(facts, adrFolders(facts)),
+    ...readsForDefinitions(facts),
     ...facts.changes.flatMap(({ path }) => hookSettings(facts, path)),
   ];
 }
@@ -55,7 +57,7 @@ function hookSettings({ before, tree }: ChangeFacts, path: string): string[] {
 export function judgeTerms(facts: ChangeFacts, contents: Contents): Finding[] {
   const hasOurHooks = (path: string) =>
     hookSettings(facts, path).some((name) => holdsOurHooks(contents.get(name) ?? ''));
-  return judgeScope({
+  const aboutFiles = judgeScope({
     ...facts,
     ...findAllowances(facts, adrFolders(facts), contents),
     enforce: facts.policy.scope.enforce,
@@ -65,6 +67,8 @@ export function judgeTerms(facts: ChangeFacts, contents: Contents): Finding[] {
     workspaceLocks: workspaceLocks(facts, contents),
     generatedIndexes: generatedIndexes(facts, adrFolders(facts), contents),
   });
+  const outside = new Set(aboutFiles.filter(isUnplanned).map(({ path }) => path));
+  return [...aboutFiles, ...judgeDefinitions(facts, contents).filter(({ path }) => !outside.has(path))];
 }
 
 function judgeAgainstPlans(facts: ChangeFacts<PlanRecord>, contents: Contents): Finding[] {

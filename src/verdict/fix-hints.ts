@@ -18,18 +18,23 @@ import { recordsAt } from '../records/stored.ts';
 const ASK_STATUS = 'in a checkout of the branch, get the command from: git gates status';
 /** How far back to look for the last commit that a squash merge landed. */
 const MAX_COMMITS_TRIED = 50;
+const MAX_PATCHED = 20;
 
 export const isOutsidePlan = (finding: Finding): boolean => blocks(finding) && finding.code.startsWith('scope/');
 
+const isInsideFile = ({ code }: Finding) => code === 'scope/unplanned-definition';
+const wholeFiles = (findings: readonly Finding[]) =>
+  findings.filter((each) => !isInsideFile(each)).map(({ path = '' }) => path);
+
 interface FixHints {
   /** The whole fix for changes outside the plan. */
-  forUnplanned(paths: readonly string[]): string;
+  forUnplanned(findings: readonly Finding[]): string;
   /** The command that restores one file. */
   forRestore(path: string, source: string): string;
 }
 
 export function withFixHints(findings: readonly Finding[], loadHints: () => FixHints) {
-  const outside = findings.filter(isOutsidePlan).flatMap(({ path }) => path ?? []);
+  const outside = findings.filter((finding) => isOutsidePlan(finding) && finding.path);
   if (outside.length === 0 && !findings.some(({ restoreFrom }) => restoreFrom)) {
     return { findings: [...findings], scopeFix: undefined };
   }
@@ -38,7 +43,7 @@ export function withFixHints(findings: readonly Finding[], loadHints: () => FixH
     findings: findings.map(({ restoreFrom, ...finding }): Finding => {
       if (!finding.path) return finding;
       if (restoreFrom) return { ...finding, fix: `${finding.fix} ${hints.forRestore(finding.path, restoreFrom)}` };
-      return isOutsidePlan(finding) ? { ...finding, fix: hints.forUnplanned([finding.path]) } : finding;
+      return isOutsidePlan(finding) ? { ...finding, fix: hints.forUnplanned([finding]) } : finding;
     }),
     scopeFix: outside.length > 0 ? hints.forUnplanned(outside) : undefined,
   };
@@ -69,14 +74,21 @@ export function fixHints(repo: Repo, state: BranchState, uncommitted?: ReadonlyS
       return [restore(paths, realBase(range), neverCommitted), ...(isCommitted ? ['then commit'] : [])];
     }
 
+    /** Restoring the whole file would undo the planned work in it too. */
+    function notNeededInside(findings: readonly Finding[]): string[] {
+      const paths = findings.filter(isInsideFile).map(({ path }) => shellQuote(`:(top,literal)${path}`));
+      const command = `git restore --patch --source=${shortId(realBase(range))} -- ${paths.slice(0, MAX_PATCHED).join(' ')}`;
+      return paths.length > 0 ? [`put back only that part: ${command}`] : [];
+    }
+
     const leaveOut = `it shares no history with ${range.target?.label}; add ${JSON.stringify(`!${range.branch}`)} to "branches" in ${CONFIG_PATH} there`;
     return {
-      forUnplanned: (paths) =>
+      forUnplanned: (findings) =>
         [
           ...labelled('Not code?', isUnrelated && range.branch ? [leaveOut] : []),
           ...labelled('First:', checkout?.command && !isUnrelated ? [checkout.command] : []),
           ...labelled('Merged?', rebase ? [`drop what ${range.target?.label} has already: ${rebase}`] : []),
-          ...labelled('Not needed?', notNeeded(paths)),
+          ...labelled('Not needed?', [...notNeededInside(findings), ...notNeeded(wholeFiles(findings))]),
           ...labelled('Needed?', needed),
         ].join('\n'),
       forRestore: (path, source) =>

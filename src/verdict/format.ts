@@ -11,10 +11,11 @@ import { firstApprovals } from '../records/task.ts';
 import { isOutsidePlan } from './fix-hints.ts';
 import type { Verdict } from './verdict.ts';
 
-/** What a push shows. Of the scope gate's notes it keeps only what was allowed; `verify` and `status` show the rest. */
+/** What a push shows. Of the scope gate's notes it keeps what was allowed or unmentioned; `verify` and `status` show the rest. */
 export function formatPush(verdict: Verdict): string {
   const findings = verdict.findings.filter(
-    ({ code, severity, allowed }) => severity !== 'note' || allowed || !code.startsWith('scope/'),
+    ({ code, severity, allowed }) =>
+      severity !== 'note' || allowed || code === 'scope/unmentioned' || !code.startsWith('scope/'),
   );
   return formatVerdict({ ...verdict, findings }, verdict.decision === 'BLOCK' ? 'Push blocked' : 'gates');
 }
@@ -62,7 +63,11 @@ export function summaryOf(branchState: BranchState, findings: readonly Finding[]
   if (approvals.length === 0 || allowed === changes.length)
     return `${changesOn(changes.length, 'needs', 'need')} no plan`;
   const within = `${changesOn(changes.length - allowed, 'is', 'are')} ${hasPlan ? `within ${plans}` : 'approved'}`;
-  return allowed > 0 ? `${within}, and ${allowed} more ${allowed === 1 ? 'is' : 'are'} allowed` : within;
+  const passing = allowed > 0 ? `${within}, and ${allowed} more ${allowed === 1 ? 'is' : 'are'} allowed` : within;
+  const unmentioned = findings
+    .filter(({ code }) => code === 'scope/unmentioned')
+    .flatMap(({ definitions = [] }) => definitions);
+  return unmentioned.length > 0 ? `${passing}, with ${count(unmentioned.length, 'unmentioned definition')}` : passing;
 }
 
 /** The fields of `verify --json` and `status --json`. */

@@ -5,9 +5,6 @@ import { findUnaffected } from '../checks/skip.ts';
 import { openStore, type StoredResult } from '../checks/store.ts';
 import type { Finding } from '../findings/finding.ts';
 import { judgeClaims } from '../gates/evidence.ts';
-import { allows, Grants } from '../gates/grants.ts';
-import { isProtected } from '../gates/protected.ts';
-import { isUnplanned } from '../gates/scope.ts';
 import { trailerValues } from '../git/commit.ts';
 import type { Repo } from '../git/repo.ts';
 import { printableLines, shortId } from '../lib/text.ts';
@@ -15,11 +12,13 @@ import { bySeverity, placeOf } from '../output/findings.ts';
 import { markdownBlock, markdownCode, markdownTable, markdownText } from '../output/markdown.ts';
 import { duration } from '../output/progress.ts';
 import { parseRecords } from '../records/kinds.ts';
-import { type Entry, isApproval, type PlanRecord } from '../records/record.ts';
-import { firstApprovalOf, firstApprovals } from '../records/task.ts';
+import { entryKey, entryLabel, isApproval, type PlanRecord } from '../records/record.ts';
+import { firstApprovalOf } from '../records/task.ts';
 import { EVIDENCE_KEY, evidenceTrailer, parseEvidence, planTrailer } from '../records/trailers.ts';
 import { isOutsidePlan } from './fix-hints.ts';
 import { summaryOf } from './format.ts';
+import { type Guide, readingGuide } from './guide.ts';
+import { guideMarkdown } from './guide-format.ts';
 import type { Verdict, VerdictOptions } from './verdict.ts';
 
 // GitHub drops a job summary of over 1 MiB whole.
@@ -27,45 +26,41 @@ const TABLE_BYTES = 100_000;
 const BLOCK_BYTES = 50_000;
 const CELL_LENGTH = 1000;
 
-const isEditedTest = ({ code }: Finding) => code === 'scope/tests-edited';
-
-export function pullRequestSummary(verdict: Verdict, { checks, trailers }: PullRequestEvidence): string {
+export function pullRequestSummary(verdict: Verdict, { guide, checks, trailers }: PullRequestEvidence): string {
   const { branchState, decision, findings } = verdict;
   const { tip, tree, target } = branchState.range;
   const against = target ? ` against ${markdownCode(target.label)}` : '';
+  const additions = table(['File', 'Change', 'Approved by', 'When', 'Reason given'], additionRows(branchState, guide));
   return [
     `## Gates: ${decision}`,
     `${text(summaryOf(branchState, findings))}. Judged at ${shortId(tip ?? tree)}${against}.`,
-    ...section(
-      'Added after the first approval',
-      table(['File', 'Change', 'Approved by', 'When', 'Reason'], additionRows(branchState)),
-    ),
+    guideMarkdown(guide, '###'),
+    ...section('Added after the first approval', additions),
     ...section('Findings', describeFindings(verdict)),
-    ...section('Plans', table(['Plan', 'Approved by', 'When', 'Record'], planRows(branchState))),
-    ...section('Files to read', table(['File', 'Change', 'Reason in the plan'], fileRows(verdict))),
-    ...section('Edited tests', table(['File', 'Edit'], findings.filter(isEditedTest).map(editRow))),
     ...section('Evidence', table(['Check', 'Command', 'Result here', "The tip's trailer"], checks.map(checkRow))),
     ...section('Trailers for a squash message', decision === 'BLOCK' ? [] : squashBlock(branchState, trailers)),
   ].join('\n\n');
 }
 
 function describeFindings({ findings, scopeFix }: Verdict): string[] {
-  const listed = bySeverity(findings.filter((finding) => !isEditedTest(finding) && !finding.allowed));
+  const isOnlyForGuide = ({ code, allowed }: Finding) => allowed !== undefined || code === 'scope/unmentioned';
+  const listed = bySeverity(findings.filter((finding) => !isOnlyForGuide(finding)));
   const rows = listed.map((finding) => [
     finding.severity === 'block' ? '**block**' : finding.severity,
     finding.path === undefined ? '' : code(placeOf(finding)),
     text(finding.message),
     code(finding.code),
   ]);
-  const details = listed.flatMap(({ message, detail }) => (detail ? `${message}\n${detail}` : []));
+  // A detail may be a check's output, in which the forge masks secrets only in the job's log.
+  const details = listed.some(({ detail }) => detail) ? ["The details are in the job's log."] : [];
   const fixes = new Set(listed.flatMap((finding) => (isOutsidePlan(finding) ? scopeFix : finding.fix) ?? []));
-  return [...table(['Severity', 'File', 'Finding', 'Code'], rows), ...fenced(details), ...fenced([...fixes])];
+  return [...table(['Severity', 'File', 'Finding', 'Code'], rows), ...details, ...fenced([...fixes])];
 }
 
 /** Each entry and accepted test finding that a task gained after its first approval, with the record that first had it. */
-function additionRows({ added, approvals }: BranchState): string[][] {
+function additionRows({ added, approvals }: BranchState, guide: Guide): string[][] {
+  const unexplained = new Set(guide.first.map(({ path }) => path));
   const records = parseRecords(added).approval.filter(isApproval);
-  const keyOf = ({ kind, path }: Entry) => `${kind} ${path}`;
   return approvals.flatMap((approval) => {
     // Approving an edited plan replaces the earlier approval, which stays on the branch.
     const versions = new Set([approval]);
@@ -82,52 +77,19 @@ function additionRows({ added, approvals }: BranchState): string[][] {
       text(reason),
     ];
     const isAddition = firstApprovalOf(approval, approvals) !== undefined;
-    const firstWith = new Map([...versions].flatMap((record) => record.entries.map((entry) => [keyOf(entry), record])));
+    const firstWith = new Map(
+      [...versions].flatMap((record) => record.entries.map((entry) => [entryKey(entry), record])),
+    );
     const files = approval.entries.flatMap((entry) => {
-      const first = firstWith.get(keyOf(entry)) ?? approval;
+      const first = firstWith.get(entryKey(entry)) ?? approval;
       const change = entry.kind === 'any' ? 'add or modify' : entry.kind;
-      return isAddition || first !== oldest ? [row(first, entry.path, change, entry.reason)] : [];
+      const reason = unexplained.has(entry.path) ? '' : entry.reason;
+      return isAddition || first !== oldest ? [row(first, entryLabel(entry), change, reason)] : [];
     });
     const tests = isAddition ? (approval.tests ?? []) : [];
     return [...files, ...tests.map(({ path, name }) => row(approval, path, '**test weakened**', name))];
   });
 }
-
-function planRows({ approvals, policy }: BranchState): string[][] {
-  // Signatures are checked only where the policy asks for them.
-  const signed = policy.approval.signed ? ' (signed)' : '';
-  return firstApprovals(approvals).map(({ plan, by, at, id }) => [
-    text(plan.title),
-    text(by) + signed,
-    code(at),
-    code(id),
-  ]);
-}
-
-/** Files outside the plan come first, then protected ones. */
-function fileRows({ branchState: { changes, approvals }, findings }: Verdict): string[][] {
-  const grants = new Grants(approvals);
-  const outside = new Set(findings.filter(isUnplanned).map(({ path }) => path));
-  const allowedAs = new Map(
-    findings.flatMap(({ path, allowed }) => (allowed ? [[path, `_allowed as ${allowed}_`]] : [])),
-  );
-  const rank = (path: string) => (outside.has(path) ? 0 : isProtected(path) ? 1 : 2);
-  return changes
-    .toSorted((a, b) => rank(a.path) - rank(b.path))
-    .map(({ path, kind }) => {
-      const entries = grants.of(path);
-      const reason = entries.find((entry) => entry.reason)?.reason;
-      const planned = reason ? text(reason) : '_none given_';
-      const why = outside.has(path)
-        ? '**outside the plan**'
-        : allows(entries, kind)
-          ? planned
-          : (allowedAs.get(path) ?? '_not listed_');
-      return [code(path), isProtected(path) ? `${kind}, **protected**` : kind, why];
-    });
-}
-
-const editRow = ({ path = '', message }: Finding) => [code(path), text(message)];
 
 function checkRow({ name, command, result, claim }: CheckEvidence): string[] {
   const outcome = result && (result.exit === 0 ? 'passed' : `**failed** with exit ${result.exit}`);
@@ -183,6 +145,7 @@ interface CheckEvidence {
 }
 
 interface PullRequestEvidence {
+  guide: Guide;
   checks: CheckEvidence[];
   /** Whole lines for a squash commit's message. */
   trailers: string[];
@@ -191,7 +154,7 @@ interface PullRequestEvidence {
 /** Reads stored results and trailers; it runs no check. */
 export function pullRequestEvidence(
   repo: Repo,
-  { branchState, config }: Verdict,
+  { branchState, config, findings }: Verdict,
   source: VerdictOptions['evidence'],
 ): PullRequestEvidence {
   const { range } = branchState;
@@ -214,5 +177,6 @@ export function pullRequestEvidence(
           const read = parseEvidence(value);
           return read && claimed.has(read.check) && tree.startsWith(read.tree) ? `${EVIDENCE_KEY}: ${value}` : [];
         });
-  return { checks, trailers: [...evidence, ...branchState.approvals.map(({ id }) => planTrailer(id))] };
+  const guide = readingGuide(repo, branchState, findings);
+  return { guide, checks, trailers: [...evidence, ...branchState.approvals.map(({ id }) => planTrailer(id))] };
 }

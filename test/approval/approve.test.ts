@@ -23,7 +23,7 @@ test('an addition holds only what was added, under the title of the plan', () =>
   assertPassed(repo.gates('approve', '--yes'));
   const { plan, entries, replaces } = lastRecord(repo);
   assert.equal([plan, replaces], [{ title: 'Wider board' }, undefined]);
-  assert.equal(entries, [{ path: 'src/tax.ts', kind: 'modify', reason: 'Round the tax' }]);
+  assert.equal(entries, [{ path: 'src/tax.ts', kind: 'modify', mentioned: [], reason: 'Round the tax' }]);
   assert.match(assertPassed(repo.push()).output, 'within the plan "Wider board"');
   assertPassed(repo.gates('audit', 'origin/main..HEAD'), '1 plan (and 1 addition), 0 waivers');
 });

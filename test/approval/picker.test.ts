@@ -3,8 +3,8 @@ import fc from 'fast-check';
 import stringWidth from 'fast-string-width';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { groupOf } from '../../src/approval/groups.ts';
 import { Picker } from '../../src/approval/picker.ts';
+import { groupOf } from '../../src/verdict/groups.ts';
 
 const itemOf = (group, path, more = {}) => ({
   group,

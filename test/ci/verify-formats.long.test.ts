@@ -27,8 +27,8 @@ test('the summary of a good request has reasons, edited tests, evidence and trai
   const { stdout } = assertPassed(
     repo.gates(...markdown),
     '## Gates: APPROVE',
-    '| `src/board.ts` | modify | widen the cell |',
-    /### Edited tests\n\n.*\n.*\n\| `test\/board.test.ts` \| 1 line/,
+    '- `src/board.ts` +1 -1: widen the cell',
+    '**Tests**\n- `test/board.test.ts` +1 -1',
     /\| `test` \| `true` \| passed in \d+ ms \| passed \|/,
     /^Gate-Plan: /m,
   );
@@ -56,20 +56,21 @@ test('a blocked request leads with the unplanned file, shows the way on, and off
   const { stdout } = assertBlocked(
     repo.gates(...markdown),
     '## Gates: BLOCK',
-    '| `src/tax.ts` | modify | **outside the plan** |\n| `src/board.ts` | modify | _none given_ |',
+    /Read first.*\n\n- `src\/tax.ts` \+1 -1: modified, not in the plan\n\n### Then/,
     '| `true` | none | missing |',
     'git gates approve',
   );
   assert.not.match(stdout, 'Gate-Plan');
 });
 
-test("paths, reasons and a check's output stay text in the summary", () => {
+test("paths and reasons stay text in the summary, and a check's output stays out of it", () => {
   const repo = repoWithCheck('cat output; exit 1', {}, { output: '```\n# heading\n<script>x</script>\n' });
   repo.approve('- add: odd/ — a | b <img src=x> [link](https://example.test) @team');
   repo.commit({ 'odd/a|`b`<i>.ts': 'odd\n' });
   const page = new MarkdownIt({ html: true, linkify: true }).render(assertBlocked(repo.gates(...markdown)).stdout);
   assert.not.match(page, /<(script|img|a|i|h1)[ >]/);
-  assert.match(page, '<td><code>odd/a|`b`&lt;i&gt;.ts</code></td>');
+  assert.match(page, '<li><code>odd/a|`b`&lt;i&gt;.ts</code>');
+  assert.not.match(page, 'heading');
   assert.match(page, '<strong>failed</strong> with exit 1');
 });
 

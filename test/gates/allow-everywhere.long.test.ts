@@ -47,7 +47,7 @@ test('with enforce off, an unplanned change warns everywhere, and a failing chec
   assertBlocked(repo.push(), 'evidence/failed');
 });
 
-test('the summary leads with what was added and by whom, and the audit shows the goal and the growth', () => {
+test('the summary shows what was added and by whom, and the audit shows the goal and the growth', () => {
   const repo = gatedRepo({ config: { scope: { allow: ['changelog'] } } });
   const goal = '\n\n## Goal\nFit <nine> columns.';
   repo.approve(`- modify: src/board.ts${goal}`);
@@ -55,10 +55,11 @@ test('the summary leads with what was added and by whom, and the audit shows the
   repo.commit({ 'src/board.ts': '9', 'src/fmt.ts': '9', 'src/tax.ts': '9', 'CHANGELOG.md': 'Nine\n' }, 'Widen');
   assertPassed(repo.gates('approve', '--yes'), 'CHANGELOG.md');
 
-  const [, first, ...rest] = repo.gates('verify', '--format', 'markdown').stdout.split('### ');
-  assert.match(first, /^Added after the first approval.*src\/fmt.ts.*Test Author.*src\/tax.ts.*Test Author.*Widen/s);
-  assert.not.match(first, 'src/board.ts');
-  assert.match(rest.join(''), /CHANGELOG.md.*allowed as changelog/);
+  const sections = repo.gates('verify', '--format', 'markdown').stdout.split('### ');
+  const added = sections.find((section) => section.startsWith('Added'));
+  assert.match(added, /^Added after the first approval.*src\/fmt.ts.*Test Author.*src\/tax.ts.*Test Author.*Widen/s);
+  assert.not.match(added, 'src/board.ts');
+  assert.match(sections.join(''), /CHANGELOG.md.*allowed as changelog/);
 
   const { plans } = repo.json('audit', 'main..');
   assert.is(plans.find(({ id }) => id === plans.find(({ addsTo }) => addsTo).addsTo).goal, 'Fit <nine> columns.');

@@ -31,7 +31,7 @@ test('a text is parsed once', () => {
 });
 
 test('says why a file is not parsed', () => {
-  assert.is(parseSource('a.txt', 'a').reason, 'not a known language');
+  assert.is(parseSource('a.txt', 'a').reason, 'not in a known language');
   assert.is(parseSource('a.py', 'a = 1\n'.repeat(200_000)).reason, 'too large');
   assert.is(parseSource('a.js', 'a=1;'.repeat(2000)).reason, 'minified');
   assert.is(parseSource('a.go', '\0\0').reason, 'binary');

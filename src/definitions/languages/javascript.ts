@@ -141,6 +141,8 @@ function respell(node: SyntaxNode, spell: Spell): string | undefined {
       return spellInside(node, spell);
     case 'LogicalExpression':
       return `${textOf(node, 'operator')}(${chainOf(node, textOf(node, 'operator')).map(spell)})`;
+    case 'TaggedTemplateExpression':
+      return spellEmbedded(node, spell);
     case 'JSXElement':
     case 'JSXFragment':
       return spellJsx(node, spell);
@@ -154,6 +156,24 @@ function respell(node: SyntaxNode, spell: Spell): string | undefined {
 function chainOf(node: SyntaxNode, operator: string | undefined): SyntaxNode[] {
   if (node.type !== 'LogicalExpression' || textOf(node, 'operator') !== operator) return [node];
   return [...allOf(node, 'left'), ...allOf(node, 'right')].flatMap((side) => chainOf(side, operator));
+}
+
+/** The tags whose templates Prettier lays out as CSS, HTML, GraphQL or a table of test cases. */
+const EMBEDDING_TAG = /^(?:css|keyframes|createGlobalStyle|html|gql|graphql)$|^styled[.(]|\.each$/;
+
+function spellEmbedded(node: SyntaxNode, spell: Spell): string | undefined {
+  const tag = fieldOf(node, 'tag');
+  const template = fieldOf(node, 'quasi');
+  if (!tag || !template || !EMBEDDING_TAG.test(tag.text)) return undefined;
+  const withoutLayout = ({ text }: SyntaxNode) =>
+    text
+      .replace(/\s+/g, ' ')
+      .replace(/ ?([{}()<>;,|/]) ?|(:) /g, '$1$2')
+      .replaceAll(';}', '}')
+      .replaceAll("'", '"')
+      .replace(/^ |;? $|;$/g, '');
+  const texts = allOf(template, 'quasis').map(withoutLayout);
+  return JSON.stringify([spell(tag), texts, allOf(template, 'expressions').map(spell)]);
 }
 
 /** JSX drops white space around a line break, and formatters write `{" "}` to keep it. */

@@ -100,6 +100,15 @@ function respell(node: SyntaxNode, spell: Spell): string | undefined {
       return spellStrings([node], spell);
     case 'concatenated_string':
       return spellStrings(operandsOf(node), spell);
+    // The grammar reads an annotation as a type, but as an expression once it is in parentheses.
+    case 'generic_type': {
+      const [name, parameters = node] = operandsOf(node);
+      const label = childrenOfType(parameters, ',').length > 0 ? 'subscripts' : 'subscript';
+      return name && `${label}(${[name, ...operandsOf(parameters)].map(spell)})`;
+    }
+    case 'union_type':
+    case 'binary_operator':
+      return childrenOfType(node, '|').length > 0 ? `|(${alternativesOf(node).map(spell)})` : undefined;
     case 'format_specifier':
       return node.text;
     case 'integer':
@@ -109,6 +118,11 @@ function respell(node: SyntaxNode, spell: Spell): string | undefined {
     default:
       return undefined;
   }
+}
+
+function alternativesOf(node: SyntaxNode): SyntaxNode[] {
+  const isUnion = ['union_type', 'binary_operator'].includes(node.type) && childrenOfType(node, '|').length > 0;
+  return isUnion || node.type === 'type' ? operandsOf(node).flatMap(alternativesOf) : [node];
 }
 
 /** Formatters change quotes and prefixes, and join strings that stand side by side. */

@@ -100,8 +100,13 @@ function endsInSemicolon(statement: SyntaxNode): boolean {
 function spellTokens(node: SyntaxNode, spell: Spell): string {
   const tokens: string[] = [];
   let position = 0;
-  for (const child of node.children) {
-    tokens.push(node.text.slice(position, child.start - node.start).trim(), spell(child));
+  for (const [index, child] of node.children.entries()) {
+    const spelled = spell(child);
+    const opensBody = ['|', '||', '=>'].includes(node.children[index - 1]?.text ?? '');
+    const endsItem = [',', ')', ']'].includes(node.children[index + 1]?.text ?? '');
+    const isBracedBody = opensBody && endsItem && child.text.startsWith('{') && !child.text.includes(';');
+    tokens.push(node.text.slice(position, child.start - node.start).trim());
+    tokens.push(isBracedBody ? spelled.slice('"{" '.length, -' "}"'.length) : spelled);
     position = child.end - node.start;
   }
   const kept = tokens.filter(Boolean);

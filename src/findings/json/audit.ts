@@ -76,6 +76,8 @@ export interface AuditedEntry {
   path: string;
   kind: 'add' | 'modify' | 'delete' | 'any';
   reason?: string;
+  /** Where the entry grants only these definitions of the file. */
+  definitions?: string[];
 }
 
 export interface AuditedPlan extends AuditedRecord {

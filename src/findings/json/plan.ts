@@ -9,6 +9,8 @@ export interface PlanEntry {
   kind: EntryKind;
   line: number;
   reason?: string;
+  /** The names after `#`. Only these may change among the file's existing definitions. */
+  definitions?: string[];
   /** What the plan wrote, where that was a bare file name, a shortened path or an absolute one. */
   resolvedFrom?: string;
 }

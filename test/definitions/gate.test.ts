@@ -1,0 +1,151 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { gatedRepo } from '../support/repo.ts';
+
+const bill = ({ digits = 2, rounding = 'floor', label = 'Total' } = {}) => `import math
+
+def pad(amount):
+    return str(amount).zfill(${digits})
+
+class Bill:
+    def tax_due(self):
+        return math.${rounding}(self.net * 0.1)
+
+    def label(self):
+        return "${label}"
+`;
+const shop = (config?: object) => gatedRepo({ config, files: { 'src/bill.py': bill(), 'src/copy.py': bill() } });
+const summaryOf = (repo) => repo.gates('verify', '--format', 'markdown').output;
+const lineWith = (text: string, part: string) => text.split('\n').find((line) => line.includes(part));
+
+test('a change that the plan does not mention passes, but is noted at the push and leads every review', () => {
+  const repo = shop();
+  assertPassed(repo.approve('- modify: src/bill.py — pad shows three digits'), '(mentions pad)');
+  repo.commit({ 'src/bill.py': bill({ digits: 3 }) });
+  assert.not.match(assertPassed(repo.push()).output, 'unmentioned');
+  assert.match(summaryOf(repo), '- `src/bill.py` +1 -1: changed `pad` — pad shows three digits');
+
+  repo.commit({ 'src/bill.py': bill({ digits: 3, rounding: 'ceil' }) });
+  assertPassed(
+    repo.push(),
+    'with 1 unmentioned definition',
+    /src\/bill.py:7 +changed Bill.tax_due.*scope\/unmentioned/,
+  );
+  assertPassed(repo.gates('audit', 'origin/main..HEAD'), /Bill.tax_due.*scope\/unmentioned/);
+
+  // A clone has no plan file.
+  const clone = repo.clone('--branch', 'work');
+  const row = '- `src/bill.py` +2 -2: changed `Bill.tax_due`, not in the plan. Also changed `pad`';
+  const summary = summaryOf(clone);
+  assert.is(lineWith(summary, 'src/bill.py'), row);
+  assert.match(
+    summary,
+    /Goal: The work\n\nApproved by Test Author: unsigned, the author's own approval\n\n### Read first/,
+  );
+  assert.not.match(summary, 'three digits');
+  assert.match(clone.gates('review', 'prompt').output, row);
+});
+
+test('an entry with names blocks another definition, until a person accepts that one alone', () => {
+  const repo = shop();
+  repo.approve('- modify: src/\n- modify: src/bill.py#pad — three digits');
+  repo.commit({ 'src/bill.py': `${bill({ digits: 3 }).replaceAll('"', "'")}\n# New.\ndef round_up(): pass\n` });
+  assertPassed(repo.push());
+
+  repo.write({ 'src/bill.py': bill({ digits: 3, rounding: 'ceil' }) });
+  assertBlocked(repo.gates('status'), 'scope/unplanned-definition');
+  repo.commit({});
+  assertBlocked(repo.push(), /changed Bill.tax_due.*scope\/unplanned-definition/, 'git restore --patch');
+  assertPassed(repo.gates('audit', 'origin/main..HEAD'), /✖ src\/bill.py: changed Bill.tax_due/);
+  const approved = assertPassed(repo.gates('approve', '--yes'), /\+ +return math.ceil/, 'Files, by risk');
+  assert.not.match(approved.output, 'zfill');
+  assertPassed(repo.push());
+
+  repo.commit({ 'src/bill.py': bill({ digits: 3, rounding: 'ceil', label: 'Sum' }) });
+  assertBlocked(repo.push(), 'changed Bill.label, not named');
+});
+
+test('accepting a change to a class accepts none of its members', () => {
+  const repo = shop();
+  repo.approve('- modify: src/bill.py#pad');
+  repo.commit({ 'src/bill.py': bill().replace('Bill:', 'Bill(Base):') });
+  assertPassed(repo.gates('approve', '--yes'));
+  repo.commit({ 'src/bill.py': bill({ label: 'Sum' }).replace('Bill:', 'Bill(Base):') });
+  assertBlocked(repo.push(), 'changed Bill.label, not named');
+});
+
+test('a declined definition blocks until it is put back, and the planned one may stay', () => {
+  const repo = shop({ scope: { enforce: false } });
+  repo.approve('- modify: src/bill.py#{pad,label}');
+  repo.commit({ 'src/bill.py': bill({ digits: 3, rounding: 'ceil' }) });
+  assertPassed(repo.push(), 'scope/unplanned-definition');
+  assertPassed(repo.gates('approve', '--reason', 'keep the rounding', '--only'));
+  assertBlocked(repo.push(), 'keep the rounding');
+  repo.commit({ 'src/bill.py': bill({ digits: 3, label: 'Sum' }) });
+  assertPassed(repo.push());
+});
+
+test('a later change to another definition of an accepted file is unmentioned', () => {
+  const repo = shop();
+  repo.approve('- modify: README.md');
+  repo.commit({ 'src/copy.py': bill({ digits: 3 }) }, 'Widen it');
+  assertPassed(repo.gates('approve', '--yes'), 'Widen it (changed pad)');
+  assert.not.match(summaryOf(repo), 'Read first');
+
+  repo.commit({ 'src/copy.py': bill({ digits: 4, label: 'Sum' }) });
+  assertPassed(repo.push(), /changed Bill.label.*scope\/unmentioned/);
+  assert.match(summaryOf(repo), 'changed `Bill.label`, not in the plan; changed since the last approval');
+  assert.not.match(summaryOf(repo), 'Widen it');
+});
+
+test('a file that cannot be parsed waits for a person only if its entry names definitions', () => {
+  const repo = shop();
+  repo.approve('- modify: src/bill.py#pad\n- modify: src/copy.py — a reason');
+  repo.commit({ 'src/bill.py': 'def (', 'src/copy.py': '\0' });
+  assert.not.match(assertBlocked(repo.push(), /bill.py.*not valid syntax/).output, 'copy.py');
+  assert.match(lineWith(summaryOf(repo), 'copy.py'), 'binary, so read it whole');
+  assertPassed(repo.gates('approve', '--yes'), 'accepts the whole file');
+  assertPassed(repo.push());
+});
+
+test('line ends and a BOM are no change, but a byte that is not UTF-8 is', () => {
+  const latin1 = (label: string) => Buffer.from(bill({ label }), 'latin1');
+  const repo = gatedRepo({ files: { 'src/bill.py': bill(), 'src/old.py': latin1('é') } });
+  repo.approve('- modify: src/{bill,old}.py#pad');
+  repo.commit({ 'src/bill.py': `\ufeff${bill().replaceAll('\n', '\r\n')}`, 'src/old.py': latin1('è') });
+  assert.not.match(assertBlocked(repo.push(), /old.py.*Bill.label/).output, 'bill.py');
+});
+
+test('plan show offers the nearest name, and editing the names needs a new approval', () => {
+  const repo = shop();
+  repo.approve('- modify: src/bill.py#taxdue');
+  assertPassed(repo.gates('plan', 'show', 'plans/work.md'), 'taxdue is not in this file. The nearest is Bill.tax_due.');
+  repo.write({ 'plans/work.md': repo.read('plans/work.md').replace('taxdue', 'tax_due') });
+  repo.commit({ 'src/bill.py': bill({ rounding: 'ceil' }) });
+  assertBlocked(repo.push());
+  assert.not.match(assertPassed(repo.gates('approve', '--yes'), '+ modify src/bill.py#tax_due').output, 'nearest');
+  assertPassed(repo.push());
+});
+
+test('names stay text, and 300 files leave the guide short', () => {
+  const odd = (value: number) => `export class A { '<b>\\u001b[2J|\`@x'() { return ${value}; } }\n`;
+  const many = (value: number) =>
+    Object.fromEntries(
+      Array.from({ length: 300 }, (_, index) => [`lib/${index}.js`, `export const size = ${value};\n`]),
+    );
+  const repo = gatedRepo({ files: { ...many(1), 'src/odd.js': odd(1), 'dist/a.txt': '' } });
+  repo.approve('- modify: lib/ — raise each size\n- modify: src/odd.js\n- modify: dist/');
+  repo.commit({ ...many(2), 'src/odd.js': odd(2), 'dist/a.txt': 'built' });
+  assertPassed(repo.push(), 'A.<b>\\u001b[2J');
+
+  const summary = summaryOf(repo);
+  const open = summary.replace(/<details>.*?<\/details>/gs, '');
+  assert.not.match(summary, '<b>');
+  assert.match(summary, '<summary>Generated: 1 file</summary>');
+  assert.is(summary.match(/`lib\/\d+.js`/g).length, 300);
+  assert.ok(open.indexOf('src/odd.js') < open.indexOf('lib/'));
+  assert.ok(open.split('\n').length < 50, open);
+});
+
+test.run();
