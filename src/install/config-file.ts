@@ -11,19 +11,21 @@ import { readUserFile, rewrite } from './user-file.ts';
 
 const SCHEMA_PATH = '.gates/config.schema.json';
 const NEW_CONFIG = { $schema: './config.schema.json', version: 1 };
-const SHORT_LIST = /\[\n +(".*"|"\w{1,9}"(?:,\n +"\w{1,9}"){1,3})\n +\]/g;
+const LIST = /^(.*\[)\n +(".*"(?:,\n +".*")*)\n +\]/gm;
+const LINE_WIDTH = 80;
 
 export type Setting = [path: string[], value: unknown];
 
 /** Changes only the given settings: the rest of an existing file, comments included, stays as it is. */
-export function configWith(repo: Repo, settings: readonly Setting[]): { config: Config; edits: FileEdit[] } {
-  const original = readUserFile(repo, CONFIG_PATH);
+export function configWith(
+  repo: Repo,
+  settings: readonly Setting[],
+  isNew = false,
+): { config: Config; edits: FileEdit[] } {
+  const original = isNew ? undefined : readUserFile(repo, CONFIG_PATH);
   const start = original ?? `${JSON.stringify(NEW_CONFIG, null, 2)}\n`;
   const changed = settings.reduce((draft, [path, value]) => withValue(draft, path, value), start);
-  // Short lists go on one line, as formatters write them, so that the new file passes the repository's own lint.
-  const text = original
-    ? changed
-    : changed.replace(SHORT_LIST, (_, items: string) => `[${items.replace(/\n +/g, ' ')}]`);
+  const text = original ? changed : changed.replace(LIST, onOneLine);
   const schema = readTemplate('config.schema.json');
   const edits = [
     ...rewrite(repo, CONFIG_PATH, 'the policy', () => text),
@@ -33,6 +35,12 @@ export function configWith(repo: Repo, settings: readonly Setting[]): { config: 
     ),
   ];
   return { config: parseConfig(text), edits };
+}
+
+/** As formatters write a short list, so that a new file passes the repository's own lint. */
+function onOneLine(list: string, start: string, items: string): string {
+  const line = `${start}${items.replace(/\n +/g, ' ')}]`;
+  return line.length < LINE_WIDTH ? line : list;
 }
 
 const withoutSpace = (text: string) => text.replace(/\s/g, '');

@@ -3,7 +3,7 @@ import { readWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
-import { configWith } from './config-file.ts';
+import { configWith, type Setting } from './config-file.ts';
 import { applySteps, hasChanged, type PendingEdit, pendingEdits, type Step } from './edit.ts';
 import { exclusionEdits } from './exclusions.ts';
 import { chooseAgents, chooseExtras, type ExtraOptions, offerPrompt } from './extras.ts';
@@ -13,6 +13,7 @@ import { findProject, type Project } from './package/project.ts';
 import { requireHooksOn, requireRoomForFolders, requireTools } from './requirements.ts';
 import { prepareFormatting } from './run-formatters.ts';
 import { chooseSettings, type SettingOptions } from './settings.ts';
+import { affectedSettings, settingsFromTrial } from './trial.ts';
 import { arm, TARGET_KEY } from './wiring/arm.ts';
 import { findHiddenFile, refuseHiddenFiles, stageOverlooked, widenSparseCheckout } from './wiring/checkout.ts';
 import { hookEdits, takeOverTestLines } from './wiring/hook-files.ts';
@@ -51,7 +52,7 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
   const settings = await chooseSettings(repo, project, existing, options);
   const agent = await chooseAgents(repo, { ...options, mayAsk: options.mayAsk && !existing });
   if (options.mayAsk) settings.push(...(await offerPrompt(agent, existing)));
-  const { config, edits: configEdits } = configWith(repo, settings);
+  let { config, edits: configEdits } = configWith(repo, settings);
   const steps: Step[] = [
     () => configEdits,
     () => exclusionEdits(repo, config.scope.plans, project, hasTarball(repo, delivery)),
@@ -79,8 +80,23 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
     edits = edits.filter((edit) => hasChanged(repo, edit));
     if (options.target) git(repo, ['config', TARGET_KEY, options.target]);
     arm(repo, config.targets);
+    if (!existing) config = await completeConfig(repo, project, config, settings, options);
     stageOverlooked(repo, paths);
   }
   const isFirst = tryGit(repo, ['rev-parse', '--verify', '--quiet', `HEAD:${LAUNCHER_PATH}`]) === undefined;
   return { isFirst, config, project, delivery, edits };
+}
+
+/** Adds the settings that can be found only once the project's packages are installed. */
+async function completeConfig(
+  repo: Repo,
+  project: Project | undefined,
+  config: Config,
+  settings: Setting[],
+  { test }: InstallOptions,
+) {
+  const found = [...(await settingsFromTrial(repo, config)), ...(test ? [] : affectedSettings(repo, project, config))];
+  const completed = configWith(repo, [...settings, ...found], true);
+  applySteps(repo, [() => completed.edits]);
+  return completed.config;
 }

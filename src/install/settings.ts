@@ -10,12 +10,11 @@ import { GatesError } from '../lib/error.ts';
 import { supervise } from '../lib/supervise.ts';
 import { printable, printableLines } from '../lib/text.ts';
 import { ask, confirm } from '../output/ask.ts';
-import { formatFindings } from '../output/findings.ts';
 import { duration, withProgress } from '../output/progress.ts';
 import { marks, printError } from '../output/terminal.ts';
-import { configWith, type Setting } from './config-file.ts';
+import { findTaskRunnerTest } from './build-tools.ts';
+import type { Setting } from './config-file.ts';
 import { findQuickCommand, findSetupCommand, findTarget, findTestCommand, proposeRiskGlobs } from './detect.ts';
-import { proveCopy } from './doctor/prove-copy.ts';
 import type { Project } from './package/project.ts';
 import { recommendedSettings } from './recommended.ts';
 import { hooksThatTest } from './wiring/hook-files.ts';
@@ -47,20 +46,19 @@ export async function chooseSettings(
   if (existing) return [...targets(target), ...checks(test), ...allowing(allow), ...riskModes];
 
   const adrDirs = findAdrDirs(repo);
-  const run = test ?? findTestCommand(repo, project);
+  const run = test ?? findTestCommand(repo, project) ?? findTaskRunnerTest(repo);
   const testingHooks = hooksThatTest(repo, run);
   const setup = findSetupCommand(repo, project, run);
   const isolate: Setting[] = setup ? [[['isolate', 'setup'], setup]] : [];
-  const { settings: checkSettings, passed } =
+  const checkSettings =
     mayAsk && testingHooks.length === 0
       ? await askAboutChecks(repo, run, findQuickCommand(repo, project, run))
-      : { settings: checks(run), passed: false };
+      : checks(run);
   return [
     ...targets(target ?? findTarget(repo)),
     ...checkSettings,
     ...settingsLikeHooks(testingHooks),
     ...isolate,
-    ...(passed ? await tryInCopy(repo, [...checkSettings, ...isolate]) : []),
     ...plansSetting(repo),
     ...recommendedSettings(),
     ...allowing(allow ?? (mayAsk ? await askWhatToAllow() : undefined)),
@@ -123,40 +121,21 @@ function requireBranchName(repo: Repo, name: string): void {
 /** Longer than anyone will wait at every commit. */
 const SLOW_SECONDS = 20;
 
-/** Offers to try the test command, and to run it only at push if it is slow or fails. `passed` means a quick pass. */
-async function askAboutChecks(
-  repo: Repo,
-  found: string | undefined,
-  quick: string | undefined,
-): Promise<{ settings: Setting[]; passed?: boolean }> {
+/** Offers to try the test command, and to run it only at push if it is slow or fails. */
+async function askAboutChecks(repo: Repo, found: string | undefined, quick: string | undefined): Promise<Setting[]> {
   const test = found ?? (await ask('No test command was found. Type one, or press Enter for none:'));
-  if (test === '') return { settings: [] };
+  if (test === '') return [];
   const atCommit: Setting[] = [[['checks', 'test', 'run'], test]];
-  if (!(await confirm(`Try ${printable(test)} now?`, true))) return { settings: atCommit };
-  if (await passesQuickly(repo, test)) return { settings: atCommit, passed: true };
+  if (!(await confirm(`Try ${printable(test)} now?`, true))) return atCommit;
+  if (await passesQuickly(repo, test)) return atCommit;
 
   const proposal = quick
     ? `${printable(quick)} at each commit, and ${printable(test)} at push`
     : `${printable(test)} at push only`;
-  if (!(await confirm(`Run ${proposal}?`, true))) return { settings: atCommit };
+  if (!(await confirm(`Run ${proposal}?`, true))) return atCommit;
   const run = quick ?? (await ask('Type a quick check for each commit, or press Enter for none:'));
   const atPush: Setting = [['checks', 'test'], { run: test, when: 'push' }];
-  return { settings: run ? [[['checks', 'quick'], { run }], atPush] : [atPush] };
-}
-
-/** A partial commit is tested in a copy of the repository. Offers the `isolate` settings that the checks need there. */
-async function tryInCopy(repo: Repo, settings: readonly Setting[]): Promise<Setting[]> {
-  const { config } = configWith(repo, settings);
-  const { passes, proposed, findings } = await proveCopy(repo, config);
-  if (!proposed) {
-    printError(passes ? `${marks.pass} It also passes in a copy, as a partial commit needs` : formatFindings(findings));
-    return [];
-  }
-  const changed = (['setup', 'copy'] as const).filter((key) => String(proposed[key]) !== String(config.isolate[key]));
-  const additions = changed.map((key): Setting => [['isolate', key], proposed[key]]);
-  printError(`${marks.warn} A partial commit is tested in a copy, where it passes only with these settings:`);
-  for (const [path, value] of additions) printError(printable(`    ${path.join('.')}: ${JSON.stringify(value)}`));
-  return (await confirm('Add them to the config?', true)) ? additions : [];
+  return run ? [[['checks', 'quick'], { run }], atPush] : [atPush];
 }
 
 async function passesQuickly(repo: Repo, command: string): Promise<boolean> {

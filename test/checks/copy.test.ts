@@ -269,9 +269,9 @@ test('proveCopy proposes the settings with which the checks pass', async () => {
   const prove = (run, isolate = {}) =>
     proveCopy(openRepo(repo.root), configWith({ checks: { test: { run } }, isolate }), true);
   const { passes, proposed } = await prove('ls .env dist');
-  assert.equal([passes, proposed], [false, { ...proposed, copy: ['**/node_modules', '.env'], setup: 'npm run build' }]);
+  assert.equal([passes, proposed], [false, { copy: ['**/node_modules', '.env'], setup: 'npm run build' }]);
   assert.ok((await prove('ls .env dist', proposed)).passes);
-  assert.match((await prove('false')).findings[0].message, 'fails in the working tree');
+  assert.match((await prove('false')).findings[0].message, 'fails in a copy');
 });
 
 test('one setup serves all the checks', async () => {

@@ -20,7 +20,6 @@ test('a quick, passing suite runs at each commit, and a detected agent is offere
       ['prompt as an approval?', 'y'],
     ]),
     'It passed',
-    'also passes in a copy',
   );
   assert.equal(checksOf(repo), { test: { run: 'make test' } });
   assert.equal(JSON.parse(repo.read('.gates/config.json')).scope, { allow: ['tests', 'docs'] });

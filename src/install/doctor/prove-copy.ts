@@ -1,95 +1,151 @@
-// For `doctor --copy` and the installer: proves that the checks pass in a copy, or finds settings with which they do.
+// For `doctor --copy` and the installer: proves that the checks pass in a copy, or finds what they need there.
 
 import { namedChecks, runChecks } from '../../checks/execute.ts';
 import { isNamedLikeBuild } from '../../checks/isolation/installs.ts';
 import type { CheckResult } from '../../checks/result.ts';
+import { roleOf } from '../../checks/roles.ts';
+import { notePassInCopy } from '../../checks/workdir.ts';
 import { CONFIG_PATH } from '../../config/paths.ts';
-import type { Config } from '../../config/schema.ts';
+import type { Check, Config } from '../../config/schema.ts';
 import type { Finding } from '../../findings/finding.ts';
 import type { Repo } from '../../git/repo.ts';
 import { withWorkingTree } from '../../git/snapshot.ts';
-import { tryOrUndefined } from '../../lib/error.ts';
 import { listSome } from '../../lib/text.ts';
-import { searchableText } from '../detect.ts';
-import { MANAGERS } from '../package/manager.ts';
-import { findManager } from '../package/project.ts';
+import { findBuildCommands } from '../build-tools.ts';
 
-type Isolate = Config['isolate'];
+type Subject = Pick<Config, 'checks' | 'isolate'> & { parallel?: boolean };
+
+/** What the checks need in a copy, beyond what the config gives them. */
+export interface Needs {
+  build?: string;
+  /** Ignored files and folders. */
+  files: string[];
+}
 
 export interface CopyProof {
-  /** Whether every check passes in a copy with the settings as they are. */
+  /** One for each check, from the run with the settings as they are. */
+  results: CheckResult[];
   passes: boolean;
-  /** Where they do not: settings with which every check was seen to pass in a copy, if any were found. */
-  proposed?: Isolate;
+  /** Where they do not pass: with what every check was seen to, if anything was found. */
+  needs?: Needs;
+  /** The same as settings of `isolate`, with the build as the setup. */
+  proposed?: Pick<Config['isolate'], 'copy' | 'setup'>;
   /** One finding that says so, ready to print. */
   findings: Finding[];
 }
 
-/** Runs every check in a copy of the working tree, up to five times. It stores no result and changes no config. */
-export function proveCopy(
-  repo: Repo,
-  config: Pick<Config, 'checks' | 'isolate'> & { parallel?: boolean },
-  quiet = false,
-): Promise<CopyProof> {
-  return withWorkingTree(repo, async (repoWithObjects, tree): Promise<CopyProof> => {
-    const firstProblem = async (isolate: Isolate, inCopy = true) => {
-      const { results } = await runChecks(
-        repoWithObjects,
-        { tree, isolate, inCopy, quiet, parallel: config.parallel },
-        namedChecks(config.checks),
-      );
-      return results.find(({ state }) => state !== 'passed');
-    };
-    const problem = await firstProblem(config.isolate);
-    if (!problem) {
-      return {
-        passes: true,
-        findings: [{ code: 'install/copy', severity: 'note', message: 'the checks pass in a copy' }],
-      };
-    }
-    const notPassing = (result: CheckResult, message: string, fix: string): CopyProof => ({
-      passes: false,
-      findings: [{ code: 'install/copy', severity: 'warn', message, detail: result.tail, fix }],
-    });
-    const inPlace = await firstProblem(config.isolate, false);
-    if (inPlace?.state === 'failed' && inPlace.how === 'ran') {
-      const message = `${inPlace.name} fails in the working tree, so a copy cannot be judged`;
-      return notPassing(inPlace, message, 'Fix the failure, then run: git gates doctor --copy');
-    }
+type Attempt = (needs: Needs) => Promise<CheckResult[]>;
 
-    const ignored = problem.missingFiles?.ignored ?? [];
-    const message =
-      problem.state === 'unproven'
-        ? `${problem.name} has no result in a copy: ${problem.reason.why}`
-        : `${problem.name} fails in a copy, so a partial commit would get no result`;
-    for (const proposed of settingsToTry(repo, config.isolate, ignored)) {
-      if (await firstProblem(proposed)) continue;
-      const fix = `The checks pass with this in ${CONFIG_PATH}:\n"isolate": ${JSON.stringify(proposed)}\nAdd it, then run: git gates doctor --copy`;
-      return { ...notPassing(problem, message, fix), proposed };
+/** Each try at doing without some of the ignored files costs a run of the checks. */
+const MAX_NARROWING_RUNS = 8;
+
+const problemIn = (results: readonly CheckResult[]) => results.find(({ state }) => state !== 'passed');
+const hasTimedOut = (result: CheckResult) => result.state === 'failed' && result.timedOut;
+
+/** Runs every check in a copy of the working tree, several times where that fails. It stores no result and changes no config. */
+export function proveCopy(repo: Repo, config: Subject, quiet = false): Promise<CopyProof> {
+  return withWorkingTree(repo, async (repoWithObjects, tree): Promise<CopyProof> => {
+    const attempt: Attempt = async (needs) => {
+      const { checks, isolate, parallel } = withNeeds(config, needs);
+      const options = { tree, isolate, parallel, quiet, inCopy: true };
+      return (await runChecks(repoWithObjects, options, namedChecks(checks))).results;
+    };
+    const results = await attempt({ files: [] });
+    const problem = problemIn(results);
+    if (!problem) {
+      for (const check of Object.values(config.checks)) notePassInCopy(repo, config.isolate, check);
+      const note: Finding = { code: 'install/copy', severity: 'note', message: 'the checks pass in a copy' };
+      return { results, passes: true, findings: [note] };
     }
-    const missing = ignored.length > 0 ? `The copy lacks these ignored files: ${listSome(ignored)}.\n` : '';
-    const fix = `${missing}In ${CONFIG_PATH}, set isolate.setup to a command that prepares a fresh checkout, and name\nfiles such as .env in isolate.copy. Then run: git gates doctor --copy`;
-    return notPassing(problem, message, fix);
+    const builds = canTakeBuild(config) ? findBuildCommands(repo) : [];
+    const needs = hasTimedOut(problem) ? undefined : await findNeeds(attempt, builds, problem);
+    const { copy, setup } = config.isolate;
+    const proposed = needs && {
+      copy: [...copy, ...needs.files],
+      setup: [setup, needs.build].filter(Boolean).join(' && ') || null,
+    };
+    return { results, passes: false, needs, proposed, findings: [notPassing(config, problem, needs)] };
   });
 }
 
-/** Build output is rebuilt and never copied, because the working tree's may come from other code. */
-function settingsToTry(repo: Repo, isolate: Isolate, ignored: readonly string[]): Isolate[] {
-  const build = isolate.setup ? undefined : findBuildCommand(repo);
-  const localFiles = ignored.filter(
-    (path) => /(^|\/)\.env|\.local(\.|$)|\.(pem|key|crt)$/.test(path) && !isNamedLikeBuild(path),
-  );
-  const withFiles = localFiles.length > 0 ? [{ ...isolate, copy: [...isolate.copy, ...localFiles] }] : [];
-  return [...withFiles, ...(build ? [isolate, ...withFiles].map((each) => ({ ...each, setup: build })) : [])];
+function canTakeBuild({ checks }: Subject): boolean {
+  return !checks.build && !Object.entries(checks).some(([name, check]) => roleOf(name, check) === 'build');
 }
 
-function findBuildCommand(repo: Repo): string | undefined {
-  const manifest = tryOrUndefined(() => JSON.parse(searchableText(repo, 'package.json')));
-  const manager = MANAGERS[findManager(repo, '.', manifest ?? {})].program;
-  if (manifest?.scripts?.build) return `${manager} run build`;
-  if (searchableText(repo, 'pnpm-workspace.yaml')) return 'pnpm -r run build';
-  if (manifest?.workspaces && manager === 'npm') return 'npm --workspaces --if-present run build';
-  if (searchableText(repo, 'Makefile'))
-    return /^build:/m.test(searchableText(repo, 'Makefile')) ? 'make build' : 'make';
+function withNeeds(config: Subject, { build, files }: Needs): Subject {
+  const isolate = { ...config.isolate, copy: [...config.isolate.copy, ...files] };
+  if (!build) return { ...config, isolate };
+  const model = Object.values(config.checks)[0] as Check;
+  const others = Object.entries(config.checks).map(([name, check]) => [
+    name,
+    { ...check, after: [...check.after, 'build'] },
+  ]);
+  const buildCheck: Check = { ...model, run: build, role: 'build', after: [] };
+  return { ...config, isolate, checks: { build: buildCheck, ...Object.fromEntries(others) } };
+}
+
+/** A build is tried before any ignored file, because the working tree's output may come from other code. */
+async function findNeeds(
+  attempt: Attempt,
+  builds: readonly string[],
+  problem: CheckResult,
+): Promise<Needs | undefined> {
+  const passes = async (needs: Needs) => !problemIn(await attempt(needs));
+  const lacking = (result: CheckResult) => result.missingFiles?.ignored.filter((path) => !isNamedLikeBuild(path)) ?? [];
+  const withFiles: Needs[] = [];
+  for (const build of builds) {
+    const next = problemIn(await attempt({ build, files: [] }));
+    if (!next) return { build, files: [] };
+    withFiles.push({ build, files: lacking(next) });
+  }
+  for (const candidate of [...withFiles, { files: lacking(problem) }]) {
+    if (candidate.files.length === 0 || !(await passes(candidate))) continue;
+    const files = await narrow(candidate.files, (fewer) => passes({ ...candidate, files: fewer }));
+    return candidate.build && (await passes({ files })) ? { files } : { ...candidate, files };
+  }
   return undefined;
+}
+
+/** Drops the files that the checks pass without: half of them at a time, then half of that. */
+async function narrow(files: string[], passes: (files: string[]) => Promise<boolean>): Promise<string[]> {
+  const halves = (list: string[]) =>
+    list.length > 1 ? [list.slice(0, list.length >> 1), list.slice(list.length >> 1)] : [];
+  const queue = halves(files);
+  let needed = files;
+  for (let runs = 0; runs < MAX_NARROWING_RUNS && queue.length > 0; runs++) {
+    const group = queue.shift() ?? [];
+    const rest = needed.filter((path) => !group.includes(path));
+    if (rest.length > 0 && (await passes(rest))) needed = rest;
+    else queue.push(...halves(group));
+  }
+  return needed;
+}
+
+function notPassing({ isolate }: Subject, problem: CheckResult, needs: Needs | undefined): Finding {
+  const message =
+    problem.state === 'unproven'
+      ? `${problem.name} has no result in a copy: ${problem.reason.why}`
+      : `${problem.name} fails in a copy of the working tree`;
+  const finding = { code: 'install/copy', severity: 'warn', message, detail: problem.tail } as const;
+  if (needs) {
+    const lines = [
+      `The checks pass with this in ${CONFIG_PATH}:`,
+      needs.build && `in "checks":  "build": ${JSON.stringify({ run: needs.build })}`,
+      needs.files.length > 0 && `in "isolate": "copy": ${JSON.stringify([...isolate.copy, ...needs.files])}`,
+      'Add it, then run: git gates doctor --copy',
+    ];
+    return { ...finding, fix: lines.filter(Boolean).join('\n') };
+  }
+  if (hasTimedOut(problem)) {
+    const fix = 'To try it for as long as its own timeout allows: git gates doctor --copy';
+    return { ...finding, message: `${problem.name} was still running in a copy, and was stopped`, fix };
+  }
+  if (problem.state === 'unproven') return { ...finding, fix: problem.reason.fix };
+  const ignored = problem.missingFiles?.ignored ?? [];
+  const lines = [
+    ignored.length > 0 && `The copy lacks these ignored files: ${listSome(ignored)}.`,
+    `If it fails in the working tree too, fix that. Otherwise, in ${CONFIG_PATH}, add a check "build" that makes`,
+    'what it needs, or name local files in isolate.copy. Then run: git gates doctor --copy',
+  ];
+  return { ...finding, fix: lines.filter(Boolean).join('\n') };
 }

@@ -1,0 +1,78 @@
+// The commands with which a project may build, and with which Turborepo or Nx tests only what a branch affects.
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { parse } from 'jsonc-parser';
+import { BASE_VARIABLE } from '../checks/base.ts';
+import { listWorkingFiles } from '../git/objects.ts';
+import type { Repo } from '../git/repo.ts';
+import { findRecipe, searchableText } from './detect.ts';
+import { managerCommand } from './package/manager.ts';
+import { findProject, type Manager } from './package/project.ts';
+import { readLauncher } from './wiring/launcher.ts';
+
+const BUILD_SCRIPTS = ['build', 'compile', 'bundle', 'generate', 'codegen'];
+const BUILD_GOALS = ['build', 'all'];
+
+const BUILD_ALL_PACKAGES: Record<Manager, string> = {
+  npm: 'run build --workspaces --if-present',
+  pnpm: '--recursive run build',
+  yarn: 'workspaces run build',
+  'yarn-berry': 'workspaces foreach --all --topological-dev run build',
+  bun: "run --filter '*' build",
+};
+
+const readJson = (repo: Repo, path: string) => parse(searchableText(repo, path)) ?? {};
+
+/** Candidates, the likeliest first. Only a run in a copy tells whether the tests need one. */
+export function findBuildCommands(repo: Repo): string[] {
+  const goal = BUILD_GOALS.find((name) => findRecipe(repo, '.', name));
+  const ofMake = goal ? [`make ${goal}`] : [];
+  const project = findProject(repo, readLauncher(repo));
+  if (!project) return ofMake;
+
+  const { scripts } = project.manifest;
+  const inProject = (name: string) => posix.join(project.folder, name);
+  const isWorkspace =
+    readJson(repo, inProject('package.json')).workspaces ||
+    existsSync(join(repo.root, inProject('pnpm-workspace.yaml')));
+  const buildsItself = (path: string) => path.endsWith('/package.json') && readJson(repo, path).scripts?.build;
+  const buildsPackages = isWorkspace && !scripts.build && listWorkingFiles(repo).some(buildsItself);
+  const words = [
+    ...(buildsPackages ? [BUILD_ALL_PACKAGES[project.manager]] : []),
+    ...BUILD_SCRIPTS.filter((name) => scripts[name]).map((name) => `run ${name}`),
+  ];
+  return [...words.map((each) => managerCommand(project, each)), ...ofMake];
+}
+
+const turboTasks = (repo: Repo): Record<string, { dependsOn?: string[] }> => {
+  const { tasks, pipeline } = readJson(repo, 'turbo.json');
+  return tasks ?? pipeline ?? {};
+};
+
+/** For a workspace whose root has no test script. */
+export function findTaskRunnerTest(repo: Repo): string | undefined {
+  if (turboTasks(repo).test) return 'turbo run test';
+  return existsSync(join(repo.root, 'nx.json')) ? 'nx run-many --target=test' : undefined;
+}
+
+/** Undefined unless the script is one plain call of Turborepo or Nx that leaves the choice of packages open. */
+export function affectedForm(repo: Repo, script: string): string | undefined {
+  const words = script.trim().split(/ +/);
+  const [program = '', verb = '', ...rest] = words;
+  const isPlain = words.every((word) => /^[\w@%+=:,./-]+$/.test(word) && word !== '--');
+  const selects = words.some((word) => /^(-F|-p|--filter|--affected|--projects|--base|--head|--files)(=|$)/.test(word));
+  if (!isPlain || selects || !existsSync(join(repo.root, 'node_modules/.bin', program))) return undefined;
+
+  if (program === 'nx' && ['run-many', 'affected'].includes(verb))
+    return ['nx affected', ...rest.filter((word) => word !== '--all'), `--base="$${BASE_VARIABLE}"`].join(' ');
+  if (program !== 'turbo') return undefined;
+  const tasks = turboTasks(repo);
+  // Without such a dependency, Turborepo replays a package's old pass after a package below it has changed.
+  const seesPackagesBelow = (name: string, seen: string[] = []): boolean =>
+    !seen.includes(name) &&
+    Boolean(tasks[name]?.dependsOn?.some((each) => each.startsWith('^') || seesPackagesBelow(each, [...seen, name])));
+  const named = words.filter((word) => Object.hasOwn(tasks, word));
+  if (named.length === 0 || named.some((name) => tasks[`//#${name}`])) return undefined;
+  const force = named.every((name) => seesPackagesBelow(name)) ? [] : ['--force'];
+  return [...words, `--filter="...[$${BASE_VARIABLE}]"`, ...force].join(' ');
+}

@@ -1,0 +1,57 @@
+// A first install tries the tests in a copy, and adds what they were seen to need there.
+import { BASE_VARIABLE } from '../checks/base.ts';
+import { Checkouts } from '../checks/isolation/checkouts.ts';
+import { findLeftovers, withoutExcused } from '../checks/stray-files.ts';
+import type { Config } from '../config/schema.ts';
+import type { Repo } from '../git/repo.ts';
+import { listIgnored } from '../git/worktree.ts';
+import { printable } from '../lib/text.ts';
+import { formatFindings } from '../output/findings.ts';
+import { printError } from '../output/terminal.ts';
+import { affectedForm, findBuildCommands } from './build-tools.ts';
+import type { Setting } from './config-file.ts';
+import { type Needs, proveCopy } from './doctor/prove-copy.ts';
+import type { Project } from './package/project.ts';
+
+/** For each run. A test that misses its build fails long before. */
+const TRIAL_SECONDS = 90;
+
+/** Runs nothing in a project that has neither a build nor an ignored file that a test could read. */
+export async function settingsFromTrial(repo: Repo, config: Config): Promise<Setting[]> {
+  const { checks, isolate } = config;
+  if (!checks.test) return [];
+  const leftovers = withoutExcused(isolate, findLeftovers(repo.root, new Checkouts(repo), isolate, listIgnored(repo)));
+  if (leftovers.length === 0 && findBuildCommands(repo).length === 0) return [];
+
+  printError(`Trying ${printable(checks.test.run)} in a copy, to see what it needs …`);
+  const test = { ...checks.test, timeout: TRIAL_SECONDS, after: [] };
+  const { passes, needs, findings } = await proveCopy(repo, { checks: { test }, isolate });
+  if (!passes && !needs) printError(formatFindings(findings));
+  return needs ? settingsFor(config, needs) : [];
+}
+
+function settingsFor({ checks, isolate }: Config, { build, files }: Needs): Setting[] {
+  const settings: Setting[] = [];
+  if (build) settings.push([['checks', 'build', 'run'], build]);
+  if (build && checks.test?.when === 'push') settings.push([['checks', 'build', 'when'], 'push']);
+  // Otherwise the quick check would bring the build forward to every commit.
+  if (build && checks.quick) settings.push([['checks', 'quick', 'after'], []]);
+  if (files.length > 0)
+    settings.push([
+      ['isolate', 'copy'],
+      [...isolate.copy, ...files],
+    ]);
+  return settings;
+}
+
+/** In a Turborepo or Nx workspace, a test command that the installer found is narrowed to what a branch affects. */
+export function affectedSettings(repo: Repo, project: Project | undefined, { checks }: Config): Setting[] {
+  const script = project?.folder === '.' && checks.test && (project.manifest.scripts.test ?? checks.test.run);
+  const hasLifecycle = project?.manifest.scripts.pretest || project?.manifest.scripts.posttest;
+  const run = script && !hasLifecycle && affectedForm(repo, script);
+  if (!run) return [];
+  return [
+    [['checks', 'test', 'run'], run],
+    [['checks', 'test', 'env'], [BASE_VARIABLE]],
+  ];
+}
