@@ -1,13 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { assertPassed } from '../test/support/assert.ts';
+import { assertBlocked, assertPassed } from '../test/support/assert.ts';
 import { type Result, type RunOptions, run, tempFolder } from '../test/support/sandbox.ts';
 
 export interface Contender {
   /** Not timed. */
   prepare?: () => void;
-  /** Must exit 0. */
+  /** Must exit 0, unless it is meant to be blocked. */
   run: () => Result;
+  isBlocked?: boolean;
   /** Not timed. Throws unless the work was done. */
   confirm?: (result: Result) => void;
 }
@@ -35,7 +36,7 @@ function timeOnce(contender: Contender): number {
   const started = performance.now();
   const result = contender.run();
   const ms = performance.now() - started;
-  assertPassed(result);
+  (contender.isBlocked ? assertBlocked : assertPassed)(result);
   contender.confirm?.(result);
   return ms;
 }

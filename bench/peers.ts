@@ -110,6 +110,28 @@ export function parallelPeerProject(name: keyof typeof PARALLEL_PEERS, files: Te
   return repo;
 }
 
+const PUSH_ONLY_PEERS = {
+  lefthook: {
+    config: (run: string) => ({ 'lefthook.yml': json({ 'pre-push': { jobs: [{ run }] } }) }),
+    install: ['install'],
+  },
+  prek: {
+    config(run: string) {
+      const hook = { ...localHook(`sh -c "${run}"`, 'pre-push'), pass_filenames: false };
+      return { '.pre-commit-config.yaml': json({ repos: [{ repo: 'local', hooks: [hook] }] }) };
+    },
+    install: ['install', '--hook-type=pre-push'],
+  },
+};
+
+/** Another manager at its cheapest: no hook at a commit, and the suite at the push. */
+export function pushOnlyPeerProject(name: keyof typeof PUSH_ONLY_PEERS, files: Texts, suite: string): TestRepo {
+  const { config, install } = PUSH_ONLY_PEERS[name];
+  const repo = installedPeer(name, { ...files, ...config(suite) }, install);
+  repo.git('switch', '--create', 'work');
+  return repo;
+}
+
 function installedPeer(name: string, files: Texts, install: string[]): TestRepo {
   const repo = plainProject(files);
   symlinkSync(peerModules(), repo.path('node_modules'));

@@ -6,20 +6,23 @@ import { agent } from './cases/agent.ts';
 import { audit } from './cases/audit.ts';
 import { checks } from './cases/checks.ts';
 import { commit, largeCommit } from './cases/commit.ts';
+import { dependencies } from './cases/dependencies.ts';
 import { growth } from './cases/growth.ts';
 import { once } from './cases/once.ts';
 import { output } from './cases/output.ts';
-import { push } from './cases/push.ts';
+import { blockedPush, push } from './cases/push.ts';
 import { size } from './cases/size.ts';
-import { strayNote } from './cases/stray-note.ts';
+import { task } from './cases/task.ts';
 import { type Figure, fails, formatFigure } from './figure.ts';
 
 const CASES: Record<string, () => Figure[] | Promise<Figure[]>> = {
+  task,
   commit,
   'large-commit': largeCommit,
   checks,
-  'stray-note': strayNote,
+  dependencies,
   push,
+  'blocked-push': blockedPush,
   agent,
   'adr-index': adrIndex,
   once,

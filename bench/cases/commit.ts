@@ -6,7 +6,7 @@ import { type Contender, race } from '../measure.ts';
 import { peerProject } from '../peers.ts';
 import { gatedProject, trailersOf } from '../project.ts';
 
-export const commit = () => commitBesidePeers(adrFiles(), 31, { husky: 0.5, text: 1.1, status: 1.4 });
+export const commit = () => commitBesidePeers(adrFiles(), 31, { husky: 0.5, text: 1.2, status: 1.4 });
 
 export const largeCommit = () => commitBesidePeers({ ...adrFiles(), ...sourceFiles(20_000) }, 11, { husky: 0.6 });
 

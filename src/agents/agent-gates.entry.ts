@@ -1,6 +1,8 @@
 // The agent hooks that need git or the config. hook.ts loads this bundle only for an event that concerns a gate.
 import { relative } from 'node:path';
 import { headState } from '../branch/state.ts';
+import { backgroundFailures } from '../checks/runs/format.ts';
+import { takeUntoldFailures } from '../checks/runs/outcomes.ts';
 import type { Config } from '../config/schema.ts';
 import { openRepo, type Repo } from '../git/repo.ts';
 import { tryOrUndefined } from '../lib/error.ts';
@@ -26,6 +28,10 @@ const HANDLERS = { start: onStart, plan: onPlanAccepted, stop: onStop };
 export async function onEvent(event: Exclude<HookEvent, 'tool'>, input: HookInput): Promise<Reply> {
   const root = gatedRoot(input.cwd);
   return root ? HANDLERS[event](new Session(openRepo(root), input.sessionId), input) : {};
+}
+
+export function backgroundNews(root: string): string | undefined {
+  return backgroundFailures(takeUntoldFailures(openRepo(root)));
 }
 
 export async function onTool({ bypasses, reads, changes, hookEdits }: ToolCall, input: HookInput): Promise<Reply> {

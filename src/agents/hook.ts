@@ -1,7 +1,7 @@
 // Answers one event from an agent: reads the vendor's JSON on stdin, decides, and prints the reply in the vendor's form.
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { PROMPT_TOKEN_FILE } from '../config/paths.ts';
+import { BACKGROUND_FAILURES_FOLDER, PROMPT_TOKEN_FILE } from '../config/paths.ts';
 import { packagePath } from '../lib/package.ts';
 import { HOOK_COMMAND_MARK } from '../vendors/hook-command.ts';
 import { isAgent, VENDORS } from '../vendors/index.ts';
@@ -33,7 +33,7 @@ export async function runHook(event: HookEvent, agent: string): Promise<number> 
     if (vendor === VENDORS.claude) revokePromptToken(input.cwd);
     // An agent that runs Claude Code's hooks as well as its own gets its answer from its own.
     const isDuplicate = vendor !== owner && hasOwnHooks(vendor, input.cwd);
-    return send(vendor, event, isDuplicate ? {} : await replyTo(event, input));
+    return send(vendor, event, isDuplicate ? {} : withNews(await replyTo(event, input), event, input));
   } catch (error) {
     const toPerson = `install-gates: the ${event} hook could not decide.\n${gates().describeError(error)}`;
     return send(vendor, event, { toPerson });
@@ -75,6 +75,14 @@ function replyTo(event: HookEvent, input: HookInput): Reply | Promise<Reply> {
   const refused = call.bypasses.find((bypass) => !isApprovalStep(bypass));
   if (refused) return deny(BYPASS_MESSAGES[refused]);
   return call.bypasses.length + call.reads.length + call.changes.length > 0 ? gates().onTool(call, input) : {};
+}
+
+/** A check that has failed in the background is told at the first event at which the agent can be told anything. */
+function withNews(reply: Reply, event: HookEvent, input: HookInput): Reply {
+  const canTell = event === 'start' || (event === 'tool' && input.can.notify && !reply.permission);
+  const root = canTell ? gatedRoot(input.cwd) : undefined;
+  if (!root || !existsSync(join(gitDirOf(root), BACKGROUND_FAILURES_FOLDER))) return reply;
+  return { ...reply, toAgent: [reply.toAgent, gates().backgroundNews(root)].filter(Boolean).join('\n\n') };
 }
 
 function send(vendor: Vendor, event: HookEvent, reply: Reply): number {

@@ -1,8 +1,9 @@
 // The stop hook: runs the checks when an agent wants to stop, and sends it back to fix what it broke.
 import { realBase } from '../branch/range.ts';
-import type { BranchState } from '../branch/state.ts';
+import { type BranchState, headState } from '../branch/state.ts';
 import { resultFindings } from '../checks/format.ts';
 import { type CheckRequest, checkAffected, checkTree } from '../checks/run.ts';
+import { StillRunning, setDeadline } from '../checks/runs/caller.ts';
 import { openStore } from '../checks/store.ts';
 import { isRecordPath } from '../config/paths.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
@@ -19,6 +20,7 @@ import { judgeWorkingTree } from '../verdict/local.ts';
 import type { Verdict } from '../verdict/verdict.ts';
 import { approvalHint } from './edits.ts';
 import type { Session } from './session.ts';
+import { stopDeadline } from './stop-deadline.ts';
 
 /** Agents cut a hook's text at 10,000 characters. */
 const MAX_FINDINGS = 20;
@@ -30,6 +32,27 @@ const TEST_ADVICE =
 
 export async function onStop(session: Session, { isInterrupted }: HookInput): Promise<Reply> {
   if (isInterrupted) return {};
+  setDeadline(stopDeadline(session.repo));
+  try {
+    return await judgeWork(session);
+  } catch (error) {
+    if (error instanceof StillRunning) return outOfTime(session, error);
+    throw error;
+  }
+}
+
+/** The run goes on, so the next stop joins it or finds its result. */
+function outOfTime(session: Session, { names }: StillRunning): Reply {
+  const { timesSentBack } = session.read();
+  const { stopRetries } = headState(session.repo, { offline: true }).policy.agents;
+  const fact = `${names.join(', ')} did not end within this hook's time limit, and goes on in the background.`;
+  const maySendBack = timesSentBack < stopRetries;
+  session.update({ timesSentBack: maySendBack ? timesSentBack + 1 : 0 });
+  if (maySendBack) return { sendBack: `The work has no result yet: ${fact}\nWait for it: git gates check` };
+  return { toPerson: `install-gates: ${fact} For its result: git gates status` };
+}
+
+async function judgeWork(session: Session): Promise<Reply> {
   const { startTree, settledTree, timesSentBack, hasPassed } = session.read();
   return withWorkingTree(session.withStartObjects(), async (repo, tree) => {
     if (tree === settledTree) return {};
@@ -120,7 +143,8 @@ async function runChecks(repo: Repo, { branchState, config }: Verdict, start: St
   const { range } = branchState;
   const request = { ...config, tree: range.tree, commit: range.tip, base: realBase(range), quiet: true };
   const sorted: Blocks = { own: [], others: [] };
-  for (const result of (await checkAffected(repo, { ...request, range })).results) {
+  for (const result of (await checkAffected(repo, { ...request, range, isWorkingTree: true, answersAtOnce: true }))
+    .results) {
     const findings = resultFindings(result);
     if (result.state !== 'failed') sorted.others.push(...findings);
     else if (start.hasPassed || !(await fails(repo, { ...request, tree: start.tree }, result.name)))

@@ -69,8 +69,10 @@ export class EvidenceByTree {
 export class Outcomes {
   /** The configs that the target has had, oldest first. */
   private readonly targetConfigs: Config[];
-  /** What `git gates stamp` recorded in empty commits about commits that were already pushed. */
+  /** What later commits record about earlier ones: results from the background, and `stamp`'s for pushed commits. */
   private readonly stampedLater = new EvidenceByTree();
+  /** The commits that a later commit of their branch has passed after. Filled only if some check was left pending. */
+  private readonly beforeAPass = new Set<CommitNode>();
   /** The squashes whose branch passed. squashes.ts fills this in. */
   readonly squashed = new Map<CommitNode, Pick<AuditedCommit, 'branch'> & { isSameTree: boolean }>();
   /** The results for a squash's own tree on its branch, passing or not. A waiver of one check needs the others' passes. */
@@ -88,6 +90,12 @@ export class Outcomes {
     for (const node of nodes) {
       if (node.tree === node.before) this.stampedLater.addOwn(node);
       this.stampedLater.addEarlier(node);
+    }
+    if (!nodes.some(({ claims }) => claims.pending.length > 0)) return;
+    for (const node of nodes) {
+      const [parent] = node.parents;
+      const isCovered = this.beforeAPass.has(node) || this.passes(node, this.allEvidence(node));
+      if (parent && isCovered) this.beforeAPass.add(parent);
     }
   }
 
@@ -113,7 +121,7 @@ export class Outcomes {
       state,
       exempt,
       branch,
-      evidence: node.claims.evidence,
+      evidence: node.claims.pending.length > 0 ? this.allEvidence(node) : node.claims.evidence,
       plans: isInferred ? group.approvals.map(({ id }) => id) : named,
       inferred: isInferred ? true : undefined,
       waivers: waivers.length > 0 ? waivers.map(({ id }) => id) : NONE,
@@ -129,17 +137,35 @@ export class Outcomes {
     return !exempt && (state === 'missing' || state === 'stale') && !known.some((claim) => claim.state === 'failed');
   }
 
-  /** A commit's state comes from its own trailers alone; an exemption says why it needs no better one. */
+  /** A commit's state comes from its own trailers and its pending checks; an exemption says why it needs no better one. */
   private judgeEvidence(node: CommitNode): EvidenceVerdict {
     const verdict = this.judgeTrailers(node, node.claims.evidence);
     const { state } = verdict;
     if (verdict === PASSED || state === 'failed' || state === 'malformed') return verdict;
+    if (node.claims.pending.length > 0) {
+      const late = this.judgePending(node);
+      if (late) return late;
+    }
     const isStamped = this.passes(node, this.stampedLater.of(node));
     if (state === 'passed') return isStamped ? PASSED : verdict;
     const { branch, isSameTree } = this.squashed.get(node) ?? {};
     const exempt = this.exemptionOf(node) ?? (isStamped || isSameTree ? 'same-tree' : undefined);
     if (exempt) return { state, exempt, branch, findings: NONE };
     return branch ? { state, branch, findings: [...verdict.findings, MERGE_UNTESTED] } : verdict;
+  }
+
+  private allEvidence(node: CommitNode): readonly AuditedEvidence[] {
+    return [...node.claims.evidence, ...this.stampedLater.of(node)];
+  }
+
+  /** The results of its pending checks are in later commits. A run that was cancelled has none, and a later pass stands in. */
+  private judgePending(node: CommitNode): EvidenceVerdict | undefined {
+    const evidence = this.allEvidence(node);
+    const verdict = this.judgeTrailers(node, evidence);
+    if (verdict === PASSED || verdict.state === 'failed') return verdict;
+    const others = this.checksDue(node, node.policy.config).filter(([name]) => !node.claims.pending.includes(name));
+    const isSuperseded = this.beforeAPass.has(node) && judgeChecks(evidence, others) === PASSED;
+    return isSuperseded ? { state: 'missing', exempt: 'later-pass', findings: NONE } : undefined;
   }
 
   private exemptionOf(node: CommitNode): Exemption | undefined {

@@ -1,12 +1,22 @@
 // Reads a commit message: its subject, and what its trailers claim.
 import type { AuditedEvidence } from '../findings/json/audit.ts';
-import { EARLIER_EVIDENCE_KEY, EVIDENCE_KEY, evidenceState, PLAN_KEY, parseEvidence } from '../records/trailers.ts';
+import {
+  EARLIER_EVIDENCE_KEY,
+  EVIDENCE_KEY,
+  evidenceState,
+  PENDING_KEY,
+  PLAN_KEY,
+  parseEvidence,
+  pendingCheck,
+} from '../records/trailers.ts';
 
 export interface Claims {
   evidence: readonly AuditedEvidence[];
   plans: readonly string[];
   /** The values of its trailers about earlier commits. */
   earlier: readonly string[];
+  /** The checks that were still running on this commit's tree when it was made. */
+  pending: readonly string[];
   /** The evidence about this commit's tree that a squash left in the body, outside the trailers. */
   squashed?: readonly AuditedEvidence[];
 }
@@ -23,7 +33,7 @@ const SPACE_AT_LINE_END = /\n(?<=[ \t\r]\n)/;
 const QUOTED_EVIDENCE = new RegExp(`^ {0,8}${EVIDENCE_KEY}:(.*)`, 'gm');
 const TREE_AND_DURATION = / tree=([0-9a-f]{16})(?: ms=\d{1,15})?(?= )/g;
 const LONGEST_QUOTE = 200;
-const NO_CLAIMS: Claims = { evidence: [], plans: [], earlier: [] };
+const NO_CLAIMS: Claims = { evidence: [], plans: [], earlier: [], pending: [] };
 
 /** Reads the messages of one history. */
 export class MessageReader {
@@ -61,6 +71,9 @@ function parseClaims(paragraph: string, tree: string): Claims {
     evidence: valuesOf(EVIDENCE_KEY).map((value) => evidenceOf(value, tree)),
     plans: [...new Set(valuesOf(PLAN_KEY))],
     earlier: valuesOf(EARLIER_EVIDENCE_KEY),
+    pending: valuesOf(PENDING_KEY)
+      .map((value) => pendingCheck(value, tree))
+      .filter((name) => name !== undefined),
   };
 }
 

@@ -8,6 +8,7 @@ import { shortId } from '../lib/text.ts';
 import { EVIDENCE_KEY } from '../records/trailers.ts';
 import { type Batch, namedChecks, type RunOptions, runChecks } from './execute.ts';
 import { type CheckResult, isProven, noResult, type ProvenResult, reasons } from './result.ts';
+import { checkTree, startInBackground } from './run.ts';
 import { openStore, storedFact } from './store.ts';
 import { notePassInCopy } from './workdir.ts';
 
@@ -22,18 +23,23 @@ export async function runControl(repo: Repo, request: ControlRequest, name: stri
   return (results.find(({ state }) => state !== 'passed') ?? results.at(-1)) as CheckResult;
 }
 
-/** Whether a commit has the same check and fails it too. The result is stored, so it runs once for each commit. */
-export async function failsOn(repo: Repo, commit: string, request: ControlRequest, name: string, mayRun: boolean) {
+/**
+ * Whether a commit has the same check and is known to fail it too. The result is stored, so it runs once for each commit:
+ * `now`, `later` in the background, or `never`.
+ */
+export async function failsOn(
+  repo: Repo,
+  commit: string,
+  request: ControlRequest,
+  name: string,
+  when: 'now' | 'later' | 'never',
+): Promise<boolean> {
   const check = request.checks[name];
   if (configAt(repo, commit).config?.checks[name]?.run !== check?.run) return false;
-  const onCommit = { ...request, commit, tree: git(repo, ['rev-parse', `${commit}^{tree}`]) };
-  const store = openStore(repo, onCommit);
-  const stored = store.read(name);
-  if (!mayRun || (stored && check?.reuse)) return Boolean(stored?.exit);
-
-  const batch = await runChecks(repo, onCommit, namedChecks(request.checks, [name]));
-  const results = await confirmFailures(repo, onCommit, batch);
-  for (const result of results.filter(isProven)) store.save(result);
+  const onCommit = { ...request, commit, tree: git(repo, ['rev-parse', `${commit}^{tree}`]), names: [name] };
+  const stored = openStore(repo, onCommit).read(name);
+  if (when === 'never' || (stored && check?.reuse)) return Boolean(stored?.exit);
+  const results = await (when === 'now' ? checkTree(repo, onCommit) : startInBackground(repo, onCommit));
   return results.some((result) => result.name === name && result.state === 'failed');
 }
 

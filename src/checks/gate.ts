@@ -8,10 +8,13 @@ import { judgeClaims } from '../gates/evidence.ts';
 import { trailerValues } from '../git/commit.ts';
 import type { Repo } from '../git/repo.ts';
 import { shellQuote } from '../lib/text.ts';
+import { duration } from '../output/progress.ts';
 import { EVIDENCE_KEY } from '../records/trailers.ts';
 import { failsOn } from './control.ts';
 import { resultFindings } from './format.ts';
+import type { ProvenResult } from './result.ts';
 import { checkTree } from './run.ts';
+import { liveRuns } from './runs/queue.ts';
 import { findUnaffected } from './skip.ts';
 import { openStore } from './store.ts';
 
@@ -26,6 +29,8 @@ export interface EvidenceOptions {
   source: 'run' | 'stored' | 'trailers';
   /** Another gate blocks already, so no check is run, and only known failures are listed. */
   isBlocked?: boolean;
+  /** Give a slow check's known failure, and do not run it again. */
+  answersAtOnce?: boolean;
   /** The checks that a person has waived. */
   waived?: readonly string[];
   /** Show no progress. */
@@ -36,8 +41,8 @@ export interface EvidenceOptions {
 interface Problem {
   name: string;
   findings: Finding[];
-  /** Whether it ran and failed, and whether that took until its time-out. */
-  failure?: { timedOut?: boolean };
+  /** Given if it has failed. */
+  failure?: Partial<Pick<ProvenResult, 'timedOut' | 'how'>>;
 }
 
 export async function judgeEvidence(repo: Repo, options: EvidenceOptions): Promise<Finding[]> {
@@ -58,7 +63,7 @@ export async function judgeEvidence(repo: Repo, options: EvidenceOptions): Promi
   const mayRun = source === 'run' && !onlyKnown;
   let problems: Problem[];
   if (mayRun) {
-    const results = await checkTree(repo, { ...request, names });
+    const results = await checkTree(repo, { ...request, names, answersAtOnce: options.answersAtOnce });
     problems = results.map((result) => {
       const isContradicted = result.state === 'failed' && claimProblems(result.name).length === 0;
       const findings = resultFindings(result).map((finding) => (isContradicted ? contradicted(finding) : finding));
@@ -79,15 +84,14 @@ export async function judgeEvidence(repo: Repo, options: EvidenceOptions): Promi
         };
       if (lacksTrailer) return { name, findings: claims };
       if (exit === 0) return { name, findings: [] };
-      return { name, findings: onlyKnown ? claimedFailure : [notRun(name)] };
+      return { name, findings: onlyKnown ? claimedFailure : [notRun(repo, name, store.key(name))] };
     });
   }
 
   const findings: Finding[] = [];
   for (const { name, findings: own, failure } of problems.filter(({ name }) => !waived.includes(name))) {
-    // A second time-out would double a long wait.
     const target = failure && range?.target;
-    const isShared = target && (await failsOn(repo, target.commit, request, name, mayRun && !failure.timedOut));
+    const isShared = target && (await failsOn(repo, target.commit, request, name, whenToCompare(failure, mayRun)));
     const prerequisites = withPrerequisites(config.checks, [name]);
     const obstacle = problems.find(
       (each) => each.failure && waived.includes(each.name) && prerequisites.includes(each.name),
@@ -100,6 +104,13 @@ export async function judgeEvidence(repo: Repo, options: EvidenceOptions): Promi
   // A skipped check still runs where another one needs it.
   const leftOut = skipped.filter((name) => !problems.some((problem) => problem.name === name));
   return [...findings, ...(needsStamp ? [unstamped(withoutPassingTrailer)] : []), ...skippedNotes(leftOut)];
+}
+
+/** When to find out whether the target fails too. */
+function whenToCompare({ timedOut, how }: NonNullable<Problem['failure']>, mayRun: boolean) {
+  // A second time-out would double a long wait.
+  if (!mayRun || timedOut) return 'never';
+  return how === 'reused' ? 'later' : 'now';
 }
 
 function sharedWithTarget(failure: Finding, name: string, target: string): Finding {
@@ -131,9 +142,13 @@ function storedFailure(name: string, exit: number): Finding {
   };
 }
 
-function notRun(name: string): Finding {
-  const message = `${name} has not run on this content`;
-  return { code: 'evidence/missing', severity: 'block', message, fix: 'Run the checks: git gates check' };
+function notRun(repo: Repo, name: string, key: string): Finding {
+  const run = liveRuns(repo).find(({ about }) => about.keys.includes(key));
+  const message = run
+    ? `${name} is still running on this content (started ${duration(Date.now() - run.started)} ago)`
+    : `${name} has not run on this content`;
+  const fix = `${run ? 'Wait for its result' : 'Run the checks'}: git gates check`;
+  return { code: 'evidence/missing', severity: 'block', message, fix };
 }
 
 function contradicted(failure: Finding): Finding {

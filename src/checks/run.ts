@@ -7,7 +7,7 @@ import { namedChecks } from './execute.ts';
 import type { CheckResult, ProvenResult } from './result.ts';
 import { type Job, type Patience, runJob } from './runs/caller.ts';
 import type { ChecksInput } from './runs/checks-job.ts';
-import { lastDuration } from './runs/outcomes.ts';
+import { lastDuration, slowFailure } from './runs/outcomes.ts';
 import { findUnaffected } from './skip.ts';
 import { openStore } from './store.ts';
 import { withoutStrayFiles } from './stray-files.ts';
@@ -15,6 +15,8 @@ import { withoutStrayFiles } from './stray-files.ts';
 export interface CheckRequest extends Omit<ChecksInput, 'names'> {
   /** The checks that are asked for; all by default. Those that they run after need not be named. */
   names?: readonly string[];
+  /** If one of them is known to fail and is slow to run, give that failure and run nothing. */
+  answersAtOnce?: boolean;
 }
 
 export interface CheckOutcome {
@@ -46,7 +48,11 @@ export async function checkTree(repo: Repo, request: CheckRequest, waiting: Wait
   }
 
   const missing = names.filter((name) => !results.has(name));
-  if (missing.length > 0) {
+  const knownToFail = missing.filter((name) => request.answersAtOnce && checks[name]?.reuse && store.read(name)?.exit);
+  const failures = knownToFail.map((name) => slowFailure(repo, store.key(name))).filter((each) => each !== undefined);
+  for (const failure of failures) results.set(failure.name, failure);
+
+  if (missing.length > 0 && failures.length === 0) {
     const toRun = namedChecks(checks, missing);
     const job: Job<ChecksInput> = {
       kind: 'checks',
@@ -65,6 +71,11 @@ export async function checkTree(repo: Repo, request: CheckRequest, waiting: Wait
   }
   const inOrder = namedChecks(checks).map(({ name }) => results.get(name));
   return inOrder.filter((result) => result !== undefined);
+}
+
+/** Starts the checks that have no pass, and gives the passes of the others. They run in the copy, so editing can go on. */
+export function startInBackground(repo: Repo, request: CheckRequest): Promise<CheckResult[]> {
+  return checkTree(repo, { ...request, inCopy: true }, { until: 0 });
 }
 
 /** The request for those of its checks that the branch affects. `range` is by default that of its commit, or HEAD. */

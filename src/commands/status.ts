@@ -2,6 +2,8 @@
 import { awaitingPlans } from '../approval/plan-choice.ts';
 import type { Range } from '../branch/range.ts';
 import { quotedRemote, usualRemote } from '../branch/remote.ts';
+import { backgroundFailures } from '../checks/runs/format.ts';
+import { untoldFailures } from '../checks/runs/outcomes.ts';
 import { blocks, exitCodeOf } from '../findings/finding.ts';
 import type { StatusJson } from '../findings/json/verdict.ts';
 import { openRepo, type Repo, repoPath, resolveCommit } from '../git/repo.ts';
@@ -30,6 +32,8 @@ async function status({ json, all }: { json?: boolean; all?: boolean }): Promise
   if (json) {
     printJson<StatusJson>({ ...verdictJson(verdict), ...completion, next });
   } else {
+    const failures = backgroundFailures(untoldFailures(repo));
+    if (failures) print(`${failures}\n`);
     if (completion) print(`${formatCompletion(completion)}\n`);
     print(formatVerdict(verdict, verdict.decision, all));
     for (const { id, by } of verdict.branchState.approvals)

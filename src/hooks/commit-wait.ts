@@ -1,7 +1,7 @@
 // How long a commit waits for its checks, and which of them it leaves to the background.
 import { namedChecks } from '../checks/execute.ts';
 import type { CheckResult } from '../checks/result.ts';
-import { type CheckRequest, checkTree } from '../checks/run.ts';
+import { type CheckRequest, checkTree, startInBackground } from '../checks/run.ts';
 import { lastDuration, saveDuration } from '../checks/runs/outcomes.ts';
 import { storedFact } from '../checks/store.ts';
 import type { Check, Config } from '../config/schema.ts';
@@ -47,9 +47,8 @@ export async function waitForChecks(
   const isBlocked = results.some(({ name, state }) => state !== 'passed' && checks[name]?.onFail === 'block');
   if (isBlocked) return { results, pending: [] };
 
-  // The working tree is the user's again at once, so these run in the copy.
   const slow = names.filter((name) => !awaited.includes(name) && lacksResult(name));
-  results.push(...(await checkTree(repo, { ...request, names: slow, inCopy: true }, { until: 0, meanwhile })));
+  results.push(...(await startInBackground(repo, { ...request, names: slow })));
 
   const couldWaitLess = waitedMs > LONG_WAIT_MS && ownSetting === undefined && awaited.length > always.length;
   return {

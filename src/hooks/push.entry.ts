@@ -3,11 +3,13 @@ import { readFileSync } from 'node:fs';
 import { pushedRemote } from '../branch/remote.ts';
 import { openBareRepo } from '../git/repo.ts';
 import { runEntry } from '../output/exit.ts';
+import { LONG_WAIT_MS } from '../output/progress.ts';
+import { marks, printError } from '../output/terminal.ts';
 import { judgePush, judgeReceived } from '../verdict/push.ts';
 import { hookRepo } from './repo.ts';
 
 export const prePush = (name = 'origin', url = name) =>
-  runEntry(() => {
+  runEntry(async () => {
     // The local name comes first and may hold spaces, as in HEAD@{1 day ago}.
     const updates = rowsOf(readFileSync(0, 'utf8')).map((row) => {
       const [newId = '', ref = '', oldId = ''] = row.slice(-3);
@@ -15,7 +17,12 @@ export const prePush = (name = 'origin', url = name) =>
     });
     if (updates.length === 0) return 0;
     const repo = hookRepo();
-    return judgePush(repo, pushedRemote(repo, name, url), updates, { evidence: 'run' });
+    const options = { evidence: 'run', answersAtOnce: true } as const;
+    const exitCode = await judgePush(repo, pushedRemote(repo, name, url), updates, options);
+    // Git connects before it runs this hook, and a server may not wait that long.
+    if (exitCode === 0 && process.uptime() * 1000 > LONG_WAIT_MS)
+      printError(`${marks.note} If the connection has dropped meanwhile, push again: that reuses the pass`);
+    return exitCode;
   });
 
 export const preReceive = () =>

@@ -33,6 +33,8 @@ export interface VerdictOptions {
   testLanded?: boolean;
   /** The blocks that someone will answer later, in a review. They keep nothing from running. */
   isDeferred?: (finding: Finding) => boolean;
+  /** For a push: what is known to be blocked waits for no run. */
+  answersAtOnce?: boolean;
   /** Show no progress. */
   quiet?: boolean;
 }
@@ -83,7 +85,12 @@ export async function judge(repo: Repo, branchState: BranchState, options: Verdi
   };
   const evidence = source
     ? (waivedEvidence(waivers) ?? [
-        ...(await judgeEvidence(repo, { ...subject, source, quiet: options.quiet })),
+        ...(await judgeEvidence(repo, {
+          ...subject,
+          source,
+          quiet: options.quiet,
+          answersAtOnce: options.answersAtOnce,
+        })),
         ...excused.values(),
       ])
     : [];

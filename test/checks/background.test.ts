@@ -120,4 +120,52 @@ test('a failure in the background is told at the next commit, once, and goes int
   await idle(repo);
 });
 
+test('status tells of a run and of its failure, and the push then answers without running it again', async () => {
+  const { repo, check } = repoWithHeldCheck({ wait: 0 });
+  repo.commit(BROKEN);
+  assertBlocked(repo.gates('status'), 'test is still running on this content');
+  check.release();
+  await idle(repo);
+  assertBlocked(repo.gates('status'), /test failed in the background.*src\/board.ts:1:broken/s);
+  check.hold();
+  assertBlocked(repo.push(), 'src/board.ts:1:broken');
+  // Whether the target fails too is found out in the background.
+  check.release();
+  await idle(repo);
+  assert.is(check.runs(), 2);
+  assertBlocked(repo.gates('check'));
+  assert.is(check.runs(), 3);
+});
+
+test('the audit reads late results, and excuses a cancelled run only below a pass', async () => {
+  const check = heldCheck();
+  const checks = { lint: { run: 'true', onFail: 'block' }, test: { run: check.run } };
+  const repo = gatedRepo({ config: { checks, wait: 0, scope: { exempt: ['src/'] } } });
+  const trail = () =>
+    repo
+      .json('audit', 'main..')
+      .commits.map(({ subject, state, exempt, gap }) => `${subject}: ${exempt ?? state}${gap ? ' gap' : ''}`);
+  repo.commit({ 'src/fmt.ts': 'one\n' }, 'Cancelled');
+  repo.gates('check', '--cancel');
+  repo.commit({ 'src/fmt.ts': 'two\n' }, 'Unchecked', '--no-verify');
+  check.release();
+  repo.commit(BROKEN, 'Broken');
+  await idle(repo);
+  repo.commit(WIDER, 'Mended');
+  await idle(repo);
+  assert.equal(trail(), [
+    'Mended: missing gap',
+    'Broken: failed gap',
+    'Unchecked: missing gap',
+    'Cancelled: missing gap',
+  ]);
+
+  repo.commit(MORE, 'Last');
+  await idle(repo);
+  const below = ['Mended: passed', 'Broken: failed gap', 'Unchecked: missing gap', 'Cancelled: later-pass'];
+  assert.equal(trail(), ['Last: missing gap', ...below]);
+  repo.gates('stamp');
+  assert.equal(trail(), ['Last: passed', ...below]);
+});
+
 test.run();

@@ -186,7 +186,7 @@ test('slower checks make doctor ask for a new install, which gives the Stop hook
   install(repo, ['claude'], config);
   assert.equal(
     JSON.parse(repo.read(SETTINGS)).hooks.Stop.map(({ hooks }) => hooks[0].timeout),
-    [2060],
+    [3060],
   );
   assert.equal(agentAdvice(openRepo(repo.root), config), []);
 });

@@ -20,6 +20,7 @@ const EXEMPTIONS: Record<Exemption, string> = {
   'before-install': '',
   'records-only': 'adds only records',
   'same-tree': 'this tree passed in another commit',
+  'later-pass': 'its run was cancelled, and a later commit passed',
   'no-checks': 'no check is due at commit',
 };
 

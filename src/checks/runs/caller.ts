@@ -52,6 +52,19 @@ const POLL_MS = 50;
 const startRunner = (kind: Job['kind']) => startDetached([packagePath('dist/hooks/runner.cjs'), kind]);
 
 let spare: Detached | undefined;
+let deadline: number | undefined;
+
+/** The deadline has passed, and the job goes on in the background. */
+export class StillRunning extends Error {
+  constructor(readonly names: readonly string[]) {
+    super(`${names.join(', ')} did not end in time`);
+  }
+}
+
+/** For a process that will be killed: from this time on, waiting for a job throws `StillRunning`. */
+export function setDeadline(time: number): void {
+  deadline = time;
+}
 
 /** Starts a runner ahead of its job, so that Node's start overlaps with a hook's own work. Unused, it just exits. */
 export function prepareRunner(): void {
@@ -68,8 +81,9 @@ function takeRunner(kind: Job['kind']): Detached {
 export function runJob<Output, Part = never>(
   repo: Repo,
   job: Job,
-  { until, mayLeave = () => true, onPart, meanwhile }: Patience<Part> = {},
+  patience: Patience<Part> = {},
 ): Promise<Output | undefined> {
+  const { until = deadline, mayLeave = () => true, onPart, meanwhile } = patience;
   const { channel, stderr } = takeRunner(job.kind);
   const order: Order<unknown> = { job, repo, env: process.env, caller: processTag() };
   channel.ref().write(`${JSON.stringify(order)}\n`);
@@ -93,7 +107,8 @@ export function runJob<Output, Part = never>(
       // Until it is queued, the runner still needs the caller's temporary files.
       if (!runId || !isTimeUp || ending || isInterrupted || !mayLeave()) return;
       ownRun()?.mark('background');
-      resolve(undefined);
+      if (patience.until === undefined) reject(new StillRunning(job.names));
+      else resolve(undefined);
     };
     const receive = (message: Message) => {
       if (message.type === 'queued') {

@@ -4,6 +4,9 @@ import { marks } from '../../output/terminal.ts';
 import { resultFindings } from '../format.ts';
 import type { Outcome } from './outcomes.ts';
 
+/** Agents cut a hook's text at 10,000 characters. */
+const MAX_DETAIL_LENGTH = 5000;
+
 export function backgroundLine(names: readonly string[]): string {
   const verb = names.length > 1 ? 'go' : 'goes';
   return `${marks.note} ${names.join(', ')} ${verb} on in the background, and a push will wait for the result`;
@@ -14,7 +17,8 @@ export function backgroundFailures(failures: readonly Outcome[]): string | undef
   if (failures.length === 0) return undefined;
   const names = failures.map(({ result }) => result.name).join(', ');
   const findings = failures.flatMap(({ result }) => resultFindings(result));
-  const warnings = findings.map((finding) => ({ ...finding, severity: 'warn' as const }));
+  const room = Math.floor(MAX_DETAIL_LENGTH / findings.length);
+  const warnings = findings.map((each) => ({ ...each, severity: 'warn' as const, detail: each.detail?.slice(-room) }));
   const heading = `${marks.warn} ${names} failed in the background, on the files as they were when it started`;
   return `${heading}\n\n${formatFindings(warnings, 'git gates check')}`;
 }

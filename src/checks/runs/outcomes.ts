@@ -7,6 +7,7 @@ import { type Repo, statePath } from '../../git/repo.ts';
 import { makeStateFolder } from '../../git/scratch.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
 import { sha256 } from '../../lib/hash.ts';
+import { LONG_WAIT_MS } from '../../output/progress.ts';
 import type { ProvenResult } from '../result.ts';
 
 const OUTCOMES = 'outcomes-1';
@@ -51,6 +52,13 @@ export function outcomesFor(repo: Repo, treeOrKey: string): Outcome[] {
   return outcomes.filter((outcome) => outcome !== undefined).reverse();
 }
 
+/** The last failure with this key, if it came in the background or after a long wait. A quick check just runs again. */
+export function slowFailure(repo: Repo, key: string): ProvenResult | undefined {
+  const [last] = outcomesFor(repo, key);
+  if (last?.result.state !== 'failed') return undefined;
+  return last.wasInBackground || last.result.ms > LONG_WAIT_MS ? { ...last.result, how: 'reused' } : undefined;
+}
+
 const untoldFolder = (repo: Repo): string => join(repo.gitDir, BACKGROUND_FAILURES_FOLDER);
 
 /** This worktree's failures in the background that no commit or agent has been told of, and no later run has replaced. */
@@ -63,7 +71,7 @@ export function untoldFailures(repo: Repo): Outcome[] {
 
 export function takeUntoldFailures(repo: Repo): Outcome[] {
   const failures = untoldFailures(repo);
-  for (const name of namesIn(untoldFolder(repo))) rmSync(join(untoldFolder(repo), name), { force: true });
+  rmSync(untoldFolder(repo), { recursive: true, force: true });
   return failures;
 }
 

@@ -5,7 +5,7 @@ import type { Finding } from '../finding.ts';
 export type CommitState = 'passed' | 'failed' | 'stale' | 'missing' | 'malformed';
 
 /** Why a commit needs no evidence of its own. */
-export type Exemption = 'before-install' | 'records-only' | 'same-tree' | 'no-checks';
+export type Exemption = 'before-install' | 'records-only' | 'same-tree' | 'later-pass' | 'no-checks';
 
 /** What a reader sees: the state, unless the commit is exempt, or is a squash that passed only on its branch. */
 export type CommitStatus = CommitState | 'branch-passed' | 'exempt' | 'before-install';

@@ -101,8 +101,8 @@ const skillPath = ({ skillsFolder }: Vendor) => `${skillsFolder}/gates-check/SKI
 
 /** Our entry under each of the vendor's events. */
 export function hookEntries(agent: Agent, config: Config): Record<string, Fields> {
-  // A failing check runs a second time, on the files that the agent started with.
-  const checkSeconds = 2 * Object.values(config.checks).reduce((sum, check) => sum + Math.ceil(check.timeout), 0);
+  // A check may run on the work, on the base and with the base's tests. Past this limit the hook answers by itself.
+  const checkSeconds = 3 * Object.values(config.checks).reduce((sum, check) => sum + Math.ceil(check.timeout), 0);
   return VENDORS[agent].hooks({ quick: QUICK_SECONDS, stop: QUICK_SECONDS + checkSeconds });
 }
 

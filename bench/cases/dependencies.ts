@@ -1,16 +1,20 @@
-// An untracked note must not send the checks to a copy of the project, which takes long with many dependencies.
+// A copy of the project takes long with many dependencies. No commit may wait for one because of an untracked note,
+// or while it starts a run in the background.
 import { rmSync } from 'node:fs';
+import * as assert from 'uvu/assert';
+import { assertPassed } from '../../test/support/assert.ts';
 import { adrFiles, sourceFiles } from '../content.ts';
 import { type Figure, ratio } from '../figure.ts';
 import { type Contender, race } from '../measure.ts';
+import { trailersOf } from '../project.ts';
 import { gatedCommit, plannedProject } from './commit.ts';
 
-const NOTE = 'notes.md';
+const NOTE = 'NOTES.md';
 const PACKAGES = 400;
 const FILES_PER_PACKAGE = 100;
 const MODULE = 'module.exports = 1;\n'.repeat(500);
 
-export function strayNote(): Figure[] {
+export function dependencies(): Figure[] {
   const repo = plannedProject({ ...adrFiles(), ...sourceFiles(1000) });
   for (let number = 0; number < PACKAGES; number++) {
     const paths = Array.from({ length: FILES_PER_PACKAGE }, (_, index) => `node_modules/library-${number}/${index}.js`);
@@ -31,8 +35,19 @@ export function strayNote(): Figure[] {
     {
       withNote: after(() => repo.write({ [NOTE]: 'Ask about the rounding.\n' })),
       without: after(() => rmSync(repo.path(NOTE))),
+      background: {
+        prepare: commit.prepare,
+        run: () => repo.tryGit('-c', 'gates.wait=0', 'commit', '--quiet', '--message', 'Revise a decision'),
+        confirm() {
+          assert.match(trailersOf(repo), 'Gate-Pending: test');
+          assertPassed(repo.gates('check'), /in a copy|same content as before/);
+        },
+      },
     },
-    21,
+    15,
   );
-  return [ratio('a commit with a stray note and 400 MB of dependencies', ms.withNote, ms.without, { must: 1.2 })];
+  return [
+    ratio('a commit with a stray note and 400 MB of dependencies', ms.withNote, ms.without, { must: 1.2 }),
+    ratio('one that starts a run in the background', ms.background, ms.without, { must: 1.5, aim: 1.2 }),
+  ];
 }
