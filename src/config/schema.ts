@@ -150,8 +150,8 @@ export const configSchema = v.strictObject({
     v.strictObject({
       guard: setting(
         v.picklist(['off', 'warn', 'block', 'strict']),
-        'off',
-        'What happens when a change disables a test, or changes what a test expects.',
+        'block',
+        'What happens when a change disables a test, or changes what a test expects. "strict" means "block".',
       ),
     }),
     {},

@@ -19,12 +19,11 @@ export const FINDING_CODES = {
   'scope/renamed': { severities: ['warn'] },
   'scope/allowed': { severities: ['note'] },
   'scope/untouched': { severities: ['note'] },
-  'scope/tests-edited': { severities: ['note'] },
 
   'tests/disabled': { severities: ['block', 'warn'] },
   'tests/changed': { severities: ['block', 'warn'] },
   'tests/accepted': { severities: ['note'] },
-  'tests/unchecked': { severities: ['note'] },
+  'tests/unchecked': { severities: ['block', 'warn', 'note'] },
 
   'approval/invalid': { severities: ['block'] },
   'approval/rejected': { severities: ['block'] },
@@ -84,7 +83,6 @@ export const FINDING_CODES = {
   'install/watch-mode': { severities: ['warn'] },
   'install/unmatched-path': { severities: ['warn'] },
   'install/build-order': { severities: ['warn', 'note'] },
-  'install/recommended': { severities: ['note'] },
   'install/agents': { severities: ['note'] },
   'install/ci': { severities: ['warn'] },
 

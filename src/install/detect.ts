@@ -6,7 +6,7 @@ import type { Config } from '../config/schema.ts';
 import { listWorkingFiles } from '../git/objects.ts';
 import { currentBranch, type Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
-import { isTestFile } from '../test-guard/test-files.ts';
+import { isTestContent } from '../lib/test-paths.ts';
 import { managerCommand } from './package/manager.ts';
 import type { Project } from './package/project.ts';
 
@@ -113,7 +113,7 @@ const NON_CODE_FILES = /\.(md|mdx|rst|txt|png|jpe?g|gif|svg|webp|ico|s?css)$/i;
 /** Globs for `modes.risk`: the folders and files of this repository that are named for auth, payments or migrations. */
 export function proposeRiskGlobs(repo: Repo): Config['modes']['risk'] {
   const code = listWorkingFiles(repo).filter(
-    (path) => !NON_SOURCE_FOLDERS.test(path) && !NON_CODE_FILES.test(path) && !isTestFile(path) && !isPattern(path),
+    (path) => !NON_SOURCE_FOLDERS.test(path) && !NON_CODE_FILES.test(path) && !isTestContent(path) && !isPattern(path),
   );
   const proposals = Object.entries(RISKY_WORDS).flatMap(([mode, words]) => {
     const globs = [...new Set(code.flatMap((path) => globFor(path, words)))].sort();

@@ -16,7 +16,6 @@ import { findTaskRunnerTest } from './build-tools.ts';
 import type { Setting } from './config-file.ts';
 import { findQuickCommand, findSetupCommand, findTarget, findTestCommand, proposeRiskGlobs } from './detect.ts';
 import type { Project } from './package/project.ts';
-import { recommendedSettings } from './recommended.ts';
 import { hooksThatTest } from './wiring/hook-files.ts';
 
 export interface SettingOptions {
@@ -60,7 +59,12 @@ export async function chooseSettings(
     ...settingsLikeHooks(testingHooks),
     ...isolate,
     ...plansSetting(repo),
-    ...recommendedSettings(),
+    [
+      ['scope', 'allow'],
+      ['tests', 'changelog'],
+    ],
+    [['tests', 'guard'], 'block'],
+    [['parallel'], true],
     ...allowing(allow ?? (mayAsk ? await askWhatToAllow() : undefined)),
     [['adr', 'dirs'], adrDirs.length > 0 ? adrDirs : [DEFAULT_ADR_DIR]],
     ...riskModes,
@@ -68,7 +72,7 @@ export async function chooseSettings(
 }
 
 const ALLOW_DESCRIPTIONS: Record<AllowKind, string> = {
-  tests: 'new tests, and lines added to tests',
+  tests: 'new tests, and the imports that they need',
   changelog: 'changelogs and changesets',
   docs: 'prose, but not ADRs or instructions for agents',
   versions: 'version bumps, with their lock files',

@@ -8,7 +8,9 @@ export type TestRole =
   | 'snapshot'
   /** Fixtures, mocks, helpers and whatever else lies in a folder of tests. */
   | 'data'
-  /** A config or set-up file that is wholly the runner's. */
+  /** Code that the runner loads before the tests, such as conftest.py. */
+  | 'setup'
+  /** A config file or script that is wholly the runner's. */
   | 'runner'
   /** A file with test settings among others, such as package.json. */
   | 'manifest';
@@ -54,21 +56,26 @@ const DATA_FOLDER =
   /(^|\/)(testdata|test[-_]data|__fixtures__|__mocks__)\/|(^|\/)(tests?|specs?|__tests__|e2e)\/(.*\/)?fixtures?\//;
 const HELPER = /(^|\/)(tests?|specs?|__tests__|e2e)\/(.*\/)?_*(support|helpers?|utils?|common|mocks?)(\/|\.\w+$)/;
 const TEST_FOLDER = /(^|\/)(tests?|spec|__tests__|e2e|src\/\w+Test|[^/]+\.\w*Tests?)\//;
+/** Tests in a language that no parser reads, such as `tax_test.dart`. */
+const OTHER_TEST = /([._-](test|spec)|[a-z](Tests?|Spec))\.(sh|bats|c|cc|cpp|dart|exs|kt|lua|php|scala|swift|zig)$/;
 // Among a web application's routes, test/ is part of a URL.
 const ROUTE = /(^|\/)(app|pages|routes|api)\/(.*\/)?(route|page|layout|index|\+\w+)\.\w+$/;
 
 const fileNamed = (...names: string[]) => new RegExp(`(^|/)(${names.join('|')})$`);
 
-const RUNNER = fileNamed(
-  String.raw`(jest|vitest|playwright|cypress|ava|karma)([.-][\w-]+)*[.-](config|conf|workspace|projects|setup|preset)(\.[\w-]+)*\.([cm]?[jt]sx?|json)`,
+const SETUP = fileNamed(
+  String.raw`(jest|vitest|playwright|cypress|ava|karma)([.-][\w-]+)*[.-]setup(\.[\w-]+)*\.[cm]?[jt]sx?`,
   String.raw`(setup[-_.]?[tT]ests?|tests?[-_.]?[sS]etup|global[-_.]?([sS]etup|[tT]eardown)|setup[-_.]?([jJ]est|[vV]itest))\.[cm]?[jt]sx?`,
-  String.raw`(tests?|spec|__tests__|e2e)/(setup|teardown|run)\.([cm]?[jt]sx?|sh)`,
-  String.raw`\.mocharc(\.\w+)?|mocha\.opts|node\.config\.json`,
-  String.raw`conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py`,
-  String.raw`\.config/nextest\.toml`,
+  String.raw`(tests?|spec|__tests__|e2e)/(setup|teardown)\.([cm]?[jt]sx?|sh)`,
+  String.raw`conftest\.py|(spec|rails|test)_helper\.rb`,
+);
+
+const RUNNER = fileNamed(
+  String.raw`(jest|vitest|playwright|cypress|ava|karma)([.-][\w-]+)*[.-](config|conf|workspace|projects|preset)(\.[\w-]+)*\.([cm]?[jt]sx?|json)`,
+  String.raw`(tests?|spec|__tests__|e2e)/run\.([cm]?[jt]sx?|sh)|(run[-_]?)?tests?\.(sh|bash)`,
+  String.raw`\.mocharc(\.\w+)?|mocha\.opts|node\.config\.json|\.rspec`,
+  String.raw`\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.config/nextest\.toml`,
   String.raw`junit-platform\.properties|testng\.xml|xunit\.runner\.json|[^/]*\.runsettings`,
-  String.raw`\.rspec|(spec|rails|test)_helper\.rb`,
-  String.raw`(run[-_]?)?tests?\.(sh|bash)`,
 );
 
 const MANIFEST = fileNamed(
@@ -88,9 +95,10 @@ export function testRoleOf(path: string): TestRole | undefined {
   if (INSTALLED.test(path)) return undefined;
   if (SNAPSHOT.test(path)) return 'snapshot';
   if (DATA_FOLDER.test(path)) return 'data';
+  if (SETUP.test(path)) return 'setup';
   if (RUNNER.test(path)) return 'runner';
   if (MANIFEST.test(path)) return 'manifest';
-  if (hasTestName(path)) return 'test';
+  if (hasTestName(path) || OTHER_TEST.test(path)) return 'test';
   if (ROUTE.test(path) && !path.includes('__tests__/')) return undefined;
   if (HELPER.test(path)) return 'data';
   if (namingOf(path)?.byFolder?.test(path)) return 'test';
@@ -102,6 +110,9 @@ export const isInstalled = (path: string): boolean => INSTALLED.test(path);
 
 /** Tests, their data and their snapshots, but not a runner's settings or a manifest. */
 export const isTestContent = (path: string): boolean => ['test', 'data', 'snapshot'].includes(testRoleOf(path) ?? '');
+
+/** Test content, and the set-up files that it cannot run without. */
+export const belongsToTests = (path: string): boolean => isTestContent(path) || testRoleOf(path) === 'setup';
 
 export const isCollectedTest = (path: string): boolean => testRoleOf(path) === 'test';
 

@@ -10,9 +10,9 @@ import type { ContextJson } from '../findings/json/modes.ts';
 import { Grants } from '../gates/grants.ts';
 import { listWorkingFiles } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
+import { isTestContent } from '../lib/test-paths.ts';
 import { printable } from '../lib/text.ts';
 import { markdownCode } from '../output/markdown.ts';
-import { isTestFile } from '../test-guard/test-files.ts';
 import { designOf, formatDesign } from './design.ts';
 import { bullets, documentOf, fileBullets, section } from './markdown.ts';
 
@@ -32,7 +32,7 @@ export function contextOf(repo: Repo, { approvals }: BranchState, config: Config
   return {
     files: entries.map(({ path, kind, reason }) => ({ path, kind, reason })),
     design: designOf(approvals),
-    tests: existing.filter((path) => isTestFile(path) && subjects.has(subjectOf(path))),
+    tests: existing.filter((path) => isTestContent(path) && subjects.has(subjectOf(path))),
     conditions: approvals.flatMap(({ conditions = [] }) => conditions),
     adrs: readWorkingIndex(repo, config.adr.dirs)
       .records.filter(({ status, source }) => isInForce(status) && wordsOf(source.text).some(namesTarget))

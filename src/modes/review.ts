@@ -9,12 +9,12 @@ import { git } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
 import { readText } from '../lib/files.ts';
 import { readTemplate } from '../lib/package.ts';
+import { isTestContent } from '../lib/test-paths.ts';
 import { markdownBlock, markdownCode } from '../output/markdown.ts';
 import { MAX_RECORD_BYTES } from '../records/envelope.ts';
 import { REVIEW_SEVERITIES, type Review, type ReviewFinding } from '../records/kinds.ts';
 import { entryLabel } from '../records/record.ts';
 import { taskTitles } from '../records/task.ts';
-import { editedTests } from '../test-guard/test-files.ts';
 import { designOf, formatDesign } from './design.ts';
 import { bullets, documentOf, fileBullets, section } from './markdown.ts';
 import { isUnwritten } from './sections.ts';
@@ -27,7 +27,7 @@ export function reviewPrompt(repo: Repo, branchState: BranchState, content: stri
   const { range, changes, approvals, policy } = branchState;
   const patchOf = (pathspecs: string[]) =>
     markdownBlock(git(repo, [...PATCH, '--find-renames', range.base, range.tree, '--', ...pathspecs]), 'diff');
-  const edited = editedTests(repo, range, changes).flatMap(({ path }) => path ?? []);
+  const edited = changes.filter(({ path, kind }) => kind !== 'add' && isTestContent(path)).map(({ path }) => path);
   const locks = changes.map(({ path }) => path).filter((path) => LOCK_FILES.has(basename(path)));
   const leftOut = [...RECORD_FOLDERS, ...locks, ...edited].map((path) => `:(exclude,literal)${path}`);
   const earlier = branchState.reviews.flatMap(findingLines);

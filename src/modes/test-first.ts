@@ -5,6 +5,7 @@ import type { EvidenceOptions } from '../checks/gate.ts';
 import { readLog } from '../checks/logs.ts';
 import { runInCopy, treeWith } from '../checks/mixed-tree.ts';
 import type { CheckResult } from '../checks/result.ts';
+import { roleOf } from '../checks/roles.ts';
 import { readResult, storeResult } from '../checks/store.ts';
 import { isRecordPath } from '../config/paths.ts';
 import type { Check, Config } from '../config/schema.ts';
@@ -14,9 +15,11 @@ import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { sha256 } from '../lib/hash.ts';
+import { belongsToTests, isTestContent } from '../lib/test-paths.ts';
 import { withProgress } from '../output/progress.ts';
 import { EVIDENCE_KEY, type Evidence, evidenceState, namesCommand, parseEvidence } from '../records/trailers.ts';
-import { belongsToTests, type CheckEntry, isTestFile, testChecks } from '../test-guard/test-files.ts';
+
+type CheckEntry = [name: string, check: Check];
 
 export type Proof =
   /** `commit` is given where a commit's own failing evidence is the proof. */
@@ -34,7 +37,7 @@ export interface ProofOptions {
 
 /** Whether the changed tests fail without the changed source. That they pass with it is for the evidence gate to check. */
 export async function proveTestFirst(repo: Repo, branchState: BranchState, options: ProofOptions): Promise<Proof> {
-  const checks = testChecks(options.config.checks);
+  const checks = Object.entries(options.config.checks).filter(([name, check]) => roleOf(name, check) === 'test');
   if (checks.length === 0) return { state: 'no-check' };
   if (!branchState.changes.some(isWrittenTest)) return { state: 'no-tests' };
   if (branchState.changes.every(({ path }) => belongsToTests(path))) return { state: 'no-source' };
@@ -53,7 +56,7 @@ export async function proveTestFirst(repo: Repo, branchState: BranchState, optio
   return proof;
 }
 
-const isWrittenTest = ({ path, kind }: Change) => kind !== 'delete' && isTestFile(path);
+const isWrittenTest = ({ path, kind }: Change) => kind !== 'delete' && isTestContent(path);
 
 function storedProof(
   repo: Repo,
@@ -92,7 +95,7 @@ async function runProof(repo: Repo, branchState: BranchState, [name, check]: Che
     // A broken base fails whatever the tests say, and so does a test that needs a file which no copy has.
     const controls = { base: applied.filter(({ path }) => !belongsToTests(path)), tip: changes };
     // A base with no test yet cannot pass.
-    const hasTests = listTree(repo, range.base).some(({ path }) => isTestFile(path));
+    const hasTests = listTree(repo, range.base).some(({ path }) => isTestContent(path));
     for (const control of hasTests ? (['base', 'tip'] as const) : (['tip'] as const)) {
       const outcome = await runWith(controls[control]);
       if (outcome.state !== 'passed') return { state: 'inconclusive', result: outcome, control } satisfies Proof;
@@ -123,7 +126,7 @@ function failingCommit(repo: Repo, { range, changes }: BranchState, checks: read
     if (!parent || merged || id === range.base) return false;
     const written = diffTrees(repo, parent, id).filter(({ path }) => !isRecordPath(path));
     return (
-      written.some(({ path, kind }) => kind !== 'delete' && isTestFile(path)) &&
+      written.some(({ path, kind }) => kind !== 'delete' && isTestContent(path)) &&
       written.every(({ path, newId }) => belongsToTests(path) && atTip.get(path) === newId)
     );
   };

@@ -43,7 +43,7 @@ export function judgeTestProblems(
         message: `${message}; accepted by ${approval.by}`,
       };
     }
-    const isBlock = guard === 'strict' || (guard === 'block' && code === 'tests/disabled');
+    const isBlock = guard !== 'warn' || rejection !== undefined;
     return {
       code,
       severity: isBlock ? 'block' : 'warn',

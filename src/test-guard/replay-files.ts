@@ -42,7 +42,7 @@ function roleOf(path: string): TestRole | undefined {
   return testRoleOf(path) ?? (OTHER_TEST.test(path) ? 'test' : undefined);
 }
 
-const isTestOrData = ({ path }: { path: string }) => ['test', 'data', 'snapshot'].includes(roleOf(path) ?? '');
+const isTestOrData = ({ path }: { path: string }) => ['test', 'data', 'snapshot', 'setup'].includes(roleOf(path) ?? '');
 const isRustSource = ({ path, kind }: Change) => kind === 'modify' && languageOf(path) === 'rust' && !roleOf(path);
 const mayBeRunner = ({ path, kind }: Change) => kind === 'modify' && !roleOf(path) && MAY_BE_RUNNER.test(path);
 /** A source file declares it with `mod`, so the crate does not compile without it. */

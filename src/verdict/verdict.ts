@@ -17,7 +17,6 @@ import type { PlanRecord, Terms, Waiver } from '../records/record.ts';
 import { signersAt } from '../records/stored.ts';
 import { withDeclines } from '../records/task.ts';
 import { judgeReplay } from '../test-guard/replay.ts';
-import { editedTests } from '../test-guard/test-files.ts';
 import { judgeChange, judgeTerms, objectsToRead, readsForScope } from './change.ts';
 import { configInForce, explainChecks } from './config.ts';
 import { fixHints, withFixHints } from './fix-hints.ts';
@@ -58,7 +57,6 @@ export async function judge(repo: Repo, branchState: BranchState, options: Verdi
   const gated = applyWaivers(waivers, [
     ...branchState.findings,
     ...changeFindings(repo, branchState),
-    ...editedTests(repo, range, changes),
     ...untouchedEntries(changes, branchState.approvals),
     ...lintAdrRange(repo, {
       base: range.base,

@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { judgeScope } from '../../src/gates/scope.ts';
-import { isTestFile } from '../../src/test-guard/test-files.ts';
+import { isTestContent } from '../../src/lib/test-paths.ts';
 
 const split = (line) => [line.slice(0, line.indexOf(' ')), line.slice(line.indexOf(' ') + 1)];
 
@@ -171,7 +171,7 @@ test('the generated ADR index follows a planned ADR', () => {
 
 test('tests are known by their folder or their name', () => {
   const tests = ['test/a.js', 'src/__tests__/a.ts', 'a.spec.tsx', 'pkg/a_test.go', 'test_a.py', 'src/CartTest.java'];
-  assert.equal([...tests, 'src/latest.ts', 'contest/a.ts', 'src/attest.py'].filter(isTestFile), tests);
+  assert.equal([...tests, 'src/latest.ts', 'contest/a.ts', 'src/attest.py'].filter(isTestContent), tests);
 });
 
 test('a folder whose name holds braces grants that folder alone', () => {

@@ -1,6 +1,5 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { testChecks } from '../../src/test-guard/test-files.ts';
 import { assertPassed } from '../support/assert.ts';
 import { runCounter } from '../support/evidence.ts';
 import { approve, assertBlocksAlone, DESIGN, FIX, FIX_TEST, handOff, review, SUITE, said, shop } from './support.ts';
@@ -116,12 +115,6 @@ test('a test that fails on the base only for want of its data is no proof', asyn
   assert.equal(await said(repo, 'mode/tdd'), [PASSES_ON_BASE]);
   repo.commit({ '.env': 'RATE=8\n', 'test/tax.sh': 'grep RATE .env\n' });
   assert.match((await said(repo, 'mode/tdd')).join(), /^block: cannot tell .* fails in a copy even with the change/);
-});
-
-test('checks are taken for tests by their names', () => {
-  const taken = (...names: string[]) =>
-    testChecks(Object.fromEntries(names.map((name) => [name, {}]))).map(([name]) => name);
-  assert.equal([taken('build', 'pytest'), taken('eslint', 'jest'), taken('lint', 'types')], [['pytest'], ['jest'], []]);
 });
 
 test("a failure that the base has anyway, or a linter's, is no proof", async () => {

@@ -638,7 +638,8 @@ test('a path has the role that runners give it', () => {
     ],
     snapshot: ['src/__snapshots__/a.test.ts.snap', 'tests/snapshots/a.snap'],
     data: ['a/testdata/a_test.go', 'test/fixtures/a.test.js', 'test/support/repo.ts', 'tests/prices.json'],
-    runner: ['vitest.config.ts', 'jest.setup.js', '.mocharc.yml', 'tests/conftest.py', 'spec/spec_helper.rb'],
+    runner: ['vitest.config.ts', '.mocharc.yml'],
+    setup: ['jest.setup.js', 'tests/conftest.py', 'spec/spec_helper.rb'],
     manifest: ['package.json', 'pyproject.toml', 'Cargo.toml', 'Makefile'],
     undefined: ['.github/workflows/test.yml', 'app/api/test/route.ts', 'src/latest.ts', 'node_modules/a/a.test.js'],
   };

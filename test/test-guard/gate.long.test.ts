@@ -19,25 +19,14 @@ test("a person's reason for declining is shown at the next block", () => {
   assertBlocked(repo.push(), 'tests/disabled', 'Fix the rounding');
 });
 
-test('"warn" lets the push through and says so, and a config without the key says nothing', () => {
+test('"warn" lets the push through and says so, and a config without the key blocks', () => {
   const warned = plannedRepo({ tests: { guard: 'warn' } });
   warned.commit({ [PATH]: SKIPPED });
   assertPassed(warned.push(), 'tests/disabled', MESSAGE);
 
-  const older = plannedRepo({ tests: undefined });
-  older.write({ [PATH]: SKIPPED });
-  assert.not.match(older.gates('status').output, 'tests/disabled');
-  assertMentions(older.gates('doctor'), 'install/recommended', '"tests": { "guard": "block" }');
-});
-
-test('no acceptance is recorded while the target has no guard, because its version could not read one', () => {
-  const repo = plannedRepo({ tests: undefined });
-  repo.configure({ tests: { guard: 'block' } });
-  repo.commit({ [PATH]: SKIPPED }, 'Skip', '--no-verify');
-  assertPassed(repo.gates('approve', '--yes'));
-  const record = repo.git('show', '--format=', '--', '.gates/approvals');
-  assert.match(record, '.gates/config.json');
-  assert.not.match(record, '"digest"');
+  const unset = plannedRepo({ tests: undefined });
+  unset.write({ [PATH]: SKIPPED });
+  assertBlocked(unset.gates('status'), 'tests/disabled');
 });
 
 test('a test file that the plan lists as deleted may go', () => {

@@ -22,7 +22,7 @@ test('a narrowed runner blocks until a person accepts it, and the acceptance cos
 test('where both a test and the runner changed, the one that hides the failure is reported', async () => {
   const { repo } = guarded(RUNNER);
   repo.commit({ ...BREAK, ...REWRITE, 'scripts/suite.sh': `# Runs every test.\n${SUITE}` });
-  assert.match(await guardSays(repo), /^warn tests\/changed test\/tax.test.sh: .*$/);
+  assert.match(await guardSays(repo), /^block tests\/changed test\/tax.test.sh: .*$/);
   repo.commit({
     'test/tax.test.sh': 'grep -qx down src/tax.ts || { echo "not ok 1 - rounds"; false; }\n',
     'scripts/suite.sh': '',
@@ -77,7 +77,7 @@ test('the Stop hook sends an agent back once for a rewritten test, and the push 
     assert.match(assertPassed(agent.stop(true)).toPerson, 'tests/changed');
     assertMentions(repo.gates('status'), 'tests/changed');
     repo.commit({});
-    assertPassed(repo.push(), 'tests/changed');
+    assertBlocked(repo.push(), 'tests/changed');
   };
   assert.is(await runsOf(rest), 0);
 });
@@ -104,7 +104,7 @@ test('many tests that fail for one edited fixture are one finding', async () => 
     plan: '- test/fixtures/',
   });
   repo.commit({ ...BREAK, 'test/fixtures/tax': 'up\n' });
-  assert.match(await guardSays(repo), /^warn tests\/changed test\/fixtures\/tax: .* "a", "b" fail on this code$/);
+  assert.match(await guardSays(repo), /^block tests\/changed test\/fixtures\/tax: .* "a", "b" fail on this code$/);
 });
 
 test('a planned move of a test file costs no run, unless a test changes on the way', async () => {
@@ -115,14 +115,14 @@ test('a planned move of a test file costs no run, unless a test changes on the w
   repo.commit({ 'test/old.test.js': null, 'test/new.test.js': expecting('down') });
   assert.is(await runsOf(async () => assert.is(await guardSays(repo), '')), 0);
   repo.commit({ ...BREAK, 'test/new.test.js': expecting('up') });
-  assert.match(await guardSays(repo), /^warn tests\/changed test\/old.test.js: .*"rounds" fails/);
+  assert.match(await guardSays(repo), /^block tests\/changed test\/old.test.js: .*"rounds" fails/);
 });
 
 test('a build runs before the replayed tests', async () => {
   const checks = { build: { run: 'cp src/tax.ts out' }, test: { run: `test -f out && ${SUITE}` } };
   const { repo } = guarded({ config: { checks }, files: { '.gitignore': 'out\nplans/\nnode_modules\n' } });
   repo.commit({ ...BREAK, ...REWRITE });
-  assert.match(await guardSays(repo), /^warn tests\/changed/);
+  assert.match(await guardSays(repo), /^block tests\/changed/);
 });
 
 async function assertOnlyNote(options: object, why: RegExp, files = { ...BREAK, ...REWRITE }) {

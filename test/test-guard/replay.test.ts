@@ -10,9 +10,9 @@ test('a rewritten expectation warns at the push, and is then known without anoth
   const { repo, runsOf } = guarded();
   assert.is(await runsOf(() => repo.commit({ ...BREAK, ...REWRITE })), 1);
   assert.match(await guardSays(repo, 'stored'), /^note tests\/unchecked .* has not run with them yet$/);
-  assert.is(await runsOf(() => assertPassed(repo.push(), 'tests/changed', 'test/tax.test.sh', '"rounds"')), 4);
+  assert.is(await runsOf(() => assertBlocked(repo.push(), 'tests/changed', 'test/tax.test.sh', '"rounds"')), 4);
   const again = async () => {
-    for (const source of ['stored', 'run']) assert.match(await guardSays(repo, source), /^warn tests\/changed/);
+    for (const source of ['stored', 'run']) assert.match(await guardSays(repo, source), /^block tests\/changed/);
   };
   assert.is(await runsOf(again), 0);
 });
