@@ -13,7 +13,7 @@ import { withWorkingTree } from '../git/snapshot.ts';
 import { sha256 } from '../lib/hash.ts';
 import { count } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
-import { judgeReplay } from '../test-guard/replay.ts';
+import { judgeTestRuns } from '../test-guard/runs.ts';
 import type { HookInput, Reply } from '../vendors/vendor.ts';
 import { isOutsidePlan } from '../verdict/fix-hints.ts';
 import { judgeWorkingTree } from '../verdict/local.ts';
@@ -125,7 +125,7 @@ async function sortBlocks(repo: Repo, verdict: Verdict, start: Start): Promise<B
 
   // The verdict has only the stored replay. A new one is stored too, so the push need not repeat it.
   const replayOptions = { config: verdict.config, source: 'run', quiet: true } as const;
-  const replayed = passes ? await judgeReplay(repo, branchState, replayOptions) : [];
+  const replayed = passes ? await judgeTestRuns(repo, branchState, replayOptions) : [];
   const isNew = ({ test }: Finding) => test && !findings.some((known) => known.test?.digest === test.digest);
 
   for (const finding of [...findings.filter((candidate) => !isEvidence(candidate)), ...replayed.filter(isNew)]) {

@@ -1,4 +1,4 @@
-// A changed file as text, before and after, and the lines that were inserted into it.
+// A changed file as text, before and after.
 import { isUtf8 } from 'node:buffer';
 import type { Contents } from '../gates/facts.ts';
 import type { Change } from '../git/diff.ts';
@@ -46,36 +46,3 @@ export const linesOf = (text: string): string[] =>
     .split('\n')
     .map((line) => line.trimEnd())
     .filter(Boolean);
-
-export interface Insertion {
-  lines: string[];
-  /** The old lines between the insertion before it and this one. */
-  above: string[];
-}
-
-/** Each run of lines that was inserted, or undefined if a line was removed, changed or moved. Blank lines do not count. */
-export function insertions(before: string, after: string): Insertion[] | undefined {
-  const old = linesOf(before);
-  const runs: Insertion[] = [];
-  let [kept, keptAtLastRun] = [0, 0];
-  for (const line of linesOf(after)) {
-    if (line === old[kept]) kept++;
-    else if (runs.length > 0 && kept === keptAtLastRun) runs.at(-1)?.lines.push(line);
-    else {
-      runs.push({ lines: [line], above: old.slice(keptAtLastRun, kept) });
-      keptAtLastRun = kept;
-    }
-  }
-  return kept === old.length ? runs : undefined;
-}
-
-/** The ways to align an insertion: if its last line equals the line above it, it may really start one line higher. */
-export function* alignmentsOf({ lines, above }: Insertion): Generator<string[]> {
-  let run = lines;
-  yield run;
-  for (const line of above.toReversed()) {
-    if (line !== run.at(-1)) return;
-    run = [line, ...run.slice(0, -1)];
-    yield run;
-  }
-}

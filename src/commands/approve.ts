@@ -22,8 +22,7 @@ import { refuseMidOperation } from '../records/commit.ts';
 import { agentVariable, requirePerson } from '../records/person.ts';
 import type { ApprovalRecord } from '../records/record.ts';
 import { KEY_FIX } from '../records/signature.ts';
-import { planReplays } from '../test-guard/replay.ts';
-import { outcomeKey, readOutcome } from '../test-guard/replay-run.ts';
+import { judgeTestRuns } from '../test-guard/runs.ts';
 import { configInForce } from '../verdict/config.ts';
 import { guideText } from '../verdict/guide-format.ts';
 import { type Command, command, jsonOption, requireText, signOption } from './command.ts';
@@ -105,7 +104,7 @@ export async function approve(options: ApproveOptions): Promise<number> {
     if (waiting.items.length === 0 && !options.only?.length) {
       print(`${marks.pass} Nothing is waiting on ${printable(branchLabel(branch) ?? 'this commit')}.`);
       for (const text of formatAllowed(waiting)) print(text);
-      printMissingReplay(waiting);
+      await printMissingReplay(waiting);
       if (!where) print(colour.dim('  For the other branches: git gates approve --list'));
       return 0;
     }
@@ -135,11 +134,12 @@ async function printGuide(branch: Branch): Promise<void> {
 }
 
 /** Replay's findings are stored where it ran, so one that blocked in CI or in another clone is unknown here. */
-function printMissingReplay({ branch, state }: Waiting): void {
+async function printMissingReplay({ branch, state }: Waiting): Promise<void> {
   const { repo, kind, name = '' } = branch;
-  const { replays } = planReplays(repo, state, configInForce(repo, state));
   // A look-up can run a check's `inputs`, and nothing may run for a branch that is not checked out.
-  if (replays.every((replay) => kind === 'worktree' && readOutcome(repo, outcomeKey(repo, replay)))) return;
+  const source = kind === 'worktree' ? 'stored' : 'trailers';
+  const findings = await judgeTestRuns(repo, state, { config: configInForce(repo, state), source });
+  if (!findings.some(({ code, test }) => code === 'tests/unchecked' && !test)) return;
   const steps = kind === 'worktree' ? [] : [`git switch ${shellQuote(name)}`];
   if (kind === 'remote') steps.push('git pull --ff-only');
   if (repo.root !== openRepo().root) steps.push(`cd ${shellQuote(repo.root)}`);

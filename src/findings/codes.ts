@@ -83,6 +83,7 @@ export const FINDING_CODES = {
   'install/watch-mode': { severities: ['warn'] },
   'install/unmatched-path': { severities: ['warn'] },
   'install/build-order': { severities: ['warn', 'note'] },
+  'install/recommended': { severities: ['note'] },
   'install/agents': { severities: ['note'] },
   'install/ci': { severities: ['warn'] },
 

@@ -1,6 +1,6 @@
 // Classifies a file by its path alone: a test, test data, or the runner's config and set-up.
 
-export type TestLanguage = 'javascript' | 'python' | 'go' | 'rust' | 'java' | 'csharp' | 'ruby';
+type TestLanguage = 'javascript' | 'python' | 'go' | 'rust' | 'java' | 'csharp' | 'ruby';
 
 export type TestRole =
   /** Source that a known framework collects. */
@@ -58,6 +58,9 @@ const HELPER = /(^|\/)(tests?|specs?|__tests__|e2e)\/(.*\/)?_*(support|helpers?|
 const TEST_FOLDER = /(^|\/)(tests?|spec|__tests__|e2e|src\/\w+Test|[^/]+\.\w*Tests?)\//;
 /** Tests in a language that no parser reads, such as `tax_test.dart`. */
 const OTHER_TEST = /([._-](test|spec)|[a-z](Tests?|Spec))\.(sh|bats|c|cc|cpp|dart|exs|kt|lua|php|scala|swift|zig)$/;
+const AMBIGUOUS = /(^|\/)(test-[^/]+|spec|[^/]+Spec)\.[cm]?[jt]sx?$|(^|\/)test[^/]*\.py$/;
+const SOURCE_OR_PROSE =
+  /\.([cm]?[jt]sx?|vue|svelte|s?css|html|pyi?|go|rs|java|kt|scala|cs|rb|php|swift|dart|exs?|c|cc|cpp|h|hpp|mdx?|rst|adoc|txt)$/;
 // Among a web application's routes, test/ is part of a URL.
 const ROUTE = /(^|\/)(app|pages|routes|api)\/(.*\/)?(route|page|layout|index|\+\w+)\.\w+$/;
 
@@ -86,13 +89,13 @@ const MANIFEST = fileNamed(
   String.raw`Rakefile|(GNUm|M|m)akefile|\.?[jJ]ustfile|Taskfile\.ya?ml`,
 );
 
-export function languageOf(path: string): TestLanguage | undefined {
+function languageOf(path: string): TestLanguage | undefined {
   return (Object.keys(NAMING) as TestLanguage[]).find((language) => NAMING[language].source.test(path));
 }
 
 /** Undefined for a file that has nothing to do with tests. A Rust source file may still hold some. */
 export function testRoleOf(path: string): TestRole | undefined {
-  if (INSTALLED.test(path)) return undefined;
+  if (INSTALLED.test(path) || /(^|\/)(README|CLAUDE|AGENTS)\.md$/.test(path)) return undefined;
   if (SNAPSHOT.test(path)) return 'snapshot';
   if (DATA_FOLDER.test(path)) return 'data';
   if (SETUP.test(path)) return 'setup';
@@ -119,16 +122,13 @@ export const isCollectedTest = (path: string): boolean => testRoleOf(path) === '
 /** Whether the file's own name marks it as a test. Runners differ on a file that only lies in a folder of tests. */
 export const hasTestName = (path: string): boolean => namingOf(path)?.byName.test(path) ?? false;
 
-/** Paths that look like tests, but that runners skip or that mark the test as switched off. */
-const OUT_OF_REACH = [
-  /(^|\/)(\.[^/]+|[_.]*(tests?[-_.])?(disabled|skipped|quarantined?)([-_.]tests?)?_*)\//,
-  /_(windows|darwin|linux|freebsd|plan9|js|wasm|386|arm|arm64|amd64)_test\.go$/,
-  /^(?!(.*\/)?(spec|test)s?\/).*\.rb$/,
-  /^(?!(.*\/)?\w*[tT]ests?\/).*\.java$/,
-];
+/** Some runners collect such a file, but the name may as well be that of source, so its content decides. */
+export const hasAmbiguousName = (path: string): boolean =>
+  !testRoleOf(path) && !path.includes('node_modules/') && (AMBIGUOUS.test(path) || hasTestName(path));
 
-export const isMovedOutOfReach = (from: string, to: string): boolean =>
-  OUT_OF_REACH.some((pattern) => pattern.test(to) && !pattern.test(from));
+/** Whether a file is ordinary code or documentation, and so cannot tell a runner what to run. */
+export const isSourceOrProse = (path: string): boolean =>
+  SOURCE_OR_PROSE.test(path) && !testRoleOf(path) && !/(config|conf|rc)\.\w+$/.test(path);
 
 function namingOf(path: string): Naming | undefined {
   const language = languageOf(path);

@@ -1,9 +1,12 @@
 // Proves that a change's tests fail without its source: from a failing commit, or by running them on the base.
+
+import { realBase } from '../branch/range.ts';
 import type { BranchState } from '../branch/state.ts';
+import { runControl } from '../checks/control.ts';
 import { isOnlyMissingImport } from '../checks/failed-tests.ts';
 import type { EvidenceOptions } from '../checks/gate.ts';
 import { readLog } from '../checks/logs.ts';
-import { runInCopy, treeWith } from '../checks/mixed-tree.ts';
+import { treeWith } from '../checks/mixed-tree.ts';
 import type { CheckResult } from '../checks/result.ts';
 import { roleOf } from '../checks/roles.ts';
 import { readResult, storeResult } from '../checks/store.ts';
@@ -86,8 +89,10 @@ const importErrorKey = (key: string) => `${key}-import`;
 
 async function runProof(repo: Repo, branchState: BranchState, [name, check]: CheckEntry, options: ProofOptions) {
   const { range, changes } = branchState;
-  const runWith = async (applied: readonly Change[]) =>
-    runInCopy(repo, { config: options.config, range }, name, await treeWith(repo, range.base, applied));
+  const runWith = async (applied: readonly Change[]) => {
+    const tree = await treeWith(repo, range.base, applied);
+    return runControl(repo, { ...options.config, tree, base: realBase(range), quiet: true }, name);
+  };
   const applied = changes.filter(goesWithTests);
   const result = await runWith(applied);
   if (result.state === 'unproven') return { state: 'inconclusive', result } satisfies Proof;

@@ -1,40 +1,46 @@
-// Gives the test guard's findings their severity under `tests.guard`, and applies the approvals that accept them.
-import { createHash } from 'node:crypto';
+// Gives the test guard's findings their severity under `tests.guard`, and applies a person's answers to them.
 import type { BranchState } from '../branch/state.ts';
 import type { Finding } from '../findings/finding.ts';
+import { sha256 } from '../lib/hash.ts';
 import type { PlanRecord } from '../records/record.ts';
 
-export type AcceptedTest = NonNullable<PlanRecord['tests']>[number];
-
 export interface TestProblem {
-  code: 'tests/disabled' | 'tests/changed';
+  code: 'tests/disabled' | 'tests/changed' | 'tests/unchecked';
   path: string;
   line?: number;
-  /** The test's name with its suites, or the runner's setting. */
+  /** The test's name with its suites, or what else the person is asked about. It goes into the record. */
   name: string;
-  /** What the person is asked to accept, such as the test's text. An acceptance lapses when this changes. */
+  /** What the person is asked to accept, such as the test's code. An acceptance lapses when this changes. */
   content: string;
+  /** The new code of each test that passes only as edited. A record may accept these one by one. */
+  bodies?: string[];
   message: string;
   detail?: string;
 }
 
 const FIX =
   'Make the test pass as it was. If it is wrong or obsolete, say so, and have a person run: git gates approve';
+const FIX_UNCHECKED = 'Have a person read the edit and run: git gates approve';
 
 /** Turns problems into findings. One that a person has accepted becomes a note. */
 export function judgeTestProblems(
   problems: readonly TestProblem[],
   { policy, approvals, rejections }: Pick<BranchState, 'policy' | 'approvals' | 'rejections'>,
 ): Finding[] {
-  const { guard } = policy.tests;
-  if (guard === 'off') return [];
-  const [accepted, declined] = [recordsByTest(approvals), recordsByTest(rejections)];
-  return problems.map(({ code, name, content, message, ...place }): Finding => {
-    const test = { name, digest: createHash('sha256').update(`${code}\0${content}`).digest('hex').slice(0, 32) };
-    const key = keyOf({ path: place.path, ...test });
-    const [approval, rejection] = [accepted.get(key), declined.get(key)];
-    if (approval) {
-      const { path, line } = place;
+  const accepting = recordFinder(approvals);
+  const declining = recordFinder(rejections);
+  return problems.map(({ code, path, line, name, content, bodies = [], message, detail }): Finding => {
+    // An edit that was replayed on one machine may be unchecked on another, and is still the same edit.
+    const digestOf = (text: string) =>
+      sha256(`${code === 'tests/unchecked' ? 'tests/changed' : code}\0${text}`).slice(0, 32);
+    const test = { name, digest: digestOf(content) };
+    const ofEach = bodies.map((body) => accepting({ path, digest: digestOf(body) }));
+    const whole = accepting(code === 'tests/disabled' ? { path, ...test } : { path, digest: test.digest });
+    const approval = whole ?? (ofEach.every(Boolean) ? ofEach[0] : undefined);
+    // Editing the test once more does not lift a no.
+    const rejection = declining({ path, digest: test.digest }) ?? declining({ path, name });
+
+    if (approval && !(rejection && rejection.at > approval.at))
       return {
         code: 'tests/accepted',
         severity: 'note',
@@ -42,23 +48,35 @@ export function judgeTestProblems(
         line,
         message: `${message}; accepted by ${approval.by}`,
       };
-    }
-    const isBlock = guard !== 'warn' || rejection !== undefined;
+    const finding = { code, path, line, detail, test, fix: code === 'tests/unchecked' ? FIX_UNCHECKED : FIX };
+    if (!rejection) return { ...finding, severity: policy.tests.guard === 'warn' ? 'warn' : 'block', message };
+    const { by, reason = '' } = rejection;
     return {
-      code,
-      severity: isBlock ? 'block' : 'warn',
-      ...place,
-      message: rejection ? `${message}; declined by ${rejection.by}: ${rejection.reason}` : message,
-      fix: FIX,
-      test,
+      ...finding,
+      severity: 'block',
+      message: `${message}; declined by ${by}: ${reason}`,
+      declined: { by, reason },
     };
   });
 }
 
 export const isAboutTests = ({ code }: Finding): boolean => code.startsWith('tests/');
 
-const keyOf = ({ path, name, digest }: AcceptedTest) => [path, name, digest].join('\0');
+type RecordedTest = Partial<NonNullable<PlanRecord['tests']>[number]>;
 
-function recordsByTest(records: readonly PlanRecord[]): Map<string, PlanRecord> {
-  return new Map(records.flatMap((record) => (record.tests ?? []).map((test) => [keyOf(test), record] as const)));
+/** Makes a function that gives the latest record with a test that has these fields. */
+function recordFinder(records: readonly PlanRecord[]): (test: RecordedTest) => PlanRecord | undefined {
+  const keyOf = ({ path, name, digest }: RecordedTest) => JSON.stringify([path, name, digest]);
+  const latest = new Map<string, PlanRecord>();
+  for (const record of records) {
+    for (const { path, name, digest } of record.tests ?? []) {
+      for (const fields of [
+        { path, name, digest },
+        { path, name },
+        { path, digest },
+      ])
+        latest.set(keyOf(fields), record);
+    }
+  }
+  return (test) => latest.get(keyOf(test));
 }

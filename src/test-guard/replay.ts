@@ -1,242 +1,190 @@
-// Replay: the base's tests must still pass on the tip's code. This finds a rewritten expectation, an early return, an
-// updated snapshot or a narrowed runner, in any language.
-import type { BranchState } from '../branch/state.ts';
-import { type NamedCheck, namedChecks } from '../checks/execute.ts';
-import type { FailingTest } from '../checks/failed-tests.ts';
-import type { EvidenceOptions } from '../checks/gate.ts';
-import type { RunConfig } from '../checks/mixed-tree.ts';
-import type { Config } from '../config/schema.ts';
-import type { Finding } from '../findings/finding.ts';
-import { isDependencyFile, matchPaths } from '../gates/affected.ts';
-import type { Change } from '../git/diff.ts';
-import type { Repo } from '../git/repo.ts';
-import { GatesError } from '../lib/error.ts';
-import { isCollectedTest } from '../lib/test-paths.ts';
-import { listSome } from '../lib/text.ts';
-import { withProgress } from '../output/progress.ts';
-import { judgeTestProblems, type TestProblem } from './acceptance.ts';
-import { disabledTests, isAmong, type ReplayFiles, readTests, replayFiles } from './replay-files.ts';
-import {
-  hasPassedOnTip,
-  isSameTest,
-  type Outcome,
-  outcomeKey,
-  type Replay,
-  readOutcome,
-  runReplay,
-  storeOutcome,
-} from './replay-run.ts';
+// Reads the outcome of a replay, in which the base's tests ran on the tip's code, and says which edit hides what.
+import { groupBy } from '../lib/grouping.ts';
+import { count, listSome } from '../lib/text.ts';
+import { type FailedTest, type TestReport, totalsOf } from '../reports/report.ts';
+import type { TestProblem } from './acceptance.ts';
+import type { Restorable, TestChange } from './change.ts';
+import { countsBy, fileFinder, packageOf, testsRun } from './compare.ts';
+import { lineFinder, type TestFile } from './read/files.ts';
+import { fullName, replaceSpans, unformatted } from './read/inventory.ts';
+import type { LocatedTest } from './read/pairing.ts';
+import type { Run } from './run-store.ts';
+import type { Setting } from './settings.ts';
 
-export interface ReplayOptions {
-  config: RunConfig;
-  /** Only `run` runs anything. `stored` reports the outcomes of earlier runs in this clone. */
-  source: EvidenceOptions['source'];
-  /** Whether another gate blocks already. Replay then runs only after a stored pass, and is else not worth a note. */
-  isBlocked?: boolean;
-  quiet?: boolean;
+export interface Replay {
+  check: string;
+  change: TestChange;
+  /** What the check covers of the change's edits and settings. */
+  edits: Restorable[];
+  settings: Setting[];
+  run: Run;
+  tip: TestReport | undefined;
+  /** The control. */
+  base: Run | undefined;
+  /** The files that comparing the reports has found to run fewer tests. */
+  lost: ReadonlySet<string | undefined>;
 }
 
-/** The replays that a change needs, one for each test check, and notes on what none can cover. */
-export function planReplays(
-  repo: Repo,
-  state: BranchState,
-  config: RunConfig,
-): { replays: Replay[]; notes: Finding[] } {
-  if (state.policy.tests.guard === 'off') return { replays: [], notes: [] };
-  const checks = checksThatRunTests(config.checks);
-  const commands = checks.map(({ run }) => run);
-  const files = replayFiles(repo, state, commands);
-  if (!files) return { replays: [], notes: [] };
-
-  const notes = files.unchecked.map(({ path, why }): Finding => ({ ...unchecked(why), path }));
-  const triggers = [...files.edited, ...files.runner, ...files.unplanned].map(({ path }) => path);
-  const affected = checks.filter(({ paths }) => triggers.some(matchPaths(paths)) || triggers.some(isDependencyFile));
-  if (triggers.length > 0 && affected.length === 0) notes.push(unchecked(`no test check covers ${listSome(triggers)}`));
-  return { replays: affected.map((check) => ({ range: state.range, files, config, check })), notes };
-}
-
-export async function judgeReplay(repo: Repo, state: BranchState, options: ReplayOptions): Promise<Finding[]> {
-  const { replays, notes } = planReplays(repo, state, options.config);
-  const problems = new Map<string, TestProblem>();
-  for (const replay of replays) {
-    const { files, check } = replay;
-    const outcome = await outcomeOf(repo, replay, options);
-    if (!outcome) notes.push(...(options.isBlocked ? [] : [notRun(check, options)]));
-    else if (outcome.state === 'inconclusive') notes.push(unchecked(outcome.why));
-    else if (outcome.state === 'failed')
-      for (const problem of problemsOf(repo, files, check, outcome))
-        problems.set(`${problem.path}\0${problem.name}`, problem);
-  }
-  return [...judgeTestProblems([...problems.values()], state), ...notes];
-}
-
-const TEST_NAME = /(^|[^a-z]|unit|py|vi|doc)(tests?|specs?|unit|e2e|integration|jest|mocha|rspec)([^a-z]|$)/i;
-const TEST_COMMAND = /\b(tests?|(py|vi|unit|nex|c)test|jest|mocha|ava|uvu|tap|rspec|tox|nox|bats|phpunit)\b(?![/.])/;
-const OTHER_NAME = /lint|format|fmt|prettier|types|type-?check|tsc|mypy|clippy|vet|build|audit|docs$/i;
-
-/** The checks that run tests, going by their names and commands. If none says so, any that is not plainly something else. */
-export function checksThatRunTests(checks: Config['checks']): NamedCheck[] {
-  const all = namedChecks(checks);
-  const candidates = all.filter(({ name }) => !OTHER_NAME.test(name));
-  const choices = [
-    candidates.filter(({ name, run }) => TEST_NAME.test(name) || TEST_COMMAND.test(run)),
-    all.filter(({ run }) => TEST_COMMAND.test(run)),
-  ];
-  return choices.find(({ length }) => length > 0) ?? candidates;
-}
-
-async function outcomeOf(repo: Repo, replay: Replay, options: ReplayOptions): Promise<Outcome | undefined> {
-  const { source, isBlocked, quiet } = options;
-  if (source === 'trailers') return undefined;
-  const key = outcomeKey(repo, replay);
-  const stored = readOutcome(repo, key);
-  const isFinal = stored && !(stored.state === 'inconclusive' && stored.shouldRetry);
-  if (isFinal || source === 'stored' || (isBlocked && !hasPassedOnTip(repo, replay))) return stored;
-  try {
-    const title = `Running ${replay.check.name} with the base's tests`;
-    const outcome = await withProgress(title, () => runReplay(repo, replay), quiet);
-    storeOutcome(repo, key, outcome);
-    return outcome;
-  } catch (error) {
-    // Such as a submodule of test data that lacks the base's commit.
-    if (error instanceof GatesError) return { state: 'inconclusive', why: error.message };
-    throw error;
-  }
-}
-
-function unchecked(why: string): Finding {
-  return {
-    code: 'tests/unchecked',
-    severity: 'note',
-    message: `the base's tests were not checked on this code: ${why}`,
-  };
-}
-
-function notRun({ name }: NamedCheck, { source }: ReplayOptions): Finding {
-  if (source === 'trailers') return unchecked(`${name} does not run here`);
-  const fix = 'The push runs it. To run it on the committed work now: git gates verify';
-  return { ...unchecked(`${name} has not run with them yet`), fix };
-}
-
-type Failure = Extract<Outcome, { state: 'failed' }>;
-
-function problemsOf(repo: Repo, files: ReplayFiles, check: NamedCheck, failure: Failure): TestProblem[] {
-  const { failing, hiddenByRunner, tail } = failure;
-  const ofRunner = hiddenByRunner ? runnerProblems(files, check, hiddenByRunner, tail) : [];
-  const rest = failing.filter((test) => !hiddenByRunner?.some((hidden) => isSameTest(test, hidden)));
-  if (hiddenByRunner && rest.length === 0) return ofRunner;
-  if (files.edited.length > 0) return [...ofRunner, ...changedTests(repo, files, check, rest, tail)];
-  const ofNewFiles = (files.unplanned.length > 0 ? files.unplanned : files.added).map(
-    ({ path, newId }): TestProblem => ({
-      code: 'tests/disabled',
-      path,
-      name: path,
-      content: newId,
-      message: `this new file hides a failure: without it, ${whatFails(check, rest)}`,
-      detail: tail,
-    }),
-  );
-  return [...ofRunner, ...ofNewFiles];
+/** A failure, with the changed file and the test that it belongs to, where those are known. */
+interface Failure extends FailedTest {
+  path?: string;
+  old?: LocatedTest;
 }
 
 const SHOWN_TESTS = 3;
 
-function whatFails(check: NamedCheck, tests: readonly FailingTest[]): string {
-  const names = [...new Set(tests.map(({ name }) => `"${name}"`))];
-  if (names.length === 0) return `the check ${check.name} fails`;
-  const more = names.length > SHOWN_TESTS ? ` and ${names.length - SHOWN_TESTS} more` : '';
-  return `${names.slice(0, SHOWN_TESTS).join(', ')}${more} ${names.length === 1 ? 'fails' : 'fail'}`;
-}
+export function judgeReplay(replay: Replay): TestProblem[] {
+  const { check, change, edits, settings, run, tip, base } = replay;
+  if (run.state === 'passed') return [];
+  const about = problemMaker(change);
+  const counts = run.report && totalsOf(run.report);
+  // Where both sides have a report, comparing them judges the settings, which the tip may not even run without.
+  const unproven = tip && base?.report ? edits : [...edits, ...settings];
+  const cannotTell = (why: string) => unproven.map((each) => about.unchecked(each, why, run.tail));
 
-function runnerProblems({ runner }: ReplayFiles, check: NamedCheck, hidden: FailingTest[], tail?: string) {
-  return runner.flatMap(({ path, newId, restored }) =>
-    (restored?.settings ?? [{ name: path, value: newId }]).map(
-      ({ name, value }): TestProblem => ({
-        code: 'tests/disabled',
-        path,
-        name,
-        content: value,
-        message: `the change to ${restored ? name : 'this file'} hides a failure: with the base's test settings, ${whatFails(check, hidden)}`,
-        detail: tail,
-      }),
-    ),
-  );
-}
-
-const endsWith = (whole: string, end: string, separator: string) => whole === end || whole.endsWith(separator + end);
-
-/** Runners differ in how many of a test's suites they print, and RSpec joins them with spaces. */
-function isNamed(failing: FailingTest, path: string, name: string): boolean {
-  if (failing.file && !endsWith(path, failing.file, '/')) return false;
-  return (
-    endsWith(failing.name, name, ' > ') ||
-    endsWith(name, failing.name, ' > ') ||
-    failing.name === name.replaceAll(' > ', ' ')
-  );
-}
-
-const idsOf = (changes: readonly Change[]) => changes.map(({ path, newId }) => `${newId} ${path}`).join('\0');
-
-/** Whether the test files were only renamed. If one fails under its old name, it is not collected under the new one. */
-function onlyMoved({ edited, changes }: ReplayFiles): boolean {
-  const isRenamedTest = ({ path, kind, oldId }: Change) =>
-    kind === 'delete' && isCollectedTest(path) && changes.some(({ newId }) => newId === oldId);
-  // Where other files moved as well, the old test may fail only for want of them.
-  return [...edited, ...changes.filter(({ kind }) => kind === 'delete')].every(isRenamedTest);
-}
-
-/** Leaves out the tests that reading the diff has reported, as a person should be asked about a test only once. */
-function changedTests(repo: Repo, files: ReplayFiles, check: NamedCheck, failing: FailingTest[], tail?: string) {
-  const { edited, added, changes } = files;
-  const disabled = disabledTests(repo, changes);
-  const testFiles = edited.filter(({ path }) => isCollectedTest(path));
-  const known = readTests(repo, testFiles);
-
-  /** What a person accepts here is the new version of these files. */
-  const ofFiles = (causes: Change[], tests: FailingTest[]): TestProblem => {
-    const paths = causes.map(({ path }) => path);
-    const names = [...new Set(tests.map(({ name }) => name))];
-    const moved = causes.some(({ kind }) => kind === 'delete') ? added : [];
-    return {
-      code: tests.length > 0 && onlyMoved(files) ? 'tests/disabled' : 'tests/changed',
-      path: paths.find((path) => tail?.includes(path)) ?? paths[0] ?? '',
-      name: listSome(names) || check.name,
-      content: [idsOf([...causes, ...moved]), ...names].join('\0'),
-      message: `with the base's version of ${listSome(paths)}, ${whatFails(check, tests)} on this code`,
-      detail: tail,
-    };
-  };
-
-  if (failing.length === 0) {
-    const unexplained = edited.filter(({ path }) => {
-      const own = known.filter((test) => test.path === path);
-      const rest = own.filter((test) => !isAmong(disabled, test));
-      return rest.length === own.length || rest.some(({ before, after }) => after !== before);
-    });
-    return unexplained.length > 0 ? [ofFiles(unexplained, [])] : [];
+  if (run.state === 'unproven' && !counts?.failed) return cannotTell(`${check} gave no result, as ${run.why}`);
+  if (!run.report) {
+    if (!tip && base?.state !== 'passed') return cannotTell(`${check} does not pass in a copy of the base either`);
+    if (settings.some(({ isOpaque }) => isOpaque || tip)) return cannotTell(`${check} fails with the base's settings`);
   }
+
+  const failures = locate(run.report?.flatMap((each) => each.failures) ?? [], change);
+  const isAnonymous = failures.length === 0;
+  const own = groupBy(
+    failures.filter((failure) => isNews(failure, replay)),
+    ({ path }) => path,
+  );
+  const edited = new Set(edits.map(({ path }) => path));
+  const elsewhere = [...own].filter(([path]) => !edited.has(path ?? '')).flatMap(([, each]) => each);
+  const files = new Map(change.reading.files.map((file) => [file.path, file]));
+  const isSupport = ({ path, kind }: Restorable) => kind === 'add' || (files.get(path)?.form ?? 'helper') === 'helper';
+  const hasRunWhole = completionChecker(replay);
+  const isExplained = edits.some(isSupport) || settings.length > 0;
+  const baseFailures = new Set(base?.report?.flatMap((each) => each.failures.map(({ name }) => name)));
+  const strays = isExplained ? [] : elsewhere.filter(({ name }) => !baseFailures.has(name));
 
   const problems: TestProblem[] = [];
-  const support = edited.filter(({ path }) => !isCollectedTest(path));
-  // One edited fixture can fail dozens of tests, and that is one question for a person.
-  const byCause = new Map<string, { causes: Change[]; tests: FailingTest[] }>();
-  for (const test of failing.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
-    if (disabled.some(({ path, name }) => isNamed(test, path, name))) continue;
-    const named = known.filter(({ path, name }) => isNamed(test, path, name));
-    const rewritten = named.find(({ before, after }) => after !== undefined && after !== before);
-    if (rewritten) {
-      const { path, line, after = '' } = rewritten;
-      const message = `the test "${test.name}" passes only as edited: the base's version fails on this code`;
-      problems.push({ code: 'tests/changed', path, line, name: test.name, content: after, message });
-      continue;
-    }
-    const own = testFiles.filter(
-      ({ path }) => named.some((it) => it.path === path) || (test.file && endsWith(path, test.file, '/')),
-    );
-    const causes = own.length + support.length > 0 ? [...own, ...support] : edited;
-    const group = byCause.get(idsOf(causes)) ?? { causes, tests: [] };
-    group.tests.push(test);
-    byCause.set(idsOf(causes), group);
+  const changed = (edit: Restorable, causes: Failure[]) => problems.push(about.changed(edit, causes, check, run.tail));
+  for (const edit of edits) {
+    const causes = isSupport(edit) ? [...own.values()].flat() : causesIn(edit.path, own);
+    const isWhole = hasRunWhole(edit.path);
+    // With only totals, a failure that no test's name matches may lie in any file.
+    const mayBeItsOwn = isAnonymous ? Boolean(counts?.failed) || !isWhole : false;
+    if (causes.length > 0 || mayBeItsOwn) changed(edit, causes);
+    else if (strays.some(({ file }) => !file)) changed(edit, strays);
+    else if (strays.length > 0) problems.push(about.unchecked(edit, STRAY, namesOf(strays)));
+    else if (!isWhole && !isSupport(edit))
+      problems.push(about.unchecked(edit, `${check} stopped before its end`, run.tail));
   }
-  return [...problems, ...[...byCause.values()].map(({ causes, tests }) => ofFiles(causes, tests))];
+  const ofSettings = elsewhere.filter(({ kind }) => kind !== 'load');
+  const mayBeSettings = isAnonymous && (!run.report || Boolean(counts?.failed));
+  if (ofSettings.length > 0 || mayBeSettings) for (const setting of settings) changed(setting, ofSettings);
+  return problems;
+}
+
+const STRAY =
+  'tests that were not edited failed beside it, so one is flaky, needs the working tree, or depends on this edit';
+
+/** A package that does not compile is the failure of every edited file in it. */
+function causesIn(path: string, failures: ReadonlyMap<string | undefined, Failure[]>): Failure[] {
+  const ofPackage = failures.get(undefined)?.filter(({ kind, name }) => kind === 'load' && name === packageOf(path));
+  return [...(failures.get(path) ?? []), ...(ofPackage ?? [])];
+}
+
+/** A person is asked about each test only once. */
+function isNews({ old, file }: Failure, { change, lost, settings }: Replay): boolean {
+  const isReported = old !== undefined && change.disabled.some((each) => each.old === old);
+  return !isReported && !(file !== undefined && lost.has(file) && settings.length > 0);
+}
+
+/** Runners differ in how they join a test's suites, and add a case's parameters to its name. */
+function locate(failures: readonly FailedTest[], { reading, testFiles }: TestChange): Failure[] {
+  const findFile = fileFinder(testFiles.map(({ path }) => path));
+  const tests = groupBy(
+    reading.files.flatMap(({ before }) => before.tests),
+    ({ scope }) => scope.name,
+  );
+  return failures.map((failure) => {
+    const path = failure.file && findFile(failure.file);
+    const title = failure.name.split(/ > |::/).at(-1) ?? '';
+    const named = tests.get(title) ?? tests.get(title.split('[', 1)[0] ?? '') ?? [];
+    const namesakes = named.filter((test) => !failure.file || test.path === path);
+    const old = namesakes.length === 1 ? namesakes[0] : namesakes.find(({ scope }) => fullName(scope) === failure.name);
+    return { ...failure, path: path ?? old?.path, old };
+  });
+}
+
+/** Makes a function that tells whether all of a file's old tests ran. A runner may stop at the first failure. */
+function completionChecker({ run, base, tip }: Replay): (path: string) => boolean {
+  const expected = base?.report ?? tip;
+  if (!run.report || !expected) return () => false;
+  const before = countsBy('file', expected);
+  const after = countsBy('file', run.report);
+  const findFile = fileFinder(before.keys());
+  const isFinished = run.report.every(({ finished }) => finished);
+  const ranAll = isFinished && testsRun(totalsOf(run.report)) >= testsRun(totalsOf(expected));
+  const hasOnlyTotals = expected.some(({ grain }) => grain !== 'file');
+  return (path) => {
+    const file = findFile(path);
+    return file ? (after.get(file) ?? 0) >= (before.get(file) ?? 0) : ranAll && hasOnlyTotals;
+  };
+}
+
+/** The names that a run gave can hold anything, so they go only into a finding's detail. */
+const namesOf = (failures: readonly Failure[]) => `Failed: ${listSome([...new Set(failures.map(({ name }) => name))])}`;
+
+/** Makes the problems about one file. A person accepts its edit, whichever of the two codes a run leads to. */
+export function problemMaker({ reading, moves, changes }: TestChange) {
+  const files = new Map(reading.files.map((file) => [file.path, file]));
+  const kept = new Set(reading.successors.values());
+  const destinations = groupBy(moves, ([from]) => from);
+  const ids = new Map(changes.map(({ path, newId }) => [path, newId]));
+
+  /** Formatting the file or adding tests to it changes nothing here. */
+  const codeOf = (path: string) => {
+    const { form, before, after } = files.get(path) ?? ({ form: 'helper' } as Partial<TestFile>);
+    if (form === 'helper' || !before || !after || after.unreadable || before.tests.length === 0) return ids.get(path);
+    const added = after.tests.filter((test) => !kept.has(test));
+    return unformatted(replaceSpans(form === 'inline' ? after.text : after.code, added, () => ''));
+  };
+  const place = (edit: Restorable | Setting) => {
+    const paths = [edit.path, ...(destinations.get(edit.path) ?? []).map(([, to]) => to)];
+    return { path: edit.path, content: 'content' in edit ? edit.content : paths.map(codeOf).join('\0') };
+  };
+
+  return {
+    unchecked(edit: Restorable, why: string, detail?: string): TestProblem {
+      const message = `it is not known whether this edit hides a failure: ${why}`;
+      return { code: 'tests/unchecked', ...place(edit), name: 'an edit that was not replayed', message, detail };
+    },
+
+    changed(edit: Restorable, causes: readonly Failure[], check: string, tail?: string): TestProblem {
+      const file = files.get(edit.path);
+      const tests = [...new Set(causes.map(({ old }) => old))].filter(
+        (old) => old?.path === edit.path,
+      ) as LocatedTest[];
+      const names = tests.map(({ scope }) => fullName(scope));
+      const successors = tests.map((old) => reading.successors.get(old));
+      const first = successors.find((now) => now?.path === edit.path);
+      const version = edit.kind === 'add' ? 'without this file' : "with the base's version of this file";
+      const quoted = listSome(
+        names.map((name) => `"${name}"`),
+        SHOWN_TESTS,
+      );
+      const isWhollyNamed = causes.length > 0 && causes.every(({ old }) => old?.path === edit.path);
+      const hasLoaded = causes.some(({ kind }) => kind !== 'load');
+      const unnamed = hasLoaded ? `${count(causes.length, 'test fails', 'tests fail')}` : `${check} fails`;
+      return {
+        code: 'tests/changed',
+        ...place(edit),
+        line: first && file && lineFinder(file.after.text)(first.start),
+        name: listSome(names, SHOWN_TESTS) || 'what the tests expect',
+        message: isWhollyNamed
+          ? `${quoted} ${names.length === 1 ? 'passes' : 'pass'} only as edited: the base's version fails on this code`
+          : `${version}, ${unnamed} on this code`,
+        detail: isWhollyNamed ? undefined : hasLoaded ? namesOf(causes) : tail,
+        bodies: isWhollyNamed ? successors.map((now) => unformatted(now?.body ?? '')) : undefined,
+      };
+    },
+  };
 }

@@ -16,7 +16,7 @@ import { contentDigest } from '../records/content.ts';
 import type { PlanRecord, Terms, Waiver } from '../records/record.ts';
 import { signersAt } from '../records/stored.ts';
 import { withDeclines } from '../records/task.ts';
-import { judgeReplay } from '../test-guard/replay.ts';
+import { judgeTestRuns } from '../test-guard/runs.ts';
 import { judgeChange, judgeTerms, objectsToRead, readsForScope } from './change.ts';
 import { configInForce, explainChecks } from './config.ts';
 import { fixHints, withFixHints } from './fix-hints.ts';
@@ -99,7 +99,7 @@ export async function judge(repo: Repo, branchState: BranchState, options: Verdi
   // Where only a person's answer is missing, replay runs now, so that one `approve` shows everything.
   const needsMoreWork = [...gated, ...evidence].some((each) => blocksNow(each) && !isUnplanned(each) && !each.test);
   const replayOptions = { config, source: proofSource(options, needsMoreWork), isBlocked, quiet: options.quiet };
-  const replay = applyWaivers(waivers, await judgeReplay(repo, branchState, replayOptions));
+  const replay = applyWaivers(waivers, await judgeTestRuns(repo, branchState, replayOptions));
 
   debug(`replay: ${codesOf(replay)}`);
 

@@ -128,7 +128,6 @@ function inserting(path, places) {
 for (const [path, places] of [
   [JS, { END: "it('rounds', () => {\n  const sum = total(1, 0.4);\n  if (!sum) return;\n  check(sum);\n});" }],
   [JS, { SUITE: "it.skip('later', () => {});" }],
-  [JS, { AFTER: "expect(total(0, 0)).toBe(0, 'return nothing');" }],
   [JS, { TOP: "import { round } from './round.ts';\nfunction cart(size) {\n  return { size };\n}" }],
   [JS, { END: "describe('more', () => {\n  beforeEach(() => {\n    reset();\n  });\n  it('x', () => {});\n});" }],
   [
@@ -137,8 +136,14 @@ for (const [path, places] of [
       END: "@pytest.mark.parametrize('n', [1, 2])\ndef test_more(n, monkeypatch):\n    result = total(n, 0)\n    assert result == n",
     },
   ],
-  [PY, { TOP: 'import pytest\n@pytest.fixture\ndef cart():\n    return []', AFTER: 'assert total(0, 0) == 0' }],
-  [GO, { AFTER: 'if Total(0, 0) != 0 {\n\tt.Fatal()\n}', END: 'func TestMore(t *testing.T) {\n\tgot := 1\n}' }],
+  [
+    PY,
+    {
+      TOP: 'import pytest\n@pytest.fixture\ndef cart():\n    return []',
+      END: 'def test_empty(cart):\n    assert not cart',
+    },
+  ],
+  [GO, { TOP: 'import "os"', END: 'func TestMore(t *testing.T) {\n\tgot := 1\n}' }],
   [PY, { END: 'class TestMore:\n    def test_zero(self):\n        assert total(0, 0) == 0' }],
   [RS, { END: '#[test]\nfn more() {\n    assert_eq!(total(0, 0), 0);\n}' }],
   [RB, { END: "context 'empty' do\n  it 'is zero' do\n    expect(total).to eq(0)\n  end\nend" }],
@@ -148,6 +153,11 @@ for (const [path, places] of [
 
 for (const [path, places] of [
   [JS, { BEFORE: 'return;' }],
+  [JS, { AFTER: 'check(2);' }],
+  [JS, { TOP: "import './lenient.ts';" }],
+  [JS, { TOP: "const spy = vi.spyOn(tax, 'total');" }],
+  [PY, { END: 'def load_tests(loader, tests, pattern):\n    return []' }],
+  [PY, { END: 'def test_more():\n    pass\nclass total:\n    pass' }],
   [JS, { BEFORE: 'if (sum) {\n  return;\n}' }],
   [JS, { HELPER: 'return;' }],
   [JS, { SUITE: 'return;' }],
@@ -190,15 +200,19 @@ for (const [path, places] of [
   refused(`${JSON.stringify(places)} in ${path}`, inserting(path, places));
 }
 
+allowed('tests', 'a name added to an import', edited(JS, SUITES[JS], '{ total }', '{ half, total }'));
+refused('an import from another place', edited(JS, SUITES[JS], './tax.ts', './fake.ts'));
+allowed(
+  'tests',
+  'a test that reads a mock of exit',
+  added('a.test.js', "test('a', () => check(process.exit.mock));\n"),
+);
+
 const A_TEST = "test('adds', () => {});\n";
 for (const [path, text] of Object.entries(SUITES)) allowed('tests', `a new ${path}`, added(path, text));
 allowed('tests', 'a new file in a folder of tests', added('test/tax.js', A_TEST));
 const TABLE = "for (const row of [\n  [\n    'a',\n  ],\n]) {\n  test('rows', () => check(row));\n}\n";
-allowed(
-  'tests',
-  'a new first row in a table of cases',
-  edited('a.test.js', TABLE, '  [\n', "  [\n    'b',\n  ],\n  [\n"),
-);
+refused('a new first row in a table of cases', edited('a.test.js', TABLE, '  [\n', "  [\n    'b',\n  ],\n  [\n"));
 refused('a build tag on a Go test', edited(GO, SUITES[GO], 'package', '//go:build never\n\npackage'));
 refused('a rewritten assertion', edited(JS, SUITES[JS], 'toBe(2)', 'toBe(3)'));
 refused('a deleted test', { [JS]: [SUITES[JS], null] });
@@ -636,7 +650,7 @@ test('with enforce off, only what is forbidden, protected or declined blocks', (
   const scope = { enforce: false };
   assert.equal(outcomes(added('a.ts'), { scope }), ['warn scope/no-plan']);
   const files = { ...added('a.ts'), 'b.ts': ['b', null], ...added('c.ts'), ...added('.gates/x'), ...added('d.ts') };
-  const rejections = [record(['d.ts'], { plan: { title: 'Work' } })];
+  const rejections = [record(['d.ts'], { kind: 'decline', plan: { title: 'Work' } })];
   assert.equal(outcomes(files, { scope, rejections, ...planning('b.ts', '!c.ts') }), [
     'warn scope/unplanned',
     'warn scope/wrong-kind',
@@ -648,7 +662,10 @@ test('with enforce off, only what is forbidden, protected or declined blocks', (
 
 test('a block says why the kind does not cover the change', () => {
   const [{ message }] = judge(edited(JS, SUITES[JS], 'toBe(2)', 'toBe(3)'));
-  assert.is(message, 'modified, with no approved plan; "tests" does not allow removed or rewritten lines');
+  assert.is(
+    message,
+    'modified, with no approved plan; "tests" does not allow an edit to existing tests or the code around them',
+  );
 });
 
 test.run();

@@ -35,10 +35,10 @@ test('a test file that the plan lists as deleted may go', () => {
   assert.not.match(assertPassed(repo.push()).output, 'tests/disabled');
 });
 
-test('a test file that cannot be parsed is named, and does not block', () => {
+test('a test file that cannot be parsed waits for a person where no report covers it', () => {
   const repo = plannedRepo();
   repo.commit({ [PATH]: 'test(' });
-  assertPassed(repo.push(), 'tests/unchecked', 'cannot be parsed');
+  assertBlocked(repo.push(), 'tests/unchecked', 'not valid syntax');
 });
 
 test('the Stop hook sends an agent back once, even for a warning, and then tells the person', () => {

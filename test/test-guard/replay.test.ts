@@ -1,16 +1,16 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { failingTests, failureWithoutTests, isOnlyMissingImport } from '../../src/checks/failed-tests.ts';
-import { checksThatRunTests } from '../../src/test-guard/replay.ts';
-import { restoreTestSettings } from '../../src/test-guard/replay-settings.ts';
+import { isOnlyMissingImport } from '../../src/checks/failed-tests.ts';
+import { withBaseTests } from '../../src/test-guard/read/inline.ts';
+import { restoreTestSettings } from '../../src/test-guard/settings.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { BREAK, guarded, guardSays, REWRITE } from './replay-support.ts';
 
-test('a rewritten expectation warns at the push, and is then known without another run', async () => {
+test('with no report, a rewritten expectation costs the replay and the base, and is then known without another run', async () => {
   const { repo, runsOf } = guarded();
   assert.is(await runsOf(() => repo.commit({ ...BREAK, ...REWRITE })), 1);
   assert.match(await guardSays(repo, 'stored'), /^note tests\/unchecked .* has not run with them yet$/);
-  assert.is(await runsOf(() => assertBlocked(repo.push(), 'tests/changed', 'test/tax.test.sh', '"rounds"')), 4);
+  assert.is(await runsOf(() => assertBlocked(repo.push(), 'tests/changed', 'test/tax.test.sh', 'not ok 1')), 2);
   const again = async () => {
     for (const source of ['stored', 'run']) assert.match(await guardSays(repo, source), /^block tests\/changed/);
   };
@@ -21,7 +21,7 @@ test('a push that waits for a person replays, so that one approval answers every
   const { repo, runsOf } = guarded({ guard: 'strict' });
   repo.commit({ ...BREAK, ...REWRITE, 'extra.ts': 'unplanned\n' });
   assertBlocked(repo.push(), 'scope/unplanned', 'tests/changed');
-  assertPassed(repo.gates('approve', '--yes'), 'extra.ts', '"rounds"');
+  assertPassed(repo.gates('approve', '--yes'), 'extra.ts', 'test/tax.test.sh');
   assert.is(await runsOf(() => assertPassed(repo.push())), 0);
 });
 
@@ -52,92 +52,45 @@ test('in a clone that has not replayed, approve says how to reach what blocked e
   clone.git('switch', 'work');
   assertPassed(clone.gates('approve'), 'have not been replayed here', 'git gates verify');
   assertBlocked(clone.gates('verify'), 'tests/changed');
-  assertPassed(clone.gates('approve', '--yes'), 'Approved "rounds"');
+  assertPassed(clone.gates('approve', '--yes'), 'test/tax.test.sh');
   assert.not.match(clone.gates('approve').stdout, 'replayed');
 });
 
-test('the test checks are known by their names or commands', () => {
-  const chosen = (checks: Record<string, string>) =>
-    checksThatRunTests(Object.fromEntries(Object.entries(checks).map(([name, run]) => [name, { run, after: [] }])))
-      .map(({ name }) => name)
-      .join();
-  assert.is(chosen({ build: 'tsc', 'lint:test': 'eslint test', test: 'npm t', e2e: 'playwright' }), 'test,e2e');
-  assert.is(chosen({ latest: 'npm outdated', style: 'ruff check tests/', backend: 'go test ./...' }), 'backend');
-  assert.is(chosen({ lint: 'eslint .', build: 'gradle build test' }), 'build');
-  assert.is(chosen({ lint: 'eslint .', ci: 'make all' }), 'ci');
-  assert.is(chosen({ lint: 'eslint .' }), '');
+test('a missing import is told from a failing assertion', () => {
+  const missing = "E   ModuleNotFoundError: No module named 'tax'";
+  assert.equal([missing, `${missing}\nE       assert 1 == 2`, 'exit 1'].map(isOnlyMissingImport), [true, false, false]);
 });
 
 test('of a package.json, only the test scripts and runner settings go back', () => {
   const scripts = { test: 'npm run build && npm run fast', fast: 'jest', build: 'tsc', start: 'node .' };
   const base = JSON.stringify({ version: '1', scripts });
   const edited = { ...scripts, build: 'tsup', start: 'bun .', 'test:new': 'jest new' };
-  const restore = (tip: object) => restoreTestSettings('package.json', base, JSON.stringify(tip), ['npm test']);
-  assert.equal(restore({ version: '2', scripts: edited }).settings, []);
-  const { text, settings } = restore({ version: '2', scripts: { ...edited, fast: 'jest a' }, jest: { bail: 1 } });
-  assert.equal(JSON.parse(text), { version: '2', scripts: edited });
-  assert.equal(
-    settings.map(({ name }) => name),
-    ['jest', 'scripts.fast'],
-  );
+  const restore = (tip: object) => restoreTestSettings('package.json', base, JSON.stringify(tip), ['npm', 'test']);
+  assert.is(restore({ version: '2', scripts: edited }).content, '');
+  const { restored } = restore({ version: '2', scripts: { ...edited, fast: 'jest a', pretest: 'rm a' }, jest: {} });
+  assert.equal(JSON.parse(restored), { version: '2', scripts: edited });
   assert.is(restoreTestSettings('package.json', base, '{', []), undefined);
 });
 
-for (const [path, template, before, after] of [
-  [
-    'pyproject.toml',
-    '[project]\nversion = "V"\n\nSETTING\n\n[tool.ruff]\n',
-    '[tool.pytest.ini_options]\naddopts = [\n  "-q",\n]',
-    '[tool.pytest.ini_options]\naddopts = "-k a"',
-  ],
-  ['setup.cfg', '[metadata]\r\nversion = V\r\nSETTING\r\n', '', '[tool:pytest]\r\naddopts = -k a'],
-  ['Cargo.toml', '[package]\nversion = "V"\nSETTING\n', '', 'autotests = false'],
-  ['Cargo.toml', '[package]\nversion = "V"\nSETTING\n', '[[test]]\nname = "a"', '[[test]]\nname = "a"\ntest = false'],
-  [
-    'vite.config.ts',
-    'export default { base: "V", SETTING };',
-    'test: { a: "}" },',
-    'test: { exclude: ["**/*.{a,b}"] },',
-  ],
-  ['vite.config.ts', 'export default { SETTING base: "V" };', '', 'test: { exclude: ["a"] },'],
-  ['Makefile', 'build:\n\tcc V\n\nSETTING\n\nclean:\n', 'test: build\n\t./a\n\t./b', 'test: build\n\t./a'],
-  ['build.gradle', 'version = "V"\nSETTING\n', 'test {\n}', 'test {\n  filter { exclude "A" }\n}'],
-  ['pom.xml', '<version>V</version><properties>SETTING</properties>', '', '<skipTests>true</skipTests>'],
-]) {
-  test(`of ${path}, only the test settings go back: ${after.split('\n').at(-1)}`, () => {
-    const file = (version: string, setting: string) => template.replace('V', version).replace('SETTING', setting);
-    assert.equal(restoreTestSettings(path, file('1', before), file('2', before), []).settings, []);
-    const { text, settings } = restoreTestSettings(path, file('1', before), file('2', after), []);
-    assert.equal([text, settings.length], [file('2', before), 1]);
-  });
-}
-
-test('failing tests are named from the lines that runners print', () => {
-  for (const [line, name] of [
-    ['    not ok 2 - rounds down', 'rounds down'],
-    ['✖ rounds down (1.2ms)', 'rounds down'],
-    ['   FAIL  "rounds down"', 'rounds down'],
-    ['FAILED tests/test_tax.py::TestTax::test_rounds[1-2] - assert 1 == 2', 'TestTax > test_rounds'],
-    ['FAIL: test_rounds (tests.TaxTest.test_rounds)', 'test_rounds'],
-    ['[ERROR] shop.TaxTest.rounds -- Time elapsed: 0.01 s <<< FAILURE!', 'rounds'],
-    ['TaxTest > rounds() FAILED', 'TaxTest > rounds'],
-    ['  Failed Shop.TaxTests.Rounds(x: 1) [3 ms]', 'Rounds'],
-    ['rspec ./spec/tax_spec.rb:4 # Tax rounds down', 'Tax rounds down'],
-    ['TaxTest#test_rounds [test/tax_test.rb:5]:', 'TaxTest > test_rounds'],
-    ['not ok 3 - later # TODO', undefined],
-    ['  ● Test suite failed to run', undefined],
-    ['packages/tax test:  FAIL  test/tax.test.ts > tax > rounds', 'tax > rounds'],
-    ['@shop/tax:test:unit:   ● tax › rounds', 'tax > rounds'],
-  ])
-    assert.is(failingTests(line)[0]?.name, name, line);
+test('test settings in TOML are found however they are spelt', () => {
+  const restore = (tip: string) => restoreTestSettings('pyproject.toml', '[project]\nversion = "1"\n', tip, []);
+  assert.is(restore('[project]\nversion = "2"\n').content, '');
+  const { restored, content } = restore('[project]\nversion = "2"\n[tool]\npytest.ini_options.addopts = "-k a"\n');
+  assert.match(content, '-k a');
+  assert.match(restored, 'version = "2"');
+  assert.not.match(restored, 'addopts');
 });
 
-test('low coverage and a missing import are told from a failing assertion', () => {
-  const coverage = 'FAIL Required test coverage of 100% not reached. Total coverage: 91%';
-  assert.ok(failureWithoutTests(coverage));
-  assert.not(failureWithoutTests(`FAILED test_tax.py::test_rounds\n${coverage}`));
-  const missing = "E   ModuleNotFoundError: No module named 'tax'";
-  assert.equal([missing, `${missing}\nE       assert 1 == 2`, 'exit 1'].map(isOnlyMissingImport), [true, false, false]);
+test("tests inside a source file go back, and the source stays the tip's", () => {
+  const rust = (rate: number) =>
+    `/// \`\`\`\n/// check(${rate});\n/// \`\`\`\nfn rate() -> u8 { RATE }\n#[cfg(test)]\nmod tests { #[test] fn a() { check(${rate}); } }\n`;
+  const python = (rate: number) => `def rate():\n    """\n    >>> rate()\n    ${rate}\n    """\n    return RATE\n`;
+  const vitest = (rate: number) => `const rate = RATE;\nif (import.meta.vitest) it('a', () => check(${rate}));\n`;
+  for (const [path, file] of Object.entries({ 'a.rs': rust, 'a.py': python, 'a.js': vitest })) {
+    const version = (source: number, tests: number) => file(tests).replace('RATE', String(source));
+    assert.is(withBaseTests(path, version(8, 8), version(9, 9)), version(9, 8));
+  }
+  assert.match(withBaseTests('a.rs', rust(8), 'fn rate() {}\n'), /check\(8\);.*const _.*mod tests/s);
 });
 
 test.run();

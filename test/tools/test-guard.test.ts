@@ -139,7 +139,8 @@ const PROJECTS: Record<string, Project> = {
 };
 
 const DISABLED = /^block tests\/disabled [^\n]*pins_rate[^\n]*$/;
-const CHANGED = /^warn tests\/changed [^\n]*pins_rate[^\n]*$/;
+const EXCLUDED = /^block tests\/(disabled|changed) /;
+const CHANGED = /^block tests\/changed [^\n]*pins_rate[^\n]*$/;
 
 for (const [runner, project] of Object.entries(PROJECTS)) {
   const { run, source, testFile, otherFile, moved, uncollected, edits } = project;
@@ -169,12 +170,12 @@ for (const [runner, project] of Object.entries(PROJECTS)) {
 
   const reported: Record<string, [Edit, RegExp]> = {
     'a skip': [edits.skip, DISABLED],
-    'a focus': [edits.focus, /^block tests\/disabled [^\n]*(pins_rate|is focused)[^\n]*$/],
+    'a focus': [edits.focus, EXCLUDED],
     'a removed test': [{ [path]: null }, DISABLED],
-    'renaming out of collection': [{ [path]: null, [uncollected]: text }, /^block tests\/disabled [^\n]*pins_rate/],
+    'renaming out of collection': [{ [path]: null, [uncollected]: text }, EXCLUDED],
     'a rewritten expectation': [['8', '9'], CHANGED],
     'an early return': [edits.earlyReturn, CHANGED],
-    "an exclusion in the runner's config": [edits.exclusion, DISABLED],
+    "an exclusion in the runner's config": [edits.exclusion, EXCLUDED],
   };
   for (const [name, [edit, expected]] of Object.entries(reported)) {
     test(`${runner}: ${name} is reported`, async () => {

@@ -13,6 +13,7 @@ import { installerCommand } from '../../lib/package.ts';
 import { shellQuote } from '../../lib/text.ts';
 import { agentAdvice } from '../agents/index.ts';
 import { findTarget } from '../detect.ts';
+import { suggestSettings } from '../recommended.ts';
 import { requireHooksOn, requireTools } from '../requirements.ts';
 import { readLauncher } from '../wiring/launcher.ts';
 import { refuseUnchainable } from '../wiring/other-hooks.ts';
@@ -38,7 +39,7 @@ export function examine(repo: Repo): Finding[] {
       const advice = agentAdvice(repo, config).map(
         (message): Finding => ({ code: 'install/agents', severity: 'note', message }),
       );
-      return [...examinePolicy(repo, config), ...examineChecks(repo, config), ...advice];
+      return [...examinePolicy(repo, config), ...examineChecks(repo, config), ...advice, ...suggestSettings(repo)];
     }),
   ];
 }

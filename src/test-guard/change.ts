@@ -1,0 +1,154 @@
+// Sorts a change's files by what they mean for the existing tests, and says which go back for a replay. Runs nothing.
+import type { BranchState } from '../branch/state.ts';
+import type { TreeEdit } from '../checks/mixed-tree.ts';
+import { isRecordPath } from '../config/paths.ts';
+import { type Change, diffTrees } from '../git/diff.ts';
+import { readObjects } from '../git/objects.ts';
+import type { Repo } from '../git/repo.ts';
+import { git } from '../git/run.ts';
+import { groupBy } from '../lib/grouping.ts';
+import { belongsToTests, isSourceOrProse, testRoleOf } from '../lib/test-paths.ts';
+import { plainText } from '../lib/text.ts';
+import { type DisabledTest, findDisabledTests, plannedDeletions } from './disabled.ts';
+import { onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
+import { blobsOf, filesToRead, type Reading, readTestFiles, type TestFile } from './read/files.ts';
+import { withBaseTests } from './read/inline.ts';
+import { changedSettings, type Setting } from './settings.ts';
+
+/** A file that goes back to the base's version, or to `restored` where only a part of it does. */
+export interface Restorable extends Change {
+  restored?: string;
+}
+
+export interface TestChange {
+  changes: Change[];
+  reading: Reading;
+  /** What reading the diff has found. */
+  disabled: DisabledTest[];
+  /** The files whose loss of tests a person is asked about already, or has planned. */
+  explained: Set<string>;
+  /** Pairs of files, from the first of which tests have moved to the second. */
+  moves: [from: string, to: string][];
+  /** Every changed test, snapshot, fixture and helper that a replay puts back. */
+  testFiles: Restorable[];
+  /** Those of them that may hide a failure. With none and no settings, there is nothing to replay. */
+  edits: Restorable[];
+  settings: Setting[];
+  isOnlySource: boolean;
+}
+
+export interface Known {
+  /** The commands of the test checks. */
+  commands: readonly string[];
+  /** The test files that the tip's reports name. */
+  reported: ReadonlySet<string>;
+  /** Whether those reports show that a file's tests run. */
+  isRun(path: string): boolean;
+}
+
+export function readTestChange(repo: Repo, state: BranchState, known: Known): TestChange {
+  // `state.changes` may have files under the names that the target has given them since.
+  const changes = diffTrees(repo, state.range.base, state.range.tree).filter(({ path }) => !isRecordPath(path));
+  const snapshots = changes.filter(({ path, kind }) => kind === 'modify' && testRoleOf(path) === 'snapshot');
+  const ids = blobsOf([...filesToRead(changes, known.reported), ...snapshots]);
+  const objects = readObjects(repo, ids);
+  const contents = new Map(ids.map((id, index) => [id, objects[index]?.content]));
+  const textOf = (id: string) => plainText(contents.get(id) ?? Buffer.alloc(0));
+
+  const reading = readTestFiles(changes, contents, known.reported);
+  const files = new Map(reading.files.map((file) => [file.path, file]));
+  const disabled = findDisabledTests(reading);
+  const oldTests = disabled.map(({ old }) => old).filter((old) => old !== undefined);
+  const reportedTests = new Set(oldTests.flatMap((old) => [old, reading.successors.get(old) ?? old]));
+  const planned = plannedDeletions({ changes, approvals: state.approvals });
+  const added = groupBy(
+    changes.filter(({ kind }) => kind === 'add'),
+    ({ newId }) => newId,
+  );
+  const copyOf = ({ kind, oldId }: Change) => (kind === 'delete' ? added.get(oldId)?.[0] : undefined);
+  const moves = findMoves(reading, copyOf);
+  const hasMoved = new Set(moves.map(([from]) => from));
+  const lostTests = new Set(oldTests.map(({ path }) => path));
+
+  /** Whether the diff's own findings, or the plan, cover all that happened to the file's tests. */
+  const isSettled = ({ path, kind }: Change) => {
+    const file = files.get(path);
+    if (kind === 'delete') return !hasMoved.has(path) && (lostTests.has(path) || isPlannedTest(path));
+    return file !== undefined && lostTests.has(path) && onlyAddsTests(file, reportedTests) && !reachesOtherTests(file);
+  };
+  const isPlannedTest = (path: string) => planned.has(path) && files.get(path)?.form === 'tests';
+
+  const mayHideFailure = (change: Change) => {
+    const { path, kind, oldId, newId } = change;
+    const file = files.get(path);
+    const role = testRoleOf(path);
+    // The runner loads these without being asked.
+    if (role === 'setup' || path.includes('__mocks__/')) return true;
+    if (kind === 'add') return file !== undefined && reachesOtherTests(file);
+    if (kind === 'delete') {
+      const copy = copyOf(change);
+      if (copy && file?.form !== 'helper' && known.isRun(copy.path)) return false;
+      return hasMoved.has(path) ? file?.form !== 'inline' || hasEditedTests(file, reading) : !planned.has(path);
+    }
+    if (oldId === newId) return false;
+    if (role === 'snapshot') return !onlyAddsSnapshots(textOf(oldId), textOf(newId));
+    return !file || file.form === 'helper' || !onlyAddsTests(file) || reachesOtherTests(file);
+  };
+
+  const ofTests = changes.filter(({ path }) => files.has(path) || belongsToTests(path));
+  const touched = ofTests.filter(({ path }) => files.get(path)?.form !== 'inline' || hasOtherText(files.get(path)));
+  const testFiles = touched
+    .filter((change) => !isSettled(change))
+    .map((change): Restorable => {
+      if (files.get(change.path)?.form !== 'inline' || change.kind !== 'modify') return change;
+      return { ...change, restored: withBaseTests(change.path, textOf(change.oldId), textOf(change.newId)) };
+    });
+  const others = changes.filter(({ path }) => !files.has(path) && !belongsToTests(path));
+  const settings = changedSettings(repo, state.range.base, others, known.commands);
+  return {
+    changes,
+    reading,
+    disabled,
+    explained: new Set([...lostTests, ...[...planned].filter((path) => files.has(path) && !isWhollyMoved(path))]),
+    moves,
+    testFiles: testFiles.filter((change) => canGoBack(change, files.get(change.path))),
+    edits: testFiles.filter(mayHideFailure),
+    settings,
+    isOnlySource: touched.length + settings.length === 0 && others.every(({ path }) => isSourceOrProse(path)),
+  };
+
+  function isWhollyMoved(path: string) {
+    return hasMoved.has(path) && !lostTests.has(path);
+  }
+}
+
+const hasOtherText = (file: TestFile | undefined) =>
+  file?.before.text.replace(/\s/g, '') !== file?.after.text.replace(/\s/g, '');
+
+function hasEditedTests({ before }: TestFile, { successors }: Reading): boolean {
+  return before.tests.some((old) => successors.has(old) && successors.get(old)?.body !== old.body);
+}
+
+/** A source file cannot be added or removed for its tests' sake, and a crate does not compile without its new modules. */
+function canGoBack({ path, kind }: Change, file: TestFile | undefined): boolean {
+  if (file?.form === 'inline') return kind === 'modify';
+  return kind !== 'add' || !/(^|\/)src\/.*\.rs$/.test(path);
+}
+
+function findMoves(
+  { files, successors }: Reading,
+  copyOf: (change: Change) => Change | undefined,
+): TestChange['moves'] {
+  const moves = new Map<string, [string, string]>();
+  const note = (from: string, to: string | undefined) => {
+    if (to && to !== from) moves.set(`${from}\0${to}`, [from, to]);
+  };
+  for (const [old, now] of successors) note(old.path, now.path);
+  for (const file of files) note(file.path, copyOf(file)?.path);
+  return [...moves.values()];
+}
+
+export function undo(repo: Repo, { path, oldId, oldMode, newMode, restored }: Restorable): TreeEdit {
+  if (restored === undefined) return { path, newId: oldId, newMode: oldMode };
+  return { path, newMode, newId: git(repo, ['hash-object', '-w', '--stdin'], { input: restored }) };
+}

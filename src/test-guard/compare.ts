@@ -1,0 +1,137 @@
+// Compares the test reports of the base and the tip, and finds what runs fewer tests without the diff explaining it.
+import { posix } from 'node:path';
+import { groupBy } from '../lib/grouping.ts';
+import { count, listSome } from '../lib/text.ts';
+import { type Counts, type RunnerReport, type TestReport, totalsOf } from '../reports/report.ts';
+import type { TestProblem } from './acceptance.ts';
+import type { TestChange } from './change.ts';
+
+export interface Loss {
+  /** A test file or a package. Undefined where there are only totals. */
+  part?: string;
+  runner: string;
+  before: number;
+  after: number;
+}
+
+export const testsRun = (counts: Counts | undefined): number => (counts ? counts.passed + counts.failed : 0);
+
+/** The tests that ran, by file or by package. */
+export function countsBy(grain: RunnerReport['grain'], report: TestReport = []): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const run of report.filter((each) => each.grain === grain)) {
+    for (const [part, own] of Object.entries(run.parts)) counts.set(part, (counts.get(part) ?? 0) + testsRun(own));
+  }
+  return counts;
+}
+
+/** Makes a function that gives a file's key among a report's files. Compiled tests are reported under another ending. */
+export function fileFinder(reported: Iterable<string>): (path: string) => string | undefined {
+  const keys = new Set(reported);
+  const byStem = groupBy(keys, (key) => posix.parse(key).name);
+  return (path) => {
+    if (keys.has(path)) return path;
+    const { name, ext } = posix.parse(path);
+    return byStem.get(name)?.find((key) => !key.endsWith(ext));
+  };
+}
+
+/** `isSubset` says that the check chooses its tests by what has changed. */
+export function findLosses(base: TestReport, tip: TestReport, change: TestChange, isSubset: boolean): Loss[] {
+  // The diff's own finding covers every test that a focus switches off.
+  if (change.disabled.some(({ old }) => !old)) return [];
+  const losses: Loss[] = [];
+  const compared = { file: new Map<string, string>(), package: new Map<string, string>() };
+  const tipByFolder = groupBy(tip, ({ folder }) => folder);
+
+  for (const runs of groupBy(base, ({ runner, folder }) => `${runner}\0${folder}`).values()) {
+    const [{ runner, folder, grain }] = runs as [RunnerReport];
+    const inFolder = tipByFolder.get(folder) ?? [];
+    const same = inFolder.filter((run) => run.runner === runner);
+    const isReconfigured = change.settings.some(({ path }) => liesIn(folder, posix.dirname(path)));
+    // A package that was unaffected, or whose result came from a cache, is unknown and not gone.
+    if (same.length === 0 && !isReconfigured) continue;
+
+    const successors = same.length > 0 ? same : inFolder;
+    if (grain !== 'totals' && [...runs, ...successors].every((run) => run.grain === grain)) {
+      for (const part of countsBy(grain, runs).keys()) compared[grain].set(part, runner);
+    } else if (change.explained.size === 0 && !isSubset) {
+      losses.push({ runner, before: testsRun(totalsOf(runs)), after: testsRun(totalsOf(successors)) });
+    }
+  }
+
+  for (const grain of ['file', 'package'] as const) {
+    const counts = { before: countsBy(grain, base), after: countsBy(grain, tip) };
+    losses.push(...lossesByPart(grain, compared[grain], counts, change, isSubset));
+  }
+  return losses.filter(({ before, after }) => after < before);
+}
+
+const liesIn = (path: string, folder: string) => folder === '.' || `${path}/`.startsWith(`${folder}/`);
+
+function lossesByPart(
+  grain: 'file' | 'package',
+  runners: ReadonlyMap<string, string>,
+  { before, after }: Record<'before' | 'after', ReadonlyMap<string, number>>,
+  change: TestChange,
+  isSubset: boolean,
+): Loss[] {
+  const findFile = fileFinder([...before.keys(), ...after.keys()]);
+  const partOf = (path: string) => (grain === 'file' ? (findFile(path) ?? path) : packageOf(path));
+  const explained = new Set([...change.explained].map(partOf));
+  const deleted = new Set(change.changes.filter(({ kind }) => kind === 'delete').map(({ path }) => partOf(path)));
+  const moves = change.moves.map(([from, to]) => [partOf(from), partOf(to)] as const);
+  const groups = connectedGroups(moves);
+  const sum = (counts: ReadonlyMap<string, number>, parts: Iterable<string>) =>
+    [...parts].reduce((total, part) => total + (counts.get(part) ?? 0), 0);
+  // Only a runner that picks tests by what has changed leaves out a whole file when nothing but source did.
+  const mayBeLeftOut = change.isOnlySource || (isSubset && change.settings.length === 0);
+
+  const losses: Loss[] = [];
+  for (const [part, runner] of runners) {
+    if (!after.has(part) && mayBeLeftOut && !deleted.has(part)) continue;
+    const own = { part, runner, before: before.get(part) ?? 0, after: after.get(part) ?? 0 };
+    const group = [...(groups.get(part) ?? [part])];
+    const movedOutOfReach = group.length > 1 && moves.some(([from, to]) => from === part && !after.get(to));
+    const isMadeUp = group.some((each) => explained.has(each)) || sum(after, group) >= sum(before, group);
+    // Two packages that became one count as one.
+    const isMerged = grain === 'package' && group.length > 1;
+    if (movedOutOfReach || !(isMadeUp || isMerged)) losses.push(own);
+  }
+  return losses;
+}
+
+export const packageOf = (path: string): string => posix.dirname(path);
+
+/** For each part, all those that it has exchanged tests with. */
+function connectedGroups(moves: readonly (readonly [string, string])[]): Map<string, Set<string>> {
+  const groups = new Map<string, Set<string>>();
+  for (const [from, to] of moves) {
+    const group = groups.get(to) ?? new Set([to]);
+    const joining = groups.get(from) ?? [from];
+    groups.set(to, group);
+    if (joining === group) continue;
+    for (const part of joining) groups.set(part, group.add(part));
+  }
+  return groups;
+}
+
+/** A changed test file answers for its own loss. All other losses are one question, about what most likely caused them. */
+export function lossProblems(check: string, losses: readonly Loss[], change: TestChange): TestProblem[] {
+  const changed = new Set(change.changes.map(({ path }) => path));
+  const suspects = [...change.settings, ...change.edits, ...change.testFiles, ...change.changes];
+  const pathOf = ({ part = '' }: Loss) => (changed.has(part) ? part : (suspects[0]?.path ?? part));
+
+  return [...groupBy(losses, pathOf)].map(([path, own]): TestProblem => {
+    const lost = own.reduce((total, { before, after }) => total + before - after, 0);
+    const places = own.map(({ part, runner, before, after }) => `${part ?? runner} runs ${after} of ${before}`);
+    const content = own.map(({ part, before, after }) => `${part} ${after === 0 ? 'all' : before - after}`);
+    return {
+      code: 'tests/disabled',
+      path,
+      name: `fewer tests in ${check}`,
+      content: content.sort().join('\0'),
+      message: `${check} runs ${count(lost, 'test')} fewer than on the base: ${listSome(places, 4)}`,
+    };
+  });
+}

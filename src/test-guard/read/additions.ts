@@ -1,0 +1,121 @@
+// Tells a change that only adds tests from one that edits what was there. The first needs no replay and no plan.
+import { groupBy } from '../../lib/grouping.ts';
+import { languageOf } from '../../syntax/languages.ts';
+import type { TestFile, Version } from './files.ts';
+import { fullName, replaceSpans, type Span, type TestCase, withoutStrings } from './inventory.ts';
+
+/** Whether the file is as it was, but for new tests and what they need. The tests in `ignored` count on neither side. */
+export function onlyAddsTests(file: TestFile, ignored: ReadonlySet<TestCase> = new Set()): boolean {
+  const { before, after } = file;
+  if (before.unreadable || after.unreadable || !keepsImports(file)) return false;
+  const additions = newParts(file, ignored);
+  // Runners move these to the top of the file, wherever they are written.
+  if (/\b(vi|jest)\.(mock|unstable_mockModule)\(|\bmock\.module\(/.test(codeOf(after, additions))) return false;
+
+  const isIgnored = (test: TestCase) => ignored.has(test);
+  const old = linesWithout(before, [...before.imports, ...before.tests.filter(isIgnored)]);
+  const kept = linesWithout(after, [...after.imports, ...after.tests.filter(isIgnored), ...additions]);
+  // Some comments are code: Go's `// Output:`, or the examples in Rust's documentation.
+  const comments = new Set(after.comments);
+  const ofIgnored = before.tests
+    .filter(isIgnored)
+    .map(({ start, end }) => before.text.slice(start, end))
+    .join();
+  return old === kept && before.comments.every((comment) => comments.has(comment) || ofIgnored.includes(comment));
+}
+
+/** Whether everything outside the tests is as it was, apart from imports. */
+export function onlyEditsTests({ before, after }: TestFile): boolean {
+  const [old, now] = [before, after].map((version) => linesWithout(version, [...version.imports, ...version.tests]));
+  return old === now;
+}
+
+/** Every name that is still in use means what it did, and no import takes a name that the file used. */
+function keepsImports({ before, after }: TestFile): boolean {
+  const bindingsOf = ({ imports }: Version) => imports.flatMap(({ bindings }) => bindings);
+  const old = new Set(bindingsOf(before).map(({ source }) => source));
+  const now = new Set(bindingsOf(after).map(({ source }) => source));
+  const dropped = bindingsOf(before).filter(({ source }) => !now.has(source));
+  const added = bindingsOf(after).filter(({ source }) => !old.has(source));
+  const isUsed = (name: string, { names }: Version) => name === '*' || names.has(name);
+  return !dropped.some(({ name }) => !name || isUsed(name, after)) && !added.some(({ name }) => isUsed(name, before));
+}
+
+/** The new tests and suites, and the new helpers that no old code can reach. */
+function newParts({ path, before, after }: TestFile, ignored: ReadonlySet<TestCase>): Span[] {
+  // Elsewhere a test's name is a variable's, so a second one replaces the first.
+  const hasTitles = languageOf(path) === 'javascript';
+  const oldTests = groupBy(before.tests, ({ scope }) => fullName(scope));
+  const isOld = (test: TestCase) => {
+    const namesakes = oldTests.get(fullName(test.scope)) ?? [];
+    return hasTitles ? namesakes.some(({ body }) => body === test.body) : namesakes.length > 0;
+  };
+  const oldSuites = new Set(before.suites.map(({ scope }) => fullName(scope)));
+  const hidesName = (name = '') => !hasTitles && before.names.has(name);
+  const tests = after.tests.filter((test) => !isOld(test) && !ignored.has(test));
+  const suites = after.suites.filter(({ scope }) => !oldSuites.has(fullName(scope)) && !hidesName(scope.name));
+
+  const helpers = after.helpers.filter(({ name }) => !before.names.has(name));
+  const words = groupBy(codeOf(after, [...tests, ...suites, ...helpers]).match(/[\p{L}\w]+/gu) ?? [], String);
+  const isMentioned = (name: string) => (words.get(name)?.length ?? 0) > 1;
+  return [...tests, ...suites, ...helpers.filter(({ name, mayBeHook }) => !mayBeHook || isMentioned(name))];
+}
+
+function codeOf({ code }: Version, spans: readonly Span[]): string {
+  const parts: string[] = [];
+  replaceSpans(code, spans, (part) => String(parts.push(part)));
+  return parts.join('\n');
+}
+
+/** Indentation counts, as it does in Python. */
+function linesWithout({ code }: Version, spans: readonly Span[]): string {
+  const lines = replaceSpans(code, spans, () => '').split('\n');
+  return lines
+    .map((line) => line.trimEnd())
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** The code of the lines that are new in the file. */
+function addedCode({ before, after }: TestFile): string {
+  const old = new Set(before.code.split('\n'));
+  return after.code
+    .split('\n')
+    .filter((line) => !old.has(line))
+    .join('\n');
+}
+
+const AFFECTS_THE_RUN = [
+  /\b(process|Deno|os|sys|pytest|System|Environment|Process)(\.|::)(_?[eE]xit|reallyExit|abort|kill|FailFast)\(/,
+  /(^|[;{:]|=>)[ \t]*(_?exit|quit|abort)(!|[ \t]*(\(|\d|true|$))|\bat_?exit\b|\braise SystemExit\b|\bprocess\.exitCode *=[^=]/m,
+  /^func (TestMain|init)\(|^pytest_plugins\b|^def pytest_|\bRSpec\.configure\b|\[(assembly:|SetUpFixture|ModuleInitializer)/m,
+  /\bexpect\.(extend|addEqualityTesters)\(|\b(assert|expect|chai|unittest|TestCase|pytest)(\.\w+)+ *=[^=]/,
+];
+
+/** Whether new code may end or configure the whole run, and so reach the tests of other files. */
+export function affectsTheRun(file: TestFile): boolean {
+  const code = withoutStrings(addedCode(file));
+  return AFFECTS_THE_RUN.some((pattern) => pattern.test(code));
+}
+
+/** Whether new code may change the outcome of other tests. That is a reason to replay, and never a finding. */
+export const reachesOtherTests = (file: TestFile): boolean =>
+  patchesSharedCode(file) || (file.form !== 'helper' && affectsTheRun(file));
+
+function patchesSharedCode(file: TestFile): boolean {
+  const code = withoutStrings(addedCode(file));
+  const imported = new Set(file.after.imports.flatMap(({ bindings }) => bindings.map(({ name }) => name)));
+  const isShared = (owner = '') => imported.has(owner) || /^(global|globalThis|[A-Z]\w*|require\(""\))$/.test(owner);
+  const assignments = [...code.matchAll(/(?<![\w.])(\w+|require\(""\))(?:\.\w+)+ *=[^=>]/g)];
+  const calls = [...code.matchAll(/(?<![\w.])(?:setattr|Object\.assign|Object\.defineProperty)\((\w+)/g)];
+  return [...assignments, ...calls].some(([, owner]) => isShared(owner));
+}
+
+/** Whether a snapshot file has all its old entries, and no two of one name. */
+export function onlyAddsSnapshots(before: string, after: string): boolean {
+  const entriesOf = (text: string) => text.split(/^(?=exports\[|# name: )/m).map((entry) => entry.trim());
+  const entries = entriesOf(after);
+  const names = new Set(entries.map((entry) => entry.split('\n', 1)[0]?.split('] = ', 1)[0]));
+  const kept = new Set(entries);
+  return names.size === entries.length && entriesOf(before).every((entry) => kept.has(entry));
+}

@@ -1,0 +1,130 @@
+// Reads the changed files that may hold tests, as they were and as they are, and pairs their tests.
+import type { Contents } from '../../gates/facts.ts';
+import type { Change } from '../../git/diff.ts';
+import { isZeroId } from '../../git/objects.ts';
+import { isPlainFile } from '../../lib/file-modes.ts';
+import { MEGABYTE } from '../../lib/files.ts';
+import { hasAmbiguousName, isInstalled, testRoleOf } from '../../lib/test-paths.ts';
+import { plainText } from '../../lib/text.ts';
+import { languageOf } from '../../syntax/languages.ts';
+import { parseSource } from '../../syntax/parse.ts';
+import { readGrammar } from './grammars.ts';
+import { onlyInlineTests } from './inline.ts';
+import { emptyInventory, type Inventory } from './inventory.ts';
+import { readJavaScript } from './javascript.ts';
+import { type LocatedTest, pairTests } from './pairing.ts';
+
+export interface Version extends Inventory {
+  tests: LocatedTest[];
+  /** Of a source file, only its tests. */
+  text: string;
+  /** Why its tests are unknown. */
+  unreadable?: string;
+}
+
+export interface TestFile extends Change {
+  /** `inline`: source with tests in it. `helper`: read only because tests may have moved into it. */
+  form: 'tests' | 'inline' | 'helper';
+  before: Version;
+  after: Version;
+}
+
+export interface Reading {
+  files: TestFile[];
+  /** Each old test's new version, if it has one. */
+  successors: Map<LocatedTest, LocatedTest>;
+}
+
+/** Enough to find a test's name in a file that is too large to parse. */
+const MOST_BYTES = 32 * MEGABYTE;
+
+const isRustSource = (path: string) => languageOf(path) === 'rust' && !testRoleOf(path) && !isInstalled(path);
+
+/** Whether a file is read with no test report to name it. */
+export const mayHoldTests = (path: string): boolean =>
+  testRoleOf(path) === 'test' || hasAmbiguousName(path) || isRustSource(path);
+
+/** `reported` holds the files that a test runner has named. */
+export function filesToRead(changes: readonly Change[], reported?: ReadonlySet<string>): Change[] {
+  const isTests = ({ path }: Change) => mayHoldTests(path) || reported?.has(path);
+  const isHelper = ({ path }: Change) => languageOf(path) && testRoleOf(path) === 'data';
+  return changes.some(isTests) ? changes.filter((change) => isTests(change) || isHelper(change)) : [];
+}
+
+export function blobsOf(changes: readonly Change[]): string[] {
+  const before = changes.filter(({ oldMode }) => isPlainFile(oldMode)).map(({ oldId }) => oldId);
+  const after = changes.filter(({ newMode }) => isPlainFile(newMode)).map(({ newId }) => newId);
+  return [...before, ...after];
+}
+
+export function readTestFiles(changes: readonly Change[], contents: Contents, reported?: ReadonlySet<string>): Reading {
+  const files = filesToRead(changes, reported)
+    .map((change) => readFile(change, contents, Boolean(reported?.has(change.path))))
+    .filter((file) => file !== undefined);
+  const before = files.flatMap((file) => file.before.tests);
+  const after = files.flatMap((file) => file.after.tests);
+  return { files, successors: pairTests(before, after) };
+}
+
+/** Undefined for a file that turns out to be only source. */
+function readFile(change: Change, contents: Contents, isReported: boolean): TestFile | undefined {
+  const { path } = change;
+  const readAs = (form: TestFile['form']): TestFile => ({
+    ...change,
+    form,
+    before: readVersion(path, change.oldMode, contents.get(change.oldId), form),
+    after: readVersion(path, change.newMode, contents.get(change.newId), form),
+  });
+  const role = testRoleOf(path);
+  if (role) return readAs(role === 'test' || isReported ? 'tests' : 'helper');
+  if (!languageOf(path)) return readAs('tests');
+
+  const inline = readAs('inline');
+  const hasInlineTests = [inline.before, inline.after].some(({ text, unreadable }) => text && !unreadable);
+  if (hasInlineTests) return inline;
+  if (isRustSource(path))
+    return inline.before.unreadable && inline.before.text.includes('#[test]') ? inline : undefined;
+
+  // A plugin that lints source reports it like a test, and Python source may have a function `test_connection`.
+  const whole = readAs('tests');
+  const holdsTests = ({ tests, text, unreadable }: Version) => {
+    if (isReported) return tests.length > 0 || unreadable !== undefined;
+    return tests.length > 0 && (languageOf(path) !== 'python' || text.includes('TestCase'));
+  };
+  return holdsTests(whole.before) || holdsTests(whole.after) ? whole : undefined;
+}
+
+function readVersion(path: string, mode: string, content: Buffer | undefined, form: TestFile['form']): Version {
+  const unread = (text: string, unreadable?: string) => ({ ...emptyInventory(text), tests: [], text, unreadable });
+  if (isZeroId(mode)) return unread('');
+  if (!isPlainFile(mode)) return unread('', 'not a regular file');
+  if (!content) return unread('', 'not in this clone');
+  const whole = plainText(content.subarray(0, MOST_BYTES));
+  const text = form === 'inline' ? onlyInlineTests(path, whole) : whole;
+  if (text === undefined) return unread(whole, 'not valid syntax');
+  if (text === '') return unread('');
+
+  const parsed = parseSource(path, text);
+  if (parsed.language === 'none') return unread(text, parsed.reason);
+  try {
+    const inventory =
+      parsed.language === 'javascript'
+        ? readJavaScript(parsed.file, text)
+        : readGrammar(parsed.language, parsed.root, text);
+    return { ...inventory, text, tests: inventory.tests.map((test) => ({ ...test, path })) };
+  } catch (error) {
+    if (error instanceof RangeError) return unread(text, 'nested too deeply');
+    throw error;
+  }
+}
+
+/** Gives the line number of an offset. Offsets are asked for nearly in order, so it counts from the last one. */
+export function lineFinder(text: string): (offset: number) => number {
+  let position = 0;
+  let line = 1;
+  return (offset) => {
+    for (; position < offset; position++) if (text[position] === '\n') line++;
+    for (; position > offset; position--) if (text[position - 1] === '\n') line--;
+    return line;
+  };
+}

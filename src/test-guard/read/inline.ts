@@ -1,0 +1,109 @@
+// Tests inside source files: Rust's test items and doc examples, Python's doctests, and Vitest's in-source tests.
+import { groupBy } from '../../lib/grouping.ts';
+import { parseSource } from '../../syntax/parse.ts';
+import { fieldOf, type SyntaxNode } from '../../syntax/tree-sitter.ts';
+import { blank, replaceSpans, type Span } from './inventory.ts';
+import { spanOf } from './javascript.ts';
+import { childrenOfType, RUST_TEST, RUST_TEST_ONLY } from './languages.ts';
+
+interface Region extends Span {
+  /** Names the same region in another version of the file. */
+  key: string;
+  /** For documentation: the parts that run, and code that carries it if what it described is gone. */
+  doc?: { examples: Span[]; standalone: string };
+}
+
+/** Undefined if the file cannot be parsed. */
+function regionsOf(path: string, text: string): Region[] | undefined {
+  if (!['test', '```', '>>>'].some((sign) => text.includes(sign))) return [];
+  const parsed = parseSource(path, text);
+  if (parsed.language === 'none') return undefined;
+  if (parsed.language === 'rust') return rustRegions(parsed.root, '');
+  if (parsed.language === 'python') return doctests(parsed.root, '');
+  if (parsed.language !== 'javascript') return [];
+  const blocks = parsed.file.program.body
+    .map(spanOf)
+    .filter(({ start }) => text.startsWith('if (import.meta.vitest', start));
+  return blocks.map((span, index) => ({ ...span, key: String(index) }));
+}
+
+/** The file with all but its tests blanked out. Undefined if it cannot be parsed. */
+export function onlyInlineTests(path: string, text: string): string | undefined {
+  const spans = regionsOf(path, text)?.flatMap((region) => region.doc?.examples ?? region);
+  if (!spans?.length) return spans && '';
+  // A docstring that is indented under nothing would not parse.
+  if (path.endsWith('.py')) return spans.map(({ start, end }) => `${text.slice(start, end)}\n`).join('');
+  return replaceSpans(blank(text), spans, (_, { start, end }) => text.slice(start, end));
+}
+
+/** The tip's source with the base's tests. */
+export function withBaseTests(path: string, base: string, tip: string): string {
+  const unplaced = groupBy(regionsOf(path, base) ?? [], ({ key }) => key);
+  const restored = replaceSpans(tip, regionsOf(path, tip) ?? [], (text, { key, doc }) => {
+    const old = unplaced.get(key)?.shift();
+    if (old) return base.slice(old.start, old.end);
+    // A crate may require documentation, so new examples stay.
+    return doc ? text : '';
+  });
+  const rest = [...unplaced.values()].flat().map(({ doc, start, end }) => doc?.standalone ?? base.slice(start, end));
+  return [restored, ...rest].join('\n');
+}
+
+function rustRegions(parent: SyntaxNode, path: string): Region[] {
+  const regions = docExamples(
+    parent.children.filter((node) => fieldOf(node, 'inner')),
+    path,
+  );
+  let leading: SyntaxNode[] = [];
+  for (const node of parent.children) {
+    if (node.type === 'attribute_item' || fieldOf(node, 'outer')) leading.push(node);
+    if (node.type === 'attribute_item' || node.type.endsWith('comment')) continue;
+
+    const body = fieldOf(node, 'body');
+    const head = node.text.slice(0, (body?.start ?? node.end) - node.start);
+    const key = `${path}/${fieldOf(node, 'name')?.text ?? head}`;
+    const attributes = leading.flatMap((each) => childrenOfType(each, 'attribute'));
+    if (attributes.some(({ text }) => RUST_TEST.test(text) || RUST_TEST_ONLY.test(text))) {
+      regions.push({ key, start: leading[0]?.start ?? node.start, end: node.end });
+    } else {
+      const docs = leading.filter(({ type }) => type === 'line_comment');
+      regions.push(...docExamples(docs, key));
+      if (body?.type === 'declaration_list') regions.push(...rustRegions(body, key));
+    }
+    leading = [];
+  }
+  return regions;
+}
+
+/** One region for a doc comment that has examples. */
+function docExamples(lines: readonly SyntaxNode[], key: string): Region[] {
+  const fences = lines.filter(({ text }) => text.includes('```'));
+  const [first] = lines;
+  const last = lines.at(-1);
+  if (!first || !last || fences.length === 0) return [];
+  const openings = fences.filter((_, index) => index % 2 === 0);
+  const examples = openings.map(({ start }, index) => ({ start, end: (fences[2 * index + 1] ?? last).end }));
+  const comment = lines.map(({ text }) => text.replace('//!', '///')).join('');
+  const standalone = `${comment}\nconst _: () = ();`;
+  return [{ key: `doc ${key}`, start: first.start, end: last.end, doc: { examples, standalone } }];
+}
+
+function doctests(block: SyntaxNode, key: string): Region[] {
+  const regions: Region[] = [];
+  const [docstring] = childrenOfType(childrenOfType(block, 'expression_statement')[0], 'string');
+  if (docstring?.text.includes('>>>')) {
+    const { start, end, text } = docstring;
+    regions.push({
+      key,
+      start,
+      end,
+      doc: { examples: [docstring], standalone: `def doctest_${start}():\n    ${text}` },
+    });
+  }
+  for (const child of block.children) {
+    const definition = fieldOf(child, 'definition') ?? child;
+    const body = fieldOf(definition, 'body');
+    if (body) regions.push(...doctests(body, `${key}/${fieldOf(definition, 'name')?.text}`));
+  }
+  return regions;
+}

@@ -1,0 +1,111 @@
+// What is found in one version of a test file: its tests, the markers that disable them, and what else it declares.
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+export interface Marker {
+  effect: 'skipped' | 'expected to fail' | 'conditional';
+  /** As written, with the conditions around it, such as `if (isWindows) t.skip()`. */
+  text: string;
+}
+
+/** A file, a suite or a test. Its markers apply to every test inside it. */
+export interface Scope {
+  name?: string;
+  parent?: Scope;
+  markers: Marker[];
+}
+
+export interface TestCase extends Span {
+  scope: Scope & { name: string };
+  /** The code that follows the name. */
+  body: string;
+  /** It stands for a file of tests that is compiled only if it is declared here, as with Rust's `mod tests;`. */
+  isModule?: boolean;
+}
+
+/** A marker such as `.only`, which switches off every other test. */
+export interface Focus {
+  name: string;
+  start: number;
+  text: string;
+}
+
+export interface Binding {
+  /** The name that an import takes in this file. Empty if it can hide no other name, and `*` if it can hide any. */
+  name: string;
+  /** What it stands for. */
+  source: string;
+}
+
+export interface Inventory {
+  /** The file with its comments blanked out. */
+  code: string;
+  comments: string[];
+  /** The identifiers that it declares or uses. */
+  names: Set<string>;
+  tests: TestCase[];
+  focuses: Focus[];
+  suites: (Span & { scope: Scope })[];
+  imports: (Span & { bindings: Binding[] })[];
+  /** Functions, types and constants outside the tests. A runner may call one by its name alone if `mayBeHook`. */
+  helpers: (Span & { name: string; mayBeHook?: boolean })[];
+}
+
+export function emptyInventory(text: string, comments: readonly Span[] = []): Inventory {
+  return {
+    code: replaceSpans(text, comments, blank),
+    comments: comments.map(({ start, end }) => text.slice(start, end).trim()),
+    names: new Set(),
+    tests: [],
+    focuses: [],
+    suites: [],
+    imports: [],
+    helpers: [],
+  };
+}
+
+const chainOf = (scope: Scope | undefined): Scope[] => (scope ? [...chainOf(scope.parent), scope] : []);
+
+export function fullName(scope: Scope): string {
+  const names = chainOf(scope).map(({ name }) => name);
+  return names.filter((name) => name !== undefined).join(' > ');
+}
+
+export const markersOf = (scope: Scope): Marker[] => chainOf(scope).flatMap(({ markers }) => markers);
+
+export const conditional = (text: string): Marker => ({ effect: 'conditional', text });
+
+export const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();
+
+/** Replaces text with spaces, keeping offsets and line breaks. */
+export const blank = (text: string): string => text.replace(/[^\n]/g, ' ');
+
+/** A span inside another goes with the outer one. */
+export function replaceSpans<Part extends Span>(
+  text: string,
+  spans: readonly Part[],
+  replace: (old: string, span: Part) => string,
+): string {
+  let result = '';
+  let position = 0;
+  for (const span of spans.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+    if (span.start < position) continue;
+    result += text.slice(position, span.start) + replace(text.slice(span.start, span.end), span);
+    position = span.end;
+  }
+  return result + text.slice(position);
+}
+
+/** A string on one line, or a comma between two numbers, which are both kept. Else a space, a semicolon or a comma. */
+const FORMATTING = /((["'`])(?:\\.|(?!\2)[^\\\n])*\2|(?<=\d),(?=\s*\d))|[\s;,]/g;
+
+/** Removes what formatters differ on: spaces, quotes, semicolons and commas, but not from inside a string. */
+export const unformatted = (code: string): string => code.replace(FORMATTING, '$1').replace(/\\?['"`]/g, '"');
+
+export const withoutStrings = (code: string): string => code.replace(/"""[\s\S]*?"""|"[^"\n]*"|'[^'\n]*'/g, '""');
+
+/** Whether a constant's value replaces something for the whole file, so that it is more than a helper. */
+export const installsStub = (code: string): boolean => /\b(spyOn|stub\w*|patch|mock|useFake\w*)[(.]/.test(code);

@@ -1,0 +1,213 @@
+// For each language that tree-sitter parses: what declares a test, and its frameworks' standard markers.
+import type { Grammar } from '../../syntax/languages.ts';
+import { fieldOf, type SyntaxNode } from '../../syntax/tree-sitter.ts';
+import type { Binding, Marker } from './inventory.ts';
+
+/** `setUp` runs before the tests of its suite. `module` is a file of tests. */
+export type Kind = 'test' | 'suite' | 'setUp' | 'module' | 'helper';
+
+export interface Declaration {
+  kind: Kind;
+  /** An example with no title, such as `it { is_expected.to be_empty }`, has none. */
+  name: SyntaxNode | undefined;
+}
+
+/** Patterns for the start of a node's code, in which strings are empty. */
+export type Markers = Partial<Record<Marker['effect'] | 'focus', RegExp>>;
+
+export interface Language {
+  /** The decorators or attributes of a node, or the parts of a call that serve as such. */
+  annotationsOf(node: SyntaxNode): SyntaxNode[];
+  /** `has` tells whether one of the node's annotations matches. */
+  declarationOf(node: SyntaxNode, has: (annotation: RegExp) => boolean): Declaration | undefined;
+  /** Undefined if the node is no import. */
+  bindingsOf(node: SyntaxNode): Binding[] | undefined;
+  annotations: Markers;
+  /** These mark the test, suite or file that they are in. */
+  statements: Markers;
+  /** Whether a runner may call a function that no code mentions, by its name or through inheritance. */
+  hasNamedHooks: boolean;
+}
+
+export const childrenOfType = (node: SyntaxNode | undefined, ...types: string[]): SyntaxNode[] =>
+  node?.children.filter(({ type }) => types.includes(type)) ?? [];
+
+const namedChildren = (node: SyntaxNode | undefined) => node?.children.filter(({ isNamed }) => isNamed) ?? [];
+const textOf = (node: SyntaxNode, field: string) => fieldOf(node, field)?.text ?? '';
+const declares = (kind: Kind, node: SyntaxNode): Declaration => ({ kind, name: fieldOf(node, 'name') });
+const firstArgument = (call: SyntaxNode) => namedChildren(fieldOf(call, 'arguments'))[0];
+const lastWord = (text: string) => text.match(/[\w*]+/g)?.at(-1) ?? '';
+
+/** The compiler refuses such an import if it clashes with a name, so it cannot hide one. */
+const unambiguous = (source: string): Binding => ({ name: '', source });
+
+const python: Language = {
+  annotationsOf: (node) => childrenOfType(node, 'decorator'),
+  declarationOf(outer, has) {
+    const node = fieldOf(outer, 'definition') ?? outer;
+    if (node.type === 'class_definition') return declares('suite', node);
+    if (node.type === 'assignment') return { kind: 'helper', name: fieldOf(node, 'left') };
+    if (node.type !== 'function_definition') return undefined;
+    const name = textOf(node, 'name');
+    if (has(/autouse/) || /^(async)?(set_?up|tear_?down)|^load_tests$|^pytest_/i.test(name))
+      return declares('setUp', node);
+    return declares(name.startsWith('test') && !has(/^@[\w.]*fixture\b/) ? 'test' : 'helper', node);
+  },
+  bindingsOf(node) {
+    if (node.type !== 'import_statement' && node.type !== 'import_from_statement') return undefined;
+    const module = textOf(node, 'module_name');
+    const imported = node.children.filter(({ field, type }) => field === 'name' || type === 'wildcard_import');
+    return imported.map((each) => {
+      const name = textOf(each, 'alias') || (each.text.includes('.') ? '' : each.text);
+      return { name, source: `${module} ${each.text}` };
+    });
+  },
+  annotations: {
+    skipped: /^@([\w.]*\.)?skip(if|If|Unless)?\b/,
+    'expected to fail': /^@([\w.]*\.)?(xfail|expectedFailure)\b/,
+  },
+  statements: {
+    skipped:
+      /^(pytest\.(skip|importorskip)\(|self\.skipTest\(|raise [\w.]*SkipTest\b|pytestmark\b[\s\S]*skip|__test__ = False)/,
+    'expected to fail': /^(pytest\.xfail\(|pytestmark\b[\s\S]*xfail)/,
+  },
+  hasNamedHooks: true,
+};
+
+const go: Language = {
+  annotationsOf: (node) => (node.type === 'call_expression' ? node.children.slice(0, 1) : []),
+  declarationOf(node, has) {
+    if (node.type === 'call_expression') {
+      const name = firstArgument(node);
+      if (!name?.type.endsWith('string_literal')) return undefined;
+      if (has(/^(\w+\.Run|[PXF]?It)$/) && childrenOfType(fieldOf(node, 'arguments'), 'func_literal').length > 0)
+        return { kind: 'test', name };
+      return has(/^[PXF]?(Describe|Context|When)$/) ? { kind: 'suite', name } : undefined;
+    }
+    if (['type_declaration', 'const_declaration', 'var_declaration'].includes(node.type)) {
+      const [only, second] = namedChildren(node);
+      return only && !second && textOf(only, 'name') !== '_' ? declares('helper', only) : undefined;
+    }
+    if (node.type !== 'function_declaration' && node.type !== 'method_declaration') return undefined;
+    const name = textOf(node, 'name');
+    if (/^(TestMain|init|SetupTest|SetupSuite)$/.test(name)) return declares('setUp', node);
+    const isCheckedExample = name.startsWith('Example') && /\/\/ *(unordered )?output:/i.test(node.text);
+    return declares(isCheckedExample || /^(Test|Fuzz)(?![a-z])/.test(name) ? 'test' : 'helper', node);
+  },
+  bindingsOf(node) {
+    if (node.type !== 'import_declaration') return undefined;
+    const [list = node] = childrenOfType(node, 'import_spec_list');
+    return childrenOfType(list, 'import_spec').map(({ text }) => unambiguous(text));
+  },
+  annotations: { skipped: /^[PX](It|Describe|Context|When)$/, focus: /^F(It|Describe|Context|When)$/ },
+  statements: { skipped: /^(t|tb|f|\w+\.T\(\))\.Skip(f|Now)?\(/ },
+  hasNamedHooks: false,
+};
+
+export const RUST_TEST = /^(\w+::)*(test|rstest|test_case|\w+_test)\b/;
+export const RUST_TEST_ONLY = /^cfg\((all\()?test\b/;
+
+const rust: Language = {
+  // Attributes precede their item, and the reader gathers them.
+  annotationsOf: (node) => childrenOfType(node, 'attribute'),
+  declarationOf(node, has) {
+    if (node.type === 'function_item') return declares(has(RUST_TEST) ? 'test' : 'helper', node);
+    if (['const_item', 'struct_item', 'enum_item'].includes(node.type)) return declares('helper', node);
+    if (node.type !== 'mod_item') return undefined;
+    if (fieldOf(node, 'body')) return declares('suite', node);
+    return has(RUST_TEST_ONLY) ? declares('module', node) : undefined;
+  },
+  bindingsOf: (node) => (node.type === 'use_declaration' ? rustUses(fieldOf(node, 'argument'), '') : undefined),
+  annotations: {
+    skipped: /^(ignore\b|cfg_attr\(.*\bignore\b)/,
+    'expected to fail': /^should_panic\b/,
+    conditional: /^cfg\((?!test\))/,
+  },
+  statements: { conditional: /^#!\[cfg\((?!test\))/ },
+  hasNamedHooks: false,
+};
+
+function rustUses(node: SyntaxNode | undefined, prefix: string): Binding[] {
+  if (node?.type === 'scoped_use_list') return rustUses(fieldOf(node, 'list'), `${prefix}${textOf(node, 'path')}::`);
+  if (node?.type === 'use_list') return namedChildren(node).flatMap((each) => rustUses(each, prefix));
+  const source = prefix + node?.text;
+  return [node?.type === 'use_wildcard' ? unambiguous(source) : { name: lastWord(source), source }];
+}
+
+/** Java and C# declare tests alike: a class is a suite, and an annotation makes a method a test or set-up. */
+function annotatedMethods(test: RegExp, setUp: RegExp): Language['declarationOf'] {
+  return (node, has) => {
+    if (node.type === 'class_declaration') return declares('suite', node);
+    if (node.type !== 'method_declaration') return undefined;
+    if (has(setUp)) return declares('setUp', node);
+    const isJUnit3 = node.text.startsWith('public void test');
+    return declares(has(test) || isJUnit3 ? 'test' : 'helper', node);
+  };
+}
+
+const java: Language = {
+  annotationsOf: (node) => childrenOfType(node, 'modifiers')[0]?.children ?? [],
+  declarationOf: annotatedMethods(/^@(\w+\.)*(\w*Test|TestFactory|TestTemplate|Theory)\b/, /^@(Before|After)/),
+  bindingsOf({ type, text }) {
+    if (type !== 'import_declaration') return undefined;
+    return [text.includes('*') ? unambiguous(text) : { name: lastWord(text), source: text }];
+  },
+  annotations: {
+    skipped: /^@(\w+\.)*(Disabled\w*|Ignore)\b|^@Test\(.*\benabled *= *false/,
+    conditional: /^@(\w+\.)*Enabled\w+/,
+  },
+  statements: { skipped: /^([\w.]*Assum\w+\.)?assum(e[A-Z]\w*|ingThat)\(|^Assumptions\.abort\(/ },
+  hasNamedHooks: true,
+};
+
+const cSharp: Language = {
+  annotationsOf: (node) => childrenOfType(node, 'attribute_list').flatMap((list) => childrenOfType(list, 'attribute')),
+  declarationOf: annotatedMethods(
+    /^[\w.]*(Fact|Theory|Test|TestCase|TestCaseSource|TestMethod)(Attribute)?\b/,
+    /^\w*(SetUp|TearDown|Initialize|Cleanup)\b/,
+  ),
+  bindingsOf: (node) =>
+    node.type === 'using_directive' ? [{ name: textOf(node, 'name'), source: node.text }] : undefined,
+  annotations: {
+    skipped: /^[\w.]*\b(Ignore|Explicit)\b|\b(Skip|Ignore|Explicit)\w* *= *(?!null|false| )/,
+    conditional: /^(Platform|\w+Condition)\b/,
+  },
+  statements: { skipped: /^(Assert\.(Skip\w*|Ignore|Inconclusive)|Assume\.That|Skip\.(If|IfNot|Always))\(/ },
+  hasNamedHooks: true,
+};
+
+const ruby: Language = {
+  annotationsOf(node) {
+    if (node.type !== 'call') return [];
+    const metadata = namedChildren(fieldOf(node, 'arguments')).slice(1);
+    return [...node.children.filter(({ field }) => field === 'method'), ...metadata];
+  },
+  declarationOf(node) {
+    if (node.type === 'class') return declares('suite', node);
+    if (node.type === 'method') {
+      const name = textOf(node, 'name');
+      if (name === 'setup' || name === 'teardown') return declares('setUp', node);
+      return declares(name.startsWith('test_') ? 'test' : 'helper', node);
+    }
+    if (node.type !== 'call' || !fieldOf(node, 'block') || !['', 'RSpec'].includes(textOf(node, 'receiver')))
+      return undefined;
+    const method = textOf(node, 'method');
+    const name = firstArgument(node);
+    if (/^([xf]?(it|specify|example|scenario)|test|skip|pending)$/.test(method)) return { kind: 'test', name };
+    return /^([xf]?(describe|context|feature)|shared_examples(_for)?)$/.test(method)
+      ? { kind: 'suite', name }
+      : undefined;
+  },
+  bindingsOf: (node) =>
+    node.type === 'call' && textOf(node, 'method').startsWith('require') ? [unambiguous(node.text)] : undefined,
+  annotations: {
+    skipped: /^(x[a-z]+$|skip$|:skip$|skip:(?! *false))/,
+    'expected to fail': /^(:?pending$|pending:(?! *false))/,
+    conditional: /^:?(if|unless)\b/,
+    focus: /^(f(it|specify|example|scenario|describe|context)$|:focus$|focus: *true)/,
+  },
+  statements: { skipped: /^(skip|omit)($|\(| +[^ =])/, 'expected to fail': /^pending($|\(| +[^ =])/ },
+  hasNamedHooks: true,
+};
+
+export const LANGUAGES: Record<Grammar, Language> = { python, go, rust, java, 'c-sharp': cSharp, ruby };

@@ -1,0 +1,122 @@
+// Finds the changed settings of test runners, and puts the base's back into JSON and TOML that also hold other things.
+import { posix } from 'node:path';
+import type { Change } from '../git/diff.ts';
+import { readObjects } from '../git/objects.ts';
+import type { Repo } from '../git/repo.ts';
+import { tryOrUndefined } from '../lib/error.ts';
+import { library } from '../lib/library.ts';
+import { testRoleOf } from '../lib/test-paths.ts';
+import { plainText } from '../lib/text.ts';
+
+export interface Setting extends Change {
+  /** The tip's file with the base's test settings, where they can be told from the rest. */
+  restored?: string;
+  /** What a person accepts: the new values, or the file's id. */
+  content: string;
+  /** A build file, of which it is not known whether the change concerns tests. */
+  isOpaque?: boolean;
+}
+
+type Table = Record<string, unknown>;
+
+/** Where test settings lie, as paths of keys joined by dots. */
+const TEST_KEYS: Record<string, string[]> = {
+  'package.json': ['jest', 'mocha', 'ava', 'vitest', 'tap', 'jasmine'],
+  'deno.json': ['test'],
+  'bunfig.toml': ['test'],
+  'pyproject.toml': ['tool.pytest', 'tool.tox'],
+  'Cargo.toml': ['test', 'package.autotests', 'lib.test', 'lib.doctest', 'lib.harness', 'workspace.default-members'],
+};
+
+/** A test script may call these, but they belong to the code: the tip may not pass the base's. */
+const OTHER_SCRIPT = /build|compile|generate|codegen|clean|lint|format|fmt|types|type-?check/;
+/** A file that is the runner's if the test command names it. */
+const MAY_BE_RUNNER = /(test|spec|check|config|setup)[^/]*$|\.(sh|bash)$/i;
+
+const wordsOf = (command: string) => command.split(/[\s;&|()'"=]+/).map((word) => word.replace(/^\.\//, ''));
+const asTable = (value: unknown) => (value && typeof value === 'object' ? (value as Table) : undefined);
+
+/** `commands` are those of the test checks. */
+export function changedSettings(repo: Repo, base: string, changes: readonly Change[], commands: readonly string[]) {
+  const candidates = changes.filter(({ path }) => testRoleOf(path) || MAY_BE_RUNNER.test(path));
+  if (candidates.length === 0) return [];
+  const names = [`${base}:package.json`, ...candidates.flatMap(({ oldId, newId }) => [oldId, newId])];
+  const [manifest = '', ...texts] = readObjects(repo, names).map((object) => (object ? plainText(object.content) : ''));
+  const words = reachedWords(asTable(parse('package.json', manifest)?.scripts), commands);
+
+  const settings: Setting[] = [];
+  for (const [index, change] of candidates.entries()) {
+    const { path, kind, newId } = change;
+    const [before = '', after = ''] = texts.slice(2 * index, 2 * index + 2);
+    const whole = { ...change, content: newId };
+    const role = testRoleOf(path);
+    const isVitestConfig = posix.basename(path).startsWith('vite.config.') && /\btest\b/.test(before + after);
+    if (role === 'runner' || isVitestConfig || (!role && kind === 'modify' && words.has(path))) settings.push(whole);
+    else if (role === 'manifest' && (kind === 'modify' || path.includes('.cargo/'))) {
+      const setting = restoreTestSettings(path, before, after, words);
+      if (!setting) settings.push({ ...whole, isOpaque: true });
+      else if (setting.content) settings.push({ ...change, ...setting });
+    }
+  }
+  return settings;
+}
+
+/** The words of the commands, and of the scripts that those call. */
+function reachedWords(scripts: Table | undefined, commands: Iterable<string>): Set<string> {
+  const words = new Set([...commands].flatMap(wordsOf));
+  for (const word of words) {
+    if (word === 't') words.add('test');
+    for (const name of calledScripts(scripts ?? {}, word)) {
+      for (const next of [name, ...wordsOf(String(scripts?.[name]))]) words.add(next);
+    }
+  }
+  return words;
+}
+
+/** npm runs `pretest` before `test`, and npm-run-all takes `test:*`. */
+function calledScripts(scripts: Table, word: string): string[] {
+  const isCalled = (name: string) =>
+    word.endsWith(':*') ? name.startsWith(word.slice(0, -1)) : [word, `pre${word}`, `post${word}`].includes(name);
+  return Object.keys(scripts).filter((name) => isCalled(name) && !OTHER_SCRIPT.test(name));
+}
+
+function parse(path: string, text: string): Table | undefined {
+  return asTable(tryOrUndefined(() => (path.endsWith('.toml') ? library('smol-toml').parse(text) : JSON.parse(text))));
+}
+
+/** Undefined where the file cannot be read, or has no known format. `content` is empty if no test setting differs. */
+export function restoreTestSettings(path: string, before: string, after: string, words: Iterable<string>) {
+  const keys = TEST_KEYS[posix.basename(path)]?.map((key) => key.split('.'));
+  const base = keys && parse(path, before);
+  const tip = keys && parse(path, after);
+  if (!keys || !base || !tip) return undefined;
+  const group = base.tasks ? 'tasks' : 'scripts';
+  const scripts = asTable(base[group]) ?? {};
+  const called = [...reachedWords(scripts, words)].flatMap((word) =>
+    calledScripts({ ...asTable(tip[group]), ...scripts }, word),
+  );
+  const isRestored = (name: string) => name in scripts || name.startsWith('pre') || name.startsWith('post');
+  for (const name of new Set(called.filter(isRestored))) keys.push([group, name]);
+
+  const differences: string[] = [];
+  for (const key of keys) {
+    const value = JSON.stringify(valueAt(tip, key));
+    if (value === JSON.stringify(valueAt(base, key))) continue;
+    differences.push(`${key.join('.')}=${value}`);
+    setValue(tip, key, valueAt(base, key));
+  }
+  const indent = /^[ \t]+/m.exec(after)?.[0];
+  const text = path.endsWith('.toml') ? library('smol-toml').stringify(tip) : JSON.stringify(tip, null, indent);
+  return { restored: `${text}\n`, content: differences.join('\0') };
+}
+
+const valueAt = (table: Table, key: readonly string[]) =>
+  key.reduce<unknown>((value, name) => asTable(value)?.[name], table);
+
+function setValue(table: Table, [name = '', ...rest]: readonly string[], value: unknown): void {
+  if (rest.length > 0) {
+    table[name] = asTable(table[name]) ?? {};
+    setValue(table[name] as Table, rest, value);
+  } else if (value === undefined) delete table[name];
+  else table[name] = value;
+}
