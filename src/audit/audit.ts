@@ -10,9 +10,10 @@ import { type CommitNode, readGraph } from './graph.ts';
 import { groupCommits } from './groups.ts';
 import { openGitHistory } from './history/git.ts';
 import type { History } from './history/history.ts';
-import { openNodeGitHistory } from './history/nodegit.ts';
+import { nodeGitWalk } from './history/nodegit.ts';
 import { resolveRange } from './history/range.ts';
 import { type JudgedGroup, judgeGroups, mergeNoPlanFindings } from './judge.ts';
+import { findLandings, notesHint, readNotes } from './landings.ts';
 import { Outcomes, withoutFix } from './outcomes.ts';
 import { describeRecords } from './plans.ts';
 import { tracePolicies } from './policies.ts';
@@ -21,18 +22,24 @@ import { rerun } from './rerun.ts';
 import { findSkipped } from './skipped.ts';
 import { traceSquashes } from './squashes.ts';
 import { COMMIT_STATUSES, statusOf } from './status.ts';
-import { type AuditTarget, findAuditTarget, markTargetCommits } from './target.ts';
-import { judgeUnmerged } from './unmerged.ts';
+import { type AuditTarget, findAuditTarget, judgeUnmerged, markTargetCommits } from './target.ts';
 
-const ENGINES = { git: openGitHistory, nodegit: openNodeGitHistory };
+export async function openHistory(folder: string, engine: AuditOptions['engine']): Promise<History> {
+  const history = openGitHistory(folder);
+  return engine === 'nodegit' ? { ...history, walk: await nodeGitWalk(history.repo, folder) } : history;
+}
 
 /** The whole range is judged before any filter applies, so a filter never changes what is said about a commit. */
 export async function buildReport(options: AuditOptions, showStep = (_step: string) => {}): Promise<AuditReport> {
   const { cwd = process.cwd(), range = 'HEAD', engine = 'git' } = options;
   const [isInPeriod, isInState] = [dateAndAuthorFilter(options), stateFilter(options)];
-  const history = await ENGINES[engine](cwd);
+  const history = await openHistory(cwd, engine);
   const spans = await resolveRange(history, range);
-  const graph = await readGraph(history, spans, (total) => showStep(`Reading commits: ${total}`));
+  const notes = readNotes(history.repo);
+  const graph = await readGraph(history, spans, {
+    onRead: (total) => showStep(`Reading commits: ${total}`),
+    comparedWith: (id) => notes.get(id)?.before,
+  });
   const { nodes } = graph;
 
   showStep(`Checking ${count(nodes.length, 'commit')}`);
@@ -40,10 +47,11 @@ export async function buildReport(options: AuditOptions, showStep = (_step: stri
   const records = await readRecords(history, nodes);
   const target = nodes[0] && (await findAuditTarget(history, nodes[0]));
   markTargetCommits(graph, target);
-  const groups = await judgeGroups(history, await groupCommits(history, nodes, records, target));
+  const landings = findLandings(graph, notes);
+  const groups = await judgeGroups(history, await groupCommits(history, nodes, records, target, landings));
   const groupOf: (JudgedGroup | undefined)[] = nodes.map(() => undefined);
   for (const group of groups) for (const { index } of group.nodes) groupOf[index] = group;
-  const outcomes = new Outcomes(graph, records, target, await findSkipped(history, nodes, groupOf));
+  const outcomes = new Outcomes(graph, records, target, await findSkipped(history, nodes, groupOf), landings);
   const hints = await traceSquashes(history, nodes, target, outcomes);
   const outcomeOf = (node: CommitNode) => outcomes.of(node, groupOf[node.index]);
   const onTip = target ? await missedOnBranch(history, nodes, target, outcomeOf) : [];
@@ -52,8 +60,12 @@ export async function buildReport(options: AuditOptions, showStep = (_step: stri
   const listed = chosen
     .map((node) => ({ node, commit: node.index === 0 ? withBlocks(outcomeOf(node), onTip) : outcomeOf(node) }))
     .filter(({ commit }) => isInState(commit));
-  if (options.rerun) await rerun(history.root, listed, showStep);
+  if (options.rerun) await rerun(history.repo.root, listed, showStep);
 
+  const unattested = listed.filter(
+    ({ node, commit }) => commit.gap && !commit.landing && !target?.unmerged.has(node.id),
+  );
+  hints.push(...notesHint(history.repo, target, unattested.length));
   const content = {
     findings: [...historyFindings(history, nodes), ...hints, ...(chosen.length > 0 ? [] : [nothingAudited(nodes)])],
     commits: listed.map(({ commit }) => commit),
@@ -61,7 +73,7 @@ export async function buildReport(options: AuditOptions, showStep = (_step: stri
   };
   return {
     version: 1,
-    repository: basename(history.root),
+    repository: basename(history.repo.root),
     range,
     tip: spans[0]?.tips[0] ?? '',
     filters: filterFlags(options),

@@ -79,12 +79,14 @@ function targetSideOf(merge: CommitNode): CommitNode {
   return plans.length > 0 && !plans.some((id) => brought.includes(id)) ? second : first;
 }
 
+export type TreeStep = Pick<CommitNode, 'before' | 'tree'>;
+
 /** The net diff of each list of commits, leaving out what the merges between them brought. */
-export async function netChanges(history: History, lists: readonly (readonly CommitNode[])[]): Promise<Change[][]> {
+export async function netChanges(history: History, lists: readonly (readonly TreeStep[])[]): Promise<Change[][]> {
   return (await askInOneBatch(lists.map(unbrokenRuns), (pairs) => history.diff(pairs))).map(combineDiffs);
 }
 
-function unbrokenRuns(nodes: readonly CommitNode[]): TreePair[] {
+function unbrokenRuns(nodes: readonly TreeStep[]): TreePair[] {
   const runs: [before: string, after: string][] = [];
   for (const { before, tree } of nodes) {
     const last = runs.at(-1);

@@ -63,7 +63,7 @@ export async function filterByPath(
 ): Promise<CommitNode[]> {
   if (!path) return nodes;
   const paths = path.map((typed) => {
-    const inside = relative(history.root, resolve(folder, typed)).replaceAll(sep, '/');
+    const inside = relative(history.repo.root, resolve(folder, typed)).replaceAll(sep, '/');
     if (/^\.\.(\/|$)/.test(inside)) throw new GatesError(`--path ${typed} is outside the repository`);
     return inside || '**';
   });

@@ -31,7 +31,7 @@ export interface CommitNode extends Omit<HistoryCommit, 'message' | 'parents'> {
 export interface Graph {
   /** Newest first, and never a parent before its child. */
   nodes: CommitNode[];
-  /** The parents that are outside the range. */
+  /** The commits outside the range that those in it build on. */
   boundary: CommitNode[];
 }
 
@@ -52,7 +52,13 @@ export function addFindings(node: CommitNode, findings: readonly Finding[]): voi
   node.findings = [...node.findings, ...findings];
 }
 
-export async function readGraph(history: History, spans: readonly Span[], onRead?: (total: number) => void) {
+interface GraphOptions {
+  onRead?: (total: number) => void;
+  /** Another commit that a commit of the range is compared with. It joins the boundary if the range lacks it. */
+  comparedWith?: (id: string) => string | undefined;
+}
+
+export async function readGraph(history: History, spans: readonly Span[], { onRead, comparedWith }: GraphOptions = {}) {
   const messages = new MessageReader();
   const inRange: CommitNode[] = [];
   const parentIds: (readonly string[])[] = [];
@@ -72,6 +78,8 @@ export async function readGraph(history: History, spans: readonly Span[], onRead
   parentIds.forEach((ids, index) => {
     for (const id of ids) if (!nextIf(index, id)) elsewhere.add(id);
   });
+  const others = comparedWith ? inRange.map(({ id }) => comparedWith(id)).filter((id) => id !== undefined) : [];
+  for (const id of await history.resolveAll(others)) if (id) elsewhere.add(id);
   const byId = new Map(inRange.filter(({ id }) => elsewhere.has(id)).map((node) => [node.id, node]));
   const outside = [...elsewhere].filter((id) => !byId.has(id));
   const boundary = (await readCommits(history, outside)).map((commit) => nodeOf(commit, messages));

@@ -1,14 +1,17 @@
 // Groups the commits that went through the gates together, so that each group can be judged by its net diff, as its
-// push was. History does not record pushes, so the groups are inferred from trailers and records.
+// push was. History does not record pushes, so where CI left no note, the groups are inferred from trailers and records.
 import { type ApprovalRecord, isApproval, recordPath } from '../records/record.ts';
 import { type CommitNode, isMerge, NONE } from './graph.ts';
 import type { History } from './history/history.ts';
+import type { Landing } from './landings.ts';
 import { addsApproval, type Records, recordIdOf, type StoredRecord } from './records.ts';
 import type { AuditTarget } from './target.ts';
 
 export interface CommitGroup {
   /** Oldest first: one merge, or commits that follow one another except for merges between them. */
   nodes: CommitNode[];
+  /** Where a note says that these commits landed together. They may then hold any merges. */
+  landing?: Landing;
   /** The records that may cover it. */
   records: Set<StoredRecord>;
 }
@@ -23,6 +26,7 @@ interface Chain {
   isUnlanded(record: ApprovalRecord): Promise<boolean>;
   /** Whether the chain is a branch that brings the target its first config. */
   mayAdopt: boolean;
+  hasLanding(node: CommitNode): boolean;
 }
 
 /** The group that later commits may still join. */
@@ -34,14 +38,15 @@ interface OpenGroup {
   branch: string | undefined;
 }
 
-export const mergeOf = ({ nodes: [first] }: CommitGroup): CommitNode | undefined =>
-  first && isMerge(first) ? first : undefined;
+export const mergeOf = ({ nodes: [first], landing }: CommitGroup): CommitNode | undefined =>
+  first && !landing && isMerge(first) ? first : undefined;
 
 export async function groupCommits(
   history: History,
   nodes: readonly CommitNode[],
   records: Records,
   target: AuditTarget | undefined,
+  landings: ReadonlyMap<CommitNode, Landing>,
 ): Promise<CommitGroup[]> {
   const bases = new Set([...records.values()].map(({ record }) => record.base));
   const baseNodes = new Map(nodes.filter(({ id }) => bases.has(id)).map((node) => [node.id, node]));
@@ -70,10 +75,15 @@ export async function groupCommits(
       },
       isUnlanded: async ({ id }) => wasMergedIn || isNewToTarget(recordPath(id)),
       mayAdopt: wasMergedIn || (target !== undefined && !target.config),
+      hasLanding: (node) => landings.has(node),
     });
     groups.push(await grouper.run());
   }
-  return groups.flat();
+  return [...groups.flat(), ...[...new Set(landings.values())].map(groupOfLanding)];
+}
+
+function groupOfLanding(landing: Landing): CommitGroup {
+  return { nodes: landing.nodes, landing, records: new Set(landing.nodes.flatMap(({ records }) => records)) };
 }
 
 class CommitGrouper {
@@ -94,7 +104,8 @@ class CommitGrouper {
       if (!node.policy.config) continue;
       node.records = previous && hasSameRecords(previous, node) ? previous.records : this.recordsOf(node);
       previous = node;
-      if (isMerge(node)) this.groups.push({ nodes: [node], records: new Set(node.records) });
+      if (this.chain.hasLanding(node)) this.close();
+      else if (isMerge(node)) this.groups.push({ nodes: [node], records: new Set(node.records) });
       else if (node.records.length === 0) this.unplaced.push(node);
       else this.place(node);
     }
@@ -133,6 +144,11 @@ class CommitGrouper {
     }
     this.open.group.nodes.push(node);
     for (const stored of node.records) this.open.group.records.add(stored);
+  }
+
+  private close(): void {
+    this.groupUnplaced();
+    this.open = undefined;
   }
 
   private joinUnplaced(): void {

@@ -15,10 +15,11 @@ import {
   recordPath,
   unreplaced,
 } from '../records/record.ts';
+import { applyReviews } from '../records/reviews.ts';
 import { classifyRecordChanges, tamperedRecord } from '../records/rules.ts';
 import { isAboutTests } from '../test-guard/acceptance.ts';
 import { judgeChange, objectsToRead } from '../verdict/change.ts';
-import { changedPaths, type MergeChanges, mergeChanges, netChanges } from './changes.ts';
+import { changedPaths, type MergeChanges, mergeChanges, netChanges, type TreeStep } from './changes.ts';
 import { addFindings, addsRecord, type CommitNode, NONE } from './graph.ts';
 import { type CommitGroup, mergeOf } from './groups.ts';
 import type { History } from './history/history.ts';
@@ -52,6 +53,7 @@ const isRemark = (finding: Finding) =>
   isAboutTests(finding) ||
   finding.code === 'scope/unmentioned' ||
   finding.allowed !== undefined ||
+  finding.reviewer !== undefined ||
   (isUnplanned(finding) && !blocks(finding));
 
 /** Judges each group against its records, under the policy that applied at its start. */
@@ -61,10 +63,7 @@ export async function judgeGroups(history: History, groups: readonly CommitGroup
     history,
     groups.flatMap((group) => mergeOf(group) ?? []),
   );
-  const diffs = await netChanges(
-    history,
-    groups.map((group) => (mergeOf(group) ? NONE : group.nodes)),
-  );
+  const diffs = await netChanges(history, groups.map(stepsOf));
   const prepared = [];
   for (const [index, group] of groups.entries()) {
     const merge = merges.get(group.nodes[0] as CommitNode);
@@ -84,7 +83,8 @@ export async function judgeGroups(history: History, groups: readonly CommitGroup
     const tampered = classifyRecordChanges(diff, new Map()).tampered.map(({ path }) =>
       tamperedRecord(path, facts.tree),
     );
-    const found = [...(findings[index] ?? []), ...tampered].filter(({ path = '' }) => ownPaths.has(path));
+    const own = [...(findings[index] ?? []), ...tampered].filter(({ path = '' }) => ownPaths.has(path));
+    const found = applyReviews(own, group.landing?.reviews ?? NONE);
     const outside = new Map(
       found.filter((each) => blocks(each) && !isAboutTests(each)).map((each) => [each.path ?? '', each]),
     );
@@ -105,10 +105,7 @@ export async function judgeGroups(history: History, groups: readonly CommitGroup
 }
 
 /** Applies the rules to several changes, reading the files that they need in few batches. */
-export async function judgeChanges(
-  history: History,
-  changes: readonly ChangeFacts<PlanRecord>[],
-): Promise<Finding[][]> {
+async function judgeChanges(history: History, changes: readonly ChangeFacts<PlanRecord>[]): Promise<Finding[][]> {
   const findings: Finding[][] = [];
   for (let start = 0; start < changes.length; start += CHANGES_PER_BATCH) {
     const batch = changes.slice(start, start + CHANGES_PER_BATCH);
@@ -120,7 +117,13 @@ export async function judgeChanges(
   return findings;
 }
 
-const baseOf = ({ nodes }: CommitGroup) => nodes[0]?.parents[0];
+/** The steps from tree to tree that make up a group's net diff. A merge is compared in its own way. */
+function stepsOf(group: CommitGroup): readonly TreeStep[] {
+  if (group.landing) return [{ before: group.landing.before.tree, tree: group.landing.commit.tree }];
+  return mergeOf(group) ? NONE : group.nodes;
+}
+
+const baseOf = ({ nodes, landing }: CommitGroup) => landing?.before ?? nodes[0]?.parents[0];
 const endOf = ({ nodes }: CommitGroup) => nodes.at(-1) as CommitNode;
 
 /** The group that installs the gates is judged under its own policy. */
@@ -162,8 +165,10 @@ function checkRecords(groups: readonly CommitGroup[]): void {
 }
 
 /** A record that the group added and then removed or edited was not there at the push. */
-function coveringCommits({ nodes, records }: CommitGroup, diff: readonly Change[]): StoredRecord[] {
+function coveringCommits({ nodes, records, landing }: CommitGroup, diff: readonly Change[]): StoredRecord[] {
   const kept = new Set(diff.filter(addsRecord).map(({ newId }) => newId));
+  if (landing)
+    return [...records].filter(({ addedBy, blob }) => kept.has(blob) && (!addedBy || nodes.includes(addedBy)));
   return [...records].filter(({ addedBy, blob }) => !addedBy || kept.has(blob) || !nodes.includes(addedBy));
 }
 

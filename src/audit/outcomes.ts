@@ -4,11 +4,12 @@ import { blocks, type Finding } from '../findings/finding.ts';
 import type { AuditedCommit, AuditedEvidence, CommitState, Exemption } from '../findings/json/audit.ts';
 import { skippedNotes } from '../gates/affected.ts';
 import { claimResult } from '../gates/evidence.ts';
-import { applyWaivers, waivedChecks, waivedEvidence } from '../gates/waivers.ts';
+import { applyWaivers, belongsToGate, waivedChecks, waivedEvidence } from '../gates/waivers.ts';
 import { isPlanRecord, isWaiver, type Waiver } from '../records/record.ts';
 import { parseEvidence } from '../records/trailers.ts';
 import { type CommitNode, type Graph, isMerge, NONE } from './graph.ts';
 import type { JudgedGroup } from './judge.ts';
+import type { Landing } from './landings.ts';
 import type { Records } from './records.ts';
 import type { AuditTarget } from './target.ts';
 import { evidenceOf } from './trailers.ts';
@@ -37,6 +38,17 @@ const MERGE_UNTESTED: Finding = {
   severity: 'warn',
   message: 'passed on its branch; the merged tree was not tested',
 };
+
+const isAboutEvidence = (finding: Finding) =>
+  finding.code === MERGE_UNTESTED.code || (blocks(finding) && belongsToGate(finding.code, 'evidence'));
+
+function failedInCi({ check, exit }: AuditedEvidence): Finding {
+  return {
+    code: 'evidence/failed',
+    severity: 'block',
+    message: `${check} failed in CI on the landed tree, with exit ${exit}`,
+  };
+}
 
 /** A fix is for the checkout of a branch, and does not apply to a commit in history. */
 export const withoutFix = ({ fix: _, restoreFrom: __, ...finding }: Finding): Finding => finding;
@@ -84,6 +96,7 @@ export class Outcomes {
     target: AuditTarget | undefined,
     /** The checks that `onlyIfChanged` skipped. */
     readonly skipped: Map<CommitNode, string[]>,
+    private readonly landings: ReadonlyMap<CommitNode, Landing>,
   ) {
     const configs = [...boundary, ...nodes.toReversed()].map(({ onTarget, policy }) => onTarget && policy.config);
     this.targetConfigs = [...new Set([...configs, target?.config])].filter((config) => typeof config === 'object');
@@ -100,6 +113,32 @@ export class Outcomes {
   }
 
   of(node: CommitNode, group: JudgedGroup | undefined): AuditedCommit {
+    const commit = this.byTrailers(node, group);
+    const landing = this.landings.get(node);
+    return landing && group ? this.withNote({ ...commit, landing: landing.summary }, landing, group) : commit;
+  }
+
+  /** What CI saw on the landed tree settles the evidence of every commit that landed with it. */
+  private withNote(commit: AuditedCommit, landing: Landing, group: JudgedGroup): AuditedCommit {
+    const { evidence } = landing;
+    const isLast = commit.sha === landing.commit.id;
+    const due = this.checksDue(landing.commit, landing.commit.policy.config);
+    const isExcused = excuseEvidence(evidence, due, waiversCovering(landing.commit, group)) !== undefined;
+    if (this.passes(landing.commit, evidence) || isExcused) {
+      const findings = commit.findings.filter((finding) => !isAboutEvidence(finding));
+      const lacksOwn = commit.state === 'missing' || commit.state === 'stale';
+      return {
+        ...commit,
+        exempt: commit.exempt ?? (lacksOwn ? 'attested' : undefined),
+        findings,
+        gap: findings.some(blocks),
+      };
+    }
+    const failures = isLast ? evidence.filter(({ state }) => state === 'failed').map(failedInCi) : NONE;
+    return failures.length > 0 ? { ...commit, findings: [...commit.findings, ...failures], gap: true } : commit;
+  }
+
+  private byTrailers(node: CommitNode, group: JudgedGroup | undefined): AuditedCommit {
     const { state, exempt, branch, findings: aboutEvidence } = this.judgeEvidence(node);
     const waivers = group ? waiversCovering(node, group) : NONE;
     const lacksEvidence = state !== 'passed' && !exempt;
@@ -132,6 +171,7 @@ export class Outcomes {
 
   /** Whether the commit needs evidence, and nothing in the range says how its tree did. */
   isUntested(node: CommitNode): boolean {
+    if (this.landings.get(node)?.evidence.length) return false;
     const { state, exempt } = this.judgeEvidence(node);
     const known = [...(node.claims.squashed ?? NONE), ...this.stampedLater.of(node)];
     return !exempt && (state === 'missing' || state === 'stale') && !known.some((claim) => claim.state === 'failed');

@@ -70,6 +70,7 @@ function changesByPlan(groups: readonly JudgedGroup[]): Map<string, Map<string, 
   const byPlan = new Map<string, Map<string, Changed>>();
   for (const { approvals, changes, outside, remarks } of groups) {
     const warned = new Set(remarks.filter(isUnplanned).map(({ path }) => path));
+    const reviewers = new Map(remarks.filter((each) => each.reviewer).map((each) => [each.path, each.reviewer]));
     const allowed = new Map(remarks.filter((each) => each.allowed).map((each) => [each.path, each.allowed]));
     const grants = new Grants(approvals);
     for (const { path, kind } of changes) {
@@ -80,7 +81,14 @@ function changesByPlan(groups: readonly JudgedGroup[]): Map<string, Map<string, 
       const isOutside = outside.has(path) || warned.has(path) || changed.get(path)?.outside;
       byPlan.set(
         id,
-        changed.set(path, { path, kind, entry: grant?.path, outside: isOutside, allowed: allowed.get(path) }),
+        changed.set(path, {
+          path,
+          kind,
+          entry: grant?.path,
+          outside: isOutside,
+          allowed: allowed.get(path),
+          reviewer: reviewers.get(path),
+        }),
       );
     }
   }

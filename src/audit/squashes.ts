@@ -1,7 +1,8 @@
 // Finds the branch that a squash was made from, so that its evidence survives a merge that kept only the title.
-// The link is the approval record, which both the squash and a commit of the branch add.
+// The link is the approval record that both add, or else the very same tree.
 import type { Finding } from '../findings/finding.ts';
 import type { AuditedCommit } from '../findings/json/audit.ts';
+import { groupBy } from '../lib/grouping.ts';
 import { count, shellQuote } from '../lib/text.ts';
 import { type CommitNode, isMerge, readGraph } from './graph.ts';
 import type { History } from './history/history.ts';
@@ -27,7 +28,9 @@ export async function traceSquashes(
   outcomes: Outcomes,
 ): Promise<Finding[]> {
   const adding = nodes.filter((node) => node.gateChanges.length > 0 && approvalsAddedBy(node).length > 0);
-  const squashes = adding.filter((node) => node.parents.length === 1 && outcomes.isUntested(node));
+  const mayBeSquash = (node: CommitNode) =>
+    node.parents.length === 1 && (node.onTarget || approvalsAddedBy(node).length > 0);
+  const squashes = nodes.filter((node) => mayBeSquash(node) && outcomes.isUntested(node));
   if (squashes.length === 0) return [];
 
   const hidden = [nodes[0]?.id, target?.commit].filter((id) => id !== undefined);
@@ -43,7 +46,8 @@ export async function traceSquashes(
   const evidenceOf = (commit: CommitNode) =>
     [...new Set([commit, lastTested(commit)])].flatMap((node) => branches.evidence.of(node));
   for (const squash of squashes) {
-    const commits = commitsBehind(squash, branches, landedBy);
+    const hasRecord = approvalsAddedBy(squash).length > 0;
+    const commits = hasRecord ? commitsBehind(squash, branches, landedBy) : (branches.byTree.get(squash.tree) ?? []);
     const twin = commits.find(({ tree }) => tree === squash.tree);
     if (twin) outcomes.evidenceOnBranch.set(squash, evidenceOf(twin));
     // A pass elsewhere on the branch says nothing once this exact tree is known to fail.
@@ -51,7 +55,7 @@ export async function traceSquashes(
     const passed = commits.filter((commit) => outcomes.passes(commit, evidenceOf(commit)));
     const sameTree = passed.find(({ tree }) => tree === squash.tree);
     if (sameTree) accept(squash, sameTree);
-    else unmatched.set(squash, passed);
+    else if (hasRecord) unmatched.set(squash, passed);
   }
   // With another tree, merging the commit again must give the squash exactly. Otherwise the squash holds something that
   // never passed, such as a later push. The newest commit is nearly always the one, so the rest are tried only after it.
@@ -100,7 +104,8 @@ async function readBranches(history: History, hidden: string[]) {
     evidence.addOwn(node);
     evidence.addEarlier(node);
   }
-  return { refOf, children, adding, evidence, skipped, hasPullRequests: pullRequests.length > 0 };
+  const byTree = groupBy(graph.nodes, ({ tree }) => tree);
+  return { refOf, byTree, children, adding, evidence, skipped, hasPullRequests: pullRequests.length > 0 };
 }
 
 /** The branch commits that a squash may have been made from, newest first: those from one of its records onward. */

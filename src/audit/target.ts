@@ -1,46 +1,52 @@
-// Finds the target branch, and tells its own commits from those of other branches.
-
-import { compileGlobs } from '../config/glob.ts';
-import { CONFIG_PATH } from '../config/paths.ts';
-import { interpretConfig } from '../config/read.ts';
+// Finds the target branch as a push does, tells its commits from those of other branches, and judges an unmerged branch.
+import { policyAt } from '../branch/policy.ts';
+import { findRange, rangeAgainst } from '../branch/range.ts';
+import { ownBranches, type Remote, usualRemote } from '../branch/remote.ts';
+import { branchStateOf } from '../branch/state.ts';
+import { defaultBranchConfig, type Target } from '../branch/targets.ts';
 import type { Config } from '../config/schema.ts';
+import { blocks, type Finding } from '../findings/finding.ts';
+import { belongsToGate } from '../gates/waivers.ts';
+import { unlessGatesError } from '../lib/error.ts';
+import { judge } from '../verdict/verdict.ts';
 import type { CommitNode, Graph } from './graph.ts';
-import type { HistoryCommit } from './history/commit.ts';
+import { withScratchObjects } from './history/git.ts';
 import { commitsIn, type History } from './history/history.ts';
 
-export interface AuditTarget {
-  commit: string;
+export interface AuditTarget extends Target {
   /** The remote that it is on, unless it is a local branch. */
   remote: string | undefined;
-  /** Its config today; the tip's, if that is invalid. Undefined if it has none. */
+  /** Its config today. Undefined if it has none. */
   config: Config | undefined;
-  /** The commits that the audited tip has and the target lacks, by id. Empty once the tip is merged. */
-  unmerged: ReadonlyMap<string, HistoryCommit>;
+  /** The commits that the audited tip has and the target lacks. Empty once the tip is merged. */
+  unmerged: ReadonlySet<string>;
 }
 
-/** The nearest target, as for a push: of a remote if there is one, and otherwise a local branch. */
-export async function findAuditTarget(history: History, tip: CommitNode): Promise<AuditTarget | undefined> {
-  const isTarget = compileGlobs(tip.policy.config?.targets ?? []);
-  const refs = (await history.refs()).sort();
-  const below = (prefix: RegExp) => refs.filter((ref) => prefix.test(ref) && isTarget(ref.replace(prefix, '')));
-  const remote = below(/^refs\/remotes\/[^/]+\//);
+const subjectOf = ({ id, tree }: CommitNode) => ({ tip: id, tree });
 
-  let nearest: { ref: string; commit: string; commits: HistoryCommit[] } | undefined;
-  for (const ref of remote.length > 0 ? remote : below(/^refs\/heads\//)) {
-    const commit = await history.resolve(ref);
-    if (!commit) continue;
-    const commits = await commitsIn(history, { tips: [tip.id], hidden: [commit] });
-    if (!nearest || commits.length < nearest.commits.length) nearest = { ref, commit, commits };
-    if (commits.length === 0) break;
-  }
-  if (!nearest) return undefined;
-  const { config, problem } = interpretConfig((await history.read([`${nearest.commit}:${CONFIG_PATH}`]))[0]);
-  return {
-    commit: nearest.commit,
-    remote: remote.length > 0 ? nearest.ref.split('/')[2] : undefined,
-    config: problem ? tip.policy.config : config,
-    unmerged: new Map(nearest.commits.map((commit) => [commit.id, commit])),
-  };
+/** A bare clone has its remote's branches as its own. */
+export function findAuditTarget(history: History, tip: CommitNode): Promise<AuditTarget | undefined> {
+  return withScratchObjects(history.repo, async (repo) => {
+    const usual = usualRemote(repo, undefined);
+    const remote: Remote = usual?.known.commits.size ? { ...usual, ask: undefined } : { known: ownBranches(repo) };
+    const config = defaultBranchConfig(repo, remote) ?? tip.policy.config;
+    const target = config && unlessGatesError(() => findRange(repo, subjectOf(tip), remote, config).target);
+    if (!target) return undefined;
+    const unmerged = await commitsIn(history, { tips: [tip.id], hidden: [target.commit] });
+    const { config: targetConfig } = policyAt(repo, target.commit);
+    return { ...target, remote: remote.name, config: targetConfig, unmerged: new Set(unmerged.map(({ id }) => id)) };
+  });
+}
+
+/** What blocks a push of `tip`, as far as that shows with nothing run. The audit judges evidence commit by commit. */
+export function judgeUnmerged(history: History, tip: CommitNode, target: AuditTarget): Promise<Finding[]> {
+  return withScratchObjects(history.repo, async (repo) => {
+    const config = target.config ?? tip.policy.config;
+    if (!config) return [];
+    const state = branchStateOf(repo, rangeAgainst(repo, subjectOf(tip), target), () => config);
+    const { findings } = await judge(repo, state, { evidence: 'required-trailers', quiet: true });
+    return findings.filter((finding) => blocks(finding) && !belongsToGate(finding.code, 'evidence'));
+  });
 }
 
 /** Sets `onTarget` along first parents, from the tip or, if that is unmerged, from where its branch meets the target. */

@@ -48,7 +48,7 @@ export function changesOnMerge(repo: Repo, range: Range, diff: readonly Change[]
 }
 
 /** The pure part of `changesOnMerge`. `merged` is the diff from the target to the result of the merge. */
-export function reconcileWithMerge(
+function reconcileWithMerge(
   diff: readonly Change[],
   merged: readonly Change[],
   conflicted: readonly string[],

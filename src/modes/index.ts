@@ -26,5 +26,5 @@ export { formatHandoff, handoffFacts, proofLedger, runLedger, storedLedger } fro
 export { intentOf } from './intent.ts';
 export { hasNeed, modesMatter, skillsOf } from './needs.ts';
 export { readFindingsFile, reviewPrompt } from './review.ts';
-export { judgeModeFacts, judgeReviews, needsDigest } from './rules.ts';
+export { judgeReviews } from './rules.ts';
 export { proveTestFirst } from './test-first.ts';

@@ -15,11 +15,11 @@ export function contentDigest(repo: Repo, range: { base: string; tree: string })
   return digestOfPatch(contentPatch(repo, range));
 }
 
-export function contentPatch(repo: Repo, { base, tree }: { base: string; tree: string }): Buffer {
+function contentPatch(repo: Repo, { base, tree }: { base: string; tree: string }): Buffer {
   return gitBytes(repo, [...PATCH, base, tree, '--'], { env: { GIT_DIFF_OPTS: undefined } });
 }
 
-export function digestOfPatch(patch: Buffer): string {
+function digestOfPatch(patch: Buffer): string {
   const hash = createHash('sha256');
   let inRecord = false;
   for (const line of patch.toString('latin1').split('\n').slice(0, -1)) {

@@ -3,8 +3,6 @@ import type { Test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { emptyTreeLike, type History } from '../../src/audit/history/history.ts';
 import { resolveRange } from '../../src/audit/history/range.ts';
-import { openRepo } from '../../src/git/repo.ts';
-import { contentDigest, digestOfPatch } from '../../src/records/content.ts';
 import { plainRepo, STARTING_FILES, TestRepo } from '../support/repo.ts';
 import { tempFolder } from '../support/sandbox.ts';
 import { PEOPLE, rawCommit } from './support.ts';
@@ -64,30 +62,6 @@ export function conformance(test: Test, open: Open) {
     repo.commit({ 'side.txt': 'another' }, 'Clash');
     assert.equal(await remerge(), [['side.txt'], ['side.txt']]);
     assert.equal((await history.refs()).sort(), ['refs/heads/main', 'refs/heads/side']);
-  });
-
-  test('two merge bases are merged into one tree', async () => {
-    const repo = forkedRepo();
-    const tree = await (await open(repo.root)).mergeBases(repo.git('rev-parse', 'main', 'side').split('\n'));
-    assert.is(tree, repo.git('merge-tree', '--write-tree', 'main', 'side'));
-  });
-
-  test('a patch has the digest that a waiver of it holds', async () => {
-    const repo = plainRepo({ ...STARTING_FILES, 'long.txt': 'a\nb\nc\nd\ne\nf\ng\n', link: 'x\n', 'run.sh': ':\n' });
-    const base = repo.git('rev-parse', 'HEAD^{tree}');
-    chmodSync(repo.path('run.sh'), 0o755);
-    rmSync(repo.path('link'));
-    symlinkSync('long.txt', repo.path('link'));
-    repo.commit({
-      'long.txt': 'A\nb\nc\nd\ne\nf\nG',
-      'ガイド 1.md': '表\r\n',
-      'a b.txt': 'x\0y\n',
-      empty: '',
-      'src/tax.ts': null,
-    });
-    const tree = repo.git('rev-parse', 'HEAD^{tree}');
-    const patch = await (await open(repo.root)).patch([base, tree]);
-    assert.is(digestOfPatch(patch), contentDigest(openRepo(repo.root), { base, tree }), patch.toString());
   });
 
   test('ranges mean what they mean to git', async () => {
@@ -192,7 +166,7 @@ export function conformance(test: Test, open: Open) {
     repo.git('worktree', 'add', linked, 'side');
     repo.git('clone', '--bare', '.', bare);
     repo.git('clone', '--depth=1', `file://${repo.root}`, shallow);
-    assert.is((await open(linked)).root, linked);
+    assert.is((await open(linked)).repo.root, linked);
     assert.equal(await subjectsOf(await open(linked), 'HEAD'), ['Side', 'Start']);
     assert.equal(await subjectsOf(await open(bare), 'HEAD'), ['Main', 'Start']);
     assert.equal(await subjectsOf(await open(shallow), 'HEAD'), ['Main']);

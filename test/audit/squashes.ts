@@ -46,6 +46,16 @@ export function squashCases(test, engine: 'git' | 'nodegit') {
     assert.is(await lineOf(repo), 'Squash: exempt');
   });
 
+  test('a squash that needed no approval is found by its tree alone', async () => {
+    const repo = gatedRepo();
+    commitUnchecked(repo, { 'CHANGELOG.md': '- Wider\n' }, `Note it\n\n${claim()}`);
+    squash(repo);
+    repo.git('push', '--no-verify', 'origin', 'main');
+    assert.is(await lineOf(repo), 'Squash: exempt scope/allowed');
+    repo.git('branch', '-D', 'work');
+    assert.is(await lineOf(repo), 'Squash: missing gap scope/allowed');
+  });
+
   test('a squash with another tree is counted apart, and is still a gap', async () => {
     const repo = testedBranch();
     squash(repo, { behind: true });

@@ -1,4 +1,3 @@
-import { chmodSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -8,7 +7,7 @@ import { formatRecord, seal } from '../../src/records/envelope.ts';
 import { claim, commitUnchecked, rawCommit } from '../audit/support.ts';
 import { assertPassed, assertUndecided } from '../support/assert.ts';
 import { gatedRepo, plainRepo, STARTING_FILES } from '../support/repo.ts';
-import { tempFolder, writeFiles } from '../support/sandbox.ts';
+import { writeFiles } from '../support/sandbox.ts';
 import { installNodeGit, nodegitModules } from './support.ts';
 
 const PATHS = ['src/a.ts', 'src/b.ts', 'docs/ガイド 1.md', 'README.md'];
@@ -86,20 +85,6 @@ test('random histories give identical reports with both engines', async () => {
 });
 
 const viaNodePath = { NODE_PATH: nodegitModules };
-
-test('the reading needs no git, and is not fooled by a false one', () => {
-  const repo = gatedRepo();
-  repo.approve('- modify: src/board.ts');
-  repo.commit({ 'src/board.ts': 'wider' }, 'Widen');
-  const liar = tempFolder();
-  writeFileSync(`${liar}/git`, `#!/bin/sh\n: > '${repo.path('git-was-run')}'\n`);
-  chmodSync(`${liar}/git`, 0o755);
-  for (const PATH of [tempFolder(), liar]) {
-    const result = repo.gatesWith({ env: { ...viaNodePath, PATH } }, 'audit', '--engine', 'nodegit', '--path', 'src');
-    assert.is(assertPassed(result).output, repo.gates('audit', '--path', 'src').output);
-  }
-  assert.not.ok(repo.has('git-was-run'));
-});
 
 test("nodegit is found in the repository's node_modules, and a build that does not load is named", () => {
   const repo = plainRepo(STARTING_FILES);

@@ -4,6 +4,7 @@ import type {
   AuditedCommit,
   AuditedEntry,
   AuditedEvidence,
+  AuditedLanding,
   AuditedPlan,
   AuditedRecord,
   AuditedWaiver,
@@ -13,7 +14,7 @@ import type {
   SignatureState,
 } from '../../findings/json/audit.ts';
 import { groupBy } from '../../lib/grouping.ts';
-import { count, shortId } from '../../lib/text.ts';
+import { count, listSome, shortId } from '../../lib/text.ts';
 import { COMMIT_STATUSES } from '../status.ts';
 
 const EXEMPTIONS: Record<Exemption, string> = {
@@ -21,6 +22,7 @@ const EXEMPTIONS: Record<Exemption, string> = {
   'records-only': 'adds only records',
   'same-tree': 'this tree passed in another commit',
   'later-pass': 'its run was cancelled, and a later commit passed',
+  attested: 'CI tested the change that it landed with',
   'no-checks': 'no check is due at commit',
 };
 
@@ -92,7 +94,8 @@ export const waiverWords = (waiver: AuditedWaiver): string =>
 const MAX_GOAL_LENGTH = 500;
 const MOST_ENTRIES_IN_A_LINE = 10;
 
-const listEntries = (entries: readonly AuditedEntry[]) => entries.map(({ kind, path }) => `${kind} ${path}`).join(', ');
+const entryWords = ({ kind, path }: AuditedEntry) => `${kind} ${path}`;
+const listEntries = (entries: readonly AuditedEntry[]) => entries.map(entryWords).join(', ');
 
 /** The lines above each plan's table: its goal, what qualifies the decision, and how the task grew. */
 export function planRemarksOf({ plans }: AuditReport): (plan: AuditedPlan) => string[] {
@@ -114,8 +117,7 @@ export function planRemarksOf({ plans }: AuditReport): (plan: AuditedPlan) => st
 }
 
 function additionWords({ id, approver, date, planned }: AuditedPlan): string {
-  const more = planned.length - MOST_ENTRIES_IN_A_LINE;
-  const entries = listEntries(planned.slice(0, MOST_ENTRIES_IN_A_LINE)) + (more > 0 ? ` and ${more} more` : '');
+  const entries = listSome(planned.map(entryWords), MOST_ENTRIES_IN_A_LINE);
   return `Later added by ${personName(approver)} on ${day(date)} (${id}): ${entries || 'changes to existing tests'}`;
 }
 
@@ -130,10 +132,12 @@ export interface FileRow {
 /** The plan against the change: what left the plan first, what was never touched last. */
 export function fileRows({ planned, changed, replacedBy }: AuditedPlan): FileRow[] {
   const lines = new Map(planned.map((line) => [line.path, line]));
-  const touched = changed.map(({ path, kind, entry, outside, allowed }): FileRow => {
+  const touched = changed.map(({ path, kind, entry, outside, allowed, reviewer }): FileRow => {
     const line = entry === undefined ? undefined : lines.get(entry);
     const unlisted = allowed ? `allowed as ${allowed}` : 'needs no entry in this plan';
-    const note = outside ? 'outside the plan' : line && !allowed ? (line.reason ?? '') : unlisted;
+    const covered = line && !allowed ? (line.reason ?? '') : unlisted;
+    const accepted = reviewer ? `outside the plan; accepted by ${reviewer}'s review` : covered;
+    const note = outside ? 'outside the plan' : accepted;
     const pattern = line && line.path !== path ? ` ${line.path}` : '';
     return { path, planned: line ? line.kind + pattern : '-', changed: kind, note, isOutside: outside };
   });
@@ -143,16 +147,24 @@ export function fileRows({ planned, changed, replacedBy }: AuditedPlan): FileRow
   return [...touched.filter((row) => row.isOutside), ...touched.filter((row) => !row.isOutside), ...untouched];
 }
 
-/** The plans and waivers that cover a commit. */
+/** The pull request, plans and waivers that cover a commit. */
 export function coverageOf(report: AuditReport): (commit: AuditedCommit) => { id: string; words: string }[] {
   const known = new Map([
     ...report.plans.map((plan) => [plan.id, planWords(plan)] as const),
     ...report.waivers.map((waiver) => [waiver.id, briefly(`${waiver.gate} waived`, waiver)] as const),
   ]);
-  return ({ plans, waivers, inferred }) => [
+  return ({ landing, plans, waivers, inferred }) => [
+    ...(landing ? [{ id: landing.sha, words: landingWords(landing) }] : []),
     ...plans.map((id) => ({ id, words: `${known.get(id) ?? id}${inferred ? ' (inferred)' : ''}` })),
     ...waivers.map((id) => ({ id, words: known.get(id) ?? id })),
   ];
+}
+
+function landingWords({ sha, pullRequest, reviewers, evidence }: AuditedLanding): string {
+  const change = pullRequest === undefined ? 'Pushed' : `Pull request ${pullRequest}, merged`;
+  const reviewed = reviewers.length > 0 ? `reviewed by ${reviewers.join(', ')}` : 'no review';
+  const results = evidence.length > 0 ? `; in CI, ${evidence.map(claimWords).join(', ')}` : '';
+  return `${change} as ${shortId(sha)}, ${reviewed}${results}`;
 }
 
 /** A renewed plan keeps its title, and a squash names both. */

@@ -1,16 +1,15 @@
-// The default engine: reads history by running git.
+// Reads history by running git, in few processes.
 
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { MERGE_TREE, virtualBase, withoutWorkTree } from '../../branch/merge.ts';
+import { MERGE_TREE, withoutWorkTree } from '../../branch/merge.ts';
 import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../../git/diff.ts';
 import { readObjects } from '../../git/objects.ts';
 import { isBareRepo, openBareRepo, openRepo, type Repo, resolveCommit } from '../../git/repo.ts';
 import { git, streamGit, wholeRecords } from '../../git/run.ts';
 import { borrowObjects, objectFolder } from '../../git/snapshot.ts';
-import { contentPatch } from '../../records/content.ts';
 import { type HistoryCommit, timeOf } from './commit.ts';
 import {
   damagedHistoryError,
@@ -29,7 +28,7 @@ const PAIRS_PER_PROCESS = 25_000;
 export function openGitHistory(folder: string): History {
   const repo = isBareRepo(folder) ? openBareRepo(folder) : openRepo(folder);
   return {
-    root: repo.root,
+    repo,
     shallow: readShallow(repo.commonDir),
     resolve: async (revision) => resolveCommit(repo, revision),
     resolveAll: async (revisions) =>
@@ -40,9 +39,7 @@ export function openGitHistory(folder: string): History {
     refs: async () => git(repo, ['for-each-ref', '--format=%(refname)']).split('\n'),
     walk: (span) => walk(repo, span),
     diff: (pairs, paths = []) => inBatches(pairs, PAIRS_PER_PROCESS, (batch) => diff(repo, batch, paths)),
-    patch: async ([base, tree]) => contentPatch(repo, { base, tree }),
     remerge: (merges) => inBatches(merges, PAIRS_PER_PROCESS, (batch) => remerge(repo, batch)),
-    mergeBases: async (bases) => git(repo, ['rev-parse', `${virtualBase(repo, bases)}^{tree}`]),
     read: async (names) => readObjects(repo, names).map((object) => object?.content),
   };
 }
@@ -93,12 +90,20 @@ async function diff(repo: Repo, pairs: readonly TreePair[], paths: readonly stri
   });
 }
 
-async function remerge(repo: Repo, merges: readonly Remerge[]): Promise<Remerged[]> {
-  // Merging writes objects, and an audit must leave the repository as it is.
+/** Merging writes objects, and an audit must leave the repository as it is. */
+export async function withScratchObjects<Result>(repo: Repo, job: (scratch: Repo) => Promise<Result>): Promise<Result> {
   const objects = mkdtempSync(join(tmpdir(), 'gates-audit-'));
   try {
     borrowObjects(objects, objectFolder(repo));
-    const scratch = withoutWorkTree({ ...repo, env: { ...repo.env, GIT_OBJECT_DIRECTORY: objects } });
+    return await job({ ...repo, env: { ...repo.env, GIT_OBJECT_DIRECTORY: objects } });
+  } finally {
+    rmSync(objects, { recursive: true, force: true });
+  }
+}
+
+function remerge(repo: Repo, merges: readonly Remerge[]): Promise<Remerged[]> {
+  return withScratchObjects(repo, async (withObjects) => {
+    const scratch = withoutWorkTree(withObjects);
     const input = merges.map(({ parents }) => `${parents.join(' ')}\n`).join('');
     // Each answer is a status, a tree and the conflicted paths, and ends with an empty field.
     const answers = (await outputOf(scratch, [...MERGE_TREE, '--stdin'], input))
@@ -113,9 +118,7 @@ async function remerge(repo: Repo, merges: readonly Remerge[]): Promise<Remerged
       const conflicts = new Set(answers[index]?.slice(2));
       return { differing: new Set([...changes.map(({ path }) => path), ...conflicts]), conflicts };
     });
-  } finally {
-    rmSync(objects, { recursive: true, force: true });
-  }
+  });
 }
 
 async function outputOf(repo: Repo, args: readonly string[], input: string): Promise<string> {

@@ -1,8 +1,9 @@
-// The interface that both engines implement, and helpers on top of it.
+// What the audit asks of a repository, and helpers on top of it.
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Change } from '../../git/diff.ts';
+import type { Repo } from '../../git/repo.ts';
 import { GatesError } from '../../lib/error.ts';
 import { isPlainFile } from '../../lib/file-modes.ts';
 import type { HistoryCommit } from './commit.ts';
@@ -29,8 +30,7 @@ export interface Remerged {
 
 /** Everything that the audit reads from a repository: committed objects, never the index or the working tree. */
 export interface History {
-  /** The top of the working tree, or the git directory of a bare repository. */
-  root: string;
+  repo: Repo;
   /** The commits whose parents a shallow clone lacks. */
   shallow: ReadonlySet<string>;
   /** The id of the commit that a revision names. */
@@ -39,15 +39,11 @@ export interface History {
   resolveAll(revisions: readonly string[]): Promise<(string | undefined)[]>;
   /** The full names of the refs, in no promised order. */
   refs(): Promise<string[]>;
-  /** In batches, in no promised order. */
+  /** In batches, in no promised order. The engine decides what does this. */
   walk(span: Span): AsyncIterable<HistoryCommit[]>;
   /** For each pair the changed files, renames off; with `paths`, only those at or below one of them. */
   diff(pairs: readonly TreePair[], paths?: readonly string[]): Promise<Change[][]>;
-  /** The patch that a waiver's digest is taken from. */
-  patch(pair: TreePair): Promise<Buffer>;
   remerge(merges: readonly Remerge[]): Promise<Remerged[]>;
-  /** The virtual base of several merge bases, as git makes it. Undefined if the engine cannot make it. */
-  mergeBases(bases: readonly string[]): Promise<string | undefined>;
   /** The content of each object, named by its id or as `TREE:path`. */
   read(names: readonly string[]): Promise<(Buffer | undefined)[]>;
 }
@@ -63,7 +59,7 @@ export function readShallow(commonDir: string): Set<string> {
   return new Set(existsSync(file) ? readFileSync(file, 'utf8').match(/\w+/g) : []);
 }
 
-/** Git and libgit2 both know this tree without having stored it. */
+/** Git knows this tree without having stored it. */
 export function emptyTreeLike(objectId: string): string {
   return createHash(objectId.length === 40 ? 'sha1' : 'sha256')
     .update('tree 0\0')

@@ -5,7 +5,7 @@ import type { Finding } from '../finding.ts';
 export type CommitState = 'passed' | 'failed' | 'stale' | 'missing' | 'malformed';
 
 /** Why a commit needs no evidence of its own. */
-export type Exemption = 'before-install' | 'records-only' | 'same-tree' | 'later-pass' | 'no-checks';
+export type Exemption = 'before-install' | 'records-only' | 'same-tree' | 'later-pass' | 'no-checks' | 'attested';
 
 /** What a reader sees: the state, unless the commit is exempt, or is a squash that passed only on its branch. */
 export type CommitStatus = CommitState | 'branch-passed' | 'exempt' | 'before-install';
@@ -38,6 +38,16 @@ export interface AuditedEvidence {
   text?: string;
 }
 
+/** What CI's note says of the change that a commit landed with. */
+export interface AuditedLanding {
+  /** The change's last commit, which has the note. */
+  sha: string;
+  pullRequest?: number;
+  reviewers: string[];
+  /** The results for that commit's tree. */
+  evidence: AuditedEvidence[];
+}
+
 export interface AuditedCommit {
   sha: string;
   /** When it was committed, as `2026-12-25T09:30:00Z`. */
@@ -49,6 +59,7 @@ export interface AuditedCommit {
   /** For a squash, the commit that passed on its branch. That has the same tree if `exempt` is set, and otherwise not. */
   branch?: { ref: string; sha: string };
   evidence: readonly AuditedEvidence[];
+  landing?: AuditedLanding;
   plans: readonly string[];
   /** The commit names no plan itself: `plans` comes from the commits around it. */
   inferred?: true;
@@ -102,6 +113,8 @@ export interface AuditedPlan extends AuditedRecord {
     entry?: string;
     outside?: true;
     allowed?: Finding['allowed'];
+    /** Whose review accepted a file that the plan does not cover. */
+    reviewer?: string;
   }[];
   replacedBy?: string;
   /** How the scope differs from that of the plan which this one replaced or was added to. */
