@@ -1,5 +1,5 @@
 // A copy of the project takes long with many dependencies. No commit may wait for one because of an untracked note,
-// or while it starts a run in the background.
+// or while it starts a run in the background, and a warm one may cost a second at most.
 import { rmSync } from 'node:fs';
 import * as assert from 'uvu/assert';
 import { assertPassed } from '../../test/support/assert.ts';
@@ -10,6 +10,7 @@ import { trailersOf } from '../project.ts';
 import { gatedCommit, plannedProject } from './commit.ts';
 
 const NOTE = 'NOTES.md';
+const UNTRACKED = 'draft.js';
 const PACKAGES = 400;
 const FILES_PER_PACKAGE = 100;
 const MODULE = 'module.exports = 1;\n'.repeat(500);
@@ -33,7 +34,11 @@ export function dependencies(): Figure[] {
   });
   const ms = race(
     {
-      withNote: after(() => repo.write({ [NOTE]: 'Ask about the rounding.\n' })),
+      inCopy: {
+        ...after(() => repo.write({ [UNTRACKED]: '' })),
+        confirm: () => assert.match(trailersOf(repo), /^Gate-Evidence: test exit=0 .* how=copy /),
+      },
+      withNote: after(() => repo.write({ [UNTRACKED]: null, [NOTE]: 'Ask about the rounding.\n' })),
       without: after(() => rmSync(repo.path(NOTE))),
       background: {
         prepare: commit.prepare,
@@ -49,5 +54,12 @@ export function dependencies(): Figure[] {
   return [
     ratio('a commit with a stray note and 400 MB of dependencies', ms.withNote, ms.without, { must: 1.2 }),
     ratio('one that starts a run in the background', ms.background, ms.without, { must: 1.5, aim: 1.2 }),
+    {
+      name: 'milliseconds that a warm copy adds',
+      value: ms.inCopy - ms.without,
+      unit: '',
+      basis: `${ms.inCopy.toFixed(0)} - ${ms.without.toFixed(0)} ms`,
+      must: 1000,
+    },
   ];
 }

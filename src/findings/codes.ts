@@ -49,6 +49,7 @@ export const FINDING_CODES = {
   'evidence/no-tests': { severities: ['block'] },
   'evidence/contradicted': { severities: ['block'] },
   'evidence/unstamped': { severities: ['note'] },
+  'evidence/uncovered': { severities: ['warn'] },
   'evidence/skipped': { severities: ['note'] },
 
   'adr/status': { severities: ['block'] },
@@ -82,7 +83,6 @@ export const FINDING_CODES = {
   'install/copy': { severities: ['warn', 'note'] },
   'install/watch-mode': { severities: ['warn'] },
   'install/unmatched-path': { severities: ['warn'] },
-  'install/build-order': { severities: ['warn', 'note'] },
   'install/recommended': { severities: ['note'] },
   'install/agents': { severities: ['note'] },
   'install/ci': { severities: ['warn'] },

@@ -2,11 +2,12 @@
 import { posix } from 'node:path';
 import { withPrerequisites } from '../config/check-order.ts';
 import { compileGlobs, type Matcher } from '../config/glob.ts';
-import { isRecordPath, LOCK_FILES, MANIFESTS } from '../config/paths.ts';
+import { CONFIG_PATH, isRecordPath, LOCK_FILES, MANIFESTS } from '../config/paths.ts';
 import type { Check, Config } from '../config/schema.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { Change } from '../git/diff.ts';
 import { SUBMODULE_MODE } from '../lib/file-modes.ts';
+import { listSome } from '../lib/text.ts';
 
 interface AffectedFacts {
   checks: Config['checks'];
@@ -32,6 +33,25 @@ export function unaffectedChecks({ checks, baseChecks, changes, hasMatch }: Affe
   };
   const optional = Object.keys(checks).filter((name) => checks[name]?.onlyIfChanged);
   return optional.filter((name) => !withPrerequisites(checks, [name]).some(isAffected));
+}
+
+const SOURCE_EXTENSIONS =
+  /\.([cm]?[jt]sx?|vue|svelte|astro|py|go|rs|java|kt|scala|cs|fs|rb|php|swift|dart|exs?|lua|zig|[ch](pp|h|c)?|sh|sql)$/;
+
+/** A change to such a file makes no check run again, so the passes say nothing about it. */
+export function uncoveredSource(checks: Config['checks'], changes: readonly Change[]): Finding[] {
+  const matchers = Object.values(checks).map(({ paths }) => matchPaths(paths));
+  const sources = changes.map(({ path }) => path).filter((path) => SOURCE_EXTENSIONS.test(path));
+  const uncovered = sources.filter((path) => !matchers.some((matches) => matches(path)));
+  if (matchers.length === 0 || uncovered.length === 0) return [];
+  return [
+    {
+      code: 'evidence/uncovered',
+      severity: 'warn',
+      message: `no check's paths cover ${listSome(uncovered)}, so no result is about that code`,
+      fix: `If a check reads it, add it to that check's "paths" in ${CONFIG_PATH}, then run: git gates check`,
+    },
+  ];
 }
 
 export function skippedNotes(names: readonly string[]): Finding[] {

@@ -4,6 +4,7 @@ import type { BranchState } from '../branch/state.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
+import { uncoveredSource } from '../gates/affected.ts';
 import { approvedConfig, hasSameChecks } from '../gates/config.ts';
 import type { Repo } from '../git/repo.ts';
 import { shellQuote } from '../lib/text.ts';
@@ -15,8 +16,13 @@ export function configInForce(repo: Repo, state: BranchState): Config {
   return approvedConfig(state, editsConfig(state) ? configAt(repo, state.range.tree).config : undefined);
 }
 
-/** The evidence findings, with an explanation if they block on checks that differ from the branch's own. */
+/** The findings about the checks, with what their config means for this branch. */
 export function explainChecks(repo: Repo, state: BranchState, config: Config, evidence: Finding[]): Finding[] {
+  return [...explainOtherChecks(repo, state, config, evidence), ...uncoveredSource(config.checks, state.changes)];
+}
+
+/** The evidence findings, with an explanation if they block on checks that differ from the branch's own. */
+function explainOtherChecks(repo: Repo, state: BranchState, config: Config, evidence: Finding[]): Finding[] {
   const { target, base, tree } = state.range;
   const own = configAt(repo, tree).config;
   if (!target || !evidence.some(blocks) || (own && hasSameChecks(own, config))) return evidence;

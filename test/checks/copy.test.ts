@@ -1,9 +1,9 @@
 import { chmodSync, existsSync, linkSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { removeAll } from '../../src/checks/isolation/mirror.ts';
+import { withSlot } from '../../src/checks/isolation/pool.ts';
 import { checkTree } from '../../src/checks/run.ts';
 import { openRepo } from '../../src/git/repo.ts';
 import { proveCopy } from '../../src/install/doctor/prove-copy.ts';
@@ -297,21 +297,17 @@ test('a setup that fails gives no result, and its output is shown', async () => 
 });
 
 test('runs at the same time get a copy each, and at most four copies stay', async () => {
-  const repo = installedRepo();
-  const folders = await Promise.all(Array.from({ length: 6 }, (_, n) => outputOf(repo, `pwd # ${n}\n:`)));
-  assert.is(new Set(folders).size, 6);
-  assert.is(folders.filter(existsSync).length, 4);
+  const { root } = plainRepo();
+  const slots = await Promise.all(Array.from({ length: 6 }, () => withSlot(root, async (slot) => slot)));
+  assert.is(new Set(slots).size, 6);
+  assert.is(slots.filter(existsSync).length, 4);
 });
 
 test('the copy of a killed run is removed', async () => {
-  const repo = installedRepo();
-  await inCopy(repo, 'true');
-  const pool = join(
-    tmpdir(),
-    readdirSync(tmpdir()).find((name) => name.startsWith('install-gates')),
-  );
+  const { root } = plainRepo();
+  const pool = await withSlot(root, async (slot) => dirname(slot));
   mkdirSync(join(pool, 'killed/busy-99999999'), { recursive: true });
-  await inCopy(repo, 'true');
+  await withSlot(root, async () => {});
   assert.not.ok(existsSync(join(pool, 'killed')));
 });
 

@@ -123,7 +123,7 @@ test('a check is skipped only where its prerequisites are unaffected too, and un
   const repo = gatedRepo({ config: { checks } });
   repo.approve('- add: tools/run.py\n- add: tools/notes.md\n- modify: src/tax.ts');
   repo.commit({ 'tools/run.py': '', 'tools/notes.md': '' });
-  assertPassed(repo.gates('status'), 'test skipped');
+  assertPassed(repo.gates('status'), 'test skipped', "no check's paths cover tools/run.py, so");
   repo.commit({ 'src/tax.ts': 'broken' });
   assertBlocked(repo.push(), 'test failed');
 });

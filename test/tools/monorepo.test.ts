@@ -64,7 +64,8 @@ test('Turborepo tests the changed packages and their dependents, in the working 
   repo.git('switch', '-c', 'work');
   repo.approve('- modify: README.md\n- modify: packages/');
 
-  assertPassed(repo.commit({ 'README.md': 'more' }), 'test skipped');
+  assertPassed(repo.commit({ 'README.md': 'more' }), 'test passed');
+  assert.equal(log.take(repo), []);
   assertPassed(repo.commit({ 'packages/tax/index.js': 'rounded' }), 'test passed');
   assert.equal(log.take(repo), ['cart', 'tax']);
   assertPassed(repo.push());
