@@ -1,5 +1,7 @@
 // `git gates stamp`: tests existing commits and writes their trailers, without touching the index or the working tree.
+
 import { configAt, ownConfig } from '../branch/policy.ts';
+import { pushedToUrls } from '../branch/pushed.ts';
 import { headState } from '../branch/state.ts';
 import { compileGlobs } from '../config/glob.ts';
 import { isRecordPath } from '../config/paths.ts';
@@ -122,7 +124,7 @@ function revList(repo: Repo, args: readonly string[], input?: string): string[] 
 /** The tip if no remote has it. With `excluded`, also its ancestors that neither a remote nor those refs have. */
 function unpushedCommits(repo: Repo, tip: string, excluded: readonly string[] | undefined): string[] {
   const heads = partlyTrackedRemotes(repo).flatMap((remote) => headsOn(repo, remote));
-  const input = heads.map((id) => `^${id}\n`).join('');
+  const input = [...heads, ...pushedToUrls(repo)].map((id) => `^${id}\n`).join('');
   const args = ['--ignore-missing', '--stdin', tip, '--not', '--remotes'];
   const commits = excluded ? revList(repo, [...args, ...excluded], input) : [];
   return commits.length > 0 ? commits : revList(repo, ['--max-count=1', ...args], input);

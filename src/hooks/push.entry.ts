@@ -1,5 +1,6 @@
 // The pre-push hook and the server's pre-receive hook. Each reads the refs being updated, and judges them.
 import { readFileSync } from 'node:fs';
+import { rememberPush } from '../branch/pushed.ts';
 import { pushedRemote } from '../branch/remote.ts';
 import { openBareRepo } from '../git/repo.ts';
 import { runEntry } from '../output/exit.ts';
@@ -19,6 +20,11 @@ export const prePush = (name = 'origin', url = name) =>
     const repo = hookRepo();
     const options = { evidence: 'run', answersAtOnce: true } as const;
     const exitCode = await judgePush(repo, pushedRemote(repo, name, url), updates, options);
+    if (exitCode === 0 && name === url)
+      rememberPush(
+        repo,
+        updates.map(({ newId }) => newId),
+      );
     // Git connects before it runs this hook, and a server may not wait that long.
     if (exitCode === 0 && process.uptime() * 1000 > LONG_WAIT_MS)
       printError(`${marks.note} If the connection has dropped meanwhile, push again: that reuses the pass`);

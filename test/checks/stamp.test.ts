@@ -152,4 +152,13 @@ test('a commit made while the checks run is not lost', () => {
   assert.is(repo.git('log', '-1', '--format=%s'), 'Meanwhile');
 });
 
+test('a commit that was pushed to a URL is not rewritten', () => {
+  const repo = gatedRepo();
+  repo.commit({ 'CHANGELOG.md': '- Wider\n' }, 'Note it', '--no-verify');
+  const pushed = repo.git('rev-parse', 'HEAD');
+  repo.git('push', repo.origin.root, 'work');
+  assertPassed(repo.gates('stamp'));
+  assert.is(repo.git('rev-parse', 'HEAD^'), pushed);
+});
+
 test.run();

@@ -236,4 +236,11 @@ test('outside a git repository the installer refuses, and arming is no failure',
   assertPassed(folder.gates('arm'), 'not armed');
 });
 
+test("a plans/ folder with tracked documents stays the project's own", () => {
+  const repo = pushedRepo({ 'plans/pricing.md': '# Pricing\n' });
+  assertPassed(runInstaller(repo, ['--from', '0.1.0', '--test', 'true']), '.plans/');
+  repo.write({ 'plans/next.md': '# Next\n' });
+  assert.match(repo.git('status', '--porcelain', 'plans'), 'next.md');
+});
+
 test.run();
