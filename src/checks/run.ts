@@ -12,7 +12,7 @@ import { findUnaffected } from './skip.ts';
 import { openStore } from './store.ts';
 import { withoutStrayFiles } from './stray-files.ts';
 
-export interface CheckRequest extends Omit<ChecksInput, 'names'> {
+export interface CheckRequest extends Omit<ChecksInput, 'names' | 'keys'> {
   /** The checks that are asked for; all by default. Those that they run after need not be named. */
   names?: readonly string[];
   /** If one of them is known to fail and is slow to run, give that failure and run nothing. */
@@ -62,7 +62,7 @@ export async function checkTree(repo: Repo, request: CheckRequest, waiting: Wait
       inCopy: Boolean(request.inCopy),
       isQuick: toRun.every((check) => (lastDuration(repo, check) ?? QUICK_MS) < QUICK_MS),
       quiet: request.quiet,
-      input: { ...subject, names: missing },
+      input: { ...subject, names: missing, keys: toRun.map(({ name }) => [name, store.wholeKey(name)]) },
     };
     const onPart = (pass: ProvenResult) => results.set(pass.name, pass);
     const mayLeave = () => (waiting.always ?? []).every((name) => results.has(name));

@@ -31,8 +31,13 @@ export function findUnaffected(
 
 export const namesIn = (list = ''): string[] => list.split(/[\s,]+/).filter(Boolean);
 
-/** The names in GATES_SKIP and in git's `gates.skip`. */
-export function skippedByDeveloper(repo: Repo): string[] {
-  const configured = tryGit(repo, ['config', '--get-all', 'gates.skip']);
-  return [...namesIn(process.env.GATES_SKIP), ...namesIn(configured)];
+/** One developer's own choices for commits: the names in GATES_SKIP and in git's `gates.skip`, and `gates.wait`. */
+export function developerSettings(repo: Repo): { skip: string[]; wait: string | undefined } {
+  const entries = tryGit(repo, ['config', '-z', '--get-regexp', '^gates\\.(skip|wait)$'])?.split('\0') ?? [];
+  const valuesOf = (key: string) =>
+    entries.filter((entry) => entry.startsWith(key)).map((entry) => entry.slice(key.length + 1));
+  return {
+    skip: [process.env.GATES_SKIP, ...valuesOf('gates.skip')].flatMap(namesIn),
+    wait: valuesOf('gates.wait').at(-1),
+  };
 }

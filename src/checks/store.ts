@@ -42,7 +42,7 @@ export interface StoreSubject extends Pick<Config, 'checks' | 'isolate'> {
   onlyFiles?: readonly string[];
 }
 
-interface Key {
+export interface Key {
   id: string;
   /** A digest of each thing that the result depends on, by a label for the debug trace. */
   parts: Record<string, string>;
@@ -50,9 +50,11 @@ interface Key {
   failedInput?: string;
 }
 
-/** The stored results of a config's checks on one tree. */
-export function openStore(repo: Repo, subject: StoreSubject) {
-  const keyOf = keyMaker(repo, subject);
+/** The stored results of a config's checks on one tree. `known` has keys that another process has just worked out. */
+export function openStore(repo: Repo, subject: StoreSubject, known: readonly [name: string, key: Key][] = []) {
+  const makeKey = keyMaker(repo, subject);
+  const knownKeys = new Map(known);
+  const keyOf = (name: string) => knownKeys.get(name) ?? makeKey(name);
   const lastPassFile = (name: string) => join(makeStateFolder(repo, 'last-pass-1'), digestOf(name));
   const read = (name: string) => readResult(repo, keyOf(name).id);
 
@@ -90,6 +92,7 @@ export function openStore(repo: Repo, subject: StoreSubject) {
     },
     /** A digest of everything that the result depends on. The first call reads the check's variables and inputs. */
     key: (name: string): string => keyOf(name).id,
+    wholeKey: keyOf,
     save(result: ProvenResult): void {
       const { id, parts } = keyOf(result.name);
       storeResult(repo, id, result);

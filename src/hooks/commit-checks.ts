@@ -9,7 +9,7 @@ import { onlyAffected } from '../checks/run.ts';
 import { backgroundFailures, backgroundLine } from '../checks/runs/format.ts';
 import { takeUntoldFailures } from '../checks/runs/outcomes.ts';
 import { lateTrailers, notePending } from '../checks/runs/trail.ts';
-import { namesIn, skippedByDeveloper } from '../checks/skip.ts';
+import { developerSettings, namesIn } from '../checks/skip.ts';
 import { storedTrailers } from '../checks/store.ts';
 import type { Config } from '../config/schema.ts';
 import { exitCodeOf, type Finding } from '../findings/finding.ts';
@@ -33,8 +33,8 @@ export async function runCommitChecks(repo: Repo, config: Config): Promise<numbe
   const { checks, isolate, parallel } = policy;
   rmSync(pendingFile(repo), { force: true });
   const due = Object.keys(checks).filter((name) => checks[name]?.when === 'commit');
-  const skippedByUser = due.length > 0 ? skippedByDeveloper(repo) : [];
-  const names = due.filter((name) => !skippedByUser.includes(name));
+  const settings = developerSettings(repo);
+  const names = due.filter((name) => !settings.skip.includes(name));
   let plans: string[] | undefined;
   const meanwhile = () => {
     plans ??= tryOrUndefined(() => livePlanIds(repo, config.targets));
@@ -42,7 +42,15 @@ export async function runCommitChecks(repo: Repo, config: Config): Promise<numbe
   const { tree, results, pending, advice } = await withPrivateIndex(repo, async (repoWithTree) => {
     const tree = git(repoWithTree, ['write-tree']);
     const request = onlyAffected(repo, { checks, isolate, parallel, names, tree });
-    return { tree, ...(await waitForChecks(repoWithTree, request, { ...policy, wait: config.wait }, meanwhile)) };
+    return {
+      tree,
+      ...(await waitForChecks(
+        repoWithTree,
+        request,
+        { ...policy, wait: config.wait, ownWait: settings.wait },
+        meanwhile,
+      )),
+    };
   });
   const isLeftOut = (name: string) => !pending.includes(name) && !results.some((result) => result.name === name);
   const findings = results.flatMap((result) => findingsAtCommit(result, checks[result.name]?.onFail === 'block'));

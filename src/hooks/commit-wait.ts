@@ -5,7 +5,7 @@ import { type CheckRequest, checkTree, startInBackground } from '../checks/run.t
 import { lastDuration, saveDuration } from '../checks/runs/outcomes.ts';
 import { storedFact } from '../checks/store.ts';
 import type { Check, Config } from '../config/schema.ts';
-import { gitConfig, type Repo } from '../git/repo.ts';
+import type { Repo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
 import { duration, LONG_WAIT_MS } from '../output/progress.ts';
 import { marks } from '../output/terminal.ts';
@@ -18,6 +18,11 @@ export interface Waited {
   advice?: string;
 }
 
+interface WaitPolicy extends Pick<Config, 'wait' | 'requireTrailer'> {
+  /** The git setting `gates.wait`. */
+  ownWait: string | undefined;
+}
+
 /** No check may run for longer, and a timer cannot be set much further ahead. */
 const MAX_WAIT_SECONDS = 86_400;
 
@@ -25,12 +30,12 @@ const MAX_WAIT_SECONDS = 86_400;
 export async function waitForChecks(
   repo: Repo,
   request: CheckRequest & { names: readonly string[] },
-  policy: Pick<Config, 'wait' | 'requireTrailer'>,
+  policy: WaitPolicy,
   meanwhile: () => void,
 ): Promise<Waited> {
   const { checks, names } = request;
   if (names.length === 0) return { results: [], pending: [] };
-  const ownSetting = waitSetting(repo);
+  const ownSetting = parseWait(policy.ownWait);
   const waitMs = 1000 * Math.min(ownSetting ?? policy.wait, MAX_WAIT_SECONDS);
   const always = names.filter((name) => policy.requireTrailer || checks[name]?.onFail === 'block');
   const lastMs = (name: string) =>
@@ -58,8 +63,7 @@ export async function waitForChecks(
   };
 }
 
-function waitSetting(repo: Repo): number | undefined {
-  const text = gitConfig(repo, 'gates.wait');
+function parseWait(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
   if (/^\d+(\.\d+)?$/.test(text)) return Number(text);
   throw new GatesError(

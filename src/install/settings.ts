@@ -7,15 +7,16 @@ import { listWorkingFiles } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
-import { supervise } from '../lib/supervise.ts';
+import { type Ending, supervise } from '../lib/supervise.ts';
 import { printable, printableLines } from '../lib/text.ts';
 import { ask, confirm } from '../output/ask.ts';
-import { duration, withProgress } from '../output/progress.ts';
+import { duration, LONG_WAIT_MS, withProgress } from '../output/progress.ts';
 import { marks, printError } from '../output/terminal.ts';
 import { findTaskRunnerTest } from './build-tools.ts';
 import type { Setting } from './config-file.ts';
 import { findQuickCommand, findSetupCommand, findTarget, findTestCommand, proposeRiskGlobs } from './detect.ts';
 import type { Project } from './package/project.ts';
+import { BACKGROUND_OFFER } from './trial.ts';
 import { hooksThatTest } from './wiring/hook-files.ts';
 
 export interface SettingOptions {
@@ -122,16 +123,18 @@ function requireBranchName(repo: Repo, name: string): void {
   );
 }
 
-/** Longer than anyone will wait at every commit. */
-const SLOW_SECONDS = 20;
-
-/** Offers to try the test command, and to run it only at push if it is slow or fails. */
+/** Offers to try the test command. A slow one may go to the background, and a slow or failing one to the push. */
 async function askAboutChecks(repo: Repo, found: string | undefined, quick: string | undefined): Promise<Setting[]> {
   const test = found ?? (await ask('No test command was found. Type one, or press Enter for none:'));
   if (test === '') return [];
   const atCommit: Setting[] = [[['checks', 'test', 'run'], test]];
   if (!(await confirm(`Try ${printable(test)} now?`, true))) return atCommit;
-  if (await passesQuickly(repo, test)) return atCommit;
+  const { exit, timedOut } = await tryBriefly(repo, test);
+  if (exit === 0) return atCommit;
+  if (timedOut) {
+    printError(printableLines(BACKGROUND_OFFER, '  '));
+    if (await confirm('Set "wait": 0?', true)) return [...atCommit, [['wait'], 0]];
+  }
 
   const proposal = quick
     ? `${printable(quick)} at each commit, and ${printable(test)} at push`
@@ -142,15 +145,16 @@ async function askAboutChecks(repo: Repo, found: string | undefined, quick: stri
   return run ? [[['checks', 'quick'], { run }], atPush] : [atPush];
 }
 
-async function passesQuickly(repo: Repo, command: string): Promise<boolean> {
+async function tryBriefly(repo: Repo, command: string): Promise<Ending> {
   const log = newLog(repo, 'test');
-  const job = { command, folder: repo.root, log, timeoutSeconds: SLOW_SECONDS };
-  const { exit, ms, timedOut } = await withProgress(command, () => supervise(job));
+  const job = { command, folder: repo.root, log, timeoutSeconds: LONG_WAIT_MS / 1000 };
+  const ending = await withProgress(command, () => supervise(job));
+  const { exit, ms, timedOut } = ending;
   if (exit === 0) printError(`${marks.pass} It passed in ${duration(ms)}`);
-  else if (timedOut) printError(`${marks.warn} It was still running after ${SLOW_SECONDS} s, and was stopped`);
+  else if (timedOut) printError(`${marks.warn} It was still running after ${job.timeoutSeconds} s, and was stopped`);
   else
     printError(
       `${marks.warn} It failed with exit ${exit}; a push is blocked until it passes\n${printableLines(tailOf(log), '    ')}`,
     );
-  return exit === 0;
+  return ending;
 }

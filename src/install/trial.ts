@@ -1,13 +1,15 @@
 // A first install tries the tests in a copy, and adds what they were seen to need there.
 import { BASE_VARIABLE } from '../checks/base.ts';
 import { Checkouts } from '../checks/isolation/checkouts.ts';
+import { isProven } from '../checks/result.ts';
 import { findLeftovers, withoutExcused } from '../checks/stray-files.ts';
 import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
 import { listIgnored } from '../git/worktree.ts';
-import { printable } from '../lib/text.ts';
+import { printable, printableLines } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
-import { printError } from '../output/terminal.ts';
+import { LONG_WAIT_MS } from '../output/progress.ts';
+import { marks, printError } from '../output/terminal.ts';
 import { affectedForm, findBuildCommands } from './build-tools.ts';
 import type { Setting } from './config-file.ts';
 import { type Needs, proveCopy } from './doctor/prove-copy.ts';
@@ -15,6 +17,12 @@ import type { Project } from './package/project.ts';
 
 /** For each run. A test that misses its build fails long before. */
 const TRIAL_SECONDS = 90;
+
+export const BACKGROUND_OFFER = [
+  'With "wait": 0 in the config, a commit does not wait: its tests run in the background, and a push needs their pass.',
+  "The cost is in the trail. A commit's result is recorded in the next commit, a commit that is replaced before its",
+  'tests end has none, and the last one is a gap in the audit unless you run git gates stamp before the push.',
+].join('\n');
 
 /** Runs nothing in a project that has neither a build nor an ignored file that a test could read. */
 export async function settingsFromTrial(repo: Repo, config: Config): Promise<Setting[]> {
@@ -25,8 +33,14 @@ export async function settingsFromTrial(repo: Repo, config: Config): Promise<Set
 
   printError(`Trying ${printable(checks.test.run)} in a copy, to see what it needs …`);
   const test = { ...checks.test, timeout: TRIAL_SECONDS, after: [] };
-  const { passes, needs, findings } = await proveCopy(repo, { checks: { test }, isolate });
+  const { passes, needs, findings, results } = await proveCopy(repo, { checks: { test }, isolate });
   if (!passes && !needs) printError(formatFindings(findings));
+  const isSlow = results.some((result) => isProven(result) && result.ms > LONG_WAIT_MS);
+  const holdsUpCommits = config.wait > 0 && test.when === 'commit' && test.onFail === 'record';
+  if (isSlow && holdsUpCommits)
+    printError(
+      `${marks.note} The tests take over ${LONG_WAIT_MS / 1000} s.\n${printableLines(BACKGROUND_OFFER, '  ')}`,
+    );
   return needs ? settingsFor(config, needs) : [];
 }
 

@@ -174,7 +174,7 @@ test('runs from before a reboot, from a container that has gone, or half written
   utimesSync(plantRun(repo, `1-1-${processTag()}`, keys), 1e9, 1e9);
   const aMinuteAgo = new Date(Date.now() - 60_000);
   utimesSync(plantRun(repo, '2-1-7.0000ffff', keys), aMinuteAgo, aMinuteAgo);
-  writeFileSync(join(plantRun(repo, '3-1-99999999', keys), 'run.json'), '{"na');
+  writeFileSync(join(plantRun(repo, `3-1-99999999.${processTag().split('.')[1]}`, keys), 'run.json'), '{"na');
   check.release();
   assertPassed(repo.push());
   assert.equal(readdirSync(repo.path('.git/gates/runs-1')), []);

@@ -27,23 +27,32 @@ test('a quick, passing suite runs at each commit, and a detected agent is offere
   assert.equal(JSON.parse(repo.read('.gates/config.json')).approval, { prompt: true });
 });
 
-for (const [how, recipe, report] of [
-  ['failing', 'echo 2 tests failed; false', '2 tests failed'],
-  ['slow', 'sleep 100', 'still running'],
-]) {
-  test(`a ${how} suite moves to the push, with a quick check at commit`, async () => {
-    const repo = plainRepo({ Makefile: `test:\n\t@${recipe}\nlint:\n\ttest -f Makefile\n` });
-    assertPassed(
-      await install(repo, [
-        ['Try make test now?', 'y'],
-        ['make lint at each commit', ''],
-        ['Allow which?', ''],
-      ]),
-      report,
-    );
-    assert.equal(checksOf(repo), { quick: { run: 'make lint' }, test: { run: 'make test', when: 'push' } });
-  });
-}
+test('a failing suite moves to the push, with a quick check at commit', async () => {
+  const repo = plainRepo({ Makefile: 'test:\n\t@echo 2 tests failed; false\nlint:\n\ttest -f Makefile\n' });
+  assertPassed(
+    await install(repo, [
+      ['Try make test now?', 'y'],
+      ['make lint at each commit', ''],
+      ['Allow which?', ''],
+    ]),
+    '2 tests failed',
+  );
+  assert.equal(checksOf(repo), { quick: { run: 'make lint' }, test: { run: 'make test', when: 'push' } });
+});
+
+test('a slow suite is offered the background, with what that costs', async () => {
+  const repo = plainRepo({ Makefile: 'test:\n\t@sleep 100\n' });
+  assertPassed(
+    await install(repo, [
+      ['Try make test now?', 'y'],
+      ['Set "wait": 0?', ''],
+      ['Allow which?', ''],
+    ]),
+    'still running',
+    'a gap in the audit',
+  );
+  assert.equal([checksOf(repo), JSON.parse(repo.read('.gates/config.json')).wait], [{ test: { run: 'make test' } }, 0]);
+});
 
 test('a suite that needs build output gets the build as its set-up, which doctor --copy confirms', async () => {
   const repo = plainRepo({

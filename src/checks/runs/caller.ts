@@ -110,6 +110,11 @@ export function runJob<Output, Part = never>(
       if (patience.until === undefined) reject(new StillRunning(job.names));
       else resolve(undefined);
     };
+    const settle = () => {
+      if (isInterrupted) reject(interruption('SIGINT'));
+      else if (ending?.type === 'done') resolve(ending.output as Output);
+      else reject(ending?.type === 'error' ? new GatesError(ending.text, ending.fix) : runnerDied(job));
+    };
     const receive = (message: Message) => {
       if (message.type === 'queued') {
         runId = message.id;
@@ -119,7 +124,11 @@ export function runJob<Output, Part = never>(
         shown.delete(message.id);
         if (message.label) shown.set(message.id, startProgress(message.label));
       } else if (message.type === 'part') onPart?.(message.part as Part);
-      else ending = message;
+      else {
+        ending = message;
+        // One more turn of the event loop reads the last of its stderr.
+        setImmediate(() => setImmediate(settle));
+      }
       leaveIfDue();
     };
     onLines(channel, (line) => receive(JSON.parse(line)));
@@ -129,13 +138,8 @@ export function runJob<Output, Part = never>(
         leaveIfDue();
       }, until - Date.now());
     }
-
-    const closed = [channel, stderr].map((socket) => socket.closed || new Promise((done) => socket.on('close', done)));
-    Promise.all(closed).then(() => {
-      if (isInterrupted) reject(interruption('SIGINT'));
-      else if (ending?.type === 'done') resolve(ending.output as Output);
-      else reject(ending?.type === 'error' ? new GatesError(ending.text, ending.fix) : runnerDied(job));
-    });
+    if (channel.closed) settle();
+    else channel.on('close', settle);
   });
   meanwhile?.();
 

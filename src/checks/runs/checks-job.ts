@@ -3,13 +3,15 @@ import type { Config } from '../../config/schema.ts';
 import { confirmFailures } from '../control.ts';
 import { namedChecks, type RunOptions, runChecks } from '../execute.ts';
 import { type CheckResult, isProven, type NoResultReason, type ProvenResult } from '../result.ts';
-import { openStore } from '../store.ts';
+import { type Key, openStore } from '../store.ts';
 import type { Job } from './caller.ts';
 import { outcomesFor, saveDuration, saveOutcome } from './outcomes.ts';
 import type { Turn } from './runner.ts';
 
 export interface ChecksInput extends RunOptions, Pick<Config, 'checks'> {
   names: readonly string[];
+  /** The keys as the caller found them. */
+  keys?: [name: string, key: Key][];
   /** Run even where a pass is stored. */
   force?: boolean;
   /** The tree is the working tree's, so a result is of no use once that has been edited. */
@@ -20,9 +22,9 @@ export interface ChecksInput extends RunOptions, Pick<Config, 'checks'> {
 
 type Store = ReturnType<typeof openStore>;
 
-export async function runChecksJob(turn: Turn, { input }: Job<ChecksInput>): Promise<CheckResult[]> {
+export async function runChecksJob(turn: Turn, { input }: Pick<Job<ChecksInput>, 'input'>): Promise<CheckResult[]> {
   const joined = await turn.join();
-  const store = openStore(turn.repo, input);
+  let store = openStore(turn.repo, input, input.keys);
   const results = new Map<string, CheckResult>();
   for (const name of input.names) {
     const found = joinedResult(turn, store.key(name), joined) ?? (input.force ? undefined : store.reuse(name));
@@ -32,6 +34,8 @@ export async function runChecksJob(turn: Turn, { input }: Job<ChecksInput>): Pro
   const missing = input.names.filter((name) => !results.has(name));
   if (missing.length > 0) {
     await turn.takeCore();
+    // An input, such as a tool's version, may have changed meanwhile.
+    if (turn.hasWaited) store = openStore(turn.repo, input);
     for (const result of await runMissing(turn, input, store, missing)) results.set(result.name, result);
   }
   const wasInBackground = turn.isInBackground();

@@ -23,6 +23,7 @@ const TICKS_BETWEEN_LOOKS_AT_TIPS = 3;
 /** What a job gets from its runner. */
 export class Turn {
   isCancelled = false;
+  hasWaited = false;
 
   constructor(
     /** It has an index of its own, copied from the caller's. */
@@ -63,6 +64,7 @@ export class Turn {
 
   async waitUntil(label: string, isReady: () => boolean | undefined): Promise<void> {
     const poll = async () => {
+      this.hasWaited = true;
       while (!this.isCancelled && !isReady()) await sleep(POLL_MS);
     };
     if (!isReady()) await withProgress(label, poll, this.order.job.quiet);
@@ -79,18 +81,24 @@ function coresTaken(own: Run, runs: readonly Run[]): number {
 /** The whole life of a runner. */
 export async function serve<Input>(work: (turn: Turn, job: Job<Input>) => Promise<unknown>): Promise<never> {
   const order = readOrder<Input>();
-  if (!order) process.exit();
+  // With no job it has compiled little, so its bytecode is not worth keeping.
+  if (!order) return process.removeAllListeners('exit').exit();
   adoptEnvironment(order.env);
   // The caller may be gone at any moment.
   process.stderr.on('error', () => {});
   sendProgressTo((id, label) => send({ type: 'progress', id, label }));
   try {
     const output = await withOwnFiles(order.repo, (repo) => withTurn(repo, order, (turn) => work(turn, order.job)));
-    send({ type: 'done', output });
+    return exitWith({ type: 'done', output });
   } catch (error) {
     const { message, fix } = explainError(error);
-    send({ type: 'error', text: message, fix });
+    return exitWith({ type: 'error', text: message, fix });
   }
+}
+
+/** The answer comes after everything else that this process writes, so the caller need not wait for it to end. */
+function exitWith(message: Message): never {
+  process.on('exit', () => send(message));
   process.exit();
 }
 
