@@ -1,6 +1,6 @@
 // Control runs: the same check on other content or in another folder, to tell whether a failure is the change's own.
 import { configAt } from '../branch/policy.ts';
-import type { Check, Config } from '../config/schema.ts';
+import type { Config } from '../config/schema.ts';
 import { judgeClaims } from '../gates/evidence.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
@@ -10,7 +10,6 @@ import { type Batch, namedChecks, type RunOptions, runChecks } from './execute.t
 import { type CheckResult, isProven, noResult, type ProvenResult, reasons } from './result.ts';
 import { checkTree, startInBackground } from './run.ts';
 import { openStore, storedFact } from './store.ts';
-import { notePassInCopy } from './workdir.ts';
 
 export type ControlRequest = RunOptions & Pick<Config, 'checks'>;
 
@@ -70,10 +69,7 @@ async function retryWithoutStrayFiles(repo: Repo, request: ControlRequest, resul
 async function confirmInCopy(repo: Repo, request: ControlRequest, result: ProvenResult): Promise<CheckResult> {
   const { name, command } = result;
   const passesInCopy = storedFact(repo, 'passes-in-copy-1', [command, request.isolate]);
-  if (result.state === 'passed') {
-    passesInCopy.save();
-    notePassInCopy(repo, request.isolate, request.checks[name] as Check);
-  }
+  if (result.state === 'passed') passesInCopy.save();
   // A tree that no commit has cannot be compared with its history, so its caller makes its own control runs.
   if (result.state === 'passed' || (request.inCopy && !request.commit)) return result;
 

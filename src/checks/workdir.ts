@@ -5,7 +5,7 @@ import type { Check, Config } from '../config/schema.ts';
 import { matchPaths } from '../gates/affected.ts';
 import type { Repo } from '../git/repo.ts';
 import { gitFields, type Place } from '../git/run.ts';
-import { compareWorkingTree, listIgnored } from '../git/worktree.ts';
+import { compareWorkingTree } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
 import { supervise } from '../lib/supervise.ts';
 import { listSome } from '../lib/text.ts';
@@ -110,25 +110,13 @@ function whyCopyIsNeeded(repo: Repo, request: CopyRequest, checks: Checks): stri
   if (isolate.setup && !setupOnlyInstalls(repo, request).isKnown()) return 'isolate.setup may build something';
   const leftovers = withoutExcused(isolate, request.leftovers);
   const builds = checks.some((check) => roleOf(check.name, check) === 'build');
-  if (builds && leftovers.length > 0) return `an earlier build may have left ${listSome(leftovers)}`;
-  const folders = leftovers.filter(isNamedLikeBuild);
-  const untried = folders.length > 0 && checks.find((check) => !passesWithout(repo, isolate, check, folders).isKnown());
-  return untried ? `${untried.name} has not yet passed without ${listSome(folders)}` : undefined;
+  const oldOutput = builds ? leftovers : leftovers.filter(isNamedLikeBuild);
+  return oldOutput.length > 0 ? `an earlier build may have left ${listSome(oldOutput)}` : undefined;
 }
 
 /** That the setup made nothing but installed packages. A new ignored file may be new output, so it is watched again then. */
 const setupOnlyInstalls = (repo: Repo, { isolate, leftovers }: CopyRequest) =>
   storedFact(repo, 'setup-only-installs-1', [isolate.setup, withoutExcused(isolate, leftovers)]);
-
-const passesWithout = (repo: Repo, isolate: Config['isolate'], { run, after }: Check, folders: readonly string[]) =>
-  storedFact(repo, 'passes-without-1', [run, after, isolate, folders]);
-
-/** Notes that a check passed in a copy, and so needs none of the build folders that the working tree has now. */
-export function notePassInCopy(repo: Repo, isolate: Config['isolate'], check: Check): void {
-  const leftovers = findLeftovers(repo.root, new Checkouts(repo), isolate, listIgnored(repo));
-  const folders = withoutExcused(isolate, leftovers).filter(isNamedLikeBuild);
-  if (folders.length > 0) passesWithout(repo, isolate, check, folders).save();
-}
 
 async function withCopy<Result>(repo: Repo, request: CopyRequest & WorkdirOptions, checks: Checks, job: Job<Result>) {
   const { checkouts, isolate } = request;

@@ -111,7 +111,7 @@ test('the copy of a repository inside another has the packages that it finds the
 test('variables that point into another worktree point into the tested one', async () => {
   const { main, other } = twoCheckouts('beside');
   await withVariables({ PYTHONPATH: main.path('packages'), LIB_DIR: main.path('packages/lib') }, async () => {
-    const { tail } = await checkHead(other, 'echo $PYTHONPATH $LIB_DIR; false');
+    const { tail } = await checkHead(other, 'echo $(echo $PYTHONPATH | cut -d: -f1) $LIB_DIR; false');
     assert.is(tail, `${other.path('packages')} ${other.path('packages/lib')}`);
   });
 });

@@ -96,11 +96,13 @@ test('the builds join every `after`, unless it is empty or leads to one, or a bu
   );
 });
 
-test('a build folder that nothing builds earns no pass, and one that the check does without costs one copy', async () => {
+test('an old build folder earns no pass, also where the check builds for itself', async () => {
   const repo = builtRepo();
-  repo.write({ 'dist/a': 'good' });
-  assert.is(await outcome(repo, 'cat dist/a'), 'unproven');
-  assert.equal([await outcome(repo, 'cat src/a'), await outcome(repo, 'cat src/a')], ['passed copy', 'passed ran']);
+  repo.write({ 'dist/removed': 'good' });
+  assert.is(await outcome(repo, 'cat dist/removed'), 'unproven');
+  assert.is(await outcome(repo, 'mkdir -p dist; cp src/* dist; cat dist/removed'), 'failed copy');
+  assert.is(await outcome(repo, 'cat src/a'), 'passed copy');
+  assert.is(await outcome(repo, 'cat src/a', { isolate: { ignore: ['dist'] } }), 'passed ran');
 });
 
 test('a setup that builds always means the copy, whatever it is called, and one that only installs does once', async () => {

@@ -4,7 +4,6 @@ import { namedChecks, runChecks } from '../../checks/execute.ts';
 import { isNamedLikeBuild } from '../../checks/isolation/installs.ts';
 import type { CheckResult } from '../../checks/result.ts';
 import { roleOf } from '../../checks/roles.ts';
-import { notePassInCopy } from '../../checks/workdir.ts';
 import { CONFIG_PATH } from '../../config/paths.ts';
 import type { Check, Config } from '../../config/schema.ts';
 import type { Finding } from '../../findings/finding.ts';
@@ -53,7 +52,6 @@ export function proveCopy(repo: Repo, config: Subject, quiet = false): Promise<C
     const results = await attempt({ files: [] });
     const problem = problemIn(results);
     if (!problem) {
-      for (const check of Object.values(config.checks)) notePassInCopy(repo, config.isolate, check);
       const note: Finding = { code: 'install/copy', severity: 'note', message: 'the checks pass in a copy' };
       return { results, passes: true, findings: [note] };
     }
