@@ -21,7 +21,9 @@ export type Branch =
   /** `name` is undefined on a detached HEAD. */
   | { kind: 'worktree'; repo: Repo; name: string | undefined }
   | { kind: 'local'; repo: Repo; name: string }
-  | { kind: 'remote'; repo: Repo; name: string; remote: string };
+  | { kind: 'remote'; repo: Repo; name: string; remote: string }
+  /** A pull request from a fork. `name` is only for showing, since the fork's branch may be called like a target. */
+  | { kind: 'fork'; repo: Repo; name: string; head: string; url: string; sourceBranch: string };
 
 type RemoteBranch = Extract<Branch, { kind: 'remote' }>;
 
@@ -114,7 +116,7 @@ export function commitRecords(branch: Branch, state: BranchState, records: reado
     return;
   }
   const commit = files.reduce((parent, file) => writeFileCommit(repo, parent, file, { runHooks: false }), tip);
-  if (branch.kind === 'remote') pushRecords(branch, tip, commit);
+  if (branch.kind === 'remote' || branch.kind === 'fork') pushRecords(branch, tip, commit);
   if (branch.kind !== 'local') return;
   const { status, stderr } = runGit(repo, ['update-ref', '-m', 'gates: approve', refOf(branch), commit, tip]);
   if (status === 0) return;
@@ -131,8 +133,11 @@ function carriedEvidence(repo: Repo, parent: string, tree: string): string[] {
     .map((value) => `${EVIDENCE_KEY}: ${value.replace(/^([^"]* how=)\w+/, '$1reused')}`);
 }
 
-function pushRecords(branch: RemoteBranch, tip: string, commit: string): void {
-  const { repo, remote, name } = branch;
+function pushRecords(branch: Extract<Branch, { kind: 'remote' | 'fork' }>, tip: string, commit: string): void {
+  const { repo } = branch;
+  const isFork = branch.kind === 'fork';
+  const remote = isFork ? branch.url : branch.remote;
+  const name = isFork ? branch.sourceBranch : branch.name;
   const ref = `refs/heads/${name}`;
   // The pre-push hook would run the branch's checks, which is its code. The lease makes the push fail if the branch
   // has moved at all, even backwards; the commit itself is a fast-forward.
@@ -144,8 +149,12 @@ function pushRecords(branch: RemoteBranch, tip: string, commit: string): void {
   if (listed !== undefined && !listed.split('\n').includes(`${tip}\t${ref}`)) throw branchMovedError(branch);
   const refusal = /^!\t.*\t(.*)$/m.exec(stdout.toString())?.[1];
   throw new GatesError(
-    [`${remote} refused the push to ${name}, so nothing was recorded`, refusal, stderr].filter(Boolean).join('\n'),
-    `Remove the cause, or ask someone who may push there to run: git gates approve --branch ${shellQuote(`${remote}/${name}`)}`,
+    [`${isFork ? 'The fork' : remote} refused the push to ${name}, so nothing was recorded`, refusal, stderr]
+      .filter(Boolean)
+      .join('\n'),
+    isFork
+      ? 'Ask its author to allow edits by maintainers, then run this again. With approval.reviewers, a review is enough.'
+      : `Remove the cause, or ask someone who may push there to run: git gates approve --branch ${shellQuote(`${remote}/${name}`)}`,
   );
 }
 
@@ -163,7 +172,10 @@ function fetchBranch(branch: RemoteBranch): void {
   );
 }
 
-const refOf = (branch: Branch) => `refs/${branch.kind === 'remote' ? 'remotes' : 'heads'}/${branchLabel(branch)}`;
+function refOf(branch: Branch): string {
+  if (branch.kind === 'fork') return branch.head;
+  return `refs/${branch.kind === 'remote' ? 'remotes' : 'heads'}/${branchLabel(branch)}`;
+}
 
 const remotesOf = (repo: Repo) => git(repo, ['remote']).split('\n').filter(Boolean);
 

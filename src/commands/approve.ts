@@ -5,6 +5,7 @@ import { allBranches, type Branch, branchLabel, checkedOutBranch, findBranch } f
 import { runPicker } from '../approval/picker.ts';
 import { choosePlan } from '../approval/plan-choice.ts';
 import { formatInForce, noListError } from '../approval/plan-view.ts';
+import { findPullRequest } from '../approval/pull-request.ts';
 import { redeemToken } from '../approval/token.ts';
 import { formatAllowed, formatItems, formatPlans, headline } from '../approval/view.ts';
 import { type Item, needsPicking, plansAmong, presentGuide, type Waiting, withWaiting } from '../approval/waiting.ts';
@@ -25,11 +26,13 @@ import { KEY_FIX } from '../records/signature.ts';
 import { judgeTestRuns } from '../test-guard/runs.ts';
 import { configInForce } from '../verdict/config.ts';
 import { guideText } from '../verdict/guide-format.ts';
-import { type Command, command, jsonOption, requireText, signOption } from './command.ts';
+import { type Command, command, jsonOption, pullRequestOption, requireText, signOption } from './command.ts';
 
 interface ApproveOptions {
   plan?: string;
   branch?: string;
+  pullRequest?: number;
+  head?: string;
   only?: string[];
   reason?: string;
   yes?: boolean;
@@ -50,6 +53,16 @@ export const approveCommand: Command = command({
         type: 'string',
         requiresArg: true,
         describe: 'A local branch, checked out or not, or a remote one such as origin/bump-x',
+      })
+      .option('pull-request', {
+        ...pullRequestOption('A pull request, also from a fork'),
+        conflicts: ['branch', 'list', 'token'],
+      })
+      .option('head', {
+        type: 'string',
+        requiresArg: true,
+        implies: 'pull-request',
+        describe: 'Only if its head is still this commit',
       })
       .option('only', { type: 'string', array: true, describe: 'Accept just these files or folders' })
       .option('reason', { type: 'string', requiresArg: true, describe: 'With --only: decline the rest, and say why' })
@@ -83,10 +96,9 @@ export async function approve(options: ApproveOptions): Promise<number> {
       'Name what you accept, if anything: git gates approve --only PATH --reason TEXT',
     );
   }
-  const branch = options.branch === undefined ? checkedOutBranch(caller) : findBranch(caller, options.branch);
+  const { branch, where } = await chosenBranch(caller, options);
   if (branch.kind === 'worktree') refuseMidOperation(branch.repo);
   const plan = options.plan === undefined ? undefined : await namedPlan(branch, options.plan);
-  const where = options.branch === undefined ? '' : ` --branch ${shellQuote(options.branch)}`;
   const { request } = options;
   const again =
     request?.command ?? `git gates approve${options.plan === undefined ? '' : ` ${shellQuote(options.plan)}`}${where}`;
@@ -148,6 +160,15 @@ async function printMissingReplay({ branch, state }: Waiting): Promise<void> {
   print('  and then: git gates approve');
 }
 
+/** `where` is the flag that names the same branch again. */
+async function chosenBranch(caller: Repo, { branch, pullRequest, head }: ApproveOptions) {
+  if (pullRequest !== undefined) {
+    return { branch: await findPullRequest(caller, pullRequest, head), where: ` --pull-request ${pullRequest}` };
+  }
+  if (branch === undefined) return { branch: checkedOutBranch(caller), where: '' };
+  return { branch: findBranch(caller, branch), where: ` --branch ${shellQuote(branch)}` };
+}
+
 function approvePrompted(token: string): Promise<number> {
   return withWaiting(checkedOutBranch(openRepo()), { offline: true }, async (waiting) => {
     const answer = redeemToken(waiting, token);
@@ -203,7 +224,7 @@ function printOutcome(waiting: Waiting, { accepted, declined }: Answer, records:
   for (const [reason = '', refused] of groupBy([...declined.keys()], (item) => declined.get(item))) {
     print(`${marks.block} Declined ${nameItems(refused)}: ${printable(reason)}`);
   }
-  const [verb, onto] = branch.kind === 'remote' ? ['Pushed', 'to'] : ['Committed', 'on'];
+  const [verb, onto] = branch.kind === 'remote' || branch.kind === 'fork' ? ['Pushed', 'to'] : ['Committed', 'on'];
   for (const { id } of records) print(colour.dim(`  ${verb} the record ${id} ${onto} ${label}`));
   if (records.length === 0) print('Nothing was recorded.');
   if (accepted.length > 0 && state.range.ontoTarget)

@@ -54,12 +54,16 @@ export const installCommand: Command = command({
       .option('agent', listOption('agent', AGENTS, 'Add hooks for coding agents'))
       .option('lang', { ...langOption, describe: "The language of the agents' instructions; at first the locale's" })
       .option('ci', listOption('ci', ['github', 'gitlab'], 'Add a CI job'))
+      .option('reviewers', {
+        ...textOption('Logins whose pull request review is an approval: lead,owner'),
+        array: true,
+      })
       .option('allow', listOption('allow', [...ALLOW_KINDS, 'none' as const], 'Kinds of change that need no plan'))
       .option('modes', { type: 'boolean', describe: 'Enforce risk modes, with globs proposed from the tree' })
       .option('workflow', { type: 'boolean', describe: 'Add the workflow pack for coding agents' })
       .option('server', {
         ...serverOption,
-        conflicts: ['test', 'target', 'agent', 'ci', 'allow', 'modes', 'workflow', 'from'],
+        conflicts: ['test', 'target', 'agent', 'ci', 'reviewers', 'allow', 'modes', 'workflow', 'from'],
       })
       .option('from', textOption('Where teammates get the package: a version, git URL, tarball or folder'))
       .option('dry-run', dryRunOption)

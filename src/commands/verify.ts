@@ -111,8 +111,8 @@ async function judgeAndSummarize(repo: Repo, options: VerifyFlags) {
   const text = (showAll?: boolean) => [formatVerdict(verdict, verdict.decision, showAll), ...advice].join('\n');
   const summary = () => {
     const plan = describedPlanSection(repo, verdict.branchState, outcome.answer?.pullRequest.description ?? '');
-    const sections = [...reviewSection(outcome), ...plan];
-    return [pullRequestSummary(verdict, outcome.evidence()), ...sections, ...advice.map(markdownText)].join('\n\n');
+    const sections = [...plan, ...reviewSection(outcome)];
+    return [pullRequestSummary(verdict, outcome.evidence(), sections), ...advice.map(markdownText)].join('\n\n');
   };
   if (options.summary) writeAtomic(typedPath(options.summary), `${summary()}\n`);
   // A job's first step lets it go on to the checks, whose results the reviewer should see. Its last step gives the verdict.

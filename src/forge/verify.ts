@@ -58,11 +58,15 @@ export async function verifyRequest(repo: Repo, options: RequestOptions): Promis
   // A reviewer should see the results before they answer, so what waits for them does not hold up the checks.
   const isDeferred = (finding: Finding) => options.queued || (reviewers.length > 0 && waitsForPerson(finding));
   const judge = (skipChecks = options.skipChecks) => verifyState(repo, state, { ...options, skipChecks, isDeferred });
-  const { verdict, evidence } = await judgeOnce(repo, state, options, judge);
+  const { verdict: unreviewed, results } = await judgeOnce(repo, state, options, judge);
 
-  const reviewed = [...applyReviews(verdict.findings, counted), ...notes];
+  const reviewed = [...applyReviews(unreviewed.findings, counted), ...notes];
   const findings = options.queued ? reviewed.filter(({ code }) => code.startsWith('evidence/')) : reviewed;
-  return { verdict: { ...verdict, findings, decision: decide(findings) }, evidence, answer, reviewers };
+  const verdict = { ...unreviewed, findings, decision: decide(findings) };
+  // Looking up a stored result runs the check's inputs, for which a review's run is not set up.
+  const source = results ? 'trailers' : evidenceSourceFor(options);
+  const evidence = () => ({ ...pullRequestEvidence(repo, verdict, source), ...results });
+  return { verdict, evidence, answer, reviewers };
 }
 
 async function gatherFacts(repo: Repo, options: RequestOptions): Promise<{ state: BranchState; answer?: ForgeAnswer }> {
@@ -118,7 +122,7 @@ interface SavedRun {
   key: string;
   added: Finding[];
   removed: string[];
-  evidence: ReturnType<Outcome['evidence']>;
+  results: Pick<ReturnType<Outcome['evidence']>, 'checks' | 'trailers'>;
 }
 
 const identityOf = ({ code, severity, path, message }: Finding) => JSON.stringify([code, severity, path, message]);
@@ -134,33 +138,31 @@ async function judgeOnce(
   state: BranchState,
   options: RequestOptions,
   judge: (skipChecks?: boolean) => Promise<Verdict>,
-): Promise<Pick<Outcome, 'verdict' | 'evidence'>> {
-  const withEvidence = (verdict: Verdict) => ({
-    verdict,
-    evidence: () => pullRequestEvidence(repo, verdict, evidenceSourceFor(options)),
-  });
+): Promise<{ verdict: Verdict; results?: SavedRun['results'] }> {
   const { job } = options;
-  if (!job || options.queued) return withEvidence(await judge());
+  if (!job || options.queued) return { verdict: await judge() };
 
   const { tip, base } = state.range;
   const key = sha256(JSON.stringify([packageVersion(), tip, base, configInForce(repo, state)]));
   job.writeText(KEY_FILE, key);
   const withoutRun = await judge(true);
-  if (options.skipChecks) return withEvidence(withoutRun);
+  if (options.skipChecks) return { verdict: withoutRun };
 
   const saved = job.read<SavedRun>(RUN_FILE);
   if (saved?.key === key) {
     const kept = withoutRun.findings.filter((finding) => !saved.removed.includes(identityOf(finding)));
-    return { verdict: { ...withoutRun, findings: [...kept, ...saved.added] }, evidence: () => saved.evidence };
+    return { verdict: { ...withoutRun, findings: [...kept, ...saved.added] }, results: saved.results };
   }
-  const fresh = withEvidence(await judge());
-  const { findings } = fresh.verdict;
+  const verdict = await judge();
   // A failure is not kept, so that running the job again runs the checks again.
-  if (findings.filter(blocks).every(waitsForPerson)) {
-    const removed = notAmong(withoutRun.findings, findings).map(identityOf);
-    job.write(RUN_FILE, { key, added: notAmong(findings, withoutRun.findings), removed, evidence: fresh.evidence() });
-  }
-  return fresh;
+  if (!verdict.findings.filter(blocks).every(waitsForPerson)) return { verdict };
+
+  // A detail may be a check's output, in which the forge masks secrets only in the job's log.
+  const added = notAmong(verdict.findings, withoutRun.findings).map(({ detail, ...finding }) => finding);
+  const removed = notAmong(withoutRun.findings, verdict.findings).map(identityOf);
+  const { checks, trailers } = pullRequestEvidence(repo, verdict, evidenceSourceFor(options));
+  job.write(RUN_FILE, { key, added, removed, results: { checks, trailers } } satisfies SavedRun);
+  return { verdict };
 }
 
 /** Whether a review could make the verdict pass. */

@@ -1,8 +1,10 @@
 // Installs or upgrades the gates in a clone.
+
 import { readWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
+import { chooseReviewers } from './ci/reviewers.ts';
 import { configWith, type Setting } from './config-file.ts';
 import { applySteps, hasChanged, type PendingEdit, pendingEdits, type Step } from './edit.ts';
 import { exclusionEdits } from './exclusions.ts';
@@ -52,6 +54,7 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
   const settings = await chooseSettings(repo, project, existing, options);
   const agent = await chooseAgents(repo, { ...options, mayAsk: options.mayAsk && !existing });
   if (options.mayAsk) settings.push(...(await offerPrompt(agent, existing)));
+  settings.push(...(await chooseReviewers(existing, options)));
   let { config, edits: configEdits } = configWith(repo, settings);
   const steps: Step[] = [
     () => configEdits,

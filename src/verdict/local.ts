@@ -14,7 +14,8 @@ import { withWorkingTree } from '../git/snapshot.ts';
 import { GatesError } from '../lib/error.ts';
 import { installerCommand } from '../lib/package.ts';
 import { shellQuote } from '../lib/text.ts';
-import { judge, type Verdict, type VerdictOptions } from './verdict.ts';
+import { judgeForReview } from './for-review.ts';
+import type { Verdict } from './verdict.ts';
 
 export interface WorkingVerdict extends Verdict {
   uncommitted: ReadonlySet<string>;
@@ -30,19 +31,9 @@ export function judgeWorkingTree(repo: Repo, options: LocalOptions = {}): Promis
     const uncommitted = new Set(diffTrees(snapshot, tip ?? emptyTree(repo), tree).map(({ path }) => path));
     const testedTree = config && uncommitted.size > 0 ? await withoutStrayFiles(snapshot, tree, config) : undefined;
     const state = branchStateOf(snapshot, range, own);
-    const verdict = await judge(snapshot, state, { evidence: 'stored', uncommitted, testedTree });
+    const verdict = await judgeForReview(snapshot, state, { evidence: 'stored', uncommitted, testedTree });
     return { ...verdict, uncommitted };
   });
-}
-
-/** The push verdict on a commit. */
-export function judgeCommit(
-  repo: Repo,
-  revision: string,
-  target: string | undefined,
-  options: VerdictOptions,
-): Promise<Verdict> {
-  return judge(repo, commitState(repo, revision, target), { ...options, testLanded: true });
 }
 
 /** The state of a commit, against the target that a push would have or the one that is named. */

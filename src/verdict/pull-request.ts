@@ -26,7 +26,12 @@ const TABLE_BYTES = 100_000;
 const BLOCK_BYTES = 50_000;
 const CELL_LENGTH = 1000;
 
-export function pullRequestSummary(verdict: Verdict, { guide, checks, trailers }: PullRequestEvidence): string {
+/** `forReviewer` is more Markdown, which goes after the reading guide. */
+export function pullRequestSummary(
+  verdict: Verdict,
+  { guide, checks, trailers }: PullRequestEvidence,
+  forReviewer: readonly string[] = [],
+): string {
   const { branchState, decision, findings } = verdict;
   const { tip, tree, target } = branchState.range;
   const against = target ? ` against ${markdownCode(target.label)}` : '';
@@ -35,6 +40,7 @@ export function pullRequestSummary(verdict: Verdict, { guide, checks, trailers }
     `## Gates: ${decision}`,
     `${text(summaryOf(branchState, findings))}. Judged at ${shortId(tip ?? tree)}${against}.`,
     guideMarkdown(guide, '###'),
+    ...forReviewer,
     ...section('Added after the first approval', additions),
     ...section('Findings', describeFindings(verdict)),
     ...section('Evidence', table(['Check', 'Command', 'Result here', "The tip's trailer"], checks.map(checkRow))),

@@ -16,8 +16,8 @@ import { describeError } from '../output/exit.ts';
 import { marks, printError } from '../output/terminal.ts';
 import { recordsAt } from '../records/stored.ts';
 import { isOutsidePlan } from './fix-hints.ts';
+import { judgeForReview, type ReviewOptions } from './for-review.ts';
 import { formatPush } from './format.ts';
-import { judge, type VerdictOptions } from './verdict.ts';
 
 /** One line of a push, as the remote will see it. Either id is zeros where there is none. */
 interface RefUpdate {
@@ -32,12 +32,18 @@ const UNGATED_REFS = /^refs\/(tags|notes)\//;
 const CODE_REFS =
   /^refs\/(heads|for|for-review|drafts|publish|changes|pull|pull-requests|merge-requests|remotes|namespaces|replace)\//;
 
-type PushOptions = VerdictOptions & StateOptions;
+/** A forge keeps each pull request's head here. That lands nothing, and a refusal would keep a fork from opening one. */
+const PULL_REQUEST_REFS = /^refs\/(pull|pull-requests|merge-requests)\/\d+\//;
+
+type PushOptions = ReviewOptions & StateOptions;
 
 /** The verdict of a server on a push. It reads objects, and runs nothing that was pushed. */
 export function judgeReceived(repo: Repo, updates: readonly RefUpdate[]): Promise<number> {
   const known = { ...ownBranches(repo), head: currentBranch(repo) };
-  return judgePush(repo, { known }, updates, { evidence: 'required-trailers', requireHistory: true });
+  const judged = updates.filter(({ ref }) => !PULL_REQUEST_REFS.test(ref));
+  // Gitea sets this for its hooks when the push is its own merge button's.
+  const isForgeMerge = Number(process.env.GITEA_PR_ID) > 0;
+  return judgePush(repo, { known }, judged, { evidence: 'required-trailers', requireHistory: true, isForgeMerge });
 }
 
 /** Judges every ref of a push, prints the findings, and returns the worst exit code. */
@@ -99,7 +105,7 @@ async function judgeRef(repo: Repo, remote: Remote, push: Push, options: PushOpt
   const range = findRange(repo, { branch, tip: newId, tree, replaces: hasOld ? oldId : undefined }, remote, config);
   if (range.ontoTarget && !hasOld && !isZeroId(oldId)) throw notFetchedError(remote, branch);
   refuseOldTargetName(repo, range);
-  const verdict = await judge(
+  const verdict = await judgeForReview(
     repo,
     branchStateOf(repo, range, () => config, options),
     options,

@@ -12,6 +12,7 @@ import { GatesError } from '../../lib/error.ts';
 import { installerCommand } from '../../lib/package.ts';
 import { shellQuote } from '../../lib/text.ts';
 import { agentAdvice } from '../agents/index.ts';
+import { examineCi } from '../ci/examine.ts';
 import { findTarget } from '../detect.ts';
 import { suggestSettings } from '../recommended.ts';
 import { requireHooksOn, requireTools } from '../requirements.ts';
@@ -67,7 +68,7 @@ export function examinePolicy(repo: Repo, config: Config): Finding[] {
     });
   if (config.branches.length === 0 || config.branches.includes('!**')) gatesNothing('"branches" leaves every push out');
   if (config.scope.exempt.includes('**')) gatesNothing('"scope.exempt" lets every file through with no plan');
-  return [...findings, ...examineAdrDirs(repo, config.adr.dirs)];
+  return [...findings, ...examineAdrDirs(repo, config.adr.dirs), ...examineCi(repo, config)];
 }
 
 /** Finds a folder named in the wrong letter case. Git sees no records in it, even if the file system ignores case. */

@@ -1,0 +1,53 @@
+// With reviewers, a branch that only waits for a person may go up: otherwise there could be no pull request to review.
+import { extname } from 'node:path/posix';
+import type { BranchState } from '../branch/state.ts';
+import { blocks, decide, type Finding } from '../findings/finding.ts';
+import type { Repo } from '../git/repo.ts';
+import { listSome } from '../lib/text.ts';
+import { needsWords, waitsForPerson } from '../records/reviews.ts';
+import { languageOf } from '../syntax/languages.ts';
+import { fixHints, isOutsidePlan } from './fix-hints.ts';
+import { judge, type Verdict, type VerdictOptions } from './verdict.ts';
+
+export interface ReviewOptions extends VerdictOptions {
+  /** The forge itself is merging a pull request. Its required status has seen the reviews, which a hook cannot. */
+  isForgeMerge?: boolean;
+}
+
+/** Source and prose, besides the languages that are parsed. Data and settings are left out, as keys are kept in those. */
+const SOURCE_AND_PROSE = new Set(
+  [
+    ...['c', 'h', 'cc', 'cpp', 'hpp', 'kt', 'scala', 'swift', 'php', 'dart', 'ex', 'exs', 'lua', 'zig', 'proto'],
+    ...['vue', 'svelte', 'astro', 'html', 'css', 'scss', 'less', 'graphql', 'md', 'mdx', 'markdown', 'rst', 'adoc'],
+  ].map((ending) => `.${ending}`),
+);
+
+const isSourceOrProse = (path: string) => Boolean(languageOf(path)) || SOURCE_AND_PROSE.has(extname(path));
+
+/** The verdict of a push, in which what a reviewer can accept only warns. */
+export async function judgeForReview(repo: Repo, state: BranchState, options: ReviewOptions): Promise<Verdict> {
+  const { reviewers } = state.policy.approval;
+  const isDeferred = deferralFor(state, options);
+  if (!isDeferred) return judge(repo, state, options);
+
+  const verdict = await judge(repo, state, { ...options, isDeferred });
+  const fix = `This waits for a review by ${listSome(reviewers)}. Open a pull request, with the plan in its description.`;
+  const findings = verdict.findings.map(
+    (finding): Finding => (blocks(finding) && isDeferred(finding) ? { ...finding, severity: 'warn', fix } : finding),
+  );
+  const outside = findings.filter(isOutsidePlan);
+  const scopeFix = outside.length > 0 ? fixHints(repo, state, options.uncommitted)().forUnplanned(outside) : undefined;
+  return { ...verdict, findings, scopeFix, decision: decide(findings) };
+}
+
+function deferralFor({ policy, adopting, range, changes }: BranchState, { isForgeMerge }: ReviewOptions) {
+  if (adopting || policy.approval.reviewers.length === 0) return undefined;
+  if (range.ontoTarget) return isForgeMerge ? waitsForPerson : undefined;
+  // What is pushed cannot be taken back, so a new file that may hold a key needs its answer first.
+  const added = changes.filter(({ kind }) => kind === 'add').map(({ path }) => path);
+  const mayHoldKey = new Set(added.filter((path) => !isSourceOrProse(path)));
+  return (finding: Finding): boolean => {
+    if (!waitsForPerson(finding) || finding.declined) return false;
+    return !finding.code.startsWith('scope/') || !(needsWords(finding) || mayHoldKey.has(finding.path ?? ''));
+  };
+}
