@@ -13,6 +13,7 @@ import { onAdrReads } from './adr-reads.ts';
 import { isBareApprove, promptForApproval } from './approval-prompt.ts';
 import { BYPASS_MESSAGES } from './bypass-detection.ts';
 import { arePlanned, onEdits } from './edits.ts';
+import { onPushes } from './push.ts';
 import { Session } from './session.ts';
 import { onStart } from './start.ts';
 import { onStop } from './stop.ts';
@@ -27,14 +28,18 @@ const HANDLERS = { start: onStart, plan: onPlanAccepted, stop: onStop };
 
 export async function onEvent(event: Exclude<HookEvent, 'tool'>, input: HookInput): Promise<Reply> {
   const root = gatedRoot(input.cwd);
-  return root ? HANDLERS[event](new Session(openRepo(root), input.sessionId), input) : {};
+  if (!root || input.isBystander) return {};
+  // A sub-agent answers for what has changed since its own start.
+  const id = input.agentId && event !== 'plan' ? `${input.sessionId} ${input.agentId}` : input.sessionId;
+  return HANDLERS[event](new Session(openRepo(root), id), input);
 }
 
 export function backgroundNews(root: string): string | undefined {
   return backgroundFailures(takeUntoldFailures(openRepo(root)));
 }
 
-export async function onTool({ bypasses, reads, changes, hookEdits }: ToolCall, input: HookInput): Promise<Reply> {
+export async function onTool(call: ToolCall, input: HookInput): Promise<Reply> {
+  const { bypasses, reads, changes, hookEdits, pushLine } = call;
   const [approvalStep] = bypasses;
   const approval = approvalStep && approvalPolicy(input.cwd);
   if (approvalStep && !approval?.allowAgents) {
@@ -43,6 +48,8 @@ export async function onTool({ bypasses, reads, changes, hookEdits }: ToolCall, 
     return isBareApprove(input) ? promptForApproval(openRepo(input.cwd)) : deny(USE_THE_PROMPT);
   }
   if (!allowsHookEdits(hookEdits, input.cwd)) return deny(BYPASS_MESSAGES.hookRewrite);
+  const refusal = onPushes(pushLine, input);
+  if (refusal) return refusal;
   const edited = inOneWorktree(changes, input.cwd);
   if (edited) return onEdits(new Session(edited.repo, input.sessionId), edited.files, input);
   const read = inOneWorktree(reads, input.cwd);

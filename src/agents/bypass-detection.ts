@@ -4,7 +4,7 @@ import { isAbsolute } from 'node:path';
 import { hasOption, type OptionGrammar, optionValues, readOptions } from '../lib/shell.ts';
 import { filesWritten, type WrittenFile } from './command-files.ts';
 import { type Call, callsIn, type GitCall, readGitCall } from './command-line.ts';
-import { gatedRoot } from './worktree.ts';
+import { gatedCloneRoot } from './worktree.ts';
 
 const INSTEAD = 'If a gate blocks, do what it says, or tell the person. To see where things stand: git gates status';
 
@@ -46,7 +46,7 @@ const COMMANDS_WITH_NO_VERIFY = new Map<string, OptionGrammar>(
 export function bypassesIn(call: Call): Bypass[] {
   const git = call.program === 'git' ? readGitCall(call) : undefined;
   const { cwd } = git ?? call;
-  const isElsewhere = !git?.namesRepository && cwd !== undefined && existsSync(cwd) && !gatedRoot(cwd);
+  const isElsewhere = !git?.namesRepository && cwd !== undefined && existsSync(cwd) && !gatedCloneRoot(cwd);
   // An exported variable outlasts the next `cd`.
   const inEnvironment = isElsewhere && git ? [] : byEnvironment(call);
   const inArguments = isElsewhere ? [] : git ? byGit(git) : byProgram(call);
@@ -57,7 +57,7 @@ export function bypassesIn(call: Call): Bypass[] {
 /** `text` is what the file is given or loses, as far as that is known. */
 export function bypassesOfWrite({ file, action }: WrittenFile, text: string): Bypass[] {
   const bypass = byPath(`/${file.replaceAll('\\', '/').toLowerCase()}/`, action, text);
-  return bypass && (!isAbsolute(file) || gatedRoot(file)) ? [bypass] : [];
+  return bypass && (!isAbsolute(file) || gatedCloneRoot(file)) ? [bypass] : [];
 }
 
 /** `path` is in lower case, with a slash at each end. */

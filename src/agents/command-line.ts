@@ -10,6 +10,8 @@ export interface Call {
   args: string[];
   /** Undefined after a `cd` to a place that only the shell can work out. */
   cwd: string | undefined;
+  /** The programs that start it, such as `env` and `xargs`. */
+  wrappers: string[];
   /** The variables that it sets, for itself or for what follows. */
   env: Map<string, string>;
   inputFiles: string[];
@@ -80,6 +82,7 @@ function callsOf({ name, prefix, args, redirects }: Command, shell: Shell, isPip
     Object.assign(call, { program: programName(program), args: rest });
     const wrapped = unwrap(call.program, rest, call.stdin);
     if (!wrapped) break;
+    call.wrappers.push(call.program);
     call.cwd = (wrapped.folders ?? []).reduce(resolveTypedPath, call.cwd);
     if (wrapped.script !== undefined) return [call, ...callsInScript(wrapped.script, { ...shell, cwd: call.cwd })];
     words = wrapped.words ?? [];
@@ -117,7 +120,17 @@ function bareCall(redirects: readonly Redirection[], shell: Shell, isPiped: bool
     ({ descriptor }) => descriptor?.type !== 'FileDescriptor' || descriptor.value === 1,
   );
   const isSaved = files('>', ofStdout).length > 0;
-  return { program: '', args: [], cwd: shell.cwd, env: new Map(), ...redirected, isSaved, stdin, isPiped };
+  return {
+    program: '',
+    args: [],
+    wrappers: [],
+    cwd: shell.cwd,
+    env: new Map(),
+    ...redirected,
+    isSaved,
+    stdin,
+    isPiped,
+  };
 }
 
 function expandAll(words: readonly CommandArgument[], shell: Shell): string[] {

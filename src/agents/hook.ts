@@ -71,10 +71,11 @@ function replyTo(event: HookEvent, input: HookInput): Reply | Promise<Reply> {
   const { readToolCall, BYPASS_MESSAGES, isApprovalStep } = toolCallReader();
   const found = readToolCall(input.tool, input.cwd);
   // Once the call has run, it is too late to deny it.
-  const call = input.can.deny ? found : { ...found, bypasses: [], hookEdits: [] };
+  const call = input.can.deny ? found : { ...found, bypasses: [], hookEdits: [], pushLine: [] };
   const refused = call.bypasses.find((bypass) => !isApprovalStep(bypass));
   if (refused) return deny(BYPASS_MESSAGES[refused]);
-  return call.bypasses.length + call.reads.length + call.changes.length > 0 ? gates().onTool(call, input) : {};
+  const concernsGate = [call.bypasses, call.reads, call.changes, call.pushLine].some((list) => list.length > 0);
+  return concernsGate ? gates().onTool(call, input) : {};
 }
 
 /** A check that has failed in the background is told at the first event at which the agent can be told anything. */

@@ -12,6 +12,9 @@ const SIGNS = [
   [/commit/, /[\s=$]-[a-zA-Z]{0,20}n/],
   [/gates/i, /approv|waive|uninstall|agent/],
 ];
+/** Any other word after `git` may be an alias for a push. */
+const MAY_PUSH =
+  /\b(gh|glab|hub|jj)\b|\bgit\b.*\bpush\b|\bgit(\.exe)?\s+(?!\s|(status|diff|log|show|add|commit|branch|checkout|switch|restore|stash|fetch|pull|merge|rebase|reset|rm|mv|grep|blame|rev-parse|ls-files|gates)(\s|$))/s;
 const READER = /\b(cat|head|tail|sed|awk|bat|less|more|nl)\b/;
 
 export function mayConcernGates(tool: ToolUse | undefined, cwd: string): boolean {
@@ -24,8 +27,13 @@ export function bashTextOf({ command, isPowerShell }: ToolUse & { kind: 'shell' 
   return isPowerShell ? command.replaceAll('\\', '/') : command;
 }
 
+const withoutQuotes = (command: string) => command.replace(/\\\n|["'\\]/g, '');
+
+export const mayPush = (command: string): boolean => MAY_PUSH.test(withoutQuotes(command));
+
 function isWorthParsing(command: string, cwd: string): boolean {
-  const bare = command.replace(/\\\n|["'\\]/g, '');
+  const bare = withoutQuotes(command);
+  if (mayPush(command)) return true;
   if (SIGNS.some((row) => row.every((sign) => sign.test(bare))) || /[/\\]\.(git|gates|husky)\b/.test(cwd)) return true;
   if (!READER.test(bare)) return false;
   const text = `${cwd}/ ${bare}`.normalize('NFC');

@@ -5,9 +5,11 @@ import { type BranchState, headState } from '../branch/state.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import { Grants } from '../gates/grants.ts';
 import type { Repo } from '../git/repo.ts';
+import { hookWarnings } from '../install/wiring/probe.ts';
 import { clipBytes, fits } from '../lib/bytes.ts';
 import { GatesError } from '../lib/error.ts';
 import { count, printable } from '../lib/text.ts';
+import { formatFindings } from '../output/findings.ts';
 import { entryLabel, type PlanRecord } from '../records/record.ts';
 import { declinedPaths, rejectedPlans, taskTitles } from '../records/task.ts';
 import type { HookInput, Reply } from '../vendors/vendor.ts';
@@ -16,17 +18,30 @@ import type { Session } from './session.ts';
 const SCOPE_BYTES = 400;
 const REMINDER_BYTES = 300;
 const TITLE_BYTES = 40;
+const PUSH_ADVICE =
+  'Your shell runs no git hook. After committing, add the evidence with `git gates stamp`, and run `git push` as a command of its own.';
 
-export async function onStart(session: Session, { isResumed }: HookInput): Promise<Reply> {
-  const { repo } = session;
+export async function onStart(session: Session, input: HookInput): Promise<Reply> {
   await session.begin();
+  if (input.agentId) {
+    // A sub-agent that only reads then stops without a word.
+    session.update({ settledTree: session.read().startTree });
+    return { toAgent: briefing(session.repo, true), isForSubagent: true };
+  }
+  const warnings = hookWarnings(session.repo);
+  const toPerson = warnings.length > 0 ? `install-gates:\n${formatFindings(warnings)}` : undefined;
+  const parts = [briefing(session.repo, input.isResumed), input.turnsGitHooksOff && PUSH_ADVICE, toPerson];
+  return { toAgent: parts.filter(Boolean).join('\n'), toPerson };
+}
+
+function briefing(repo: Repo, isResumed = false): string {
   const config = requireWorkingConfig(repo);
   const index = readWorkingIndex(repo, config.adr.dirs);
   // A resumed session has seen the whole summary once, and gets a short reminder.
   const summarise = () => (isResumed ? shortSummaryText(index) : summaryText(index, recentlyChanged(repo, index)));
   const adrs = index.records.length > 0 ? `${summarise()}\n` : '';
   const room = isResumed ? REMINDER_BYTES - Buffer.byteLength(adrs) : SCOPE_BYTES;
-  return { toAgent: adrs + clipBytes(scopeText(repo, config.scope.plans, room), room) };
+  return adrs + clipBytes(scopeText(repo, config.scope.plans, room), room);
 }
 
 function scopeText(repo: Repo, plansFolder: string, maxBytes: number): string {

@@ -4,8 +4,8 @@ import { resolve } from 'node:path';
 import type { ToolUse } from '../vendors/vendor.ts';
 import { type Bypass, bypassesIn, bypassesOfWrite } from './bypass-detection.ts';
 import { type EditedFile, type FileRead, filesPatched, filesRead } from './command-files.ts';
-import { callsIn } from './command-line.ts';
-import { bashTextOf, mayBeAdr } from './prefilter.ts';
+import { type Call, callsIn } from './command-line.ts';
+import { bashTextOf, mayBeAdr, mayPush } from './prefilter.ts';
 
 export { BYPASS_MESSAGES, isApprovalStep } from './bypass-detection.ts';
 
@@ -16,9 +16,11 @@ export interface ToolCall {
   changes: EditedFile[];
   /** Those of `changes` that rewrite a git hook, which is a bypass unless the approved plan lists it. */
   hookEdits: EditedFile[];
+  /** All the calls of a command line that may push. */
+  pushLine: Call[];
 }
 
-const NOTHING: ToolCall = { bypasses: [], reads: [], changes: [], hookEdits: [] };
+const NOTHING: ToolCall = { bypasses: [], reads: [], changes: [], hookEdits: [], pushLine: [] };
 
 export function readToolCall(tool: ToolUse | undefined, cwd: string): ToolCall {
   switch (tool?.kind) {
@@ -43,6 +45,7 @@ function readChanges(changes: EditedFile[], text: string): ToolCall {
   return {
     bypasses: changes.flatMap(bypassesOf).filter((bypass) => bypass !== 'hookRewrite'),
     reads: [],
+    pushLine: [],
     changes,
     hookEdits: changes.filter((change) => bypassesOf(change).includes('hookRewrite')),
   };
@@ -57,6 +60,7 @@ function readCommand(command: string, cwd: string): ToolCall {
   return {
     ...patch,
     bypasses: [...calls.flatMap(bypassesIn), ...patch.bypasses],
+    pushLine: mayPush(command) ? calls : [],
     reads: calls.flatMap(filesRead).filter(({ file }) => mayBeAdr(file)),
   };
 }

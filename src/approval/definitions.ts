@@ -8,7 +8,7 @@ import { mentionedDefinitions, mentionsIn } from '../definitions/mentions.ts';
 import { bareName, covers, TOP_LEVEL } from '../definitions/names.ts';
 import { outlineOf, type WhyNoOutline } from '../definitions/outline.ts';
 import type { Finding } from '../findings/finding.ts';
-import { mayBeProtected } from '../gates/protected.ts';
+import { isProtected } from '../gates/protected.ts';
 import type { Change } from '../git/diff.ts';
 import { listTree, readBlobs, readObjects, type TreeEntry } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
@@ -25,7 +25,7 @@ const isEdit = ({ kind }: Entry) => kind === 'modify' || kind === 'any';
 
 /** A protected file is approved byte for byte, so the approval of an upgrade holds no names. */
 const hasDefinitions = (path: string) =>
-  languageOf(path) !== undefined && !mayBeProtected(path) && !path.startsWith('.gates/');
+  languageOf(path) !== undefined && !isProtected(path) && !path.startsWith('.gates/');
 
 /** Adds to each entry that grants source files whole the definitions in them that the plan's text mentions. */
 export function withMentions(repo: Repo, base: string, entries: readonly Entry[], planText: string): Entry[] {

@@ -5,7 +5,7 @@ import type { BranchState } from '../branch/state.ts';
 import { isPattern } from '../config/glob.ts';
 import { isExact } from '../config/path-index.ts';
 import { isRecordPath } from '../config/paths.ts';
-import { mayBeProtected } from '../gates/protected.ts';
+import { isProtected } from '../gates/protected.ts';
 import { frozenStateOf } from '../gates/scope.ts';
 import { type Change, diffTrees } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
@@ -151,7 +151,7 @@ function lastApproval(
 
 /** Binds each entry for a protected file to that file as it is in the working tree. */
 export function withFrozenFiles(snapshot: Repo, workingTree: string, entries: readonly Entry[]): Entry[] {
-  const freezes = (entry: Entry) => isExact(entry) && mayBeProtected(entry.path);
+  const freezes = (entry: Entry) => isExact(entry) && isProtected(entry.path);
   const paths = entries.filter(freezes).map(({ path }) => path);
   const files = new Map(
     (paths.length > 0 ? listTree(snapshot, workingTree, paths) : []).map((file) => [file.path, file]),

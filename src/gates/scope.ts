@@ -20,8 +20,6 @@ interface ScopeFacts {
   adopting?: boolean;
   /** Whether the change is small enough to go without a plan. */
   planOptional?: boolean;
-  /** The changed settings files of agents that have our hooks, which are protected. */
-  agentFiles?: ReadonlySet<string>;
   /** Changed lock files that serve the packages below them too. */
   workspaceLocks?: ReadonlySet<string>;
   /** ADR indexes in which only the generated table changed, each with the changed records of its folder. */
@@ -78,7 +76,7 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
     const block = (code: FindingCode, problem: string): Finding[] => [
       { code, severity: 'block', path, message: `${PAST_TENSE[kind]}, ${problem}` },
     ];
-    const needsOwnEntry = isProtected(path, facts.agentFiles);
+    const needsOwnEntry = isProtected(path);
     // A person's no is lifted only by an entry that names the file, and not by a pattern or an exemption.
     const isDeclined = declined.has(path.normalize('NFC'));
     const entries = needsOwnEntry || isDeclined ? grants.exactly(path) : grants.of(path);

@@ -42,8 +42,9 @@ export function withWorkingTree<Result>(
     borrowObjects(objects.GIT_OBJECT_DIRECTORY, objectFolder(repo));
     const place = { root: repo.root, env: { ...repoWithIndex.env, ...objects } };
 
-    const nested = listWorkingTree(place).untracked.filter((path) => path.endsWith('/'));
-    const input = ['.', ...nested.map((path) => `:(exclude,literal)${path}`)].join('\0');
+    const { untracked, devices } = listWorkingTree(place);
+    const nested = untracked.filter((path) => path.endsWith('/'));
+    const input = ['.', ...[...nested, ...devices].map((path) => `:(exclude,literal)${path}`)].join('\0');
     const add = ['add', '--all', '--sparse', '--pathspec-from-file=-', '--pathspec-file-nul'];
     gitBytes(place, ['--no-literal-pathspecs', '-c', 'core.safecrlf=false', ...add], { input });
     return job({ ...repo, env: { ...repo.env, ...objects } }, git(place, ['write-tree']));

@@ -9,6 +9,8 @@ import { git, gitBytes, gitFields, gitSucceeds, type Place } from './run.ts';
 interface Listing {
   /** Untracked and not ignored. A nested repository ends in `/`. */
   untracked: string[];
+  /** Untracked names that git cannot store. A sandbox mounts /dev/null on the files that it forbids. */
+  devices: string[];
   /** Tracked, but left out by a sparse checkout. */
   absent: string[];
   /** The tracked paths that end in a match of this regular expression. */
@@ -68,13 +70,16 @@ export function listWorkingTree(place: Place): Listing {
   const skipped = tagged('Ss');
   const present = new Set(skipped.filter(exists));
   const assumed = tagged('hs');
+  const others = tagged('?');
+  const devices = new Set(others.filter((path) => exists(path)?.isCharacterDevice()));
 
   clearFlag(place, '--no-assume-unchanged', assumed);
   clearFlag(place, '--no-skip-worktree', [...present]);
   return {
     hadHiddenFiles: assumed.length + present.size > 0,
     findTracked: (ending) => tagged('HhSsM', ending).map(String),
-    untracked: tagged('?').map(String),
+    untracked: others.filter((path) => !devices.has(path)).map(String),
+    devices: [...devices].map(String),
     absent: skipped.filter((path) => !present.has(path)).map(String),
   };
 }

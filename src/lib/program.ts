@@ -14,7 +14,8 @@ export interface ProgramResult {
 }
 
 /** `env` is the whole environment. */
-type ProgramOptions = Pick<SpawnOptions, 'cwd' | 'env' | 'stdio' | 'detached'> & Pick<SpawnSyncOptions, 'input'>;
+type ProgramOptions = Pick<SpawnOptions, 'cwd' | 'env' | 'stdio' | 'detached'> &
+  Pick<SpawnSyncOptions, 'input' | 'timeout'>;
 
 /** On Windows a package manager is a batch file. cross-spawn finds it, and quotes its arguments for cmd.exe. */
 function spawner() {

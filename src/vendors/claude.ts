@@ -29,7 +29,6 @@ export const claude: Vendor = {
 
   settings: '.claude/settings.json',
   overrides: ['.claude/settings.local.json', '.claude'],
-  isAlwaysProtected: true,
   defaults: (plansFolder) => ({ plansDirectory: `./${plansFolder}` }),
   hooks(seconds) {
     const group = (event: HookEvent, timeout: number, matcher?: string) => {
@@ -42,6 +41,8 @@ export const claude: Vendor = {
       PreToolUse: group('tool', seconds.quick, ['Bash', 'PowerShell', 'Monitor', 'Read', ...EDIT_TOOLS].join('|')),
       PostToolUse: group('plan', seconds.quick, 'ExitPlanMode'),
       Stop: group('stop', seconds.stop),
+      SubagentStart: group('start', seconds.quick),
+      SubagentStop: group('stop', seconds.stop),
     };
   },
 
@@ -52,6 +53,8 @@ export const claude: Vendor = {
       sessionId: asText(fields.session_id) ?? '',
       cwd: asText(fields.cwd) ?? '',
       agentId: asText(fields.agent_id),
+      // Its own helpers, such as the one that compacts the conversation, have no type.
+      isBystander: fields.hook_event_name === 'SubagentStop' && fields.agent_type === '',
       isResumed: ['resume', 'compact', 'fork'].includes(asText(fields.source) ?? ''),
       tool: readTool(asText(fields.tool_name) ?? '', args),
       can: { deny: true, notify: true, ask: true, replaceCommand: fields.tool_name === 'Bash' && isAttended },
@@ -62,10 +65,10 @@ export const claude: Vendor = {
     };
   },
 
-  formatReply({ toAgent, toPerson, permission, sendBack }, event) {
+  formatReply({ toAgent, toPerson, permission, sendBack, isForSubagent }, event) {
     if (sendBack) return { stderr: sendBack, exitCode: SEND_BACK };
     const hookSpecificOutput = (toAgent || permission) && {
-      hookEventName: EVENT_NAMES[event],
+      hookEventName: isForSubagent ? 'SubagentStart' : EVENT_NAMES[event],
       additionalContext: toAgent,
       permissionDecision: permission?.decision,
       permissionDecisionReason: permission?.reason,

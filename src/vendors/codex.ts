@@ -13,7 +13,6 @@ export const codex: Vendor = {
 
   settings: '.codex/hooks.json',
   overrides: ['.codex/config.toml', '.codex'],
-  isAlwaysProtected: true,
   hooks(seconds) {
     const group = (event: HookEvent, timeout: number, matcher?: string) => {
       // Codex uses the person's own shell, which may be fish. It skips a changed command until that is trusted again.
@@ -25,6 +24,8 @@ export const codex: Vendor = {
       SessionStart: group('start', seconds.quick),
       PreToolUse: group('tool', seconds.quick, 'Bash|apply_patch'),
       Stop: group('stop', seconds.stop),
+      SubagentStart: group('start', seconds.quick),
+      SubagentStop: group('stop', seconds.stop),
     };
   },
 

@@ -45,6 +45,8 @@ export const copilot: Vendor = {
       preToolUse: entry('tool', seconds.quick, TOOLS),
       postToolUse: entry('tool', seconds.quick, TOOLS),
       agentStop: entry('stop', seconds.stop),
+      subagentStart: entry('start', seconds.quick),
+      subagentStop: entry('stop', seconds.stop),
     };
   },
 
@@ -58,6 +60,7 @@ export const copilot: Vendor = {
     return {
       sessionId: asText(fields.sessionId ?? fields.session_id) ?? '',
       cwd: asText(fields.cwd) ?? '',
+      agentId: asText(fields.agentName ?? fields.agent_name),
       isResumed: fields.source === 'resume',
       tool: readTool(asText(fields.toolName ?? fields.tool_name) ?? '', fields.toolArgs ?? fields.tool_input),
       can: 'toolResult' in fields ? { notify: true } : before,

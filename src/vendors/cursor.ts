@@ -15,12 +15,14 @@ export const cursor: Vendor = {
   settingsVersion: 1,
   hooks(seconds) {
     const tool = { command: gitCommand('tool', 'cursor'), matcher: 'Shell|Read|Write|Delete', timeout: seconds.quick };
+    // The stop hook has a limit of its own: agents.stopRetries.
+    const stop = { command: gitCommand('stop', 'cursor'), timeout: seconds.stop, loop_limit: null };
     return {
       sessionStart: { command: gitCommand('start', 'cursor'), timeout: seconds.quick },
       preToolUse: tool,
       postToolUse: tool,
-      // The stop hook has a limit of its own: agents.stopRetries.
-      stop: { command: gitCommand('stop', 'cursor'), timeout: seconds.stop, loop_limit: null },
+      stop,
+      subagentStop: stop,
     };
   },
 
@@ -31,6 +33,7 @@ export const cursor: Vendor = {
     return {
       sessionId: asText(fields.conversation_id) ?? asText(fields.session_id) ?? '',
       cwd: asText(fields.cwd) ?? onlyRoot(fields.workspace_roots) ?? '',
+      isBystander: Array.isArray(fields.modified_files) && fields.modified_files.length === 0,
       isInterrupted: fields.status === 'aborted' || fields.status === 'error',
       tool: readTool(fields.tool_name, asFields(fields.tool_input)),
       can: fields.hook_event_name === 'postToolUse' ? { notify: true } : { deny: true },

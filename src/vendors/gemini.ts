@@ -43,6 +43,8 @@ export const gemini: Vendor = {
     return {
       sessionId: asText(fields.session_id) ?? '',
       cwd: asText(fields.cwd) ?? '',
+      // It gives every shell command an empty core.hooksPath, through GIT_CONFIG_COUNT.
+      turnsGitHooksOff: true,
       isResumed: fields.source === 'resume',
       tool: readTool(fields.tool_name, asFields(fields.tool_input)),
       can: fields.hook_event_name === 'AfterTool' ? { notify: true } : { deny: true },

@@ -32,7 +32,9 @@ export function shCommand(event: HookEvent, agent: string, options: CommandOptio
  */
 export function gitCommand(event: HookEvent, agent: string, { keepsExitCode }: CommandOptions = {}): string {
   const run = `sh .husky/gates agent ${event} ${agent}`;
-  const script = keepsExitCode ? `test -f .husky/gates && ${run}` : `${run} || echo {}; true`;
+  // A branch from before the install has no launcher, and can still push other branches. The alias finds the clone's.
+  const runAnywhere = event === 'tool' ? `${run} || git gates agent ${event} ${agent}` : run;
+  const script = keepsExitCode ? `test -f .husky/gates && ${run}` : `${runAnywhere} || echo {}; true`;
   // In a linked worktree git exports GIT_DIR, which would make every other worktree look like this one.
   return `git -c "alias.gates-agent=!unset GIT_DIR; ${script}" gates-agent`;
 }

@@ -22,6 +22,10 @@ export interface HookInput {
   isResumed?: boolean;
   /** Whether the turn was cut short by the person or by an error. */
   isInterrupted?: boolean;
+  /** Whether the event is that of a sub-agent which, by the vendor's account, cannot have changed a file. */
+  isBystander?: boolean;
+  /** Whether its shell overrides core.hooksPath in a way that our hook's own environment does not show. */
+  turnsGitHooksOff?: boolean;
   tool?: ToolUse | undefined;
   /** What a reply to this tool event can do. Some vendors deny before a call, and take a notice only after it. */
   can: { deny?: boolean; notify?: boolean; ask?: boolean; replaceCommand?: boolean };
@@ -35,6 +39,7 @@ export interface Reply {
   toPerson?: string | undefined;
   /** `command` takes the place of the shell command that the person is asked about. */
   permission?: { decision: 'deny' | 'ask'; reason: string; command?: string };
+  isForSubagent?: boolean;
   /** Why the agent may not stop yet. */
   sendBack?: string;
 }
@@ -62,8 +67,6 @@ export interface Vendor {
   settings: string;
   /** Other files that can switch the hooks off, and folders that a link could replace. */
   overrides: string[];
-  /** Whether `settings` and `overrides` are protected even where our hooks are not installed. */
-  isAlwaysProtected?: boolean;
   /** The `version` that the settings file needs. */
   settingsVersion?: number;
   /** Further settings, written only where the team has not chosen a value. */

@@ -7,7 +7,6 @@ import { approvedConfig, judgeConfig } from '../gates/config.ts';
 import { judgeDefinitions, readsForDefinitions } from '../gates/definitions.ts';
 import { derivedFileSources, generatedIndexes, workspaceLocks } from '../gates/derived-files.ts';
 import type { ChangeFacts, Contents } from '../gates/facts.ts';
-import { holdsOurHooks, hookSettingsOf } from '../gates/protected.ts';
 import { isUnplanned, judgeScope } from '../gates/scope.ts';
 import { isPlanOptional } from '../modes/index.ts';
 import { type PlanRecord, recordPath } from '../records/record.ts';
@@ -43,25 +42,15 @@ export function readsForScope(facts: ChangeFacts): string[] {
     ...derivedFileSources(facts, adrFolders(facts)),
     ...readsForAllowances(facts, adrFolders(facts)),
     ...readsForDefinitions(facts),
-    ...facts.changes.flatMap(({ path }) => hookSettings(facts, path)),
   ];
-}
-
-/** If a path is among an agent's settings: the file that would hold our hooks, before and after the change. */
-function hookSettings({ before, tree }: ChangeFacts, path: string): string[] {
-  const settings = hookSettingsOf(path);
-  return settings ? [...before, tree].map((id) => `${id}:${settings}`) : [];
 }
 
 /** The scope rule alone. It needs no record, so it can also say what a proposal would leave outside. */
 export function judgeTerms(facts: ChangeFacts, contents: Contents): Finding[] {
-  const hasOurHooks = (path: string) =>
-    hookSettings(facts, path).some((name) => holdsOurHooks(contents.get(name) ?? ''));
   const aboutFiles = judgeScope({
     ...facts,
     ...findAllowances(facts, adrFolders(facts), contents),
     enforce: facts.policy.scope.enforce,
-    agentFiles: new Set(facts.changes.map(({ path }) => path).filter(hasOurHooks)),
     planOptional: isPlanOptional(facts),
     exempt: facts.policy.scope.exempt,
     workspaceLocks: workspaceLocks(facts, contents),

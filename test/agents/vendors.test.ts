@@ -105,12 +105,7 @@ test('a launcher that fails or is missing denies no tool call', () => {
   }
 });
 
-test("a new vendor's settings are protected once they hold our hooks, and not before", () => {
-  const without = gatedRepo({ files: { '.gemini/settings.json': '{}\n' } });
-  without.approve('- modify: .gemini/');
-  without.commit({ '.gemini/settings.json': '{ "ui": {} }\n' });
-  assertPassed(without.push());
-
+test("every vendor's settings are protected", () => {
   const repo = agentRepo({ agents: ['gemini', 'copilot'] });
   repo.approve('- modify: .gemini/\n- add: .github/');
   repo.commit({ '.gemini/settings.json': '{}\n', '.github/copilot/settings.json': '{ "disableAllHooks": true }\n' });

@@ -155,12 +155,10 @@ test('a lock file follows the planned catalog beside it, if that changed', () =>
   }
 });
 
-test("an agent's settings need an entry of their own once they hold our hooks", () => {
+test("an agent's settings need an entry of their own", () => {
   const changes = ['modify .cursor/hooks.json'];
-  const agentFiles = new Set(['.cursor/hooks.json']);
-  assert.equal(codes(changes, [approval(['any .cursor/'])]), []);
-  assert.equal(codes(changes, [approval(['any .cursor/'])], { agentFiles }), ['scope/protected .cursor/hooks.json']);
-  assert.equal(codes(changes, [approval(changes)], { agentFiles }), []);
+  assert.equal(codes(changes, [approval(['any .cursor/'])]), ['scope/protected .cursor/hooks.json']);
+  assert.equal(codes(changes, [approval(changes)]), []);
 });
 
 test('the generated ADR index follows a planned ADR', () => {

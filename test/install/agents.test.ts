@@ -109,7 +109,10 @@ test("the hooks keep to the keys and types of SchemaStore's claude-code-settings
     timeout: v.pipe(v.number(), v.gtValue(0)),
   });
   const groups = v.array(v.strictObject({ matcher: v.optional(v.string()), hooks: v.array(handler) }));
-  const hooks = v.record(v.picklist(['SessionStart', 'PreToolUse', 'PostToolUse', 'Stop']), groups);
+  const hooks = v.record(
+    v.picklist(['SessionStart', 'PreToolUse', 'PostToolUse', 'Stop', 'SubagentStart', 'SubagentStop']),
+    groups,
+  );
   const repo = plainRepo();
   install(repo, ['claude', 'codex']);
   assert.ok(v.is(v.strictObject({ hooks, plansDirectory: v.string() }), JSON.parse(repo.read(SETTINGS))));

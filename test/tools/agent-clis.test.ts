@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { agentRepo } from '../support/agent.ts';
-import { npmTools, reachRegistry } from '../support/registry.ts';
-import { tempFolder, writeFiles } from '../support/sandbox.ts';
+import { agentPrograms, gemini } from '../support/real-agents.ts';
+import { reachRegistry } from '../support/registry.ts';
+import { tempFolder } from '../support/sandbox.ts';
 import { converse, type Turn } from '../support/scripted-model.ts';
 
 reachRegistry();
-const programs = join(npmTools('@github/copilot@1.0.102', '@google/gemini-cli@0.72.0'), '.bin');
+const programs = agentPrograms();
 
 function copilot(repo, turns: Turn[], env = {}) {
   return converse(turns, (url) => ({
@@ -23,29 +24,6 @@ function copilot(repo, turns: Turn[], env = {}) {
       COPILOT_MODEL: 'scripted',
       GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS: 'true',
       ...env,
-    },
-  }));
-}
-
-function gemini(repo, turns: Turn[]) {
-  const home = tempFolder('gemini');
-  const settings = {
-    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-    privacy: { usageStatisticsEnabled: false },
-    telemetry: { enabled: false },
-    security: { auth: { selectedType: 'gemini-api-key' } },
-    tools: { useRipgrep: false },
-  };
-  writeFiles(home, { '.gemini/settings.json': JSON.stringify(settings) });
-  return converse(turns, (url) => ({
-    program: join(programs, 'gemini'),
-    args: ['-p', 'Widen the board.', '--yolo', '--model', 'scripted'],
-    cwd: repo.root,
-    env: {
-      GEMINI_CLI_HOME: home,
-      GEMINI_CLI_TRUST_WORKSPACE: 'true',
-      GEMINI_API_KEY: 'unused',
-      GOOGLE_GEMINI_BASE_URL: url,
     },
   }));
 }

@@ -1,17 +1,13 @@
 // approval.prompt in the real Claude Code, against a scripted model on loopback.
-import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { agentRepo } from '../support/agent.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { claudeCode } from '../support/real-agents.ts';
 import { lastRecord } from '../support/records.ts';
-import { npmTools, reachRegistry } from '../support/registry.ts';
-import { tempFolder, writeFiles } from '../support/sandbox.ts';
-import { converse } from '../support/scripted-model.ts';
+import { reachRegistry } from '../support/registry.ts';
 
 reachRegistry();
-const program = join(npmTools('@anthropic-ai/claude-code@2.1.358'), '.bin/claude');
-const API_KEY = 'unused';
 const APPROVE = { tool: 'Bash', args: { command: 'git gates approve', description: 'Ask for approval' } };
 
 function waitingRepo() {
@@ -20,30 +16,7 @@ function waitingRepo() {
   return repo;
 }
 
-function claude(repo, args: string[], dialogue?, turns = [APPROVE]) {
-  const home = tempFolder('claude');
-  const state = {
-    hasCompletedOnboarding: true,
-    customApiKeyResponses: { approved: [API_KEY], rejected: [] },
-    projects: { [repo.root]: { hasTrustDialogAccepted: true } },
-  };
-  writeFiles(home, { '.claude.json': JSON.stringify(state) });
-  return converse([...turns, { say: 'Finished.' }], (url) => ({
-    program: 'sh',
-    args: ['-c', `${dialogue ? 'stty cols 80 rows 120; ' : ''}exec "$@"`, 'sh', program, 'Round the tax.', ...args],
-    cwd: repo.root,
-    dialogue,
-    env: {
-      CLAUDE_CONFIG_DIR: home,
-      ANTHROPIC_BASE_URL: url,
-      ANTHROPIC_API_KEY: API_KEY,
-      // No telemetry, error reports, update or plugin download.
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-      CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
-      DISABLE_AUTOUPDATER: '1',
-    },
-  }));
-}
+const claude = (repo, args: string[], dialogue?, turns = [APPROVE]) => claudeCode(repo, turns, args, dialogue);
 
 test('the person sees the whole list in the prompt, and their yes is the approval', async () => {
   const repo = waitingRepo();

@@ -6,11 +6,11 @@ import { readNotices } from '../../adr/notices.ts';
 import { CONFIG_PATH } from '../../config/paths.ts';
 import { defaultConfig, readWorkingConfig } from '../../config/read.ts';
 import type { Config } from '../../config/schema.ts';
-import { holdsOurHooks } from '../../gates/protected.ts';
 import type { Repo } from '../../git/repo.ts';
 import { GatesError, unlessGatesError } from '../../lib/error.ts';
 import { type Language, localeLanguage } from '../../lib/locale.ts';
 import { readTemplate } from '../../lib/package.ts';
+import { HOOK_COMMAND_MARK } from '../../vendors/hook-command.ts';
 import { AGENTS, type Agent, VENDORS } from '../../vendors/index.ts';
 import type { Fields, Vendor } from '../../vendors/vendor.ts';
 import type { FileEdit } from '../edit.ts';
@@ -31,7 +31,7 @@ export function detectAgents(repo: Repo): Agent[] {
 
 /** The agents whose settings hold our hooks. */
 export function installedAgents(repo: Repo): Agent[] {
-  return AGENTS.filter((agent) => holdsOurHooks(readUserFile(repo, VENDORS[agent].settings) ?? ''));
+  return AGENTS.filter((agent) => HOOK_COMMAND_MARK.test(readUserFile(repo, VENDORS[agent].settings) ?? ''));
 }
 
 export function agentEdits(repo: Repo, agents: readonly Agent[], config: Config, asked?: Language): FileEdit[] {
