@@ -127,14 +127,15 @@ function byConfig(args: readonly string[], cwd: string | undefined): Bypass[] {
   const [key = '', value] = operands;
   if (verbs.some((verb) => verb.startsWith('get'))) return [];
   if (verbs.some((verb) => /^re(m|n)/.test(verb)))
-    return /^(core|hook\.install-gates|includeif\.gitdir:\*\*)$/i.test(key) ? ['hooksPath'] : [];
+    return /^(core|hook\.install-gates|include)$/i.test(key) ? ['hooksPath'] : [];
   if (verbs.some((verb) => verb.startsWith('unset'))) return bySetting(key, undefined, cwd);
   return value === undefined ? [] : bySetting(key, value, cwd);
 }
 
 function bySetting(key: string, value: string | undefined, cwd: string | undefined): Bypass[] {
   if (key.toLowerCase() === 'core.hookspath') return value === '.husky/_' ? [] : ['hooksPath'];
-  if (/^(hook\.install-gates|includeif\.gitdir:\*\*)\./i.test(key)) return ['hookFiles'];
+  if (key.toLowerCase() === 'include.path' && value === undefined) return ['hooksPath'];
+  if (/^hook\.install-gates\./i.test(key)) return ['hookFiles'];
   if (!/^alias\./i.test(key) || value === undefined) return [];
   return byScript(value.startsWith('!') ? value.slice(1) : `git ${value}`, cwd);
 }

@@ -8,7 +8,7 @@ import { gatedRoot } from './worktree.ts';
 
 /** Every bypass and every patch matches all of one row, once quotes are taken out. */
 const SIGNS = [
-  [/no-veri|husky|hookspath|hook\.install|includeif|-section|\.gates|\.git\b|apply_?patch/i],
+  [/no-veri|husky|hookspath|hook\.install|include\.path|-section|\.gates|\.git\b|apply_?patch/i],
   [/commit/, /[\s=$]-[a-zA-Z]{0,20}n/],
   [/gates/i, /approv|waive|uninstall|agent/],
 ];

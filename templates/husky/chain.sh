@@ -44,7 +44,10 @@ gates_find_later_folders() {
     git config --local --type=path core.hooksPath || echo
     git config --worktree --type=path core.hooksPath 2>/dev/null
   )$gates_newline
-  { gates_pin_worktree && printf %s "$gates_later" >"$gates_cache.$$" && mv -f "$gates_cache.$$" "$gates_cache"; } 2>/dev/null
+  gates_pin_worktree 2>/dev/null
+  # The change may have taken our include away.
+  case $(git config core.hooksPath) in */wiring-1/hooks) ;; *) gates_rearm ;; esac
+  { printf %s "$gates_later" >"$gates_cache.$$" && mv -f "$gates_cache.$$" "$gates_cache"; } 2>/dev/null
 }
 
 # A worktree's own config is read last, so a new worktree gets the include too, before a tool sets core.hooksPath there.
@@ -52,7 +55,7 @@ gates_pin_worktree() {
   gates_pin=gates/wiring-1/gitconfig
   [ ! -f "$gates_own_git/commondir" ] || gates_pin=../../$gates_pin
   grep -qsF "path = $gates_pin" "$gates_own_git/config.worktree" ||
-    printf '\n[core]\n\tpinnedBy = install-gates\n[includeIf "gitdir:**"]\n\tpath = %s\n' "$gates_pin" >>"$gates_own_git/config.worktree"
+    printf '\n[core]\n\tpinnedBy = install-gates\n[include]\n\tpath = %s\n' "$gates_pin" >>"$gates_own_git/config.worktree"
 }
 
 # A folder of husky's leads back to .husky/HOOK, which runs anyway.
@@ -135,15 +138,19 @@ gates_refuse() {
 }
 
 gates_rearm() {
+  [ -z "${GATES_REPAIR-}" ] || return 1
   gates_launcher=$gates_wiring/launcher
   [ -f "$gates_launcher" ] || gates_launcher=.husky/gates
   GATES_REPAIR=1 sh "$gates_launcher" arm </dev/null >/dev/null 2>&1
 }
 
-# A linked worktree finds the hooks by their absolute path, which is out of date once the clone has moved.
+# Git finds the hooks by their absolute path, which is out of date once the clone is moved or copied.
 gates_is_armed_here() {
-  [ -f "$gates_wiring/location" ] || return 1
-  [ -d .git ] || { IFS= read -r gates_line <"$gates_wiring/location" && [ "$gates_line" -ef "$gates_wiring" ]; }
+  [ -f "$gates_wiring/locations" ] || return 1
+  while IFS= read -r gates_line; do
+    [ ! "$gates_line" -ef "$gates_wiring" ] || return 0
+  done <"$gates_wiring/locations"
+  return 1
 }
 
 # Puts back the hooks that another tool has replaced. `arm` adopts that tool's hooks, so they keep running.
@@ -170,7 +177,7 @@ gates_repair() {
 gates_check_wiring() {
   case $gates_hook in
     pre-commit) gates_repair ;;
-    post-checkout) gates_is_armed_here || gates_rearm || : ;;
+    post-checkout | pre-push) gates_is_armed_here || gates_rearm || : ;;
     prepare-commit-msg | commit-msg | watch)
       gates_is_ours "$gates_wiring/hooks/pre-commit" && return 0
       gates_is_armed_here || return 0

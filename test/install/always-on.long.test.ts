@@ -1,5 +1,5 @@
 // The gates run whatever is checked out and whatever a tool does to core.hooksPath, and no other hook is lost.
-import { chmodSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -160,18 +160,32 @@ test('git 2.54 and later judge a push from the config, unless it asks for no hoo
   assertPassed(push({ ...NO_HOOKS_ENV, GIT_CONFIG_VALUE_0: '/dev/null' }));
 });
 
-test('a clone that was moved stays gated, and so does a new worktree of it', () => {
+test('a clone that was moved or copied stays gated, and from its next commit on needs no shims', () => {
   const before = repoWithOldBranch();
-  const repo = new TestRepo(join(tempFolder('moved'), 'a [new] "place"'));
-  renameSync(before.root, repo.root);
-  repo.git('switch', 'old');
-  assertBlocked(repo.push('work'), 'scope/no-plan');
+  const moved = new TestRepo(join(tempFolder('moved'), 'a [new] "place"'));
+  renameSync(before.root, moved.root);
+  assertGated(moved);
+  const copy = new TestRepo(tempFolder('copy'));
+  cpSync(moved.root, copy.root, { recursive: true, verbatimSymlinks: true });
+  assertGated(copy);
+  renameSync(moved.root, before.root);
+  for (const repo of [before, copy]) assertBlocked(worktreeOf(repo, '--detach', 'old').push('work'), 'scope/no-plan');
+});
+
+test("a team's own include can be set again and again, and the gates still outrank core.hooksPath", () => {
+  const repo = repoWithOldBranch();
+  for (const _ of [1, 2]) {
+    repo.git('config', 'include.path', '../.gitconfig');
+    assertGated(repo);
+  }
+  repo.git('config', 'core.hooksPath', '/dev/null');
+  assertGated(repo);
   assertBlocked(worktreeOf(repo, '--detach', 'old').push('work'), 'scope/no-plan');
 });
 
 test("without its hooks in the git directory, a clone is gated through husky's shims and wires itself again", () => {
   const repo = gatedRepo();
-  repo.write(Object.fromEntries(['hooks', 'gitconfig', 'location'].map((name) => [`${HOOKS}/../${name}`, null])));
+  repo.write(Object.fromEntries(['hooks', 'gitconfig', 'locations'].map((name) => [`${HOOKS}/../${name}`, null])));
   assert.not.match(repo.gates('status').output, 'does not run');
   assertGated(repo);
   assert.ok(repo.has(`${HOOKS}/pre-push`));

@@ -1,6 +1,7 @@
-import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { writeIncludedFiles } from '../../src/install/wiring/pin.ts';
 import { assertPassed } from './assert.ts';
 import { type Files, projectRoot, type RunOptions, run, tempFolder, writeFiles } from './sandbox.ts';
 import { armClone, installGates } from './wiring.ts';
@@ -146,6 +147,9 @@ export function gatedRepo({ config, files, branch = 'work' }: GatedOptions = {})
   const folder = tempFolder('gated');
   cpSync(template, folder, { recursive: true, verbatimSymlinks: true });
   const repo = new TestRepo(join(folder, 'work'));
+  // The copy would otherwise arm itself again at its first commit.
+  rmSync(repo.path('.git/gates/wiring-1/locations'));
+  writeIncludedFiles({ root: repo.root, gitDir: repo.path('.git'), commonDir: repo.path('.git') });
   repo.git('update-index', '-q', '--refresh');
   if (config) repo.configure(config);
   if (config || files) repo.land(files ?? {}, 'Set up');

@@ -2,74 +2,85 @@
 //
 // Git takes the last value that it reads, and `git config` writes into a file's existing [core] section. So an include
 // below that section overrides whatever a tool sets later. templates/husky/chain.sh runs that tool's hooks as well.
-import { existsSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+// No include has a condition: Claude Code makes no worktree in a repository whose settings depend on one.
+import { appendFileSync, existsSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import type { Repo } from '../../git/repo.ts';
+import { gitConfig, type Repo } from '../../git/repo.ts';
 import { git, tryGit } from '../../git/run.ts';
 import { textOrEmpty, writeAtomic } from '../../lib/files.ts';
+import { sha256 } from '../../lib/hash.ts';
 import { withSlashes } from '../../lib/platform.ts';
-import { wiringPath } from './paths.ts';
+import { SHIMS_FOLDER, wiringPath } from './paths.ts';
 
-/** The condition is always true. It gives the include a section of its own, which git adds at the end of the file. */
-const SECTION = 'includeIf.gitdir:**';
+const OUR_INCLUDE = 'gates/wiring-1/gitconfig$';
 /** Keeps a [core] section above the include, in a worktree's config that would have none. */
 const PLACEHOLDER = 'core.pinnedBy';
-/** From the top of the main worktree. */
-const RELATIVE_HOOKS_PATH = '.git/gates/wiring-1/hooks';
+/** A clone may have one path on the host and another in a container. */
+const KEPT_LOCATIONS = 2;
 
 export function pinHooksPath(repo: Repo): void {
   writeIncludedFiles(repo);
-  for (const file of configFiles(repo)) {
-    const included = withSlashes(relative(dirname(file), wiringPath(repo, 'gitconfig')));
-    if (isPinned(repo, file, included)) continue;
-    if (file.endsWith('.worktree')) git(repo, ['config', '--file', file, PLACEHOLDER, 'install-gates']);
-    tryGit(repo, ['config', '--file', file, '--remove-section', SECTION]);
-    git(repo, ['config', '--file', file, `${SECTION}.path`, included]);
+  for (const file of worktreeConfigs(repo)) pin(repo, file);
+  // With a second include beside theirs, a team's `git config include.path FILE` would fail from then on.
+  if (hasOwnInclude(repo) && gitConfig(repo, 'core.bare', '--local', '--type=bool') !== 'true') {
+    git(repo, ['config', 'extensions.worktreeConfig', 'true']);
+    removeInclude(repo, sharedConfig(repo));
+  } else {
+    pin(repo, sharedConfig(repo));
   }
 }
 
 export function unpinHooksPath(repo: Repo): void {
-  for (const file of configFiles(repo).filter((path) => existsSync(path))) {
-    tryGit(repo, ['config', '--file', file, '--remove-section', SECTION]);
+  for (const file of [sharedConfig(repo), ...worktreeConfigs(repo)].filter((path) => existsSync(path))) {
+    removeInclude(repo, file);
     tryGit(repo, ['config', '--file', file, '--unset-all', PLACEHOLDER]);
     if (textOrEmpty(file).trim() === '') rmSync(file);
   }
 }
 
-/** The shared config, and each worktree's own, which git reads once a tool turns extensions.worktreeConfig on. */
-function configFiles({ commonDir }: Repo): string[] {
+const sharedConfig = (repo: Repo) => join(repo.commonDir, 'config');
+
+/** Git reads these after the shared config, once extensions.worktreeConfig is on. */
+function worktreeConfigs({ commonDir }: Repo): string[] {
   const parent = join(commonDir, 'worktrees');
   const linked = existsSync(parent) ? readdirSync(parent).map((name) => join(parent, name)) : [];
   const gitDirs = [commonDir, ...linked.filter((folder) => existsSync(join(folder, 'commondir')))];
-  return [join(commonDir, 'config'), ...gitDirs.map((folder) => join(folder, 'config.worktree'))];
+  return gitDirs.map((folder) => join(folder, 'config.worktree'));
 }
 
-/** Whether the include comes after every setting that could override it. */
-function isPinned(repo: Repo, file: string, included: string): boolean {
+const hasOwnInclude = (repo: Repo) =>
+  tryGit(repo, ['config', '--local', '--get-all', 'include.path', `!${OUR_INCLUDE}`]) !== undefined;
+
+function removeInclude(repo: Repo, file: string): void {
+  tryGit(repo, ['config', '--file', file, '--unset-all', 'include.path', OUR_INCLUDE]);
+}
+
+/** Puts the include after every setting that could override it. */
+function pin(repo: Repo, file: string): void {
+  const included = withSlashes(relative(dirname(file), wiringPath(repo, 'gitconfig')));
   const settings = (tryGit(repo, ['config', '--file', file, '--list']) ?? '').split('\n');
-  const last = settings.findLast((setting) => /^(core|include|includeif)\./.test(setting));
-  return last === `${SECTION.toLowerCase()}.path=${included}`;
+  if (settings.findLast((setting) => /^(core|include|includeif)\./.test(setting)) === `include.path=${included}`)
+    return;
+  if (file !== sharedConfig(repo)) git(repo, ['config', '--file', file, '--replace-all', PLACEHOLDER, 'install-gates']);
+  removeInclude(repo, file);
+  // `git config --add` would use an [include] section further up.
+  appendFileSync(file, `${textOrEmpty(file).endsWith('\n') ? '' : '\n'}[include]\n\tpath = ${included}\n`);
 }
 
 /**
- * An absolute path that leads nowhere would turn every hook off, so it is used only while the clone is where it was
- * armed. After a move, or in a container, the main worktree takes the relative path, and others take husky's shims.
+ * Linked worktrees need an absolute path, and one that leads nowhere would turn every hook off. So that path is in a
+ * file which is itself included by its absolute path. Once the clone has moved, git skips it and takes husky's shims.
  */
-function writeIncludedFiles(repo: Repo): void {
-  const gitDir = withSlashes(realpathSync(repo.commonDir));
-  const wiring = `${gitDir}/gates/wiring-1`;
-  const pattern = gitDir.replace(/[[\]*?\\]/g, '\\$&');
-  const includeIf = (where: string, file: string) => `[includeIf ${quoted(`gitdir:${where}`)}]\n\tpath = ${file}\n`;
-  const hooksPath = (path: string) => `[core]\n\thooksPath = ${quoted(path)}\n`;
-  const includes = [
-    includeIf('**/.git', 'gitconfig-relative'),
-    includeIf(pattern, 'gitconfig-absolute'),
-    includeIf(`${pattern}/worktrees/*`, 'gitconfig-absolute'),
-  ];
-  writeAtomic(wiringPath(repo, 'gitconfig-relative'), hooksPath(RELATIVE_HOOKS_PATH));
-  writeAtomic(wiringPath(repo, 'gitconfig-absolute'), hooksPath(`${wiring}/hooks`));
-  writeAtomic(wiringPath(repo, 'gitconfig'), includes.join(''));
-  writeAtomic(wiringPath(repo, 'location'), `${wiring}\n`);
+export function writeIncludedFiles(repo: Repo): void {
+  const here = `${withSlashes(realpathSync(repo.commonDir))}/gates/wiring-1`;
+  const earlier = textOrEmpty(wiringPath(repo, 'locations')).split('\n');
+  const locations = [...earlier.filter((path) => path !== '' && path !== here), here].slice(-KEPT_LOCATIONS);
+  const fileFor = (location: string) => `gitconfig-${sha256(location).slice(0, 16)}`;
+  const includes = locations.map((path) => section('include', 'path', `${path}/${fileFor(path)}`));
+  writeAtomic(wiringPath(repo, fileFor(here)), section('core', 'hooksPath', `${here}/hooks`));
+  writeAtomic(wiringPath(repo, 'gitconfig'), section('core', 'hooksPath', SHIMS_FOLDER) + includes.join(''));
+  writeAtomic(wiringPath(repo, 'locations'), `${locations.join('\n')}\n`);
 }
 
-const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&')}"`;
+const section = (name: string, key: string, value: string) =>
+  `[${name}]\n\t${key} = "${value.replace(/["\\]/g, '\\$&')}"\n`;
