@@ -14,7 +14,7 @@ import { nativePath } from '../lib/platform.ts';
 import { shellQuote } from '../lib/text.ts';
 import { commitNewFiles, type FileCommit, writeFileCommit } from '../records/commit.ts';
 import type { ApprovalRecord } from '../records/record.ts';
-import { EVIDENCE_KEY, evidenceState, parseEvidence, planTrailer } from '../records/trailers.ts';
+import { EVIDENCE_KEY, evidenceState, formatEvidence, parseEvidence, planTrailer } from '../records/trailers.ts';
 import { approvalsAfter, recordCommit, recordFileOf } from './decision.ts';
 
 export type Branch =
@@ -128,9 +128,10 @@ export function commitRecords(branch: Branch, state: BranchState, records: reado
 function carriedEvidence(repo: Repo, parent: string, tree: string): string[] {
   const parentTree = git(repo, ['rev-parse', `${parent}^{tree}`]);
   return trailerValues(repo, parent, EVIDENCE_KEY)
-    .filter((value) => evidenceState(parseEvidence(value), parentTree) === 'passed')
-    .map((value) => value.replace(/(?<= tree=)\w+/, (old) => tree.slice(0, old.length)))
-    .map((value) => `${EVIDENCE_KEY}: ${value.replace(/^([^"]* how=)\w+/, '$1reused')}`);
+    .map(parseEvidence)
+    .filter((evidence) => evidence !== undefined)
+    .filter((evidence) => evidenceState(evidence, parentTree) === 'passed')
+    .map((evidence) => formatEvidence({ ...evidence, tree, how: 'reused' }));
 }
 
 function pushRecords(branch: Extract<Branch, { kind: 'remote' | 'fork' }>, tip: string, commit: string): void {

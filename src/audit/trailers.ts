@@ -80,8 +80,8 @@ function parseClaims(paragraph: string, tree: string): Claims {
 export function evidenceOf(value: string, tree: string): AuditedEvidence {
   const claim = parseEvidence(value);
   if (!claim) return { state: 'malformed', text: value.slice(0, LONGEST_QUOTE) };
-  const { check, exit, how, cmd } = claim;
-  return { check, exit, state: evidenceState(claim, tree), how, cmd };
+  const { check, exit, tests, skipped, how, cmd } = claim;
+  return { check, exit, state: evidenceState(claim, tree), tests, skipped, how, cmd };
 }
 
 /** A message with no blank lines around it and no spaces at the ends of its lines, as `git commit` leaves it. */

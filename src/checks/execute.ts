@@ -12,6 +12,7 @@ import { debug } from '../lib/debug.ts';
 import { GatesError } from '../lib/error.ts';
 import { startProgress } from '../output/progress.ts';
 import { BASE_VARIABLE, baseFor, readsBase } from './base.ts';
+import { whyNoPass } from './exit-zero.ts';
 import { followLog, newLog, tailOf } from './logs.ts';
 import { type CheckResult, type NoResultReason, noResult, type ProvenResult, reasons } from './result.ts';
 import { storedFact } from './store.ts';
@@ -176,9 +177,10 @@ async function runCheck(
   repo: Repo,
   workdir: Workdir,
   check: NamedCheck,
-  { base, quiet, verbose, onlyFiles }: RunOptions,
+  options: RunOptions,
   hasOverlapped: () => boolean,
 ): Promise<CheckResult | undefined> {
+  const { base, quiet, verbose, onlyFiles } = options;
   const { name, run: command, timeout: timeoutSeconds } = check;
   const { place, how, missingFiles } = workdir;
   if (readsBase(check) && !base) return noResult({ name, command }, reasons.noBase());
@@ -212,6 +214,8 @@ async function runCheck(
   if (problem) return noResult({ name, command }, problem, exit === 0 ? {} : { log, tail: tailOf(log) });
   const facts = { name, command, how, exit, ms, log, report };
   if (exit === 0) {
+    const doubt = whyNoPass(repo, options, check, place.root, run);
+    if (doubt) return noResult(facts, doubt, { log, tail: tailOf(log), report });
     const stale = workdir.staleBuilds?.() ?? [];
     return stale.length > 0 ? noResult(facts, reasons.staleBuild(stale)) : { state: 'passed', ...facts };
   }

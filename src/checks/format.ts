@@ -1,18 +1,27 @@
 // Turns check results into the line and the findings that the user reads.
 import { CONFIG_PATH } from '../config/paths.ts';
 import type { Finding } from '../findings/finding.ts';
-import { listSome, shellQuote } from '../lib/text.ts';
+import { count, listSome, shellQuote } from '../lib/text.ts';
 import { duration } from '../output/progress.ts';
 import { marks } from '../output/terminal.ts';
-import type { CheckResult, MissingFiles, ProvenResult } from './result.ts';
+import { type TestReport, totalsOf } from '../reports/report.ts';
+import type { CheckResult, MissingFiles, NoResultReason, ProvenResult } from './result.ts';
 
 const SIGPIPE_EXIT = 141;
 const NOT_FOUND_EXIT = 127;
+const CODES: Partial<Record<NoResultReason['kind'], Finding['code']>> = {
+  changed: 'evidence/stale',
+  masked: 'evidence/masked',
+  'cut-short': 'evidence/cut-short',
+  'no-tests': 'evidence/no-tests',
+};
 
 /** One line for all the checks that passed, or nothing where none did. */
 export function passLine(results: readonly CheckResult[]): string | undefined {
   const passes = results.flatMap((result) =>
-    result.state === 'passed' ? `${result.name} passed (${howLong(result)})` : [],
+    result.state === 'passed'
+      ? `${result.name} passed (${[countWords(result.report), howLong(result)].filter(Boolean).join(', ')})`
+      : [],
   );
   return passes.length > 0 ? `${marks.pass} ${passes.join(', ')}` : undefined;
 }
@@ -21,6 +30,14 @@ export function passLine(results: readonly CheckResult[]): string | undefined {
 export function skipLine(names: readonly string[]): string | undefined {
   if (names.length === 0) return undefined;
   return `${marks.note} ${names.join(', ')} skipped: nothing that ${names.length > 1 ? 'they depend' : 'it depends'} on has changed`;
+}
+
+/** As in "583 tests, 2 skipped". */
+export function countWords(report: TestReport | undefined): string | undefined {
+  if (!report) return undefined;
+  const { passed, skipped } = totalsOf(report);
+  const unit = report.every(({ grain }) => grain === 'package') ? 'package' : 'test';
+  return count(passed, unit) + (skipped > 0 ? `, ${skipped} skipped` : '');
 }
 
 function howLong({ how, ms }: ProvenResult): string {
@@ -34,7 +51,7 @@ export function resultFindings(result: CheckResult): Finding[] {
   const output = [result.tail, result.log && `Full log: ${result.log}`, ...describeMissing(result.missingFiles)];
   if (result.state === 'unproven') {
     const { kind, why, fix } = result.reason;
-    const code = kind === 'changed' ? 'evidence/stale' : 'evidence/missing';
+    const code = CODES[kind] ?? 'evidence/missing';
     return [{ code, severity: 'block', message: `${result.name} has no evidence: ${why}`, detail: lines(output), fix }];
   }
   const { name, command, exit, ms, how, timedOut, missingFiles } = result;

@@ -9,11 +9,15 @@ export interface NoResultReason {
   /**
    * `changed`: tracked files changed during the run. `copy`: the run would not have been about the tested tree.
    * `prerequisite`: it was not started, because something that it needs first is missing.
+   * The others: it exited 0, but did not show that its tests passed.
    */
-  kind: 'changed' | 'copy' | 'prerequisite';
+  kind: 'changed' | 'copy' | 'prerequisite' | 'masked' | 'cut-short' | 'no-tests';
   why: string;
   fix: string;
 }
+
+/** Whether a run with this outcome puts an earlier pass on the same content in doubt. */
+export const refutesPass = ({ kind }: NoResultReason): boolean => kind !== 'copy' && kind !== 'prerequisite';
 
 /** What the working tree has and the copy did not. */
 export interface MissingFiles {
@@ -33,7 +37,7 @@ interface Output {
   report?: TestReport;
 }
 
-export interface ProvenResult extends Run, Output {
+export interface ProvenResult extends Omit<Run, 'report'>, Output {
   state: 'passed' | 'failed';
   timedOut?: boolean;
 }

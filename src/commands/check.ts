@@ -1,4 +1,5 @@
 // `git gates check`: runs the checks on the working tree.
+
 import { passLine, resultFindings, skipLine } from '../checks/format.ts';
 import { configForChecks } from '../checks/local-checks.ts';
 import type { CheckResult } from '../checks/result.ts';
@@ -14,6 +15,7 @@ import { GatesError } from '../lib/error.ts';
 import { count } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
 import { marks, print, printJson } from '../output/terminal.ts';
+import { totalsOf } from '../reports/report.ts';
 import { type Command, command, jsonOption } from './command.ts';
 
 export const checkCommand: Command = command({
@@ -83,5 +85,6 @@ function requireChecks(checks: Config['checks'], names: readonly string[]): void
 function asJson(result: CheckResult): CheckJson['checks'][number] {
   const { name, command, state, log } = result;
   const run = result.state === 'unproven' ? {} : { exit: result.exit, ms: result.ms, how: result.how };
-  return { check: name, command, state, ...run, log };
+  const totals = result.report && totalsOf(result.report);
+  return { check: name, command, state, ...run, tests: totals?.passed, skipped: totals?.skipped, log };
 }

@@ -6,6 +6,7 @@ import type { DoctorJson } from '../findings/json/doctor.ts';
 import { openRepo } from '../git/repo.ts';
 import { examine } from '../install/doctor/doctor.ts';
 import { type DrillResult, drill } from '../install/doctor/drill.ts';
+import { drillTests } from '../install/doctor/drill-tests.ts';
 import { proveCopy } from '../install/doctor/prove-copy.ts';
 import { cdToTop } from '../install/format.ts';
 import { readLauncher } from '../install/wiring/launcher.ts';
@@ -19,7 +20,7 @@ export const doctorCommand: Command = command({
   summary: 'Check that the gates are on and can fail',
   options: (parser) =>
     parser
-      .option('drill', { type: 'boolean', describe: 'Also make each gate block, in a scratch repository' })
+      .option('drill', { type: 'boolean', describe: 'Also make each gate block, and break a test in a copy' })
       .option('copy', {
         type: 'boolean',
         describe: 'Also run the checks in a copy, and propose the settings they need',
@@ -31,9 +32,10 @@ export const doctorCommand: Command = command({
     const launcher = options.drill ? readLauncher(repo) : undefined;
     const drills = launcher ? drill(repo, launcher) : [];
     // A broken config, or one with no check, is among the findings already.
-    const canTryCopy =
-      options.copy && !examined.some(({ code }) => code === 'config/invalid' || code === 'install/no-check');
-    const copy = canTryCopy ? await proveCopy(repo, requireWorkingConfig(repo), options.json) : undefined;
+    const hasChecks = !examined.some(({ code }) => code === 'config/invalid' || code === 'install/no-check');
+    if (launcher && hasChecks) drills.push(...(await drillTests(repo, requireWorkingConfig(repo), options.json)));
+    const copy =
+      options.copy && hasChecks ? await proveCopy(repo, requireWorkingConfig(repo), options.json) : undefined;
     const findings = bySeverity([
       ...examined,
       ...(copy?.findings ?? []),
@@ -64,12 +66,12 @@ function headline(findings: readonly Finding[]): string {
   return `${marks.pass} The gates are on: wiring, Node, git, bash, config, target and checks are in order`;
 }
 
-function failedDrill({ gate, claim, output }: DrillResult): Finding {
+function failedDrill({ gate, claim, output, fix }: DrillResult): Finding {
   return {
     code: 'install/drill',
     severity: 'block',
     message: `the ${gate} drill failed; expected: ${claim}`,
     detail: output,
-    fix: 'Reinstall the hooks: sh .husky/gates install && git gates doctor --drill',
+    fix: fix ?? 'Reinstall the hooks: sh .husky/gates install && git gates doctor --drill',
   };
 }

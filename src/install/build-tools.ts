@@ -1,11 +1,13 @@
 // The commands with which a project may build, and with which Turborepo or Nx tests only what a branch affects.
+
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { BASE_VARIABLE } from '../checks/base.ts';
 import { listWorkingFiles } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
-import { findRecipe, searchableText } from './detect.ts';
+import { findRecipe } from '../lib/makefile.ts';
+import { searchableText } from './detect.ts';
 import { managerCommand } from './package/manager.ts';
 import { findProject, type Manager } from './package/project.ts';
 import { readLauncher } from './wiring/launcher.ts';
@@ -25,7 +27,7 @@ const readJson = (repo: Repo, path: string) => parse(searchableText(repo, path))
 
 /** Candidates, the likeliest first. Only a run in a copy tells whether the tests need one. */
 export function findBuildCommands(repo: Repo): string[] {
-  const goal = BUILD_GOALS.find((name) => findRecipe(repo, '.', name));
+  const goal = BUILD_GOALS.find((name) => findRecipe(repo.root, '.', name));
   const ofMake = goal ? [`make ${goal}`] : [];
   const project = findProject(repo, readLauncher(repo));
   if (!project) return ofMake;

@@ -1,11 +1,13 @@
 // Finds out what a repository already has: its target branch, test command, make recipes and risky folders.
+
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { join, posix, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { isPattern } from '../config/glob.ts';
 import type { Config } from '../config/schema.ts';
 import { listWorkingFiles } from '../git/objects.ts';
 import { currentBranch, type Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
+import { findRecipe } from '../lib/makefile.ts';
 import { isTestContent } from '../lib/test-paths.ts';
 import { managerCommand } from './package/manager.ts';
 import type { Project } from './package/project.ts';
@@ -76,31 +78,8 @@ function otherTestCommand(repo: Repo): string | undefined {
 }
 
 function makeCommand(repo: Repo, goals: readonly string[]): string | undefined {
-  const goal = goals.find((name) => findRecipe(repo, '.', name));
+  const goal = goals.find((name) => findRecipe(repo.root, '.', name));
   return goal && `make ${goal}`;
-}
-
-export interface Recipe {
-  path: string;
-  lines: string[];
-  hasPrerequisites: boolean;
-}
-
-/** The make rule for a goal, from the folder's own makefile. Includes and prerequisites are not followed. */
-export function findRecipe(repo: Repo, folder: string, goal: string): Recipe | undefined {
-  const path = ['GNUmakefile', 'Makefile', 'makefile']
-    .map((name) => posix.join(folder, name))
-    .find((file) => searchableText(repo, file));
-  if (!path) return undefined;
-  const lines = searchableText(repo, path)
-    .replace(/\\\r?\n/g, ' ')
-    .split(/\r?\n/);
-  const rules = lines.map((line) => /^([^\s:=#][^:=#]*)::?(?!:?=)([^#]*)/.exec(line));
-  const start = rules.findLastIndex((rule) => rule?.[1]?.split(/\s+/).includes(goal));
-  if (start < 0) return undefined;
-  const below = lines.slice(start + 1).filter((line) => !/^\s*(#|$)/.test(line));
-  const end = below.findIndex((line) => !line.startsWith('\t'));
-  return { path, lines: end < 0 ? below : below.slice(0, end), hasPrerequisites: Boolean(rules[start]?.[2]?.trim()) };
 }
 
 const RISKY_WORDS = {

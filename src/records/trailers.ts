@@ -14,6 +14,7 @@ export const PLAN_KEY = 'Gate-Plan';
 
 const TREE_DIGITS = 16;
 const DIGEST_DIGITS = 12;
+const DIGEST = /^sha256:[0-9a-f]{12}$/;
 const MAX_COLUMNS = 100;
 const MAX_READ_LENGTH = 65_536;
 
@@ -26,6 +27,9 @@ export interface Evidence {
   exit: number;
   /** The first digits of the tree's id. */
   tree: string;
+  /** How many tests passed, where the runner said. */
+  tests?: number;
+  skipped?: number;
   ms?: number;
   how?: string;
   /** The command, or `sha256:` and the first digits of its digest. */
@@ -39,16 +43,36 @@ export interface Run {
   exit: number;
   ms: number;
   how: How;
+  /** What each test runner counted. */
+  report?: readonly { totals: { passed: number; skipped: number } }[];
 }
 
-/** The fullest form that fits commitlint's limit for a line. `ms` and `how` are optional, and git unfolds a trailer. */
-export function evidenceTrailer({ name, command, exit, ms, how }: Run, tree: string, key = EVIDENCE_KEY): string {
-  const start = `${key}: ${name} exit=${exit} tree=${tree.slice(0, TREE_DIGITS)}`;
-  const readable = `${start} ms=${ms} how=${how} cmd=${printable(JSON.stringify(command))}`;
-  if (readable.length <= MAX_COLUMNS) return readable;
-  const cmd = `cmd=${digestOf(command)}`;
-  const lines = [`${start} ms=${ms} how=${how} ${cmd}`, `${start} how=${how} ${cmd}`, `${start} ${cmd}`];
-  return lines.find((line) => line.length <= MAX_COLUMNS) ?? `${start}\n ms=${ms} how=${how} ${cmd}`;
+export function evidenceTrailer(
+  { name, command, exit, ms, how, report }: Run,
+  tree: string,
+  key = EVIDENCE_KEY,
+): string {
+  const sum = (count: 'passed' | 'skipped') => report?.reduce((total, { totals }) => total + totals[count], 0);
+  const evidence = { check: name, exit, tree, tests: sum('passed'), skipped: sum('skipped'), ms, how, cmd: command };
+  return formatEvidence(evidence, key);
+}
+
+/** The fullest form that fits commitlint's limit for a line. The counts outlast `ms` and `how`, and git unfolds a trailer. */
+export function formatEvidence(evidence: Evidence, key = EVIDENCE_KEY): string {
+  const { check, exit, tree, cmd: command } = evidence;
+  const field = (name: string, value: unknown) => (value === undefined ? '' : ` ${name}=${value}`);
+  const start = `${key}: ${check} exit=${exit} tree=${tree.slice(0, TREE_DIGITS)}`;
+  const counts = field('tests', evidence.tests) + field('skipped', evidence.skipped || undefined);
+  const ms = field('ms', evidence.ms);
+  const how = field('how', evidence.how);
+  const isDigest = command === undefined || DIGEST.test(command);
+  const readable = field('cmd', isDigest ? command : printable(JSON.stringify(command)));
+  const digest = isDigest ? readable : field('cmd', digestOf(command));
+  const cmd = readable.length < digest.length ? readable : digest;
+  const endings = [ms + how + readable, ms + how + cmd, how + cmd, cmd];
+  const fitting = endings.map((ending) => start + counts + ending).find((line) => line.length <= MAX_COLUMNS);
+  // bin/trailers.awk knows the second line by its first two fields.
+  return fitting ?? `${start}\n ms=${evidence.ms ?? 0}${how || ' how=reused'}${counts}${cmd}`;
 }
 
 export const pendingTrailer = (name: string, tree: string): string =>
@@ -69,13 +93,18 @@ export function parseEvidence(value: string): Evidence | undefined {
   const check = /^[A-Za-z0-9][\w.:-]*/.exec(text)?.[0];
   const fields = check && readFields(text, check.length);
   if (!fields) return undefined;
-  const [exit = '', tree = '', ms] = [fields.get('exit'), fields.get('tree'), fields.get('ms')];
-  if (!/^\d{1,3}$/.test(exit) || !/^[0-9a-f]{16,64}$/.test(tree) || !/^\d{1,15}$/.test(ms ?? '0')) return undefined;
+  const exit = fields.get('exit') ?? '';
+  const tree = fields.get('tree') ?? '';
+  const hasNumbers = ['ms', 'tests', 'skipped'].every((name) => /^\d{1,15}$/.test(fields.get(name) ?? '0'));
+  if (!/^\d{1,3}$/.test(exit) || !/^[0-9a-f]{16,64}$/.test(tree) || !hasNumbers) return undefined;
+  const number = (name: string) => (fields.has(name) ? Number(fields.get(name)) : undefined);
   return {
     check,
     exit: Number(exit),
     tree,
-    ms: ms === undefined ? undefined : Number(ms),
+    tests: number('tests'),
+    skipped: number('skipped'),
+    ms: number('ms'),
     how: fields.get('how'),
     cmd: fields.get('cmd'),
   };

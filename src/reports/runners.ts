@@ -1,4 +1,6 @@
 // The table of test runners. To add one, add an entry.
+import { join } from 'node:path';
+import { textOrEmpty } from '../lib/files.ts';
 import { type Counts, type FailedTest, noCounts, type RunnerReport, sumCounts } from './report.ts';
 
 /** What a runner's output says. Unless it says otherwise: it finished, and these are only totals. */
@@ -12,7 +14,7 @@ export interface Runner {
    * Reads its own summary from a check's output. A runner that has a hook in `hooks/`, which gives counts for each file
    * and can narrow a run to some files, is read this way only where the hook did not reach it.
    */
-  read(output: string): Summary | undefined;
+  read(output: string, root: string): Summary | undefined;
   /** Other runners that can print the same, and must not be counted twice. */
   alsoPrintedBy?: string[];
 }
@@ -111,18 +113,24 @@ function readCargo(output: string): Summary | undefined {
   const isCargo = ends.length > 0 || /^ +(?:Running .*[/\\]deps[/\\]|Doc-tests )/m.test(output);
   if (!isCargo || starts.length + ends.length === 0) return undefined;
   const failures = namedBy(output, /^---- (\S+) stdout ----$/gm);
-  return { totals: sumCounts(ends.map(inWords)), finished: ends.length >= starts.length, failures };
+  const totals = sumCounts(ends.map(inWords));
+  // No file's name shows that a crate has tests, so a filter that leaves none must.
+  if (totals.passed + totals.failed === 0) totals.skipped += sumOfMatches(ends.join('\n'), '(\\d+) filtered out');
+  return { totals, finished: ends.length >= starts.length, failures };
 }
 
-/** Go names passing tests only with `-v`, so each package counts as one. */
-function readGo(output: string): Summary | undefined {
+/** Go names passing tests only with `-v`, so each package counts as one. Those of the root's module go by their folders. */
+function readGo(output: string, root: string): Summary | undefined {
   const lines = [...output.matchAll(/^(ok {2}|FAIL|\? {3})\t(\S+)[\t ](.*)$/gm)];
   if (lines.length === 0) return undefined;
+  const module = /^module\s+"?([^\s"]+)/m.exec(textOrEmpty(join(root, 'go.mod')))?.[1];
+  const folderOf = (name: string) =>
+    `${name}/`.startsWith(`${module}/`) ? name.slice(`${module}/`.length) || '.' : name;
   const parts = new Map<string, Counts>();
   for (const [, verdict = '', name = '', remark = ''] of lines) {
     if (verdict.startsWith('?') || remark.includes('[no tests to run]')) continue;
     // A later line for the same package is a retry.
-    parts.set(name, { ...noCounts(), [verdict === 'FAIL' ? 'failed' : 'passed']: 1 });
+    parts.set(folderOf(name), { ...noCounts(), [verdict === 'FAIL' ? 'failed' : 'passed']: 1 });
   }
   const totals = sumCounts([...parts.values()]);
   const unbuilt = namedBy(output, /^FAIL\t(\S+) \[\w+ failed\]$/gm).map(

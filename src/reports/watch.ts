@@ -72,7 +72,7 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles }: WatchOptio
       PYTHONPATH: [env.PYTHONPATH, hooks.folder].filter(Boolean).join(delimiter),
       GATES_REPORT_FOLDER: folder,
     },
-    read: (log) => observe(() => readAll(readJournals(folder, realRoot), log)),
+    read: (log) => observe(() => readAll(readJournals(folder, realRoot), log, realRoot)),
     wasRefused: (output) => output.includes(hooks.id) && /ERR_ACCESS_DENIED|internal\/preload/.test(output),
     reset() {
       for (const name of readdirSync(folder)) rmSync(join(folder, name));
@@ -123,13 +123,13 @@ function observe(read: () => Observation): Observation {
   }
 }
 
-function readAll({ runs, isDamaged }: Runs, log: string): Observation {
+function readAll({ runs, isDamaged }: Runs, log: string, root: string): Observation {
   const output = readOutput(log);
   // A runner that works in a temporary folder is running a test's fixture.
   const own = runs.filter(({ folder, state }) => !isOutside(folder) && state !== 'dismissed');
-  const nested = own.filter((run) => output !== undefined && failedUnseen(run, output));
+  const nested = own.filter((run) => output !== undefined && failedUnseen(run, output, root));
   const hooked = runs.filter((run) => run.state !== 'dismissed').map(({ runner }) => runner);
-  const printed = readSummaries(output ?? '', hooked);
+  const printed = readSummaries(output ?? '', hooked, root);
   const report = reportFrom({ runs: own.filter((run) => !nested.includes(run)), isDamaged }, printed);
   return { report, hasNestedFailure: nested.length > 0 };
 }
@@ -144,20 +144,20 @@ function readOutput(log: string): string | undefined {
 }
 
 /** A test that starts a failing run on purpose keeps its output. A wrapper or a pipe passes it on. */
-function failedUnseen(run: Run, output: string): boolean {
+function failedUnseen(run: Run, output: string, root: string): boolean {
   const failures = failedRows(run);
   if (failures.length === 0) return false;
   const isNamed = failures.some(([file, name]) => output.includes(name.split(' > ').at(-1) || basename(file)));
-  const isCounted = (RUNNERS.find(({ name }) => name === run.runner)?.read(output)?.totals.failed ?? 0) > 0;
+  const isCounted = (RUNNERS.find(({ name }) => name === run.runner)?.read(output, root)?.totals.failed ?? 0) > 0;
   return !isNamed && !isCounted;
 }
 
-function readSummaries(output: string, hooked: readonly string[]): RunnerReport[] {
+function readSummaries(output: string, hooked: readonly string[], root: string): RunnerReport[] {
   const seen = new Set(hooked);
   const reports: RunnerReport[] = [];
   for (const { name, read, alsoPrintedBy = [] } of RUNNERS) {
     const isCounted = [name, ...alsoPrintedBy].some((runner) => seen.has(runner));
-    const summary = isCounted ? undefined : read(output);
+    const summary = isCounted ? undefined : read(output, root);
     if (!summary) continue;
     seen.add(name);
     reports.push({ runner: name, folder: '', finished: true, grain: 'totals', parts: {}, failures: [], ...summary });

@@ -1,6 +1,7 @@
 // The Markdown summary of a verdict for a pull request. It leads with what a reviewer would not expect from the plan.
 import { realBase } from '../branch/range.ts';
 import type { BranchState } from '../branch/state.ts';
+import { countWords } from '../checks/format.ts';
 import { findUnaffected } from '../checks/skip.ts';
 import { openStore, type StoredResult } from '../checks/store.ts';
 import type { Finding } from '../findings/finding.ts';
@@ -99,7 +100,8 @@ function additionRows({ added, approvals }: BranchState, guide: Guide): string[]
 
 function checkRow({ name, command, result, claim }: CheckEvidence): string[] {
   const outcome = result && (result.exit === 0 ? 'passed' : `**failed** with exit ${result.exit}`);
-  return [code(name), code(command), result ? `${outcome} in ${duration(result.ms)}` : 'none', claim];
+  const counts = result?.report ? ` (${countWords(result.report)})` : '';
+  return [code(name), code(command), result ? `${outcome} in ${duration(result.ms)}${counts}` : 'none', claim];
 }
 
 function squashBlock({ range: { target, base } }: BranchState, trailers: readonly string[]): string[] {

@@ -1,9 +1,10 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { checkScript, fatalMask, stepsOf } from '../../src/checks/masking.ts';
 import { parseConfig } from '../../src/config/read.ts';
 
 import { examineChecks } from '../../src/install/doctor/checks.ts';
-import { analyseScript } from '../../src/install/doctor/masking.ts';
+import { configWith } from '../support/evidence.ts';
 import { json } from '../support/install.ts';
 import { testWith } from '../support/platform.ts';
 import { plainRepo } from '../support/repo.ts';
@@ -16,9 +17,12 @@ function repoWith(files: Files) {
 }
 
 function read(text: string, files: Files = {}) {
-  const script = { repo: repoWith(files), text, path: 'config', folder: '.', errexit: true, pipefail: true };
-  const { masks, watchers, testsSomething } = analyseScript(script);
-  return testsSomething ? [...masks.map(({ kind }) => kind), ...watchers.map(() => 'watch')].join() : 'no-op';
+  const config = configWith({ checks: { test: { run: `: PATH=; ${text}` } } });
+  const repo = repoWith(files);
+  const steps = stepsOf(checkScript(repo.root, text));
+  const kinds = new Set(steps.flatMap(({ mask }) => mask?.kind ?? []));
+  const watches = examineChecks(repo, config).some(({ code }) => code === 'install/watch-mode');
+  return steps.length > 0 ? [...kinds, ...(watches ? ['watch'] : [])].join() : 'no-op';
 }
 
 const script = (test: string, more = {}) => ({ 'package.json': json({ scripts: { test, ...more } }) });
@@ -73,8 +77,6 @@ const CASES: [command: string, expected: string, files?: Files][] = [
     'nice -n 5 env A=1 npm test',
     'xvfb-run -a npx c8 -r text npm run test',
     'npx dotenv -e .env.test -- npm test',
-    'some-wrapper --flag npm test',
-    'concurrently "npm:test" "tsc"',
     'run-s tes*',
     'corepack pnpm --silent test',
   ].map((command) => [command, 'ignored', script('jest || true')]),
@@ -92,15 +94,11 @@ const CASES: [command: string, expected: string, files?: Files][] = [
   ...[
     'env -i npm test',
     'sudo npm test',
-    'docker compose run app npm test',
     'node --run test',
     'npm test --script-shell sh',
     'npm_config_script_shell=sh npm test',
   ].map((command) => [command, 'pipe', script('jest | tail')]),
   ['make test SHELL=sh', 'pipe', { Makefile: 'test:\n\tjest | tail\n' }],
-  ['[[ -f out ]]; jest', 'oldBash'],
-  ['(( n > 0 )); jest', 'oldBash'],
-  ['(cd web && jest); jest', 'oldBash'],
   ['[[ -f out ]] || exit 1; jest', ''],
   ['[[ -f out ]] && jest', ''],
   ['jest; [[ -f out ]]', ''],
@@ -136,6 +134,7 @@ test('a check that can never fail is a fault; a step whose failure is ignored on
     );
   };
   assert.equal(examine('jest || true'), ['block install/masked package.json']);
+  assert.equal(examine('echo "no tests yet"'), ['block install/no-op package.json']);
   assert.equal(examine('(docker stop db || true) && jest'), ['warn install/masked package.json']);
   assert.equal(examine('echo "Error: no test specified" && exit 1'), [
     'block install/missing-command .gates/config.json',
@@ -148,16 +147,28 @@ function examineRepo(files: Files, check: object) {
   return examineChecks({ root, gitDir: `${root}/.git`, commonDir: `${root}/.git` }, config);
 }
 
-testWith('posix')("a workspace's scripts are read too, and the warning says what keeps pipefail away", () => {
-  const files = {
-    ...script('pnpm -r test'),
-    'pnpm-workspace.yaml': 'shellEmulator: true',
-    'packages/a/package.json': script('jest | cat')['package.json'],
-  };
-  const [{ severity, path, message }, ...others] = examineRepo(files, { run: 'npm test' });
-  assert.equal([severity, path, others], ['warn', 'packages/a/package.json', []]);
-  assert.match(message, 'pnpm-workspace.yaml sets shellEmulator');
-});
+/** Whether exit code 0, with no report, is worth nothing in a test check and in any other. */
+const FATAL: [text: string, inTests: boolean, inOthers: boolean][] = [
+  ['./run | tee log', true, true],
+  ['./run\necho done', true, true],
+  ['for t in t/*; do "$t"; done\necho done', true, true],
+  ['set -e\ntsc\n./run || true', true, false],
+  ['node a.test.js\nnode b.test.js', true, false],
+  ['./tool >out\ndiff out expected', false, false],
+  ['./tool | diff - expected', false, false],
+  ['docker rm db || true\n./run', false, false],
+  ['./run\ncode=$?\nrm out\nexit $code', false, false],
+  ['for t in t/*; do "$t" || failed=1; done\necho done\nexit $failed', false, false],
+  ['if ! ./run; then exit 1; fi\necho done', false, false],
+  ['. ./asserts.sh\nassert_equal 1 1\necho done', false, false],
+];
+
+for (const [text, ...expected] of FATAL) {
+  test(`in a script file, ${JSON.stringify(text)} hides the result: ${expected}`, () => {
+    const steps = stepsOf(checkScript(repoWith({ 't.sh': text }).root, 'sh t.sh'));
+    assert.equal([Boolean(fatalMask(steps, 'test')), Boolean(fatalMask(steps, 'other'))], expected);
+  });
+}
 
 test('each entry of paths that matches no file is named', () => {
   const paths = ['lib', 'lib/**/*.js', 'tests/', 'Test/*.js'];

@@ -36,7 +36,9 @@ export function evidenceOf(repo: TestRepo, revision = 'HEAD') {
 /** The commit has one trailer, for the check `test` on its own tree. */
 export function assertEvidence(repo: TestRepo, exit: number, how = '\\w+', revision = 'HEAD') {
   const tree = treeOf(repo, revision).slice(0, 16);
-  const expected = new RegExp(`^test exit=${exit} tree=${tree} ms=\\d+ how=${how} cmd=[^\\n]+$`);
+  const expected = new RegExp(
+    `^test exit=${exit} tree=${tree}(?: tests=\\d+)?(?: skipped=\\d+)? ms=\\d+ how=${how} cmd=[^\\n]+$`,
+  );
   const message = repo.git('log', '-1', '--format=%B', revision);
   assert.match(evidenceOf(repo, revision).join('\n'), expected, `expected ${expected} in:\n${message}`);
 }

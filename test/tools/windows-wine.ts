@@ -73,7 +73,7 @@ const MODULES = `
   export { Checkouts } from './src/checks/isolation/checkouts.ts';
   export { mirror } from './src/checks/isolation/mirror.ts';
   export { variablesFor } from './src/checks/isolation/variables.ts';
-  export { analyseScript } from './src/install/doctor/masking.ts';`;
+  export { checkScript, stepsOf } from './src/checks/masking.ts';`;
 
 /** What the stand-in for bash runs in place of bin/supervise.sh: the check's command, in cmd.exe. */
 const RUN_CHECK = `require('fs').writeFileSync('C:/bash.pid', String(process.pid));

@@ -80,11 +80,10 @@ test('npm test runs as a check, in the shell that it has without us, and its exi
 
 test('doctor says that pipefail does not reach a package script', () => {
   writeFiles(driveC('dev/piped'), { 'package.json': JSON.stringify({ scripts: { test: 'jest | tail' } }) });
-  const causes = onWindows(({ analyseScript }) => {
-    const script = { repo: { root: 'C:\\dev\\piped' }, text: 'npm test', folder: '.', errexit: true, pipefail: true };
-    return analyseScript(script).masks.map((mask) => `${mask.kind}: ${mask.script.noPipefailCause}`);
-  });
-  assert.match(causes.join(), /^pipe: on Windows/);
+  const masks = onWindows(({ checkScript, stepsOf }) =>
+    stepsOf(checkScript('C:\\dev\\piped', 'npm test')).map(({ mask }) => mask?.kind),
+  );
+  assert.is(masks[0], 'pipe');
 });
 
 // Wine's taskkill has no /T, so these follow the stand-in for bash, and not what that has started.

@@ -70,9 +70,10 @@ export function evidenceWords({ evidence, exempt, rerun }: AuditedCommit): strin
   return `${claims && `${claims}; `}run again: ${runs}`;
 }
 
-function claimWords({ check, exit, state, text }: AuditedEvidence): string {
+function claimWords({ check, exit, tests, skipped, state, text }: AuditedEvidence): string {
   if (state === 'malformed') return `unreadable: ${text}`;
-  return `${check} exit=${exit}${state === 'stale' ? ' on another tree' : ''}`;
+  const counts = (tests === undefined ? '' : ` tests=${tests}`) + (skipped ? ` skipped=${skipped}` : '');
+  return `${check} exit=${exit}${counts}${state === 'stale' ? ' on another tree' : ''}`;
 }
 
 export function findingWords({ path, message, code }: Finding): string {

@@ -2,7 +2,7 @@
 import type { Config } from '../../config/schema.ts';
 import { confirmFailures } from '../control.ts';
 import { namedChecks, type RunOptions, runChecks } from '../execute.ts';
-import { type CheckResult, isProven, type NoResultReason, type ProvenResult } from '../result.ts';
+import { type CheckResult, isProven, type NoResultReason, type ProvenResult, refutesPass } from '../result.ts';
 import { type Key, openStore } from '../store.ts';
 import type { Job } from './caller.ts';
 import { outcomesFor, saveDuration, saveOutcome } from './outcomes.ts';
@@ -86,7 +86,7 @@ async function runAndStore(turn: Turn, input: ChecksInput, store: Store, names: 
   const results = await confirmFailures(repo, { ...input, inCopy: false }, batch);
   for (const result of results) {
     if (!isProven(result)) {
-      if (result.reason.kind === 'changed') store.forget(result.name);
+      if (refutesPass(result.reason)) store.forget(result.name);
       continue;
     }
     saveDuration(repo, { run: result.command }, result.ms);

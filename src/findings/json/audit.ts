@@ -33,6 +33,9 @@ export interface AuditedEvidence {
   check?: string;
   exit?: number;
   state: Exclude<CommitState, 'missing'>;
+  /** How many tests passed and were skipped, where the runner said. */
+  tests?: number;
+  skipped?: number;
   how?: string;
   cmd?: string;
   text?: string;

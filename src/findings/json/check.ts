@@ -9,6 +9,9 @@ export interface CheckJson {
     command: string;
     state: 'passed' | 'failed' | 'unproven' | 'skipped';
     exit?: number;
+    /** How many tests passed and were skipped, where the runner said. */
+    tests?: number;
+    skipped?: number;
     ms?: number;
     how?: 'ran' | 'copy' | 'reused';
     log?: string;

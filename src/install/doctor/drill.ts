@@ -20,6 +20,8 @@ export interface DrillResult {
   held: boolean;
   /** What git and the hooks printed. */
   output: string;
+  /** What to do where it did not hold, if not to reinstall the hooks. */
+  fix?: string;
 }
 
 interface Drill {

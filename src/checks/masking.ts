@@ -1,0 +1,211 @@
+// Reads a check's shell text as a list of steps, and says for each whether its failure can reach the exit code.
+// It decides only where no runner gave a report, and it can only withhold a pass.
+import { posix } from 'node:path';
+import type { Command, Statement, SyntaxNode } from 'unbash';
+import { CONFIG_PATH } from '../config/paths.ts';
+import { library } from '../lib/library.ts';
+import { PACKAGE_MANAGERS, programName, readShellCall, splitAssignments, unwrap } from '../lib/shell.ts';
+import { isCollectedTest } from '../lib/test-paths.ts';
+import type { Role } from './roles.ts';
+import { calledScripts, type Script, withOptions } from './scripts.ts';
+
+/** A way in which a failure ends as exit 0. */
+export interface Mask {
+  kind: keyof typeof MASKS;
+  /** The command as it is written in the script. */
+  text: string;
+  script: Script;
+}
+
+/** A command that could fail because of the code. */
+export interface Step {
+  words: string[];
+  script: Script;
+  mask?: Mask;
+}
+
+const MASKS = {
+  ignored: {
+    effect: 'passes even when it fails',
+    fix: 'Take out the "||" and what follows it (in a recipe, the leading "-")',
+  },
+  background: { effect: 'runs in the background, so its result is lost', fix: 'Take out the "&"' },
+  sequence: {
+    effect: 'can fail unseen, as only the last command counts',
+    fix: 'Join the commands with "&&", or start with "set -e"',
+  },
+  chain: {
+    effect: 'can fail unseen, as "set -e" does not stop in an "&&" chain',
+    fix: 'Join the next command with "&&" too',
+  },
+  pipe: {
+    effect: 'can fail unseen, as pipefail does not reach this shell',
+    fix: 'Take out the pipe, or run it with bash -o pipefail',
+  },
+};
+
+const MAX_CALL_DEPTH = 8;
+const MAX_QUOTE_LENGTH = 70;
+
+/** Commands that prepare, print or clean up. They test nothing. */
+const CHORES = new Set(
+  `: cat cd chmod clear cp cut date echo export head kill local ls mkdir mv printf pwd rimraf rm sed set shift sleep sort
+  tail tee touch tr trap true uniq unset wait wc yes`.split(/\s+/),
+);
+
+/** A check's command, as it runs in the folder `root`. */
+export function checkScript(root: string, text: string): Script {
+  return { root, text, path: CONFIG_PATH, folder: '.', errexit: true, pipefail: true };
+}
+
+/** The mask that makes exit code 0 worthless. Any check must be able to fail, and a test check must fail with its tests. */
+export function fatalMask(steps: readonly Step[], role: Role): Mask | undefined {
+  const last = steps.at(-1);
+  if (steps.every(({ mask }) => mask)) return last?.mask;
+  if (role !== 'test') return undefined;
+  const mayBeTests = ({ words, mask }: Step) => {
+    const isOneLiner = mask?.kind === 'sequence' && !mask.script.isFile;
+    return isOneLiner || words.some(isCollectedTest);
+  };
+  return last?.mask ?? steps.find((step) => step.mask && mayBeTests(step))?.mask;
+}
+
+/** Of scripts with no step, the one to blame. A `run` that only prints is there for all to see in the config. */
+export const idleScript = (scripts: readonly Script[]): Script | undefined =>
+  scripts.findLast(({ path }) => path !== CONFIG_PATH);
+
+export function describeMask({ kind, text, script }: Mask): { why: string; fix: string } {
+  return { why: `${quote(text)} ${MASKS[kind].effect}`, fix: `${MASKS[kind].fix} in ${script.path}` };
+}
+
+export function quote(text: string): string {
+  const line = text.trim().replace(/\s+/g, ' ');
+  return `\`${line.length > MAX_QUOTE_LENGTH ? `…${line.slice(-MAX_QUOTE_LENGTH)}` : line}\``;
+}
+
+/** The steps of a script and of those that it calls, in order. `scripts` collects every script that was read. */
+export function stepsOf(outer: Script, scripts: Script[] = [], depth = 0): Step[] {
+  const { parse, forEachChild } = library('unbash');
+  const steps: Step[] = [];
+  const tree = parse(outer.text);
+  // A function, a sourced file or a trap may end the script at a failure.
+  const mayStopItself = /^\s*(?:\.|source) |\btrap\b.*\bERR\b|\w\s*\(\)|^\s*function /m.test(outer.text);
+  let script = outer;
+  scripts.push(outer);
+  const maskOf = (kind: Mask['kind'], { pos, end }: SyntaxNode): Mask => ({
+    kind,
+    text: script.text.slice(pos, end),
+    script,
+  });
+
+  const visitCommand = (node: Command, mask: Mask | undefined): void => {
+    const words = commandWords(node);
+    script = scriptAfter(innerCommand(words), script);
+    if (isChore(node)) return;
+    const called = depth < MAX_CALL_DEPTH ? calledScripts(words, script) : [];
+    const inner: Step[] =
+      called.length > 0 ? called.flatMap((each) => stepsOf(each, scripts, depth + 1)) : [{ words, script }];
+    // `exit 1` ends the script wherever it stands.
+    steps.push(...inner.map((step) => ({ ...step, mask: step.mask ?? (words[0] === 'exit' ? undefined : mask) })));
+  };
+
+  const visitList = (statements: readonly Statement[], inherited: Mask | undefined): void => {
+    for (const [index, statement] of statements.entries()) {
+      const later = statements.slice(index + 1);
+      if (statement.background) {
+        // A server may well start in the background, ahead of the tests.
+        const isAwaited = later.some(
+          (next) => doesWork(next) || /wait\s+\S/.test(script.text.slice(next.pos, next.end)),
+        );
+        if (!isAwaited) visit(statement, maskOf('background', statement));
+        else if (!later.some(doesWork)) visit(statement, inherited);
+        continue;
+      }
+      const { command } = statement;
+      const isLost = later.length > 0 && !keepsExitCode(later, script);
+      const isChain = command.type === 'AndOr' && !command.operators.includes('||');
+      if (isLost && !script.errexit && !mayStopItself) visit(statement, inherited ?? maskOf('sequence', statement));
+      else if (isLost && isChain) visitParts(command.commands, inherited ?? maskOf('chain', statement), inherited);
+      else visit(statement, inherited);
+    }
+  };
+
+  const visitParts = (parts: readonly SyntaxNode[], earlier: Mask | undefined, last: Mask | undefined): void => {
+    for (const part of parts) visit(part, part === parts.at(-1) ? last : earlier);
+  };
+
+  const visit = (node: SyntaxNode, mask: Mask | undefined): void => {
+    if (node.type === 'Command') visitCommand(node, mask);
+    else if (node.type === 'TestCommand' || node.type === 'ArithmeticCommand') steps.push({ words: [], script, mask });
+    else if (node.type === 'Script' || node.type === 'CompoundList') visitList(node.commands, mask);
+    else if (node.type === 'Pipeline' && !script.pipefail)
+      visitParts(node.commands, mask ?? maskOf('pipe', node), mask);
+    else if (node.type === 'AndOr' && node.operators.at(-1) === '||') {
+      const isIgnored = alwaysPasses(node.commands.at(-1) as SyntaxNode);
+      // Any other fallback is the script's own way to handle the failure.
+      forEachChild(node, (child) => visit(child, isIgnored ? maskOf('ignored', node) : undefined));
+    } else {
+      // The condition of an `if` or a loop is allowed to fail.
+      const clause = 'clause' in node ? node.clause : undefined;
+      forEachChild(node, (child) => visit(child, child === clause ? undefined : mask));
+    }
+  };
+  visit(tree, undefined);
+  return steps;
+}
+
+/** Whether the next statement reads the exit code, or passes it on by a bare `exit`. */
+function keepsExitCode([next]: readonly Statement[], { text }: Script): boolean {
+  return /\$\?|PIPESTATUS|^exit;?\s*$/.test(text.slice(next?.pos, next?.end));
+}
+
+function scriptAfter([program, ...args]: readonly string[], script: Script): Script {
+  if (program === 'set') return withOptions(script, args);
+  return program === 'cd' && args[0] ? { ...script, folder: posix.join(script.folder, args[0]) } : script;
+}
+
+export const commandWords = ({ name, prefix, args }: Command): string[] => [
+  ...prefix.flatMap((part) =>
+    part.type === 'Assignment' && part.value.type === 'Word' ? `${part.name}=${part.value.value}` : [],
+  ),
+  ...[...(name ? [name] : []), ...args].map((word) => (word.type === 'Word' ? word.value : '')),
+];
+
+/** The program and its arguments, without assignments and wrappers. `only` limits which wrappers are taken off. */
+export function innerCommand(words: readonly string[], only?: readonly string[]): string[] {
+  const { command } = splitAssignments(words);
+  const [typed = '', ...args] = command;
+  const program = programName(typed);
+  // What follows these is usually the name of a script, not of a program.
+  const runsScript =
+    program === 'node' || readShellCall(program, args) || (PACKAGE_MANAGERS.has(program) && args[0] !== 'exec');
+  const wrapped = runsScript || (only && !only.includes(program)) ? undefined : unwrap(program, args);
+  return wrapped?.words?.length && !wrapped.folders?.length ? innerCommand(wrapped.words, only) : command;
+}
+
+export function commandsIn(node: SyntaxNode): Command[] {
+  const commands = node.type === 'Command' ? [node] : [];
+  library('unbash').forEachChild(node, (child) => {
+    commands.push(...commandsIn(child));
+  });
+  return commands;
+}
+
+function isChore(command: Command): boolean {
+  const words = commandWords(command);
+  const [program, code = '0'] = innerCommand(words);
+  if (program === 'exit') return code === '0' || code === '$?';
+  // An assignment has the exit code of the command that it substitutes.
+  if (program === undefined) return !words.some((word) => /\$\(|`/.test(word));
+  return CHORES.has(program);
+}
+
+const doesWork = (node: SyntaxNode): boolean => !commandsIn(node).every(isChore);
+
+/** Whether, as the right side of `||`, it turns a failure into a pass. */
+function alwaysPasses(node: SyntaxNode): boolean {
+  const commands = commandsIn(node).map((command) => innerCommand(commandWords(command)));
+  const passes = ([program = '', code]: string[]) =>
+    ['true', ':', 'echo', 'printf'].includes(program) || (program === 'exit' && code === '0');
+  return commands.length > 0 && commands.every(passes);
+}
