@@ -15,6 +15,7 @@ export function growth(): Figure[] {
     ),
     tenfold('a push, changed files and plan entries', 500, plannedFiles),
     tenfold('a push, new ADRs', 170, newAdrs),
+    tenfold('a push, renamed and edited tests', 500, renamedTests),
     tenfold('a push, commits', 1000, commits),
     tenfold('a push, approvals', 100, approvals),
   ];
@@ -37,6 +38,24 @@ function newAdrs(count: number): Contender {
   repo.approve('- add: docs/adr/');
   repo.importCommits([adrFiles(count)]);
   return gatedPush(repo, count);
+}
+
+/** A codemod rewords each title and edits each body, so that no test is recognised by either. */
+function renamedTests(count: number): Contender {
+  const testsPerFile = 20;
+  const suite = (verb: string, call: string) => {
+    const files: Record<string, string> = {};
+    for (let index = 0; index < count; index++) {
+      const path = `test/cart${Math.floor(index / testsPerFile)}.test.js`;
+      const body = `expect(${call}('c${index}').total(${index})).toBe(${2 * index});`;
+      files[path] = `${files[path] ?? ''}it('${verb} price ${index}', () => {\n  ${body}\n});\n`;
+    }
+    return files;
+  };
+  const repo = gatedProject(suite('should compute', 'makeCart'));
+  repo.approve('- modify: test/');
+  repo.importCommits([suite('computes', 'new Cart')]);
+  return gatedPush(repo, count / testsPerFile);
 }
 
 function commits(count: number): Contender {

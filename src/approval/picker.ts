@@ -8,6 +8,7 @@ import { widthOf } from '../lib/width.ts';
 import { colour } from '../output/terminal.ts';
 import { GROUP_TITLES, type Group } from '../verdict/groups.ts';
 import { type Answer, acceptAll } from './answer.ts';
+import { expectationLines } from './expectations.ts';
 import {
   byGroup,
   clipped,
@@ -292,6 +293,7 @@ export class Picker {
       ...rows.slice(this.top, this.top + height).map((row, index) => this.line(row, this.top + index, width)),
       more(rows.length - this.top - height, '↓'),
       ...this.about(rows[this.cursor], width),
+      ...this.expectations(rows[this.cursor], height - rows.length, width),
       ...this.footer(
         this.notice ? colour.yellow(clipped(this.notice, width)) : clipped(tally, width),
         LIST_KEYS,
@@ -310,6 +312,12 @@ export class Picker {
     const title = clipped(`${this.folded.has(group) ? '▸' : '▾'} ${GROUP_TITLES[group]}`, width - 6);
     const summary = clipped(groupSummary(group, items), width - 8 - widthOf(title));
     return `${pointer} ${box} ${colour.bold(title)}${summary && `  ${colouredCounts(summary)}`}`;
+  }
+
+  /** What the tests under the cursor expected and now expect, in the lines that the list leaves free. */
+  private expectations(row: Row | undefined, room: number, width: number): string[] {
+    const lines = (row?.items ?? []).flatMap(expectationLines).slice(0, Math.max(0, room));
+    return lines.map((line) => diffColour(line)(clipped(line, width)));
   }
 
   /** Two lines on the row under the cursor, with what its own line had no room for. */

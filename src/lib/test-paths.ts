@@ -53,7 +53,8 @@ const INSTALLED = /(^|\/)(node_modules|vendor|third_party|site-packages)\//;
 const SNAPSHOT =
   /(^|\/)(__snapshots__|__image_snapshots__|[^/]+-snapshots)\/|\.(snap|snapshot|ambr|golden)$|\.(approved|verified)\.\w+$/;
 const DATA_FOLDER =
-  /(^|\/)(testdata|test[-_]data|__fixtures__|__mocks__)\/|(^|\/)(tests?|specs?|__tests__|e2e)\/(.*\/)?fixtures?\//;
+  /(^|\/)(testdata|test[-_]data|(__)?fixtures(__)?|__mocks__)\/|(^|\/)(tests?|specs?|__tests__|e2e)\/(.*\/)?fixture\//;
+const NAMED_HELPER = /(^|\/)_*test[-_]?(utils?|helpers?|support)\.\w+$|(^|\/)test(util|helper)s?\/[^/]+\.go$/i;
 const HELPER = /(^|\/)(tests?|specs?|__tests__|e2e)\/(.*\/)?_*(support|helpers?|utils?|common|mocks?)(\/|\.\w+$)/;
 const TEST_FOLDER = /(^|\/)(tests?|spec|__tests__|e2e|src\/\w+Test|[^/]+\.\w*Tests?)\//;
 /** Tests in a language that no parser reads, such as `tax_test.dart`. */
@@ -83,6 +84,7 @@ const RUNNER = fileNamed(
 
 const MANIFEST = fileNamed(
   String.raw`package\.json|deno\.jsonc?|bunfig\.toml|vite\.config\.[cm]?[jt]s`,
+  String.raw`pnpm-workspace\.yaml|(turbo|nx|lerna|project)\.json|go\.work`,
   String.raw`pyproject\.toml|setup\.cfg`,
   String.raw`Cargo\.toml|\.cargo/config(\.toml)?`,
   String.raw`pom\.xml|build\.gradle(\.kts)?|[^/]+\.csproj`,
@@ -103,7 +105,7 @@ export function testRoleOf(path: string): TestRole | undefined {
   if (MANIFEST.test(path)) return 'manifest';
   if (hasTestName(path) || OTHER_TEST.test(path)) return 'test';
   if (ROUTE.test(path) && !path.includes('__tests__/')) return undefined;
-  if (HELPER.test(path)) return 'data';
+  if (HELPER.test(path) || NAMED_HELPER.test(path)) return 'data';
   if (namingOf(path)?.byFolder?.test(path)) return 'test';
   return TEST_FOLDER.test(path) ? 'data' : undefined;
 }

@@ -9,7 +9,7 @@ import { readLog } from '../checks/logs.ts';
 import { treeWith } from '../checks/mixed-tree.ts';
 import type { CheckResult } from '../checks/result.ts';
 import { roleOf } from '../checks/roles.ts';
-import { readResult, storeResult } from '../checks/store.ts';
+import { openStore, readResult, storeResult } from '../checks/store.ts';
 import { isRecordPath } from '../config/paths.ts';
 import type { Check, Config } from '../config/schema.ts';
 import { isDependencyFile } from '../gates/affected.ts';
@@ -40,11 +40,12 @@ export interface ProofOptions {
 
 /** Whether the changed tests fail without the changed source. That they pass with it is for the evidence gate to check. */
 export async function proveTestFirst(repo: Repo, branchState: BranchState, options: ProofOptions): Promise<Proof> {
-  const checks = Object.entries(options.config.checks).filter(([name, check]) => roleOf(name, check) === 'test');
-  if (checks.length === 0) return { state: 'no-check' };
+  const { checks, isUndecided } = findTestChecks(repo, branchState, options);
+  if (checks.length === 0 && !isUndecided) return { state: 'no-check' };
   if (!branchState.changes.some(isWrittenTest)) return { state: 'no-tests' };
   if (branchState.changes.every(({ path }) => belongsToTests(path))) return { state: 'no-source' };
-  const stored = options.source === 'trailers' ? undefined : storedProof(repo, branchState, checks, options);
+  const stored =
+    options.source === 'trailers' || checks.length === 0 ? undefined : storedProof(repo, branchState, checks, options);
   const failed = failingCommit(repo, branchState, checks);
   const known: Proof | undefined = failed ? { state: 'proven', ...failed } : stored;
   if (known?.state === 'proven' || options.source !== 'run') return known ?? { state: 'not-run' };
@@ -57,6 +58,16 @@ export async function proveTestFirst(repo: Repo, branchState: BranchState, optio
     if (next.state === 'inconclusive') proof = next;
   }
   return proof;
+}
+
+/** A check with no role is a test if it gives a test report, which is unknown until it has run. */
+function findTestChecks(repo: Repo, { range }: BranchState, { config, source }: ProofOptions) {
+  const store = openStore(repo, { ...config, tree: range.tree, base: realBase(range) });
+  const resultOf = (name: string) => (source === 'trailers' ? undefined : store.read(name));
+  const all = Object.entries(config.checks);
+  const checks = all.filter(([name, check]) => roleOf(name, check, resultOf(name)?.report) === 'test');
+  const isUnknown = ([name, check]: CheckEntry) => roleOf(name, check) === 'other' && !resultOf(name);
+  return { checks, isUndecided: source !== 'run' && all.some(isUnknown) };
 }
 
 const isWrittenTest = ({ path, kind }: Change) => kind !== 'delete' && isTestContent(path);

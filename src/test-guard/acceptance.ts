@@ -15,6 +15,8 @@ export interface TestProblem {
   /** The new code of each test that passes only as edited. A record may accept these one by one. */
   bodies?: string[];
   message: string;
+  /** The old and the new expectation, as lines of a diff. */
+  excerpt?: string;
   detail?: string;
 }
 
@@ -29,7 +31,9 @@ export function judgeTestProblems(
 ): Finding[] {
   const accepting = recordFinder(approvals);
   const declining = recordFinder(rejections);
-  return problems.map(({ code, path, line, name, content, bodies = [], message, detail }): Finding => {
+  return problems.map((problem): Finding => {
+    const { code, path, line, name, content, bodies = [], message } = problem;
+    const detail = [problem.excerpt, problem.detail].filter(Boolean).join('\n') || undefined;
     // An edit that was replayed on one machine may be unchecked on another, and is still the same edit.
     const digestOf = (text: string) =>
       sha256(`${code === 'tests/unchecked' ? 'tests/changed' : code}\0${text}`).slice(0, 32);

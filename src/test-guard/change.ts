@@ -3,12 +3,14 @@ import type { BranchState } from '../branch/state.ts';
 import type { TreeEdit } from '../checks/mixed-tree.ts';
 import { isRecordPath } from '../config/paths.ts';
 import { type Change, diffTrees } from '../git/diff.ts';
-import { readObjects } from '../git/objects.ts';
+import { readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { belongsToTests, isSourceOrProse, testRoleOf } from '../lib/test-paths.ts';
 import { plainText } from '../lib/text.ts';
+import type { TestReport } from '../reports/report.ts';
+import { countsBy, packageOf } from './compare.ts';
 import { type DisabledTest, findDisabledTests, plannedDeletions } from './disabled.ts';
 import { onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
 import { blobsOf, filesToRead, type Reading, readTestFiles, type TestFile } from './read/files.ts';
@@ -37,25 +39,23 @@ export interface TestChange {
   isOnlySource: boolean;
 }
 
-export interface Known {
-  /** The commands of the test checks. */
-  commands: readonly string[];
-  /** The test files that the tip's reports name. */
-  reported: ReadonlySet<string>;
-  /** Whether those reports show that a file's tests run. */
-  isRun(path: string): boolean;
-}
-
-export function readTestChange(repo: Repo, state: BranchState, known: Known): TestChange {
+/** `commands` are those of the checks, and `report` is all that they gave on the tip. */
+export function readTestChange(
+  repo: Repo,
+  state: BranchState,
+  commands: readonly string[],
+  report: TestReport,
+): TestChange {
+  const counts = { files: countsBy('file', report), packages: countsBy('package', report) };
+  const reported = new Set(counts.files.keys());
+  const isRun = (path: string) => Boolean(counts.files.get(path) ?? counts.packages.get(packageOf(path)));
   // `state.changes` may have files under the names that the target has given them since.
   const changes = diffTrees(repo, state.range.base, state.range.tree).filter(({ path }) => !isRecordPath(path));
   const snapshots = changes.filter(({ path, kind }) => kind === 'modify' && testRoleOf(path) === 'snapshot');
-  const ids = blobsOf([...filesToRead(changes, known.reported), ...snapshots]);
-  const objects = readObjects(repo, ids);
-  const contents = new Map(ids.map((id, index) => [id, objects[index]?.content]));
+  const contents = readBlobs(repo, blobsOf([...filesToRead(changes, reported), ...snapshots]));
   const textOf = (id: string) => plainText(contents.get(id) ?? Buffer.alloc(0));
 
-  const reading = readTestFiles(changes, contents, known.reported);
+  const reading = readTestFiles(changes, contents, reported);
   const files = new Map(reading.files.map((file) => [file.path, file]));
   const disabled = findDisabledTests(reading);
   const oldTests = disabled.map(({ old }) => old).filter((old) => old !== undefined);
@@ -87,7 +87,7 @@ export function readTestChange(repo: Repo, state: BranchState, known: Known): Te
     if (kind === 'add') return file !== undefined && reachesOtherTests(file);
     if (kind === 'delete') {
       const copy = copyOf(change);
-      if (copy && file?.form !== 'helper' && known.isRun(copy.path)) return false;
+      if (copy && file?.form !== 'helper' && isRun(copy.path)) return false;
       return hasMoved.has(path) ? file?.form !== 'inline' || hasEditedTests(file, reading) : !planned.has(path);
     }
     if (oldId === newId) return false;
@@ -104,22 +104,18 @@ export function readTestChange(repo: Repo, state: BranchState, known: Known): Te
       return { ...change, restored: withBaseTests(change.path, textOf(change.oldId), textOf(change.newId)) };
     });
   const others = changes.filter(({ path }) => !files.has(path) && !belongsToTests(path));
-  const settings = changedSettings(repo, state.range.base, others, known.commands);
+  const settings = changedSettings(repo, state.range.base, others, commands);
   return {
     changes,
     reading,
     disabled,
-    explained: new Set([...lostTests, ...[...planned].filter((path) => files.has(path) && !isWhollyMoved(path))]),
+    explained: new Set([...lostTests, ...[...planned].filter((path) => files.has(path) && !hasMoved.has(path))]),
     moves,
     testFiles: testFiles.filter((change) => canGoBack(change, files.get(change.path))),
     edits: testFiles.filter(mayHideFailure),
     settings,
     isOnlySource: touched.length + settings.length === 0 && others.every(({ path }) => isSourceOrProse(path)),
   };
-
-  function isWhollyMoved(path: string) {
-    return hasMoved.has(path) && !lostTests.has(path);
-  }
 }
 
 const hasOtherText = (file: TestFile | undefined) =>

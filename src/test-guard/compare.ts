@@ -48,7 +48,10 @@ export function findLosses(base: TestReport, tip: TestReport, change: TestChange
     const [{ runner, folder, grain }] = runs as [RunnerReport];
     const inFolder = tipByFolder.get(folder) ?? [];
     const same = inFolder.filter((run) => run.runner === runner);
-    const isReconfigured = change.settings.some(({ path }) => liesIn(folder, posix.dirname(path)));
+    // A log that a cache has replayed gives only totals, and no folder.
+    const mayBeCached = tip.some((run) => run.runner === runner && run.grain === 'totals' && run.folder !== folder);
+    const decidesIt = (home: string) => (mayBeCached ? home === folder : liesIn(folder, home));
+    const isReconfigured = change.settings.some(({ path }) => decidesIt(posix.dirname(path)));
     // A package that was unaffected, or whose result came from a cache, is unknown and not gone.
     if (same.length === 0 && !isReconfigured) continue;
 
@@ -82,6 +85,7 @@ function lossesByPart(
   const deleted = new Set(change.changes.filter(({ kind }) => kind === 'delete').map(({ path }) => partOf(path)));
   const moves = change.moves.map(([from, to]) => [partOf(from), partOf(to)] as const);
   const groups = connectedGroups(moves);
+  const movedOutOfReach = new Set(moves.filter(([from, to]) => from !== to && !after.get(to)).map(([from]) => from));
   const sum = (counts: ReadonlyMap<string, number>, parts: Iterable<string>) =>
     [...parts].reduce((total, part) => total + (counts.get(part) ?? 0), 0);
   // Only a runner that picks tests by what has changed leaves out a whole file when nothing but source did.
@@ -92,11 +96,10 @@ function lossesByPart(
     if (!after.has(part) && mayBeLeftOut && !deleted.has(part)) continue;
     const own = { part, runner, before: before.get(part) ?? 0, after: after.get(part) ?? 0 };
     const group = [...(groups.get(part) ?? [part])];
-    const movedOutOfReach = group.length > 1 && moves.some(([from, to]) => from === part && !after.get(to));
     const isMadeUp = group.some((each) => explained.has(each)) || sum(after, group) >= sum(before, group);
     // Two packages that became one count as one.
     const isMerged = grain === 'package' && group.length > 1;
-    if (movedOutOfReach || !(isMadeUp || isMerged)) losses.push(own);
+    if (movedOutOfReach.has(part) || !(isMadeUp || isMerged)) losses.push(own);
   }
   return losses;
 }
@@ -129,9 +132,9 @@ export function lossProblems(check: string, losses: readonly Loss[], change: Tes
     return {
       code: 'tests/disabled',
       path,
-      name: `fewer tests in ${check}`,
+      name: check,
       content: content.sort().join('\0'),
-      message: `${check} runs ${count(lost, 'test')} fewer than on the base: ${listSome(places, 4)}`,
+      message: `${check} runs ${count(lost, 'fewer test')} than on the base: ${listSome(places, 4)}`,
     };
   });
 }

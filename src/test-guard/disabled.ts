@@ -150,10 +150,16 @@ function mayHaveMoved({ scope: { name }, isModule }: LocatedTest, unread: TestFi
   return files.some(({ path, kind }) => kind === 'delete' && isItsFile(path));
 }
 
-function removed({ path, scope, body, isModule }: LocatedTest, { after }: TestFile, gainedTests: boolean): TestProblem {
+/** Searching a file for each of thousands of tests would take quadratic time, and is only for the message. */
+const MOST_SEARCHED_TESTS = 500;
+
+function removed({ path, scope, body, isModule }: LocatedTest, file: TestFile, gainedTests: boolean): TestProblem {
+  const { before, after } = file;
+  const maySearch = !isModule && before.tests.length <= MOST_SEARCHED_TESTS;
   let fate = gainedTests ? 'was removed or rewritten' : 'was removed';
-  if (!isModule && after.code.includes(body)) fate = 'is no longer declared as a test';
-  else if (after.comments.some((comment) => comment.includes(scope.name))) fate = 'is commented out';
+  if (maySearch && after.code.split(body).length >= before.code.split(body).length)
+    fate = 'is no longer declared as a test';
+  else if (maySearch && after.comments.some((comment) => comment.includes(scope.name))) fate = 'is commented out';
   const name = fullName(scope);
   const message = `the ${isModule ? 'test module' : 'test'} "${name}" ${fate}`;
   return { code: 'tests/disabled', path, name, content: `removed\0${unformatted(body)}`, message };

@@ -1,6 +1,6 @@
 // Reads the outcome of a replay, in which the base's tests ran on the tip's code, and says which edit hides what.
 import { groupBy } from '../lib/grouping.ts';
-import { count, listSome } from '../lib/text.ts';
+import { listSome } from '../lib/text.ts';
 import { type FailedTest, type TestReport, totalsOf } from '../reports/report.ts';
 import type { TestProblem } from './acceptance.ts';
 import type { Restorable, TestChange } from './change.ts';
@@ -32,6 +32,9 @@ interface Failure extends FailedTest {
 }
 
 const SHOWN_TESTS = 3;
+const MOST_CAUSES = 20;
+const EXCERPT_LINES = 4;
+const EXCERPT_WIDTH = 160;
 
 export function judgeReplay(replay: Replay): TestProblem[] {
   const { check, change, edits, settings, run, tip, base } = replay;
@@ -49,41 +52,42 @@ export function judgeReplay(replay: Replay): TestProblem[] {
   }
 
   const failures = locate(run.report?.flatMap((each) => each.failures) ?? [], change);
-  const isAnonymous = failures.length === 0;
-  const own = groupBy(
-    failures.filter((failure) => isNews(failure, replay)),
-    ({ path }) => path,
-  );
+  const news = withoutReported(failures, replay);
+  const byFile = groupBy(news, ({ path }) => path);
   const edited = new Set(edits.map(({ path }) => path));
-  const elsewhere = [...own].filter(([path]) => !edited.has(path ?? '')).flatMap(([, each]) => each);
-  const files = new Map(change.reading.files.map((file) => [file.path, file]));
-  const isSupport = ({ path, kind }: Restorable) => kind === 'add' || (files.get(path)?.form ?? 'helper') === 'helper';
-  const hasRunWhole = completionChecker(replay);
-  const isExplained = edits.some(isSupport) || settings.length > 0;
+  const elsewhere = news.filter(({ path = '' }) => !edited.has(path));
+  const support = supportAmong(edits, change);
   const baseFailures = new Set(base?.report?.flatMap((each) => each.failures.map(({ name }) => name)));
-  const strays = isExplained ? [] : elsewhere.filter(({ name }) => !baseFailures.has(name));
+  const strays = support.size + settings.length > 0 ? [] : elsewhere.filter(({ name }) => !baseFailures.has(name));
+  const hasRunWhole = completionChecker(replay);
+  // The runner names no test, so the failure may lie anywhere.
+  const isAnonymous = failures.length === 0 && (!counts || counts.failed > 0);
+  const changed = (edit: Restorable, causes: Failure[]) => about.changed(edit, causes, check, run.tail);
 
-  const problems: TestProblem[] = [];
-  const changed = (edit: Restorable, causes: Failure[]) => problems.push(about.changed(edit, causes, check, run.tail));
-  for (const edit of edits) {
-    const causes = isSupport(edit) ? [...own.values()].flat() : causesIn(edit.path, own);
-    const isWhole = hasRunWhole(edit.path);
-    // With only totals, a failure that no test's name matches may lie in any file.
-    const mayBeItsOwn = isAnonymous ? Boolean(counts?.failed) || !isWhole : false;
-    if (causes.length > 0 || mayBeItsOwn) changed(edit, causes);
-    else if (strays.some(({ file }) => !file)) changed(edit, strays);
-    else if (strays.length > 0) problems.push(about.unchecked(edit, STRAY, namesOf(strays)));
-    else if (!isWhole && !isSupport(edit))
-      problems.push(about.unchecked(edit, `${check} stopped before its end`, run.tail));
-  }
+  const judgeEdit = (edit: Restorable): TestProblem | undefined => {
+    const causes = support.has(edit) ? news.slice(0, MOST_CAUSES) : causesIn(edit.path, byFile);
+    if (causes.length > 0 || isAnonymous) return changed(edit, causes);
+    if (strays.length > 0) return about.unchecked(edit, STRAY, namesOf(strays.slice(0, MOST_CAUSES)));
+    // A coverage threshold fails a run in which every old test has passed.
+    const isCleared = hasRunWhole(edit.path) || (support.has(edit) && failures.length > 0);
+    return isCleared ? undefined : about.unchecked(edit, `${check} fails before all its tests have run`, run.tail);
+  };
+  // Tests may need the new settings to load at all.
   const ofSettings = elsewhere.filter(({ kind }) => kind !== 'load');
-  const mayBeSettings = isAnonymous && (!run.report || Boolean(counts?.failed));
-  if (ofSettings.length > 0 || mayBeSettings) for (const setting of settings) changed(setting, ofSettings);
-  return problems;
+  const suspectSettings = ofSettings.length > 0 || isAnonymous ? settings : [];
+  const problems = [...edits.map(judgeEdit), ...suspectSettings.map((setting) => changed(setting, ofSettings))];
+  return problems.filter((problem) => problem !== undefined);
+}
+
+/** The edits that hold no tests of their own, and that any test may depend on. */
+function supportAmong(edits: readonly Restorable[], { reading }: TestChange): Set<Restorable> {
+  const holdsTests = ({ form, before }: TestFile) => form === 'inline' || (form === 'tests' && before.tests.length > 0);
+  const testFiles = new Set(reading.files.filter(holdsTests).map(({ path }) => path));
+  return new Set(edits.filter(({ path }) => !testFiles.has(path)));
 }
 
 const STRAY =
-  'tests that were not edited failed beside it, so one is flaky, needs the working tree, or depends on this edit';
+  'tests that were not edited failed beside it: they are flaky, need the working tree, or depend on this edit';
 
 /** A package that does not compile is the failure of every edited file in it. */
 function causesIn(path: string, failures: ReadonlyMap<string | undefined, Failure[]>): Failure[] {
@@ -91,25 +95,31 @@ function causesIn(path: string, failures: ReadonlyMap<string | undefined, Failur
   return [...(failures.get(path) ?? []), ...(ofPackage ?? [])];
 }
 
-/** A person is asked about each test only once. */
-function isNews({ old, file }: Failure, { change, lost, settings }: Replay): boolean {
-  const isReported = old !== undefined && change.disabled.some((each) => each.old === old);
-  return !isReported && !(file !== undefined && lost.has(file) && settings.length > 0);
+/** Leaves out what the diff or the reports have shown already, as a person is asked about each test only once. */
+function withoutReported(failures: readonly Failure[], { change, lost, settings }: Replay): Failure[] {
+  const disabled = new Set(change.disabled.map(({ old }) => old));
+  const isExcluded = (file: string | undefined) => file !== undefined && lost.has(file) && settings.length > 0;
+  return failures.filter(({ old, file }) => !(old && disabled.has(old)) && !isExcluded(file));
 }
 
-/** Runners differ in how they join a test's suites, and add a case's parameters to its name. */
-function locate(failures: readonly FailedTest[], { reading, testFiles }: TestChange): Failure[] {
+/** A runner's name for a test may add parameters, and suites that a helper declares. */
+function locate(failures: readonly FailedTest[], { reading, testFiles, disabled }: TestChange): Failure[] {
   const findFile = fileFinder(testFiles.map(({ path }) => path));
-  const tests = groupBy(
-    reading.files.flatMap(({ before }) => before.tests),
-    ({ scope }) => scope.name,
-  );
+  const oldTests = reading.files.flatMap(({ before }) => before.tests);
+  const byTitle = groupBy(oldTests, ({ scope }) => scope.name);
+  const byFileAndTitle = groupBy(oldTests, ({ path, scope }) => `${path}\0${scope.name}`);
+  const reported = new Set(disabled.map(({ old }) => old));
+  const isEdited = (old: LocatedTest) => reported.has(old) || reading.successors.get(old)?.body !== old.body;
+
   return failures.map((failure) => {
     const path = failure.file && findFile(failure.file);
-    const title = failure.name.split(/ > |::/).at(-1) ?? '';
-    const named = tests.get(title) ?? tests.get(title.split('[', 1)[0] ?? '') ?? [];
-    const namesakes = named.filter((test) => !failure.file || test.path === path);
-    const old = namesakes.length === 1 ? namesakes[0] : namesakes.find(({ scope }) => fullName(scope) === failure.name);
+    const parts = failure.name.split(/ > |::/);
+    const title = parts.at(-1) ?? '';
+    const titled = (name = '') => (failure.file ? byFileAndTitle.get(`${path}\0${name}`) : byTitle.get(name));
+    const namesakes = titled(title) ?? titled(title.split('[', 1)[0]) ?? [];
+    const isInItsSuite = ({ scope }: LocatedTest) => !scope.parent?.name || parts.includes(scope.parent.name);
+    const candidates = namesakes.length === 1 ? namesakes : namesakes.filter(isInItsSuite);
+    const old = candidates.length === 1 ? candidates[0] : candidates.find(isEdited);
     return { ...failure, path: path ?? old?.path, old };
   });
 }
@@ -134,7 +144,7 @@ function completionChecker({ run, base, tip }: Replay): (path: string) => boolea
 const namesOf = (failures: readonly Failure[]) => `Failed: ${listSome([...new Set(failures.map(({ name }) => name))])}`;
 
 /** Makes the problems about one file. A person accepts its edit, whichever of the two codes a run leads to. */
-export function problemMaker({ reading, moves, changes }: TestChange) {
+export function problemMaker({ reading, moves, changes, edits, settings }: TestChange) {
   const files = new Map(reading.files.map((file) => [file.path, file]));
   const kept = new Set(reading.successors.values());
   const destinations = groupBy(moves, ([from]) => from);
@@ -159,32 +169,46 @@ export function problemMaker({ reading, moves, changes }: TestChange) {
     },
 
     changed(edit: Restorable, causes: readonly Failure[], check: string, tail?: string): TestProblem {
-      const file = files.get(edit.path);
-      const tests = [...new Set(causes.map(({ old }) => old))].filter(
-        (old) => old?.path === edit.path,
-      ) as LocatedTest[];
-      const names = tests.map(({ scope }) => fullName(scope));
-      const successors = tests.map((old) => reading.successors.get(old));
-      const first = successors.find((now) => now?.path === edit.path);
-      const version = edit.kind === 'add' ? 'without this file' : "with the base's version of this file";
+      const { path, kind } = edit;
+      const problem = { code: 'tests/changed', ...place(edit) } as const;
+      const tests = [...new Set(causes.map(({ old }) => old))];
+      const own = tests.filter((old): old is LocatedTest => old?.path === path);
+      const successors = own.map((old) => reading.successors.get(old));
+
+      if (tests.length === 0 || own.length < tests.length) {
+        const version = kind === 'add' ? 'without this file' : "with the base's version of this file";
+        const others = edits.length + settings.length > 1 ? ", and the base's other tests" : '';
+        const message = `${version}${others}, ${check} fails on this code`;
+        const detail = causes.some((cause) => cause.kind !== 'load') ? namesOf(causes) : tail;
+        return { ...problem, name: 'what the tests expect', message, detail };
+      }
+      const names = own.map(({ scope }) => fullName(scope));
       const quoted = listSome(
         names.map((name) => `"${name}"`),
         SHOWN_TESTS,
       );
-      const isWhollyNamed = causes.length > 0 && causes.every(({ old }) => old?.path === edit.path);
-      const hasLoaded = causes.some(({ kind }) => kind !== 'load');
-      const unnamed = hasLoaded ? `${count(causes.length, 'test fails', 'tests fail')}` : `${check} fails`;
+      const [first] = successors;
+      const bodies = successors.map((now) => now?.body ?? '');
       return {
-        code: 'tests/changed',
-        ...place(edit),
-        line: first && file && lineFinder(file.after.text)(first.start),
-        name: listSome(names, SHOWN_TESTS) || 'what the tests expect',
-        message: isWhollyNamed
-          ? `${quoted} ${names.length === 1 ? 'passes' : 'pass'} only as edited: the base's version fails on this code`
-          : `${version}, ${unnamed} on this code`,
-        detail: isWhollyNamed ? undefined : hasLoaded ? namesOf(causes) : tail,
-        bodies: isWhollyNamed ? successors.map((now) => unformatted(now?.body ?? '')) : undefined,
+        ...problem,
+        name: listSome(names, SHOWN_TESTS),
+        line: first?.path === path ? lineFinder(files.get(path)?.after.text ?? '')(first.start) : undefined,
+        message: `${quoted} ${names.length === 1 ? 'passes' : 'pass'} only as edited: the base's version fails on this code`,
+        excerpt: excerptOf(own.map(({ body }) => body).join('\n'), bodies.join('\n')),
+        bodies: bodies.map(unformatted),
       };
     },
   };
+}
+
+/** The first few lines that went and that came, for a person to decide by. */
+export function excerptOf(before: string, after: string): string {
+  const linesOf = (text: string) => text.split('\n').map((line) => line.trim());
+  const onlyIn = (text: string, other: string, sign: string) => {
+    const unmatched = groupBy(linesOf(other), String);
+    const lines = linesOf(text).filter((line) => line && unmatched.get(line)?.pop() === undefined);
+    const shown = lines.slice(0, EXCERPT_LINES).map((line) => `${sign} ${line.slice(0, EXCERPT_WIDTH)}`);
+    return lines.length > EXCERPT_LINES ? [...shown, `${sign} … ${lines.length - EXCERPT_LINES} more`] : shown;
+  };
+  return [...onlyIn(before, after, '-'), ...onlyIn(after, before, '+')].join('\n');
 }

@@ -8,25 +8,29 @@ import { runControl } from '../checks/control.ts';
 import { type NamedCheck, namedChecks } from '../checks/execute.ts';
 import type { EvidenceOptions } from '../checks/gate.ts';
 import { type RunConfig, treeWith } from '../checks/mixed-tree.ts';
-import { roleOf } from '../checks/roles.ts';
+import { type Role, roleOf } from '../checks/roles.ts';
 import { openStore, type StoredResult } from '../checks/store.ts';
 import { CONFIG_PATH, isRecordPath } from '../config/paths.ts';
 import type { Finding } from '../findings/finding.ts';
 import { isDependencyFile, matchPaths } from '../gates/affected.ts';
+import { waivedChecks, waivedEvidence } from '../gates/waivers.ts';
 import { type Change, diffTrees } from '../git/diff.ts';
-import { emptyTree } from '../git/objects.ts';
+import { emptyTree, readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
+import { MEGABYTE } from '../lib/files.ts';
+import { groupBy } from '../lib/grouping.ts';
 import { sha256 } from '../lib/hash.ts';
 import { hasTestName, isSourceOrProse, testRoleOf } from '../lib/test-paths.ts';
-import { listSome } from '../lib/text.ts';
-import { type TestReport, totalsOf } from '../reports/report.ts';
+import { listSome, plainText } from '../lib/text.ts';
+import { totalsOf } from '../reports/report.ts';
 import { judgeTestProblems, type TestProblem } from './acceptance.ts';
 import { type Restorable, readTestChange, type TestChange, undo } from './change.ts';
-import { countsBy, fileFinder, findLosses, lossProblems, packageOf } from './compare.ts';
+import { countsBy, fileFinder, findLosses, lossProblems } from './compare.ts';
 import { isUnread } from './disabled.ts';
 import { onlyEditsTests, reachesOtherTests } from './read/additions.ts';
-import { judgeReplay, problemMaker } from './replay.ts';
+import { blobsOf } from './read/files.ts';
+import { excerptOf, judgeReplay, problemMaker } from './replay.ts';
 import { type Job, type Run, runJob, storedRun } from './run-store.ts';
 import type { Setting } from './settings.ts';
 
@@ -47,9 +51,8 @@ interface Subject extends Pick<BranchState, 'range'> {
   config: RunConfig;
   check: NamedCheck;
   change: TestChange;
-  /** The tip's stored result, and its key. */
+  role: Role;
   tip: StoredResult | undefined;
-  key: string;
   edits: Restorable[];
   settings: Setting[];
 }
@@ -62,29 +65,44 @@ const ISOLATING_RUNNERS = ['node:test', 'jest', 'vitest'];
 export async function judgeTestRuns(repo: Repo, state: BranchState, options: TestRunOptions): Promise<Finding[]> {
   const { config, source, isBlocked, quiet, onUnrun } = options;
   if (state.policy.tests.guard === 'off' || state.changes.length === 0) return [];
-  const { change, subjects, hasUnrunCheck } = findSubjects(repo, state, config, source !== 'trailers');
-  if (source === 'trailers') return needsReplay(change) ? [notYet('tests do not run here')] : [];
+  if (source === 'trailers') {
+    // Looking up a result can run a check's `inputs`, which the server must not do.
+    const change = readTestChange(repo, state, [], []);
+    return needsReplay(change) ? [notYet('tests do not run here')] : [];
+  }
 
+  const { change, subjects } = findSubjects(repo, state, config);
   const problems: TestProblem[] = [];
   const notes: Finding[] = [];
   for (const subject of subjects) {
-    const tried = new Set<string>();
-    // Whether the base is needed as a control shows only after the replay.
-    for (let job = nextJob(subject, tried); job && source === 'run'; job = nextJob(subject, tried)) {
-      tried.add(job.key);
-      await runJob(repo, job, quiet);
-    }
-    if (!isWaiting(subject)) problems.push(...judgeSubject(subject));
+    // A pass has no stored result if the check's inputs differ each time.
+    if (source === 'run' && (subject.tip || !isBlocked)) await runJobs(subject, quiet);
+    const isWaiting = jobsOf(subject).some((job) => !storedRun(repo, job));
+    if (!isWaiting) problems.push(...judgeSubject(subject));
     else if (!isBlocked) notes.push({ ...notYet(`${subject.check.name} has not run with them yet`), fix: RUN_NOW });
   }
-  // A check that has not run yet may turn out to be a test.
-  const isDecided = source === 'run' || !hasUnrunCheck;
-  if (isDecided) problems.push(...beyondReach(change, subjects));
-  const mayRunMore = (hasUnrunCheck && !change.isOnlySource) || subjects.some((each) => nextJob(each, new Set()));
-  if (source !== 'run' && mayRunMore) onUnrun?.();
+  const mayTurnOutATest = ({ role, tip, check }: Subject) =>
+    role === 'other' && !tip && check.inputs.length === 0 && change.edits.some(coverageOf(check));
+  if (!subjects.some(mayTurnOutATest)) problems.push(...beyondReach(change, subjects));
+  const mayRunMore = (subject: Subject) => (!subject.tip && !change.isOnlySource) || nextJob(subject, new Set());
+  if (source !== 'run' && subjects.some(mayRunMore)) onUnrun?.();
 
-  const distinct = new Map(problems.toReversed().map((problem) => [`${problem.path}\0${problem.content}`, problem]));
-  return [...judgeTestProblems([...distinct.values()].reverse(), state), ...notes];
+  const distinct = groupBy(problems, ({ path, content }) => `${path}\0${content}`);
+  const firsts = [...distinct.values()].map(([first]) => first as TestProblem);
+  return [...judgeTestProblems(withExcerpts(repo, firsts, change), state), ...notes];
+}
+
+/** Where no single test is to blame, the person sees the start of the file's change. */
+function withExcerpts(repo: Repo, problems: readonly TestProblem[], { changes }: TestChange): TestProblem[] {
+  const paths = new Set(problems.filter(({ excerpt }) => !excerpt).map(({ path }) => path));
+  const shown = changes.filter(({ path, kind }) => paths.has(path) && kind !== 'delete');
+  const blobs = readBlobs(repo, blobsOf(shown));
+  const textOf = (id: string) => {
+    const bytes = blobs.get(id);
+    return bytes && bytes.length < MEGABYTE && !bytes.includes(0) ? plainText(bytes) : '';
+  };
+  const excerpts = new Map(shown.map(({ path, oldId, newId }) => [path, excerptOf(textOf(oldId), textOf(newId))]));
+  return problems.map((problem) => ({ ...problem, excerpt: problem.excerpt || excerpts.get(problem.path) }));
 }
 
 const RUN_NOW = 'The push runs it. To run it on the committed work now: git gates verify';
@@ -97,53 +115,76 @@ function notYet(why: string): Finding {
   };
 }
 
-/** A look-up can run a check's `inputs`, which the server must not do. */
-function findSubjects(repo: Repo, state: BranchState, config: RunConfig, canLookUp: boolean) {
-  const { range } = state;
+function findSubjects(repo: Repo, state: BranchState, config: RunConfig) {
+  const { range, waivers } = state;
   const store = openStore(repo, { ...config, tree: range.tree, base: realBase(range) });
-  const results = namedChecks(config.checks).map((check) => ({
-    check,
-    tip: canLookUp ? store.read(check.name) : undefined,
-  }));
-  const reports = results.flatMap(({ tip }) => tip?.report ?? []);
-  const files = countsBy('file', reports);
-  const packages = countsBy('package', reports);
-  const baseStore = openStore(repo, { ...config, tree: range.base, base: realBase(range) });
-  const tests = results.filter(({ check, tip }) => {
-    const mayHaveVanished = tip && !tip.report && roleOf(check.name, check) === 'other';
-    return roleOf(check.name, check, mayHaveVanished ? baseStore.read(check.name)?.report : tip?.report) === 'test';
-  });
-  const change = readTestChange(repo, state, {
-    commands: tests.map(({ check }) => check.run),
-    reported: new Set(files.keys()),
-    isRun: (path) => Boolean(files.get(path) ?? packages.get(packageOf(path))),
-  });
+  const isWaived = (name: string) => waivedEvidence(waivers) !== undefined || waivedChecks(waivers).has(name);
+  const checks = namedChecks(config.checks).filter((check) => roleOf(check.name, check) !== 'build');
+  const results = checks.map((check) => ({ check, tip: store.read(check.name) }));
+  const tests = results.filter(({ check, tip }) => roleOf(check.name, check, tip?.report) === 'test');
+  // With no test check left, one of the others may have been one.
+  const commands = (tests.length > 0 ? tests : results).map(({ check }) => check.run);
+  const change = readTestChange(
+    repo,
+    state,
+    commands,
+    results.flatMap(({ tip }) => tip?.report ?? []),
+  );
 
-  const subjects = (canLookUp ? tests : []).map(({ check, tip }): Subject => {
-    const matches = matchPaths(check.paths);
-    const isCovered = ({ path }: Change) => matches(path) || isDependencyFile(path);
+  const subjects = results.map(({ check, tip }): Subject => {
+    const role = roleOf(check.name, check, tip?.report);
+    const isCovered = role === 'test' ? coverageOf(check) : () => false;
     // Counts for each file show what a build file leaves out. Without them, the whole file has to go back.
     const countsFiles = tip?.report?.every(({ grain }) => grain === 'file');
     const settings = change.settings.filter((setting) => isCovered(setting) && !(setting.isOpaque && countsFiles));
     const edits = change.edits.filter(isCovered);
-    return { repo, range, config, check, change, tip, key: store.key(check.name), edits, settings };
+    return {
+      repo,
+      range,
+      config,
+      check,
+      role,
+      change,
+      tip: tip ?? (isWaived(check.name) ? NO_PASS : undefined),
+      edits,
+      settings,
+    };
   });
-  return { change, subjects, hasUnrunCheck: results.some(({ tip }) => !tip) };
+  return { change, subjects };
+}
+
+/** Nobody claims that a waived check passes, so there is nothing to guard. */
+const NO_PASS: StoredResult = { exit: 1, ms: 0 };
+
+function coverageOf({ paths }: NamedCheck): (change: Change) => boolean {
+  const matches = matchPaths(paths);
+  return ({ path }) => matches(path) || isDependencyFile(path);
 }
 
 const needsReplay = ({ edits, settings }: Pick<Subject, 'edits' | 'settings'>) => edits.length + settings.length > 0;
 
-/** The runs that the check needs, as far as is known. There are none unless the tip has passed. */
+/** The runs that the check needs, as far as is known: whether the base is needed as a control shows after the replay. */
 function jobsOf(subject: Subject): Job[] {
-  const { repo, tip, change } = subject;
-  if (tip?.exit !== 0) return [];
+  const { repo, range, tip } = subject;
+  if (tip?.exit) return [];
   const replay = needsReplay(subject) ? [replayJob(subject)] : [];
-  const mayHaveLost = tip.report
-    ? totalsOf(tip.report).skipped > 0 || !change.isOnlySource
-    : change.settings.length > 0;
-  const needsControl = !tip.report && replay.some((job) => storedRun(repo, job)?.state === 'failed');
-  const needsBase = (mayHaveLost || needsControl) && subject.range.base !== emptyTree(repo) && !storedReport(subject);
-  return needsBase ? [...replay, baseJob(subject)] : replay;
+  const needsControl = !tip?.report && replay.some((job) => storedRun(repo, job)?.state === 'failed');
+  const needsBase = needsControl || (mayHaveLostTests(subject) && !storedBase(subject));
+  return needsBase && range.base !== emptyTree(repo) ? [...replay, baseJob(subject)] : replay;
+}
+
+function mayHaveLostTests({ tip, role, change, settings }: Subject): boolean {
+  if (tip?.report) return totalsOf(tip.report).skipped > 0 || !change.isOnlySource;
+  // Any check may have given a report before its script was edited.
+  return role === 'test' ? settings.length > 0 : tip !== undefined && change.settings.some(({ isScript }) => isScript);
+}
+
+async function runJobs(subject: Subject, quiet?: boolean): Promise<void> {
+  const tried = new Set<string>();
+  for (let job = nextJob(subject, tried); job; job = nextJob(subject, tried)) {
+    tried.add(job.key);
+    await runJob(subject.repo, job, quiet);
+  }
 }
 
 function nextJob(subject: Subject, tried: ReadonlySet<string>): Job | undefined {
@@ -153,21 +194,17 @@ function nextJob(subject: Subject, tried: ReadonlySet<string>): Job | undefined 
   });
 }
 
-function isWaiting(subject: Subject): boolean {
-  if (!subject.tip) return needsReplay(subject);
-  return jobsOf(subject).some((job) => !storedRun(subject.repo, job));
-}
-
 function judgeSubject(subject: Subject): TestProblem[] {
   const { repo, check, change, tip } = subject;
-  if (tip?.exit !== 0) return [];
-  const report = storedReport(subject);
+  if (tip?.exit || !(tip?.report || needsReplay(subject) || mayHaveLostTests(subject))) return [];
+  const report = storedBase(subject)?.report;
   const base: Run | undefined = report ? { state: 'passed', report } : storedRun(repo, baseJob(subject));
-  const losses = findLosses(base?.report ?? [], tip.report ?? [], change, readsBase(check));
+  const losses = tip ? findLosses(base?.report ?? [], tip.report ?? [], change, readsBase(check)) : [];
   const run = needsReplay(subject) ? storedRun(repo, replayJob(subject)) : undefined;
+  const label = `the check ${check.name}`;
   const lost = new Set(losses.map(({ part }) => part));
-  const replayed = run ? judgeReplay({ ...subject, check: check.name, run, tip: tip.report, base, lost }) : [];
-  return [...lossProblems(check.name, losses, change), ...replayed];
+  const replayed = run ? judgeReplay({ ...subject, check: label, run, tip: tip?.report, base, lost }) : [];
+  return [...lossProblems(label, losses, change), ...replayed];
 }
 
 /** The edited tests about which no run can say anything. */
@@ -187,6 +224,8 @@ function beyondReach(change: TestChange, subjects: readonly Subject[]): TestProb
     if (covering.length === 0)
       return `no test check covers it. In ${CONFIG_PATH}, give the check that runs it "role": "test"`;
     if (!restored.has(path)) return 'its tests were edited as their source file moved. Move it in a change of its own';
+    if (file?.form === 'inline' && isUnread(file))
+      return 'its tests cannot be told from its source, as it cannot be parsed';
     if (file?.after.unreadable && file.before.tests.length > 0 && covering.every(({ report }) => !report))
       return `it is ${file.after.unreadable}, and no check gives a test report`;
     const leavesItOut = ({ report, findFile }: (typeof checks)[number]) =>
@@ -199,19 +238,21 @@ function beyondReach(change: TestChange, subjects: readonly Subject[]): TestProb
   return reasons.filter(({ why }) => why).map(({ edit, why = '' }) => about.unchecked(edit, why));
 }
 
-const storedReports = new WeakMap<Subject, TestReport | undefined>();
-
-/** The base's stored report, or that of an earlier commit with the same tests if the tip has lost nothing against it. */
-function storedReport(subject: Subject): TestReport | undefined {
-  if (!storedReports.has(subject)) storedReports.set(subject, findStoredReport(subject));
-  return storedReports.get(subject);
+/** Remembers a function's result for each subject, since each look-up costs calls to git. */
+function oncePerSubject<Result>(compute: (subject: Subject) => Result): (subject: Subject) => Result {
+  const results = new WeakMap<Subject, Result>();
+  return (subject) => {
+    if (!results.has(subject)) results.set(subject, compute(subject));
+    return results.get(subject) as Result;
+  };
 }
 
-function findStoredReport({ repo, range, config, check, change, tip }: Subject): TestReport | undefined {
-  const reportOn = (tree: string) =>
-    openStore(repo, { ...config, tree, base: realBase(range) }).read(check.name)?.report;
-  const own = reportOn(range.base);
-  if (own || !tip?.report || (change.isOnlySource && totalsOf(tip.report).skipped === 0)) return own;
+/** The base's stored result, or that of an earlier commit with the same tests if the tip has lost nothing against it. */
+const storedBase = oncePerSubject((subject): StoredResult | undefined => {
+  const { repo, range, config, check, change, tip } = subject;
+  const resultOn = (tree: string) => openStore(repo, { ...config, tree, base: realBase(range) }).read(check.name);
+  const own = resultOn(range.base);
+  if (own || !tip?.report || !mayHaveLostTests(subject)) return own;
 
   const earlier = tryGit(repo, ['rev-list', '--first-parent', '--skip=1', `-${EARLIER_COMMITS}`, range.base, '--']);
   const reported = countsBy('file', tip.report);
@@ -220,10 +261,20 @@ function findStoredReport({ repo, range, config, check, change, tip }: Subject):
     isRecordPath(path) || (isSourceOrProse(path) && !reported.has(path) && !path.endsWith('.rs'));
   for (const commit of earlier?.split('\n').filter(Boolean) ?? []) {
     if (!diffTrees(repo, commit, range.base).every(leavesTestsAlone)) break;
-    const report = reportOn(commit);
-    if (report) return findLosses(report, tip.report, change, readsBase(check)).length === 0 ? report : undefined;
+    const result = resultOn(commit);
+    if (!result?.report) continue;
+    return findLosses(result.report, tip.report, change, readsBase(check)).length === 0 ? result : undefined;
   }
   return undefined;
+});
+
+/** Like a stored result's key, this leaves records out, so that committing an approval costs no run. */
+function keyOf({ repo, range, config, check }: Subject, tree: string): string {
+  // With inputs that differ each time, `approve` could never find what a push has run.
+  const checks = Object.fromEntries(
+    Object.entries(config.checks).map(([name, each]) => [name, { ...each, inputs: [] }]),
+  );
+  return openStore(repo, { ...config, checks, tree, base: realBase(range) }).key(check.name);
 }
 
 /** The copy gets the ignored files, such as `.env`, since these runs prove nothing about a commit. */
@@ -232,9 +283,9 @@ function runOn({ repo, range, config, check }: Subject, tree: string, onlyFiles?
   return runControl(repo, request, check.name);
 }
 
-function baseJob(subject: Subject): Job {
-  const { repo, range, config, check, change } = subject;
-  const key = openStore(repo, { ...config, tree: range.base, base: realBase(range) }).key(check.name);
+const baseJob = oncePerSubject((subject): Job => {
+  const { repo, range, check, change } = subject;
+  const key = keyOf(subject, range.base);
   const start = async () => {
     const result = await runOn(subject, git(repo, ['rev-parse', `${range.base}^{tree}`]));
     const dependencies = change.changes.filter(({ path }) => isDependencyFile(path));
@@ -244,14 +295,13 @@ function baseJob(subject: Subject): Job {
     const settings = change.settings.filter(({ restored }) => restored).map((setting) => undo(repo, setting));
     return runOn(subject, await treeWith(repo, range.base, [...dependencies, ...settings]));
   };
-  return { key: sha256(`base ${key}`), title: `Running ${check.name} on the base, to count its tests`, start };
-}
+  return { key: sha256(`base ${key}`), title: `Running ${check.name} on the base, to compare its tests`, start };
+});
 
-/** The tip's key leaves records out, so committing an approval does not cost another run. */
-function replayJob(subject: Subject): Job {
+const replayJob = oncePerSubject((subject): Job => {
   const { repo, range, check, change, edits, settings } = subject;
   const restored = [...change.testFiles, ...settings];
-  const key = sha256(JSON.stringify([subject.key, range.base, restored.map(({ path }) => path)]));
+  const key = sha256(JSON.stringify([keyOf(subject, range.tree), range.base, restored.map(({ path }) => path)]));
   const causes = listSome(
     [...edits, ...settings].map(({ path }) => path),
     3,
@@ -265,7 +315,7 @@ function replayJob(subject: Subject): Job {
     return runOn(subject, tree, affectedFiles(subject));
   };
   return { key, title: `Running ${check.name} with the base's tests, because of the change to ${causes}`, start };
-}
+});
 
 /** Undefined where any test may depend on the edits. */
 function affectedFiles({ repo, range, change, tip, edits, settings }: Subject): string[] | undefined {

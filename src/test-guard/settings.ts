@@ -15,6 +15,8 @@ export interface Setting extends Change {
   content: string;
   /** A build file, of which it is not known whether the change concerns tests. */
   isOpaque?: boolean;
+  /** A script that a check's command calls has changed. */
+  isScript?: boolean;
 }
 
 type Table = Record<string, unknown>;
@@ -36,7 +38,7 @@ const MAY_BE_RUNNER = /(test|spec|check|config|setup)[^/]*$|\.(sh|bash)$/i;
 const wordsOf = (command: string) => command.split(/[\s;&|()'"=]+/).map((word) => word.replace(/^\.\//, ''));
 const asTable = (value: unknown) => (value && typeof value === 'object' ? (value as Table) : undefined);
 
-/** `commands` are those of the test checks. */
+/** `commands` are those of the checks. */
 export function changedSettings(repo: Repo, base: string, changes: readonly Change[], commands: readonly string[]) {
   const candidates = changes.filter(({ path }) => testRoleOf(path) || MAY_BE_RUNNER.test(path));
   if (candidates.length === 0) return [];
@@ -51,7 +53,8 @@ export function changedSettings(repo: Repo, base: string, changes: readonly Chan
     const whole = { ...change, content: newId };
     const role = testRoleOf(path);
     const isVitestConfig = posix.basename(path).startsWith('vite.config.') && /\btest\b/.test(before + after);
-    if (role === 'runner' || isVitestConfig || (!role && kind === 'modify' && words.has(path))) settings.push(whole);
+    const isScript = kind === 'modify' && words.has(path) && role !== 'manifest';
+    if (role === 'runner' || isVitestConfig || isScript) settings.push({ ...whole, isScript });
     else if (role === 'manifest' && (kind === 'modify' || path.includes('.cargo/'))) {
       const setting = restoreTestSettings(path, before, after, words);
       if (!setting) settings.push({ ...whole, isOpaque: true });
@@ -98,16 +101,27 @@ export function restoreTestSettings(path: string, before: string, after: string,
   const isRestored = (name: string) => name in scripts || name.startsWith('pre') || name.startsWith('post');
   for (const name of new Set(called.filter(isRestored))) keys.push([group, name]);
 
+  if (dropsWorkspaces(base.workspaces, tip.workspaces)) keys.push(['workspaces']);
+
   const differences: string[] = [];
+  let isScript = false;
   for (const key of keys) {
     const value = JSON.stringify(valueAt(tip, key));
     if (value === JSON.stringify(valueAt(base, key))) continue;
     differences.push(`${key.join('.')}=${value}`);
+    isScript ||= key[0] === group;
     setValue(tip, key, valueAt(base, key));
   }
   const indent = /^[ \t]+/m.exec(after)?.[0];
   const text = path.endsWith('.toml') ? library('smol-toml').stringify(tip) : JSON.stringify(tip, null, indent);
-  return { restored: `${text}\n`, content: differences.join('\0') };
+  return { restored: `${text}\n`, content: differences.join('\0'), isScript };
+}
+
+/** A package that leaves the workspace takes its tests with it, whereas a new one is no setting. */
+function dropsWorkspaces(before: unknown, after: unknown): boolean {
+  const globsOf = (value: unknown) => [asTable(value)?.packages ?? value ?? []].flat().map(String);
+  const [old, now] = [globsOf(before), globsOf(after)];
+  return old.some((glob) => !now.includes(glob)) || now.some((glob) => glob.startsWith('!') && !old.includes(glob));
 }
 
 const valueAt = (table: Table, key: readonly string[]) =>

@@ -45,14 +45,11 @@ function keepsImports({ before, after }: TestFile): boolean {
 function newParts({ path, before, after }: TestFile, ignored: ReadonlySet<TestCase>): Span[] {
   // Elsewhere a test's name is a variable's, so a second one replaces the first.
   const hasTitles = languageOf(path) === 'javascript';
-  const oldTests = groupBy(before.tests, ({ scope }) => fullName(scope));
-  const isOld = (test: TestCase) => {
-    const namesakes = oldTests.get(fullName(test.scope)) ?? [];
-    return hasTitles ? namesakes.some(({ body }) => body === test.body) : namesakes.length > 0;
-  };
+  const keyOf = ({ scope, body }: TestCase) => (hasTitles ? `${fullName(scope)}\0${body}` : fullName(scope));
+  const oldTests = new Set(before.tests.map(keyOf));
   const oldSuites = new Set(before.suites.map(({ scope }) => fullName(scope)));
   const hidesName = (name = '') => !hasTitles && before.names.has(name);
-  const tests = after.tests.filter((test) => !isOld(test) && !ignored.has(test));
+  const tests = after.tests.filter((test) => !oldTests.has(keyOf(test)) && !ignored.has(test));
   const suites = after.suites.filter(({ scope }) => !oldSuites.has(fullName(scope)) && !hidesName(scope.name));
 
   const helpers = after.helpers.filter(({ name }) => !before.names.has(name));
@@ -108,7 +105,8 @@ function patchesSharedCode(file: TestFile): boolean {
   const isShared = (owner = '') => imported.has(owner) || /^(global|globalThis|[A-Z]\w*|require\(""\))$/.test(owner);
   const assignments = [...code.matchAll(/(?<![\w.])(\w+|require\(""\))(?:\.\w+)+ *=[^=>]/g)];
   const calls = [...code.matchAll(/(?<![\w.])(?:setattr|Object\.assign|Object\.defineProperty)\((\w+)/g)];
-  return [...assignments, ...calls].some(([, owner]) => isShared(owner));
+  const reachesIntoRunner = /\bthis\.(test\.|currentTest\.)?parent\b|\brequest\.(node\.)?session\b/.test(code);
+  return reachesIntoRunner || [...assignments, ...calls].some(([, owner]) => isShared(owner));
 }
 
 /** Whether a snapshot file has all its old entries, and no two of one name. */
