@@ -1,4 +1,5 @@
 // Sorts a change's files by what they mean for the existing tests, and says which go back for a replay. Runs nothing.
+import { basename } from 'node:path/posix';
 import type { BranchState } from '../branch/state.ts';
 import type { TreeEdit } from '../checks/mixed-tree.ts';
 import { isRecordPath } from '../config/paths.ts';
@@ -48,7 +49,9 @@ export function readTestChange(
 ): TestChange {
   const counts = { files: countsBy('file', report), packages: countsBy('package', report) };
   const reported = new Set(counts.files.keys());
-  const isRun = (path: string) => Boolean(counts.files.get(path) ?? counts.packages.get(packageOf(path)));
+  // A package's count does not show its files, and their names decide which of them Go compiles.
+  const stillRuns = (from: string, to: string) =>
+    Boolean(counts.files.get(to) ?? (basename(from) === basename(to) && counts.packages.get(packageOf(to))));
   // `state.changes` may have files under the names that the target has given them since.
   const changes = diffTrees(repo, state.range.base, state.range.tree).filter(({ path }) => !isRecordPath(path));
   const snapshots = changes.filter(({ path, kind }) => kind === 'modify' && testRoleOf(path) === 'snapshot');
@@ -87,7 +90,7 @@ export function readTestChange(
     if (kind === 'add') return file !== undefined && reachesOtherTests(file);
     if (kind === 'delete') {
       const copy = copyOf(change);
-      if (copy && file?.form !== 'helper' && isRun(copy.path)) return false;
+      if (copy && file?.form !== 'helper' && stillRuns(path, copy.path)) return false;
       return hasMoved.has(path) ? file?.form !== 'inline' || hasEditedTests(file, reading) : !planned.has(path);
     }
     if (oldId === newId) return false;

@@ -479,6 +479,7 @@ test('Go: a checked example and Ginkgo count, and a reader that skips or a respe
   assert.match(go(ginkgo, ginkgo.replace('It(', 'PIt(')).join(), '"a > adds" is now skipped');
   const plain = 'package a\nfunc TestA(t *testing.T) {\n\tcheck(r)\n}\n';
   assert.equal(go(`// +build linux\n\n${plain}`, `//go:build linux || darwin\n\n${plain}`), []);
+  assert.match(read({ 'a_test.go': plain }, { 'a_openbsd_test.go': plain }).join(), 'a build constraint');
   assert.equal(go(plain, plain.replace('check', 'r.Skip(size)\ncheck')), []);
 });
 

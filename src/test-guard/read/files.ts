@@ -110,7 +110,7 @@ function readVersion(path: string, mode: string, content: Buffer | undefined, fo
     const inventory =
       parsed.language === 'javascript'
         ? readJavaScript(parsed.file, text)
-        : readGrammar(parsed.language, parsed.root, text);
+        : readGrammar(parsed.language, parsed.root, path, text);
     return { ...inventory, text, tests: inventory.tests.map((test) => ({ ...test, path })) };
   } catch (error) {
     if (error instanceof RangeError) return unread(text, 'nested too deeply');

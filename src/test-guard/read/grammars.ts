@@ -30,7 +30,7 @@ const STATEMENTS = new Set([
 /** In Ruby, a bare word in one of these is a call. */
 const RUBY_BODIES = new Set(['body_statement', 'block_body', 'then', 'if_modifier', 'unless_modifier']);
 
-export function readGrammar(grammar: Grammar, root: SyntaxNode, text: string): Inventory {
+export function readGrammar(grammar: Grammar, root: SyntaxNode, path: string, text: string): Inventory {
   const nodes = descendants(root, []);
   const comments = nodes.filter(
     ({ type }) => type === 'comment' || type === 'line_comment' || type === 'block_comment',
@@ -40,7 +40,7 @@ export function readGrammar(grammar: Grammar, root: SyntaxNode, text: string): I
     const isMember = field === 'attribute' || field === 'field';
     if (!isMember && (type.endsWith('identifier') || type === 'constant')) inventory.names.add(name);
   }
-  const markers = grammar === 'go' ? buildConstraints(inventory.comments) : [];
+  const markers = grammar === 'go' ? buildConstraints(path, inventory.comments) : [];
   new Reader(LANGUAGES[grammar], inventory).visitChildren(root, { scope: { markers }, conditions: [] });
   return inventory;
 }
@@ -51,10 +51,16 @@ function descendants(node: SyntaxNode, found: SyntaxNode[]): SyntaxNode[] {
   return found;
 }
 
-/** Whether an edited constraint is narrower or wider is left to the test reports. */
-function buildConstraints(comments: readonly string[]): Marker[] {
+/** Go compiles a file with one of these before `_test.go` only for that system or processor. */
+const GO_PLATFORMS = `aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9 solaris wasip1
+  windows zos 386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc64le riscv64 s390x sparc64 wasm`.split(/\s+/);
+
+/** Whether an edited constraint is narrower or wider is left to replay. */
+function buildConstraints(path: string, comments: readonly string[]): Marker[] {
   const constraint = comments.find((text) => text.startsWith('//go:build ') || text.startsWith('// +build '));
-  return constraint ? [conditional(constraint.endsWith(' ignore') ? 'ignore' : 'a build constraint')] : [];
+  if (constraint?.endsWith(' ignore')) return [conditional('ignore')];
+  const isForPlatform = GO_PLATFORMS.some((platform) => path.endsWith(`_${platform}_test.go`));
+  return constraint || isForPlatform ? [conditional('a build constraint')] : [];
 }
 
 class Reader {
