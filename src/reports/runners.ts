@@ -134,10 +134,12 @@ function readGo(output: string, root: string): Summary | undefined {
   }
   const totals = sumCounts([...parts.values()]);
   const unbuilt = namedBy(output, /^FAIL\t(\S+) \[\w+ failed\]$/gm).map(
-    ({ name }): FailedTest => ({ name, kind: 'load' }),
+    ({ name }): FailedTest => ({ name: folderOf(name), kind: 'load' }),
   );
   const failures = totals.failed > 0 ? [...namedBy(output, /^--- FAIL: (\S+) \(/gm), ...unbuilt] : [];
-  return { totals, grain: 'package', parts: Object.fromEntries(parts), failures };
+  // A panic ends a package's run before its later tests.
+  const finished = totals.failed === 0 || !/^panic: /m.test(output);
+  return { totals, finished, grain: 'package', parts: Object.fromEntries(parts), failures };
 }
 
 /** Only the top level is read: a failing subtest fails its parent. */

@@ -1,6 +1,7 @@
 import * as assert from 'uvu/assert';
 import { openRepo } from '../../src/git/repo.ts';
-import { judgeCommit } from '../../src/verdict/local.ts';
+import { commitState } from '../../src/verdict/local.ts';
+import { judge } from '../../src/verdict/verdict.ts';
 import { assertPassed } from '../support/assert.ts';
 import { gatedRepo, type TestRepo } from '../support/repo.ts';
 import type { Files } from '../support/sandbox.ts';
@@ -62,8 +63,10 @@ export function handOff(repo: TestRepo) {
 }
 
 /** The verdict on HEAD, in this process. */
-export const verdictOf = (repo: TestRepo, evidence = 'run') =>
-  judgeCommit(openRepo(repo.root), 'HEAD', undefined, { evidence, quiet: true });
+export function verdictOf(repo: TestRepo, evidence = 'run') {
+  const opened = openRepo(repo.root);
+  return judge(opened, commitState(opened, 'HEAD', undefined), { evidence, quiet: true, testLanded: true });
+}
 
 /** The findings with this code, each as `severity: message`. */
 export async function said(repo: TestRepo, code: string, evidence?: string) {

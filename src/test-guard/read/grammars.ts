@@ -52,8 +52,11 @@ function descendants(node: SyntaxNode, found: SyntaxNode[]): SyntaxNode[] {
 }
 
 /** Go compiles a file with one of these before `_test.go` only for that system or processor. */
-const GO_PLATFORMS = `aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9 solaris wasip1
-  windows zos 386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc64le riscv64 s390x sparc64 wasm`.split(/\s+/);
+const GO_PLATFORMS =
+  `aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9 solaris wasip1
+  windows zos 386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc64le riscv64 s390x sparc64 wasm`.split(
+    /\s+/,
+  );
 
 /** Whether an edited constraint is narrower or wider is left to replay. */
 function buildConstraints(path: string, comments: readonly string[]): Marker[] {
