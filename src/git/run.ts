@@ -124,6 +124,13 @@ export async function* streamGit(place: Place, args: readonly string[], options?
   }
 }
 
+/** `gitFields`, for a caller that has other work to do meanwhile. */
+export async function gitFieldsAsync(place: Place, args: readonly string[]): Promise<string[]> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of streamGit(place, args)) chunks.push(chunk);
+  return Buffer.concat(chunks).toString().split('\0').slice(0, -1);
+}
+
 /** Splits a stream again so that each piece ends with `terminator`. */
 export async function* wholeRecords(chunks: AsyncIterable<Buffer>, terminator: string): AsyncGenerator<Buffer> {
   let pending: Buffer[] = [];

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { GatesError } from '../lib/error.ts';
 import { tryLstat } from '../lib/files.ts';
 import { IS_WINDOWS } from '../lib/platform.ts';
-import { git, gitBytes, gitFields, gitSucceeds, type Place } from './run.ts';
+import { git, gitBytes, gitFields, gitFieldsAsync, gitSucceeds, type Place } from './run.ts';
 
 interface Listing {
   /** Untracked and not ignored. A nested repository ends in `/`. */
@@ -28,20 +28,31 @@ export interface Differences extends Omit<Listing, 'hadHiddenFiles'> {
 /** With `core.fileMode=false` a file can be executable on disk and not in the commit. Windows has no such bit. */
 const SEEING_MODES = IS_WINDOWS ? [] : ['-c', 'core.fileMode=true'];
 
+const LIST_IGNORED = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+
+/** The files that `ident`, or a filter other than LFS, may rewrite on their way into git. */
+const LIST_FILTERED = [
+  ...['--no-literal-pathspecs', 'ls-files', '-z', '--stage', '--', '.'],
+  ...['!filter !ident', '-filter !ident', 'filter=lfs'].map((attributes) => `:(exclude,attr:${attributes})`),
+];
+
 /** Every way in which the working tree differs from the index. */
 export async function compareWorkingTree(place: Place): Promise<Differences> {
-  const looksUnchanged = gitSucceeds(place, [...SEEING_MODES, 'diff-files', '--quiet', '--ignore-submodules=none']);
-  const { hadHiddenFiles, ...listing } = listWorkingTree(place);
-  const ignored = listIgnored(place);
-  const filtered = changedByFilters(place);
-  const changed = (await looksUnchanged) && !hadHiddenFiles ? [] : changedFiles(place, 'none');
-  return { ...listing, ignored, changed: [...new Set([...changed, ...filtered])] };
+  // Every commit waits for these, so they run side by side.
+  const started = Promise.all([
+    gitSucceeds(place, [...SEEING_MODES, 'diff-files', '--quiet', '--ignore-submodules=none']),
+    gitFieldsAsync(place, LIST_IGNORED),
+    gitFieldsAsync(place, LIST_FILTERED),
+  ]);
+  const listed = (async () => listWorkingTree(place))();
+  const [[looksUnchanged, ignored, filtered], { hadHiddenFiles, ...listing }] = await Promise.all([started, listed]);
+  const edited = looksUnchanged && !hadHiddenFiles ? [] : changedFiles(place, 'none');
+  const changed = [...new Set([...edited, ...changedByFilters(place, filtered)])];
+  return { ...listing, ignored: ignoredPaths(ignored), changed };
 }
 
-/** Files that git calls unchanged only because a filter other than LFS, or `ident`, rewrites them on their way in. */
-function changedByFilters(place: Place): string[] {
-  const pathspecs = [':(exclude,attr:!filter !ident)', ':(exclude,attr:filter=lfs)'];
-  const entries = gitFields(place, ['--no-literal-pathspecs', 'ls-files', '-z', '--stage', '--', '.', ...pathspecs]);
+/** Git calls such a file unchanged as long as the filter turns it into the blob. */
+function changedByFilters(place: Place, entries: readonly string[]): string[] {
   const files = entries
     .map((entry) => ({ path: entry.slice(entry.indexOf('\t') + 1), blob: entry.split(' ')[1] }))
     .filter(({ path }) => tryLstat(join(place.root, path))?.isFile());
@@ -126,10 +137,11 @@ export function loadTree(place: Place, tree: string): void {
 }
 
 /** Ignored files, and ignored folders as one entry each. */
-export function listIgnored(place: Place): string[] {
-  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
-  const paths = gitFields(place, args).map((path) => path.replace(/\/$/, ''));
-  // Git also lists a folder that merely holds nothing but ignored files, just before them.
+export const listIgnored = (place: Place): string[] => ignoredPaths(gitFields(place, LIST_IGNORED));
+
+/** Git also lists a folder that merely holds nothing but ignored files, just before them. */
+function ignoredPaths(listing: readonly string[]): string[] {
+  const paths = listing.map((path) => path.replace(/\/$/, ''));
   return paths.filter((path, index) => !paths[index + 1]?.startsWith(`${path}/`));
 }
 

@@ -54,7 +54,7 @@ test('a slow suite is offered the background, with what that costs', async () =>
   assert.equal([checksOf(repo), JSON.parse(repo.read('.gates/config.json')).wait], [{ test: { run: 'make test' } }, 0]);
 });
 
-test('a suite that needs build output gets the build as its set-up, which doctor --copy confirms', async () => {
+test('a suite that needs build output gets the build as a check, which doctor --copy confirms', async () => {
   const repo = plainRepo({
     Makefile: 'test:\n\ttest -f out/app\nbuild:\n\tmkdir -p out && touch out/app\n',
     '.gitignore': 'out\n',
@@ -63,17 +63,16 @@ test('a suite that needs build output gets the build as its set-up, which doctor
   assertPassed(
     await install(repo, [
       ['Try make test now?', ''],
-      ['Add them to the config?', ''],
       ['Allow which?', ''],
     ]),
     'Installed',
   );
   const config = JSON.parse(repo.read('.gates/config.json'));
-  assert.equal(config.isolate, { setup: 'make build' });
+  assert.equal(config.checks.build, { run: 'make build' });
   assert.equal(repo.json('doctor', '--copy').copy, { passes: true });
 
-  repo.write({ '.gates/config.json': JSON.stringify({ ...config, isolate: undefined }) });
-  assertPassed(repo.gates('doctor', '--copy'), 'install/copy', '"setup":"make build"');
+  repo.write({ '.gates/config.json': JSON.stringify({ ...config, checks: { test: config.checks.test } }) });
+  assertPassed(repo.gates('doctor', '--copy'), 'install/copy', '"build": {"run":"make build"}');
 });
 
 test('a test command that was not found is asked for', async () => {

@@ -6,12 +6,19 @@ import * as assert from 'uvu/assert';
 import { parseConfig } from '../../src/config/read.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { evidenceOf } from '../support/evidence.ts';
+import { json, npxInstall, pushedRepo, pushInstall } from '../support/install.ts';
 import { npmTools, reachRegistry, useTools } from '../support/registry.ts';
 import { gatedRepo, type TestRepo } from '../support/repo.ts';
 import { projectRoot, tempFolder } from '../support/sandbox.ts';
 
 reachRegistry();
-Object.assign(process.env, { TURBO_TELEMETRY_DISABLED: '1', DO_NOT_TRACK: '1', TURBO_NO_UPDATE_NOTIFIER: '1' });
+Object.assign(process.env, {
+  TURBO_TELEMETRY_DISABLED: '1',
+  DO_NOT_TRACK: '1',
+  NX_DAEMON: 'false',
+  NX_NO_CLOUD: 'true',
+  TURBO_NO_UPDATE_NOTIFIER: '1',
+});
 
 function recipeWith(word: string) {
   const page = readFileSync(join(projectRoot, 'docs/guides/monorepos.md'), 'utf8');
@@ -78,6 +85,39 @@ test('Turborepo tests the changed packages and their dependents, in the working 
   repo.commit({});
   assertPassed(repo.push());
 });
+
+for (const [tool, script, settings] of [
+  ['turbo@2', 'turbo run test', { 'turbo.json': json({ tasks: { test: {} } }) }],
+  ['nx@21', 'nx run-many -t test', { 'nx.json': json({ targetDefaults: { test: { cache: false } } }) }],
+] as const) {
+  test(`the installer narrows ${script} to the affected packages, and a broken one below fails those above`, () => {
+    const log = runLog();
+    const manifest = (name: string, check: string, dependencies = {}) =>
+      json({ name, version: '1.0.0', dependencies, scripts: { test: `echo ${name} >> '${log.file}'; ${check}` } });
+    const [name, version] = tool.split('@');
+    const root = { name: 'shop', private: true, packageManager: 'npm@10.0.0', workspaces: ['packages/*'] };
+    const repo = pushedRepo({
+      ...settings,
+      '.gitignore': 'node_modules\n.turbo\n.nx\n',
+      'package.json': json({ ...root, scripts: { test: script }, devDependencies: { [name]: version } }),
+      'packages/tax/package.json': manifest('tax', 'true'),
+      'packages/cart/package.json': manifest('cart', '! grep broken ../tax/index.js', { tax: '*' }),
+      'packages/blog/package.json': manifest('blog', 'true'),
+    });
+    assertPassed(npxInstall(repo), 'GATES_BASE');
+    pushInstall(repo);
+    repo.git('switch', '-c', 'work');
+    log.take(repo);
+
+    assertPassed(repo.commit({ 'packages/tax/index.js': 'rounded' }), 'test passed');
+    assert.equal(log.take(repo), ['cart', 'tax']);
+    assertPassed(repo.commit({ 'packages/tax/index.js': 'broken' }), 'test failed');
+    repo.write({ 'packages/tax/index.js': 'rounded again' });
+    repo.git('add', '-A');
+    repo.write({ 'packages/tax/index.js': 'broken, but not staged' });
+    assertPassed(repo.tryGit('commit', '-m', 'Mend'), /test passed .*in a copy/);
+  });
+}
 
 test('vitest --changed runs the tests that import a changed file, whether it is staged or committed earlier', () => {
   const log = runLog();
