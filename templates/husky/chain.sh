@@ -80,10 +80,10 @@ gates_add_other() {
 # Sets gates_others to the other tools' hooks, one a line: those from before the install, later ones, and adopted ones.
 # In both lists of folders, an empty line stands for .git/hooks.
 gates_find_others() {
-  [ -f "$gates_wiring/earlier-folder" ] || return 0
+  [ -f "$gates_wiring/earlier-folders" ] || gates_rearm || return 0
   while IFS= read -r gates_folder; do
     gates_add_other "${gates_folder:-$gates_wiring/../../hooks}"
-  done <"$gates_wiring/earlier-folder"
+  done <"$gates_wiring/earlier-folders"
   gates_find_later_folders
   while [ -n "$gates_later" ]; do
     gates_folder=${gates_later%%"$gates_newline"*} gates_later=${gates_later#*"$gates_newline"}
@@ -137,11 +137,19 @@ gates_refuse() {
   return 1
 }
 
+# The launcher is in the git directory, so it does not matter what is checked out. It passes over a package that was
+# installed for another branch and does not know these hooks.
+gates_launch() {
+  # shellcheck disable=SC2034
+  gates_needs=templates/husky/hook
+  . "$gates_wiring/hook-launcher"
+}
+
 gates_rearm() {
   [ -z "${GATES_REPAIR-}" ] || return 1
-  gates_launcher=$gates_wiring/launcher
+  gates_launcher=$gates_wiring/hook-launcher
   [ -f "$gates_launcher" ] || gates_launcher=.husky/gates
-  GATES_REPAIR=1 sh "$gates_launcher" arm </dev/null >/dev/null 2>&1
+  GATES_REPAIR=1 gates_needs=templates/husky/hook sh "$gates_launcher" arm </dev/null >/dev/null 2>&1
 }
 
 # Git finds the hooks by their absolute path, which is out of date once the clone is moved or copied.
@@ -211,7 +219,6 @@ gates_has_lines_above() {
   return 1
 }
 
-# It uses the launcher in the git directory, so that it does not matter what is checked out.
 gates_enter_gate() {
   gates_follow_husky
   unset GATES_IN_LINES
@@ -223,7 +230,7 @@ gates_enter_gate() {
   else
     set -- "$gates_hook" "$@"
   fi
-  . "$gates_wiring/launcher"
+  gates_launch "$@"
 }
 
 # Where each of the clone's own hooks starts.
@@ -251,5 +258,5 @@ gates_watch() {
   [ "$gates_file" != /dev/null/pre-push ] && ! gates_is_ours "$gates_file" || return 0
   gates_follow_husky
   set -- hook pre-push "$@"
-  . "$gates_wiring/launcher"
+  gates_launch "$@"
 }

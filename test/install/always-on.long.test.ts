@@ -65,6 +65,13 @@ test("a branch from before the install commits freely, and its push is judged by
   assertPassed(repo.push());
 });
 
+test('the hooks pass over a package that another branch installed and that does not know them', () => {
+  const repo = gatedRepo({ files: { '.gitignore': 'node_modules\nplans\n' } });
+  writeScript(repo, '.git/hooks/pre-commit', say('scanner'));
+  repo.write({ 'node_modules/install-gates/bin/dispatch.sh': 'exit 0\n', 'node_modules/install-gates/dist/a': '' });
+  assert.equal(heardWhileGated(repo), ['scanner']);
+});
+
 test('hook files that were overwritten or deleted leave the gates on, and their lines run once', () => {
   const repo = gatedRepo();
   const own = `${say('own')}\nsh .husky/gates pre-commit\nexit 0\n`;

@@ -17,12 +17,15 @@ export interface Launcher {
   fix: string;
 }
 
-export function launcherEdit(launcher: Launcher): FileEdit {
-  const content = readTemplate('husky/gates').replace(
+export function launcherText(launcher: Launcher): string {
+  return readTemplate('husky/gates').replace(
     /\{\{(home|fix)\}\}/g,
     (_, key: keyof Launcher) => `'${launcher[key].replaceAll("'", "'\\''")}'`,
   );
-  return { path: LAUNCHER_PATH, content, executable: true, why: 'finds Node and the package' };
+}
+
+export function launcherEdit(launcher: Launcher): FileEdit {
+  return { path: LAUNCHER_PATH, content: launcherText(launcher), executable: true, why: 'finds Node and the package' };
 }
 
 export function readLauncher(repo: Repo, path = LAUNCHER_PATH): Launcher | undefined {

@@ -121,7 +121,7 @@ export function takeOverHooksPath(repo: Repo): void {
   const local = localHooksPath(repo);
   // The scripts read these from a file, as a hook cannot spare the time to ask git.
   const lines = earlierPaths(repo).map((path) => `${path}\n`);
-  writeAtomic(wiringPath(repo, 'earlier-folder'), lines.join(''));
+  writeAtomic(wiringPath(repo, 'earlier-folders'), lines.join(''));
   git(repo, ['config', PATH_BEFORE_KEY, before ?? local ?? '']);
   if (before === undefined || !local || leadsToGates(repo, local))
     git(repo, ['config', 'core.hooksPath', SHIMS_FOLDER]);
@@ -196,7 +196,7 @@ function earlierPaths(repo: Repo): string[] {
   const inherited = hooksPathsIn(repo, ['system', 'global', 'local']).findLast((path) => path !== local);
   const paths = new Set([before || inherited || '']);
   // Once .git/hooks has run, no later setting silences it.
-  const recorded = textOrEmpty(wiringPath(repo, 'earlier-folder')).split('\n').slice(0, -1);
+  const recorded = textOrEmpty(wiringPath(repo, 'earlier-folders')).split('\n').slice(0, -1);
   if (recorded.includes('') || (local === undefined && !inherited)) paths.add('');
   return [...paths].filter((path) => !path || !leadsToGates(repo, path));
 }

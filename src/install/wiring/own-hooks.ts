@@ -5,6 +5,7 @@ import { gitConfig, type Repo } from '../../git/repo.ts';
 import { git, tryGit } from '../../git/run.ts';
 import { writeAtomic } from '../../lib/files.ts';
 import { readTemplate } from '../../lib/package.ts';
+import { launcherText, readArmedLauncher } from './launcher.ts';
 import { gitHooksFolder, hookText, isExecutable, isWrittenByUs, otherHooks } from './other-hooks.ts';
 import { ownHooksFolder, wiringPath } from './paths.ts';
 import { isHook, type Scripts, writeScripts } from './shims.ts';
@@ -12,6 +13,8 @@ import { isHook, type Scripts, writeScripts } from './shims.ts';
 /** One for each hook that husky has a shim for, or that another tool uses. */
 export function writeOwnHooks(repo: Repo, huskyFiles: Scripts): void {
   const names = [...huskyFiles.keys(), ...otherHooks(repo).map((file) => basename(file))].filter(isHook);
+  const launcher = readArmedLauncher(repo);
+  if (launcher) writeAtomic(wiringPath(repo, 'hook-launcher'), launcherText(launcher));
   writeAtomic(wiringPath(repo, 'hooks.sh'), readTemplate('husky/chain.sh'));
   writeAtomic(wiringPath(repo, 'husky.sh'), huskyFiles.get('husky.sh') ?? '');
   writeScripts(ownHooksFolder(repo), new Map(names.map((name) => [name, hookText(name)])));
@@ -19,7 +22,7 @@ export function writeOwnHooks(repo: Repo, huskyFiles: Scripts): void {
 
 /** Removes what earlier releases wrote for hooks that started in .husky/_. */
 export function removeReplacedWiring(repo: Repo): void {
-  for (const name of ['chain.sh', 'earlier.sh', 'shims']) {
+  for (const name of ['chain.sh', 'earlier.sh', 'earlier-folder', 'shims']) {
     rmSync(wiringPath(repo, name), { recursive: true, force: true });
   }
   for (const hook of ['prepare-commit-msg', 'commit-msg', 'post-commit']) {
