@@ -249,6 +249,18 @@ test('a Jujutsu repository is told that its pushes run no hook', () => {
   for (const command of ['arm', 'status', 'doctor']) assertPassed(repo.gates(command), 'jj runs no git hook', 'CI');
 });
 
+test("after a teammate's uninstall has landed, a clone works freely and can tidy up", () => {
+  const repo = gatedRepo({ branch: 'main' });
+  const clone = repo.clone();
+  assertPassed(repo.gates('uninstall'));
+  repo.land({});
+  clone.git('pull');
+  clone.commit({ 'src/tax.ts': 'rounded' });
+  assertPassed(clone.push());
+  assertPassed(clone.tryGit('gates', 'uninstall'));
+  assert.is(clone.tryGit('config', 'core.hooksPath').status, 1);
+});
+
 test("an uninstall takes the include out of every worktree's config", () => {
   const repo = pushedRepo();
   const before = stateOf(repo).config;
