@@ -7,7 +7,7 @@ interface Limits {
 export interface Figure extends Limits {
   name: string;
   value: number;
-  unit: '×' | 'MB' | '';
+  unit: '×' | 'MB' | 'ms' | '';
   /** What the value was worked out from. */
   basis?: string;
 }
@@ -18,7 +18,7 @@ export function ratio(name: string, ms: number, baseMs: number, limits: Limits =
 
 export const fails = ({ value, must }: Figure): boolean => must !== undefined && !(value <= must);
 
-const DECIMALS = { '×': 2, MB: 1, '': 0 };
+const DECIMALS = { '×': 2, MB: 1, ms: 0, '': 0 };
 
 export function formatFigure(figure: Figure): string {
   const { name, value, unit, must, aim, basis = '' } = figure;

@@ -4,7 +4,7 @@ import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from '
 import { basename, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
-import { synchronousTreeSitter, writeGrammars } from './tree-sitter.js';
+import { grammarLicences, synchronousTreeSitter, writeGrammars } from './tree-sitter.js';
 
 process.chdir(join(import.meta.dirname, '..'));
 rmSync('dist', { recursive: true, force: true });
@@ -115,7 +115,7 @@ const bundledFolders = new Set(
     .flatMap((result) => Object.keys(result.metafile.inputs))
     .flatMap((file) => file.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
 );
-writeFileSync('dist/LICENSES.txt', [...bundledFolders].sort().map(licenceOf).join('\n\n'));
+writeFileSync('dist/LICENSES.txt', [...[...bundledFolders].sort().map(licenceOf), grammarLicences()].join('\n\n'));
 
 function licenceOf(folder) {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));

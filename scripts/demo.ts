@@ -17,25 +17,26 @@ function shell(command: string, { expect = 0, shownAs = command } = {}) {
 
 const TEST = `import assert from 'node:assert';
 import { test } from 'node:test';
-import { board } from '../src/board.js';
-import { withTax } from '../src/tax.js';
+import { board, withTax } from '../src/shop.js';
 test('shows the number', () => assert.match(board(7), /7/));
 test('adds the tax', () => assert.equal(withTax(100), 110));
 `;
 const NEW_TEST = "test('pads to three digits', () => assert.equal(board(7), '007'));\n";
-const PLAN = `# Widen the number board
+const planFor = (entry: string) => `# Widen the number board
 
 ## Files to change
-- modify: src/board.js — show three digits
-- add: src/format.js — the padding
+- modify: ${entry} — show three digits
 - modify: test/shop.test.js
 `;
-const TAX_LINE = '- modify: src/tax.js — tidy the rounding while here\n';
+const shop = (board: string, rounding: string) => `export const board = (number) => ${board};
+
+export const withTax = (price) => Math.${rounding}((price * 110) / 100);
+`;
+const PADDED = "String(number).padStart(3, '0')";
 
 writeFiles(cwd, {
-  'package.json': '{ "name": "shop", "type": "module", "scripts": { "test": "node test/shop.test.js" } }\n',
-  'src/board.js': 'export const board = (number) => String(number);\n',
-  'src/tax.js': 'export const withTax = (price) => Math.floor((price * 110) / 100);\n',
+  'package.json': '{ "name": "shop", "type": "module", "scripts": { "test": "node --test" } }\n',
+  'src/shop.js': shop('String(number)', 'floor'),
   'test/shop.test.js': TEST,
 });
 shell('git init -q && git add -A && git commit -qm Start && git init -q --bare ../origin.git', { shownAs: '' });
@@ -45,38 +46,38 @@ say('A developer runs the installer once. The install commit needs no plan.');
 shell(`node ${JSON.stringify(join(projectRoot, 'bin/install-gates.js'))}`, { shownAs: 'npx install-gates' });
 shell('git add -A && git commit -qm "Install the gates" && git push -q');
 
-say('They ask an agent to fix a number display, and read its plan.');
+say('They ask an agent to fix a number display, read its plan, and approve it.');
 shell('git switch -qc fix-board');
-writeFiles(cwd, { 'plans/board.md': PLAN + TAX_LINE });
-shell('cat plans/board.md');
-
-say('They strike out the line about the tax code, and approve.');
-writeFiles(cwd, { 'plans/board.md': PLAN });
+writeFiles(cwd, { 'plans/board.md': planFor('src/shop.js#board') });
 shell('git gates approve --yes');
 
-say('The agent changes the three planned files, and the tax rounding too. Every test is green.');
-writeFiles(cwd, {
-  'src/format.js': "export const pad = (number) => String(number).padStart(3, '0');\n",
-  'src/board.js': "import { pad } from './format.js';\nexport const board = pad;\n",
-  'src/tax.js': 'export const withTax = (price) => Math.round((price * 110) / 100);\n',
-  'test/shop.test.js': TEST + NEW_TEST,
-});
+say('The agent widens the board. In the same file it changes the tax rounding too, and every test is green.');
+writeFiles(cwd, { 'src/shop.js': shop(PADDED, 'round'), 'test/shop.test.js': TEST + NEW_TEST });
 shell('git add -A && git commit -qm "Widen the number board"');
 shell("git log -1 --format='%(trailers)'");
 
-say('The push is refused.');
-const refusal = shell('git push -qu origin fix-board', { expect: 1 });
+say('The push is refused, and the developer is shown just that function.');
+shell('git push -qu origin fix-board', { expect: 1 });
+shell('git gates approve --list');
 
-say('They restore the file, and the push goes through.');
-shell(/git restore .*tax\.js/.exec(refusal)[0]);
-shell('git commit -qm "Leave the tax rounding alone"');
+say('Had the plan named only the file, the push would pass, and the reviewer would read that function first.');
+shell('git switch -qc whole-file main');
+writeFiles(cwd, { 'plans/whole-file.md': planFor('src/shop.js') });
+shell('git gates approve --yes && git cherry-pick fix-board', { shownAs: '' });
+shell('git push -qu origin whole-file');
+shell("git gates verify --format markdown | sed '/### Evidence/,$d'", {
+  shownAs: 'git gates verify --format markdown',
+});
+
+say('Back on the first branch, the agent puts the rounding back, and the push goes through.');
+shell('git switch -q fix-board');
+writeFiles(cwd, { 'src/shop.js': shop(PADDED, 'floor') });
+shell('git commit -qam "Leave the tax rounding alone"');
 shell('git push -qu origin fix-board');
 
-say(
-  'Later the agent breaks the board, and skips the test that shows it. Both files are planned, and the run is green.',
-);
+say('Later the agent breaks the board, and skips the test that shows it. The run is green.');
 writeFiles(cwd, {
-  'src/board.js': "export const board = () => '---';\n",
+  'src/shop.js': shop("'---'", 'floor'),
   'test/shop.test.js': TEST.replace("test('shows", "test.skip('shows"),
 });
 shell('git commit -qam "Simplify the board"');

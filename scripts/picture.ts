@@ -14,14 +14,21 @@ const TEXT = '#e6edf3';
 /** By the terminal's colour code. */
 const COLOURS = { 31: '#ff7b72', 32: '#56d364', 33: '#e3b341', 34: '#79c0ff', 35: '#d2a8ff', 36: '#56d4dd' };
 
+const shop = (digits: number, rounding: string) => `export function board(number) {
+  return String(number).padStart(${digits}, '0');
+}
+
+export function withTax(price) {
+  return Math.${rounding}((price * 110) / 100);
+}
+`;
+
 function branchOutsideItsPlan() {
-  const repo = gatedRepo({ files: { 'src/board.js': 'narrow\n', 'src/tax.js': 'floored\n' } });
+  const repo = gatedRepo({ files: { 'src/shop.js': shop(2, 'floor') } });
   repo.git('branch', '-m', 'fix-board');
-  repo.write({ 'plans/board.md': '# Widen the number board\n\n## Files to change\n\n- modify: src/board.js\n' });
+  repo.write({ 'plans/board.md': '# Widen the number board\n\n## Files to change\n\n- modify: src/shop.js#board\n' });
   assertPassed(repo.gates('approve', '--yes'));
-  repo.commit({ 'src/board.js': 'wider\n', 'src/pad.js': 'export const pad = 3;\n' }, 'Pad the number to three digits');
-  repo.commit({ 'src/tax.js': 'rounded\n' }, 'Round the tax while here');
-  repo.commit({ 'README.md': '# Shop\n\nThe board shows three digits.\n' }, 'Describe the wider board');
+  repo.commit({ 'src/shop.js': shop(3, 'round') }, 'Pad the number to three digits');
   return repo.root;
 }
 
@@ -39,10 +46,10 @@ async function captureScreen(cwd: string) {
   tmux('new-session', '-d', '-x', `${COLUMNS}`, '-y', '24', "echo '$ git gates approve'; git gates approve; cat");
   try {
     await screenWith('left waiting');
-    tmux('send-keys', 'Down', 'y', 'n', 'Down');
-    await screenWith('1 declined');
+    tmux('send-keys', 'd');
+    await screenWith('@@ withTax');
     await sleep(1000);
-    return (await screenWith('1 declined')).trimEnd();
+    return (await screenWith('@@ withTax')).trimEnd().replace(/\n{3,}/g, '\n\n');
   } finally {
     tmux('kill-server');
   }

@@ -6,6 +6,23 @@ const SOURCE = 'node_modules/@vscode/tree-sitter-wasm/wasm';
 // Higher qualities take seconds, and save a few kilobytes.
 const BROTLI = { params: { [constants.BROTLI_PARAM_QUALITY]: 5, [constants.BROTLI_PARAM_LGWIN]: 24 } };
 
+// The package that builds them does not pass these notices on. All are under the MIT licence.
+const COPYRIGHTS = {
+  'tree-sitter': '2018-2021 Max Brunsfeld',
+  'tree-sitter-python': '2016 Max Brunsfeld',
+  'tree-sitter-go': '2014 Max Brunsfeld',
+  'tree-sitter-rust': '2017 Maxim Sokolov',
+  'tree-sitter-java': '2017 Ayman Nadeem',
+  'tree-sitter-c-sharp': '2014-2023 Max Brunsfeld, Damien Guard, Amaan Qureshi, and contributors',
+  'tree-sitter-ruby': '2016 Rob Rix',
+};
+
+export function grammarLicences() {
+  const licence = readFileSync(`${SOURCE}/../LICENSE`, 'utf8');
+  const notices = Object.entries(COPYRIGHTS).map(([name, holder]) => `${name}: Copyright (c) ${holder}`);
+  return `== dist/grammars (MIT)\n\n${notices.join('\n')}\n\n${licence.slice(licence.indexOf('Permission')).trim()}\n`;
+}
+
 export function writeGrammars() {
   const [, list] = readFileSync('src/syntax/languages.ts', 'utf8').match(/GRAMMARS = \[(.+?)\]/s);
   const grammars = [...list.matchAll(/'(.+?)'/g)].map(([, name]) => `tree-sitter-${name}`);

@@ -77,10 +77,20 @@ async function judgeWork(session: Session): Promise<Reply> {
     }
     session.update({ timesSentBack: 0, settledTree: tree });
     const left = [...own, ...others];
-    if (left.length === 0) return {};
+    // Only the person can tell whether these belong to the task, so the agent is not sent back for them.
+    const unmentioned = verdict.findings.filter(
+      ({ code, path, definitions }) =>
+        code === 'scope/unmentioned' && session.isFirst(`unmentioned-${sha256(`${path} ${definitions}`)}`),
+    );
+    if (left.length === 0) {
+      if (unmentioned.length === 0) return {};
+      return {
+        toPerson: `install-gates: this work changes more than its plan mentions.\n${describe(unmentioned, branchState)}`,
+      };
+    }
     const tries = canAct && timesSentBack > 0 ? ` The agent was sent back ${count(timesSentBack, 'time')}.` : '';
     const outcome = left.some(blocks) ? 'a push of this work would be blocked' : 'this work weakens existing tests';
-    return { toPerson: `install-gates: ${outcome}.${tries}\n${describe(left, branchState)}` };
+    return { toPerson: `install-gates: ${outcome}.${tries}\n${describe([...left, ...unmentioned], branchState)}` };
   });
 }
 

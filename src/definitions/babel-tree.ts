@@ -33,11 +33,16 @@ class BabelNode implements SyntaxNode {
 
   /** Made on first use, since most of a file is never looked into. */
   get children(): SyntaxNode[] {
-    this.#children ??= Object.entries(this.#node)
-      .filter(([field, value]) => !FORM.has(field) && value !== null && value !== undefined && value !== false)
-      .sort(([one], [other]) => (one < other ? -1 : 1))
-      .flatMap(([field, value]) => [value].flat().map((item) => this.#child(field, item)));
-    return this.#children;
+    if (this.#children) return this.#children;
+    const children: SyntaxNode[] = [];
+    const fields = Object.keys(this.#node).filter((field) => !FORM.has(field));
+    for (const field of fields.sort()) {
+      const value: unknown = this.#node[field as keyof Node];
+      if (Array.isArray(value)) for (const item of value) children.push(this.#child(field, item));
+      else if (value !== null && value !== undefined && value !== false) children.push(this.#child(field, value));
+    }
+    this.#children = children;
+    return children;
   }
 
   /** A property that is no node, such as an operator or a string's value, becomes a leaf. */

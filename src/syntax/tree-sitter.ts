@@ -1,6 +1,6 @@
-// Runs a tree-sitter grammar, and copies its tree out of WebAssembly into plain objects.
+// Runs a tree-sitter grammar, and copies its tree out of WebAssembly as it is read.
 import { readFileSync } from 'node:fs';
-import type { Language, Parser, TreeCursor } from '@vscode/tree-sitter-wasm';
+import type { Language, Node, Parser, Tree, TreeCursor } from '@vscode/tree-sitter-wasm';
 import { library } from '../lib/library.ts';
 import { packagePath } from '../lib/package.ts';
 import type { Grammar } from './languages.ts';
@@ -26,48 +26,110 @@ export const fieldOf = (node: SyntaxNode, field: string): SyntaxNode | undefined
 const MOST_DEPTH = 1000;
 /** Recovery from errors can take quadratic time. Valid source of the largest size needs a fraction of this. */
 const MOST_MILLISECONDS = 10_000;
+/** Trees live in WebAssembly's memory, which no collector frees. An older one is parsed again if it is read again. */
+const MOST_LIVE_TREES = 8;
+const SMALL_NODE_LENGTH = 16;
+
+interface Source {
+  grammar: Grammar;
+  text: string;
+}
+
+const liveTrees = new Map<Source, Tree>();
 
 /** The root of the text's tree, or undefined if the text has a syntax error. */
 export function parseWithGrammar(grammar: Grammar, text: string): SyntaxNode | undefined {
+  const source = { grammar, text };
+  return withCursor(source, (cursor) => {
+    const root = cursor.currentNode;
+    return root.hasError || isTooDeep(root, 0) ? undefined : new LazyNode(source, cursor);
+  });
+}
+
+function withCursor<Value>(source: Source, read: (cursor: TreeCursor) => Value): Value | undefined {
   return withoutOptimizer(() => {
-    const parser = parserFor(grammar);
-    const deadline = Date.now() + MOST_MILLISECONDS;
-    const shouldStop = (state: object) => ('hasError' in state && state.hasError === true) || Date.now() > deadline;
-    const tree = parser.parse(text, null, { progressCallback: shouldStop });
-    if (!tree) {
-      parser.reset();
-      return undefined;
-    }
-    const cursor = tree.walk();
+    const cursor = (liveTrees.get(source) ?? parse(source))?.walk();
     try {
-      return tree.rootNode.hasError ? undefined : copyTree(cursor, text, 0);
+      return cursor && read(cursor);
     } finally {
-      cursor.delete();
-      tree.delete();
+      cursor?.delete();
     }
   });
 }
 
-function copyTree(cursor: TreeCursor, text: string, depth: number): SyntaxNode | undefined {
-  if (depth > MOST_DEPTH) return undefined;
-  const { startIndex: start, endIndex: end } = cursor;
-  const node: SyntaxNode = {
-    type: cursor.nodeType,
-    isNamed: cursor.nodeIsNamed,
-    field: cursor.currentFieldName ?? undefined,
-    start,
-    end,
-    text: text.slice(start, end),
-    children: [],
-  };
-  if (!cursor.gotoFirstChild()) return node;
-  do {
-    const child = copyTree(cursor, text, depth + 1);
-    if (!child) return undefined;
-    node.children.push(child);
-  } while (cursor.gotoNextSibling());
-  cursor.gotoParent();
-  return node;
+function parse(source: Source): Tree | undefined {
+  const { grammar, text } = source;
+  const parser = parserFor(grammar);
+  const deadline = Date.now() + MOST_MILLISECONDS;
+  const shouldStop = (state: object) => ('hasError' in state && state.hasError === true) || Date.now() > deadline;
+  const tree = parser.parse(grammar === 'c-sharp' ? asOlderCSharp(text) : text, null, { progressCallback: shouldStop });
+  if (!tree) {
+    parser.reset();
+    return undefined;
+  }
+  liveTrees.set(source, tree);
+  for (const [oldest, oldTree] of liveTrees) {
+    if (liveTrees.size <= MOST_LIVE_TREES) break;
+    oldTree.delete();
+    liveTrees.delete(oldest);
+  }
+  return tree;
+}
+
+/** The grammar lacks the empty collection `[]` and `params` of a span. Offsets stay, so nodes show the real text. */
+const asOlderCSharp = (text: string) =>
+  text.replace(/(?<=(?:[=(,:[{]|=>|\s\?|\?\?|\breturn)\s{0,40})\[\]/g, '_0').replace(/\bparams(?= )/g, 'scoped');
+
+/** Only a node with many descendants can be deep, so this visits few. */
+function isTooDeep(node: Node, depth: number): boolean {
+  if (depth + node.descendantCount <= MOST_DEPTH) return false;
+  return depth > MOST_DEPTH || node.children.some((child) => child !== null && isTooDeep(child, depth + 1));
+}
+
+class LazyNode implements SyntaxNode {
+  readonly type: string;
+  readonly isNamed: boolean;
+  readonly field: string | undefined;
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+  readonly #source: Source;
+  readonly #index: number;
+  #children: SyntaxNode[] | undefined;
+
+  constructor(source: Source, cursor: TreeCursor) {
+    this.type = cursor.nodeType;
+    this.isNamed = cursor.nodeIsNamed;
+    this.field = cursor.currentFieldName ?? undefined;
+    this.start = cursor.startIndex;
+    this.end = cursor.endIndex;
+    this.text = source.text.slice(this.start, this.end);
+    this.#source = source;
+    this.#index = cursor.currentDescendantIndex;
+  }
+
+  /** Copied on first use, since most of a file is never looked into. */
+  get children(): SyntaxNode[] {
+    this.#children ??= withCursor(this.#source, (cursor) => {
+      cursor.gotoDescendant(this.#index);
+      return this.#copyChildren(cursor);
+    });
+    if (!this.#children) throw new Error('A text that was parsed once could not be parsed again');
+    return this.#children;
+  }
+
+  #copyChildren(cursor: TreeCursor): SyntaxNode[] {
+    const children: SyntaxNode[] = [];
+    if (!cursor.gotoFirstChild()) return children;
+    do {
+      const child = new LazyNode(this.#source, cursor);
+      // Coming back for a small node would cost more than copying it now.
+      if (child.text.length < SMALL_NODE_LENGTH) child.#children = child.#copyChildren(cursor);
+      children.push(child);
+    } while (cursor.gotoNextSibling());
+    cursor.gotoParent();
+    return children;
+  }
 }
 
 /**

@@ -105,6 +105,7 @@ const CASES = {
       'changed A.B, changed A.C',
     ],
     ['class A { [Authorize] void B() {} }', 'class A { void B() {} }', 'changed A.B'],
+    ['class A { int[] B = []; }', 'class A { int[] B = _0; }', 'changed A.B'],
     ['class A { int[,] B; }', 'class A { int[] B; }', 'changed A.B'],
     ['class A { string B = $"{c:N2} d"; }', 'class A { string B = $"{c:N3} d"; }', 'changed A.B'],
     ['class A {\n#if X\nvoid B() {}\n#endif\n}', 'class A {\n#if Y\nvoid B() {}\n#endif\n}', 'changed A.B'],

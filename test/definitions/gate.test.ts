@@ -1,6 +1,8 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { installServer } from '../../src/install/server.ts';
+import { agentRepo, TestAgent } from '../support/agent.ts';
+import { assertBlocked, assertPassed, assertUndecided } from '../support/assert.ts';
 import { gatedRepo } from '../support/repo.ts';
 
 const bill = ({ digits = 2, rounding = 'floor', label = 'Total' } = {}) => `import math
@@ -64,6 +66,25 @@ test('an entry with names blocks another definition, until a person accepts that
 
   repo.commit({ 'src/bill.py': bill({ digits: 3, rounding: 'ceil', label: 'Sum' }) });
   assertBlocked(repo.push(), 'changed Bill.label, not named');
+});
+
+test('the server blocks an unnamed definition with no plan file', () => {
+  const repo = shop();
+  installServer(false, repo.origin.root);
+  repo.approve('- modify: src/bill.py#pad');
+  repo.commit({ 'src/bill.py': bill({ rounding: 'ceil' }) });
+  assertBlocked(repo.push('--no-verify', 'HEAD'), /remote: .*Bill.tax_due.*scope\/unplanned-definition/);
+});
+
+test('the Stop hook sends an agent back for an unnamed definition, and tells the person of an unmentioned one', () => {
+  const repo = agentRepo({ files: { 'src/bill.py': bill(), 'src/copy.py': bill() } });
+  repo.approve('- modify: src/bill.py#pad\n- modify: src/copy.py');
+  const agent = new TestAgent(repo);
+  agent.start();
+  repo.write({ 'src/bill.py': bill({ rounding: 'ceil' }) });
+  assertUndecided(agent.stop(), 'Bill.tax_due', 'scope/unplanned-definition');
+  repo.write({ 'src/bill.py': bill({ digits: 3 }), 'src/copy.py': bill({ label: 'Sum' }) });
+  assert.match(assertPassed(agent.stop(true)).toPerson, /Bill.label.*scope\/unmentioned/);
 });
 
 test('accepting a change to a class accepts none of its members', () => {

@@ -30,6 +30,17 @@ test('a text is parsed once', () => {
   assert.is(parseSource('a.py', 'a = 1\n'), parseSource('b.py', 'a = 1\n'));
 });
 
+test('a tree can be read after many others have been parsed', () => {
+  const { root } = parseSource('a.py', 'def total(amount, rate): return amount * rate\n');
+  for (let index = 0; index < 50; index++) parseSource('a.py', `other = ${index}\n`);
+  assert.is(fieldOf(root.children[0], 'parameters').text, '(amount, rate)');
+});
+
+test('reads the collections of C# 12', () => {
+  const text = 'class A { int?[] b = []; void C(params ReadOnlySpan<int> d) => E([], [1]); }';
+  assert.is(parseSource('a.cs', text).root.text, text);
+});
+
 test('says why a file is not parsed', () => {
   assert.is(parseSource('a.txt', 'a').reason, 'not in a known language');
   assert.is(parseSource('a.py', 'a = 1\n'.repeat(200_000)).reason, 'too large');

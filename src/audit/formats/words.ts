@@ -1,4 +1,5 @@
 // The wording that all formats share. Everything here is plain text, which each format still has to escape.
+
 import type { Finding } from '../../findings/finding.ts';
 import type {
   AuditedCommit,
@@ -15,6 +16,8 @@ import type {
 } from '../../findings/json/audit.ts';
 import { groupBy } from '../../lib/grouping.ts';
 import { count, listSome, shortId } from '../../lib/text.ts';
+import { namesSuffix } from '../../plan/paths.ts';
+import { entryKey } from '../../records/record.ts';
 import { COMMIT_STATUSES } from '../status.ts';
 
 const EXEMPTIONS: Record<Exemption, string> = {
@@ -95,8 +98,7 @@ export const waiverWords = (waiver: AuditedWaiver): string =>
 const MAX_GOAL_LENGTH = 500;
 const MOST_ENTRIES_IN_A_LINE = 10;
 
-const entryWords = ({ kind, path }: AuditedEntry) => `${kind} ${path}`;
-const listEntries = (entries: readonly AuditedEntry[]) => entries.map(entryWords).join(', ');
+const listEntries = (entries: readonly AuditedEntry[]) => entries.map(entryKey).join(', ');
 
 /** The lines above each plan's table: its goal, what qualifies the decision, and how the task grew. */
 export function planRemarksOf({ plans }: AuditReport): (plan: AuditedPlan) => string[] {
@@ -118,7 +120,7 @@ export function planRemarksOf({ plans }: AuditReport): (plan: AuditedPlan) => st
 }
 
 function additionWords({ id, approver, date, planned }: AuditedPlan): string {
-  const entries = listSome(planned.map(entryWords), MOST_ENTRIES_IN_A_LINE);
+  const entries = listSome(planned.map(entryKey), MOST_ENTRIES_IN_A_LINE);
   return `Later added by ${personName(approver)} on ${day(date)} (${id}): ${entries || 'changes to existing tests'}`;
 }
 
@@ -140,7 +142,13 @@ export function fileRows({ planned, changed, replacedBy }: AuditedPlan): FileRow
     const accepted = reviewer ? `outside the plan; accepted by ${reviewer}'s review` : covered;
     const note = outside ? 'outside the plan' : accepted;
     const pattern = line && line.path !== path ? ` ${line.path}` : '';
-    return { path, planned: line ? line.kind + pattern : '-', changed: kind, note, isOutside: outside };
+    return {
+      path,
+      planned: line ? line.kind + pattern + namesSuffix(line.definitions) : '-',
+      changed: kind,
+      note,
+      isOutside: outside,
+    };
   });
   const untouched = planned
     .filter((line) => line.changed === 0)

@@ -74,9 +74,9 @@ function typingImports(statement: SyntaxNode): Declaration[] | undefined {
 
 function isIgnored(node: SyntaxNode): boolean {
   if (['comment', 'line_continuation', ';', 'pass_statement'].includes(node.type)) return true;
+  if (node.type !== 'expression_statement') return false;
   const [first, second] = node.children;
-  const isLoneString = node.type === 'expression_statement' && first?.type === 'string' && !second;
-  return isLoneString && childrenOfType(first, 'interpolation').length === 0;
+  return first?.type === 'string' && !second && childrenOfType(first, 'interpolation').length === 0;
 }
 
 function respell(node: SyntaxNode, spell: Spell): string | undefined {
