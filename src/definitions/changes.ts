@@ -140,13 +140,17 @@ export function sourceOf(path: string, text: string, name: string): string {
   const pieces = outline.pieces.filter((piece) => piece.name === name);
   const written = ({ node, without = [] }: Part) => {
     const before = text.slice(text.lastIndexOf('\n', node.start) + 1, node.start);
-    const kept = [before.trim() === '' ? before : ''];
-    let position = node.start;
-    for (const gap of without) {
-      kept.push(text.slice(position, gap.start), '…');
-      position = gap.end;
-    }
-    return `${kept.join('')}${text.slice(position, node.end)}\n`;
+    const indent = before.trim() === '' ? before : '';
+    const gapStart = without[0]?.start ?? node.end;
+    const gapEnd = without.at(-1)?.end ?? node.end;
+    const gap = without.length > 0 ? '…' : '';
+    return `${indent}${text.slice(node.start, gapStart)}${gap}${text.slice(gapEnd, node.end)}\n`;
   };
-  return pieces.flatMap(({ headers, parts }) => [...headers, ...parts].map(written)).join('');
+  const shownOf = ({ headers, parts }: Piece): Part[] => {
+    const statement = headers.at(-1);
+    const [only, other] = statement?.without ?? [];
+    const isWholeStatement = statement && only === parts.at(-1)?.node && !other;
+    return isWholeStatement ? [...headers.slice(0, -1), { node: statement.node }] : [...headers, ...parts];
+  };
+  return pieces.flatMap(shownOf).map(written).join('');
 }

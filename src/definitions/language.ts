@@ -1,7 +1,7 @@
 // What a language must say about its syntax, so that its files can be split into definitions and compared.
 import { fieldOf, type SyntaxNode } from '../syntax/tree-sitter.ts';
 
-/** A node, less some of its descendants: a class without its members, or one of several variables. */
+/** A node, less some of its descendants: a class without its members, or a statement without its variables. */
 export interface Part {
   node: SyntaxNode;
   without?: readonly SyntaxNode[];
@@ -13,6 +13,8 @@ export type Declaration =
       name: string;
       /** By default, the whole statement. */
       part?: Part;
+      /** What it shares with the other definitions of its statement, such as `export const`. */
+      shared?: Part;
       /** Whatever else gives it its meaning, such as its place in an enumeration. */
       context?: string;
       /** Whether its place among its neighbours matters, as for the fields of a dataclass. */
@@ -86,10 +88,12 @@ export function named(node: SyntaxNode): Declaration[] | undefined {
 
 /** One definition for each variable of a statement such as `int a = 1, b = 2;`. */
 export function eachVariable(statement: SyntaxNode, variables: readonly SyntaxNode[]): Declaration[] {
+  const shared = { node: statement, without: variables };
   return variables.map((variable) => ({
     kind: 'definition',
     name: textOf(variable, 'name') ?? variable.text,
-    part: { node: statement, without: variables.filter((other) => other !== variable) },
+    part: { node: variable },
+    shared,
   }));
 }
 

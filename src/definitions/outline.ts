@@ -15,6 +15,8 @@ import { TOP_LEVEL } from './names.ts';
 
 const LANGUAGES: Record<SourceLanguage, Language> = { javascript, python, go, rust, java, 'c-sharp': cSharp, ruby };
 
+const MOST_COMPARED_LENGTH = 10_000_000;
+
 /** One statement's share of a definition. Overloads and a class's loose statements make several of one name. */
 export interface Piece {
   /** With the classes around it, as in `Bill.total`. */
@@ -50,7 +52,12 @@ export function outlineOf(path: string, text: string): Outline | WhyNoOutline {
   const root = parsed.language === 'javascript' ? babelTree(parsed.file.program, text) : parsed.root;
   const language = LANGUAGES[parsed.language];
   const pieces = piecesOf(root.children, { owner: undefined, variant: '', headers: [] }, language);
-  return { text, language, pieces };
+  // Each name of a statement such as `a, b = pair` is compared by the whole statement.
+  const lengths = pieces
+    .filter(({ kind }) => kind === 'definition')
+    .map(({ parts }) => parts.at(-1)?.node.text.length ?? 0);
+  const comparedLength = lengths.reduce((sum, length) => sum + length, 0);
+  return comparedLength > MOST_COMPARED_LENGTH ? 'too large' : { text, language, pieces };
 }
 
 function piecesOf(statements: readonly SyntaxNode[], around: Place, language: Language): Piece[] {
@@ -96,8 +103,9 @@ function declaredPieces(
 
   switch (declaration.kind) {
     case 'definition': {
-      const { name, part = { node }, context = '', isOrdered = false } = declaration;
-      return [{ ...pieceOf(part), kind: 'definition', name: qualified(name), context, isOrdered }];
+      const { name, part = { node }, shared, context = '', isOrdered = false } = declaration;
+      const headers = shared ? [...place.headers, shared] : place.headers;
+      return [{ ...pieceOf(part), kind: 'definition', name: qualified(name), headers, context, isOrdered }];
     }
     case 'import': {
       const { name, source } = declaration;

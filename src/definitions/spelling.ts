@@ -4,7 +4,16 @@ import type { Language, Part } from './language.ts';
 
 const CLOSERS = new Set([')', ']', '}', '>', '|']);
 
-export function spellPart({ node, without = [] }: Part, language: Language): string {
+/** Thousands of definitions can share one header. */
+const spellings = new WeakMap<Part, string>();
+
+export function spellPart(part: Part, language: Language): string {
+  const spelling = spellings.get(part) ?? spellAfresh(part, language);
+  spellings.set(part, spelling);
+  return spelling;
+}
+
+function spellAfresh({ node, without = [] }: Part, language: Language): string {
   const omitted = new Set(without);
 
   function spell(current: SyntaxNode): string {

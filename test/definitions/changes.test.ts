@@ -141,6 +141,8 @@ test('gives the line and the source of a definition', () => {
   const text = 'class A(B):\n  @c\n  def d(self):\n    return 1\n';
   assert.is(changedDefinitions('a.py', text.replace('1', '2'), text).changes[0].line, 2);
   assert.is(sourceOf('a.py', text, 'A.d'), '  @c\n  def d(self):\n    return 1\n');
+  assert.is(sourceOf('a.js', 'export const a = 1;', 'a'), 'export const a = 1;\n');
+  assert.is(sourceOf('a.js', 'let a = 1, b = 2;', 'b'), 'let …;\nb = 2\n');
   assert.is(sourceOf('a.py', text, 'A'), 'class A(B):\n  …\n');
 });
 

@@ -55,10 +55,10 @@ const blockOf = (body: SyntaxNode | undefined) => (body?.type === 'TSModuleBlock
 
 /** One definition for each name of each item, such as the variables of one `const`. */
 function eachOf(node: SyntaxNode, items: SyntaxNode[], namesOf: (item: SyntaxNode) => string[]): Declaration[] {
-  return items.flatMap((item) => {
-    const part = { node, without: items.filter((other) => other !== item) };
-    return namesOf(item).map((name) => ({ kind: 'definition' as const, name, part }));
-  });
+  const shared = { node, without: items };
+  return items.flatMap((item) =>
+    namesOf(item).map((name): Declaration => ({ kind: 'definition', name, part: { node: item }, shared })),
+  );
 }
 
 function boundNames(pattern: SyntaxNode | undefined): string[] {
