@@ -1,0 +1,161 @@
+// Real test runners, in their current and previous major versions.
+import { symlinkSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { assertOutcome } from '../reports/support.ts';
+import { checkHead } from '../support/evidence.ts';
+import { cache, npmTools, reachRegistry } from '../support/registry.ts';
+import { plainRepo } from '../support/repo.ts';
+import { type Files, outerEnv } from '../support/sandbox.ts';
+
+reachRegistry();
+// rustup finds its programs through the real home folder.
+process.env.RUSTUP_HOME = outerEnv.RUSTUP_HOME ?? join(outerEnv.HOME, '.rustup');
+process.env.GOCACHE = join(cache, 'go-build');
+const CURRENT = npmTools('jest@30', 'vitest@5', 'vite@7', 'mocha@12', `node-${process.platform}-${process.arch}@24`);
+const PREVIOUS = npmTools('jest@29', 'vitest@4', 'vite@6', 'mocha@11', 'uvu@0.5', 'tape@5', 'bun@1');
+const NODE_24 = join(CURRENT, `node-${process.platform}-${process.arch}/bin`);
+const plainPath = process.env.PATH;
+
+/** Two tests pass and one is skipped. `BREAK` and `QUIT` make the code under test wrong, or make it exit. */
+interface Project {
+  name: string;
+  command: string;
+  files: Files;
+  modules?: string;
+  path?: string;
+  /** The second test file, where the runner gives counts for each. */
+  second?: string;
+  counts?: { passing: string; broken: string };
+  /** What an early exit gives, where the runner does not fail by itself. */
+  early?: string;
+  /** Options with which it finds no test, and still exits 0. */
+  empty?: string;
+}
+
+const SOURCE = 'if (process.env.QUIT) process.exit(0);\nexports.one = process.env.BREAK ? 2 : 1;\n';
+const javascript = (head: string, tail = '') => ({
+  'package.json': '{}',
+  'source.cjs': SOURCE,
+  'test/a.test.js': `${head}\nit('is one', () => { require('assert').equal(require('../source.cjs').one, 1); });${tail}`,
+  'test/b.test.js': `${head}\nit('runs', () => {});\nit.skip('waits', () => {});${tail}`,
+});
+const versions = (name: string, project: Omit<Project, 'name'>): Project[] => [
+  { name: `the current ${name}`, modules: CURRENT, path: NODE_24, second: 'test/b.test.js', ...project },
+  { name: `the previous ${name}`, modules: PREVIOUS, second: 'test/b.test.js', ...project },
+];
+
+const PYTHON = {
+  '.gitignore': '__pycache__\n.pytest_cache\n',
+  'source.py':
+    'import os\ndef one():\n    if os.getenv("QUIT"): os._exit(0)\n    return 2 if os.getenv("BREAK") else 1\n',
+  'test_a.py':
+    'import unittest, source\nclass A(unittest.TestCase):\n    def test_one(self): self.assertEqual(source.one(), 1)\n',
+  'test_b.py':
+    'import unittest\nclass B(unittest.TestCase):\n    def test_runs(self): pass\n    @unittest.skip("")\n    def test_waits(self): pass\n',
+};
+
+const PROJECTS: Project[] = [
+  ...versions('node:test', {
+    command: 'node --test',
+    files: javascript("const { it } = require('node:test');"),
+    early: 'cut-short',
+  }),
+  ...versions('Jest', {
+    command: 'jest -i',
+    files: javascript(''),
+    early: 'cut-short',
+    empty: '--passWithNoTests none',
+  }),
+  ...versions('Vitest', { command: 'vitest run --globals', files: javascript(''), empty: '--passWithNoTests none' }),
+  ...versions('Mocha', { command: 'mocha', files: javascript(''), early: 'cut-short', empty: '--grep none' }),
+  { name: 'Mocha in parallel', command: 'mocha -p -j 2', files: javascript(''), modules: CURRENT },
+  {
+    name: 'Jest with NODE_OPTIONS',
+    command: 'NODE_OPTIONS=--no-warnings jest -i',
+    files: javascript(''),
+    modules: CURRENT,
+  },
+  {
+    name: 'pytest',
+    command: 'pytest',
+    files: PYTHON,
+    second: 'test_b.py',
+    early: 'cut-short',
+    empty: '--collect-only',
+  },
+  { name: 'pytest with PYTHONPATH', command: 'PYTHONPATH=. pytest -q', files: PYTHON },
+  { name: 'unittest', command: 'python3 -m unittest', files: PYTHON },
+  {
+    name: 'uvu',
+    command: 'uvu test',
+    files: javascript("const it = require('uvu').suite();", '\nit.run();'),
+    modules: PREVIOUS,
+  },
+  { name: 'Bun', command: 'bun test', files: javascript(''), modules: PREVIOUS, early: 'cut-short' },
+  {
+    name: 'tape',
+    command: 'node test.js',
+    modules: PREVIOUS,
+    files: {
+      'source.cjs': SOURCE,
+      'test.js':
+        "require('tape')('all', (t) => { t.ok(1); t.equal(require('./source.cjs').one, 1); t.skip('waits'); t.end(); });",
+    },
+  },
+  {
+    name: 'cargo',
+    command: 'cargo test --offline',
+    early: 'cut-short',
+    empty: 'none',
+    files: {
+      '.gitignore': 'target\nCargo.lock\n',
+      'Cargo.toml': '[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n',
+      'src/lib.rs': `#[test] fn runs() {}
+#[test] #[ignore] fn waits() {}
+#[test] fn is_one() {
+  if std::env::var("QUIT").is_ok() { std::process::exit(0) }
+  assert!(std::env::var("BREAK").is_err());
+}`,
+    },
+  },
+  {
+    name: 'go',
+    command: 'go test ./...',
+    counts: { passing: '2/0/0', broken: '1/1/0' },
+    empty: '-run none',
+    files: {
+      'go.mod': 'module example.test/app\n',
+      'main.go': 'package app\n',
+      'a/a_test.go':
+        'package a\nimport ("os"; "testing")\nfunc TestOne(t *testing.T) { if os.Getenv("BREAK") != "" { t.Fail() } }\n',
+      'b/b_test.go': 'package b\nimport "testing"\nfunc TestRuns(t *testing.T) {}\n',
+    },
+  },
+];
+
+function open({ files, modules, path }: Project) {
+  const repo = plainRepo({ '.gitignore': 'node_modules\n', ...files });
+  if (modules) symlinkSync(modules, repo.path('node_modules'));
+  process.env.PATH = [path, plainPath].filter(Boolean).join(delimiter);
+  return repo;
+}
+
+for (const project of PROJECTS) {
+  const { name, command, second, early, empty, counts = { passing: '2/0/1', broken: '1/1/1' } } = project;
+  test(`${name} is counted, and cannot hide a failure`, async () => {
+    const repo = open(project);
+    const passing = await checkHead(repo, command);
+    assertOutcome(passing, `passed ${counts.passing}`);
+    assertOutcome(await checkHead(repo, `BREAK=1 ${command} || true`), `masked ${counts.broken}`);
+    if (early) assert.is((await checkHead(repo, `QUIT=1 ${command}`)).reason?.kind, early);
+    if (empty) assert.is((await checkHead(repo, `${command} ${empty}`)).reason?.kind, 'no-tests');
+    if (name === 'go') assert.equal(Object.keys(passing.report[0].parts), ['a', 'b']);
+    if (!second) return;
+    assert.equal(passing.report[0].parts[second], { passed: 1, failed: 0, skipped: 1 });
+    assertOutcome(await checkHead(repo, `BREAK=1 ${command}`, { onlyFiles: [second] }), 'passed 1/0/1');
+  });
+}
+
+test.run();
