@@ -1,20 +1,24 @@
 """Reports a pytest run to install-gates, in the format of src/reports/hooks/journal.ts."""
 import json
 import os
+import re
 import time
 
 import pytest
 
 FOLDER_VARIABLE = "GATES_REPORT_FOLDER"
 NO_TESTS_COLLECTED = 5
+NODE_HOOK = re.compile(r' ?--require="?(?:(?!--require)[^"])*?/reporters/\w+/preload\.cjs"?')
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config):
-    # Taken out, so that neither xdist's workers nor a pytest that a test starts report.
+    # Taken out, so that neither xdist's workers nor a runner that a test starts report.
     folder = os.environ.pop(FOLDER_VARIABLE, None)
     if not folder:
         return
+    if "NODE_OPTIONS" in os.environ:
+        os.environ["NODE_OPTIONS"] = NODE_HOOK.sub("", os.environ["NODE_OPTIONS"])
     try:
         early_config.pluginmanager.register(Journal(folder))
     except (OSError, ValueError):

@@ -117,10 +117,11 @@ function keyMaker(repo: Repo, subject: StoreSubject): (name: string) => Key {
   });
   const steering = Object.entries(steeringVariables(process.env));
   const keyOf = memoize((name): Key => {
-    const { run, paths, env, inputs, after } = checks[name] as Check;
+    const { run, paths, env, inputs, after, role, report } = checks[name] as Check;
     const earlier = after.filter((each) => Object.hasOwn(checks, each));
     const values: [label: string, value: unknown][] = [
       ['the command', run],
+      ['its role or report', [role, report]],
       ['isolate', [isolate.copy, isolate.setup]],
       ['the content of its paths', contentOf(paths)],
       ["Node's major version", process.versions.node.split('.')[0]],

@@ -8,6 +8,7 @@ import { debug } from '../lib/debug.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { sha256 } from '../lib/hash.ts';
 import { packagePath } from '../lib/package.ts';
+import { isCollectedTest } from '../lib/test-paths.ts';
 import { ONLY_FILES, PRELOAD_OPTION } from './hooks/journal.ts';
 import { watchJunitFiles } from './junit.ts';
 import type { RunnerReport, TestReport } from './report.ts';
@@ -125,11 +126,14 @@ function observe(read: () => Observation): Observation {
 
 function readAll({ runs, isDamaged }: Runs, log: string, root: string): Observation {
   const output = readOutput(log);
-  // A runner that works in a temporary folder is running a test's fixture.
-  const own = runs.filter(({ folder, state }) => !isOutside(folder) && state !== 'dismissed');
-  const nested = own.filter((run) => output !== undefined && failedUnseen(run, output, root));
-  const hooked = runs.filter((run) => run.state !== 'dismissed').map(({ runner }) => runner);
+  const started = runs.filter(({ state }) => state !== 'dismissed');
+  const hooked = started.map(({ runner }) => runner);
   const printed = readSummaries(output ?? '', hooked, root);
+  const own = started.filter((run) => !isElsewhere(run));
+  // A wrapper that swallows the output looks like a test that keeps it, so that alone is not enough.
+  const hasOuterRunner = printed.some(({ totals }) => totals.passed > 0);
+  const mayBeFixture = (run: Run) => hasOuterRunner || !failedRows(run).some(([file]) => isCollectedTest(file));
+  const nested = own.filter((run) => output !== undefined && mayBeFixture(run) && failedUnseen(run, output, root));
   const report = reportFrom({ runs: own.filter((run) => !nested.includes(run)), isDamaged }, printed);
   return { report, hasNestedFailure: nested.length > 0 };
 }
@@ -142,6 +146,9 @@ function readOutput(log: string): string | undefined {
     return undefined;
   }
 }
+
+/** A runner that works in a temporary folder is running a test's fixture. */
+const isElsewhere = ({ folder, tests }: Run): boolean => isOutside(folder) && tests.every(([file]) => isOutside(file));
 
 /** A test that starts a failing run on purpose keeps its output. A wrapper or a pipe passes it on. */
 function failedUnseen(run: Run, output: string, root: string): boolean {

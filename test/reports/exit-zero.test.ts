@@ -15,12 +15,36 @@ const exitsEarly = { 'source.js': 'process.exit(0);' };
 const CASES: [story: string, command: string, files: object, expected: string, check?: object][] = [
   ['passing tests pass however the command is written', 'node --test || true', { 'a.test.js': GOOD }, 'passed 1/0/1'],
   ['a hidden failure', 'node --test || true', { 'a.test.js': BAD }, 'masked 1/1/0'],
-  ['a hidden failure with no output', 'node --test >/dev/null || true', { 'a.test.js': BAD }, 'masked'],
+  ['a hidden failure with no output', 'node --test >/dev/null || true', { 'a.test.js': BAD }, 'masked 1/1/0'],
   [
     'a wrapper that loses the exit code',
     'node run.js',
     { 'a.test.js': BAD, 'run.js': spawning(['--test'], "{ stdio: 'inherit' }") },
     'masked 1/1/0',
+  ],
+  [
+    'a wrapper that swallows the output too',
+    'node run.js',
+    { 'a.test.js': BAD, 'run.js': spawning(['--test'], '{}') },
+    'masked 1/1/0',
+  ],
+  [
+    'a failing run that a runner with no hook starts',
+    'node run.js',
+    { 'a.test.js': BAD, 'run.js': `${spawning(['--test'], '{}')} console.log('Ran 1 test in 0.1s\\n\\nOK');` },
+    'passed 1/0/0',
+  ],
+  [
+    'an exit before any test is declared',
+    'node --test',
+    { 'a.test.js': nodeTests('process.exit(0);') },
+    'cut-short 0/0/0',
+  ],
+  [
+    'an exit in the last hook',
+    'node --test',
+    { 'a.test.js': nodeTests("test('adds', () => {}); after(() => process.exit(0));") },
+    'passed 1/0/0',
   ],
   [
     'a retry that passes',

@@ -64,14 +64,12 @@ function readOnlyFiles(folder: string): Set<string> | undefined {
 
 /** Tests and the programs that they start get the user's own options, until the result is called. */
 function hideFromChildren(): () => void {
-  const withHooks = process.env.NODE_OPTIONS;
-  if (withHooks === undefined) return () => {};
-  const own = withHooks.replace(PRELOAD_OPTION, '');
+  const { NODE_OPTIONS = '', GATES_REPORT_FOLDER = '' } = process.env;
+  const own = NODE_OPTIONS.replace(PRELOAD_OPTION, '');
   if (own.trim()) process.env.NODE_OPTIONS = own;
   else delete process.env.NODE_OPTIONS;
-  return () => {
-    process.env.NODE_OPTIONS = withHooks;
-  };
+  delete process.env.GATES_REPORT_FOLDER;
+  return () => Object.assign(process.env, { NODE_OPTIONS, GATES_REPORT_FOLDER });
 }
 
 /** A fault in a hook costs the report, and never the user's run. */

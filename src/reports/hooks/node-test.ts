@@ -71,10 +71,10 @@ function end(code: number): void {
 }
 
 function wasCutShort(): boolean {
-  if (exitedFrom === undefined) return false;
-  // `--test-force-exit` and test libraries exit when they are done, and so may a test file.
-  const isByRunner = /node:internal|node_modules/.test(exitedFrom);
-  if (isByRunner) return false;
+  // `--test-force-exit` exits when the tests are done, and so may a test file.
+  if (exitedFrom === undefined || exitedFrom.includes('node:internal')) return false;
   const isByTestFile = exitedFrom.includes(file) || exitedFrom.includes(encodeURI(file.replaceAll('\\', '/')));
-  return pending > 0 || !isByTestFile;
+  const { moduleLoadList = [] } = process as { moduleLoadList?: string[] };
+  const hasYetToDeclare = tests.length === 0 && moduleLoadList.includes('NativeModule test');
+  return !isByTestFile || pending > 0 || hasYetToDeclare;
 }

@@ -1,0 +1,37 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { openRepo } from '../../src/git/repo.ts';
+import { drillTests } from '../../src/install/doctor/drill-tests.ts';
+import { assertBlocked } from '../support/assert.ts';
+import { configWith, repoWithCheck } from '../support/evidence.ts';
+import { plainRepo } from '../support/repo.ts';
+import { nodeTests } from './support.ts';
+
+const FILES = {
+  'a.test.js': nodeTests("test('adds', () => {});"),
+  'plain.test.js': "require('assert').ok(true);\nprocess.exit(0);\n",
+  'run.js': "require('child_process').spawnSync(process.execPath, ['plain.test.js']);",
+};
+
+async function drill(run: string) {
+  const [result] = await drillTests(openRepo(plainRepo(FILES).root), configWith({ checks: { test: { run } } }), true);
+  return result;
+}
+
+test('the drill breaks a test in a copy, and sees the check fail', async () => {
+  assert.ok((await drill('node --test a.test.js')).held);
+  assert.ok((await drill('node plain.test.js')).held);
+});
+
+test('a check that fails as it is proves nothing', async () => {
+  const { held, output } = await drill('exit 1');
+  assert.not(held);
+  assert.match(output, 'With no test broken');
+});
+
+test('doctor --drill finds a wrapper that loses the exit code', () => {
+  const result = repoWithCheck('node run.js', {}, FILES).gates('doctor', '--drill');
+  assertBlocked(result, 'install/drill', /It passed with a failure added to .*plain\.test\.js/);
+});
+
+test.run();
