@@ -11,6 +11,7 @@ import { growth } from './cases/growth.ts';
 import { once } from './cases/once.ts';
 import { output } from './cases/output.ts';
 import { blockedPush, push } from './cases/push.ts';
+import { reports } from './cases/reports.ts';
 import { size } from './cases/size.ts';
 import { task } from './cases/task.ts';
 import { type Figure, fails, formatFigure } from './figure.ts';
@@ -20,6 +21,7 @@ const CASES: Record<string, () => Figure[] | Promise<Figure[]>> = {
   commit,
   'large-commit': largeCommit,
   checks,
+  reports,
   dependencies,
   push,
   'blocked-push': blockedPush,
