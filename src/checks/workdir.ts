@@ -12,7 +12,7 @@ import { listSome } from '../lib/text.ts';
 import { startProgress } from '../output/progress.ts';
 import { Checkouts } from './isolation/checkouts.ts';
 import { type CopyRequest, makeCopy, planCopy } from './isolation/copy.ts';
-import { findLockDisagreements, findOtherDependencies } from './isolation/dependencies.ts';
+import { doubtInherited, findLockDisagreements } from './isolation/dependencies.ts';
 import { findInstalls, isNamedLikeBuild } from './isolation/installs.ts';
 import { withSlot } from './isolation/pool.ts';
 import { variablesFor } from './isolation/variables.ts';
@@ -102,7 +102,7 @@ function whyCopyIsNeeded(repo: Repo, request: CopyRequest, checks: Checks): stri
 
   if (installs.reachesOtherCheckout) return 'installed packages or a build folder lead to another checkout';
   if (disagreements[0]) return `the installed packages are not those of ${disagreements[0].lock}`;
-  const inherited = installs.inheritedFrom && findOtherDependencies(repo, request, []);
+  const inherited = doubtInherited(repo, request);
   if (inherited) return inherited.why;
 
   const planned = findPlanned(repo, request.leftovers);
@@ -121,7 +121,7 @@ const setupOnlyInstalls = (repo: Repo, { isolate, leftovers }: CopyRequest) =>
 async function withCopy<Result>(repo: Repo, request: CopyRequest & WorkdirOptions, checks: Checks, job: Job<Result>) {
   const { checkouts, isolate } = request;
   const plan = planCopy(repo, request);
-  if (plan.doubt && !isolate.setup) return job({ reason: plan.doubt });
+  if (plan.doubt && !isolate.setup) return job({ reason: plan.doubt.reason });
 
   const stopProgress = startProgress('Preparing a copy to test in', request.quiet);
   return withSlot(repo.root, async (slot) => {
@@ -134,7 +134,7 @@ async function withCopy<Result>(repo: Repo, request: CopyRequest & WorkdirOption
       const timeoutSeconds = Math.max(...checks.map(({ timeout }) => timeout));
       const { exit } = await supervise({ command: isolate.setup, folder, env, log, timeoutSeconds });
       stopProgress();
-      if (exit !== 0) return job({ reason: plan.doubt ?? reasons.setupFailed(isolate.setup, exit), log });
+      if (exit !== 0) return job({ reason: plan.doubt?.reason ?? reasons.setupFailed(isolate.setup, exit), log });
       const reason = remainingDoubt();
       if (reason) return job({ reason });
       if (!holdsOutput(place, request)) setupOnlyInstalls(repo, request).save();

@@ -7,6 +7,7 @@ import { withSlot } from '../../src/checks/isolation/pool.ts';
 import { checkTree } from '../../src/checks/run.ts';
 import { openRepo } from '../../src/git/repo.ts';
 import { proveCopy } from '../../src/install/doctor/prove-copy.ts';
+import { processTag } from '../../src/lib/process.ts';
 import { checkHead, configWith, runCounter, treeOf } from '../support/evidence.ts';
 import { testWith } from '../support/platform.ts';
 import { plainRepo, TestRepo } from '../support/repo.ts';
@@ -306,7 +307,7 @@ test('runs at the same time get a copy each, and at most four copies stay', asyn
 test('the copy of a killed run is removed', async () => {
   const { root } = plainRepo();
   const pool = await withSlot(root, async (slot) => dirname(slot));
-  mkdirSync(join(pool, 'killed/busy-99999999'), { recursive: true });
+  mkdirSync(join(pool, 'killed', `busy-${processTag().replace(/^\d+/, '99999999')}`), { recursive: true });
   await withSlot(root, async () => {});
   assert.not.ok(existsSync(join(pool, 'killed')));
 });

@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { checkHead } from '../support/evidence.ts';
@@ -74,6 +75,32 @@ test('a package that the lock file lacks is left out of the copy, and stays in t
   const repo = npmRepo(installed('removed', '1.0.0'));
   const { state, how } = await checkHead(repo, 'ls node_modules/@x/dep; test ! -e node_modules/removed');
   assert.equal([state, how, repo.has('node_modules/removed')], ['passed', 'copy', true]);
+});
+
+test("a workspace's member does not get by with the top's version where it has another locked", async () => {
+  const packages = { 'node_modules/dep': { version: '1.0.0' }, 'web/node_modules/dep': { version: '2.0.0' } };
+  const repo = plainRepo({
+    ...START,
+    'web/package.json': json({ name: 'web', dependencies: { dep: '2' } }),
+    'package-lock.json': json({ lockfileVersion: 3, packages }),
+  });
+  repo.write(installed('dep', '1.0.0'));
+  symlinkSync(repo.path('web'), repo.path('node_modules/web'), 'junction');
+  assert.match((await checkHead(repo, 'true')).reason.why, 'dep 1.0.0 (locked: 2.0.0)');
+  repo.write({ 'web/node_modules/dep/package.json': json({ version: '2.0.0' }) });
+  assert.is((await checkHead(repo, 'true')).how, 'ran');
+});
+
+test('a package from git must be at the locked commit', async () => {
+  const lockAt = (digit: string) => {
+    const entry = { version: '1.0.0', resolved: `git+file:///dep#${digit.repeat(40)}` };
+    return json({ lockfileVersion: 3, packages: { 'node_modules/dep': entry } });
+  };
+  const repo = plainRepo({ ...START, 'package-lock.json': lockAt('b') });
+  repo.write({ ...installed('dep', '1.0.0'), 'node_modules/.package-lock.json': lockAt('a') });
+  assert.match((await checkHead(repo, 'true')).reason.why, 'locked: 1.0.0 at bbbbbbb');
+  repo.write({ 'node_modules/.package-lock.json': lockAt('b') });
+  assert.is((await checkHead(repo, 'true')).how, 'ran');
 });
 
 test('a setup lifts the doubt only if it is seen to install', async () => {

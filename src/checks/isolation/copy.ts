@@ -12,15 +12,15 @@ import type { Place } from '../../git/run.ts';
 import { type Differences, listIgnored } from '../../git/worktree.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
 import { SUBMODULE_MODE } from '../../lib/file-modes.ts';
-import { MEGABYTE, textOrEmpty, tryLstat } from '../../lib/files.ts';
+import { MEGABYTE, tryLstat } from '../../lib/files.ts';
 import { sha256 } from '../../lib/hash.ts';
 import { createLink, isWithin } from '../../lib/platform.ts';
-import { type MissingFiles, type NoResultReason, reasons } from '../result.ts';
+import type { MissingFiles } from '../result.ts';
 import { mayBeRead } from '../stray-files.ts';
 import type { Checkouts } from './checkouts.ts';
-import { dependencyFilesIn, findOtherDependencies } from './dependencies.ts';
+import { type Doubt, doubtAfterSetup, doubtDependencies, type Extra, isModules } from './dependencies.ts';
 import { entriesOf, type Installs, isNamedLikeBuild, isVenv } from './installs.ts';
-import { compareWithLocks, type Disagreement } from './lock-files.ts';
+import type { Disagreement } from './lock-files.ts';
 import { makeFoldersWritable, mirror, removeAll } from './mirror.ts';
 
 /** What is known about the working tree when a copy is asked for. */
@@ -37,23 +37,13 @@ export interface CopyRequest extends Pick<Config, 'isolate'> {
   disagreements: Disagreement[];
 }
 
-/** An untracked file or folder that the copy gets. */
-interface Extra {
-  /** From the copy's root. */
-  path: string;
-  source: string;
-}
-
 export interface CopyPlan {
   files: TreeEntry[];
   extras: Extra[];
   missingFiles: MissingFiles;
   /** Build output among the extras that may come from other code than the tested tree's. */
   suspectBuilds: string[];
-  /** Why the installed dependencies are not the tree's. Only a setup that installs them anew can lift it. */
-  doubt?: NoResultReason;
-  /** The folders of dependencies that the copy does not get because of that doubt. */
-  withheld: string[];
+  doubt?: Doubt;
 }
 
 /** Compiled crates. Cargo rebuilds what has changed, and links the programs anew. */
@@ -63,8 +53,6 @@ const TASK_CACHES = ['/.turbo', '/.nx'];
 const MAX_IGNORED_BYTES = 200 * MEGABYTE;
 const MIRRORED_LEVELS = 2;
 const MAX_NEIGHBOURS = 1000;
-
-const isModules = ({ path }: Extra): boolean => posix.basename(path) === 'node_modules';
 
 /** Decides what goes into the copy. */
 export function planCopy(repo: Repo, request: CopyRequest): CopyPlan {
@@ -80,48 +68,15 @@ export function planCopy(repo: Repo, request: CopyRequest): CopyPlan {
   };
   const differs = missingFiles.changed.length + missingFiles.untracked.length > 0;
 
-  const { doubt, withheld } = doubtDependencies(repo, request, wanted, differs);
-  const extras = wanted.filter(({ path }) => !withheld.includes(path));
+  const doubt = doubtDependencies(repo, request, wanted, differs);
+  const extras = wanted.filter(({ path }) => !doubt?.withheld.includes(path));
   const suspectBuilds = differs && !withIgnoredFiles ? extras.map(({ path }) => path).filter(isNamedLikeBuild) : [];
   if (withIgnoredFiles) {
     const fits = fitsInTree(files);
     const brought = missingFiles.ignored.filter((path) => isSmall(join(repo.root, path)) && fits(path));
     extras.push(...brought.map((path) => ({ path, source: join(repo.root, path) })));
   }
-  return { files, extras, missingFiles, suspectBuilds, doubt, withheld };
-}
-
-/** A virtual environment is never withheld, or the check would find the original one on PATH. */
-function doubtDependencies(repo: Repo, request: CopyRequest, extras: readonly Extra[], differs: boolean) {
-  const { installs, disagreements } = request;
-  const modules = extras.filter(isModules);
-  const others = extras.filter(
-    (extra) => !isModules(extra) && !isVenv(extra.source) && entriesOf(extra.source).length > 0,
-  );
-  const withholding = (doubt: NoResultReason, folders: Extra[]) => ({
-    doubt,
-    withheld: folders.map(({ path }) => path),
-  });
-
-  const ofNode = findOtherDependencies(
-    repo,
-    request,
-    modules.length > 0 && !installs.inheritedFrom ? ['package.json'] : [],
-  );
-  if (ofNode) return withholding(ofNode, modules);
-  const ofOthers = others.length > 0 && findOtherDependencies(repo, request, [...MANIFESTS]);
-  if (ofOthers) return withholding(ofOthers, others);
-  const ofPython =
-    extras.some(({ source }) => isVenv(source)) && findOtherDependencies(repo, request, ['pyproject.toml', 'Pipfile']);
-  const editable = installs.editables.find(({ venv, checkout }) => !venv && (checkout !== repo.root || differs));
-  const doubt =
-    ofPython || outdatedIn(disagreements) || (editable && reasons.editableInstall(editable.file, editable.checkout));
-  return { doubt, withheld: [] as string[] };
-}
-
-function outdatedIn(disagreements: readonly Disagreement[]): NoResultReason | undefined {
-  const found = disagreements.find(({ outdated }) => outdated.length > 0);
-  return found && reasons.outdatedPackages(found.lock, found.outdated, found.install);
+  return { files, extras, missingFiles, suspectBuilds, doubt };
 }
 
 function isSmall(path: string): boolean {
@@ -222,19 +177,8 @@ export function makeCopy(repo: Repo, request: CopyRequest, plan: CopyPlan, slot:
     venvs: new Map(venvs.map(({ path, source }) => [source, join(folder, path)])),
     staleBuilds: () =>
       builds.filter(({ path, written }) => lastWrite(join(folder, path)) === written).map(({ path }) => path),
-    remainingDoubt: () => plan.doubt && doubtAfterSetup(repo, request, plan, folder),
+    remainingDoubt: () => plan.doubt && doubtAfterSetup(repo, request, plan.doubt, extras, folder),
   };
-}
-
-/** Looks at what the setup did, since its command does not tell whether it installs anything. */
-function doubtAfterSetup(repo: Repo, { differences, installs }: CopyRequest, plan: CopyPlan, folder: string) {
-  const isInstalledAgain = (path: string) => entriesOf(join(folder, path)).some(({ name }) => name !== '.cache');
-  if (plan.withheld.length > 0 && !plan.withheld.some(isInstalledAgain)) return plan.doubt;
-  const venv = [...plan.extras.map(({ path }) => path), '.venv', 'venv'].map((path) => join(folder, path)).find(isVenv);
-  const loadsCheckout = installs.editables.some((each) => !each.venv && textOrEmpty(each.file).includes(each.checkout));
-  if (loadsCheckout && !venv) return plan.doubt;
-  const places = { modulesRoot: folder, venvRoot: folder, activeVenv: venv };
-  return outdatedIn(compareWithLocks(repo, dependencyFilesIn(differences), places));
 }
 
 /** The newest modification time of any file at or below the path. */

@@ -1,23 +1,41 @@
 // Decides whether the installed dependencies are those that the tested tree asks for.
 import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { LOCK_FILES } from '../../config/paths.ts';
+import { LOCK_FILES, MANIFESTS } from '../../config/paths.ts';
 import { isPackagePatch } from '../../gates/affected.ts';
 import { readObjects } from '../../git/objects.ts';
 import type { Repo } from '../../git/repo.ts';
 import type { Differences } from '../../git/worktree.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
+import { textOrEmpty } from '../../lib/files.ts';
 import { isWithin } from '../../lib/platform.ts';
 import { plainText } from '../../lib/text.ts';
 import { type NoResultReason, reasons } from '../result.ts';
-import { entriesOf, type Installs } from './installs.ts';
+import { entriesOf, type Installs, isVenv, packagesIn } from './installs.ts';
 import { compareWithLocks, type Disagreement } from './lock-files.ts';
 
 interface Subject {
   tree: string;
   differences: Differences;
   installs: Installs;
+  disagreements: Disagreement[];
 }
+
+/** An untracked file or folder that the copy gets. */
+export interface Extra {
+  /** From the copy's root. */
+  path: string;
+  source: string;
+}
+
+/** Only a setup that installs the dependencies anew can lift it. */
+export interface Doubt {
+  reason: NoResultReason;
+  /** The folders that the copy does not get. Never a virtual environment, as the check would find the original on PATH. */
+  withheld: string[];
+}
+
+export const isModules = ({ path }: Extra): boolean => posix.basename(path) === 'node_modules';
 
 const DEPENDENCY_FIELDS = [
   'dependencies',
@@ -29,7 +47,7 @@ const DEPENDENCY_FIELDS = [
   'pnpm',
 ];
 
-export const dependencyFilesIn = ({ findTracked }: Differences): string[] =>
+const dependencyFilesIn = ({ findTracked }: Differences): string[] =>
   findTracked('(?:package\\.json|lock\\.json|shrinkwrap\\.json|lock\\.yaml|\\.lockb?|\\.patch|requirements\\.txt)');
 
 export function findLockDisagreements(repo: Repo, differences: Differences, installs: Installs): Disagreement[] {
@@ -40,31 +58,84 @@ export function findLockDisagreements(repo: Repo, differences: Differences, inst
   });
 }
 
-/**
- * Why the packages were installed for other dependency files than the tree's. `manifests` names the ecosystems whose
- * packages the working tree lends to the copy, as in LOCK_FILES.
- */
-export function findOtherDependencies(
+/** Why the dependencies that a copy would get are not the tree's. `differs`: the working tree has other code. */
+export function doubtDependencies(
   repo: Repo,
-  { tree, installs: { inheritedFrom }, differences }: Subject,
-  manifests: readonly string[],
-): NoResultReason | undefined {
-  if (inheritedFrom) {
-    const theirPatches = entriesOf(join(inheritedFrom, 'patches')).map(({ name }) => `patches/${name}`);
-    const paths = [...dependencyFilesIn(differences), ...theirPatches];
-    const differing = changedRequirements(repo, tree, inheritedFrom, paths, ['package.json']);
-    if (differing.length > 0) return reasons.inheritedDependencies(inheritedFrom, differing);
-  }
-  const { changed, untracked } = differences;
-  // pnpm installs a `file:` or injected package as a snapshot of the working tree's folder.
-  const snapshots = entriesOf(join(inheritedFrom ?? repo.root, 'node_modules/.pnpm'))
+  subject: Subject,
+  extras: readonly Extra[],
+  differs: boolean,
+): Doubt | undefined {
+  const { tree, installs, differences, disagreements } = subject;
+  const edited = [...differences.changed, ...differences.untracked.filter(isPackagePatch)];
+  const editedFor = (folders: readonly Extra[], manifests: readonly string[]) =>
+    folders.length > 0 ? changedRequirements(repo, tree, repo.root, edited, manifests) : [];
+  const doubt = (reason: NoResultReason, folders: readonly Extra[] = []) => ({
+    reason,
+    withheld: folders.map(({ path }) => path),
+  });
+  const modules = extras.filter(isModules);
+  const venvs = extras.filter(({ source }) => isVenv(source));
+  const otherFolders = extras.filter(
+    (extra) => !isModules(extra) && !venvs.includes(extra) && entriesOf(extra.source).length > 0,
+  );
+
+  const inherited = doubtInherited(repo, subject);
+  if (inherited) return doubt(inherited, modules);
+  const forNode = [
+    ...(installs.inheritedFrom ? [] : editedFor(modules, ['package.json'])),
+    ...editedSnapshots(repo, subject),
+  ];
+  if (forNode.length > 0) return doubt(reasons.otherDependencies(forNode), modules);
+  const forOthers = editedFor(otherFolders, [...MANIFESTS]);
+  if (forOthers.length > 0) return doubt(reasons.otherDependencies(forOthers), otherFolders);
+  const forPython = editedFor(venvs, ['pyproject.toml', 'Pipfile']);
+  if (forPython.length > 0) return doubt(reasons.otherDependencies(forPython));
+  const outdated = outdatedIn(disagreements);
+  if (outdated) return doubt(outdated);
+  const editable = installs.editables.find(({ venv, checkout }) => !venv && (checkout !== repo.root || differs));
+  return editable && doubt(reasons.editableInstall(editable.file, editable.checkout));
+}
+
+/** Looks at what the setup did in the copy, since its command does not tell whether it installs anything. */
+export function doubtAfterSetup(
+  repo: Repo,
+  subject: Subject,
+  { reason, withheld }: Doubt,
+  extras: readonly Extra[],
+  folder: string,
+) {
+  const isInstalledAgain = (path: string) => packagesIn(join(folder, path)).length > 0;
+  if (withheld.length > 0 && !withheld.some(isInstalledAgain)) return reason;
+  const candidates = [...extras.map(({ path }) => path), '.venv', 'venv'];
+  const activeVenv = candidates.map((path) => join(folder, path)).find(isVenv);
+  const fixed = subject.installs.editables.filter(({ venv }) => !venv);
+  if (!activeVenv && fixed.some(({ file, checkout }) => textOrEmpty(file).includes(checkout))) return reason;
+  const places = { modulesRoot: folder, venvRoot: folder, activeVenv };
+  return outdatedIn(compareWithLocks(repo, dependencyFilesIn(subject.differences), places));
+}
+
+/** For a worktree that uses the node_modules of a checkout with other dependency files. */
+export function doubtInherited(repo: Repo, { tree, installs: { inheritedFrom }, differences }: Subject) {
+  if (!inheritedFrom) return undefined;
+  const theirPatches = entriesOf(join(inheritedFrom, 'patches')).map(({ name }) => `patches/${name}`);
+  const paths = [...dependencyFilesIn(differences), ...theirPatches];
+  const differing = changedRequirements(repo, tree, inheritedFrom, paths, ['package.json']);
+  return differing.length > 0 ? reasons.inheritedDependencies(inheritedFrom, differing) : undefined;
+}
+
+function outdatedIn(disagreements: readonly Disagreement[]): NoResultReason | undefined {
+  const found = disagreements.find(({ outdated }) => outdated.length > 0);
+  return found && reasons.outdatedPackages(found.lock, found.outdated, found.install);
+}
+
+/** pnpm installs a `file:` or injected package as a snapshot of the working tree's folder. */
+function editedSnapshots(repo: Repo, { installs, differences }: Subject): string[] {
+  const folders = entriesOf(join(installs.inheritedFrom ?? repo.root, 'node_modules/.pnpm'))
     .map(({ name }) => /(?:^|@)file\+([^_]+)/.exec(name)?.[1]?.replaceAll('+', '/'))
     .filter((folder) => folder !== undefined);
-  const differing = [
-    ...changedRequirements(repo, tree, repo.root, [...changed, ...untracked.filter(isPackagePatch)], manifests),
-    ...[...changed, ...untracked].filter((path) => snapshots.some((folder) => isWithin(folder, path))),
-  ];
-  return differing.length > 0 ? reasons.otherDependencies(differing) : undefined;
+  return [...differences.changed, ...differences.untracked].filter((path) =>
+    folders.some((folder) => isWithin(folder, path)),
+  );
 }
 
 /** The dependency files among `paths` that require other packages in `tree` than in `checkout`. */

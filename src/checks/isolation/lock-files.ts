@@ -157,13 +157,33 @@ function listInstalled(root: string, folder: string, owner?: string): Installed[
   return installed;
 }
 
+/** The packages that a workspace's members get from the top, where the lock file may want another version for them. */
+function hoistedFor({ folder, members }: Project, installed: readonly Installed[]): Installed[] {
+  const paths = new Set(installed.map(({ path }) => path));
+  const atTop = installed.filter(({ owner }) => owner === '.');
+  return members.slice(1).flatMap((owner) => {
+    const manifest = readManifest(join(folder, owner));
+    // An example or a fixture is no member, and a filtered install leaves some out.
+    if (!existsSync(join(folder, 'node_modules', String(manifest?.name)))) return [];
+    const ranges = rangesIn(manifest);
+    const used = atTop.filter(({ name }) => Object.hasOwn(ranges, name));
+    const asSeen = used.map((each) => ({ ...each, owner, path: posix.join(owner, each.path) }));
+    return asSeen.filter(({ path }) => !paths.has(path));
+  });
+}
+
+function rangesIn(manifest?: Record<string, Record<string, string>>): Record<string, string> {
+  return { ...manifest?.devDependencies, ...manifest?.dependencies, ...manifest?.optionalDependencies };
+}
+
 function byVersions(read: (text: string, project: Project) => Locked): Manager['compare'] {
   // Registries drop a leading `v` and build metadata.
   const plain = (version: string) => version.replace(/^[v=]+|\+.*/g, '');
   return (text, project) => {
     const lockedFor = read(text, project);
     const comparison: Comparison = { outdated: [], extraneous: [] };
-    for (const installed of project.members.flatMap((member) => listInstalled(project.folder, member, member))) {
+    const all = project.members.flatMap((member) => listInstalled(project.folder, member, member));
+    for (const installed of [...all, ...hoistedFor(project, all)]) {
       const locked = lockedFor(installed);
       // A package from git or a file may be locked by its address alone.
       const agrees = locked.some((version) => !/^v?\d+\./.test(version) || plain(version) === plain(installed.version));
@@ -187,6 +207,7 @@ function versionsByName(pins: readonly Pin[]): (name: string) => string[] {
 
 interface NpmEntry {
   version?: string;
+  resolved?: string;
   dependencies?: Record<string, NpmEntry>;
 }
 
@@ -198,14 +219,19 @@ function npmEntriesByPath({ dependencies = {} }: NpmEntry, parent = '.'): [strin
   });
 }
 
-function readNpmLock(text: string): Locked {
+function readNpmLock(text: string, { folder }: Project): Locked {
   const lock = JSON.parse(text);
   if (!lock.lockfileVersion) throw new Error('it has no lockfileVersion');
   const entries = new Map<string, NpmEntry>(lock.packages ? Object.entries(lock.packages) : npmEntriesByPath(lock));
   const pins = [...entries].map(([path, { version = '*' }]): Pin => [path.replace(/.*node_modules\//, ''), version]);
   const versionsOf = versionsByName(pins);
+  // A package from git keeps its version from one commit to the next, so npm's record of the install is asked.
+  const record = tryOrUndefined(() => JSON.parse(textOrEmpty(join(folder, 'node_modules/.package-lock.json'))));
+  const commitOf = (entry?: NpmEntry) => /^git.*#(\w{7})/.exec(entry?.resolved ?? '')?.[1];
   return ({ name, path }) => {
     const entry = entries.get(path);
+    const [wanted, present] = [entry, record?.packages?.[path]].map(commitOf);
+    if (wanted && present && wanted !== present) return [`${entry?.version} at ${wanted}`];
     if (entry) return [entry.version ?? '*'];
     // A copy that the lock file does not have hides the one that it has further up.
     const hidden = entries.get(`node_modules/${name}`)?.version;
@@ -220,10 +246,7 @@ function readYarnLock(text: string, { folder }: Project): Locked {
     for (const request of requests.replaceAll('"', '').split(', ')) byRequest.set(request, version);
   const pins = [...byRequest].map(([request, version]): Pin => [request.replace(/(?<=.)@.*/, ''), version]);
   const versionsOf = versionsByName(pins);
-  const rangesOf = memoize((member) => {
-    const { dependencies, devDependencies, optionalDependencies } = readManifest(join(folder, member)) ?? {};
-    return { ...devDependencies, ...dependencies, ...optionalDependencies };
-  });
+  const rangesOf = memoize((member) => rangesIn(readManifest(join(folder, member))));
   return ({ name, owner }) => {
     const range = owner && rangesOf(owner)[name];
     const requested = byRequest.get(`${name}@${range}`) ?? byRequest.get(`${name}@npm:${range}`);
@@ -233,13 +256,14 @@ function readYarnLock(text: string, { folder }: Project): Locked {
 
 /** A key is a package's name, after those of the packages that it is nested in. */
 function readBunLock(text: string): Locked {
-  const entries = Object.entries<string[]>(parseJsonc(text).packages);
+  const { packages, workspaces } = parseJsonc(text);
+  const entries = Object.entries<string[]>(packages);
   const byKey = new Map(entries.map(([key, [id = '']]) => [key, id.replace(/^.[^@]*@/, '')]));
   const pins = [...byKey].map(([key, version]): Pin => [/(@[^/]+\/)?[^/]+$/.exec(key)?.[0] ?? key, version]);
   const versionsOf = versionsByName(pins);
   return ({ name, owner }) => {
-    const hoisted = owner === '.' && byKey.get(name);
-    return hoisted ? [hoisted] : versionsOf(name);
+    const direct = owner && (byKey.get(`${workspaces?.[owner]?.name}/${name}`) ?? byKey.get(name));
+    return direct ? [direct] : versionsOf(name);
   };
 }
 

@@ -38,6 +38,8 @@ type Attempt = (needs: Needs) => Promise<CheckResult[]>;
 /** Each try at doing without some of the ignored files costs a run of the checks. */
 const MAX_NARROWING_RUNS = 8;
 
+const BUILD_SECONDS = 600;
+
 const problemIn = (results: readonly CheckResult[]) => results.find(({ state }) => state !== 'passed');
 const hasTimedOut = (result: CheckResult) => result.state === 'failed' && result.timedOut;
 
@@ -78,7 +80,7 @@ function withNeeds(config: Subject, { build, files }: Needs): Subject {
     name,
     { ...check, after: [...check.after, 'build'] },
   ]);
-  const buildCheck: Check = { ...model, run: build, role: 'build', after: [] };
+  const buildCheck: Check = { ...model, run: build, role: 'build', after: [], timeout: BUILD_SECONDS };
   return { ...config, isolate, checks: { build: buildCheck, ...Object.fromEntries(others) } };
 }
 
@@ -93,7 +95,8 @@ async function findNeeds(
   const withFiles: Needs[] = [];
   for (const build of builds) {
     const next = problemIn(await attempt({ build, files: [] }));
-    if (!next) return { build, files: [] };
+    // Tests that failed without the build, and only run long with it, have what they lacked.
+    if (!next || (next.name !== 'build' && hasTimedOut(next))) return { build, files: [] };
     withFiles.push({ build, files: lacking(next) });
   }
   for (const candidate of [...withFiles, { files: lacking(problem) }]) {
