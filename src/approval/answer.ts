@@ -1,10 +1,12 @@
 // Turns a person's answer to what is waiting into records, and commits them if nothing has changed meanwhile.
 import type { PlanFile } from '../branch/plan-file.ts';
-import type { Repo } from '../git/repo.ts';
+import type { BranchState } from '../branch/state.ts';
+import { type Repo, resolveCommit } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { type ApprovalRecord, type Draft, type Entry, isApproval, type PlanRecord } from '../records/record.ts';
 import { firstApprovals } from '../records/task.ts';
+import { awaitReadyWorktree } from '../records/worktree-ready.ts';
 import { branchLabel, branchMovedError, checkedOutBranch, commitRecords } from './branches.ts';
 import { type RecordOptions, sealDecision } from './decision.ts';
 import { rejectedTerms, withoutReason } from './proposal.ts';
@@ -87,13 +89,29 @@ export async function recordAnswer(
 ): Promise<ApprovalRecord[]> {
   const { branch, state } = waiting;
   const answered = [...answer.accepted, ...answer.declined.keys()];
+  if (options.how === 'agent') refuseLifting(answer);
   const drafts = draftsFor(waiting, answer);
   const records = drafts.map((draft) => sealDecision(branch.repo, state, draft, options));
+  if (branch.kind === 'worktree') awaitReadyWorktree(branch.repo);
   const personTookTime = options.how === 'terminal' || records.some(({ signature }) => signature);
-  if (personTookTime)
-    await withWaiting(branch, { ...options, offline: true }, (now) => refuseChanged(waiting, now, answered));
-  commitRecords(branch, state, records);
+  const hasMoved = () => branch.kind === 'worktree' && resolveCommit(branch.repo, 'HEAD') !== state.range.tip;
+  const latest =
+    personTookTime || hasMoved()
+      ? await withWaiting(branch, { ...options, offline: true }, (now) => stateIfUnchanged(waiting, now, answered))
+      : state;
+  commitRecords(branch, latest, records);
   return records;
+}
+
+/** Even where a coding agent may approve, only a person lifts a person's no. */
+function refuseLifting({ accepted }: Answer): void {
+  const isRejected = ({ plan }: Item) => plan?.replaced?.kind === 'rejection' && plan.replaced.how !== 'agent';
+  const refused = accepted.find((item) => item.declined !== undefined || isRejected(item));
+  if (!refused) return;
+  throw new GatesError(
+    `A person has refused ${refused.path}, so nothing was recorded`,
+    'Act on their reason, or ask them to run, in their own terminal: git gates approve',
+  );
 }
 
 /** Records a plan that a person has accepted in an agent's plan mode, and returns the record's id. */
@@ -108,15 +126,20 @@ export function approveAcceptedPlan(repo: Repo, source: PlanFile): Promise<strin
   });
 }
 
-function refuseChanged(shown: Waiting, now: Waiting, answered: readonly Item[]): void {
-  if (waitingDigest(shown, []) !== waitingDigest(now, [])) throw branchMovedError(shown.branch);
-  const present = new Set([...now.items, ...now.planned].map((item) => waitingDigest(now, [item])));
+/** A commit that was made meanwhile does not cost the person their answer, if all that they answered is as it was shown. */
+function stateIfUnchanged(shown: Waiting, now: Waiting, answered: readonly Item[]): BranchState {
+  const standingOf = ({ state: { range, added } }: Waiting) =>
+    JSON.stringify([range.branch, range.base, added.map(({ path }) => path)]);
+  if (standingOf(shown) !== standingOf(now)) throw branchMovedError(shown.branch);
+  // Both are digested with one tip, so that only the items count.
+  const present = new Set([...now.items, ...now.planned].map((item) => waitingDigest(shown, [item])));
   const plans = new Set(answered.map(({ plan }) => plan));
   const changed = [
     ...answered.filter(({ plan }) => !plan),
     ...shown.items.filter(({ plan }) => plan && plans.has(plan)),
   ].find((item) => !present.has(waitingDigest(shown, [item])));
   if (changed) throw branchMovedError(shown.branch, `${changed.path} changed`);
+  return now.state;
 }
 
 function draftsFor(waiting: Waiting, answer: Answer): Draft<PlanRecord>[] {

@@ -3,9 +3,12 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ownConfig } from '../branch/policy.ts';
 import { type LocalOptions, localRange } from '../branch/range.ts';
+import { rememberAnswer } from '../branch/refusals.ts';
 import { type BranchState, branchStateOf, headState } from '../branch/state.ts';
+import { APPROVALS_FOLDER } from '../config/paths.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import { trailerValues } from '../git/commit.ts';
+import { diffTrees } from '../git/diff.ts';
 import { currentBranch, openRepo, type Repo, resolveCommit } from '../git/repo.ts';
 import { git, gitFields, runGit, tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
@@ -85,6 +88,29 @@ function isAheadOfLocal(branch: RemoteBranch): boolean {
   return /^0\t[1-9]/.test(git(branch.repo, ['rev-list', '--left-right', '--count', range, '--']));
 }
 
+/** The remote branch that is this one plus a person's answer. Answering here too would make the two diverge. */
+export function answeredOnRemote(branch: Branch, { range }: BranchState): RemoteBranch | undefined {
+  const { repo, kind, name } = branch;
+  const { tip, ontoTarget } = range;
+  if (kind === 'remote' || !name || !tip || ontoTarget) return undefined;
+  const hasAnswer = (theirs: RemoteBranch) =>
+    diffTrees(repo, tip, refOf(theirs)).some(({ path }) => path.startsWith(APPROVALS_FOLDER));
+  return remotesOf(repo)
+    .map((remote): RemoteBranch => ({ kind: 'remote', repo, remote, name }))
+    .find((theirs) => resolveCommit(repo, refOf(theirs)) && isAheadOfLocal(theirs) && hasAnswer(theirs));
+}
+
+export function refuseAnsweredOnRemote(branch: Branch, state: BranchState): void {
+  const theirs = answeredOnRemote(branch, state);
+  if (!theirs) return;
+  const [remote, name] = [shellQuote(theirs.remote), shellQuote(theirs.name)];
+  const inWorktree = `git -C ${shellQuote(branch.repo.root)} pull --ff-only ${remote} ${name}`;
+  throw new GatesError(
+    `${branchLabel(theirs)} has an answer that this clone's ${theirs.name} lacks, so nothing was recorded`,
+    `Bring it in first: ${branch.kind === 'worktree' ? inWorktree : `git fetch ${remote} ${name}:${name}`}`,
+  );
+}
+
 /** The state of the branch's last commit. */
 export function committedState(branch: Branch, options?: LocalOptions): BranchState {
   const { repo, name } = branch;
@@ -101,6 +127,11 @@ export function branchMovedError(branch: Branch, what = `${branchLabel(branch) ?
 
 /** Commits the records on top of the commit that was judged. The branch moves once, so it gets all of them or none. */
 export function commitRecords(branch: Branch, state: BranchState, records: readonly ApprovalRecord[]): void {
+  writeRecords(branch, state, records);
+  rememberAnswer(branch.repo, state, records);
+}
+
+function writeRecords(branch: Branch, state: BranchState, records: readonly ApprovalRecord[]): void {
   const { repo } = branch;
   const { tip = '' } = state.range;
   let { approvals } = state;

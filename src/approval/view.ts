@@ -7,9 +7,9 @@ import { gitBytes } from '../git/run.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { count, listSome, printable, printableLines } from '../lib/text.ts';
 import { padded, widthOf } from '../lib/width.ts';
-import { colour } from '../output/terminal.ts';
+import { colour, marks } from '../output/terminal.ts';
 import { approvesPlanFile } from '../records/record.ts';
-import { firstApprovals } from '../records/task.ts';
+import { firstApprovals, rejectionText } from '../records/task.ts';
 import { GROUP_TITLES, type Group } from '../verdict/groups.ts';
 import { branchLabel } from './branches.ts';
 import { namesAt } from './definitions.ts';
@@ -130,6 +130,7 @@ export function formatPlans({ repo, state, items }: Waiting): string[] {
     const earlier = replaced ?? proposal.renews;
     return [
       formatProposal(proposal, files, namesAt(repo, state.range.base)),
+      ...(replaced?.kind === 'rejection' ? [`${marks.warn} ${printable(rejectionText(replaced))}`] : []),
       ...(earlier ? [formatDifference(proposal, earlier)] : []),
     ];
   });

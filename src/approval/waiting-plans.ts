@@ -1,7 +1,7 @@
 // Finds the plans of a branch that wait for a person: new ones, and those whose content changed since their approval.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { isPlanName, openPlanFile, type PlanFile, planFilesIn } from '../branch/plan-file.ts';
+import { isPlanName, isSameText, openPlanFile, type PlanFile, planFilesIn, unticked } from '../branch/plan-file.ts';
 import type { BranchState } from '../branch/state.ts';
 import { APPROVALS_FOLDER } from '../config/paths.ts';
 import type { Mode } from '../config/schema.ts';
@@ -16,7 +16,7 @@ import { readPlan } from '../plan/read.ts';
 import { parseRecords } from '../records/kinds.ts';
 import { DESIGN_ITEMS, type Entry, entryKey, isPlanRecord, type PlanRecord, recordPath } from '../records/record.ts';
 import { recordNamed, recordsAt } from '../records/stored.ts';
-import { openDeclines } from '../records/task.ts';
+import { declineLiftedBy, openDeclines } from '../records/task.ts';
 import type { Branch } from './branches.ts';
 import { withMentions } from './definitions.ts';
 import {
@@ -123,7 +123,7 @@ function waitingPlan(
   const earlier = state.approvals.filter((record) => record === replaced);
   const ticked = suggestions.filter((entry) => isIn(earlier, entry));
   const declined = openDeclines(state);
-  const isHeldBack = (entry: Entry) => declined.has(entry.path.normalize('NFC')) && !isIn(state.approvals, entry);
+  const isHeldBack = (entry: Entry) => declineLiftedBy(entry, declined) !== undefined;
   const granted = proposal.entries.filter((entry) => !isHeldBack(entry));
   const heldBack = proposal.entries.filter(isHeldBack).map(withoutReason);
   const offered = suggestions.filter((entry) => !isIn(state.approvals, entry));
@@ -139,13 +139,11 @@ function waitingPlan(
   };
 }
 
-const unticked = (text: string) => text.replaceAll(/\[[xX]\]/g, '[ ]');
-
 /** Ticking a box or rewording a step changes the file, but not what the person decided on. */
 function saysTheSame({ proposal, suggested }: WaitingPlan, record: PlanRecord, state: BranchState): boolean {
   const { source } = proposal;
   if (!source || record.plan.file !== source.name || record.kind === 'partial-plan') return false;
-  if (record.plan.sha256 === sha256(unticked(source.text))) return true;
+  if (isSameText(source, record.plan.sha256)) return true;
   // A record does not hold the suggestions that were left, so any of these may be new.
   if (suggested.length > 0 && state.approvals.includes(record)) return false;
   const recorded = new Set(record.entries.map(entryKey));

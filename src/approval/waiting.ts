@@ -17,7 +17,7 @@ import { sha256 } from '../lib/hash.ts';
 import { count } from '../lib/text.ts';
 import { modesMatter } from '../modes/index.ts';
 import type { Entry, Terms } from '../records/record.ts';
-import { openDeclines } from '../records/task.ts';
+import { openDeclines, rejectedPlans } from '../records/task.ts';
 import { GROUPS, type Group, groupOf } from '../verdict/groups.ts';
 import { type Guide, readingGuide } from '../verdict/guide.ts';
 import { judge, scopeFindingsUnder } from '../verdict/verdict.ts';
@@ -267,6 +267,7 @@ function describer(branch: Branch, committed: View, working: View, plans: readon
   const untracked = new Set(uncommitted ? gitFields(branch.repo, others) : []);
   for (const { path } of committed.state.changes) untracked.delete(path);
   const declined = openDeclines(committed.state);
+  const rejected = new Grants(rejectedPlans(committed.state));
   const planned = new Grants([...approvals, ...plans.map(({ proposal }) => proposal)]);
   const suggested = new Grants(
     plans.map(({ proposal }) => ({ entries: proposal.source?.plan.suggested ?? [], forbidden: [] })),
@@ -277,7 +278,7 @@ function describer(branch: Branch, committed: View, working: View, plans: readon
     const diff = item.diff && { ...item.diff, lines: lineCountsIn(item.diff.tree).get(path) };
     if (!diff || item.entries.length === 0) return { ...item, diff };
     // The plan's reason and the commit's subject are about the planned part of this file.
-    const wasDeclined = declined.get(path.normalize('NFC'))?.reason;
+    const wasDeclined = (declined.get(path.normalize('NFC')) ?? rejected.of(path).at(-1)?.approval)?.reason;
     if (item.code === 'scope/unplanned-definition')
       return { ...item, diff, reason: item.shown ? '' : UNPARSED, declined: wasDeclined };
     subjects ??= commitSubjects(repo, committed.state);

@@ -38,6 +38,12 @@ export function baseFiles(repo: Repo): readonly string[] {
   return base ? listTree(repo, base).map(({ path }) => path) : listWorkingFiles(repo);
 }
 
+export const unticked = (text: string): string => text.replaceAll(/\[[xX]\]/g, '[ ]');
+
+/** Whether a plan is the one with this digest, but for ticked boxes. */
+export const isSameText = (source: PlanFile, digest: string | undefined): boolean =>
+  digest === source.sha256 || digest === sha256(unticked(source.text));
+
 export const isPlanName = (path: string): boolean =>
   /\.(md|markdown)$/i.test(path) && !/^(\.|readme\.)/i.test(basename(path));
 

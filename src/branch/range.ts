@@ -63,7 +63,8 @@ export function findRange(repo: Repo, subject: Subject, remote: Remote, config: 
     ontoTarget && present
       ? [{ label: remoteBranchLabel(remote, branch), commit: present }]
       : targetsOn(repo, remote, targets);
-  const upstream = remote.upstream ? upstreamTargets(repo, remote.upstream, targets, present && branch) : [];
+  const sources = [remote.mirrored, remote.upstream].filter((source) => source !== undefined);
+  const upstream = sources.flatMap((source) => upstreamTargets(repo, source, targets, present && branch));
   const candidates = [...own, ...upstream].map((target) => ({
     target,
     bases: ontoTarget && target.commit === replaces ? [replaces] : mergeBases(repo, target, tip),

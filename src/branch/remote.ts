@@ -22,23 +22,27 @@ export interface Remote {
   ask?: () => Branches;
   /** Set for a URL that is no configured remote, and so has no tracking branches. */
   url?: string;
-  /** What a fork was made from. */
+  /** Where a push to a configured remote goes. */
+  pushUrl?: string;
+  /** What a fork or a mirror copies: the remote that `gates.upstream` names, or else the one called `upstream`. */
   upstream?: Remote;
+  /** For a further push URL of a remote: the remote as it was last fetched. */
+  mirrored?: Remote;
 }
 
-const UPSTREAM = 'upstream';
+const ALL_REMOTES = 'refs/remotes/';
 
 const prefixOf = (remote: string) => `refs/remotes/${remote}/`;
 
 /** The remote of a push: git passes its name, or the URL twice. */
 export function pushedRemote(repo: Repo, nameOrUrl: string, url: string): Remote {
   const name = nameOrUrl === url ? remoteWithUrl(repo, url) : nameOrUrl;
-  if (name !== undefined) return namedRemote(repo, name, url);
+  if (name !== undefined) return { ...namedRemote(repo, name, url), pushUrl: url };
   return {
     url,
     known: { commits: new Map() },
     ask: askOnce(repo, url),
-    upstream: upstreamIn(listRefs(repo, [prefixOf(UPSTREAM)])),
+    upstream: upstreamOf(repo, undefined, listRefs(repo, [ALL_REMOTES])),
   };
 }
 
@@ -112,14 +116,30 @@ export function quotedRemote(remote: Remote): string {
 }
 
 function namedRemote(repo: Repo, name: string, url = name): Remote {
-  const refs = listRefs(repo, [prefixOf(name), prefixOf(UPSTREAM)]);
-  const upstream = name === UPSTREAM ? undefined : upstreamIn(refs);
+  const refs = listRefs(repo, [ALL_REMOTES]);
+  const upstream = upstreamOf(repo, name, refs);
   return { name, known: branchesBelow(refs, prefixOf(name)), ask: askOnce(repo, url), upstream };
 }
 
-function upstreamIn(refs: string[][]): Remote | undefined {
-  const known = branchesBelow(refs, prefixOf(UPSTREAM));
-  return known.commits.size > 0 ? { name: UPSTREAM, known } : undefined;
+function upstreamOf(repo: Repo, own: string | undefined, refs: string[][]): Remote | undefined {
+  const hasOthers = refs.some(([ref]) => ref && !(own && ref.startsWith(prefixOf(own))));
+  if (!hasOthers) return undefined;
+  const name = gitConfig(repo, 'gates.upstream') ?? 'upstream';
+  const known = branchesBelow(refs, prefixOf(name));
+  return name !== own && known.commits.size > 0 ? { name, known } : undefined;
+}
+
+/** Every remote, as it was last fetched. */
+export function fetchedRemotes(repo: Repo): Remote[] {
+  const refs = listRefs(repo, [ALL_REMOTES]);
+  const names = git(repo, ['remote']).split('\n').filter(Boolean);
+  return names.map((name) => ({ name, known: branchesBelow(refs, prefixOf(name)) }));
+}
+
+/** Whether a push goes to another URL than the one that the remote's tracking branches were fetched from. */
+export function isFurtherUrl(repo: Repo, { name, pushUrl }: Remote): boolean {
+  if (!name || !pushUrl) return false;
+  return tryGit(repo, ['remote', 'get-url', '--', name]) !== pushUrl;
 }
 
 function listRefs(repo: Repo, prefixes: string[]): string[][] {

@@ -9,12 +9,14 @@ import { emptyTree, listTree } from '../git/objects.ts';
 import { currentBranch, type Repo, resolveCommit } from '../git/repo.ts';
 import { shellQuote } from '../lib/text.ts';
 import type { RecordFile } from '../records/kinds.ts';
+import type { ApprovalRecord } from '../records/record.ts';
 import { classifyRecordChanges, judgeRecords, type RecordsInForce, tamperedRecord } from '../records/rules.ts';
 import { signerOf } from '../records/signature.ts';
 import { readAddedRecords, signersAt } from '../records/stored.ts';
 import { changesOnMerge } from './merge.ts';
 import { configAt, policyAt } from './policy.ts';
 import { type LocalOptions, localRange, type Range, realBase } from './range.ts';
+import { recallRefusals } from './refusals.ts';
 import { searchHistory } from './spent.ts';
 
 export interface BranchState extends RecordsInForce {
@@ -55,7 +57,8 @@ export function branchStateOf(
     signerText ??= signersAt(repo, target && stored.config ? target.commit : tree);
     return signerText;
   };
-  const records = judgeRecords(added, policy, (record) => Boolean(signerOf(record, signers())), realBase(range));
+  const isSigned = (record: ApprovalRecord) => Boolean(signerOf(record, signers()));
+  const records = judgeRecords(added, policy, isSigned, realBase(range), recallRefusals(repo, range, added, changes));
   return {
     ...records,
     range,

@@ -1,7 +1,15 @@
 // `git gates approve`: shows what waits for a person, and records their answer.
 import { isAbsolute, posix } from 'node:path';
 import { type Answer, acceptAll, acceptOnly, recordAnswer } from '../approval/answer.ts';
-import { allBranches, type Branch, branchLabel, checkedOutBranch, findBranch } from '../approval/branches.ts';
+import {
+  allBranches,
+  answeredOnRemote,
+  type Branch,
+  branchLabel,
+  checkedOutBranch,
+  findBranch,
+  refuseAnsweredOnRemote,
+} from '../approval/branches.ts';
 import { runPicker } from '../approval/picker.ts';
 import { choosePlan } from '../approval/plan-choice.ts';
 import { formatInForce, noListError } from '../approval/plan-view.ts';
@@ -19,10 +27,10 @@ import { listSome, printable, shellQuote } from '../lib/text.ts';
 import { formatExpectedMode, modesMatter } from '../modes/index.ts';
 import { hasTerminal } from '../output/ask.ts';
 import { colour, marks, print, printError, printJson } from '../output/terminal.ts';
-import { refuseMidOperation } from '../records/commit.ts';
 import { agentVariable, requirePerson } from '../records/person.ts';
 import type { ApprovalRecord } from '../records/record.ts';
 import { KEY_FIX } from '../records/signature.ts';
+import { awaitReadyWorktree } from '../records/worktree-ready.ts';
 import { judgeTestRuns } from '../test-guard/runs.ts';
 import { configInForce } from '../verdict/config.ts';
 import { guideText } from '../verdict/guide-format.ts';
@@ -97,7 +105,7 @@ export async function approve(options: ApproveOptions): Promise<number> {
     );
   }
   const { branch, where } = await chosenBranch(caller, options);
-  if (branch.kind === 'worktree') refuseMidOperation(branch.repo);
+  if (branch.kind === 'worktree') awaitReadyWorktree(branch.repo);
   const plan = options.plan === undefined ? undefined : await namedPlan(branch, options.plan);
   const { request } = options;
   const again =
@@ -111,6 +119,7 @@ export async function approve(options: ApproveOptions): Promise<number> {
         `Ask a person to run, in their own terminal: ${again}`,
       );
     }
+    if (waiting.items.length > 0) refuseAnsweredOnRemote(branch, waiting.state);
     const [empty] = waiting.emptyPlans;
     if (empty && (plan || waiting.items.length === 0)) throw noListError(empty);
     if (waiting.items.length === 0 && !options.only?.length) {
@@ -274,7 +283,7 @@ async function list({ json, branch: typed }: { json?: boolean; branch?: string }
     try {
       const { items, state } = await withWaiting(branch, { offline: true }, (waiting) => waiting);
       const isGated = !branch.name || compileGlobs(state.policy.branches)(branch.name);
-      if (items.length > 0 && isGated) found.push({ branch, items });
+      if (items.length > 0 && isGated && !answeredOnRemote(branch, state)) found.push({ branch, items });
     } catch (error) {
       if (!(error instanceof GatesError) || typed !== undefined) throw error;
       errors.push({ branch: branchLabel(branch) ?? null, message: error.message });

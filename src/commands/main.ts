@@ -12,7 +12,7 @@ export * as api from '../index.ts';
 /** The order of the help. A command that is not named here is shown in a last group, so none can go missing. */
 const GROUPS = {
   'Every day': ['approve', 'status', 'check'],
-  'Plans and decisions': ['plan', 'adr', 'waive'],
+  'Plans and decisions': ['plan', 'adr', 'waive', 'drop'],
   'Risk modes and reviews': ['mode', 'context', 'review', 'handoff'],
   'History and CI': ['audit', 'verify', 'attest', 'stamp'],
   'Setting up': ['install', 'doctor', 'arm', 'uninstall', 'completion'],
@@ -40,6 +40,7 @@ const COMMANDS: Record<string, () => Promise<Command>> = {
   verify: async () => (await import('./verify.ts')).verifyCommand,
   attest: async () => (await import('./attest.ts')).attestCommand,
   waive: async () => (await import('./waive.ts')).waiveCommand,
+  drop: async () => (await import('./drop.ts')).dropCommand,
   adr: async () => (await import('./adr.ts')).adrCommand,
   mode: async () => (await import('./mode.ts')).modeCommand,
   context: async () => (await import('./context.ts')).contextCommand,

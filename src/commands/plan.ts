@@ -26,6 +26,7 @@ import { agentVariable } from '../records/person.ts';
 import { grantedNames, isPlanRecord, type Terms } from '../records/record.ts';
 import { recordNamed, recordsAt } from '../records/stored.ts';
 import { firstApprovalOf, firstApprovals } from '../records/task.ts';
+import { awaitReadyWorktree } from '../records/worktree-ready.ts';
 import { approve } from './approve.ts';
 import {
   type Command,
@@ -72,6 +73,7 @@ const reject = command({
   options: (parser) => parser.positional('file', fileArgument).option('reason', reasonOption),
   async run({ file, reason }) {
     const repo = openRepo();
+    awaitReadyWorktree(repo);
     const branchState = headState(repo);
     const last =
       file === undefined && awaitingPlans(repo).length === 0 ? firstApprovals(branchState.approvals).at(-1) : undefined;

@@ -8,10 +8,10 @@ import { GatesError } from '../lib/error.ts';
 import { count, printable, shellQuote } from '../lib/text.ts';
 import { confirm, hasTerminal } from '../output/ask.ts';
 import { marks, print } from '../output/terminal.ts';
-import { refuseMidOperation } from '../records/commit.ts';
 import { contentDigest } from '../records/content.ts';
 import { agentVariable, requirePerson } from '../records/person.ts';
 import { isWaiver } from '../records/record.ts';
+import { awaitReadyWorktree } from '../records/worktree-ready.ts';
 import { configInForce } from '../verdict/config.ts';
 import { type Command, command, reasonOption, requireText, signOption, yesOption } from './command.ts';
 
@@ -20,7 +20,11 @@ export const waiveCommand: Command = command({
   summary: "Record a person's exception to one gate, for the present changes",
   options: (parser) =>
     parser
-      .positional('gate', { type: 'string', demandOption: true, describe: 'scope, adr, evidence, or a mode/* code' })
+      .positional('gate', {
+        type: 'string',
+        demandOption: true,
+        describe: 'scope, history, adr, evidence, or a mode/* code',
+      })
       .option('check', { type: 'string', requiresArg: true, describe: 'With evidence: waive only this check' })
       .option('reason', reasonOption)
       .option('sign', signOption)
@@ -41,12 +45,12 @@ export const waiveCommand: Command = command({
       );
     }
     const repo = openRepo();
-    refuseMidOperation(repo);
+    awaitReadyWorktree(repo);
     const branchState = headState(repo);
     const { range, changes, policy } = branchState;
     requirePerson(policy, 'Waiving', commandFor(whole, check, reason));
     if (check !== undefined) requireWaivableCheck(repo, branchState, check);
-    if (changes.length === 0 && whole !== 'evidence') {
+    if (changes.length === 0 && whole !== 'evidence' && whole !== 'history') {
       throw new GatesError(
         `There is nothing to waive: a waiver covers committed changes, and ${range.branch ?? 'HEAD'} has none`,
         'Commit the work first: git add --all && git commit',

@@ -20,6 +20,8 @@ export const FINDING_CODES = {
   'scope/allowed': { severities: ['note'] },
   'scope/untouched': { severities: ['note'] },
 
+  'history/refused': { severities: ['block'] },
+
   'tests/disabled': { severities: ['block', 'warn'] },
   'tests/changed': { severities: ['block', 'warn'] },
   'tests/accepted': { severities: ['note'] },

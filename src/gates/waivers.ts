@@ -4,7 +4,7 @@ import { recordPath, type Waiver } from '../records/record.ts';
 
 /** What `gates waive` takes: a whole gate, or one requirement of a risk mode. */
 export const WAIVABLE = [
-  ...['scope', 'adr', 'evidence'],
+  ...['scope', 'history', 'adr', 'evidence'],
   ...['design', 'handoff', 'tdd', 'branch', 'review', 'rollback'].map((need) => `mode/${need}`),
 ];
 

@@ -25,13 +25,7 @@ export function restoreCommandIn(repo: Repo, root = repo.root): RestoreCommand {
     root,
     env: { GIT_DIR: undefined, GIT_INDEX_FILE: undefined, GIT_WORK_TREE: undefined },
   });
-  const up = upToRoot(repo);
-  const git = (command: string, paths: readonly string[], pathArguments: string) => {
-    const hasWildcard = paths.some((path) => /^:|[*?[\\]/.test(path));
-    return `git ${up ? `-C ${up} ` : ''}${hasWildcard ? '--literal-pathspecs ' : ''}${command} ${pathArguments}`;
-  };
-  const step = (command: string, paths: readonly string[]) =>
-    paths.length > 0 ? [git(command, paths, inlineOrFromFile(repo, paths))] : [];
+  const step = (command: string, paths: readonly string[]) => commandOn(repo, command, paths);
 
   return (paths, source, neverCommitted) => {
     const atRisk = [...new Set(paths.flatMap((path) => worktree.uncommittedAt(path) ?? []))];
@@ -39,7 +33,7 @@ export function restoreCommandIn(repo: Repo, root = repo.root): RestoreCommand {
     // Stash does not look at a file while one of these flags is set.
     const clearFlags = (['assume-unchanged', 'skip-worktree'] as const).flatMap((flag) => {
       const flagged = atRisk.filter((path) => worktree.flags[flag].has(path));
-      return flagged.length > 0 ? git(`update-index --no-${flag}`, [], inline(flagged)) : [];
+      return flagged.length > 0 ? gitLine(repo, `update-index --no-${flag}`, [], inline(flagged)) : [];
     });
     const restored = paths.filter((path) => !(neverCommitted?.has(path) && isAtRisk.has(path)));
     // To undo a rename that changed only letter case, the new name must go first. Where case is ignored, one
@@ -56,6 +50,25 @@ export function restoreCommandIn(repo: Repo, root = repo.root): RestoreCommand {
       ...step(restore, [...comesLast]),
     ].join(' && ');
   };
+}
+
+/** The command that sets aside those of these files that exist in the worktree `root`, if any do. */
+export function stashCommand(repo: Repo, root: string, paths: readonly string[]): string[] {
+  return commandOn(
+    repo,
+    'stash push --all',
+    paths.filter((path) => statsOf(root, path)),
+  );
+}
+
+function commandOn(repo: Repo, command: string, paths: readonly string[]): string[] {
+  return paths.length > 0 ? [gitLine(repo, command, paths, inlineOrFromFile(repo, paths))] : [];
+}
+
+function gitLine(repo: Repo, command: string, paths: readonly string[], pathArguments: string): string {
+  const up = upToRoot(repo);
+  const hasWildcard = paths.some((path) => /^:|[*?[\\]/.test(path));
+  return `git ${up ? `-C ${up} ` : ''}${hasWildcard ? '--literal-pathspecs ' : ''}${command} ${pathArguments}`;
 }
 
 function readWorktree(place: Place) {

@@ -7,6 +7,7 @@ import { prepareRunner } from '../checks/runs/caller.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks } from '../findings/finding.ts';
+import { announceCommit } from '../git/committing.ts';
 import { preloadObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { runEntry } from '../output/exit.ts';
@@ -21,6 +22,7 @@ export const preCommit = () =>
   runEntry(async () => {
     prepareRunner();
     const repo = hookRepo();
+    announceCommit(repo);
     stopWatching();
     restoreAbandonedRun(repo);
     const config = requireWorkingConfig(repo);

@@ -13,14 +13,14 @@ import type { Repo } from '../git/repo.ts';
 import { isTestContent } from '../lib/test-paths.ts';
 import { printable } from '../lib/text.ts';
 import { markdownCode } from '../output/markdown.ts';
-import { designOf, formatDesign } from './design.ts';
+import { formatDesign, fullDesignOf } from './design.ts';
 import { bullets, documentOf, fileBullets, section } from './markdown.ts';
 
 // Japanese puts no space around a path, so the runs of ASCII are tried as well.
 const PATH_LIKE = [/[\p{L}\p{N}_@.*/[\]-]+/gu, /[\w@.*/-]+/g];
 const GENERIC_NAMES = new Set(['', 'index', 'main', 'mod', 'lib', 'init']);
 
-/** Everything comes from the approvals and the repository, so a clone without the plan has the same context. */
+/** A clone without the plan has the same context, but for the sections that no record holds. */
 export function contextOf(repo: Repo, { approvals }: BranchState, config: Config): ContextJson {
   const entries = approvals.flatMap((approval) => approval.entries);
   const grants = new Grants(approvals);
@@ -31,7 +31,7 @@ export function contextOf(repo: Repo, { approvals }: BranchState, config: Config
   const namesTarget = mentionMatcher(targets);
   return {
     files: entries.map(({ path, kind, reason }) => ({ path, kind, reason })),
-    design: designOf(approvals),
+    design: fullDesignOf(repo, approvals),
     tests: existing.filter((path) => isTestContent(path) && subjects.has(subjectOf(path))),
     conditions: approvals.flatMap(({ conditions = [] }) => conditions),
     adrs: readWorkingIndex(repo, config.adr.dirs)

@@ -2,11 +2,12 @@
 
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { openPlanFile, type PlanFile, planFilesIn, undecidedPlans } from '../branch/plan-file.ts';
+import { isSameText, openPlanFile, type PlanFile, planFilesIn, undecidedPlans } from '../branch/plan-file.ts';
 import type { BranchState } from '../branch/state.ts';
 import type { Mode } from '../config/schema.ts';
 import { type Repo, repoPath } from '../git/repo.ts';
 import { clipBytes } from '../lib/bytes.ts';
+import { unlessGatesError } from '../lib/error.ts';
 import { readText } from '../lib/files.ts';
 import type { Language, Translated } from '../lib/locale.ts';
 import { MAX_PLAN_BYTES } from '../plan/plan.ts';
@@ -136,6 +137,20 @@ export function draftDesign(repo: Repo, branchState: BranchState): { design: Des
     design: { ...namedDesign(repo, source), ...plan.design },
     mode: expectedMode(branchState, [{ plan, entries: source.plan.entries }]).mode,
   };
+}
+
+/** The approvals' design, with the sections that only the plan files hold, if those are here and as approved. */
+export function fullDesignOf(repo: Repo, approvals: readonly PlanRecord[]): Design {
+  return designOf(
+    approvals.map(({ plan }) => {
+      const { file } = plan;
+      const source = file && unlessGatesError(() => openPlanFile(repo, join(repo.root, file)));
+      if (!source || !isSameText(source, plan.sha256)) return { plan };
+      return {
+        plan: { ...plan, design: { ...namedDesign(repo, source), ...recordedDetails(source).design, ...plan.design } },
+      };
+    }),
+  );
 }
 
 /** The designs of several plans add up. */

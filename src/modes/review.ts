@@ -15,7 +15,7 @@ import { MAX_RECORD_BYTES } from '../records/envelope.ts';
 import { REVIEW_SEVERITIES, type Review, type ReviewFinding } from '../records/kinds.ts';
 import { entryLabel } from '../records/record.ts';
 import { taskTitles } from '../records/task.ts';
-import { designOf, formatDesign } from './design.ts';
+import { formatDesign, fullDesignOf } from './design.ts';
 import { bullets, documentOf, fileBullets, section } from './markdown.ts';
 import { isUnwritten } from './sections.ts';
 
@@ -36,7 +36,7 @@ export function reviewPrompt(repo: Repo, branchState: BranchState, content: stri
     .map((entry) => ({ ...entry, path: entryLabel(entry) }));
   const plan = [
     taskTitles(approvals),
-    ...formatDesign(designOf(approvals), '###'),
+    ...formatDesign(fullDesignOf(repo, approvals), '###'),
     bullets(approvals.flatMap(({ conditions = [] }) => conditions.map((text) => `Approved on condition: ${text}`))),
     approvals.length > 0 ? `### Files to change\n\n${fileBullets(entries)}` : '',
   ];

@@ -1,5 +1,5 @@
 // Commits a record on its own, leaving all other staged and unstaged work as it is.
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeCommit } from '../git/commit.ts';
 import { acceptedMessage } from '../git/commit-message.ts';
@@ -11,23 +11,7 @@ import { packagePath } from '../lib/package.ts';
 import { processTag } from '../lib/process.ts';
 import { runProgram } from '../lib/program.ts';
 import { replaceTrailers } from './trailers.ts';
-
-const OPERATIONS = {
-  MERGE_HEAD: 'merge',
-  'rebase-merge': 'rebase',
-  'rebase-apply/applying': 'am',
-  'rebase-apply': 'rebase',
-};
-
-/** Aborting a merge or rebase would take a record with it. */
-export function refuseMidOperation(repo: Repo): void {
-  const operation = Object.entries(OPERATIONS).find(([file]) => existsSync(join(repo.gitDir, file)))?.[1];
-  if (!operation) return;
-  throw new GatesError(
-    `A git ${operation} is in progress, so nothing was recorded`,
-    `Finish it first: git ${operation} --continue`,
-  );
-}
+import { awaitReadyWorktree } from './worktree-ready.ts';
 
 export interface FileCommit {
   path: string;
@@ -64,7 +48,7 @@ export function writeFileCommit(
 
 /** Commits new files, one a commit, on the branch of `repo`'s worktree: all of them, or none. HEAD must be at `parent`. */
 export function commitNewFiles(repo: Repo, files: readonly FileCommit[], parent = resolveCommit(repo, 'HEAD')): void {
-  refuseMidOperation(repo);
+  awaitReadyWorktree(repo);
   const commit = files.reduce((last, file) => writeFileCommit(repo, last, file), parent) ?? '';
   const script = [packagePath('bin/commit-file.sh'), commit, parent ?? '', ...files.map(({ path }) => path)];
   // Detached, so that a signal to this command cannot interrupt the script halfway.

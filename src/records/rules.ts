@@ -57,14 +57,19 @@ export interface RecordsInForce {
 /** Whether an allowed signer signed the record. It is called only if the policy asks for signatures. */
 type SignatureCheck = (record: ApprovalRecord) => boolean;
 
-/** Decides which of the fresh record files, of any kind, are in force. `base` is only for the fix of an invalid one. */
+/**
+ * Decides which of the fresh record files, of any kind, are in force. `base` is only for the fix of an invalid one.
+ * `recalled` are refusals that count though the branch lacks their files.
+ */
 export function judgeRecords(
   files: readonly RecordFile[],
   policy: Config,
   isSigned: SignatureCheck,
   base?: string,
+  recalled: readonly PlanRecord[] = [],
 ): RecordsInForce {
-  const { approval: records, review: reviews, handoff: handoffs, invalid } = parseRecords(files);
+  const { approval, review: reviews, handoff: handoffs, invalid } = parseRecords(files);
+  const records = [...approval, ...recalled];
   const problems = new Map(records.map((record) => [record, trustProblem(record, policy, isSigned)]));
   const live = unreplaced(records.filter((record) => !problems.get(record)));
   const distrusted = unreplaced(records).filter((record) => problems.get(record));

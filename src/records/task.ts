@@ -1,7 +1,7 @@
 // A task is a first approval, and the additions and refusals that follow it. They carry the first approval's title.
 import type { Finding } from '../findings/finding.ts';
 import { printable } from '../lib/text.ts';
-import { approvesPlanFile, type PlanRecord } from './record.ts';
+import { approvesPlanFile, type Entry, type PlanRecord } from './record.ts';
 
 /** The approval that `record` adds to, or undefined if it is a first approval. `approvals` are oldest first. */
 export function firstApprovalOf(record: PlanRecord, approvals: readonly PlanRecord[]): PlanRecord | undefined {
@@ -39,16 +39,33 @@ export function declinedPaths(rejections: readonly PlanRecord[]): Map<string, Pl
   );
 }
 
-/** The declined paths that no later approval names. A folder or a pattern lifts no decline. */
+/** Whether granting `entry` would let a declined change through. A folder or a pattern never does. */
+export function lifts(entry: Entry, declined: Entry): boolean {
+  const isSameChange =
+    entry.path.normalize('NFC') === declined.path.normalize('NFC') &&
+    (entry.kind === 'delete') === (declined.kind === 'delete');
+  const { definitions } = entry;
+  return (
+    isSameChange &&
+    (!definitions || !declined.definitions || declined.definitions.some((name) => definitions.includes(name)))
+  );
+}
+
+/** The latest record that declined each path, unless a later approval has lifted that. */
 export function openDeclines({ approvals, rejections }: Record<'approvals' | 'rejections', readonly PlanRecord[]>) {
   const open = declinedPaths(rejections);
   for (const { entries, at } of open.size > 0 ? approvals : []) {
-    for (const path of entries.map((entry) => entry.path.normalize('NFC'))) {
-      const decline = open.get(path);
-      if (decline && at > decline.at) open.delete(path);
+    for (const entry of entries) {
+      const decline = declineLiftedBy(entry, open);
+      if (decline && at > decline.at) open.delete(entry.path.normalize('NFC'));
     }
   }
   return open;
+}
+
+export function declineLiftedBy(entry: Entry, declines: ReadonlyMap<string, PlanRecord>): PlanRecord | undefined {
+  const decline = declines.get(entry.path.normalize('NFC'));
+  return decline?.entries.some((declined) => lifts(entry, declined)) ? decline : undefined;
 }
 
 /** Adds the person's reason to each finding about a file that they declined. */

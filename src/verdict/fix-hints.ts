@@ -2,6 +2,7 @@
 // They depend on where the branch is checked out and on what is uncommitted there, which the rules do not know.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { mustLeaveHistory } from '../branch/drafts.ts';
 import { realBase } from '../branch/range.ts';
 import type { BranchState } from '../branch/state.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
@@ -9,11 +10,12 @@ import { blocks, type Finding } from '../findings/finding.ts';
 import { diffTrees } from '../git/diff.ts';
 import { emptyTree } from '../git/objects.ts';
 import { currentBranch, type Repo, repoPath, resolveCommit, typedPath } from '../git/repo.ts';
-import { restoreCommandIn, statsOf } from '../git/restore.ts';
+import { restoreCommandIn, stashCommand, statsOf } from '../git/restore.ts';
 import { git, tryGit } from '../git/run.ts';
 import { shellQuote, shortId } from '../lib/text.ts';
 import { isApproval } from '../records/record.ts';
 import { recordsAt } from '../records/stored.ts';
+import { dropCommand, publishedPaths } from './history.ts';
 
 const ASK_STATUS = 'in a checkout of the branch, get the command from: git gates status';
 /** How far back to look for the last commit that a squash merge landed. */
@@ -62,6 +64,14 @@ export function fixHints(repo: Repo, state: BranchState, uncommitted?: ReadonlyS
     const committedChanges = diffTrees(repo, range.base, range.tip ?? range.base);
     const committed = new Set(committedChanges.map(({ path }) => path));
     const neverCommitted = new Set([...(uncommitted ?? [])].filter((path) => !committed.has(path)));
+    // Undoing these in a later commit would still publish them.
+    const published = publishedPaths(repo, state);
+    const droppable = new Set(
+      committedChanges
+        .filter(mustLeaveHistory)
+        .map(({ path }) => path)
+        .filter((path) => !published.has(path)),
+    );
     const isUnrelated = Boolean(range.target) && range.base === emptyTree(repo);
     const needed = approvalSteps(repo, state, approveCommand(repo, state, checkout));
 
@@ -70,8 +80,14 @@ export function fixHints(repo: Repo, state: BranchState, uncommitted?: ReadonlyS
       const paths = unplanned.filter((path) => !landed.has(path) && (committed.has(path) || neverCommitted.has(path)));
       if (paths.length === 0 || isUnrelated) return [];
       if (!restore) return [ASK_STATUS];
-      const isCommitted = paths.some((path) => committed.has(path));
-      return [restore(paths, realBase(range), neverCommitted), ...(isCommitted ? ['then commit'] : [])];
+      const dropped = paths.filter((path) => droppable.has(path));
+      const restored = paths.filter((path) => !droppable.has(path));
+      const commands = [
+        ...(dropped.length > 0 ? [dropCommand(repo, dropped), ...stashCommand(repo, checkout.root, dropped)] : []),
+        ...(restored.length > 0 ? [restore(restored, realBase(range), neverCommitted)] : []),
+      ];
+      const isCommitted = restored.some((path) => committed.has(path));
+      return [commands.join(' && '), ...(isCommitted ? ['then commit'] : [])];
     }
 
     /** Restoring the whole file would undo the planned work in it too. */

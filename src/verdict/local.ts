@@ -31,7 +31,12 @@ export function judgeWorkingTree(repo: Repo, options: LocalOptions = {}): Promis
     const uncommitted = new Set(diffTrees(snapshot, tip ?? emptyTree(repo), tree).map(({ path }) => path));
     const testedTree = config && uncommitted.size > 0 ? await withoutStrayFiles(snapshot, tree, config) : undefined;
     const state = branchStateOf(snapshot, range, own);
-    const verdict = await judgeForReview(snapshot, state, { evidence: 'stored', uncommitted, testedTree });
+    const verdict = await judgeForReview(snapshot, state, {
+      evidence: 'stored',
+      upload: { by: 'status' },
+      uncommitted,
+      testedTree,
+    });
     return { ...verdict, uncommitted };
   });
 }

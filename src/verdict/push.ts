@@ -1,7 +1,15 @@
 // The verdict on each ref of a push, for the pre-push hook and for the server's pre-receive hook.
 import { cacheConfig, ownConfig } from '../branch/policy.ts';
 import { findRange, type Range } from '../branch/range.ts';
-import { notFetchedError, ownBranches, type Remote, remoteBranchLabel, tryListRemote } from '../branch/remote.ts';
+import {
+  fetchedRemotes,
+  isFurtherUrl,
+  notFetchedError,
+  ownBranches,
+  type Remote,
+  remoteBranchLabel,
+  tryListRemote,
+} from '../branch/remote.ts';
 import { branchStateOf, type StateOptions } from '../branch/state.ts';
 import { defaultBranchConfig } from '../branch/targets.ts';
 import { compileGlobs } from '../config/glob.ts';
@@ -27,10 +35,10 @@ interface RefUpdate {
 }
 
 const BRANCH_PREFIX = 'refs/heads/';
-const UNGATED_REFS = /^refs\/(tags|notes)\//;
+const TAG_PREFIX = 'refs/tags/';
 /** Refs that a server turns into a branch or a pull request, or that stand in for a branch's commits. */
 const CODE_REFS =
-  /^refs\/(heads|for|for-review|drafts|publish|changes|pull|pull-requests|merge-requests|remotes|namespaces|replace)\//;
+  /^refs\/(heads|tags|for|for-review|drafts|publish|changes|pull|pull-requests|merge-requests|remotes|namespaces|replace)\//;
 
 /** A forge keeps each pull request's head here. That lands nothing, and a refusal would keep a fork from opening one. */
 const PULL_REQUEST_REFS = /^refs\/(pull|pull-requests|merge-requests)\/\d+\//;
@@ -53,8 +61,13 @@ export async function judgePush(
   updates: readonly RefUpdate[],
   options: PushOptions,
 ): Promise<number> {
-  const gated = updates.filter(({ ref, newId }) => !isZeroId(newId) && !UNGATED_REFS.test(ref));
-  const pushes = readPushes(repo, remote, gated);
+  const written = updates.filter(({ newId }) => !isZeroId(newId));
+  const others = written.filter((update) => !isTag(update));
+  const pushes = readPushes(repo, remote, [...others, ...tagsBeyondBranches(repo, remote, written)]);
+  const differsFromFetch = ({ branch, oldId }: Push) => (remote.known.commits.get(branch) ?? oldId) !== oldId;
+  if (pushes.some(differsFromFetch) && isFurtherUrl(repo, remote)) {
+    remote.mirrored = { name: remote.name, known: structuredClone(remote.known) };
+  }
   // The ids that the push reports are newer than those of the last fetch.
   for (const { branch, oldId, hasOld } of pushes.filter((push) => push.ref.startsWith(BRANCH_PREFIX))) {
     if (hasOld) remote.known.commits.set(branch, oldId);
@@ -70,6 +83,32 @@ export async function judgePush(
     exitCode = Math.max(exitCode, code);
   }
   return exitCode;
+}
+
+const isTag = ({ ref }: RefUpdate) => ref.startsWith(TAG_PREFIX);
+
+/** The tags whose commit no remote branch holds, nor a branch of this push. Each comes with its commit's id. */
+function tagsBeyondBranches(repo: Repo, remote: Remote, updates: readonly RefUpdate[]): RefUpdate[] {
+  const tags = updates.filter(isTag);
+  if (tags.length === 0) return [];
+  const commits = readObjects(
+    repo,
+    tags.map(({ newId }) => `${newId}^{commit}`),
+  );
+  // A tag on a file or a tree has no commit to judge.
+  const peeled = tags.map((tag, index) => ({ ...tag, newId: commits[index]?.id ?? '' })).filter(({ newId }) => newId);
+  const beyond = (candidates: RefUpdate[], heads: Iterable<string>) => {
+    const revisions = [...candidates.map(({ newId }) => newId), ...Array.from(heads, (id) => `^${id}`)];
+    const input = `${revisions.join('\n')}\n`;
+    const unheld = new Set(
+      git(repo, ['rev-list', '--ignore-missing', '--stdin', '--not', '--remotes'], { input }).split('\n'),
+    );
+    return candidates.filter(({ newId }) => unheld.has(newId));
+  };
+  const pushed = updates.filter(({ ref }) => ref.startsWith(BRANCH_PREFIX)).map(({ newId }) => newId);
+  const unknown = beyond(peeled, [...pushed, ...remote.known.commits.values()]);
+  // Asking the remote may prompt for a password again, so it is the last resort.
+  return unknown.length > 0 ? beyond(unknown, tryListRemote(remote)?.commits.values() ?? []) : [];
 }
 
 type Push = RefUpdate & { branch: string; tree: string; hasOld: boolean };
@@ -102,21 +141,28 @@ async function judgeRef(repo: Repo, remote: Remote, push: Push, options: PushOpt
     printError(`${marks.note} gates: ${printable(branch)} was not judged: the config's "branches" leaves it out`);
     return 0;
   }
-  const range = findRange(repo, { branch, tip: newId, tree, replaces: hasOld ? oldId : undefined }, remote, config);
+  const range = findRange(
+    repo,
+    { branch, tip: newId, tree, replaces: hasOld && !isTag(push) ? oldId : undefined },
+    remote,
+    config,
+  );
   if (range.ontoTarget && !hasOld && !isZeroId(oldId)) throw notFetchedError(remote, branch);
   refuseOldTargetName(repo, range);
-  const verdict = await judgeForReview(
-    repo,
-    branchStateOf(repo, range, () => config, options),
-    options,
-  );
+  const isServer = repo.root === repo.gitDir;
+  const held = [...remote.known.commits.values(), ...(remote.mirrored?.known.commits.values() ?? [])];
+  const upload = isServer ? undefined : ({ by: 'push', held } as const);
+  const state = branchStateOf(repo, range, () => config, options);
+  const verdict = await judgeForReview(repo, state, { ...options, upload });
   const moved = verdict.findings.some(isOutsidePlan) && movedTarget(repo, remote, range);
   if (moved && resolveCommit(repo, moved.commit)) {
     remote.known.commits.set(moved.branch, moved.commit);
     return judgeRef(repo, remote, push, options);
   }
   if (moved) verdict.findings.push(staleTarget(remote, moved.branch));
+  if (verdict.findings.some(isOutsidePlan)) verdict.findings.push(...otherRemoteNotes(repo, remote, range));
   printError(formatPush(verdict));
+  if (isTag(push) && verdict.decision === 'BLOCK') printError(tagAdvice(push));
   return exitCodeOf(verdict.findings);
 }
 
@@ -162,6 +208,36 @@ function mayHoldOthersWork(repo: Repo, { target, tip }: Range): boolean {
     .split('\n')
     .map((line) => line.split('\0'))
     .some(([committer = '', parents = '']) => !me.includes(committer) || parents.includes(' '));
+}
+
+function tagAdvice({ ref, branch }: Push): string {
+  const name = shellQuote(ref.slice(TAG_PREFIX.length));
+  return [
+    `  The tag ${name} is judged because no branch of the remote holds its commit.`,
+    `  An approval or a fix is a new commit, so move the tag there afterwards: git tag --force --annotate ${name}`,
+    `  For releases that tag a build commit, a person can add ${JSON.stringify(`!${branch}`)}, or a pattern, to "branches" in ${CONFIG_PATH}.\n`,
+  ].join('\n');
+}
+
+/** When a fork or a mirror is brought up to date, the changes are those of another remote's target. */
+function otherRemoteNotes(repo: Repo, remote: Remote, { target, base, tip }: Range): Finding[] {
+  const branch = target?.label.slice(remote.name ? remote.name.length + 1 : 0);
+  if (!branch || !tip) return [];
+  const holdsSome = ({ known }: Remote) => {
+    const commit = known.commits.get(branch);
+    const shared = commit && tryGit(repo, ['merge-base', commit, tip]);
+    return shared && shared !== base && tryGit(repo, ['merge-base', '--is-ancestor', base, shared]) !== undefined;
+  };
+  const source = fetchedRemotes(repo).find((other) => other.name !== remote.name && holdsSome(other));
+  if (!source?.name) return [];
+  return [
+    {
+      code: 'scope/stale-target',
+      severity: 'warn',
+      message: `${remoteBranchLabel(source, branch)} has some of these commits already, so some of these changes may be its own`,
+      fix: `If this push goes to a fork or a mirror of ${source.name}, undo nothing. Have a person run: git config gates.upstream ${shellQuote(source.name)}`,
+    },
+  ];
 }
 
 function staleTarget(remote: Remote, branch: string): Finding {

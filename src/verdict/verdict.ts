@@ -20,6 +20,7 @@ import { judgeTestRuns } from '../test-guard/runs.ts';
 import { judgeChange, judgeTerms, objectsToRead, readsForScope } from './change.ts';
 import { configInForce, explainChecks } from './config.ts';
 import { fixHints, withFixHints } from './fix-hints.ts';
+import { judgeHistory, type Upload } from './history.ts';
 
 export interface VerdictOptions {
   /** Where results come from. `required-trailers` reads trailers where the policy asks for them, and else nothing. */
@@ -34,6 +35,8 @@ export interface VerdictOptions {
   isDeferred?: (finding: Finding) => boolean;
   /** For a push: what is known to be blocked waits for no run. */
   answersAtOnce?: boolean;
+  /** Also judge the commits that a push would upload. Only the clone that made them can. */
+  upload?: Upload;
   /** Show no progress. */
   quiet?: boolean;
 }
@@ -67,9 +70,10 @@ export async function judge(repo: Repo, branchState: BranchState, options: Verdi
     }),
   ]);
 
-  debug(`records, config, scope and ADRs: ${codesOf(gated)}`);
-
   const blocksNow = (finding: Finding) => blocks(finding) && !options.isDeferred?.(finding);
+  gated.push(...applyWaivers(waivers, judgeHistory(repo, branchState, gated.filter(blocksNow), options)));
+  debug(`records, config, scope, ADRs and history: ${codesOf(gated)}`);
+
   const source = evidenceSource(branchState, options);
   const tip = options.uncommitted?.size ? undefined : range.tip;
   const excused = waivedChecks(waivers);

@@ -29,6 +29,8 @@ export async function verifyState(
   const verdict = await judge(repo, state, {
     evidence: evidenceSourceFor(options),
     testLanded: true,
+    // In CI the commits are published already.
+    upload: process.env.CI ? undefined : { by: 'status' },
     quiet,
     isDeferred,
   });

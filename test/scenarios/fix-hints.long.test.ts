@@ -83,7 +83,6 @@ test('a block of thousands of files prints a screenful, with a command that take
   assert.ok(blocked.output.length < 2500, blocked.output);
   assert.is(repo.gates('verify', '--all').output.match(/scope\/no-plan/g).length, 2000);
   paste(repo, blocked, TAKE_BACK);
-  commit(repo, {});
   assertPassed(repo.push());
 });
 
@@ -100,7 +99,6 @@ testWith('nonUtf8FileNames')('names that differ only in a byte that is not UTF-8
   assertPassed(repo.push());
   add(0xe8);
   paste(repo, assertBlocked(repo.push(), '1 change', 'data/é-caf\\xe8'), TAKE_BACK);
-  commit(repo, {});
   assertPassed(repo.push());
 });
 

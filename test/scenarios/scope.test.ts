@@ -6,7 +6,7 @@ import { paste } from '../support/paste.ts';
 import { testWith } from '../support/platform.ts';
 import { gatedRepo } from '../support/repo.ts';
 
-const RESTORE = /git .*restore .*/;
+const RESTORE = /(?<=Not needed\? +)git .*/;
 
 test('a file outside the plan blocks the push, and the printed command takes it back', () => {
   const repo = gatedRepo();

@@ -60,7 +60,7 @@ test('300 files start folded, and are decided by group', async () => {
   assert.is(lastRecord(repo).entries.length, 299);
 });
 
-test('Ctrl-C, a new commit, an edit or a push by someone else records nothing', async () => {
+test('Ctrl-C, an edit or a push by someone else records nothing', async () => {
   const repo = gatedRepo();
   repo.land({ 'src/tax.ts': 'rounded' });
   const acceptAfter = (change) => () => {
@@ -70,12 +70,23 @@ test('Ctrl-C, a new commit, an edit or a push by someone else records nothing', 
   assertUndecided(await approve(repo, [[LIST, () => 'a\x03']]), 'Cancelled. Nothing was recorded');
   const edit = acceptAfter(() => repo.write({ 'src/tax.ts': 'free' }));
   assertUndecided(await approve(repo, [[LIST, edit]]), 'src/tax.ts changed while you were reading');
-  assertUndecided(await approve(repo, [[LIST, acceptAfter(() => repo.commit({}))]]), 'work moved');
+  repo.commit({});
   assert.not(repo.has('.gates/approvals'));
 
   const rewind = acceptAfter(() => repo.origin.git('update-ref', 'refs/heads/work', 'main'));
   assertUndecided(await approve(repo, [[LIST, rewind]], '--branch origin/work'), 'origin/work moved');
   assert.is(repo.origin.git('rev-parse', 'work'), repo.git('rev-parse', 'main'));
+});
+
+test('a commit that leaves the answered files alone does not cost the answer', async () => {
+  const repo = gatedRepo();
+  repo.commit({ 'src/tax.ts': 'rounded' });
+  const answer = () => {
+    repo.commit({ 'src/fmt.ts': 'unseen' });
+    return 'a\r';
+  };
+  assertPassed(await approve(repo, [[LIST, answer]]), 'Approved src/tax.ts');
+  assertBlocked(repo.push(), '1 change on work', 'src/fmt.ts');
 });
 
 test.run();

@@ -1,0 +1,194 @@
+// What this clone remembers outside its branches, where no reset or rebase can drop it: each no that a person gave
+// here, and the content of each file that was refused.
+import { existsSync, readFileSync } from 'node:fs';
+import * as v from 'valibot';
+import type { Change } from '../git/diff.ts';
+import { isZeroId } from '../git/objects.ts';
+import { type Repo, statePath } from '../git/repo.ts';
+import { GatesError, tryOrUndefined } from '../lib/error.ts';
+import { writeAtomic } from '../lib/files.ts';
+import { groupBy } from '../lib/grouping.ts';
+import { shellQuote } from '../lib/text.ts';
+import { formatRecord } from '../records/envelope.ts';
+import { parseRecords, type RecordFile } from '../records/kinds.ts';
+import {
+  type ApprovalRecord,
+  approvalSchema,
+  isApproval,
+  isRefusal,
+  type PlanRecord,
+  recordPath,
+} from '../records/record.ts';
+import { lifts } from '../records/task.ts';
+import { mustLeaveHistory } from './drafts.ts';
+import type { Range } from './range.ts';
+import { searchHistory } from './spent.ts';
+
+const REFUSALS = 'refusals-1.json';
+const REFUSED_FILES = 'refused-files-1.json';
+const MOST_REFUSED_FILES = 20_000;
+
+/** The ids of an empty file, in SHA-1 and SHA-256. */
+const EMPTY_BLOBS = [
+  'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391',
+  '473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813',
+];
+
+const refusalSchema = v.object({
+  /** The record's file, less what has been lifted since. */
+  text: v.string(),
+  /** The approvals that were in force. They show the same task under another branch name. */
+  task: v.array(v.string()),
+  /** What the refused files held. */
+  files: v.array(v.object({ path: v.string(), id: v.string() })),
+  /** Whether a person has approved a plan since. The approval that it withdrew stays withdrawn. */
+  isAnswered: v.boolean(),
+});
+
+/** From the weakest to the strongest. */
+const REFUSERS = ['status', 'push', 'person'] as const;
+const refusedFileSchema = v.object({ path: v.string(), id: v.string(), by: v.picklist(REFUSERS) });
+
+type Refusal = v.InferOutput<typeof refusalSchema>;
+export type RefusedFile = v.InferOutput<typeof refusedFileSchema>;
+
+/** The refusals given in this clone that hold for a branch, though it does not have their records. */
+export function recallRefusals(
+  repo: Repo,
+  range: Range,
+  added: readonly RecordFile[],
+  changes: readonly Change[],
+): PlanRecord[] {
+  const refusals = load(repo, REFUSALS, refusalSchema);
+  if (refusals.length === 0) return [];
+  const ownIds = new Set(parseRecords(added).approval.map(({ id }) => id));
+  const missing = refusals
+    .map((refusal) => ({ ...refusal, record: recordOf(refusal) }))
+    .filter(({ record }) => !ownIds.has(record.id));
+  const open = missing.filter(({ isAnswered }) => !isAnswered);
+  const sameTask = open.filter(
+    ({ record, task }) => record.branch === range.branch || task.some((id) => ownIds.has(id)),
+  );
+  // A branch's name is used again, so a no that has landed is spent like any record, but for the very same content.
+  const files = sameTask.map(({ record, text }) => ({ path: recordPath(record.id), content: Buffer.from(text) }));
+  const { landed } = searchHistory(repo, range.target ? [range.target.commit] : [], files);
+
+  const recalled: PlanRecord[] = [];
+  for (const refusal of missing) {
+    const { record } = refusal;
+    const withdraws = record.replaces !== undefined && ownIds.has(record.replaces);
+    const isForTask = sameTask.includes(refusal) && !landed.has(recordPath(record.id));
+    const again = refusal.isAnswered ? [] : changes.filter((change) => hasRefusedContent(change, refusal));
+    if (!withdraws && !isForTask && again.length === 0) continue;
+    const keepsAll = isForTask || record.kind === 'rejection';
+    const entries = record.entries.filter(({ path }) => keepsAll || again.some((change) => change.path === path));
+    const moved = again.filter(({ path }) => !refusal.files.some((file) => file.path === path));
+    recalled.push({ ...record, entries: [...entries, ...moved.map(({ path }) => ({ path, kind: 'add' }) as const)] });
+  }
+  return recalled;
+}
+
+/** The same change again, or a new file with the same content. */
+function hasRefusedContent({ path, kind, newId }: Change, { files }: Refusal): boolean {
+  return files.some(
+    (file) => file.id === newId && (file.path === path || (kind === 'add' && !EMPTY_BLOBS.includes(newId))),
+  );
+}
+
+interface Decided {
+  approvals: readonly PlanRecord[];
+  rejections: readonly PlanRecord[];
+  changes: readonly Change[];
+}
+
+/** Keeps a person's new refusals, and forgets what their new approvals lift. `before` is the branch that they saw. */
+export function rememberAnswer(repo: Repo, before: Decided, records: readonly ApprovalRecord[]): void {
+  const personal = records.filter(({ how }) => how !== 'agent');
+  const approvals = personal.filter(isApproval);
+  const refusals = personal.filter(isRefusal);
+  forgetAccepted(repo, approvals, before.changes);
+  if (refusals.length === 0 && before.rejections.length === 0) return;
+  const shownIds = new Set(before.rejections.map(({ id }) => id));
+  const earlier = load(repo, REFUSALS, refusalSchema).map((refusal) =>
+    shownIds.has(recordOf(refusal).id) ? liftedBy(approvals, refusal) : refusal,
+  );
+  const task = [...before.approvals, ...approvals].map(({ id }) => id);
+  const fresh = refusals.map((record) => {
+    const paths = new Set([...record.entries, ...(record.tests ?? [])].map(({ path }) => path));
+    const changes = before.changes.filter(({ path }) => paths.has(path));
+    if (record.kind === 'decline') rememberRefusedFiles(repo, changes.filter(mustLeaveHistory), 'person');
+    const files = changes.map(({ path, newId }) => ({ path, id: newId }));
+    return { text: formatRecord(record), task, files, isAnswered: false };
+  });
+  save(repo, REFUSALS, [...earlier, ...fresh].filter(stillMatters));
+}
+
+function liftedBy(approvals: readonly PlanRecord[], refusal: Refusal): Refusal {
+  const record = recordOf(refusal);
+  const granted = groupBy(
+    approvals.flatMap(({ entries }) => entries),
+    ({ path }) => path,
+  );
+  const digests = new Set(approvals.flatMap(({ tests = [] }) => tests.map(({ digest }) => digest)));
+  const entries = record.entries.filter(
+    (declined) => !granted.get(declined.path)?.some((entry) => lifts(entry, declined)),
+  );
+  const tests = record.tests?.filter(({ digest }) => !digests.has(digest));
+  const openPaths = new Set([...entries, ...(tests ?? [])].map(({ path }) => path));
+  const isPlanApproved =
+    record.kind === 'rejection' && approvals.some(({ kind, replaces }) => kind === 'plan' || replaces === record.id);
+  const isAnswered = refusal.isAnswered || isPlanApproved || openPaths.size === 0;
+  const files = refusal.files.filter(({ path }) => openPaths.has(path));
+  return { ...refusal, text: formatRecord({ ...record, entries, tests } as PlanRecord), files, isAnswered };
+}
+
+const stillMatters = (refusal: Refusal) => !refusal.isAnswered || recordOf(refusal).replaces !== undefined;
+
+const recordOf = ({ text }: Refusal) => v.parse(approvalSchema, JSON.parse(text)) as PlanRecord;
+
+export const refusedFiles = (repo: Repo): RefusedFile[] => load(repo, REFUSED_FILES, refusedFileSchema);
+
+const keyOf = ({ path, id }: Pick<RefusedFile, 'path' | 'id'>) => `${id} ${path}`;
+
+export function rememberRefusedFiles(repo: Repo, changes: readonly Change[], by: RefusedFile['by']): void {
+  const files = changes
+    .filter(({ newId }) => !isZeroId(newId) && !EMPTY_BLOBS.includes(newId))
+    .map(({ path, newId }) => ({ path, id: newId, by }));
+  if (files.length === 0) return;
+  const known = new Map(refusedFiles(repo).map((file) => [keyOf(file), file]));
+  const strengthOf = (file: RefusedFile | undefined) => (file ? REFUSERS.indexOf(file.by) : -1);
+  const news = files.filter((file) => strengthOf(file) > strengthOf(known.get(keyOf(file))));
+  if (news.length === 0) return;
+  for (const file of news) known.set(keyOf(file), file);
+  // In an agent's sandbox .git may be read-only, and the verdict must still be given.
+  tryOrUndefined(() => save(repo, REFUSED_FILES, [...known.values()].slice(-MOST_REFUSED_FILES)));
+}
+
+/** Content that a person has accepted is refused no more, so later edits to the file are an honest history. */
+function forgetAccepted(repo: Repo, approvals: readonly PlanRecord[], changes: readonly Change[]): void {
+  const files = refusedFiles(repo);
+  const named = new Set(approvals.flatMap(({ entries }) => entries.map(({ path }) => path)));
+  const accepted = new Set(
+    changes.filter(({ path }) => named.has(path)).map(({ path, newId }) => keyOf({ path, id: newId })),
+  );
+  const rest = files.filter((file) => !accepted.has(keyOf(file)));
+  if (rest.length < files.length) save(repo, REFUSED_FILES, rest);
+}
+
+function load<Schema extends v.GenericSchema>(repo: Repo, name: string, schema: Schema): v.InferOutput<Schema>[] {
+  const file = statePath(repo, name);
+  const text = existsSync(file) ? readFileSync(file, 'utf8') : '[]';
+  const { success, output } = v.safeParse(
+    v.array(schema),
+    tryOrUndefined(() => JSON.parse(text)),
+  );
+  if (success) return output;
+  throw new GatesError(
+    `${file} is damaged, so what was refused in this clone is not known`,
+    `To forget that, have a person run: rm ${shellQuote(file)}`,
+  );
+}
+
+function save(repo: Repo, name: string, items: readonly object[]): void {
+  writeAtomic(statePath(repo, name), JSON.stringify(items));
+}

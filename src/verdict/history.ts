@@ -1,0 +1,153 @@
+// The history gate: a file that was refused must not reach the remote in an earlier commit.
+import { hasHarmlessDrafts, mustLeaveHistory } from '../branch/drafts.ts';
+import { type RefusedFile, refusedFiles, rememberRefusedFiles } from '../branch/refusals.ts';
+import type { BranchState } from '../branch/state.ts';
+import { compileGlobs } from '../config/glob.ts';
+import { blocks, type Finding } from '../findings/finding.ts';
+import { Grants } from '../gates/grants.ts';
+import { isUnplanned } from '../gates/scope.ts';
+import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
+import { listTree } from '../git/objects.ts';
+import { type Repo, upToRoot } from '../git/repo.ts';
+import { git, gitFields } from '../git/run.ts';
+import { groupBy } from '../lib/grouping.ts';
+import { printable, shellQuote } from '../lib/text.ts';
+
+/** What a verdict needs to know to judge the commits that a push would upload. */
+export interface Upload {
+  /** The commits that the remote has. By default, those of every tracking branch. */
+  held?: readonly string[];
+  /** Who refuses the files that this verdict blocks. */
+  by: RefusedFile['by'];
+}
+
+/** Such a file is kept back even if no verdict ever saw it. */
+const KEY_FILE =
+  /(^|\/)(id_(rsa|dsa|ecdsa|ed25519)|\.netrc|\.env\.(?!example|sample|template)[^/]+)$|\.(env|pem|key|p12|pfx|jks)$/;
+const LONGEST_COMMAND = 600;
+
+/** The changes that these findings block, and that must not stay in the history. */
+export function refusedChanges({ changes }: BranchState, findings: readonly Finding[]): Change[] {
+  const blocked = new Set(
+    findings
+      .filter(blocks)
+      .filter(isUnplanned)
+      .map(({ path }) => path),
+  );
+  return changes.filter((change) => blocked.has(change.path) && mustLeaveHistory(change));
+}
+
+/** Remembers what `findings` refuse, and blocks the refused content that the commits still hold. */
+export function judgeHistory(
+  repo: Repo,
+  state: BranchState,
+  findings: readonly Finding[],
+  { upload, uncommitted }: { upload?: Upload; uncommitted?: ReadonlySet<string> },
+): Finding[] {
+  if (!upload) return [];
+  const refused = refusedChanges(state, findings);
+  rememberRefusedFiles(
+    repo,
+    refused.filter(({ path }) => !uncommitted?.has(path)),
+    upload.by,
+  );
+  // A file that is blocked as it stands has its own finding, with the same remedy.
+  const blocked = new Set(refused.map(({ path }) => path));
+  const paths = [...leftInHistory(repo, state, upload.held).keys()].filter((path) => !blocked.has(path));
+  const fix = [
+    `Take it out of the commits that are not pushed. Your files stay as they are: ${dropCommand(repo, paths)}`,
+    'If it may be published, have a person run: git gates waive history --reason TEXT',
+  ].join('\n');
+  const message = 'a commit to be pushed still holds content that was not approved';
+  return paths.map((path) => ({ code: 'history/refused', severity: 'block', path, message, fix }));
+}
+
+/** With no path, `drop` takes all that is refused, which serves for a list that no command line should hold. */
+export function dropCommand(repo: Repo, paths: readonly string[]): string {
+  const up = upToRoot(repo);
+  const words = paths.map((path) => shellQuote(path.startsWith('-') ? `./${path}` : path)).join(' ');
+  const fits = words.length <= LONGEST_COMMAND && paths.every((path) => printable(path) === path);
+  return fits ? `git ${up ? `-C ${up} ` : ''}gates drop ${words}` : 'git gates drop';
+}
+
+/** The refused content in the commits that the remote lacks: the ids of each path's refused versions. */
+export function leftInHistory(repo: Repo, state: BranchState, held?: readonly string[]): Map<string, string[]> {
+  const { range, changes, approvals, policy } = state;
+  if (!range.tip || range.tip === range.base) return new Map();
+  const input = [range.tip, ...[range.base, ...(held ?? [])].map((id) => `^${id}`)].join('\n').concat('\n');
+  const revList = (...flags: string[]) =>
+    git(repo, ['rev-list', ...flags, '--ignore-missing', '--stdin', ...(held ? [] : ['--not', '--remotes'])], {
+      input,
+    }).split('\n');
+  const objects = revList('--objects').map((line) => ({ id: line.split(' ', 1)[0] ?? '', line }));
+  const uploaded = new Set(objects.map(({ id }) => id));
+  const refused = refusedFiles(repo).filter(({ id }) => uploaded.has(id));
+  const isKeyFile = (path: string) => policy.scope.enforce && KEY_FILE.test(path);
+  if (refused.length === 0 && !objects.some(({ id, line }) => isKeyFile(line.slice(id.length + 1)))) return new Map();
+
+  const commits = revList();
+  const present = new Map(listTree(repo, range.tip).map(({ path, id }) => [path, id]));
+  const refusedById = groupBy(refused, ({ id }) => id);
+  const refusedPaths = new Set(refused.map(({ path }) => path));
+  const changed = new Map(changes.map((change) => [change.path, change]));
+  const grants = new Grants(approvals);
+  const isExempt = compileGlobs(policy.scope.exempt);
+  const renamed = refused.length > 0 ? renamedPaths(repo, commits, present) : new Set<string>();
+
+  const sensitiveRefusals = (id: string) => (refusedById.get(id) ?? []).filter(({ path }) => !hasHarmlessDrafts(path));
+  // Moving a refused file to where a pattern covers it does not approve it.
+  const isMoved = (path: string, id: string) =>
+    sensitiveRefusals(id).length > 0 && !refusedPaths.has(path) && grants.exactly(path).length === 0;
+  // The scope gate judges what the tip holds.
+  const judgedIds = new Set([...present].filter(([path, id]) => !isMoved(path, id)).map(([, id]) => id));
+
+  function isRefused({ path, newId }: Change): boolean {
+    const refusals = refusedById.get(newId) ?? [];
+    if (present.get(path) === newId) return isMoved(path, newId);
+    if (judgedIds.has(newId)) return false;
+    const isDeclined = refusals.some(({ by }) => by === 'person');
+    if (hasHarmlessDrafts(path) && renamed.has(path)) return isDeclined;
+    const isPlanned = changed.has(path) || grants.of(path).length > 0 || isExempt(path);
+    if (!isPlanned) return refusals.length > 0 || refusedPaths.has(path) || isKeyFile(path);
+    // The path is planned by now, with other content. That does not approve what it held before.
+    const isNew = changed.get(path)?.kind !== 'modify';
+    const wasBlocked =
+      sensitiveRefusals(newId).some(({ by }) => by === 'push') || (refusedPaths.has(path) && isKeyFile(path));
+    return isDeclined || (wasBlocked && (isNew || isKeyFile(path)));
+  }
+
+  const versions = changesIn(repo, commits).filter(({ newId }) => uploaded.has(newId));
+  const byPath = groupBy(versions.filter(isRefused), ({ path }) => path);
+  return new Map([...byPath].map(([path, same]) => [path, same.map(({ newId }) => newId)]));
+}
+
+/** What each of these commits changes, against each of its parents. */
+export function changesIn(repo: Repo, commits: readonly string[]): Change[] {
+  return parseRawDiff(diffEach(repo, commits, RAW_DIFF_FLAGS));
+}
+
+function diffEach(repo: Repo, commits: readonly string[], flags: readonly string[]): string[] {
+  const input = `${commits.join('\n')}\n`;
+  return gitFields(repo, ['diff-tree', '--stdin', '--root', '-m', '--no-commit-id', ...flags], { input });
+}
+
+/** The paths that these commits renamed, also with edits, to a file that is still there. `commits` are newest first. */
+function renamedPaths(repo: Repo, commits: readonly string[], present: ReadonlyMap<string, string>): Set<string> {
+  const fields = diffEach(repo, commits, ['-r', '-z', '--name-status', '--find-renames', '--diff-filter=R']);
+  const renamed = new Set<string>();
+  for (let index = 0; index < fields.length; index += 3) {
+    const [from = '', to = ''] = fields.slice(index + 1, index + 3);
+    if (present.has(to) || renamed.has(to)) renamed.add(from);
+  }
+  return renamed;
+}
+
+/** The paths that a commit of the branch has changed which some remote has already. No rewrite takes those back. */
+export function publishedPaths(repo: Repo, { range: { tip, base } }: BranchState): Set<string> {
+  if (!tip) return new Set();
+  const own = (...flags: string[]) =>
+    git(repo, ['rev-list', '--no-merges', tip, '--not', base, ...flags, '--']).split('\n');
+  const unpushed = new Set(own('--remotes'));
+  const pushed = own().filter((commit) => commit && !unpushed.has(commit));
+  return new Set(pushed.length > 0 ? changesIn(repo, pushed).map(({ path }) => path) : []);
+}

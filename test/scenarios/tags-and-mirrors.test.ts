@@ -1,0 +1,65 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { paste } from '../support/paste.ts';
+import { gatedRepo } from '../support/repo.ts';
+
+const commit = (repo, files) => repo.commit(files, 'Change', '--no-verify');
+
+test('a tag is judged for commits that no remote branch holds', () => {
+  const repo = gatedRepo();
+  commit(repo, { 'src/tax.ts': 'rounded' });
+  repo.git('tag', '--annotate', '--message=One', 'v1');
+  repo.git('tag', 'old', 'main~');
+  for (const refs of [['--tags'], ['HEAD:refs/tags/light'], ['HEAD:refs/notes/code']]) {
+    assertBlocked(repo.push(...refs), 'scope/no-plan');
+  }
+  assertPassed(repo.push('old'));
+  const blocked = assertBlocked(repo.push('v1'));
+  assertPassed(repo.gates('approve', '--yes'));
+  assertPassed(repo.push('--dry-run', '--follow-tags', 'HEAD'));
+  repo.git('config', 'core.editor', 'true');
+  paste(repo, blocked, /git tag --force.*/);
+  assertPassed(repo.push('v1'));
+  assert.is(repo.origin.git('cat-file', '-t', 'v1'), 'tag');
+});
+
+test('a tag passes if a branch holds it that this clone has not fetched', () => {
+  const repo = gatedRepo();
+  repo.land({ 'src/tax.ts': 'rounded' });
+  repo.git('update-ref', '-d', 'refs/remotes/origin/work');
+  assertPassed(repo.push('HEAD:refs/tags/v1'));
+});
+
+test('"branches" can leave out the tags of build commits', () => {
+  const repo = gatedRepo({ config: { branches: ['**', '!tags/v*'] } });
+  commit(repo, { 'dist/index.js': 'built' });
+  assertPassed(repo.push('HEAD:refs/tags/v1'), 'not judged');
+  assertBlocked(repo.push('HEAD:refs/tags/other'));
+});
+
+test('a second push URL is brought up to date, and gets no unplanned change', () => {
+  const repo = gatedRepo({ branch: 'main' });
+  repo.git('clone', '--bare', '../origin.git', '../mirror.git');
+  repo.land({ 'src/tax.ts': 'by a bot' });
+  for (const url of ['../mirror.git', '../origin.git']) repo.git('remote', 'set-url', '--add', '--push', 'origin', url);
+  commit(repo, { 'src/fmt.ts': 'mine' });
+  assert.not.match(assertBlocked(repo.push('main'), 'src/fmt.ts').output, 'src/tax.ts');
+  assertPassed(repo.gates('approve', '--yes'));
+  assertPassed(repo.push('main'));
+  assert.is(repo.git('-C', '../mirror.git', 'rev-parse', 'main'), repo.git('rev-parse', 'main'));
+});
+
+test('a push to a fork or a mirror says how to name the repository that it copies', () => {
+  const repo = gatedRepo({ branch: 'main' });
+  repo.git('clone', '--bare', '../origin.git', '../fork.git');
+  repo.git('remote', 'add', '--fetch', 'fork', '../fork.git');
+  repo.land({ 'src/tax.ts': 'theirs' });
+  const push = () => repo.tryGit('push', 'fork', 'main');
+  paste(repo, assertBlocked(push(), 'undo nothing'), /git config gates.upstream.*/);
+  assertPassed(push());
+  commit(repo, { 'src/fmt.ts': 'mine' });
+  assert.not.match(assertBlocked(push(), 'src/fmt.ts').output, 'gates.upstream');
+});
+
+test.run();
