@@ -60,7 +60,9 @@ export async function verifyRequest(repo: Repo, options: RequestOptions): Promis
   const judge = (skipChecks = options.skipChecks) => verifyState(repo, state, { ...options, skipChecks, isDeferred });
   const { verdict: unreviewed, results } = await judgeOnce(repo, state, options, judge);
 
-  const reviewed = [...applyReviews(unreviewed.findings, counted), ...notes];
+  // `attest` records the results after the merge. Advice to stamp them would only have the author rewrite the head.
+  const relevant = unreviewed.findings.filter(({ code }) => !answer || code !== 'evidence/unstamped');
+  const reviewed = [...applyReviews(relevant, counted), ...notes];
   const findings = options.queued ? reviewed.filter(({ code }) => code.startsWith('evidence/')) : reviewed;
   const verdict = { ...unreviewed, findings, decision: decide(findings) };
   // Looking up a stored result runs the check's inputs, for which a review's run is not set up.

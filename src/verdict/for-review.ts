@@ -14,7 +14,7 @@ export interface ReviewOptions extends VerdictOptions {
   isForgeMerge?: boolean;
 }
 
-/** Source and prose, besides the languages that are parsed. Data and settings are left out, as keys are kept in those. */
+/** Source and prose, besides the languages that are parsed. Data, settings and .txt are left out, as keys are kept in those. */
 const SOURCE_AND_PROSE = new Set(
   [
     ...['c', 'h', 'cc', 'cpp', 'hpp', 'kt', 'scala', 'swift', 'php', 'dart', 'ex', 'exs', 'lua', 'zig', 'proto'],
@@ -22,7 +22,7 @@ const SOURCE_AND_PROSE = new Set(
   ].map((ending) => `.${ending}`),
 );
 
-const isSourceOrProse = (path: string) => Boolean(languageOf(path)) || SOURCE_AND_PROSE.has(extname(path));
+const isSafeToShare = (path: string) => Boolean(languageOf(path)) || SOURCE_AND_PROSE.has(extname(path));
 
 /** The verdict of a push, in which what a reviewer can accept only warns. */
 export async function judgeForReview(repo: Repo, state: BranchState, options: ReviewOptions): Promise<Verdict> {
@@ -45,7 +45,7 @@ function deferralFor({ policy, adopting, range, changes }: BranchState, { isForg
   if (range.ontoTarget) return isForgeMerge ? waitsForPerson : undefined;
   // What is pushed cannot be taken back, so a new file that may hold a key needs its answer first.
   const added = changes.filter(({ kind }) => kind === 'add').map(({ path }) => path);
-  const mayHoldKey = new Set(added.filter((path) => !isSourceOrProse(path)));
+  const mayHoldKey = new Set(added.filter((path) => !isSafeToShare(path)));
   return (finding: Finding): boolean => {
     if (!waitsForPerson(finding) || finding.declined) return false;
     return !finding.code.startsWith('scope/') || !(needsWords(finding) || mayHoldKey.has(finding.path ?? ''));

@@ -59,6 +59,8 @@ export function summaryOf(branchState: BranchState, findings: readonly Finding[]
     return `${name} changes nothing${range.target ? ` against ${range.target.label}` : ' since the install'}`;
   if (findings.some(({ code }) => code === 'waived'))
     return `${changesOn(changes.length, 'passes', 'pass')} with a waiver`;
+  const reviewed = new Set(findings.filter(({ reviewer }) => reviewer).map(({ path }) => path)).size;
+  if (reviewed > 0) return `a review accepts ${count(reviewed, 'change')} on ${name}`;
   const allowed = findings.filter((finding) => finding.allowed).length;
   if (approvals.length === 0 || allowed === changes.length)
     return `${changesOn(changes.length, 'needs', 'need')} no plan`;

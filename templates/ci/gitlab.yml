@@ -18,7 +18,7 @@ gates:
       target="target/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
       git fetch --quiet --no-tags "${CI_REPOSITORY_URL%"$CI_PROJECT_PATH.git"}$CI_MERGE_REQUEST_PROJECT_PATH.git" \
         "+refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME:refs/remotes/$target"
-      gates=$(mktemp -d)
+      root=$PWD gates=$(mktemp -d)
       # The cache holds the results of this merge request's last run. A file that the branch commits there is not that.
       git ls-files --error-unmatch .gates-run.json >/dev/null 2>&1 || mv .gates-run.json "$gates/run.json" 2>/dev/null || true
       git checkout --quiet --detach "${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}"
@@ -27,7 +27,7 @@ gates:
       verdict() {
         status=0
         sh "$gates/ci.sh" verdict "$target" --summary gates-summary.md || status=$?
-        cp "$gates/run.json" "$CI_PROJECT_DIR/.gates-run.json" 2>/dev/null || true
+        cp "$gates/run.json" "$root/.gates-run.json" 2>/dev/null || true
         return "$status"
       }
     - sh "$gates/ci.sh" scope "$target" --summary gates-summary.md
@@ -62,7 +62,7 @@ gates:
     - |
       target="target/$CI_COMMIT_BRANCH"
       git update-ref "refs/remotes/$target" HEAD
-      gates=$(mktemp -d)
+      root=$PWD gates=$(mktemp -d)
       git cat-file blob HEAD:.gates/ci.sh >"$gates/ci.sh"
 
 gates-test:
@@ -74,7 +74,7 @@ gates-test:
     # Set up what the checks need here, as above.
     # __SETUP__
     - sh "$gates/ci.sh" attest "$target" test || status=$?
-    - cp "$gates/results" "$CI_PROJECT_DIR/gates-results.txt"
+    - cp "$gates/results" "$root/gates-results.txt"
     - exit "${status:-0}"
   artifacts:
     when: always

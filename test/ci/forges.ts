@@ -88,7 +88,6 @@ export function onGitlab(request: Request, mergedResults = false): JobResult {
   const pathOf = ({ root }: TestRepo) => root.slice(dirname(dirname(root)).length + 1, -'.git'.length);
   Object.assign(env, {
     CI_COMMIT_SHA: commit,
-    CI_PROJECT_DIR: checkout.root,
     CI_SERVER_URL: 'https://gitlab.example.test',
     CI_SERVER_SHELL_SSH_HOST: 'gitlab.example.test',
     CI_SERVER_SHELL_SSH_PORT: '22',

@@ -27,7 +27,7 @@ const LAYOUTS: Record<CiProvider, Layout> = {
     mark: 'verdict()',
     settings: /^gates:\n.*?(?=^ {2}script:)/ms,
     setup: /(?<=# Set up what the checks need here.*\n)[\s\S]*?(?=^ {4}- (verdict$|sh "\$gates\/ci\.sh" verdict))/m,
-    replaced: ['ci.sh" verdict'],
+    replaced: ['gates=$(mktemp -d)', 'ci.sh" verdict'],
   },
 };
 
