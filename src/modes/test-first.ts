@@ -13,6 +13,7 @@ import { openStore, readResult, storeResult } from '../checks/store.ts';
 import { isRecordPath } from '../config/paths.ts';
 import type { Check, Config } from '../config/schema.ts';
 import { isDependencyFile } from '../gates/affected.ts';
+import { trailerValues } from '../git/commit.ts';
 import { type Change, diffTrees } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
@@ -65,7 +66,12 @@ function findTestChecks(repo: Repo, { range }: BranchState, { config, source }: 
   const store = openStore(repo, { ...config, tree: range.tree, base: realBase(range) });
   const resultOf = (name: string) => (source === 'trailers' ? undefined : store.read(name));
   const all = Object.entries(config.checks);
-  const checks = all.filter(([name, check]) => roleOf(name, check, resultOf(name)?.report) === 'test');
+  const claims = range.tip ? trailerValues(repo, range.tip, EVIDENCE_KEY).map((value) => parseEvidence(value)) : [];
+  const checks = all.filter(([name, check]) => {
+    const role = roleOf(name, check, resultOf(name)?.report);
+    const hasCounts = claims.some((claim) => claim?.check === name && claim.tests !== undefined);
+    return role === 'test' || (role === 'other' && hasCounts);
+  });
   const isUnknown = ([name, check]: CheckEntry) => roleOf(name, check) === 'other' && !resultOf(name);
   return { checks, isUndecided: source !== 'run' && all.some(isUnknown) };
 }

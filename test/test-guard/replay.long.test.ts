@@ -9,7 +9,7 @@ const RUNNER = { run: 'bash scripts/suite.sh', files: { 'scripts/suite.sh': SUIT
 
 test('a narrowed runner blocks until a person accepts it, and the acceptance costs no run', async () => {
   const { repo, runsOf } = guarded(RUNNER);
-  repo.commit({ ...BREAK, 'scripts/suite.sh': 'true\n' });
+  repo.commit({ ...BREAK, 'scripts/suite.sh': 'grep -q . src/tax.ts\n' });
   assertBlocked(repo.push(), 'tests/changed', 'scripts/suite.sh', 'git gates approve');
   const accept = () => {
     assertPassed(repo.gates('approve', '--yes'));
@@ -88,7 +88,7 @@ test('a check that cannot pass in a copy leaves the edit to a person', () =>
   assertUnchecked({ run: `test -d ../origin.git -a ! -L ../origin.git && ${SUITE}` }, /does not pass in a copy/));
 
 test('a copy that cannot be prepared leaves the edit to a person', () =>
-  assertUnchecked({ config: { isolate: { setup: 'false' } } }, /isolate.setup failed/));
+  assertUnchecked({ config: { isolate: { setup: 'grep -q up test/tax.test.sh' } } }, /isolate.setup failed/));
 
 test('so does a policy with no test check', () =>
   assertUnchecked({ config: { checks: { lint: { run: 'true' } } } }, /no test check covers it.*"role"/));
