@@ -13,6 +13,7 @@ import { firstApprovals, rejectionText } from '../records/task.ts';
 import { GROUP_TITLES, type Group } from '../verdict/groups.ts';
 import { branchLabel } from './branches.ts';
 import { namesAt } from './definitions.ts';
+import { expectationLines } from './expectations.ts';
 import { formatDifference, formatProposal } from './plan-view.ts';
 import { type Item, plansAmong, type Waiting } from './waiting.ts';
 import { isPartlyApproved } from './waiting-plans.ts';
@@ -102,15 +103,15 @@ export function formatItems(items: readonly Item[], { columns = UNLIMITED, perGr
   return groups
     .flatMap(({ group, members, shown }) => [
       `  ${colour.bold(GROUP_TITLES[group])}  ${colouredCounts(groupSummary(group, members))}`.trimEnd(),
-      ...shown.flatMap((item) => [`    ${row(item)}`.trimEnd(), ...definitionDiff(item)]),
+      ...shown.flatMap((item) => [`    ${row(item)}`.trimEnd(), ...shortDiff(item)]),
       ...(shown.length < members.length ? [`    … and ${members.length - shown.length} more`] : []),
     ])
     .join('\n');
 }
 
-/** The start of the diff, where only some definitions of a file wait. */
-function definitionDiff({ shown }: Item): string[] {
-  const lines = shown?.diff ?? [];
+/** The start of the diff, where only some tests or definitions of a file wait. */
+function shortDiff(item: Item): string[] {
+  const lines = [...expectationLines(item), ...(item.shown?.diff ?? [])];
   const leftOut = lines.length - MOST_DIFF_LINES;
   const kept = lines.slice(0, MOST_DIFF_LINES).map((line) => diffColour(line)(line));
   return [...kept, ...(leftOut > 0 ? [`… and ${count(leftOut, 'more line')}`] : [])].map((line) => `      ${line}`);

@@ -196,15 +196,14 @@ function testItems(findingsIn: ReadonlyMap<View, Finding[]>): Item[] {
     const seen = new Set(items.flatMap(({ tests }) => tests.map(keyOf)));
     const changes = new Map(state.changes.map((change) => [change.path, change]));
     for (const finding of findings.filter(isTestFinding).filter((each) => !seen.has(keyOf(each)))) {
-      const { code, path, message, test, declined } = finding;
+      const { code, path, message, declined } = finding;
       const change = changes.get(path);
       const diff = change && { change, tree: state.range.tree };
-      const reason = message.includes(test.name) ? message : `${test.name}: ${message}`;
       items.push({
         group: 'guard',
         code,
         path,
-        reason,
+        reason: message,
         entries: [],
         tests: [finding],
         diff,

@@ -85,7 +85,6 @@ export const FINDING_CODES = {
   'install/copy': { severities: ['warn', 'note'] },
   'install/watch-mode': { severities: ['warn'] },
   'install/unmatched-path': { severities: ['warn'] },
-  'install/recommended': { severities: ['note'] },
   'install/agents': { severities: ['note'] },
   'install/ci': { severities: ['warn'] },
 

@@ -48,7 +48,7 @@ test('an early return costs one run, of that file alone, and one approval holds 
   assert.match(said, /^block tests\/changed test\/rate.test.js: "pins the rate" passes only as edited[^\n]*$/);
   assert.equal([runs, readFileSync(loads, 'utf8')], [1, '']);
 
-  assertPassed(repo.gates('approve', '--yes'));
+  assertPassed(repo.gates('approve', '--yes'), '+ return;');
   repo.commit({ 'test/rate.test.js': `${edited['test/rate.test.js']}test('more', () => assert.ok(rate));\n` });
   assert.match(await guardSays(repo), /^note tests\/accepted/);
   repo.commit(tax('8', '9'));

@@ -14,7 +14,6 @@ import { shellQuote } from '../../lib/text.ts';
 import { agentAdvice } from '../agents/index.ts';
 import { examineCi } from '../ci/examine.ts';
 import { findTarget } from '../detect.ts';
-import { suggestSettings } from '../recommended.ts';
 import { requireHooksOn, requireTools } from '../requirements.ts';
 import { readLauncher } from '../wiring/launcher.ts';
 import { refuseUnchainable } from '../wiring/other-hooks.ts';
@@ -40,7 +39,7 @@ export function examine(repo: Repo): Finding[] {
       const advice = agentAdvice(repo, config).map(
         (message): Finding => ({ code: 'install/agents', severity: 'note', message }),
       );
-      return [...examinePolicy(repo, config), ...examineChecks(repo, config), ...advice, ...suggestSettings(repo)];
+      return [...examinePolicy(repo, config), ...examineChecks(repo, config), ...advice];
     }),
   ];
 }
