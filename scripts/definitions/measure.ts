@@ -33,23 +33,18 @@ function save(text) {
 }
 
 /** The files that the latest commits modified. */
-function modifiedFiles(commits) {
+function* modifiedFiles(commits) {
   const filter = ['--diff-filter=M', '--no-renames'];
   const pathspec = ['--', `*.${ending}`];
-  return lines(git('log', '--no-merges', `-${commits}`, '--format=%h', ...filter, '-s', ...pathspec)).flatMap(
-    (commit) =>
-      lines(git('diff', '--name-only', ...filter, `${commit}^`, commit, ...pathspec)).map((path) => ({
-        commit,
-        path,
-        before: git('show', `${commit}^:${path}`),
-        after: git('show', `${commit}:${path}`),
-      })),
-  );
+  for (const commit of lines(git('log', '--no-merges', `-${commits}`, '--format=%h', ...filter, '-s', ...pathspec))) {
+    for (const path of lines(git('diff', '--name-only', ...filter, `${commit}^`, commit, ...pathspec)))
+      yield { commit, path, before: git('show', `${commit}^:${path}`), after: git('show', `${commit}:${path}`) };
+  }
 }
 
 /** Compares our names with those that follow from the language's own parser. Imports are left out on both sides. */
 function compare() {
-  const files = modifiedFiles(amount);
+  const files = [...modifiedFiles(amount)];
   const input = files.flatMap(({ before, after }) => [save(before), save(after)]).join('\n');
   const outlines = lines(run(ORACLES[ending], { input, cwd: import.meta.dirname })).map((line) =>
     groupBy(JSON.parse(line), ([name]) => name),
@@ -97,8 +92,9 @@ const MUTATIONS = [
 function plant() {
   const results = [];
   for (const { commit, path, before, after } of modifiedFiles(10 * Number(amount))) {
+    if (results.length >= Number(amount)) break;
     const real = changedDefinitions(path, before, after).changes;
-    if (!real || results.length >= Number(amount)) continue;
+    if (!real) continue;
     const others = outlineOf(path, after).pieces.filter(
       ({ kind, name, parts }) =>
         kind === 'definition' &&
@@ -116,9 +112,10 @@ function plant() {
     const mentioned = mentionedDefinitions(mentionsIn(git('log', '-1', '--format=%B', commit)), names);
     const isNamed = isFound && !mentioned.includes(planted.name);
     if (!isNamed) console.log(`${commit} ${path}: ${planted.name} ${isFound ? 'counts as mentioned' : 'was missed'}`);
-    results.push(isNamed);
+    results.push({ isFound, isNamed });
   }
-  return `${results.filter(Boolean).length} of ${results.length} planted changes are named`;
+  const amountOf = (key) => results.filter((result) => result[key]).length;
+  return `of ${results.length} planted changes, ${amountOf('isFound')} are found, and ${amountOf('isNamed')} are unmentioned`;
 }
 
 /** Lines are chosen by their text alone. One that may be a comment or lie in a docstring is passed over. */
