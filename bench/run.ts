@@ -10,7 +10,7 @@ import { dependencies } from './cases/dependencies.ts';
 import { growth } from './cases/growth.ts';
 import { once } from './cases/once.ts';
 import { output } from './cases/output.ts';
-import { blockedPush, push } from './cases/push.ts';
+import { blockedPush, definitions, push } from './cases/push.ts';
 import { reports } from './cases/reports.ts';
 import { size } from './cases/size.ts';
 import { task } from './cases/task.ts';
@@ -24,6 +24,7 @@ const CASES: Record<string, () => Figure[] | Promise<Figure[]>> = {
   reports,
   dependencies,
   push,
+  definitions,
   'blocked-push': blockedPush,
   agent,
   'adr-index': adrIndex,

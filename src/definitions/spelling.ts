@@ -2,6 +2,7 @@
 import type { SyntaxNode } from '../syntax/tree-sitter.ts';
 import type { Language, Part } from './language.ts';
 
+const BEFORE_AN_ITEM = new Set(['(', '[', '{', '<', ',']);
 const CLOSERS = new Set([')', ']', '}', '>', '|']);
 
 /** Thousands of definitions can share one header. */
@@ -39,6 +40,6 @@ function spellAfresh({ node, without = [] }: Part, language: Language): string {
 /** In `int[,]` the comma follows nothing, and so is no trailing comma. */
 function isTrailing(siblings: readonly SyntaxNode[], index: number): boolean {
   const next = siblings[index + 1];
-  const followsItem = siblings[index - 1]?.isNamed ?? false;
+  const followsItem = !BEFORE_AN_ITEM.has(siblings[index - 1]?.type ?? ',');
   return followsItem && (!next || CLOSERS.has(next.type));
 }

@@ -25,6 +25,7 @@ const MAX_PATCHED = 20;
 export const isOutsidePlan = (finding: Finding): boolean => blocks(finding) && finding.code.startsWith('scope/');
 
 const isInsideFile = ({ code }: Finding) => code === 'scope/unplanned-definition';
+const fromRoot = (path: string) => (/^[\w./-]+$/.test(path) ? `:/${path}` : shellQuote(`:(top,literal)${path}`));
 const wholeFiles = (findings: readonly Finding[]) =>
   findings.filter((each) => !isInsideFile(each)).map(({ path = '' }) => path);
 
@@ -92,7 +93,7 @@ export function fixHints(repo: Repo, state: BranchState, uncommitted?: ReadonlyS
 
     /** Restoring the whole file would undo the planned work in it too. */
     function notNeededInside(findings: readonly Finding[]): string[] {
-      const paths = findings.filter(isInsideFile).map(({ path }) => shellQuote(`:(top,literal)${path}`));
+      const paths = findings.filter(isInsideFile).map(({ path = '' }) => fromRoot(path));
       const command = `git restore --patch --source=${shortId(realBase(range))} -- ${paths.slice(0, MAX_PATCHED).join(' ')}`;
       return paths.length > 0 ? [`put back only that part: ${command}`] : [];
     }

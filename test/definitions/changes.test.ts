@@ -70,6 +70,7 @@ const CASES = {
   'a.rs': [
     ['fn a() { match b { 1 => c, _ => return } }', '/// d\nfn a() { match b { 1 => { c } _ => { return; } } }', ''],
     ['fn a() { m!(b, "c"); }\nuse d::{e, f};', 'use d::f;\nuse d::e;\nfn a() {\n m!(\nb,\n"c",\n);\n}', ''],
+    ['fn a((b, _): C) {}', 'fn a((b, _,): C) {}', ''],
     ['fn a() { b() }', 'fn a() { b(); }', 'changed a'],
     ['fn a() { m!(b + c); }', 'fn a() { m!(b - c); }', 'changed a'],
     ['const A: B = (1,);', 'const A: B = (1);', 'changed A'],
