@@ -15,6 +15,8 @@ import { fetchCommit, readReviews } from './reviews.ts';
 /** A note that has no results yet. */
 export interface Landing extends Omit<GatesNote, 'evidence'> {
   commit: string;
+  /** The pull request's target. */
+  targetBranch?: string;
   /** Why a review does not count. */
   remarks: string[];
 }
@@ -22,12 +24,15 @@ export interface Landing extends Omit<GatesNote, 'evidence'> {
 /** A merge queue lands several pull requests in one push. `since` is the target's tip before that push. Newest first. */
 export async function findLandings(repo: Repo, forge: Forge | undefined, tip: string, since?: string) {
   const pushed = since ? firstParents(repo, tip, `^${since}`) : [];
+  const pushedBranch = process.env.CI_COMMIT_BRANCH ?? process.env.GITHUB_REF_NAME;
   const landings: Landing[] = [];
   for (let commit = tip; ; ) {
     const landing = await findLanding(repo, forge, commit, pushed.length > 0 ? since : undefined);
     landings.push(landing);
     commit = landing.before;
-    if (!pushed.includes(commit)) return landings;
+    // A branch that is moved up to another gets all of that one's merges, which have their notes already.
+    const isForAnother = pushedBranch && landing.targetBranch !== pushedBranch;
+    if (isForAnother || !pushed.includes(commit)) return landings;
   }
 }
 
@@ -40,7 +45,7 @@ async function findLanding(repo: Repo, forge: Forge | undefined, commit: string,
   if (!forge || number === undefined) return { commit, before: since ?? parent, reviews: [], remarks: [] };
 
   const pullRequest = await requirePullRequest(forge, number);
-  const { head } = pullRequest;
+  const { head, targetBranch } = pullRequest;
   if (!fetchCommit(repo, forge, head, forge.headRef(number))) {
     throw new GatesError(
       `The head of pull request ${number}, ${shortId(head)}, cannot be fetched`,
@@ -52,6 +57,7 @@ async function findLanding(repo: Repo, forge: Forge | undefined, commit: string,
   return {
     commit,
     before,
+    targetBranch,
     pullRequest: { number, head },
     reviews: counted,
     remarks: notes.map(({ message }) => message),

@@ -59,7 +59,7 @@ export function openForge(): Forge {
 
 /** The forge that a clone's remote is on, for a person. A public repository needs no token. */
 export function forgeAt(server: URL, repository: string, isGitlab: boolean): Forge {
-  const env = hideTokens();
+  const { env } = process;
   if (isGitlab) return gitlab({ apiUrl: `${server.origin}/api/v4`, repository, token: env.GITLAB_TOKEN }, false);
   if (server.hostname !== 'github.com')
     return gitea({ apiUrl: `${server.origin}/api/v1`, repository, token: env.GITEA_TOKEN });

@@ -52,7 +52,9 @@ const KEY_FILE = 'key';
 export async function verifyRequest(repo: Repo, options: RequestOptions): Promise<Outcome> {
   const { state: plain, answer } = await gatherFacts(repo, options);
   const { counted = [], notes = [] } = answer?.reviews ?? {};
-  const state = withReviewedChecks(repo, plain, counted);
+  // The forge writes a queue's commit, so it has no trailers.
+  const policy = options.queued ? { ...plain.policy, requireTrailer: false } : plain.policy;
+  const state = withReviewedChecks(repo, { ...plain, policy }, counted);
   const reviewers = answer && !state.adopting ? state.policy.approval.reviewers : [];
 
   // A reviewer should see the results before they answer, so what waits for them does not hold up the checks.

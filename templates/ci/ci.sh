@@ -87,7 +87,7 @@ fetch_verifier() {
   case $spec in
     '') stop "$target has gates, but names no version of install-gates" 'Run this there, and commit: git gates install' ;;
     *.gates/install-gates-*.tgz) show ".gates/${spec##*/}" | tar -xzf - -C "$package" --strip-components=1 ;;
-    */* | *:*) stop "$target gets install-gates from a URL or a folder" 'Run this there, and commit: git gates install' ;;
+    */*) stop "$target gets install-gates from a URL or a folder" 'Run this there, and commit: git gates install' ;;
     *)
       write_project "$spec"
       if has "$project.npmrc"; then show "$project.npmrc" >"$folder/.npmrc"; fi

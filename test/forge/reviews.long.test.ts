@@ -232,6 +232,33 @@ for (const [button, steps] of Object.entries(BUTTONS)) {
   });
 }
 
+test('a push that lands two pull requests notes both, unless they were merged into another branch', () => {
+  const repo = gatedRepo({ branch: 'main' });
+  const since = repo.git('rev-parse', 'HEAD');
+  const routes = {};
+  for (const number of [7, 8]) {
+    const sha = repo.git('rev-parse', 'HEAD');
+    const head = commit(repo, { 'README.md': `${number}\n` });
+    const pull = { number, merged_at: minute(6), base: { ref: 'main', sha } };
+    routes[`/repos/team/shop/pulls/${number}`] = githubRoutes(head, [], { pull })[PULL];
+    routes[`/repos/team/shop/commits/${head}/pulls`] = [{ ...pull, merge_commit_sha: head }];
+  }
+  api.serve(routes);
+  const noted = (branch: string) => {
+    const env = { ...api.github, GITHUB_REF_NAME: branch };
+    return assertPassed(repo.gatesWith({ env }, 'attest', '--since', since)).stdout.match(/(?<=Request: )\d/g);
+  };
+  assert.equal(noted('main'), ['8', '7']);
+  assert.equal(noted('release'), ['8']);
+});
+
+test("a merge queue's commit needs only its checks to pass", () => {
+  const { repo } = unplanned({ requireTrailer: true, checks: { test: { run: 'test ! -f broken' } } });
+  assertPassed(repo.gates('verify', '--queued'));
+  commit(repo, { broken: '' });
+  assertBlocked(repo.gates('verify', '--queued'), 'test failed');
+});
+
 test("attest goes by the config from before the merge, notes a failure, and keeps origin's other notes", () => {
   const repo = gatedRepo({ config: { checks: { test: { run: 'test ! -f broken' } } }, branch: 'main' });
   repo.land({ 'README.md': 'news\n' });

@@ -233,4 +233,9 @@ test('doctor suggests asking once 25 notices are logged with at most 5% wrong', 
   assert.is(advice(), '');
 });
 
+test('with reviewers, an agent is told to put its plan in the pull request', () => {
+  assert.match(withInstructions('', 'CLAUDE.md', 'plans', 'en', true), "pull request's description");
+  assert.not.match(withInstructions('', 'CLAUDE.md', 'plans'), 'pull request');
+});
+
 test.run();

@@ -42,7 +42,7 @@ export function agentEdits(repo: Repo, agents: readonly Agent[], config: Config,
       return [
         ...settingsEdit(repo, agent, config),
         ...rewrite(repo, instructions, 'how agents work with the gates', (text) =>
-          withInstructions(text, instructions, config.scope.plans, language),
+          withInstructions(text, instructions, config.scope.plans, language, config.approval.reviewers.length > 0),
         ),
         ...rewrite(
           repo,

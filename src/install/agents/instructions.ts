@@ -9,10 +9,17 @@ const BEGIN = '<!-- install-gates:begin (rewritten by the installer) -->';
 const END = '<!-- install-gates:end -->';
 
 /** Adds our block at the end, or updates it in place. */
-export function withInstructions(text: string, name: string, plansFolder: string, language: Language = 'en'): string {
+export function withInstructions(
+  text: string,
+  name: string,
+  plansFolder: string,
+  language: Language = 'en',
+  hasReviewers = false,
+): string {
   const eol = lineEnding(text);
   const parts = textAroundBlock(text, name);
-  const section = readTemplate('agents/instructions.md', language).replace('{{plans}}', () => plansFolder);
+  const steps = readTemplate('agents/instructions.md', language).replace('{{plans}}', () => plansFolder);
+  const section = hasReviewers ? `${steps}\n${readTemplate('agents/reviews.md', language)}` : steps;
   // Markdown linters want a file to start with a top-level heading.
   const body = (parts?.before ?? text) === '' ? section.replace(/^##/, '#') : section;
   const block = `${BEGIN}\n\n${body}\n${END}`.replaceAll('\n', eol);
