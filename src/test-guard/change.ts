@@ -4,17 +4,17 @@ import type { BranchState } from '../branch/state.ts';
 import type { TreeEdit } from '../checks/mixed-tree.ts';
 import { isRecordPath } from '../config/paths.ts';
 import { type Change, diffTrees } from '../git/diff.ts';
-import { readBlobs } from '../git/objects.ts';
+import { listTree, readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { groupBy } from '../lib/grouping.ts';
-import { belongsToTests, isSourceOrProse, testRoleOf } from '../lib/test-paths.ts';
+import { belongsToTests, isSourceOrProse, isTestContent, testRoleOf } from '../lib/test-paths.ts';
 import { plainText } from '../lib/text.ts';
 import type { TestReport } from '../reports/report.ts';
 import { countsBy, packageOf } from './compare.ts';
 import { type DisabledTest, findDisabledTests, plannedDeletions } from './disabled.ts';
 import { onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
-import { blobsOf, filesToRead, type Reading, readTestFiles, type TestFile } from './read/files.ts';
+import { blobsOf, filesToRead, mayHoldTests, type Reading, readTestFiles, type TestFile } from './read/files.ts';
 import { withBaseTests } from './read/inline.ts';
 import { changedSettings, type Setting } from './settings.ts';
 
@@ -93,13 +93,14 @@ export function readTestChange(
       if (copy && file?.form !== 'helper' && stillRuns(path, copy.path)) return false;
       return hasMoved.has(path) ? file?.form !== 'inline' || hasEditedTests(file, reading) : !planned.has(path);
     }
-    if (oldId === newId) return false;
     if (role === 'snapshot') return !onlyAddsSnapshots(textOf(oldId), textOf(newId));
     return !file || file.form === 'helper' || !onlyAddsTests(file) || reachesOtherTests(file);
   };
 
-  const ofTests = changes.filter(({ path }) => files.has(path) || belongsToTests(path));
-  const touched = ofTests.filter(({ path }) => files.get(path)?.form !== 'inline' || hasOtherText(files.get(path)));
+  const touched = changes.filter(({ path }) => {
+    const file = files.get(path);
+    return file ? file.form !== 'inline' || hasOtherText(file) : belongsToTests(path);
+  });
   const testFiles = touched
     .filter((change) => !isSettled(change))
     .map((change): Restorable => {
@@ -108,6 +109,11 @@ export function readTestChange(
     });
   const others = changes.filter(({ path }) => !files.has(path) && !belongsToTests(path));
   const settings = changedSettings(repo, state.range.base, others, commands);
+  const edits = testFiles.filter(mayHideFailure);
+  const onlySetsUp = edits.length + settings.length > 0 && edits.every(({ kind }) => kind === 'add');
+  const mayHoldOldTests = ({ path }: { path: string }) =>
+    isTestContent(path) || mayHoldTests(path) || reported.has(path);
+  const isFirstSuite = onlySetsUp && !listTree(repo, state.range.base).some(mayHoldOldTests);
   return {
     changes,
     reading,
@@ -115,14 +121,17 @@ export function readTestChange(
     explained: new Set([...lostTests, ...[...planned].filter((path) => files.has(path) && !hasMoved.has(path))]),
     moves,
     testFiles: testFiles.filter((change) => canGoBack(change, files.get(change.path))),
-    edits: testFiles.filter(mayHideFailure),
-    settings,
+    edits: isFirstSuite ? [] : edits,
+    settings: isFirstSuite ? [] : settings,
     isOnlySource: touched.length + settings.length === 0 && others.every(({ path }) => isSourceOrProse(path)),
   };
 }
 
-const hasOtherText = (file: TestFile | undefined) =>
-  file?.before.text.replace(/\s/g, '') !== file?.after.text.replace(/\s/g, '');
+/** The tests of a source file keep their offsets, so blank space moves with the source around them. */
+function hasOtherText({ before, after }: TestFile): boolean {
+  const withoutGaps = (text: string) => text.replace(/ *\n\s*/g, '\n').trim();
+  return withoutGaps(before.text) !== withoutGaps(after.text);
+}
 
 function hasEditedTests({ before }: TestFile, { successors }: Reading): boolean {
   return before.tests.some((old) => successors.has(old) && successors.get(old)?.body !== old.body);

@@ -86,6 +86,13 @@ test('an edited test that no check runs waits for a person', async () => {
   assert.match(await guardSays(other), /^block tests\/unchecked test\/rate.test.js: .*no test check runs it/);
 });
 
+test("a project's first tests and their settings need no answer", async () => {
+  const files = { 'test/tax.test.sh': null, 'package.json': '{ "scripts": { "test": "exit 1" } }' };
+  const first = guarded({ run: 'npm test', files, plan: '- test/\n- package.json' }).repo;
+  first.commit({ ...rate(8), ...manifest('test/*.test.js'), 'test/rate.test.js': TAX });
+  assert.is(await guardSays(first), '');
+});
+
 test('a record that accepts each changed test by its own code counts, and a later no beats it', () => {
   const digest = sha256('tests/changed\0body').slice(0, 32);
   const record = (at: string) => ({ at, by: 'Ann', reason: 'No', tests: [{ path: 'a', name: 'rounds', digest }] });

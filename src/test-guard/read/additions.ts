@@ -109,11 +109,12 @@ function patchesSharedCode(file: TestFile): boolean {
   return reachesIntoRunner || [...assignments, ...calls].some(([, owner]) => isShared(owner));
 }
 
-/** Whether a snapshot file has all its old entries, and no two of one name. */
+/** Whether a snapshot file has new entries beside all its old ones, and no two of one name. */
 export function onlyAddsSnapshots(before: string, after: string): boolean {
   const entriesOf = (text: string) => text.split(/^(?=exports\[|# name: )/m).map((entry) => entry.trim());
   const entries = entriesOf(after);
   const names = new Set(entries.map((entry) => entry.split('\n', 1)[0]?.split('] = ', 1)[0]));
   const kept = new Set(entries);
-  return names.size === entries.length && entriesOf(before).every((entry) => kept.has(entry));
+  const old = entriesOf(before);
+  return entries.length > old.length && names.size === entries.length && old.every((entry) => kept.has(entry));
 }
