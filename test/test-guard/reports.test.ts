@@ -5,6 +5,7 @@ import * as assert from 'uvu/assert';
 import { sha256 } from '../../src/lib/hash.ts';
 import { judgeTestProblems } from '../../src/test-guard/acceptance.ts';
 import { assertPassed } from '../support/assert.ts';
+import { gatedRepo } from '../support/repo.ts';
 import { type Files, tempFolder } from '../support/sandbox.ts';
 import { guarded, guardSays } from './replay-support.ts';
 
@@ -87,8 +88,8 @@ test('an edited test that no check runs waits for a person', async () => {
 });
 
 test("a project's first tests and their settings need no answer", async () => {
-  const files = { 'test/tax.test.sh': null, 'package.json': '{ "scripts": { "test": "exit 1" } }' };
-  const first = guarded({ run: 'npm test', files, plan: '- test/\n- package.json' }).repo;
+  const files = { 'package.json': '{ "scripts": { "test": "exit 1" } }' };
+  const first = gatedRepo({ config: { checks: { test: { run: 'npm test' } }, scope: { enforce: false } }, files });
   first.commit({ ...rate(8), ...manifest('test/*.test.js'), 'test/rate.test.js': TAX });
   assert.is(await guardSays(first), '');
 });
