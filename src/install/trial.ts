@@ -6,7 +6,7 @@ import { findLeftovers, withoutExcused } from '../checks/stray-files.ts';
 import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
 import { listIgnored } from '../git/worktree.ts';
-import { printable, printableLines } from '../lib/text.ts';
+import { listSome, printable, printableLines } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
 import { LONG_WAIT_MS } from '../output/progress.ts';
 import { marks, printError } from '../output/terminal.ts';
@@ -35,6 +35,8 @@ export async function settingsFromTrial(repo: Repo, config: Config): Promise<Set
   const test = { ...checks.test, timeout: TRIAL_SECONDS, after: [] };
   const { passes, needs, findings, results } = await proveCopy(repo, { checks: { test }, isolate });
   if (!passes && !needs) printError(formatFindings(findings));
+  if (needs?.files.length)
+    printError(printable(`${marks.note} A copy will get these ignored files: ${listSome(needs.files)}`));
   const isSlow = results.some((result) => isProven(result) && result.ms > LONG_WAIT_MS);
   const holdsUpCommits = config.wait > 0 && test.when === 'commit' && test.onFail === 'record';
   if (isSlow && holdsUpCommits)

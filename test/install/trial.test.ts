@@ -10,8 +10,8 @@ import { plainRepo } from '../support/repo.ts';
 const PROJECT = { '.gitignore': 'gen\n*.local\ncerts\n', Makefile: 'build:\n\tmkdir -p gen; cp src/* gen/\n' };
 const LOCAL_FILES = { 'a.local': '', 'b.local': '', 'c.local': '', 'certs/key': '', 'gen/tax.ts': '' };
 
-function installWith(command: string) {
-  const repo = pushedRepo(PROJECT);
+function installWith(command: string, files = {}) {
+  const repo = pushedRepo({ ...PROJECT, ...files });
   repo.write(LOCAL_FILES);
   const { stderr } = assertPassed(runInstaller(repo, ['--yes', '--test', command]));
   const { checks, isolate } = JSON.parse(repo.read('.gates/config.json'));
@@ -46,6 +46,13 @@ test('tests that fail whatever they get are reported, and get no settings', () =
   const { stderr, found } = installWith('echo 2 failed; false');
   assert.equal(found, [undefined, undefined]);
   assert.match(stderr, /fails in a copy.*2 failed/s);
+});
+
+test('a build is added where more tests pass with it, though one always fails', () => {
+  const suite =
+    "const { test } = require('node:test'); test('a', () => fs.statSync('gen/tax.ts')); test('b', () => b);";
+  const { found } = installWith('node --test a.test.js', { 'a.test.js': `const fs = require('fs'); ${suite}` });
+  assert.equal(found, ['make build', undefined]);
 });
 
 test('only a plain call of Turborepo or Nx is narrowed to what a branch affects', () => {

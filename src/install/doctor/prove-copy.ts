@@ -10,6 +10,7 @@ import type { Finding } from '../../findings/finding.ts';
 import type { Repo } from '../../git/repo.ts';
 import { withWorkingTree } from '../../git/snapshot.ts';
 import { listSome } from '../../lib/text.ts';
+import { totalsOf } from '../../reports/report.ts';
 import { findBuildCommands } from '../build-tools.ts';
 
 type Subject = Pick<Config, 'checks' | 'isolate'> & { parallel?: boolean };
@@ -25,7 +26,7 @@ export interface CopyProof {
   /** One for each check, from the run with the settings as they are. */
   results: CheckResult[];
   passes: boolean;
-  /** Where they do not pass: with what every check was seen to, if anything was found. */
+  /** Where they do not pass: what they were seen to need, if anything. */
   needs?: Needs;
   /** The same as settings of `isolate`, with the build as the setup. */
   proposed?: Pick<Config['isolate'], 'copy' | 'setup'>;
@@ -41,6 +42,7 @@ const MAX_NARROWING_RUNS = 8;
 const BUILD_SECONDS = 600;
 
 const problemIn = (results: readonly CheckResult[]) => results.find(({ state }) => state !== 'passed');
+const passedIn = ({ report = [] }: CheckResult) => totalsOf(report).passed;
 const hasTimedOut = (result: CheckResult) => result.state === 'failed' && result.timedOut;
 
 /** Runs every check in a copy of the working tree, several times where that fails. It stores no result and changes no config. */
@@ -93,10 +95,12 @@ async function findNeeds(
   const passes = async (needs: Needs) => !problemIn(await attempt(needs));
   const lacking = (result: CheckResult) => result.missingFiles?.ignored.filter((path) => !isNamedLikeBuild(path)) ?? [];
   const withFiles: Needs[] = [];
+  let helpful: Needs | undefined;
   for (const build of builds) {
     const next = problemIn(await attempt({ build, files: [] }));
     // Tests that failed without the build, and only run long with it, have what they lacked.
     if (!next || (next.name !== 'build' && hasTimedOut(next))) return { build, files: [] };
+    if (passedIn(next) > passedIn(problem)) helpful ??= { build, files: [] };
     withFiles.push({ build, files: lacking(next) });
   }
   for (const candidate of [...withFiles, { files: lacking(problem) }]) {
@@ -104,7 +108,8 @@ async function findNeeds(
     const files = await narrow(candidate.files, (fewer) => passes({ ...candidate, files: fewer }));
     return candidate.build && (await passes({ files })) ? { files } : { ...candidate, files };
   }
-  return undefined;
+  // Some test is broken or flaky, but others were seen to need the build.
+  return helpful;
 }
 
 /** Drops the files that the checks pass without: half of them at a time, then half of that. */
@@ -130,7 +135,7 @@ function notPassing({ isolate }: Subject, problem: CheckResult, needs: Needs | u
   const finding = { code: 'install/copy', severity: 'warn', message, detail: problem.tail } as const;
   if (needs) {
     const lines = [
-      `The checks pass with this in ${CONFIG_PATH}:`,
+      `The checks need this in ${CONFIG_PATH}:`,
       needs.build && `in "checks":  "build": ${JSON.stringify({ run: needs.build })}`,
       needs.files.length > 0 && `in "isolate": "copy": ${JSON.stringify([...isolate.copy, ...needs.files])}`,
       'Add it, then run: git gates doctor --copy',
