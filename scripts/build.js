@@ -4,6 +4,7 @@ import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from '
 import { basename, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
+import { withLinesOnly } from './source-map.js';
 import { grammarLicences, synchronousTreeSitter, writeGrammars } from './tree-sitter.js';
 
 process.chdir(join(import.meta.dirname, '..'));
@@ -83,7 +84,7 @@ writeGrammars();
 
 // Only a crash reads the source maps, so they are stored small.
 for (const map of readdirSync('dist', { recursive: true }).filter((file) => file.endsWith('.map'))) {
-  writeFileSync(`dist/${map}.gz`, gzipSync(readFileSync(`dist/${map}`)));
+  writeFileSync(`dist/${map}.gz`, gzipSync(withLinesOnly(readFileSync(`dist/${map}`, 'utf8'))));
   rmSync(`dist/${map}`);
 }
 
