@@ -3,12 +3,12 @@ import { type Figure, ratio } from '../figure.ts';
 import { race } from '../measure.ts';
 import { gatedProject } from '../project.ts';
 
-const FILES = 10;
+const FILES = 4;
 const ROUNDS = 7;
 // node:test starts a process for each file, and each loads the hooks, so it pays the most.
 const TEST_FILE = `const { test } = require('node:test');
 const { pbkdf2Sync } = require('node:crypto');
-for (let n = 0; n < 50; n++) test('case ' + n, () => { pbkdf2Sync('a', 'b', 20000, 32, 'sha512'); });`;
+for (let n = 0; n < 50; n++) test('case ' + n, () => { pbkdf2Sync('a', 'b', 5000, 32, 'sha512'); });`;
 
 export function reports(): Figure[] {
   const files = Object.fromEntries(Array.from({ length: FILES }, (_, n) => [`unit/${n}.test.cjs`, TEST_FILE]));
@@ -18,6 +18,6 @@ export function reports(): Figure[] {
     run: () => repo.gates('check', '--force', name),
     confirm: ({ output }) => assert.match(output, line),
   });
-  const { on, off } = race({ on: check('on', '500 tests'), off: check('off', 'off passed') }, ROUNDS);
+  const { on, off } = race({ on: check('on', '200 tests'), off: check('off', 'off passed') }, ROUNDS);
   return [ratio('a suite with a test report / without', on, off, { must: 1.03 })];
 }

@@ -2,6 +2,7 @@
 
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { checkScript, stepsOf } from '../checks/masking.ts';
 import { isPattern } from '../config/glob.ts';
 import type { Config } from '../config/schema.ts';
 import { listWorkingFiles } from '../git/objects.ts';
@@ -42,7 +43,12 @@ export function findTestCommand(repo: Repo, project: Project | undefined): strin
   const script = project?.manifest.scripts.test;
   // `bun test` is bun's own runner, not the script.
   const words = project?.manager === 'bun' ? 'run test' : 'test';
-  const ofProject = project && script && !isPlaceholder(script) ? managerCommand(project, words) : undefined;
+  // A script that only prints could never earn a pass, so a check of it would block every push.
+  const doesWork = (folder: string) => stepsOf({ ...checkScript(repo.root, 'npm test'), folder }).length > 0;
+  const ofProject =
+    project && script && !isPlaceholder(script) && doesWork(project.folder)
+      ? managerCommand(project, words)
+      : undefined;
   return project?.folder === '.' ? (ofProject ?? otherTestCommand(repo)) : (otherTestCommand(repo) ?? ofProject);
 }
 

@@ -6,10 +6,10 @@ import { testWith } from '../support/platform.ts';
 import { plainRepo, TestRepo } from '../support/repo.ts';
 
 const repo = plainRepo({
-  'package.json': JSON.stringify({ scripts: { test: 'false | cat', fine: 'false; true | cat' } }),
+  'package.json': JSON.stringify({ scripts: { test: 'false | cat', fine: 'cat missing; test -d . | cat' } }),
   'fails.test.js': "require('node:test')('x', () => { throw new Error('no'); });",
   'exit-0.sh': 'exit 0\n',
-  'lenient.sh': 'false\nfalse | cat\n',
+  'lenient.sh': 'false\nfalse | cat\ntest -d .\n',
 });
 
 async function withVariables(variables: Record<string, string>, job: () => Promise<void>) {

@@ -30,15 +30,17 @@ test('a command that would pass 100 columns is named by its digest', () => {
 });
 
 test('no name makes a line pass 100 columns, and a folded trailer is read and replaced whole', () => {
+  const report = [{ totals: { passed: 123_456, skipped: 789 } }];
   for (let length = 1; length <= 40; length++) {
-    const run = { ...RUN, name: 'n'.repeat(length), exit: 137, ms: 1_800_000, how: 'reused' } as const;
+    const run = { ...RUN, name: 'n'.repeat(length), exit: 137, ms: 1_800_000, how: 'reused', report } as const;
     const trailer = evidenceTrailer(run, TREE);
     for (const line of [trailer, evidenceTrailer(run, TREE, EARLIER_EVIDENCE_KEY)].join('\n').split('\n')) {
       assert.ok(line.length <= 100, line);
     }
     assert.ok(recordsRun(valueOfLine(trailer).replace('\n', ''), run, TREE));
+    assert.match(trailer, ' tests=123456 skipped=789 ');
   }
-  const folded = evidenceTrailer({ ...RUN, name: 'n'.repeat(40) }, TREE);
+  const folded = evidenceTrailer({ ...RUN, name: 'n'.repeat(40), report }, TREE);
   assert.match(folded, '\n');
   assert.is(replaceTrailers(`Widen\n\nRefs: 1\n${folded}\n`, ['Gate-Plan: a']), 'Widen\n\nRefs: 1\nGate-Plan: a\n');
 });

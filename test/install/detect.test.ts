@@ -48,6 +48,7 @@ const COMMANDS: [string | undefined, Files][] = [
       Makefile: 'test:\n\t./t',
     },
   ],
+  [undefined, { 'package.json': json({ scripts: { test: 'echo no tests yet' } }) }],
   [undefined, { Makefile: '.PHONY: test\nall:\n', 'docs/package.json': tested }],
 ];
 

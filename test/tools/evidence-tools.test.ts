@@ -18,7 +18,9 @@ function assertOutcome(result, expected: string) {
 
 for (const manager of ['pnpm', 'yarn']) {
   test(`a pipe in a ${manager} script cannot hide a failure`, async () => {
-    const repo = plainRepo({ 'package.json': JSON.stringify({ scripts: { bad: 'false | cat', good: 'true | cat' } }) });
+    const repo = plainRepo({
+      'package.json': JSON.stringify({ scripts: { bad: 'false | cat', good: 'test -d . | cat' } }),
+    });
     assertOutcome(await checkHead(repo, `${manager} run good`), '0 ran');
     assertOutcome(await checkHead(repo, `${manager} run bad`), '1 ran');
   });
