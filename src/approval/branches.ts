@@ -62,24 +62,35 @@ export function findBranch(repo: Repo, typed: string): Branch {
   );
 }
 
-/** Every worktree, every other local branch, and the fetched remote branches, unless a local one is as new. */
-export function allBranches(repo: Repo): Branch[] {
+/**
+ * Every worktree, every other local branch, and the fetched remote branches, unless a local one is as new.
+ * Of those in no worktree it gives the `limit` with the latest commits, and counts the rest.
+ */
+export function allBranches(repo: Repo, limit: number): { branches: Branch[]; leftOut: number } {
   const worktrees = worktreesOf(repo).filter(({ root }) => existsSync(join(root, '.git')));
-  const namesUnder = (folder: string) =>
-    git(repo, ['for-each-ref', '--format=%(if)%(symref)%(then)%(else)%(refname:lstrip=2)%(end)', folder])
-      .split('\n')
-      .filter(Boolean);
-  const local = namesUnder('refs/heads/');
+  const tipsUnder = (folder: string) => {
+    const format = '--format=%(if)%(symref)%(then)%(else)%(refname:lstrip=2) %(objectname) %(committerdate:unix)%(end)';
+    const lines = git(repo, ['for-each-ref', format, folder]).split('\n').filter(Boolean);
+    return lines.map((line) => line.split(' ')).map(([name = '', id, time]) => ({ name, id, time: Number(time) }));
+  };
+  const local = tipsUnder('refs/heads/');
+  const localIds = new Map(local.map(({ name, id }) => [name, id]));
+  const others = local
+    .filter(({ name }) => !worktrees.some((worktree) => worktree.name === name))
+    .map(({ name, time }) => ({ branch: { kind: 'local', repo, name } as Branch, time }));
   const remotes = remotesOf(repo);
-  return [
+  for (const { name, id, time } of tipsUnder('refs/remotes/')) {
+    const branch = remoteBranchNamed(repo, name, remotes);
+    const localId = branch && localIds.get(branch.name);
+    if (branch && (!localId || (localId !== id && isAheadOfLocal(branch)))) others.push({ branch, time });
+  }
+
+  const latest = new Set(others.toSorted((a, b) => b.time - a.time).slice(0, limit));
+  const branches = [
     ...worktrees.map(({ root, name }): Branch => ({ kind: 'worktree', repo: openWorktree(repo, root), name })),
-    ...local
-      .filter((name) => !worktrees.some((worktree) => worktree.name === name))
-      .map((name): Branch => ({ kind: 'local', repo, name })),
-    ...namesUnder('refs/remotes/')
-      .flatMap((label) => remoteBranchNamed(repo, label, remotes) ?? [])
-      .filter((branch) => !local.includes(branch.name) || isAheadOfLocal(branch)),
+    ...others.filter((each) => latest.has(each)).map(({ branch }) => branch),
   ];
+  return { branches, leftOut: others.length - latest.size };
 }
 
 /** Whether someone has pushed on top of the local branch. After a rebase the remote one is merely out of date. */

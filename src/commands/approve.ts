@@ -18,12 +18,13 @@ import { redeemToken } from '../approval/token.ts';
 import { formatAllowed, formatItems, formatPlans, headline } from '../approval/view.ts';
 import { type Item, needsPicking, plansAmong, presentGuide, type Waiting, withWaiting } from '../approval/waiting.ts';
 import type { PlanRequest, WaitingPlan } from '../approval/waiting-plans.ts';
+import { awaitBranchRuns } from '../checks/runs/caller.ts';
 import { compileGlobs } from '../config/glob.ts';
 import type { WaitingBranchJson, WaitingItemJson, WaitingJson } from '../findings/json/approve.ts';
 import { gitConfig, openRepo, type Repo, repoPath, typedPath } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
 import { groupBy } from '../lib/grouping.ts';
-import { listSome, printable, shellQuote } from '../lib/text.ts';
+import { count, listSome, printable, shellQuote } from '../lib/text.ts';
 import { formatExpectedMode, modesMatter } from '../modes/index.ts';
 import { hasTerminal } from '../output/ask.ts';
 import { colour, marks, print, printError, printJson } from '../output/terminal.ts';
@@ -81,6 +82,7 @@ export const approveCommand: Command = command({
       })
       .option('sign', signOption)
       .option('list', { type: 'boolean', describe: 'Show what waits in every worktree and branch' })
+      .option('all', { type: 'boolean', implies: 'list', describe: 'With --list: also the older branches' })
       .option('json', { ...jsonOption, describe: 'With --list: print the result as JSON' })
       // The hook adds this to the call that it has a person confirm.
       .option('token', { type: 'string', hidden: true, conflicts: ['plan', 'branch', 'only', 'reason', 'yes', 'list'] })
@@ -105,7 +107,10 @@ export async function approve(options: ApproveOptions): Promise<number> {
     );
   }
   const { branch, where } = await chosenBranch(caller, options);
-  if (branch.kind === 'worktree') awaitReadyWorktree(branch.repo);
+  if (branch.kind === 'worktree') {
+    await awaitBranchRuns(branch.repo);
+    awaitReadyWorktree(branch.repo);
+  }
   const plan = options.plan === undefined ? undefined : await namedPlan(branch, options.plan);
   const { request } = options;
   const again =
@@ -275,11 +280,17 @@ function nameItems(items: readonly Item[]): string {
   return printable(listSome(names, names.length > 4 ? 3 : 4));
 }
 
-async function list({ json, branch: typed }: { json?: boolean; branch?: string }): Promise<number> {
+/** Judging a branch takes a dozen git calls, and a clone may have hundreds. */
+const LISTED_BRANCHES = 30;
+
+async function list({ json, all, branch: typed }: { json?: boolean; all?: boolean; branch?: string }): Promise<number> {
   const repo = openRepo();
   const found: { branch: Branch; items: Item[] }[] = [];
   const errors: NonNullable<WaitingJson['errors']> = [];
-  for (const branch of typed === undefined ? allBranches(repo) : [findBranch(repo, typed)]) {
+  const limit = json || all ? Number.POSITIVE_INFINITY : LISTED_BRANCHES;
+  const { branches, leftOut } =
+    typed === undefined ? allBranches(repo, limit) : { branches: [findBranch(repo, typed)], leftOut: 0 };
+  for (const branch of branches) {
     try {
       const { items, state } = await withWaiting(branch, { offline: true }, (waiting) => waiting);
       const isGated = !branch.name || compileGlobs(state.policy.branches)(branch.name);
@@ -297,8 +308,12 @@ async function list({ json, branch: typed }: { json?: boolean; branch?: string }
   for (const { branch, message } of errors) {
     printError(`${marks.warn} ${printable(`${branch ?? 'A detached HEAD'} could not be judged: ${message}`)}`);
   }
-  if (found.length + errors.length === 0)
-    print(`${marks.pass} Nothing is waiting on ${printable(typed ?? 'any branch')}.`);
+  const lookedAt = leftOut > 0 ? 'the latest branches' : (typed ?? 'any branch');
+  if (found.length + errors.length === 0) print(`${marks.pass} Nothing is waiting on ${printable(lookedAt)}.`);
+  if (leftOut > 0)
+    print(
+      `${marks.note} Left out: ${count(leftOut, 'older branch', 'older branches')}. For all: git gates approve --list --all`,
+    );
   return 0;
 }
 

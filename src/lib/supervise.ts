@@ -94,10 +94,12 @@ function missingBash(): GatesError {
   return new GatesError('Checks need bash, which is not on PATH', 'Install bash, then confirm it: git gates doctor');
 }
 
+export class Interrupted extends GatesError {}
+
 /** Throwing lets every caller clean up, while the exit code still tells the shell which signal it was. */
 export function interruption(signal: NodeJS.Signals): GatesError {
   process.once('exit', () => {
     process.exitCode = exitCodeFor(signal);
   });
-  return new GatesError('Interrupted: the check was ended and nothing was recorded');
+  return new Interrupted('Interrupted: the check was ended and nothing was recorded');
 }

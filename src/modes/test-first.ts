@@ -9,6 +9,7 @@ import { readLog } from '../checks/logs.ts';
 import { treeWith } from '../checks/mixed-tree.ts';
 import type { CheckResult } from '../checks/result.ts';
 import { roleOf } from '../checks/roles.ts';
+import { runBranchJob } from '../checks/runs/branch-job.ts';
 import { openStore, readResult, storeResult } from '../checks/store.ts';
 import { isRecordPath } from '../config/paths.ts';
 import type { Check, Config } from '../config/schema.ts';
@@ -37,6 +38,8 @@ export interface ProofOptions {
   /** As for evidence. `trailers` uses only the commits, and `stored` also earlier runs in this clone. */
   source: EvidenceOptions['source'];
   quiet?: boolean;
+  /** This process owns the runs, so it makes them itself. */
+  isRunner?: boolean;
 }
 
 /** Whether the changed tests fail without the changed source. That they pass with it is for the evidence gate to check. */
@@ -50,6 +53,7 @@ export async function proveTestFirst(repo: Repo, branchState: BranchState, optio
   const failed = failingCommit(repo, branchState, checks);
   const known: Proof | undefined = failed ? { state: 'proven', ...failed } : stored;
   if (known?.state === 'proven' || options.source !== 'run') return known ?? { state: 'not-run' };
+  if (!options.isRunner) return (await runBranchJob<Proof>(repo, 'test-first', branchState, options)) as Proof;
 
   let proof: Proof = { state: 'passes-on-base' };
   for (const check of checks) {

@@ -7,6 +7,7 @@ import { type Repo, statePath } from '../git/repo.ts';
 import { makeStateFolder } from '../git/scratch.ts';
 import { GatesError, tryOrUndefined } from '../lib/error.ts';
 import { writeAtomic } from '../lib/files.ts';
+import { Interrupted } from '../lib/supervise.ts';
 import { withProgress } from '../output/progress.ts';
 import { isReport, type TestReport } from '../reports/report.ts';
 
@@ -40,8 +41,8 @@ export function storedRun(repo: Repo, { key }: Job): Run | undefined {
 export async function runJob(repo: Repo, job: Job, quiet?: boolean): Promise<void> {
   const run = await withProgress(job.title, job.start, quiet).then(runOf, (error): Run => {
     // Such as a submodule of test data that lacks the base's commit.
-    if (error instanceof GatesError) return { state: 'unproven', why: error.message, shouldRetry: true };
-    throw error;
+    if (error instanceof Interrupted || !(error instanceof GatesError)) throw error;
+    return { state: 'unproven', why: error.message, shouldRetry: true };
   });
   writeAtomic(join(makeStateFolder(repo, FOLDER), job.key), JSON.stringify(run));
 }

@@ -9,6 +9,7 @@ import { type NamedCheck, namedChecks } from '../checks/execute.ts';
 import type { EvidenceOptions } from '../checks/gate.ts';
 import { type RunConfig, treeWith } from '../checks/mixed-tree.ts';
 import { type Role, roleOf } from '../checks/roles.ts';
+import { runBranchJob } from '../checks/runs/branch-job.ts';
 import { openStore, type StoredResult } from '../checks/store.ts';
 import { CONFIG_PATH, isRecordPath } from '../config/paths.ts';
 import type { Finding } from '../findings/finding.ts';
@@ -41,8 +42,10 @@ export interface TestRunOptions {
   /** Whether another gate blocks already, so that a run which is still to come is not worth a note. */
   isBlocked?: boolean;
   quiet?: boolean;
-  /** Called where `run` may have a run to make that `source` does not. */
-  onUnrun?(): void;
+  /** With `stored`: start in the background what `run` would wait for. */
+  startsRuns?: boolean;
+  /** This process owns the runs, so it makes them itself. */
+  isRunner?: boolean;
 }
 
 /** One test check, and what the change means for it. */
@@ -63,7 +66,7 @@ const EARLIER_COMMITS = 10;
 const ISOLATING_RUNNERS = ['node:test', 'jest', 'vitest'];
 
 export async function judgeTestRuns(repo: Repo, state: BranchState, options: TestRunOptions): Promise<Finding[]> {
-  const { config, source, isBlocked, quiet, onUnrun } = options;
+  const { config, source, isBlocked, quiet, startsRuns, isRunner } = options;
   if (state.policy.tests.guard === 'off' || state.changes.length === 0) return [];
   if (source === 'trailers') {
     // Looking up a result can run a check's `inputs`, which the server must not do.
@@ -74,9 +77,14 @@ export async function judgeTestRuns(repo: Repo, state: BranchState, options: Tes
   const { change, subjects } = findSubjects(repo, state, config);
   const problems: TestProblem[] = [];
   const notes: Finding[] = [];
+  // A pass has no stored result if the check's inputs differ each time.
+  const mayRun = (subject: Subject) => source === 'run' && (subject.tip || !isBlocked);
+  const isShared =
+    !isRunner && subjects.some((subject) => subject.tip && mayRun(subject) && nextJob(subject, new Set()));
+  if (isShared) await runBranchJob(repo, 'guard', state, options);
   for (const subject of subjects) {
-    // A pass has no stored result if the check's inputs differ each time.
-    if (source === 'run' && (subject.tip || !isBlocked)) await runJobs(subject, quiet);
+    const made = isShared ? jobsOf(subject).filter((job) => storedRun(repo, job)) : [];
+    if (mayRun(subject)) await runJobs(subject, made, quiet);
     const isWaiting = jobsOf(subject).some((job) => !storedRun(repo, job));
     if (!isWaiting) problems.push(...judgeSubject(subject));
     else if (!isBlocked) notes.push({ ...notYet(`${subject.check.name} has not run with them yet`), fix: RUN_NOW });
@@ -85,7 +93,7 @@ export async function judgeTestRuns(repo: Repo, state: BranchState, options: Tes
     role === 'other' && !tip && check.inputs.length === 0 && change.edits.some(coverageOf(check));
   if (!subjects.some(mayTurnOutATest)) problems.push(...beyondReach(change, subjects));
   const mayRunMore = (subject: Subject) => (!subject.tip && !change.isOnlySource) || nextJob(subject, new Set());
-  if (source !== 'run' && subjects.some(mayRunMore)) onUnrun?.();
+  if (startsRuns && subjects.some(mayRunMore)) await runBranchJob(repo, 'approval', state, options);
 
   const distinct = groupBy(problems, ({ path, content }) => `${path}\0${content}`);
   const firsts = [...distinct.values()].map(([first]) => first as TestProblem);
@@ -179,8 +187,8 @@ function mayHaveLostTests({ tip, role, change, settings }: Subject): boolean {
   return role === 'test' ? settings.length > 0 : tip !== undefined && change.settings.some(({ isScript }) => isScript);
 }
 
-async function runJobs(subject: Subject, quiet?: boolean): Promise<void> {
-  const tried = new Set<string>();
+async function runJobs(subject: Subject, made: readonly Job[], quiet?: boolean): Promise<void> {
+  const tried = new Set(made.map(({ key }) => key));
   for (let job = nextJob(subject, tried); job; job = nextJob(subject, tried)) {
     tried.add(job.key);
     await runJob(subject.repo, job, quiet);

@@ -77,13 +77,18 @@ export async function judge(repo: Repo, branchState: BranchState, options: Verdi
   const source = evidenceSource(branchState, options);
   const tip = options.uncommitted?.size ? undefined : range.tip;
   const excused = waivedChecks(waivers);
+  // All that a mode asks for but test-first is known without a run.
+  const asksModeFirst = options.answersAtOnce && branchState.policy.modes.enforce;
+  const ofMode = asksModeFirst ? await judgeMode(repo, branchState, { config, source: 'trailers', isDirty: !tip }) : [];
+  const known = [...gated, ...applyWaivers(waivers, ofMode).filter(({ code }) => code !== 'mode/tdd')];
+  const isKnownBlocked = known.some(blocksNow);
   const subject = {
     tip,
     tree: options.testedTree ?? range.tree,
     range,
     config,
     waived: [...excused.keys()],
-    isBlocked: gated.some(blocksNow),
+    isBlocked: isKnownBlocked,
   };
   const evidence = source
     ? (waivedEvidence(waivers) ?? [
@@ -99,10 +104,12 @@ export async function judge(repo: Repo, branchState: BranchState, options: Verdi
 
   debug(`evidence (${source ?? 'not asked for'}): ${codesOf(evidence)}`);
 
-  const isBlocked = [...gated, ...evidence].some(blocksNow);
-  // Where only a person's answer is missing, replay runs now, so that one `approve` shows everything.
+  const isBlocked = isKnownBlocked || evidence.some(blocksNow);
+  // Where only a person's answer is missing, replay runs, so that one `approve` shows everything.
   const needsMoreWork = [...gated, ...evidence].some((each) => blocksNow(each) && !isUnplanned(each) && !each.test);
-  const replayOptions = { config, source: proofSource(options, needsMoreWork), isBlocked, quiet: options.quiet };
+  const startsRuns = Boolean(options.answersAtOnce) && isBlocked && !needsMoreWork;
+  const replaySource = proofSource(options, needsMoreWork || startsRuns);
+  const replayOptions = { config, source: replaySource, startsRuns, isBlocked, quiet: options.quiet };
   const replay = applyWaivers(waivers, await judgeTestRuns(repo, branchState, replayOptions));
 
   debug(`replay: ${codesOf(replay)}`);

@@ -120,6 +120,17 @@ test("a plan waits again when its list changes, but not for a ticked box, nor on
   assert.is(lastRecord(repo).replaces, first.id);
 });
 
+test('--list looks at the latest branches, and says how many it leaves out', () => {
+  const repo = gatedRepo();
+  repo.write({ 'src/tax.ts': 'rounded' });
+  assertPassed(repo.run('git', ['commit', '-anm', 'Old'], { env: { GIT_COMMITTER_DATE: '2001-01-01T00:00:00Z' } }));
+  repo.git('switch', '--quiet', 'main');
+  const input = Array.from({ length: 30 }, (_, index) => `create refs/heads/new-${index} main\n`).join('');
+  assertPassed(repo.run('git', ['update-ref', '--stdin'], { input }));
+  assert.not.match(assertPassed(repo.gates('approve', '--list'), 'Left out: 1 older branch.').output, 'src/tax.ts');
+  assertPassed(repo.gates('approve', '--list', '--all'), 'src/tax.ts');
+});
+
 test('--branch reaches a branch in another worktree, from a linked one, and a branch in none', () => {
   const repo = gatedRepo();
   repo.commit({ 'src/tax.ts': 'rounded' });

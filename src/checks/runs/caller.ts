@@ -6,13 +6,11 @@ import { GatesError } from '../../lib/error.ts';
 import { packagePath } from '../../lib/package.ts';
 import { processTag } from '../../lib/process.ts';
 import { interruption } from '../../lib/supervise.ts';
-import { startProgress } from '../../output/progress.ts';
+import { startProgress, withProgress } from '../../output/progress.ts';
 import type { StoreSubject } from '../store.ts';
 import { liveRuns, type Run, type RunDescription } from './queue.ts';
 
 export interface Job<Input = unknown> extends Omit<RunDescription, 'root' | 'tree'> {
-  /** Its runner is `hooks/KIND-runner.entry.ts`. */
-  kind: 'checks' | 'guard';
   /** The content that it is about. With no caller, it goes on only while some branch has that content. */
   subject: StoreSubject;
   /** It takes a moment, so it need not wait for a free core. */
@@ -173,6 +171,15 @@ function cancelWithJoined(repo: Repo, own: Run | undefined): void {
   if (!own) return;
   own.mark('cancelled');
   for (const run of liveRuns(repo)) if (run.is('background') && run.sharesKeyWith(own)) run.mark('cancelled');
+}
+
+/** Waits for the runs that a blocked push from this worktree has started, so that a person is asked only once. */
+export async function awaitBranchRuns(repo: Repo): Promise<void> {
+  const isUnderWay = () => liveRuns(repo).some(({ about }) => about.kind === 'branch' && about.root === repo.root);
+  const poll = async () => {
+    while (isUnderWay()) await sleep(POLL_MS);
+  };
+  if (isUnderWay()) await withProgress("Waiting for the base's tests, which run in the background", poll);
 }
 
 /** Ends every run of every worktree, and waits until their processes have gone. */

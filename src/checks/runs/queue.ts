@@ -17,7 +17,9 @@ const UNSEEN_SILENCE_MS = 15_000;
 const MAX_SILENCE_MS = 15 * 60_000;
 
 export interface RunDescription {
-  /** What it runs, for people. */
+  /** Its runner is `hooks/KIND-runner.entry.ts`. */
+  kind: 'checks' | 'branch';
+  /** The checks that it is about. */
   names: string[];
   /** Runs that have a key in common never overlap. */
   keys: string[];

@@ -57,6 +57,7 @@ export class Turn {
 
   /** Waits until fewer runs are under way than the machine has cores. */
   async takeCore(): Promise<void> {
+    if (this.run.is('running')) return;
     const hasCore = () => this.order.job.isQuick || coresTaken(this.run, liveRuns(this.repo)) < availableParallelism();
     await this.waitUntil('Waiting for other runs to end, as every core has one', hasCore);
     this.run.mark('running');
@@ -129,8 +130,8 @@ function withOwnFiles<Result>(repo: Repo, job: (repo: Repo) => Promise<Result>):
 }
 
 async function withTurn<Result>(repo: Repo, order: Order<unknown>, job: (turn: Turn) => Promise<Result>) {
-  const { names, keys, inCopy, subject } = order.job;
-  const run = enqueue(repo, { names, keys, inCopy, root: repo.root, tree: subject.tree });
+  const { kind, names, keys, inCopy, subject } = order.job;
+  const run = enqueue(repo, { kind, names, keys, inCopy, root: repo.root, tree: subject.tree });
   const turn = new Turn(repo, run, order);
   const ticker = setInterval(watcher(turn, order.job), TICK_MS);
   send({ type: 'queued', id: run.id });
