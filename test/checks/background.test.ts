@@ -68,6 +68,18 @@ test('a commit leaves when its time is up, keeps the passes so far, and the next
   await idle(repo);
 });
 
+test('a file that is added after the commit has left earns it no pass', async () => {
+  const check = heldCheck('test -e src/forgotten.ts');
+  const repo = gatedRepo({ config: { checks: { test: { run: check.run } }, wait: 0.1, scope: { exempt: ['src/'] } } });
+  repo.commit(WIDER);
+  await check.started();
+  repo.write({ 'src/forgotten.ts': '' });
+  check.release();
+  await idle(repo);
+  assertBlocked(repo.push(), 'test failed with exit 1');
+  await idle(repo);
+});
+
 test('a run goes on after a switch of branch, and after a commit that its paths leave out', async () => {
   const { repo, check } = repoWithHeldCheck({ wait: 0 }, { paths: ['src/'] });
   repo.commit(WIDER);
