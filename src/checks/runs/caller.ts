@@ -131,10 +131,13 @@ export function runJob<Output, Part = never>(
     };
     onLines(channel, (line) => receive(JSON.parse(line)));
     if (until !== undefined) {
-      timer = setTimeout(() => {
-        isTimeUp = true;
-        leaveIfDue();
-      }, until - Date.now());
+      timer = setTimeout(
+        () => {
+          isTimeUp = true;
+          leaveIfDue();
+        },
+        Math.max(0, until - Date.now()),
+      );
     }
     if (channel.closed) settle();
     else channel.on('close', settle);
