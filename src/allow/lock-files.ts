@@ -113,6 +113,8 @@ function readPnpm(text: string): Locked[] {
   });
 }
 
+const BUILT_IN_PATCH = /^(optional!|~)?builtin<compat\/\w+>::version=[\w.%-]+&hash=\w+$/;
+
 /** Yarn 1 writes `key "value"`, and later versions `key: value`. */
 function readYarn(text: string): Locked[] {
   const blocks = text.split(/^(?=\S)/m).filter((block) => /^(?!#|__metadata)\S/.test(block));
@@ -124,6 +126,11 @@ function readYarn(text: string): Locked[] {
     const [name, version, resolution] = [[...names].join(' '), field('version') ?? '', field('resolution')];
     const needs = [...block.matchAll(/^ {4}"?([^\s":]+)/gm)].map(([, needed = '']) => needed);
     if (resolution?.startsWith(`${name}@workspace:`)) return { name: resolution, version, isLocal: true, needs };
+    // Yarn locks typescript and a few others twice: from the registry, and with a patch that is part of Yarn itself.
+    const patched = `${name}@patch:${name}@npm%3A${version}#`;
+    if (resolution?.startsWith(patched) && BUILT_IN_PATCH.test(resolution.slice(patched.length))) {
+      return { name, version: `${version}+builtin`, registry: '', checksums: [field('checksum')], needs };
+    }
     const isElsewhere = resolution && resolution !== `${name}@npm:${version}`;
     const origin = isElsewhere ? { source: resolution } : npmOrigin(name, version, field('resolved'));
     return { name, version, checksums: [field('integrity') ?? field('checksum')], needs, ...origin };

@@ -26,6 +26,7 @@ import { recordsAt } from '../records/stored.ts';
 import { isOutsidePlan } from './fix-hints.ts';
 import { judgeForReview, type ReviewOptions } from './for-review.ts';
 import { formatPush } from './format.ts';
+import { judge } from './verdict.ts';
 
 /** One line of a push, as the remote will see it. Either id is zeros where there is none. */
 interface RefUpdate {
@@ -153,7 +154,8 @@ async function judgeRef(repo: Repo, remote: Remote, push: Push, options: PushOpt
   const held = [...remote.known.commits.values(), ...(remote.mirrored?.known.commits.values() ?? [])];
   const upload = isServer ? undefined : ({ by: 'push', held } as const);
   const state = branchStateOf(repo, range, () => config, options);
-  const verdict = await judgeForReview(repo, state, { ...options, upload });
+  // Nobody reviews a tag.
+  const verdict = await (isTag(push) ? judge : judgeForReview)(repo, state, { ...options, upload });
   const moved = verdict.findings.some(isOutsidePlan) && movedTarget(repo, remote, range);
   if (moved && resolveCommit(repo, moved.commit)) {
     remote.known.commits.set(moved.branch, moved.commit);

@@ -17,6 +17,7 @@ function reviewed(files: object, config: object = {}) {
 test('with reviewers, unplanned source and prose go up with a warning, but not onto the target', () => {
   const repo = reviewed({ 'src/tax.ts': 'rounded\n', 'src/new.py': '', 'notes.md': '' });
   installServer(false, repo.origin.root);
+  assertBlocked(repo.push('HEAD:refs/tags/v1'), 'scope/no-plan');
   assertPassed(repo.push(), 'waits for a review by lead');
   assertBlocked(repo.push('HEAD:main'), 'scope/no-plan');
   assertBlocked(repo.push('HEAD:main', '--no-verify'), 'scope/no-plan');

@@ -528,6 +528,14 @@ const ECOSYSTEMS = [
     ],
   },
   {
+    'yarn.lock': [
+      '"pad@npm:1.1.0":\n  version: 1.1.0\n  resolution: "pad@npm:1.1.0"\n\n"pad@patch:pad@npm%3A1.1.0#optional!builtin<compat/pad>":\n  version: 1.1.0\n  resolution: "pad@patch:pad@npm%3A1.1.0#optional!builtin<compat/pad>::version=1.1.0&hash=5786d5"\n',
+      ['builtin<compat/pad>::', './own.patch::'],
+      ['>::version', '>&./own.patch::version'],
+      ['resolution: "pad@patch:pad', 'resolution: "pad@patch:evil'],
+    ],
+  },
+  {
     'package.json': [PACKAGE],
     'bun.lock': [
       '{ "workspaces": { "": {} }, "packages": { "pad": ["pad@1.1.0", "", {}, "sha"], } }',
