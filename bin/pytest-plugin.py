@@ -8,7 +8,7 @@ import pytest
 
 FOLDER_VARIABLE = "GATES_REPORT_FOLDER"
 NO_TESTS_COLLECTED = 5
-NODE_HOOK = re.compile(r' ?--require="?(?:(?!--require)[^"])*?/reporters/\w+/preload\.cjs"?')
+NODE_HOOK = re.compile(r' ?--require="?(?:(?!--require).)*?/reporters/\w+/preload\.cjs"?')
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,7 +1,8 @@
+import { renameSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { checkHead } from '../support/evidence.ts';
-import { plainRepo } from '../support/repo.ts';
+import { plainRepo, TestRepo } from '../support/repo.ts';
 import { assertOutcome, FAILS, nodeTests } from './support.ts';
 
 const SUITE = {
@@ -64,6 +65,14 @@ test('a command that sets its own NODE_OPTIONS still has totals', async () => {
 test('a program that may not read the hooks keeps its outcome', async () => {
   const flag = process.allowedNodeEnvironmentFlags.has('--permission') ? '--permission' : '--experimental-permission';
   assertOutcome(await checkHead(plainRepo(SUITE), `node ${flag} -e 0`), 'passed');
+});
+
+test("a folder's name may hold spaces, quotes and any letters", async () => {
+  const { root } = plainRepo({ 'a.test.js': nodeTests("test('adds', () => {});") });
+  const moved = `${root} "表" it's`;
+  renameSync(root, moved);
+  const { report } = await checkHead(new TestRepo(moved), 'node --test');
+  assert.equal(report[0].parts, { 'a.test.js': { passed: 1, failed: 0, skipped: 0 } });
 });
 
 test.run();

@@ -24,9 +24,9 @@ export const ONLY_FILES = 'only-files.json';
 export const JOURNAL_SUFFIX = '.jsonl';
 
 /** Matches the option that loads the hooks. Its path leads through the run's folder: see `watch.ts`. */
-export const PRELOAD_OPTION = / ?--require="?((?:(?!--require)[^"])*?)\/\.\.\/\.\.\/reporters\/\w+\/preload\.cjs"?/;
+export const PRELOAD_OPTION = / ?--require="?((?:(?!--require).)*?)\/\.\.\/\.\.\/reporters\/\w+\/preload\.cjs"?/;
 
-const runFolder = PRELOAD_OPTION.exec(process.env.NODE_OPTIONS ?? '')?.[1];
+const runFolder = PRELOAD_OPTION.exec(process.env.NODE_OPTIONS ?? '')?.[1]?.replace(/\\(.)/g, '$1');
 let isBusy = false;
 
 export interface Journal {
