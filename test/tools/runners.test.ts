@@ -77,14 +77,15 @@ const PROJECTS: Project[] = [
     files: javascript(''),
     modules: CURRENT,
   },
-  {
-    name: 'pytest',
-    command: 'pytest',
+  ...['pytest-9', 'pytest-8'].map((name) => ({
+    name,
+    command: join(cache, name, 'bin/pytest'),
     files: PYTHON,
     second: 'test_b.py',
     early: 'cut-short',
     empty: '--collect-only',
-  },
+  })),
+  { name: 'pytest with xdist', command: `${join(cache, 'pytest-9/bin/pytest')} -n 2`, files: PYTHON },
   { name: 'pytest with PYTHONPATH', command: 'PYTHONPATH=. pytest -q', files: PYTHON },
   { name: 'unittest', command: 'python3 -m unittest', files: PYTHON },
   {
