@@ -21,7 +21,7 @@ test('approving commits the record alone, and leaves staged and unstaged work as
   assert.is(repo.git('show', '--name-only', '--format=', 'HEAD'), `.gates/approvals/${record.id}.json`);
   assert.is(repo.git('status', '--porcelain'), before);
   assert.is(repo.git('show', ':src/board.ts'), 'staged');
-  assert.equal(record.entries, [{ path: 'src/board.ts', kind: 'modify', reason: 'wider' }]);
+  assert.equal(record.entries, [{ path: 'src/board.ts', kind: 'modify', reason: 'wider', mentioned: [] }]);
   const sha256 = createHash('sha256').update(repo.read('plans/work.md')).digest('hex');
   assert.equal(record.plan, { title: 'The work', file: 'plans/work.md', sha256 });
   assert.equal([record.decision, record.by, record.how], ['APPROVED', 'Test Author <author@example.test>', 'yes']);

@@ -1,5 +1,8 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { headState } from '../../src/branch/state.ts';
+import { describedPlanSection } from '../../src/forge/described-plan.ts';
+import { openRepo } from '../../src/git/repo.ts';
 import { installServer } from '../../src/install/server.ts';
 import { agentRepo, TestAgent } from '../support/agent.ts';
 import { assertBlocked, assertPassed, assertUndecided } from '../support/assert.ts';
@@ -85,6 +88,16 @@ test('the Stop hook sends an agent back for an unnamed definition, and tells the
   assertUndecided(agent.stop(), 'Bill.tax_due', 'scope/unplanned-definition');
   repo.write({ 'src/bill.py': bill({ digits: 3 }), 'src/copy.py': bill({ label: 'Sum' }) });
   assert.match(assertPassed(agent.stop(true)).toPerson, /Bill.label.*scope\/unmentioned/);
+});
+
+test("a pull request's own plan gives no reason for a definition that it leaves out", () => {
+  const repo = shop();
+  repo.commit({ 'src/bill.py': bill({ digits: 3, rounding: 'ceil' }), 'src/copy.py': bill({ digits: 3 }) });
+  const local = openRepo(repo.root);
+  const description = '## Files to change\n- modify: src/{bill,copy}.py — pad to three digits\n';
+  const section = describedPlanSection(local, headState(local, { offline: true }), description).join('\n');
+  assert.is(lineWith(section, 'bill.py'), '| `src/bill.py` | modify | **not in this plan:** changed `Bill.tax_due` |');
+  assert.is(lineWith(section, 'copy.py'), '| `src/copy.py` | modify | pad to three digits |');
 });
 
 test('accepting a change to a class accepts none of its members', () => {
