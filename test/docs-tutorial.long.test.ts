@@ -23,7 +23,7 @@ const withoutIdsAndTimes = (text: string) =>
   text
     .replace(/\d{4}-\d\d-\d\d/g, 'DATE')
     .replace(/\b[0-9a-f]{6,}\b/g, 'ID')
-    .replace(/ms=\d+|[\d.]+ m?s\b/g, 'TIME');
+    .replace(/ms=\d+|[\d.]+ m?s\b(?!=)/g, 'TIME');
 
 test('each command of the tutorial does and prints what the page says', () => {
   assert.ok(steps.length > 10);
