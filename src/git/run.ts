@@ -4,6 +4,7 @@ import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { debugTimer } from '../lib/debug.ts';
+import { childOptions } from '../lib/detach.ts';
 import { GatesError, systemCode } from '../lib/error.ts';
 import { decodeNames, encodeNames } from '../lib/file-names.ts';
 
@@ -33,6 +34,7 @@ export function runGit(place: Place, args: readonly string[], { input, env }: Gi
   const stdin = input?.length ? openInputFile(input) : 'ignore';
   const logResult = debugTimer(`git ${args.join(' ')}`);
   const result = spawnSync('git', [...GIT_FLAGS, ...args], {
+    ...childOptions,
     cwd: place.root,
     stdio: [stdin, 'pipe', 'pipe'],
     env: (env || place.env) && { ...process.env, ...place.env, ...env },
@@ -88,6 +90,7 @@ function startGit(place: Place, args: readonly string[], { input, env }: GitOpti
   const stdin = input?.length ? openInputFile(input) : 'ignore';
   const logResult = debugTimer(`git ${args.join(' ')}`);
   const child = spawn('git', [...GIT_FLAGS, ...args], {
+    ...childOptions,
     cwd: place.root,
     stdio: [stdin, output, output],
     // Without GIT_FLUSH=0, git writes to a pipe once for every commit.

@@ -6,6 +6,9 @@ import { IS_WINDOWS } from './platform.ts';
 /** The descriptor on which a detached program reads from its starter and writes to it. */
 export const CHANNEL_FD = 3;
 
+/** On Windows a detached program has no console, so each program that it starts would open a window of its own. */
+export const childOptions = { windowsHide: false };
+
 export interface Detached {
   channel: Socket;
   stderr: Socket;

@@ -2,6 +2,7 @@
 import childProcess, { type ChildProcess, type SpawnOptions, type SpawnSyncOptions } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { childOptions } from './detach.ts';
 import { systemCode } from './error.ts';
 import { library } from './library.ts';
 import { IS_WINDOWS, launchFor } from './platform.ts';
@@ -42,7 +43,7 @@ export function runProgram(
     env,
     encoding: 'utf8',
     maxBuffer: Number.POSITIVE_INFINITY,
-    windowsHide: options.detached,
+    windowsHide: options.detached || childOptions.windowsHide,
   });
   const [stdout, stderr] = [streams.stdout ?? '', streams.stderr ?? ''];
   // On Windows a missing program also has a status: that of cmd.exe, which looked for it.

@@ -5,6 +5,7 @@ import * as assert from 'uvu/assert';
 import { inRepo, strictFolder } from '../adr/support.ts';
 import { assertPassed } from '../support/assert.ts';
 import { assertEvidence, repoWithCheck, SUITE, start, until } from '../support/evidence.ts';
+import { idle } from '../support/held-check.ts';
 import { gatesBin, plainRepo, TestRepo } from '../support/repo.ts';
 import { projectRoot, tempFolder } from '../support/sandbox.ts';
 
@@ -42,7 +43,10 @@ async function killEverywhere(original: TestRepo, { command, afterKill, afterNex
       try {
         assertNoLock(repo);
         afterKill(repo);
-        afterNextRun(repo, await start(repo, ...command).ended);
+        const next = await start(repo, ...command).ended;
+        // The killed command's run goes on by itself.
+        await idle(repo);
+        afterNextRun(repo, next);
       } catch (error) {
         error.message = `${signal} ${readFileSync(mark, 'utf8')}: ${error.message}`;
         throw error;
@@ -104,6 +108,7 @@ for (const command of [gates('stamp'), ['git', 'commit', '--amend', '--no-edit']
       },
       afterNextRun(repo) {
         assertEvidence(repo, 3, 'copy');
+        repo.gates('status');
         assert.equal(readdirSync(repo.path('.git/gates/scratch')), []);
       },
     });

@@ -131,13 +131,11 @@ export function runJob<Output, Part = never>(
     };
     onLines(channel, (line) => receive(JSON.parse(line)));
     if (until !== undefined) {
-      timer = setTimeout(
-        () => {
-          isTimeUp = true;
-          leaveIfDue();
-        },
-        Math.max(0, until - Date.now()),
-      );
+      const left = Math.max(0, until - Date.now());
+      timer = setTimeout(() => {
+        isTimeUp = true;
+        leaveIfDue();
+      }, left);
     }
     if (channel.closed) settle();
     else channel.on('close', settle);

@@ -113,6 +113,7 @@ export function liveRuns(repo: Repo): Run[] {
 
 function hasDied(path: string, id: string): boolean {
   const silence = Date.now() - (tryLstat(path)?.mtimeMs ?? 0);
-  const isFromBeforeBoot = silence > uptime() * 1000;
+  // A sandbox may not tell when the machine started.
+  const isFromBeforeBoot = silence > (tryOrUndefined(uptime) ?? Number.POSITIVE_INFINITY) * 1000;
   return isFromBeforeBoot || silence > MAX_SILENCE_MS || isAbandoned(path, id.split('-')[2], UNSEEN_SILENCE_MS);
 }

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Repo } from '../../git/repo.ts';
 import { withPrivateIndex } from '../../git/scratch.ts';
 import { keepObjects } from '../../git/snapshot.ts';
-import { CHANNEL_FD } from '../../lib/detach.ts';
+import { CHANNEL_FD, childOptions } from '../../lib/detach.ts';
 import { GatesError, tryOrUndefined } from '../../lib/error.ts';
 import { isAbandoned } from '../../lib/process.ts';
 import { endSupervised, interruption } from '../../lib/supervise.ts';
@@ -85,6 +85,7 @@ export async function serve<Input>(work: (turn: Turn, job: Job<Input>) => Promis
   // With no job it has compiled little, so its bytecode is not worth keeping.
   if (!order) return process.removeAllListeners('exit').exit();
   adoptEnvironment(order.env);
+  childOptions.windowsHide = true;
   // The caller may be gone at any moment.
   process.stderr.on('error', () => {});
   sendProgressTo((id, label) => send({ type: 'progress', id, label }));
