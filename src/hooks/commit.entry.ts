@@ -3,13 +3,14 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { changedAdrBlobs, lintStagedAdrs, stagedChanges } from '../adr/gate.ts';
 import { targetConfigNames } from '../checks/local-checks.ts';
-import { prepareRunner } from '../checks/runs/caller.ts';
+import { keepSpareRunner } from '../checks/runs/caller.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks } from '../findings/finding.ts';
 import { announceCommit } from '../git/committing.ts';
 import { preloadObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
+import type { Detached } from '../lib/detach.ts';
 import { runEntry } from '../output/exit.ts';
 import { formatFindings } from '../output/findings.ts';
 import { marks, printError } from '../output/terminal.ts';
@@ -18,9 +19,9 @@ import { runCommitChecks } from './commit-checks.ts';
 import { hookRepo, stopWatching } from './repo.ts';
 import { runStagedTasks } from './staged-tasks.ts';
 
-export const preCommit = () =>
+export const preCommit = (runner: Detached) =>
   runEntry(async () => {
-    prepareRunner();
+    keepSpareRunner(runner);
     const repo = hookRepo();
     announceCommit(repo);
     stopWatching();

@@ -1,6 +1,7 @@
-// Starts a Node program that outlives this one, however this one is killed.
+// Starts a runner: a Node process that outlives this one, however this one is killed.
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
+import { packagePath } from './package.ts';
 import { IS_WINDOWS } from './platform.ts';
 
 /** The descriptor on which a detached program reads from its starter and writes to it. */
@@ -18,7 +19,8 @@ export interface Detached {
  * The program gets a session of its own, so a signal to our process group misses it. A shell starts it and exits,
  * because agents end a command by killing each of its descendants. If it cannot start, its channel just closes.
  */
-export function startDetached(args: readonly string[]): Detached {
+export function startRunner(kind: string): Detached {
+  const args = [packagePath('dist/hooks/runner.cjs'), kind];
   const throughShell = ['-c', '"$@" &', 'sh', process.execPath, ...args];
   const child = spawn(IS_WINDOWS ? process.execPath : '/bin/sh', IS_WINDOWS ? args : throughShell, {
     stdio: ['ignore', 'ignore', 'pipe', 'pipe'],

@@ -4,6 +4,7 @@ import { isOnlyMissingImport } from '../../src/checks/failed-tests.ts';
 import { withBaseTests } from '../../src/test-guard/read/inline.ts';
 import { restoreTestSettings } from '../../src/test-guard/settings.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { idle } from '../support/held-check.ts';
 import { BREAK, guarded, guardSays, REWRITE } from './replay-support.ts';
 
 test('with no report, a rewritten expectation costs the replay and the base, and is then known without another run', async () => {
@@ -20,15 +21,17 @@ test('with no report, a rewritten expectation costs the replay and the base, and
 test('a push that waits for a person replays, so that one approval answers everything', async () => {
   const { repo, runsOf } = guarded({ guard: 'strict' });
   repo.commit({ ...BREAK, ...REWRITE, 'extra.ts': 'unplanned\n' });
-  assertBlocked(repo.push(), 'scope/unplanned', 'tests/changed');
+  assertBlocked(repo.push(), 'scope/unplanned');
   assertPassed(repo.gates('approve', '--yes'), 'extra.ts', 'test/tax.test.sh');
   assert.is(await runsOf(() => assertPassed(repo.push())), 0);
 });
 
-test('a blocked push does not replay where the tests have not passed', async () => {
+test('a blocked push runs the tests in the background where they have not passed, and then the replay', async () => {
   const { repo, runsOf } = guarded();
   repo.commit({ ...BREAK, ...REWRITE, 'extra.ts': 'unplanned\n' }, 'Round up', '--no-verify');
-  assert.is(await runsOf(() => assertBlocked(repo.push(), 'scope/unplanned')), 0);
+  assertBlocked(repo.push(), 'scope/unplanned');
+  await idle(repo);
+  assert.is(await runsOf(() => assertBlocked(repo.push(), 'scope/unplanned', 'tests/changed')), 0);
 });
 
 test('a harmless edit of a test costs one run, and a change to the source alone costs none', async () => {

@@ -1,9 +1,8 @@
 // Hands a job to a runner, which is a process of its own, and waits for as long as the caller wants to.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Repo } from '../../git/repo.ts';
-import { type Detached, startDetached } from '../../lib/detach.ts';
+import { type Detached, startRunner } from '../../lib/detach.ts';
 import { GatesError } from '../../lib/error.ts';
-import { packagePath } from '../../lib/package.ts';
 import { processTag } from '../../lib/process.ts';
 import { interruption } from '../../lib/supervise.ts';
 import { startProgress, withProgress } from '../../output/progress.ts';
@@ -47,8 +46,6 @@ export interface Patience<Part> {
 
 const POLL_MS = 50;
 
-const startRunner = (kind: Job['kind']) => startDetached([packagePath('dist/hooks/runner.cjs'), kind]);
-
 let spare: Detached | undefined;
 let deadline: number | undefined;
 
@@ -64,9 +61,9 @@ export function setDeadline(time: number): void {
   deadline = time;
 }
 
-/** Starts a runner ahead of its job, so that Node's start overlaps with a hook's own work. Unused, it just exits. */
-export function prepareRunner(): void {
-  spare ??= startRunner('checks');
+/** Keeps a runner of checks that was started ahead of its job. Unused, it just exits. */
+export function keepSpareRunner(runner: Detached): void {
+  spare = runner;
 }
 
 function takeRunner(kind: Job['kind']): Detached {

@@ -81,13 +81,13 @@ function coresTaken(own: Run, runs: readonly Run[]): number {
 
 /** The whole life of a runner. */
 export async function serve<Input>(work: (turn: Turn, job: Job<Input>) => Promise<unknown>): Promise<never> {
+  // The caller may be gone at any moment.
+  process.stderr.on('error', () => {});
   const order = readOrder<Input>();
   // With no job it has compiled little, so its bytecode is not worth keeping.
   if (!order) return process.removeAllListeners('exit').exit();
   adoptEnvironment(order.env);
   childOptions.windowsHide = true;
-  // The caller may be gone at any moment.
-  process.stderr.on('error', () => {});
   sendProgressTo((id, label) => send({ type: 'progress', id, label }));
   try {
     const output = await withOwnFiles(order.repo, (repo) => withTurn(repo, order, (turn) => work(turn, order.job)));
