@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { onGithub, onGitlab } from '../ci/forges.ts';
@@ -16,7 +17,12 @@ reachRegistry();
 const JOBS = [onGithub, onGitlab, (request) => onGitlab(request, true)];
 
 test('the workflow passes actionlint, and the scripts shellcheck', () => {
-  const { repo } = adopting({ 'package.json': '{}' }, ['--test', 'true']);
+  const { repo } = adopting({ 'package.json': '{}', 'go.mod': '', 'Cargo.toml': '', 'uv.lock': '' }, [
+    '--test',
+    'true',
+    '--reviewers',
+    'lead',
+  ]);
   assertPassed(repo.run('actionlint', []));
   assertPassed(repo.run('shellcheck', ['.gates/ci.sh', `${projectRoot}/templates/server/pre-receive`]));
 });
@@ -41,6 +47,19 @@ test('with no package.json and odd branch names, the install passes, then planne
   repo.commit({ 'src/board.ts': `broken first\n${'broken ##[warning]\r::warning::\n'.repeat(40)}` });
   for (const job of JOBS) assertBlocked(job(request()), 'evidence/failed', 'broken first');
   assert.equal(obeyedCommands(onGithub(request()).output), ['error']);
+});
+
+test('the jobs that the last release wrote work with this script and verifier', () => {
+  const { repo, request, merge } = adopting({}, ['--test', 'true']);
+  const released = (forge: string) =>
+    readFileSync(`${projectRoot}/test/ci/released/second-${forge}.yml`, 'utf8').replace('npm ci', 'echo set up');
+  const jobs = { '.github/workflows/gates.yml': released('github'), '.gitlab/gates.yml': released('gitlab') };
+  repo.commit(jobs, 'Keep the earlier jobs', '--no-verify');
+  merge('work');
+  repo.commit({ 'src/tax.ts': 'rounded\n' }, 'Round', '--no-verify');
+  for (const job of [onGithub, onGitlab]) assertBlocked(job(request()), 'scope/no-plan');
+  repo.approve('- modify: src/tax.ts');
+  for (const job of [onGithub, onGitlab]) assertPassed(job(request()), 'APPROVE');
 });
 
 test("a fork's own main is not the target", () => {

@@ -104,4 +104,10 @@ test('an uninstall asks first', async () => {
   assert.ok(repo.has('.husky/gates'));
 });
 
+test('adding CI offers reviewers', async () => {
+  const repo = gatedRepo();
+  assertPassed(await install(repo, [['Enter for nobody', '@lead, owner']], '--ci', 'github'), 'gates-status.yml');
+  assert.equal(JSON.parse(repo.read('.gates/config.json')).approval, { reviewers: ['lead', 'owner'] });
+});
+
 test.run();
