@@ -43,19 +43,18 @@ test('planned work passes, to a branch and to the target, and --no-verify gets n
   assertServerBlocks(repo, 'scope/no-plan', 'HEAD:main');
 });
 
-test('one bad ref blocks a push of several; tags, notes and deletes pass', () => {
+test('one bad ref blocks a push of several; tags of landed commits, notes and deletes pass', () => {
   const repo = served();
   repo.git('branch', 'clean');
   work(repo, { 'src/tax.ts': 'rounded\n' });
   assertServerBlocks(repo, 'scope/no-plan', 'clean', 'work');
   assert.is(repo.origin.git('branch', '--list', 'clean'), '');
-  repo.git('tag', '-a', '-m', 'One', 'v1');
+  assertServerBlocks(repo, 'scope/no-plan', 'HEAD:refs/tags/v0');
+  repo.git('tag', '-a', '-m', 'One', 'v1', 'clean');
   repo.git('tag', 'blob', 'HEAD:README.md');
   repo.git('notes', 'add', '-m', 'Seen');
   assertBothAccept(repo, 'clean', 'clean:refs/heads/second', 'v1', 'blob', 'refs/notes/commits');
   assertPassed(repo.push(':clean', ':v1'));
-  // The tag brought the commit; a branch still may not point at it.
-  assertServerBlocks(repo, 'scope/no-plan');
 });
 
 test('a branch can neither weaken the policy nor wind the target back to before the install', () => {
