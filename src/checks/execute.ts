@@ -211,7 +211,7 @@ async function runCheck(
   }
 
   const { exit, ms, timedOut, log, problem, report } = run;
-  if (problem) return noResult({ name, command }, problem, exit === 0 ? {} : { log, tail: tailOf(log) });
+  if (problem) return noResult({ name, command }, problem, exit === 0 ? {} : { log, tail: tailOf(log), report });
   const facts = { name, command, how, exit, ms, log, report };
   if (exit === 0) {
     const doubt = whyNoPass(repo, options, check, place.root, run);

@@ -66,14 +66,14 @@ export function findDisabledTests({ files, successors }: Reading): DisabledTest[
   const lineOf = (path: string, start: number) => lineFinders.get(path)?.(start);
   const problems: DisabledTest[] = [];
 
-  const kept = new Set(successors.values());
   for (const file of readable) {
-    const gainedTests = file.after.tests.some((test) => !kept.has(test));
+    const oldBodies = new Set(file.before.tests.map(({ body }) => body));
+    const hasNewCode = file.after.tests.some(({ body }) => !oldBodies.has(body));
     for (const old of file.before.tests.filter(hasRun)) {
       const now = successors.get(old);
       const problem = now && weakened(old, now);
       if (problem) problems.push({ ...problem, line: lineOf(now.path, now.start), old });
-      if (!now && !mayHaveMoved(old, unread, files)) problems.push({ ...removed(old, file, gainedTests), old });
+      if (!now && !mayHaveMoved(old, unread, files)) problems.push({ ...removed(old, file, hasNewCode), old });
     }
   }
 
@@ -153,10 +153,10 @@ function mayHaveMoved({ scope: { name }, isModule }: LocatedTest, unread: TestFi
 /** Searching a file for each of thousands of tests would take quadratic time, and is only for the message. */
 const MOST_SEARCHED_TESTS = 500;
 
-function removed({ path, scope, body, isModule }: LocatedTest, file: TestFile, gainedTests: boolean): TestProblem {
+function removed({ path, scope, body, isModule }: LocatedTest, file: TestFile, hasNewCode: boolean): TestProblem {
   const { before, after } = file;
   const maySearch = !isModule && before.tests.length <= MOST_SEARCHED_TESTS;
-  let fate = gainedTests ? 'was removed or rewritten' : 'was removed';
+  let fate = hasNewCode ? 'was removed, or rewritten into another' : 'was removed';
   if (maySearch && after.code.split(body).length >= before.code.split(body).length)
     fate = 'is no longer declared as a test';
   else if (maySearch && after.comments.some((comment) => comment.includes(scope.name))) fate = 'is commented out';
