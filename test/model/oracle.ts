@@ -6,7 +6,7 @@ export const BAD_STATUS = 'Maybe';
 export const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
 
 type Change = [kind: string, path: string];
-type Listing = Map<string, string>;
+export type Listing = Map<string, string>;
 
 /** An approval, or a rejection, which has no entries. */
 export interface Decision {
@@ -78,13 +78,33 @@ export function isCovered([change, path]: Change, decisions: Decision[]) {
   return kinds.includes(change) || (change === 'modify' && kinds.includes('add') && kinds.includes('delete'));
 }
 
+/** Whether a push would upload a new file that an earlier push was refused for, and that is planned no more than then. */
+export function uploadsRefused(repo: TestRepo, refused: Listing[], changes: Change[], live: Decision[]) {
+  const files = refused.flatMap((listing) => [...listing]);
+  if (files.length === 0) return false;
+  const uploaded = repo.git('rev-list', '--objects', 'HEAD', '--not', '--remotes');
+  const present = new Set(filesAt(repo, 'HEAD').values());
+  const isPlanned = (path: string) =>
+    changes.some(([, changed]) => changed === path) ||
+    ['add', 'modify', 'delete'].some((kind) => isCovered([kind, path], live));
+  return files.some(([path, file]) => uploaded.includes(file.split(' ')[2]) && !present.has(file) && !isPlanned(path));
+}
+
 /** The code that must block a push of HEAD, or undefined where it must pass. */
-export function expectedBlock(repo: TestRepo, changes: Change[], live: Decision[], isWaived: boolean) {
+export function expectedBlock(
+  repo: TestRepo,
+  changes: Change[],
+  live: Decision[],
+  isWaived: boolean,
+  refused: Listing[],
+) {
   if (changes.some(([kind, path]) => isRecord(path) && kind === 'modify')) return 'approval/tampered';
   const outside = changes.filter((change) => !isRecord(change[1]) && !isCovered(change, live));
   if (outside.some(([, path]) => !isWaived || path.startsWith('.gates/'))) return 'scope/';
   // Nothing waives a rejection, but a later approval answers it.
   if (outside.length > 0 && live.at(-1)?.entries.length === 0) return 'approval/rejected';
+
+  if (uploadsRefused(repo, refused, changes, live)) return 'history/refused';
 
   const adrChanges = changes.filter(([, path]) => path.startsWith('docs/adr/'));
   if (adrChanges.some(([kind, path]) => kind === 'delete' || holds(repo, BAD_STATUS, 'HEAD', path))) return 'adr/';

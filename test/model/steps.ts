@@ -19,7 +19,9 @@ import {
   filesAt,
   holds,
   inForce,
+  isCovered,
   isRecord,
+  type Listing,
   NO_HOOKS,
   pathOf,
 } from './oracle.ts';
@@ -38,6 +40,7 @@ const weighted = (...pairs) => fc.noBias(fc.oneof(...pairs.map(([weight, arbitra
 const story = (...steps) => fc.tuple(...steps);
 
 const place = { path: pick(...SOURCES), line: pick(0, 5, 10) };
+const newFile = { ...place, path: pick(SOURCES[2]) };
 const entry = fc.tuple(pick('add', 'modify', 'delete', 'any'), pick(...SOURCES, 'src/', 'src/深い/', ADR));
 
 const edit = step('edit', { ...place, content: pick('one', 'one', 'two', 'two', 'three', BUG, null) });
@@ -77,6 +80,17 @@ const anyStory = weighted(
   [3, story(fc.option(renameDefault, { freq: 2 }), landThis, renameDefault, edit, save)],
   [2, story(step('nestWorktree'), edit, save)],
   [1, push],
+  // A refused new file is removed by a later commit.
+  [
+    2,
+    story(
+      step('edit', { ...newFile, content: pick('draft') }),
+      save,
+      pushBranch,
+      step('edit', { ...newFile, content: pick(null) }),
+      save,
+    ),
+  ],
 );
 
 const ending = weighted(
@@ -122,6 +136,8 @@ export class World {
   private repo = new TestRepo(join(this.folder, 'work'));
   private readonly origin = new TestRepo(join(this.folder, 'origin.git'));
   private readonly decisions: Decision[] = [];
+  /** The new files that each blocked push had outside the plan. */
+  private readonly refused: Listing[] = [];
   private branch = 'work';
   private lowerBranch = 'work';
   private defaultBranch = 'main';
@@ -198,6 +214,11 @@ export class World {
     repo.write({ [file]: `# Step ${++this.clock}\n\n## Files to change\n${lines.join('\n')}\n` });
     const which = replaces ? ['--replaces', replaces.id] : ['--add'];
     assertPassed(repo.gates('plan', 'approve', file, '--yes', ...which));
+    // What a person accepts by name is refused no more.
+    const accepted = [...filesAt(repo, 'HEAD')].filter(([path]) => entries.some(([, listed]) => listed === path));
+    for (const listing of this.refused) {
+      for (const [path, file] of accepted) if (listing.get(path) === file) listing.delete(path);
+    }
     this.decisions.push({ id: lastRecord(repo).id, file, branch: this.branch, entries, replaces });
   }
 
@@ -304,10 +325,11 @@ export class World {
       ? { changes: changesBetween(filesAt(repo, target), filesAt(repo, tip)), bases: [target] }
       : this.effect();
     const hasLanded = bases[0] === tip;
-    const expected = hasLanded ? undefined : expectedBlock(repo, changes, this.live(), this.isWaived());
+    const expected = hasLanded ? undefined : expectedBlock(repo, changes, this.live(), this.isWaived(), this.refused);
     const ref = `refs/heads/${ontoTarget ? this.defaultBranch : `pushed-${++this.clock}`}`;
     const result = repo.push('--force', `HEAD:${ref}`);
 
+    if (expected && !this.isWaived()) this.noteRefused(changes);
     if (bases.length > 1) count('push with several merge bases');
     if (this.defaultBranch !== 'main') count('push after the default branch was renamed');
     if (repo.root.includes('.worktrees')) count('push from a nested worktree');
@@ -316,6 +338,13 @@ export class World {
     else assertPassed(result);
     count(`outcome: ${expected ?? 'passed'}`);
     if (!ontoTarget && /^(scope|approval)\//.test(expected ?? '')) this.assertAuditFindsGap(result.output);
+  }
+
+  private noteRefused(changes: [string, string][]) {
+    const live = this.live();
+    const added = changes.filter((change) => change[0] === 'add' && !isRecord(change[1]) && !isCovered(change, live));
+    const files = [...filesAt(this.repo, 'HEAD')];
+    this.refused.push(new Map(files.filter(([path]) => added.some(([, refused]) => refused === path))));
   }
 
   /** A push of a branch gets the same verdict as `verify`. */

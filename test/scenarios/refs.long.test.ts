@@ -38,7 +38,7 @@ test('every ref of a push is judged, whichever is checked out', () => {
   assertBlocked(repo.push('--force', 'HEAD:other'), 'scope/no-plan');
 });
 
-test('tags, notes and deletions pass', () => {
+test('a tag on a pushed commit, notes and deletions pass', () => {
   const repo = twoBranches();
   repo.git('tag', '--annotate', '--message=One', 'v1', 'stray');
   repo.git('tag', 'blob', 'HEAD:README.md');

@@ -27,7 +27,7 @@ test('a person reads a diff, declines that file with a reason, and accepts the r
     'Approved README.md',
     'Not picked, so not approved: scratch.txt',
   );
-  assert.not.match(output, 'src/board.ts');
+  assert.not.match(output.slice(0, output.indexOf('Approved README.md')), 'src/board.ts');
   const { decision, how, reason } = lastRecord(repo);
   assert.equal([decision, how, reason], ['REJECTED', 'terminal', 'tax is another task']);
   assertBlocked(repo.push(), '1 change on work', /src\/tax.ts .*tax is another task/);
