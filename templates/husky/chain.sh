@@ -185,7 +185,9 @@ gates_repair() {
 gates_check_wiring() {
   case $gates_hook in
     pre-commit) gates_repair ;;
-    post-checkout | pre-push) gates_is_armed_here || gates_rearm || : ;;
+    pre-push) gates_is_armed_here || gates_rearm || : ;;
+    # A tool may have replaced every hook that runs before a commit, as lefthook does.
+    post-*) { gates_is_armed_here && gates_is_ours "$gates_wiring/hooks/pre-push"; } || gates_repair || : ;;
     prepare-commit-msg | commit-msg | watch)
       gates_is_ours "$gates_wiring/hooks/pre-commit" && return 0
       gates_is_armed_here || return 0

@@ -99,4 +99,24 @@ test('arming writes nothing to stdout, which belongs to `npm pack --json` and it
   assert.is(assertPassed(repo.gatesWith({ cwd: tempFolder() }, 'arm')).stdout, '');
 });
 
+test('a tool that replaces every hook of a commit and a push is noticed after the commit', () => {
+  const repo = gatedRepo();
+  for (const hook of ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'pre-push']) {
+    writeScript(repo, `.git/gates/wiring-1/hooks/${hook}`, 'echo the tool ran');
+  }
+  const first = repo.tryCommit({ 'src/tax.ts': 'rounded' });
+  assert.match(first.output, 'Another tool replaced');
+  // From git 2.54 on, the first commit is stopped instead.
+  if (first.status !== 0) repo.commit({});
+  assertBlocked(repo.push(), 'scope/no-plan');
+});
+
+test('uninstalling keeps the scripts that an adopted hook runs from beside it', () => {
+  const repo = gatedRepo();
+  writeScript(repo, '.git/gates/wiring-1/hooks/pre-commit', '"$0.d/scan"');
+  writeScript(repo, '.git/gates/wiring-1/hooks/pre-commit.d/scan', 'echo the scanner ran');
+  assertPassed(repo.gates('uninstall'));
+  assert.match(repo.commit({}).output, 'the scanner ran');
+});
+
 test.run();

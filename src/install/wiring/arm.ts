@@ -17,6 +17,7 @@ import { installPrivately, readArmedLauncher, readLauncher } from './launcher.ts
 import {
   adoptedHooks,
   adoptHooks,
+  copyCompanions,
   hooksPath,
   isHuskyPath,
   restoreHooksPath,
@@ -150,6 +151,7 @@ export function disarm(repo: Repo): void {
     // Git runs one hook of each name. Another tool's is left beside it, so that it is not lost.
     const file = join(folder, basename(hook));
     writeAtomic(existsSync(file) ? `${file}.${basename(dirname(hook))}` : file, readFileSync(hook), 0o755);
+    copyCompanions(hook, folder, { replaces: false });
   }
 }
 

@@ -176,13 +176,13 @@ function freePlace(repo: Repo, folder: string, hook: string): string {
 }
 
 /** A wrapper calls what lies beside it, such as pre-commit.d/. Where that is our own hook, renamed, it has run already. */
-function copyCompanions(file: string, to: string): void {
+export function copyCompanions(file: string, to: string, { replaces = true } = {}): void {
   const companions = readdirSync(dirname(file)).filter((name) => name.startsWith(basename(file)));
   for (const name of companions.filter((each) => each !== basename(file))) {
     const companion = join(dirname(file), name);
     const isOurs = isExecutable(companion) && foreignPart(readLatin1(companion)) === undefined;
-    if (isOurs) writeAtomic(join(to, name), '#!/bin/sh\n', 0o755);
-    else cpSync(companion, join(to, name), { recursive: true });
+    if (isOurs && (replaces || !existsSync(join(to, name)))) writeAtomic(join(to, name), '#!/bin/sh\n', 0o755);
+    else cpSync(companion, join(to, name), { recursive: true, force: replaces });
   }
 }
 
