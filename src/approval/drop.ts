@@ -1,4 +1,5 @@
 // Rewrites the commits that no remote has, so that they hold nothing of some files. The working tree is not touched.
+import { notPushedInput } from '../branch/pushed.ts';
 import type { BranchState } from '../branch/state.ts';
 import { type Commit, readCommit, trailerValues, wouldLoseSignature, writeCommit } from '../git/commit.ts';
 import { diffTrees, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
@@ -8,7 +9,7 @@ import { git, gitFields, tryGit } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
 import { GatesError } from '../lib/error.ts';
 import { memoize } from '../lib/grouping.ts';
-import { shortId } from '../lib/text.ts';
+import { printable, shortId } from '../lib/text.ts';
 import { PLAN_KEY, planTrailer, replaceTrailers } from '../records/trailers.ts';
 
 /** What to do with each path: undo every change to it, or put the tip's version in place of these earlier ones. */
@@ -20,7 +21,8 @@ type Files = Map<string, string>;
 /** Parents first. */
 export function unpushedCommits(repo: Repo, { range: { tip, base } }: BranchState): string[] {
   if (!tip) return [];
-  return git(repo, ['rev-list', '--topo-order', '--reverse', tip, '--not', base, '--remotes', '--'])
+  const revisions = ['--ignore-missing', '--stdin', tip, '--not', base, '--remotes'];
+  return git(repo, ['rev-list', '--topo-order', '--reverse', ...revisions, '--'], { input: notPushedInput(repo) })
     .split('\n')
     .filter(Boolean);
 }
@@ -57,7 +59,11 @@ function rewrite(scratch: Repo, commits: readonly string[], drops: readonly Drop
       const own = at(commit.id);
       if (drop.kind === 'earlier') return drop.ids.some((id) => own?.endsWith(id)) ? at(tip) : own;
       // A merge keeps the change that one side brings, such as the target's own edit.
-      return at(parents.find((parent) => at(parent) !== at(base)) ?? parents[0]);
+      const sides = parents.filter((parent) => at(parent) !== at(base));
+      if (new Set(sides.map(at)).size <= 1) return at(sides[0] ?? parents[0]);
+      // Both sides changed it in commits that stay, so only this merge's own version has both changes.
+      if (parents.map(at).join() === commit.parents.map(at).join()) return own;
+      throw mergeError(commit.id, drop.path);
     };
     const edits = drops.map((drop) => ({ path: drop.path, file: wanted(drop) }));
     const needed = edits.filter(({ path, file }) => file !== filesIn(commit.id).get(path));
@@ -65,6 +71,13 @@ function rewrite(scratch: Repo, commits: readonly string[], drops: readonly Drop
     successors.set(commit.id, successorOf(scratch, commit, tree, parents));
   }
   return successors.get(tip) as string;
+}
+
+function mergeError(merge: string, path: string): GatesError {
+  return new GatesError(
+    `${shortId(merge)} merges two changes to ${printable(path)}, and only a part of one can be dropped, so nothing was changed`,
+    `Put the commits in a line, then run the same command again: git rebase ${shortId(merge)}^2`,
+  );
 }
 
 function treeWith(scratch: Repo, tree: string, edits: readonly { path: string; file: string | undefined }[]): string {

@@ -1,7 +1,7 @@
 // `git gates stamp`: tests existing commits and writes their trailers, without touching the index or the working tree.
 
 import { configAt, ownConfig } from '../branch/policy.ts';
-import { pushedToUrls } from '../branch/pushed.ts';
+import { notPushedInput } from '../branch/pushed.ts';
 import { headState } from '../branch/state.ts';
 import { compileGlobs } from '../config/glob.ts';
 import { isRecordPath } from '../config/paths.ts';
@@ -11,10 +11,10 @@ import { type Commit, readCommit, trailerValues, wouldLoseSignature, writeCommit
 import { acceptedMessage } from '../git/commit-message.ts';
 import { diffTrees } from '../git/diff.ts';
 import { currentBranch, type Repo, resolveCommit } from '../git/repo.ts';
-import { git, tryGit } from '../git/run.ts';
+import { git } from '../git/run.ts';
 import { GatesError, unlessGatesError } from '../lib/error.ts';
 import { runProgram } from '../lib/program.ts';
-import { shellQuote, shortId } from '../lib/text.ts';
+import { shortId } from '../lib/text.ts';
 import {
   EARLIER_EVIDENCE_KEY,
   EVIDENCE_KEY,
@@ -123,28 +123,10 @@ function revList(repo: Repo, args: readonly string[], input?: string): string[] 
 
 /** The tip if no remote has it. With `excluded`, also its ancestors that neither a remote nor those refs have. */
 function unpushedCommits(repo: Repo, tip: string, excluded: readonly string[] | undefined): string[] {
-  const heads = partlyTrackedRemotes(repo).flatMap((remote) => headsOn(repo, remote));
-  const input = [...heads, ...pushedToUrls(repo)].map((id) => `^${id}\n`).join('');
+  const input = notPushedInput(repo);
   const args = ['--ignore-missing', '--stdin', tip, '--not', '--remotes'];
   const commits = excluded ? revList(repo, [...args, ...excluded], input) : [];
   return commits.length > 0 ? commits : revList(repo, ['--max-count=1', ...args], input);
-}
-
-/** A single-branch clone makes no tracking branch for what it pushes, so its remote has to be asked. */
-function partlyTrackedRemotes(repo: Repo): string[] {
-  const refspecs = tryGit(repo, ['config', '--get-regexp', '^remote\\..*\\.fetch$']) ?? '';
-  const namesIn = (pattern: RegExp) => Array.from(refspecs.matchAll(pattern), ([, name = '']) => name);
-  const complete = namesIn(/^remote\.(\S+)\.fetch \+?refs\/heads\/\*:/gm);
-  return [...new Set(namesIn(/^remote\.(\S+)\.fetch /gm))].filter((name) => !complete.includes(name));
-}
-
-function headsOn(repo: Repo, remote: string): string[] {
-  const listing = tryGit(repo, ['ls-remote', '--heads', '--', remote]);
-  if (listing !== undefined) return listing.match(/^[0-9a-f]+/gm) ?? [];
-  throw new GatesError(
-    `Could not ask ${remote} what has been pushed, and this clone tracks only some of its branches`,
-    `When it can be reached (git ls-remote ${shellQuote(remote)}), run again: git gates stamp`,
-  );
 }
 
 /** Leaves out each commit whose signature would be lost, and its ancestors, since rewriting one would rewrite it too. */

@@ -29,7 +29,8 @@ export const dropCommand: Command = command({
     const drops = commits.length > 0 ? dropsFor(repo, state, commits, typed) : [];
     if (drops.length === 0) throw nothingToDrop(typed[0]);
     const published = publishedPaths(repo, state);
-    await dropFromCommits(repo, commits, drops);
+    const tip = await dropFromCommits(repo, commits, drops);
+    if (tip === commits.at(-1)) throw nothingToDrop(typed[0]);
 
     const namesOf = (some: Drop[]) => printable(listSome(some.map(({ path }) => path)));
     print(
@@ -77,6 +78,6 @@ function pathsNamed(repo: Repo, typed: string, touched: readonly string[]): stri
 function nothingToDrop(typed: string | undefined): GatesError {
   return new GatesError(
     `No commit that is still to be pushed changes ${typed ?? 'a refused file'}, so nothing was changed`,
-    'What a remote has is never rewritten. To see what blocks: git gates status',
+    'What a remote has is never rewritten: undo it in a new commit, and replace any secret in it. To see what blocks: git gates status',
   );
 }

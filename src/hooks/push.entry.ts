@@ -20,11 +20,9 @@ export const prePush = (name = 'origin', url = name) =>
     const repo = hookRepo();
     const options = { evidence: 'run', answersAtOnce: true } as const;
     const exitCode = await judgePush(repo, pushedRemote(repo, name, url), updates, options);
-    if (exitCode === 0 && name === url)
-      rememberPush(
-        repo,
-        updates.map(({ newId }) => newId),
-      );
+    const untracked = updates.filter(({ ref }) => name === url || ref.startsWith('refs/tags/'));
+    const tips = untracked.map(({ newId }) => newId);
+    if (exitCode === 0 && tips.length > 0) rememberPush(repo, tips);
     // Git connects before it runs this hook, and a server may not wait that long.
     if (exitCode === 0 && process.uptime() * 1000 > LONG_WAIT_MS)
       printError(`${marks.note} If the connection has dropped meanwhile, push again: that reuses the pass`);

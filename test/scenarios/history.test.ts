@@ -116,4 +116,29 @@ test('what the remote has already is neither blocked nor rewritten', () => {
   assertPassed(repo.push());
 });
 
+test('drop rewrites no commit that was pushed from a single-branch clone, to a URL or under a tag', () => {
+  for (const way of ['single-branch', 'url', 'tag']) {
+    const repo = gatedRepo();
+    commit(repo, { 'CHANGELOG.md': '- Wider\n' });
+    const pushed = repo.git('rev-parse', 'HEAD');
+    if (way === 'single-branch') repo.git('remote', 'set-branches', 'origin', 'main');
+    repo.git('push', way === 'url' ? repo.origin.root : 'origin', way === 'tag' ? 'HEAD:refs/tags/v1' : 'work');
+    assertUndecided(repo.gates('drop', 'CHANGELOG.md'), 'never rewritten');
+    assert.is(repo.git('rev-parse', 'HEAD'), pushed, way);
+  }
+});
+
+test("drop does not undo the target's edit where a merge joined it with a pushed one", () => {
+  const settings = (first, last) => ({ 'app.yml': `${first}\n1\n2\n3\n${last}\n` });
+  const repo = gatedRepo({ files: settings('a', 'z') });
+  repo.land(settings('ours', 'z'));
+  repo.git('switch', 'main');
+  repo.land(settings('a', 'theirs'));
+  repo.git('switch', 'work');
+  repo.git('merge', '--no-verify', '--no-edit', 'main');
+  commit(repo, settings('secret', 'theirs'));
+  assertPassed(repo.gates('drop', 'app.yml'));
+  assert.is(repo.git('show', 'HEAD:app.yml'), 'ours\n1\n2\n3\ntheirs');
+});
+
 test.run();
