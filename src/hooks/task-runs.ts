@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Change } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
 import { tryOrUndefined } from '../lib/error.ts';
+import { isPlainFile } from '../lib/file-modes.ts';
 import { writeAtomic } from '../lib/files.ts';
 import { listSome, printable } from '../lib/text.ts';
 import { marks, printError } from '../output/terminal.ts';
@@ -14,8 +15,12 @@ import type { Version } from './versions.ts';
 /** A third run decides where a person's save made the first two differ. */
 const MOST_RUNS = 3;
 
-export async function runInSession(repo: Repo, runTasks: () => Promise<boolean>): Promise<TaskRun> {
-  const session = startTaskSession(repo);
+export async function runInSession(
+  repo: Repo,
+  runTasks: () => Promise<boolean>,
+  alsoHidden?: readonly string[],
+): Promise<TaskRun> {
+  const session = startTaskSession(repo, alsoHidden);
   const passed = await runTasks().catch((error) => {
     session.end(false);
     throw error;
@@ -29,15 +34,19 @@ export async function confirmAndStage(repo: Repo, first: TaskRun, runTasks: () =
   let last = first;
   const isRepeated = (change: Change) => runs.some((run) => run !== last && hasChange(run, change));
   const isSettled = () => last.changes.every(isRepeated) && (last !== first || !first.versions.some(isLost));
-  while (last.passed && !isSettled() && runs.length < MOST_RUNS) {
-    last = await runInSession(repo, runTasks);
+  // A generator that finds its output up to date stages nothing, so it gets one more run with that output set aside.
+  const outputs = first.changes.filter(({ path }) => !first.inputs.includes(path));
+  const omitted = () => outputs.filter(({ path }) => !last.changes.some((change) => change.path === path));
+  while (last.passed && (!isSettled() || omitted().length > 0) && runs.length < MOST_RUNS) {
+    const hidden = omitted().filter(({ oldMode, newMode }) => isPlainFile(oldMode) && isPlainFile(newMode));
+    last = await runInSession(repo, runTasks, pathsOf(hidden));
     runs.push(last);
   }
   if (runs.length > 1) putBackSaves(repo, runs);
   if (!last.passed) return false;
 
   stageInRealIndex(repo, last.changes.filter(isRepeated));
-  const unsettled = last.changes.filter((change) => !isRepeated(change)).map(({ path }) => path);
+  const unsettled = pathsOf([...last.changes.filter((change) => !isRepeated(change)), ...omitted()]);
   if (unsettled.length > 0) {
     const paths = printable(listSome(unsettled));
     printError(`${marks.warn} Changed differently in each run of the staged tasks, so not staged again: ${paths}`);
@@ -47,6 +56,8 @@ export async function confirmAndStage(repo: Repo, first: TaskRun, runTasks: () =
 
 const hasChange = ({ changes }: TaskRun, { path, newId, newMode }: Change) =>
   changes.some((other) => other.path === path && other.newId === newId && other.newMode === newMode);
+
+const pathsOf = (changes: readonly Change[]) => changes.map(({ path }) => path);
 
 const isLost = (version: Version) => version.isLost;
 

@@ -16,6 +16,8 @@ import { type Version, watchVersions } from './versions.ts';
 /** What happened to the files in one session. A task's writes and a person's saves look alike in it. */
 export interface TaskRun {
   passed: boolean;
+  /** The files that the tasks were given. */
+  inputs: string[];
   /** What lint-staged staged in the private index. */
   changes: Change[];
   /** Each content that a staged file took. */
@@ -33,8 +35,11 @@ const PRIVATE_INDEX = 'gates-tasks-index';
 
 const realIndexOf = (repo: Repo) => resolve(repo.root, process.env.GIT_INDEX_FILE ?? join(repo.gitDir, 'index'));
 
-/** Points this process's GIT_INDEX_FILE at the private index until the session ends. */
-export function startTaskSession(repo: Repo): TaskSession {
+/**
+ * Points this process's GIT_INDEX_FILE at the private index until the session ends. The edits of `alsoHidden`, which are
+ * tracked and not staged, are set aside like those of a partly staged file.
+ */
+export function startTaskSession(repo: Repo, alsoHidden: readonly string[] = []): TaskSession {
   const backup = startBackup(repo);
   const privateIndex = join(repo.gitDir, PRIVATE_INDEX);
   const privateRepo = { ...repo, env: { GIT_INDEX_FILE: privateIndex } };
@@ -49,7 +54,7 @@ export function startTaskSession(repo: Repo): TaskSession {
     copyIndex(realIndexOf(repo), privateIndex);
     treeBefore = git(privateRepo, ['write-tree']);
     plan = planBackup(privateRepo, treeBefore);
-    hideUnstagedEdits(privateRepo, backup, plan);
+    hideUnstagedEdits(privateRepo, backup, withHidden(plan, alsoHidden));
     // Relative where it can be, as git's own is. A task that makes a scratch repository then gets an index of its own.
     const isRelative = resolve(repo.gitDir) === resolve(repo.root, '.git');
     restoreEnvironment = useIndex(isRelative ? `.git/${PRIVATE_INDEX}` : privateIndex);
@@ -69,7 +74,7 @@ export function startTaskSession(repo: Repo): TaskSession {
       if (!treeAfter) throw unreadableIndex();
       for (const version of versions) version.isLost ||= version.isLast && displaced.includes(version.path);
       const changes = treeAfter === treeBefore ? [] : diffTrees(repo, treeBefore, treeAfter);
-      return { passed, changes, versions, folder: backup.folder };
+      return { passed, inputs: plan.staged, changes, versions, folder: backup.folder };
     },
   };
 }
@@ -127,6 +132,15 @@ function planBackup(privateRepo: Repo, tree: string): BackupPlan {
     staged: [...staged],
     partlyStaged: [...staged].filter((path) => modified.has(path)),
     unstaged: [...new Set([...modified, ...present])].filter((path) => !staged.has(path) && isUtf8(path)),
+  };
+}
+
+function withHidden({ staged, partlyStaged, unstaged }: BackupPlan, paths: readonly string[]): BackupPlan {
+  const hidden = unstaged.filter((path) => paths.includes(path));
+  return {
+    staged: [...staged, ...hidden],
+    partlyStaged: [...partlyStaged, ...hidden],
+    unstaged: unstaged.filter((path) => !hidden.includes(path)),
   };
 }
 

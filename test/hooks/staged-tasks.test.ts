@@ -241,4 +241,14 @@ test('the tasks can run on a list of working files, and then stage nothing', asy
   );
 });
 
+test('what a generator stages only when it is out of date is committed, and a save to another file is not', () => {
+  const generate = 'cmp -s "$1" copy.txt || { cp "$1" copy.txt; git add copy.txt; }\n';
+  // lint-staged 17 stages each tracked file that changed during the run.
+  const save = `${FIRST_RUN_ONLY}echo typed >> README.md; git add README.md`;
+  const repo = partlyStaged(generate + save, STAGED, { 'copy.txt': 'old\n' });
+  assertPassed(commit(repo), 'not staged again: README.md');
+  assert.equal([repo.git('status', '-s'), repo.git('show', 'HEAD:copy.txt')], ['M README.md', STAGED.trim()]);
+  assert.is(repo.read('README.md'), '# Shop\ntyped\n');
+});
+
 test.run();
