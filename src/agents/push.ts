@@ -81,7 +81,15 @@ function rehearse(repo: Repo, args: readonly string[], deadline: number): string
   return withTempFolder('rehearsal', (folder) => {
     const hook = join(folder, 'pre-push');
     const gate = `sh ${shellQuote(withSlashes(packagePath('bin/dispatch.sh')))} hook pre-push "$@"`;
-    const script = ['#!/bin/sh', '# Written by install-gates.', `${gate} >"$0.output" 2>&1`, 'echo $? >"$0.status"'];
+    // Git runs the hook once for each push URL, and the first refusal stands.
+    const script = [
+      '#!/bin/sh',
+      '# Written by install-gates.',
+      '[ ! -f "$0.status" ] || [ "$(cat "$0.status")" = 0 ] || exit 0',
+      'rm -f "$0.status"',
+      `${gate} >"$0.output" 2>&1`,
+      'echo $? >"$0.status"',
+    ];
     writeAtomic(hook, `${script.join('\n')}\n`, 0o755);
     const dryRun = runProgram('git', ['-c', `core.hooksPath=${folder}`, 'push', '--dry-run', ...args], {
       cwd: repo.root,
@@ -89,9 +97,10 @@ function rehearse(repo: Repo, args: readonly string[], deadline: number): string
       timeout: Math.max(1, deadline - Date.now()),
     });
     const status = textOrEmpty(`${hook}.status`).trim();
-    if (status === '0') return undefined;
-    if (status !== '') return textOrEmpty(`${hook}.output`).trim().slice(0, MAX_VERDICT_LENGTH) || STILL_RUNNING;
+    const isRefused = status !== '' && status !== '0';
+    if (isRefused) return textOrEmpty(`${hook}.output`).trim().slice(0, MAX_VERDICT_LENGTH) || STILL_RUNNING;
     if (dryRun.status === undefined) return STILL_RUNNING;
+    if (status === '0') return undefined;
     return `${WHY} A dry run of it gave no verdict:\n${dryRun.output}\nMend that, and push again: git push`;
   });
 }

@@ -142,4 +142,14 @@ test('a sub-agent is sent back for what it broke in its own worktree, and not fo
   assert.equal([status, stderr.includes('evidence/failed')], [2, true], stderr);
 });
 
+test('a second push URL that has the branch already does not lift the refusal for the first', () => {
+  const repo = repoWithStrayBranch();
+  const mirror = plainRepo(undefined, '--bare');
+  repo.git('push', '--no-verify', mirror.root, 'main', 'stray');
+  for (const url of [repo.git('remote', 'get-url', 'origin'), mirror.root]) {
+    repo.git('remote', 'set-url', '--add', '--push', 'origin', url);
+  }
+  assert.match(geminiHook(repo)('git push origin stray'), 'src/tax.ts');
+});
+
 test.run();
