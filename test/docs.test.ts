@@ -46,7 +46,7 @@ test('the config reference has every key with its default, and a valid example',
 test('the list of findings has every code of the registry with its severities, and no other', () => {
   assert.equal(
     Object.fromEntries(rowsOf('docs/findings.md').map(([code, severities]) => [code, severities])),
-    Object.fromEntries(Object.entries(FINDING_CODES).map(([code, { severities }]) => [code, severities.join(', ')])),
+    Object.fromEntries(Object.entries(FINDING_CODES).map(([code, severities]) => [code, severities.join(', ')])),
   );
 });
 

@@ -1,7 +1,7 @@
 // The ADR lint as the commit hook and the push verdict run it, on content read from git.
 import { posix } from 'node:path';
 import { readWorkingConfig } from '../config/read.ts';
-import { blocks, type Finding } from '../findings/finding.ts';
+import { asWarning, blocks, type Finding } from '../findings/finding.ts';
 import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
 import { listTree, readObjects, type TreeEntry } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
@@ -191,10 +191,8 @@ function judgeStagedRemovals(repo: Repo, removed: readonly Removal[]): Finding[]
   // If no target is fetched we cannot know, so this only warns and the push gate decides.
   const reported = removed.filter(({ record }) => tips.length === 0 || landed.has(record.path));
   const restore = reported.length > 0 ? restoreCommandIn(repo) : undefined;
-  return reported.map((each) => ({
-    ...removedFinding(each, 'HEAD', restore),
-    severity: tips.length > 0 ? 'block' : 'warn',
-  }));
+  const findings = reported.map((each) => removedFinding(each, 'HEAD', restore));
+  return tips.length > 0 ? findings : findings.map((finding) => asWarning(finding));
 }
 
 /** Warns of an id that the target has used since. Git would merge the two records without a conflict. */

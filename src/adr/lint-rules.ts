@@ -1,7 +1,7 @@
 // The rules of the ADR lint: first those for one record's fields, then those between records.
 
 import { posix } from 'node:path';
-import type { Finding } from '../findings/finding.ts';
+import type { CodeWith, Finding, Rating } from '../findings/finding.ts';
 import { clipBytes } from '../lib/bytes.ts';
 import { groupBy, groupOnDemand } from '../lib/grouping.ts';
 import { shellQuote } from '../lib/text.ts';
@@ -26,13 +26,13 @@ import type { Snapshot } from './snapshot.ts';
 import { isInForce, leadingStatus } from './status.ts';
 
 /** A finding with a key that identifies it before and after a change. */
-export interface Problem extends Finding {
+export type Problem = Finding & {
   identity: string;
   /** On a duplicate id: this record keeps the id if the others are renumbered. */
   mayKeepId?: boolean;
-}
+};
 
-interface ProblemOptions extends Pick<Finding, 'code' | 'message' | 'fix'>, Partial<Pick<Finding, 'severity'>> {
+interface ProblemOptions extends Pick<Finding, 'message' | 'fix'> {
   field?: Field;
   /** Distinguishes it from the record's other problems with the same code. Defaults to the message. */
   about?: string;
@@ -42,6 +42,8 @@ interface ProblemOptions extends Pick<Finding, 'code' | 'message' | 'fix'>, Part
   validLine?: string;
 }
 
+type Blocking = { code: CodeWith<'block'>; severity?: undefined };
+
 const QUOTE_BYTES = 200;
 
 const clipped = (text: string): string => clipBytes(text, 80);
@@ -49,7 +51,7 @@ const clipped = (text: string): string => clipBytes(text, 80);
 const manualFix = ({ path }: AdrRecord, how: string): string => `${how}, then: git add ${shellQuote(path)}`;
 
 /** Shows the field's line and a valid example of it. */
-function problemIn({ path, source }: AdrRecord, options: ProblemOptions): Problem {
+function problemIn({ path, source }: AdrRecord, options: ProblemOptions & (Rating | Blocking)): Problem {
   const { code, severity = 'block', message, fix, field, about = message, validValue, validLine } = options;
   const row = (field && source.rows[field.row]) ?? '';
   const lead = row.slice(Math.max(0, (field?.start ?? 0) - QUOTE_BYTES), field?.start).replace(/:$/, ': ');
@@ -61,8 +63,7 @@ function problemIn({ path, source }: AdrRecord, options: ProblemOptions): Proble
   );
   const place = field ? { path, line: field.row + 1 } : { path };
   return {
-    code,
-    severity,
+    ...({ code, severity } as Rating),
     ...place,
     message,
     ...(quotes.length > 0 && { detail: quotes.join('\n') }),

@@ -1,6 +1,6 @@
 // Runs the ADR lint rules on a whole snapshot, or on a change, where only new problems count.
 import { posix } from 'node:path';
-import type { Finding } from '../findings/finding.ts';
+import { asWarning, type Finding } from '../findings/finding.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { shellQuote } from '../lib/text.ts';
 import { hasMarker, isSameTable, renderTable, splitAtTable } from './index-table.ts';
@@ -68,7 +68,7 @@ export function lintChange(before: Snapshot, after: Snapshot, dirs: readonly str
     ];
     const problems = problemsIn(record);
     // If the file was unreadable before, its problems may be old ones, so they only warn.
-    if (old?.source.readError) return problems.map((problem): Problem => ({ ...problem, severity: 'warn' }));
+    if (old?.source.readError) return problems.map((problem) => asWarning(problem));
     return onlyNew(problems, () => (old ? problemsIn({ ...old, path: record.path }) : []));
   });
   // Of two records with one id, only the added one is reported.

@@ -9,6 +9,7 @@ import { isBareRepo, openRepo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
 import { shellQuote, shortId } from '../lib/text.ts';
 import type { CommitNode } from './graph.ts';
+import { withoutFix } from './outcomes.ts';
 
 /** Runs the checks of each commit's own config on its own tree, in a copy, and updates the commit's entry. */
 export async function rerun(
@@ -64,9 +65,14 @@ function compare({ evidence }: AuditedCommit, result: CheckResult): Finding[] {
     const message = `the trailer says that ${result.name} failed, but it passes now`;
     return claimed('failed') ? [{ code: 'evidence/contradicted', severity: 'warn', message }] : [];
   }
-  return resultFindings(result).map(({ code, severity, message, detail }) =>
-    claimed('passed')
-      ? { code: 'evidence/contradicted', severity, message: `the trailer claims a pass, but ${message}`, detail }
-      : { code, severity, message, detail },
-  );
+  return resultFindings(result).map((failure) => withoutFix(claimed('passed') ? contradiction(failure) : failure));
+}
+
+function contradiction({ message, detail }: Finding): Finding {
+  return {
+    code: 'evidence/contradicted',
+    severity: 'block',
+    message: `the trailer claims a pass, but ${message}`,
+    detail,
+  };
 }

@@ -1,6 +1,6 @@
 // Turns check results into the line and the findings that the user reads.
 import { CONFIG_PATH } from '../config/paths.ts';
-import type { Finding } from '../findings/finding.ts';
+import type { CodeWith, Finding } from '../findings/finding.ts';
 import { count, listSome, shellQuote } from '../lib/text.ts';
 import { duration } from '../output/progress.ts';
 import { marks } from '../output/terminal.ts';
@@ -9,7 +9,7 @@ import type { CheckResult, MissingFiles, NoResultReason, ProvenResult } from './
 
 const SIGPIPE_EXIT = 141;
 const NOT_FOUND_EXIT = 127;
-const CODES: Partial<Record<NoResultReason['kind'], Finding['code']>> = {
+const CODES: Partial<Record<NoResultReason['kind'], CodeWith<'block'>>> = {
   changed: 'evidence/stale',
   masked: 'evidence/masked',
   'cut-short': 'evidence/cut-short',

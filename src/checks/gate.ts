@@ -155,6 +155,7 @@ function contradicted(failure: Finding): Finding {
   return {
     ...failure,
     code: 'evidence/contradicted',
+    severity: 'block',
     message: `the tip's trailer claims a pass, but ${failure.message}`,
   };
 }

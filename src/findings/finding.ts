@@ -1,12 +1,18 @@
 // A finding, which is what every gate returns, and the decision and exit code that a list of them leads to.
-import type { FindingCode, Severity } from './codes.ts';
+import { type CodeWith, FINDING_CODES, type FindingCode, type Severity } from './codes.ts';
 
-export type { FindingCode, Severity };
+export type { CodeWith, FindingCode, Severity };
 export type Decision = 'APPROVE' | 'CONDITIONAL' | 'BLOCK';
 
-export interface Finding {
-  code: FindingCode;
-  severity: Severity;
+/** A code with a severity that the registry does not give it does not compile. */
+export type Rating =
+  | { code: CodeWith<'block'>; severity: 'block' }
+  | { code: CodeWith<'warn'>; severity: 'warn' }
+  | { code: CodeWith<'note'>; severity: 'note' };
+
+export type Finding = FindingDetails & Rating;
+
+export interface FindingDetails {
   path?: string;
   line?: number;
   /** One line: what is wrong. */
@@ -31,13 +37,23 @@ export interface Finding {
   waived?: FindingCode | 'evidence';
 }
 
-export const blocks = (finding: Finding): boolean => finding.severity === 'block';
+export const blocks = (finding: { severity: Severity }): boolean => finding.severity === 'block';
+
+function mayWarn(code: FindingCode): code is CodeWith<'warn'> {
+  const severities: readonly Severity[] = FINDING_CODES[code];
+  return severities.includes('warn');
+}
+
+/** The same finding as a warning. One whose code never warns stays as it is. */
+export function asWarning<Found extends Finding>(finding: Found, fix = finding.fix): Found {
+  return mayWarn(finding.code) ? { ...finding, severity: 'warn', ...(fix && { fix }) } : finding;
+}
 
 export function decide(findings: readonly Finding[]): Decision {
   if (findings.some(blocks)) return 'BLOCK';
   return findings.some((finding) => finding.severity === 'warn') ? 'CONDITIONAL' : 'APPROVE';
 }
 
-export function exitCodeOf(findings: readonly Finding[]): number {
+export function exitCodeOf(findings: readonly { severity: Severity }[]): number {
   return findings.some(blocks) ? 1 : 0;
 }

@@ -4,7 +4,7 @@ import { isExact } from '../config/path-index.ts';
 import { blobsToCompare, definitionsOf, tellingChanges } from '../definitions/blobs.ts';
 import { altersExisting, type DefinitionChange } from '../definitions/changes.ts';
 import { covers, TOP_LEVEL } from '../definitions/names.ts';
-import type { Finding } from '../findings/finding.ts';
+import { asWarning, type Finding } from '../findings/finding.ts';
 import type { Change } from '../git/diff.ts';
 import { listSome } from '../lib/text.ts';
 import type { Entry } from '../records/record.ts';
@@ -28,7 +28,7 @@ export const readsForDefinitions = (facts: ChangeFacts): string[] =>
 export function judgeDefinitions(facts: ChangeFacts, contents: Contents): Finding[] {
   const findings = watchedFiles(facts).map((file) => judgeFile(file, contents));
   const softened = (finding: Finding): Finding =>
-    finding.severity === 'block' ? { ...finding, severity: 'warn', fix: WARNING_FIX } : finding;
+    finding.severity === 'block' ? asWarning(finding, WARNING_FIX) : finding;
   const declined = new Grants(facts.rejections);
   return findings
     .filter((finding) => finding !== undefined)

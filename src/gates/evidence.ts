@@ -1,6 +1,6 @@
 // The rule for evidence trailers: do a commit's trailers claim that a check passed on its tree?
 
-import type { Finding } from '../findings/finding.ts';
+import type { CodeWith, Finding } from '../findings/finding.ts';
 import { type EvidenceState, evidenceState, namesCommand, parseEvidence } from '../records/trailers.ts';
 
 /** One trailer, read against the tree of its commit. */
@@ -31,7 +31,7 @@ export function judgeClaims(values: readonly string[], tree: string, name: strin
     return { check: value.split(/\s/, 1)[0], ...evidence, state: evidenceState(evidence, tree) };
   });
   const block = (
-    code: Finding['code'],
+    code: CodeWith<'block'>,
     message: string,
     fix = 'Run the checks and write fresh trailers: git gates stamp',
   ): Finding[] => [{ code, severity: 'block', message, fix }];

@@ -3,7 +3,7 @@ import { basename } from 'node:path/posix';
 import { compileGlobs } from '../config/glob.ts';
 import { isExact } from '../config/path-index.ts';
 import { LOCK_FILES } from '../config/paths.ts';
-import type { Finding, FindingCode } from '../findings/finding.ts';
+import { asWarning, type CodeWith, type Finding, type FindingCode } from '../findings/finding.ts';
 import type { Change, ChangeKind } from '../git/diff.ts';
 import type { Entry, PlanRecord, Terms } from '../records/record.ts';
 import { declinedPaths } from '../records/task.ts';
@@ -73,7 +73,7 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
 
   return changes.flatMap((change): Finding[] => {
     const { path, kind } = change;
-    const block = (code: FindingCode, problem: string): Finding[] => [
+    const block = (code: CodeWith<'block'>, problem: string): Finding[] => [
       { code, severity: 'block', path, message: `${PAST_TENSE[kind]}, ${problem}` },
     ];
     const needsOwnEntry = isProtected(path);
@@ -100,9 +100,9 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
       const message = `${PAST_TENSE[kind]}, allowed as ${allowance.kind}`;
       return [{ code: 'scope/allowed', severity: 'note', path, message, allowed: allowance.kind }];
     }
-    const unplanned = (code: FindingCode, problem: string): Finding[] =>
+    const unplanned = (code: CodeWith<'block'>, problem: string): Finding[] =>
       block(code, allowance ? `${problem}; "${allowance.kind}" does not allow ${allowance.refusal}` : problem).map(
-        (finding) => (enforce || isRefused ? finding : { ...finding, severity: 'warn', fix: WARNING_FIX }),
+        (finding) => (enforce || isRefused ? finding : asWarning(finding, WARNING_FIX)),
       );
     if (entries.length > 0) {
       const needs = kind === 'type' ? `: needs "${verbsFor(kind)}"` : '';

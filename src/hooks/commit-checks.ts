@@ -12,13 +12,13 @@ import { lateTrailers, notePending } from '../checks/runs/trail.ts';
 import { developerSettings, namesIn } from '../checks/skip.ts';
 import { storedTrailers } from '../checks/store.ts';
 import type { Config } from '../config/schema.ts';
-import { exitCodeOf, type Finding } from '../findings/finding.ts';
+import { exitCodeOf } from '../findings/finding.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { printable } from '../lib/text.ts';
-import { formatFindings } from '../output/findings.ts';
+import { formatFindings, type ShownFinding } from '../output/findings.ts';
 import { marks, printError } from '../output/terminal.ts';
 import { evidenceTrailer, pendingTrailer, planTrailer } from '../records/trailers.ts';
 import { waitForChecks } from './commit-wait.ts';
@@ -84,7 +84,7 @@ export async function runCommitChecks(repo: Repo, config: Config): Promise<numbe
   return 0;
 }
 
-function findingsAtCommit(result: CheckResult, blocksCommit: boolean): Finding[] {
+function findingsAtCommit(result: CheckResult, blocksCommit: boolean): ShownFinding[] {
   return resultFindings(result).map((finding) => (blocksCommit ? finding : { ...finding, severity: 'warn' }));
 }
 
@@ -101,7 +101,7 @@ function reportSkips(checks: Config['checks'], unaffected: readonly string[], sk
   for (const line of lines) if (line) printError(line);
 }
 
-function report(results: readonly CheckResult[], findings: readonly Finding[]): void {
+function report(results: readonly CheckResult[], findings: readonly ShownFinding[]): void {
   const passes = passLine(results);
   if (passes) printError(passes);
   if (findings.length === 0) return;

@@ -2,7 +2,7 @@
 import type { BranchState } from '../branch/state.ts';
 import { HANDOFFS_FOLDER, REVIEWS_FOLDER } from '../config/paths.ts';
 import type { Mode } from '../config/schema.ts';
-import type { Finding } from '../findings/finding.ts';
+import type { Finding, FindingDetails } from '../findings/finding.ts';
 import { shellQuote } from '../lib/text.ts';
 import type { Handoff, Review } from '../records/kinds.ts';
 import { type Design, type PlanRecord, recordPath, type Waiver } from '../records/record.ts';
@@ -18,7 +18,7 @@ const REVIEW_STEPS =
   'Give a fresh reviewer the output of: git gates review prompt\nRecord the answer: git gates review record FILE';
 const waiveHint = (need: Need) => `have a person run: git gates waive mode/${need} --reason TEXT`;
 
-const block = (need: Need, message: string, fix: string, more?: Partial<Finding>): Finding => ({
+const block = (need: Need, message: string, fix: string, more?: Partial<FindingDetails>): Finding => ({
   code: `mode/${need}`,
   severity: 'block',
   message,

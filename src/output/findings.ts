@@ -1,19 +1,22 @@
 // Formats findings for a terminal.
 
-import type { Finding, Severity } from '../findings/finding.ts';
+import type { FindingCode, FindingDetails, Severity } from '../findings/finding.ts';
 import { printable, printableLines } from '../lib/text.ts';
 import { padded, widthOf } from '../lib/width.ts';
 import { colour, marks } from './terminal.ts';
+
+/** What will block a push is shown as a warning where it stops nothing yet, as at a commit. */
+export type ShownFinding = FindingDetails & { code: FindingCode; severity: Severity };
 
 const SEVERITY_ORDER: Severity[] = ['block', 'warn', 'note'];
 const WIDEST_PADDING = 48;
 const SCREENFUL = 20;
 
-export function placeOf({ path, line }: Finding): string {
+export function placeOf({ path, line }: FindingDetails): string {
   return path === undefined ? '' : `${path}${line === undefined ? '' : `:${line}`}`;
 }
 
-export function bySeverity(findings: readonly Finding[]): Finding[] {
+export function bySeverity<Row extends ShownFinding>(findings: readonly Row[]): Row[] {
   return SEVERITY_ORDER.flatMap((severity) => findings.filter((finding) => finding.severity === severity));
 }
 
@@ -21,7 +24,7 @@ export function bySeverity(findings: readonly Finding[]): Finding[] {
  * One row a finding, blocks first, then each distinct fix once.
  * With `listCommand`, a long list is cut to a screenful, and that command is offered for the rest.
  */
-export function formatFindings(findings: readonly Finding[], listCommand?: string): string {
+export function formatFindings(findings: readonly ShownFinding[], listCommand?: string): string {
   const sorted = bySeverity(listCommand ? screenfulOf(findings) : findings);
   const placeWidth = widest(sorted.map(placeOf));
   const messageWidth = widest(sorted.filter(placeOf).map(({ message }) => message));
@@ -38,7 +41,7 @@ export function formatFindings(findings: readonly Finding[], listCommand?: strin
 }
 
 /** Every code gets a share of the rows, so that thousands of one kind do not hide the only one of another. */
-function screenfulOf(findings: readonly Finding[]): readonly Finding[] {
+function screenfulOf(findings: readonly ShownFinding[]): readonly ShownFinding[] {
   if (findings.length <= SCREENFUL) return findings;
   const rowsPerCode = Math.ceil(SCREENFUL / new Set(findings.map(({ code }) => code)).size);
   const seen = new Map<string, number>();

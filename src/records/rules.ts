@@ -2,7 +2,7 @@
 // These are pure functions, shared by the verdict and the audit.
 import { isRecordPath, SIGNERS_PATH } from '../config/paths.ts';
 import type { Config } from '../config/schema.ts';
-import type { Finding } from '../findings/finding.ts';
+import type { CodeWith, Finding } from '../findings/finding.ts';
 import type { Change } from '../git/diff.ts';
 import { shellQuote } from '../lib/text.ts';
 import { type Handoff, parseRecords, type RecordFile, type Review } from './kinds.ts';
@@ -94,7 +94,7 @@ export function trustProblem(record: ApprovalRecord, policy: Config, isSigned: S
   const again = isWaiver(record)
     ? `git gates waive ${shellQuote(record.gate)} --reason ${shellQuote(record.reason)}`
     : `git gates plan approve --again ${record.id}`;
-  const block = (code: Finding['code'], message: string, flag = ''): Finding => {
+  const block = (code: CodeWith<'block'>, message: string, flag = ''): Finding => {
     return { code, severity: 'block', path: recordPath(record.id), message, fix: `Have a person run: ${again}${flag}` };
   };
   if (record.how === 'agent' && !policy.approval.allowAgents) {

@@ -1,7 +1,7 @@
 // With reviewers, a branch that only waits for a person may go up: otherwise there could be no pull request to review.
 import { extname } from 'node:path/posix';
 import type { BranchState } from '../branch/state.ts';
-import { blocks, decide, type Finding } from '../findings/finding.ts';
+import { asWarning, blocks, decide, type Finding } from '../findings/finding.ts';
 import type { Repo } from '../git/repo.ts';
 import { listSome } from '../lib/text.ts';
 import { needsWords, waitsForPerson } from '../records/reviews.ts';
@@ -33,7 +33,7 @@ export async function judgeForReview(repo: Repo, state: BranchState, options: Re
   const verdict = await judge(repo, state, { ...options, isDeferred });
   const fix = `This waits for a review by ${listSome(reviewers)}. Open a pull request, with the plan in its description.`;
   const findings = verdict.findings.map(
-    (finding): Finding => (blocks(finding) && isDeferred(finding) ? { ...finding, severity: 'warn', fix } : finding),
+    (finding): Finding => (blocks(finding) && isDeferred(finding) ? asWarning(finding, fix) : finding),
   );
   const outside = findings.filter(isOutsidePlan);
   const scopeFix = outside.length > 0 ? fixHints(repo, state, options.uncommitted)().forUnplanned(outside) : undefined;

@@ -6,7 +6,7 @@ import { compileGlobs } from '../../config/glob.ts';
 import { CONFIG_PATH } from '../../config/paths.ts';
 import { requireWorkingConfig } from '../../config/read.ts';
 import type { Config } from '../../config/schema.ts';
-import type { Finding, FindingCode } from '../../findings/finding.ts';
+import type { CodeWith, Finding } from '../../findings/finding.ts';
 import { currentBranch, type Repo } from '../../git/repo.ts';
 import { GatesError } from '../../lib/error.ts';
 import { installerCommand } from '../../lib/package.ts';
@@ -45,7 +45,7 @@ export function examine(repo: Repo): Finding[] {
 }
 
 /** Turns an error into a finding, so that one fault does not hide the others. */
-function catchAsFinding(code: FindingCode, inspect: () => Finding[] | undefined): Finding[] {
+function catchAsFinding(code: CodeWith<'block'>, inspect: () => Finding[] | undefined): Finding[] {
   try {
     return inspect() ?? [];
   } catch (error) {

@@ -85,6 +85,7 @@ function examineHookManagers(repo: Repo): Finding[] {
       `${manager.name} has a config here, but no hook runs it`,
       `${hookInstallCommand(manager)} && sh ${LAUNCHER_PATH} arm`,
     ),
+    code: 'install/wiring',
     severity: isDeclined(repo, manager) ? 'note' : 'warn',
   }));
 }
