@@ -2,12 +2,11 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { withPrerequisites } from '../config/check-order.ts';
 import type { Check, Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
-import { changedFiles, filesWrittenSince, loadTree, touchedFiles } from '../git/worktree.ts';
+import { changedFiles, loadTree, touchedFiles, watchRecentFiles } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
 import { GatesError } from '../lib/error.ts';
 import { startProgress } from '../output/progress.ts';
@@ -84,8 +83,6 @@ export async function runChecks(
     const unfinished = checks.map(({ name }) => name).filter((name) => !results.has(name));
     if (unfinished.length === 0) return { results: checks.flatMap(({ name }) => results.get(name) ?? []), strayFiles };
 
-    // Git compares file times in whole seconds, and must see which check writes the same files again.
-    if (round === 1 && options.parallel) await sleep(1050 - (Date.now() % 1000));
     // A new workdir lacks what the prerequisites built, so they run again.
     const pending = namedChecks(byName(checks), unfinished);
     const runRound = (indexed: Repo) =>
@@ -190,13 +187,14 @@ async function runCheck(
     const stopShowing = verbose ? followLog(log, name) : startProgress(`Running ${name}: ${command}`, quiet);
     const run = async () =>
       runWatched(repo, check, { command, folder: place.root, env, log, timeoutSeconds }, onlyFiles);
-    return { ...(await run().finally(stopShowing)), log, started, ...findWrites(workdir, started) };
+    const running = run().finally(stopShowing);
+    const recentWrites = watchRecentFiles(place, started);
+    return { ...(await running), log, ...(await findWrites(workdir, started, recentWrites)) };
   };
 
   let run = await runOnce();
   const hasWritten = run.problem || run.rewritten.length > 0;
-  if (hasOverlapped() && (hasWritten || withoutRecords(filesWrittenSince(place, run.started)).length > 0))
-    return undefined;
+  if (hasOverlapped() && hasWritten) return undefined;
   // In the working tree, a lasting change is more likely the user's own edit.
   if (how === 'copy' ? hasWritten : run.rewritten.length > 0) writesFiles(repo, check).save();
   // Some files were written but have their old content. Either the check regenerates them, or someone edited them and
@@ -226,9 +224,14 @@ async function runCheck(
 }
 
 /** `rewritten` lists the tracked files that were written since `started` and have their old content. */
-function findWrites({ place, how }: Workdir, started: number): { rewritten: string[]; problem?: NoResultReason } {
+async function findWrites(
+  { place, how }: Workdir,
+  started: number,
+  recentWrites: () => Promise<string[]>,
+): Promise<{ rewritten: string[]; problem?: NoResultReason }> {
   try {
-    const touched = withoutRecords(touchedFiles(place, 'untracked'));
+    const written = new Set([...(await recentWrites()), ...touchedFiles(place, 'untracked')]);
+    const touched = withoutRecords([...written].sort());
     const changed = touched.length > 0 ? withoutRecords(changedFiles(place, 'untracked')) : [];
     if (changed.length > 0) return { rewritten: [], problem: reasons.filesChanged(changed, how === 'copy') };
     // Git always lists a file with unnormalised line endings, whether or not it was written.

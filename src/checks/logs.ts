@@ -1,5 +1,5 @@
 // The files in .git/gates/logs that hold each check's output.
-import { closeSync, fstatSync, openSync, readdirSync, readSync, rmSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readdirSync, readSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { stripVTControlCharacters } from 'node:util';
@@ -18,6 +18,8 @@ const TAIL_BYTES = 6000;
 /** Go and TAP name a failing test as it fails, and not again at the end. */
 const FAILED_TEST = /^[ \t]*(?:--- FAIL:|not ok \d+) (?!.*# TODO).{1,200}/gm;
 const SHOWN_FAILED_TESTS = 5;
+/** A reset of colours, which neither a terminal nor our readers show. */
+const START_MARK = '\x1b[0;0;0m';
 
 /** The path for a new log. Makes room by removing the oldest, except those that are still in use. */
 export function newLog(repo: Repo, checkName: string): string {
@@ -30,6 +32,17 @@ export function newLog(repo: Repo, checkName: string): string {
     if (isSurplus && isAbandoned(file, name.split('-')[1])) rmSync(file, { recursive: true, force: true });
   }
   return join(folder, `${Date.now()}-${processTag()}-${checkName.replaceAll(':', '_')}.log`);
+}
+
+export const beginLog = (log: string): void => writeFileSync(log, START_MARK);
+
+/** Whether a log still has all that was written since `beginLog`. */
+export function isWhole(log: string): boolean {
+  const file = openSync(log, 'a+');
+  const start = Buffer.alloc(START_MARK.length);
+  readSync(file, start, 0, start.length, 0);
+  closeSync(file);
+  return start.toString() === START_MARK;
 }
 
 /** The end of a log, without colours. */

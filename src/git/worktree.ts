@@ -107,16 +107,18 @@ export function touchedFiles(place: Place, submodules: Submodules): string[] {
 }
 
 /**
- * Tracked files that were written since a moment. Git compares file times in whole seconds, so `touchedFiles` misses
- * a file that is written again, with the same content, in the second in which the index saw it.
+ * Git compares file times in whole seconds, so `touchedFiles` misses a file that is written again, with the same
+ * content, in the second in which the index saw it. The result lists those that were written since `time`.
  */
-export function filesWrittenSince(place: Place, time: number): string[] {
-  const indexTime = tryLstat(place.env?.GIT_INDEX_FILE ?? '')?.ctimeMs ?? time;
-  if (time - indexTime > 1000) return [];
-  return gitFields(place, ['ls-files', '-z']).filter((path) => {
+export function watchRecentFiles(place: Place, time: number): () => Promise<string[]> {
+  const isWrittenAfter = (moment: number) => (path: string) => {
     const stats = tryLstat(join(place.root, path));
-    return stats?.isFile() && stats.ctimeMs > time;
-  });
+    return stats?.isFile() && stats.ctimeMs > moment;
+  };
+  // The search through all files overlaps with whatever the caller is waiting for.
+  const recent = gitFieldsAsync(place, ['ls-files', '-z']).then((paths) => paths.filter(isWrittenAfter(time - 2000)));
+  recent.catch(() => {});
+  return async () => (await recent).filter(isWrittenAfter(time));
 }
 
 /** Tracked files whose content is not the index's. */

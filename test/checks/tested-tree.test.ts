@@ -1,4 +1,5 @@
 import { readFileSync, utimesSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { checkTree } from '../../src/checks/run.ts';
@@ -79,6 +80,15 @@ test('an edit that is undone before the run ends earns no pass', async () => {
   const passesOnce = `mkdir .git/once && cp src/tax.ts .git/once && echo fixed! > src/tax.ts || true; ${SUITE}`;
   const undo = 'cat .git/once/tax.ts > src/tax.ts; touch -t 200101010000 src/tax.ts';
   assert.is(outcome(await checkHead(repo, `${passesOnce}; ${undo}`)), '3 ran');
+});
+
+test("an edit that is undone in the second of the file's last change earns no pass", async () => {
+  const repo = plainRepo(BROKEN);
+  const passesOnce = `if mkdir .git/once; then cp src/tax.ts .git/once; echo fixed! > src/tax.ts; fi; ${SUITE}`;
+  await sleep(1020 - (Date.now() % 1000));
+  repo.write(BROKEN);
+  repo.git('add', '.');
+  assert.is(outcome(await checkHead(repo, `${passesOnce}; cat .git/once/tax.ts > src/tax.ts`)), '3 ran');
 });
 
 test('a check that regenerates a tracked file as it was is run twice only the first time', async () => {

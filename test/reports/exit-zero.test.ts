@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
-import { checkHead, evidenceOf, repoWithCheck } from '../support/evidence.ts';
+import { checkHead, evidenceOf, repoWithCheck, runCounter } from '../support/evidence.ts';
 import { plainRepo } from '../support/repo.ts';
 import { assertOutcome, FAILS, nodeTests } from './support.ts';
 
@@ -110,6 +110,16 @@ for (const [story, command, files, expected, check] of CASES) {
     assertOutcome(await checkHead(plainRepo(files), command, { check }), expected);
   });
 }
+
+test('totals outlast a write to /dev/stderr, and a server that is left running holds nothing up', async () => {
+  const repo = plainRepo({ 'a.txt': '' });
+  const { command, runs } = runCounter();
+  const failing = `${command}; sleep 600 & printf 'Ran 2 tests in 0.1s\\n\\nFAILED (failures=1)\\n'; echo done >/dev/stderr`;
+  assertOutcome(await checkHead(repo, failing), 'masked 1/1/0');
+  const before = runs();
+  assertOutcome(await checkHead(repo, failing), 'masked 1/1/0');
+  assert.is(runs(), before + 1);
+});
 
 test('a subset by GATES_BASE may be empty', async () => {
   const request = { check: { env: ['GATES_BASE'] }, base: 'HEAD' };
