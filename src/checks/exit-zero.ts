@@ -4,11 +4,21 @@ import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { isCollectedTest } from '../lib/test-paths.ts';
 import { count, listSome, printable } from '../lib/text.ts';
+import type { TestProgram } from '../reports/programs.ts';
 import { type TestReport, totalsOf } from '../reports/report.ts';
 import type { Observation } from '../reports/watch.ts';
 import { readsBase } from './base.ts';
 import type { NamedCheck, RunOptions } from './execute.ts';
-import { checkScript, describeMask, fatalMask, idleScript, quote, stepsOf } from './masking.ts';
+import {
+  checkScript,
+  describeMask,
+  fatalMask,
+  fatalMaskInPackages,
+  idleScript,
+  type Mask,
+  quote,
+  stepsOf,
+} from './masking.ts';
 import type { NoResultReason } from './result.ts';
 import { roleOf } from './roles.ts';
 import type { Script } from './scripts.ts';
@@ -21,16 +31,29 @@ export function whyNoPass(
   { tree, onlyFiles }: RunOptions,
   check: NamedCheck,
   root: string,
-  { report, hasNestedFailure }: Observation,
+  { report, hasNestedFailure, programs = [] }: Observation,
 ): NoResultReason | undefined {
   const role = roleOf(check.name, check, report);
-  if (!report) return maskInCommand(check, root);
-  const problem = hiddenFailure(report) ?? cutShort(report);
+  const passed = programs.filter(({ state }) => state === 'passed').map(({ file }) => file);
+  if (!report) return failedProgram(programs) ?? maskInCommand(check, root, passed);
+  const problem = hiddenFailure(report) ?? cutShort(report) ?? failedProgram(programs);
   if (problem) return problem;
   const isSubset = readsBase(check) || onlyFiles !== undefined;
   if (totalsOf(report).passed === 0 && role === 'test' && !isSubset && hasTests(repo, tree, report))
     return noTests(check, report);
-  return hasNestedFailure ? maskInCommand(check, root) : undefined;
+  return hasNestedFailure ? maskInCommand(check, root, passed) : maskBesideReport(check, root, passed, report);
+}
+
+function failedProgram(programs: readonly TestProgram[]): NoResultReason | undefined {
+  const program = programs.find(({ state }) => state !== 'passed');
+  if (!program) return undefined;
+  const file = printable(program.file);
+  if (program.state === 'stopped') return stoppedEarly(file);
+  return {
+    kind: 'masked',
+    why: `it exited 0, but ${file} failed`,
+    fix: `Fix the failure, and have the command pass on that file's exit code, ${CONFIRM}`,
+  };
 }
 
 function hiddenFailure(report: TestReport): NoResultReason | undefined {
@@ -46,10 +69,13 @@ function hiddenFailure(report: TestReport): NoResultReason | undefined {
 
 function cutShort(report: TestReport): NoResultReason | undefined {
   const stopped = report.find(({ finished }) => !finished);
-  if (!stopped) return undefined;
+  return stopped && stoppedEarly(stopped.runner);
+}
+
+function stoppedEarly(program: string): NoResultReason {
   return {
     kind: 'cut-short',
-    why: `it exited 0, but ${stopped.runner} stopped before the end of its tests`,
+    why: `it exited 0, but ${program} stopped before the end of its tests`,
     fix: `Find what ends the run early, such as an exit call in the code under test, ${CONFIRM}`,
   };
 }
@@ -71,15 +97,25 @@ function noTests({ name }: NamedCheck, report: TestReport): NoResultReason {
   };
 }
 
-function maskInCommand(check: NamedCheck, root: string): NoResultReason | undefined {
+/** One package's report says nothing of another's tests. Totals from the output could be any package's. */
+function maskBesideReport(check: NamedCheck, root: string, passed: readonly string[], report: TestReport) {
+  const folders = report.map(({ folder }) => folder);
+  if (folders.includes('')) return undefined;
+  const mask = fatalMaskInPackages(stepsOf(checkScript(root, check.run)), passed, folders);
+  return mask && masked(mask);
+}
+
+function masked(mask: Mask): NoResultReason {
+  const { why, fix } = describeMask(mask);
+  return { kind: 'masked', why, fix: `${fix}, ${CONFIRM}` };
+}
+
+function maskInCommand(check: NamedCheck, root: string, passed: readonly string[]): NoResultReason | undefined {
   const scripts: Script[] = [];
   const steps = stepsOf(checkScript(root, check.run), scripts);
   const role = roleOf(check.name, check);
-  const mask = fatalMask(steps, role);
-  if (mask) {
-    const { why, fix } = describeMask(mask);
-    return { kind: 'masked', why, fix: `${fix}, ${CONFIRM}` };
-  }
+  const mask = fatalMask(steps, role, passed) ?? (role === 'test' ? fatalMaskInPackages(steps, passed) : undefined);
+  if (mask) return masked(mask);
   const idle = role === 'test' && steps.length === 0 ? idleScript(scripts) : undefined;
   if (!idle) return undefined;
   return {

@@ -8,6 +8,7 @@ import { PACKAGE_MANAGERS, programName, readShellCall, splitAssignments, unwrap 
 import { isCollectedTest } from '../lib/test-paths.ts';
 import type { Role } from './roles.ts';
 import { calledScripts, type Script, withOptions } from './scripts.ts';
+import { workspaceCalls } from './workspace-scripts.ts';
 
 /** A way in which a failure ends as exit 0. */
 export interface Mask {
@@ -49,17 +50,27 @@ const MAX_QUOTE_LENGTH = 70;
 
 /** Commands that prepare, print or clean up. They test nothing. */
 const CHORES = new Set(
-  `: cat cd chmod clear cp cut date echo export head kill local ls mkdir mv printf pwd rimraf rm sed set shift sleep sort
-  tail tee touch tr trap true uniq unset wait wc yes`.split(/\s+/),
+  `: cat cd chmod clear cp cut date echo export head kill killall local ls mkdir mv pkill printf pwd rimraf rm rmdir sed set
+  shift sleep sort tail tee touch tr trap true uniq unset wait wc yes`.split(/\s+/),
 );
+const TEARDOWN =
+  /^(?:docker|podman)(?:[ -]compose(?: -[fp] \S+)*| container| network| volume)? (?:down|kill|rm|stop)\b/;
 
 /** A check's command, as it runs in the folder `root`. */
 export function checkScript(root: string, text: string): Script {
   return { root, text, path: CONFIG_PATH, folder: '.', errexit: true, pipefail: true };
 }
 
-/** The mask that makes exit code 0 worthless. Any check must be able to fail, and a test check must fail with its tests. */
-export function fatalMask(steps: readonly Step[], role: Role): Mask | undefined {
+/**
+ * The mask that makes exit code 0 worthless. Any check must be able to fail, and a test check must fail with its tests.
+ * `passed` lists the test files that were seen to exit 0, so that nothing of theirs was hidden.
+ */
+export function fatalMask(all: readonly Step[], role: Role, passed: readonly string[] = []): Mask | undefined {
+  const hasPassed = ({ words, script }: Step) => {
+    const files = words.filter(isCollectedTest).map((word) => posix.join(script.folder, word));
+    return files.length > 0 && files.every((file) => passed.includes(file));
+  };
+  const steps = all.map((step) => (hasPassed(step) ? { ...step, mask: undefined } : step));
   const last = steps.at(-1);
   if (steps.every(({ mask }) => mask)) return last?.mask;
   if (role !== 'test') return undefined;
@@ -68,6 +79,17 @@ export function fatalMask(steps: readonly Step[], role: Role): Mask | undefined 
     return isOneLiner || words.some(isCollectedTest);
   };
   return last?.mask ?? steps.find((step) => step.mask && mayBeTests(step))?.mask;
+}
+
+/** The first fatal mask in the scripts that a test check's steps run in a workspace's packages, apart from `reported` folders. */
+export function fatalMaskInPackages(
+  steps: readonly Step[],
+  passed: readonly string[] = [],
+  reported: readonly string[] = [],
+): Mask | undefined {
+  const calls = steps.flatMap(({ words, script }) => workspaceCalls(innerCommand(words), script));
+  const unreported = calls.filter(({ folder }) => !reported.some((each) => `${each}/`.startsWith(`${folder}/`)));
+  return unreported.map((call) => fatalMask(stepsOf(call), 'test', passed)).find(Boolean);
 }
 
 /** Of scripts with no step, the one to blame. A `run` that only prints is there for all to see in the config. */
@@ -197,7 +219,7 @@ function isChore(command: Command): boolean {
   if (program === 'exit') return code === '0' || code === '$?';
   // An assignment has the exit code of the command that it substitutes.
   if (program === undefined) return !words.some((word) => /\$\(|`/.test(word));
-  return CHORES.has(program);
+  return CHORES.has(program) || TEARDOWN.test(innerCommand(words).join(' '));
 }
 
 const doesWork = (node: SyntaxNode): boolean => !commandsIn(node).every(isChore);

@@ -44,7 +44,7 @@ interface ScriptRun {
 }
 
 const PLAIN_SHELL = { errexit: false, pipefail: false, isFile: false };
-const WORKSPACE_OPTIONS = ['-r', '--recursive', '-F', '--filter', '--workspace', '--workspaces', '-w'];
+export const WORKSPACE_OPTIONS = ['-r', '--recursive', '-F', '--filter', '--workspace', '--workspaces', '--ws', '-w'];
 
 /** The scripts that a command runs, looking through any wrappers. */
 export function calledScripts(words: readonly string[], outer: Script): Script[] {
@@ -84,7 +84,7 @@ export function withOptions(script: Script, flags: readonly string[]): Script {
   return changed;
 }
 
-/** Scripts of a workspace's other packages are not followed. */
+/** Scripts of a workspace's other packages are left to `workspaceCalls`. */
 export function readScriptRuns(runner: string, words: readonly string[]): ScriptRun[] {
   const end = words.includes('--') ? words.indexOf('--') : words.length;
   const valued = PACKAGE_MANAGERS.get(runner);

@@ -29,8 +29,11 @@ export const RUNNERS: Runner[] = [
       skipped: after(text, 'skipped', 'todo'),
     })),
   },
-  { name: 'jest', read: summaries(/^Tests: +(?:\d+ \w+, )*\d+ total$/gm, inWords) },
-  { name: 'vitest', read: summaries(/^ +Tests {2}\d+ [\w |]+ \(\d+\)$/gm, inWords) },
+  { name: 'jest', read: summaries(/^(?:Test Suites: .*\n)?Tests: +(?:\d+ \w+, )*\d+ total$/gm, belowFiles) },
+  {
+    name: 'vitest',
+    read: summaries(/^(?: +Test Files .*\n)? +Tests {2}(?:\d+ [\w |]+ \(\d+\)|no tests)$/gm, belowFiles),
+  },
   {
     name: 'mocha',
     steeredBy: ['MOCHA_OPTIONS'],
@@ -95,6 +98,13 @@ function inWords(text: string): Counts {
     failed: before('fail|failed|failing|errors?'),
     skipped: before('skip|skipped|pending|todo|ignored|xfailed'),
   };
+}
+
+/** Reads a line of tests below a line of files. A file that cannot load fails with no failing test. */
+function belowFiles(text: string): Counts {
+  const lines = text.split('\n').map(inWords);
+  const tests = lines.at(-1) as Counts;
+  return { ...tests, failed: Math.max(...lines.map(({ failed }) => failed)) };
 }
 
 function readBun(output: string): Summary | undefined {

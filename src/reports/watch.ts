@@ -11,6 +11,7 @@ import { packagePath } from '../lib/package.ts';
 import { isCollectedTest } from '../lib/test-paths.ts';
 import { ONLY_FILES, PRELOAD_OPTION } from './hooks/journal.ts';
 import { watchJunitFiles } from './junit.ts';
+import { readPrograms, type TestProgram } from './programs.ts';
 import type { RunnerReport, TestReport } from './report.ts';
 import { RUNNERS, STEERING_VARIABLES } from './runners.ts';
 import {
@@ -38,6 +39,7 @@ export interface Observation {
   report?: TestReport;
   /** Whether a failing run was taken for one that a test started on purpose. */
   hasNestedFailure?: boolean;
+  programs?: TestProgram[];
 }
 
 export interface Watch {
@@ -73,7 +75,7 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles }: WatchOptio
       PYTHONPATH: [env.PYTHONPATH, hooks.folder].filter(Boolean).join(delimiter),
       GATES_REPORT_FOLDER: folder,
     },
-    read: (log) => observe(() => readAll(readJournals(folder, realRoot), log, realRoot)),
+    read: (log) => observe(() => readAll(folder, log, realRoot)),
     wasRefused: (output) => output.includes(hooks.id) && /ERR_ACCESS_DENIED|internal\/preload/.test(output),
     reset() {
       for (const name of readdirSync(folder)) rmSync(join(folder, name));
@@ -124,7 +126,8 @@ function observe(read: () => Observation): Observation {
   }
 }
 
-function readAll({ runs, isDamaged }: Runs, log: string, root: string): Observation {
+function readAll(folder: string, log: string, root: string): Observation {
+  const { runs, isDamaged } = readJournals(folder, root);
   const output = readOutput(log);
   const started = runs.filter(({ state }) => state !== 'dismissed');
   const hooked = started.map(({ runner }) => runner);
@@ -135,7 +138,8 @@ function readAll({ runs, isDamaged }: Runs, log: string, root: string): Observat
   const mayBeFixture = (run: Run) => hasOuterRunner || !failedRows(run).some(([file]) => isCollectedTest(file));
   const nested = own.filter((run) => output !== undefined && mayBeFixture(run) && failedUnseen(run, output, root));
   const report = reportFrom({ runs: own.filter((run) => !nested.includes(run)), isDamaged }, printed);
-  return { report, hasNestedFailure: nested.length > 0 };
+  const programs = readPrograms(folder, { root, output: output ?? '', hasReport: Boolean(report), hasOuterRunner });
+  return { report, programs, hasNestedFailure: nested.length > 0 };
 }
 
 function readOutput(log: string): string | undefined {

@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { checkScript, fatalMask, stepsOf } from '../../src/checks/masking.ts';
+import { checkScript, fatalMask, fatalMaskInPackages, stepsOf } from '../../src/checks/masking.ts';
 import { parseConfig } from '../../src/config/read.ts';
 
 import { examineChecks } from '../../src/install/doctor/checks.ts';
@@ -135,7 +135,7 @@ test('a check that can never fail is a fault; a step whose failure is ignored on
   };
   assert.equal(examine('jest || true'), ['block install/masked package.json']);
   assert.equal(examine('echo "no tests yet"'), ['block install/no-op package.json']);
-  assert.equal(examine('(docker stop db || true) && jest'), ['warn install/masked package.json']);
+  assert.equal(examine('(dropdb app || true) && jest'), ['warn install/masked package.json']);
   assert.equal(examine('echo "Error: no test specified" && exit 1'), [
     'block install/missing-command .gates/config.json',
   ]);
@@ -156,7 +156,10 @@ const FATAL: [text: string, inTests: boolean, inOthers: boolean][] = [
   ['node a.test.js\nnode b.test.js', true, false],
   ['./tool >out\ndiff out expected', false, false],
   ['./tool | diff - expected', false, false],
-  ['docker rm db || true\n./run', false, false],
+  ['dropdb app || true\n./run', false, false],
+  ['set -e\n./run\ndocker compose -f ci.yml down || true', false, false],
+  ['set -e\ntsc\ndocker compose run tests || true', true, false],
+  ['./run && docker compose down || true', true, true],
   ['./run\ncode=$?\nrm out\nexit $code', false, false],
   ['for t in t/*; do "$t" || failed=1; done\necho done\nexit $failed', false, false],
   ['if ! ./run; then exit 1; fi\necho done', false, false],
@@ -167,6 +170,37 @@ for (const [text, ...expected] of FATAL) {
   test(`in a script file, ${JSON.stringify(text)} hides the result: ${expected}`, () => {
     const steps = stepsOf(checkScript(repoWith({ 't.sh': text }).root, 'sh t.sh'));
     assert.equal([Boolean(fatalMask(steps, 'test')), Boolean(fatalMask(steps, 'other'))], expected);
+  });
+}
+
+let workspace: string | undefined;
+
+for (const [run, isMasked] of [
+  ['npm test --workspaces', true],
+  ['npm test -ws', true],
+  ['npm test -w packages/web', true],
+  ['npm test -w @shop/api', false],
+  ['npm run lint --workspaces', false],
+  ['pnpm -r test', true],
+  ["pnpm --filter '!web' test", false],
+  ["pnpm --filter '...[main]' test", true],
+  ['yarn workspace web test', true],
+  ['yarn workspace @shop/api test', false],
+  ['yarn workspaces foreach --all run test', true],
+  ['npx turbo run lint test', true],
+  ['pnpm nx run-many --target=test', true],
+  ['turbo run test --filter=@shop/*', false],
+] as const) {
+  test(`${run} ${isMasked ? 'reaches a' : 'reaches no'} masked script`, () => {
+    const manifest = (name: string, test: string) => json({ name, scripts: { test, lint: 'eslint .' } });
+    workspace ??= plainRepo({
+      'package.json': json({ workspaces: ['packages/*'] }),
+      'packages/api/package.json': manifest('@shop/api', './run'),
+      'packages/web/package.json': manifest('web', './run || true'),
+      'examples/a/package.json': manifest('example', './run || true'),
+    }).root;
+    const mask = fatalMaskInPackages(stepsOf(checkScript(workspace, run)));
+    assert.is(mask?.script.path, isMasked ? 'packages/web/package.json' : undefined);
   });
 }
 

@@ -10,7 +10,7 @@ import { nodeTests } from './support.ts';
 const FILES = {
   'a.test.js': nodeTests("test('adds', () => {});"),
   'plain.test.js': "require('assert').ok(true);\nprocess.exit(0);\n",
-  'run.js': "require('child_process').spawnSync(process.execPath, ['plain.test.js']);",
+  'run.js': "require('child_process').spawnSync(process.execPath, ['plain.test.js'], { env: {} });",
 };
 
 async function drill(run: string) {

@@ -11,6 +11,13 @@ const script = (test: string) => ({ 'package.json': JSON.stringify({ scripts: { 
 const spawning = (args: string[], options: string) =>
   `require('child_process').spawnSync(process.execPath, ${JSON.stringify(args)}, ${options});`;
 const exitsEarly = { 'source.js': 'process.exit(0);' };
+const THROWS = "throw new Error('no');";
+const workspaceWith = (test: string) => ({
+  'package.json': JSON.stringify({ workspaces: ['a', 'b'] }),
+  'a/package.json': JSON.stringify({ name: 'a', scripts: { test: 'node --test || true' } }),
+  'a/a.test.js': GOOD,
+  'b/package.json': JSON.stringify({ name: 'b', scripts: { test } }),
+});
 
 const CASES: [story: string, command: string, files: object, expected: string, check?: object][] = [
   ['passing tests pass however the command is written', 'node --test || true', { 'a.test.js': GOOD }, 'passed 1/0/1'],
@@ -95,6 +102,87 @@ const CASES: [story: string, command: string, files: object, expected: string, c
   ['reports turned off', 'node --test', { 'a.test.js': GOOD }, 'passed', { report: false }],
   ['no report, and a command that can fail', 'node a.js', { 'a.js': '' }, 'passed'],
   ['no report, and a script that cannot fail', 'npm test', { ...script('node a.js || true'), 'a.js': '' }, 'masked'],
+  [
+    'a wrapper that drops the exit code of a plain test',
+    'node run.js',
+    { 'run.js': spawning(['test/a.js'], '{}'), 'test/a.js': THROWS },
+    'masked',
+  ],
+  [
+    'such a wrapper with the name of a test',
+    'node test.js',
+    { 'test.js': spawning(['a.test.js'], "{ stdio: 'inherit' }"), 'a.test.js': THROWS },
+    'masked',
+  ],
+  [
+    'a plain test that starts a failing one',
+    'node test.js',
+    { 'test.js': spawning(['a.test.js'], '{}'), 'a.test.js': THROWS },
+    'passed',
+  ],
+  [
+    'a plain test that is killed',
+    'node run.js',
+    { 'run.js': spawning(['a.test.js'], '{}'), 'a.test.js': "process.kill(process.pid, 'SIGKILL');" },
+    'cut-short',
+  ],
+  [
+    'a plain test that fails beside a runner',
+    'node --test a.test.js; node b.test.js || true',
+    { 'a.test.js': GOOD, 'b.test.js': THROWS },
+    'masked 1/0/1',
+  ],
+  [
+    'a clean-up that fails beside a runner',
+    'node --test a.test.js; node test/stop.js || true',
+    { 'a.test.js': GOOD, 'test/stop.js': THROWS },
+    'passed 1/0/1',
+  ],
+  ['a plain test that is seen to pass', 'node test.js && rm out || true', { 'test.js': 'process.exit(0);' }, 'passed'],
+  [
+    'a plain test that fails as it exits',
+    'node test.js && rm out || true',
+    { 'test.js': "process.on('exit', () => { process.exitCode = 1; });" },
+    'masked',
+  ],
+  [
+    'a plain test that passes on a retry',
+    'node test.js || AGAIN=1 node test.js',
+    { 'test.js': `if (!process.env.AGAIN) ${THROWS}` },
+    'passed',
+  ],
+  [
+    'an exit while a plain test loads the source',
+    'node test.js',
+    { ...exitsEarly, 'test.js': `require('./source.js'); ${THROWS}` },
+    'cut-short',
+  ],
+  [
+    'the same in a module',
+    'node test.mjs',
+    { 'source.mjs': 'process.exit();', 'test.mjs': `import './source.mjs'; ${THROWS}` },
+    'cut-short',
+  ],
+  [
+    "an exit by the project's own harness",
+    'node test.js',
+    { 'harness.js': 'exports.done = () => process.exit(0);', 'test.js': "require('./harness.js').done();" },
+    'passed',
+  ],
+  ['a masked script in one package', 'npm test --workspaces', workspaceWith('false; ./run || true'), 'masked 1/0/1'],
+  ['a package with no tests yet', 'npm test --workspaces', workspaceWith('echo none'), 'passed 1/0/1'],
+  [
+    "a file that cannot load, in Jest's totals",
+    'sh -c "cat out"',
+    { out: 'Test Suites: 1 failed, 1 passed, 2 total\nTests:       3 passed, 3 total\n' },
+    'masked 3/1/0',
+  ],
+  [
+    "a file that cannot load, in Vitest's totals",
+    'sh -c "cat out"',
+    { out: ' Test Files  1 failed | 1 passed (2)\n      Tests  3 passed (3)\n' },
+    'masked 3/1/0',
+  ],
   ['a script that only prints', 'npm test', script('echo no tests yet'), 'masked'],
   [
     'a command that gives NODE_OPTIONS a default',

@@ -6,6 +6,7 @@ import {
   commandWords,
   describeMask,
   fatalMask,
+  fatalMaskInPackages,
   idleScript,
   innerCommand,
   quote,
@@ -59,7 +60,7 @@ function examineScript(name: string, check: Check, script: Script): Finding[] {
     const fix = `Have it run real tests: ${SET_TEST}`;
     return [{ code: 'install/no-op', severity: idle ? 'block' : 'warn', path: (idle ?? script).path, message, fix }];
   }
-  const fatal = fatalMask(steps, role);
+  const fatal = fatalMask(steps, role) ?? (role === 'test' ? fatalMaskInPackages(steps) : undefined);
   const masks = [...steps.map(({ mask }) => mask), fatal].filter((mask) => mask !== undefined);
   // Report each kind once per file: a script with no `set -e` would have a finding on every line.
   const distinct = new Map(masks.map((mask) => [`${mask.kind} ${mask.script.path}`, mask]));

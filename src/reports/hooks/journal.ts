@@ -28,6 +28,9 @@ export const PRELOAD_OPTION = / ?--require="?((?:(?!--require).)*?)\/\.\.\/\.\.\
 
 const runFolder = PRELOAD_OPTION.exec(process.env.NODE_OPTIONS ?? '')?.[1]?.replace(/\\(.)/g, '$1');
 let isBusy = false;
+let hasBegun = false;
+
+export const hasBegunJournal = (): boolean => hasBegun;
 
 export interface Journal {
   isWanted(file: string): boolean;
@@ -38,13 +41,11 @@ export interface Journal {
 /** Undefined inside a run that has begun already: a runner that a test starts is not the suite. */
 export function beginJournal(runner: string): Journal | undefined {
   if (!runFolder || isBusy) return undefined;
-  const name = `${Date.now()}-${process.pid}-${process.hrtime.bigint()}${JOURNAL_SUFFIX}`;
-  // Kept open, because tests may replace the file system or change the folder.
-  const file = openSync(join(runFolder, name), 'wx');
-  const write = (line: Beginning | Ending) => writeSync(file, `${JSON.stringify(line)}\n`);
+  const write = openJournalFile<Beginning | Ending>(JOURNAL_SUFFIX);
   const onlyFiles = readOnlyFiles(runFolder);
   write({ runner, folder: process.cwd() });
   isBusy = true;
+  hasBegun = true;
   const showToChildren = hideFromChildren();
   return {
     isNarrowed: onlyFiles !== undefined,
@@ -55,6 +56,14 @@ export function beginJournal(runner: string): Journal | undefined {
       showToChildren();
     },
   };
+}
+
+/** Gives a function that writes a line. The file stays open, as tests may replace the file system or change the folder. */
+export function openJournalFile<Line>(suffix: string): (line: Line) => void {
+  if (!runFolder) throw new Error('no check is being watched');
+  const name = `${Date.now()}-${process.pid}-${process.hrtime.bigint()}${suffix}`;
+  const file = openSync(join(runFolder, name), 'wx');
+  return (line) => writeSync(file, `${JSON.stringify(line)}\n`);
 }
 
 function readOnlyFiles(folder: string): Set<string> | undefined {

@@ -1,9 +1,10 @@
 // Loaded into each Node program of a check. It does nothing until one of them turns out to be a test runner.
 import { EventEmitter } from 'node:events';
 import { watchJest } from './jest.ts';
-import { quietly } from './journal.ts';
+import { hasBegunJournal, quietly } from './journal.ts';
 import { watchMocha } from './mocha.ts';
 import { watchNodeTest, watchTestProcess } from './node-test.ts';
+import { watchTestProgram } from './test-program.ts';
 import { watchVitest } from './vitest.ts';
 
 /** Each is shown every new event emitter. That finds a runner however it was started, also as a module. */
@@ -18,3 +19,4 @@ emitters.init = function (options) {
 
 quietly(watchJest);
 quietly(watchTestProcess);
+if (!hasBegunJournal()) quietly(watchTestProgram);
