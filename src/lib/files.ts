@@ -15,7 +15,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { GatesError, tryOrUndefined } from './error.ts';
+import { GatesError, systemCode, tryOrUndefined } from './error.ts';
 import { isAbandoned, processTag } from './process.ts';
 
 export const MEGABYTE = 1024 * 1024;
@@ -97,6 +97,28 @@ export function writeTogether(writes: readonly FileWrite[]): void {
     for (const { draft, file } of moves) renameSync(draft, file);
   } finally {
     for (const folder of draftFolders) rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** Replaces a folder with what `fill` writes, once that is complete. Of two that do so at once, either one's stays. */
+export function replaceFolder(path: string, fill: (draft: string) => void): void {
+  const folder = join(dirname(path), `${DRAFT_PREFIX}${processTag()}`);
+  mkdirSync(dirname(path), { recursive: true });
+  try {
+    makeDraftFolder(folder);
+    fill(join(folder, 'new'));
+    renameUnless(['ENOENT'], path, join(folder, 'old'));
+    renameUnless(['ENOTEMPTY', 'EEXIST'], join(folder, 'new'), path);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function renameUnless(harmlessCodes: readonly string[], from: string, to: string): void {
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    if (!harmlessCodes.includes(systemCode(error) ?? '')) throw error;
   }
 }
 

@@ -1,9 +1,10 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertBlocked, assertPassed, assertUndecided } from '../support/assert.ts';
+import { start } from '../support/evidence.ts';
 import { assertGated, barePath, pushedRepo, pushInstall, worktreeOf, writeScript } from '../support/install.ts';
 import { testWith } from '../support/platform.ts';
-import { gatedRepo } from '../support/repo.ts';
+import { gatedRepo, gatesBin } from '../support/repo.ts';
 import { tempFolder } from '../support/sandbox.ts';
 import { installGates } from '../support/wiring.ts';
 
@@ -117,6 +118,15 @@ test('uninstalling keeps the scripts that an adopted hook runs from beside it', 
   writeScript(repo, '.git/gates/wiring-1/hooks/pre-commit.d/scan', 'echo the scanner ran');
   assertPassed(repo.gates('uninstall'));
   assert.match(repo.commit({}).output, 'the scanner ran');
+});
+
+test('worktrees that arm at once, as their npm installs do, leave a whole package', async () => {
+  const repo = gatedRepo();
+  repo.write({ [PRIVATE_INSTALL]: null });
+  const places = [repo, worktreeOf(repo, '-b', 'task')];
+  const ends = await Promise.all(places.map((place) => start(place, process.execPath, gatesBin, 'arm').ended));
+  for (const { status, output } of ends) assert.is(status, 0, output);
+  assertGated(repo);
 });
 
 test.run();

@@ -1,8 +1,8 @@
 // Copies and packs the built package.
-import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { git, gitBytes } from '../../git/run.ts';
-import { withTempFolder } from '../../lib/files.ts';
+import { replaceFolder, withTempFolder } from '../../lib/files.ts';
 
 export const PACKAGE_NAME = 'install-gates';
 
@@ -20,8 +20,10 @@ export const isPackage = (folder: string): boolean =>
  * markdownlint's globs reach a copy under .git/, which is why templates/ has a config that turns it off.
  */
 export function copyPackage(from: string, to: string): void {
-  const draft = `${to}.draft`;
-  rmSync(draft, { recursive: true, force: true });
+  replaceFolder(to, (draft) => writePackage(from, draft));
+}
+
+function writePackage(from: string, draft: string): void {
   // Scripts and dev dependencies build the package; a copy is built already.
   const { scripts, devDependencies, ...manifest } = JSON.parse(readFileSync(join(from, 'package.json'), 'utf8'));
   for (const entry of [...manifest.files, 'LICENSE']) {
@@ -29,8 +31,6 @@ export function copyPackage(from: string, to: string): void {
   }
   for (const script of readdirSync(join(draft, 'bin'))) chmodSync(join(draft, 'bin', script), 0o755);
   writeFileSync(join(draft, 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`);
-  rmSync(to, { recursive: true, force: true });
-  renameSync(draft, to);
 }
 
 /** Packs with git rather than `npm pack`, which may be absent and would run the package's build. */

@@ -21,6 +21,7 @@ import {
   hooksPath,
   isHuskyPath,
   restoreHooksPath,
+  setLocalConfig,
   takeOverHooksPath,
 } from './other-hooks.ts';
 import { addConfigHook, removeConfigHook, removeReplacedWiring, writeOwnHooks } from './own-hooks.ts';
@@ -92,7 +93,7 @@ function wireHooks(repo: Repo): void {
   takeOverHooksPath(repo);
   pinHooksPath(repo);
   addConfigHook(repo);
-  git(repo, ['config', 'alias.gates', ALIAS]);
+  setLocalConfig(repo, 'alias.gates', ALIAS);
   removeReplacedWiring(repo);
 }
 

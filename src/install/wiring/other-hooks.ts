@@ -122,9 +122,13 @@ export function takeOverHooksPath(repo: Repo): void {
   // The scripts read these from a file, as a hook cannot spare the time to ask git.
   const lines = earlierPaths(repo).map((path) => `${path}\n`);
   writeAtomic(wiringPath(repo, 'earlier-folders'), lines.join(''));
-  git(repo, ['config', PATH_BEFORE_KEY, before ?? local ?? '']);
-  if (before === undefined || !local || leadsToGates(repo, local))
-    git(repo, ['config', 'core.hooksPath', SHIMS_FOLDER]);
+  setLocalConfig(repo, PATH_BEFORE_KEY, before ?? local ?? '');
+  if (before === undefined || !local || leadsToGates(repo, local)) setLocalConfig(repo, 'core.hooksPath', SHIMS_FOLDER);
+}
+
+/** Writes only a change. Worktrees may arm at once, and git does not wait for its config's lock. */
+export function setLocalConfig(repo: Repo, key: string, value: string): void {
+  if (gitConfig(repo, key, '--local') !== value) git(repo, ['config', key, value]);
 }
 
 export function restoreHooksPath(repo: Repo): void {
