@@ -3,7 +3,7 @@ import { compileGlobs } from '../config/glob.ts';
 import { isExact } from '../config/path-index.ts';
 import { blobsToCompare, definitionsOf, tellingChanges } from '../definitions/blobs.ts';
 import { altersExisting, type DefinitionChange } from '../definitions/changes.ts';
-import { covers, TOP_LEVEL } from '../definitions/names.ts';
+import { covers, ownerOf, TOP_LEVEL } from '../definitions/names.ts';
 import { asWarning, type Finding } from '../findings/finding.ts';
 import type { Change } from '../git/diff.ts';
 import { listSome } from '../lib/text.ts';
@@ -69,10 +69,7 @@ function judgeFile({ change, entries, isRestricted }: Watched, contents: Content
     return { code: 'scope/unplanned-definition', severity: 'block', path, message };
   }
 
-  const isAgreed = ({ name }: DefinitionChange) =>
-    entries.some(
-      ({ definitions, mentioned }) => mentioned?.includes(name) || definitions?.some((each) => covers(each, name)),
-    );
+  const isAgreed = (each: DefinitionChange) => entries.some((entry) => agreesTo(entry, each));
   const changes = isRestricted ? found.changes : tellingChanges(path, found);
   const others = changes.filter((each) => altersExisting(each) && !isAgreed(each));
   if (others.length === 0) return undefined;
@@ -83,6 +80,14 @@ function judgeFile({ change, entries, isRestricted }: Watched, contents: Content
   return isRestricted
     ? { code: 'scope/unplanned-definition', severity: 'block', ...place, message: `${what}, not named in the plan` }
     : { code: 'scope/unmentioned', severity: 'note', ...place, message: `${what}, not mentioned in the plan` };
+}
+
+/** Whether an entry names a definition, or its plan mentioned it. */
+export function agreesTo({ definitions, mentioned = [] }: Entry, { name, how }: DefinitionChange): boolean {
+  if (mentioned.includes(name)) return true;
+  if (definitions) return definitions.some((each) => covers(each, name));
+  // Only what existed can be on record as mentioned, so a new member, such as a constructor, goes by its class.
+  return how === 'shadows' && mentioned.includes(ownerOf(name) ?? '');
 }
 
 const VERBS = { changed: 'changed', removed: 'removed', shadows: 'redefined', added: 'added' };

@@ -205,6 +205,9 @@ export class EntryCollector {
         byPath.set(key, entry);
         continue;
       }
+      // Each reason is about its own definitions, and must not stand for the others.
+      if (first.definitions || entry.definitions)
+        first.reason = [...new Set([first.reason, entry.reason])].filter(Boolean).join('; ');
       // An entry that names no definition grants the whole file.
       if (!entry.definitions) delete first.definitions;
       else if (first.definitions) first.definitions = [...new Set([...first.definitions, ...entry.definitions])];

@@ -5,10 +5,11 @@ import { LOCK_FILES, RECORD_FOLDERS } from '../config/paths.ts';
 import { blobsToCompare, definitionsOf, isSourceEdit, tellingChanges } from '../definitions/blobs.ts';
 import { altersExisting, type DefinitionChange } from '../definitions/changes.ts';
 import type { Finding } from '../findings/finding.ts';
+import { agreesTo } from '../gates/definitions.ts';
 import { allows, Grants } from '../gates/grants.ts';
 import { isProtected } from '../gates/protected.ts';
 import { isUnplanned } from '../gates/scope.ts';
-import { type Change, diffTrees, type LineCounts, lineCounts } from '../git/diff.ts';
+import { type Change, diffTrees, type LineCounts, lineCounts, movedFiles } from '../git/diff.ts';
 import { readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
@@ -56,14 +57,15 @@ export function readingGuide(repo: Repo, state: BranchState, findings: readonly 
   const { range, changes, approvals } = state;
   const grants = new Grants(approvals);
   const counts = lineCounts(repo, range.base, range.tree);
-  const blobs = readBlobs(repo, blobsToCompare(changes));
+  const moves = movesOf(repo, state);
+  const blobs = readBlobs(repo, blobsToCompare([...changes, ...moves.values()]));
   const findingsByPath = groupBy(findings, ({ path = 'the tests' }) => path);
   const isEditedSince = laterEdits(repo, state, grants);
 
   function describe(change: Change): GuideFile {
     const { path } = change;
     const own = findingsByPath.get(path) ?? [];
-    const found = definitionsOf(change, blobs);
+    const found = definitionsOf(moves.get(path) ?? change, blobs);
     const names = own.filter(isConcern).flatMap(({ definitions = [] }) => definitions);
     const unplanned = 'changes' in found ? found.changes.filter(({ name }) => names.includes(name)) : [];
     const definitions = tellingChanges(path, found).filter((each) => !unplanned.includes(each));
@@ -98,6 +100,18 @@ export function readingGuide(repo: Repo, state: BranchState, findings: readonly 
   };
 }
 
+/** Each moved file as an edit of the old one, since a plan to move it does not explain a change to its definitions. */
+function movesOf(repo: Repo, { range, changes }: BranchState): Map<string, Change> {
+  const deleted = new Map(changes.filter(({ kind }) => kind === 'delete').map((change) => [change.path, change]));
+  const oldPaths = deleted.size > 0 ? movedFiles(repo, range.base, range.tree) : undefined;
+  const moves = new Map<string, Change>();
+  for (const change of changes) {
+    const old = deleted.get(oldPaths?.get(change.path) ?? '');
+    if (old) moves.set(change.path, { ...change, kind: 'modify', oldId: old.oldId, oldMode: old.oldMode });
+  }
+  return moves;
+}
+
 const NO_CHANGE = { group: 'guard', size: '', unplanned: [], definitions: [], remark: '' } satisfies Partial<GuideFile>;
 
 const needsReading = ({ unplanned, concerns }: Pick<GuideFile, 'unplanned' | 'concerns'>) =>
@@ -126,10 +140,12 @@ function whyItMayChange(
   if (entries.length === 0) return 'not listed';
   // Such an entry's reason is only the subject of a commit, which may be about other files.
   if (entries.some(({ approval }) => approval.kind === 'changes')) return 'accepted, not planned';
-  // A reason explains changed definitions only if they could be held against the plan.
-  const wereCompared = entries.every((entry) => entry.definitions ?? entry.mentioned);
-  if (!wereCompared && definitions.some(altersExisting)) return '';
-  return entries.find(({ reason }) => reason)?.reason ?? '';
+  const explaining = entries.filter(({ reason }) => reason);
+  const altered = definitions.filter(altersExisting);
+  if (altered.length === 0) return explaining[0]?.reason ?? '';
+  // Each changed definition needs the reason of an entry that agreed to it.
+  const reasons = altered.map((each) => explaining.find((entry) => agreesTo(entry, each))?.reason);
+  return reasons.includes(undefined) ? '' : [...new Set(reasons)].join('; ');
 }
 
 function isConcern(finding: Finding): boolean {

@@ -100,6 +100,27 @@ test("a pull request's own plan gives no reason for a definition that it leaves 
   assert.is(lineWith(section, 'copy.py'), '| `src/copy.py` | modify | pad to three digits |');
 });
 
+test('a reason stands only beside the definitions that it was given for', () => {
+  const repo = shop({ scope: { exempt: ['src/copy.py'] } });
+  repo.approve(
+    '- modify: src/bill.py#pad — wider\n- modify: src/bill.py#label — shorter\n- modify: src/copy.py — tidy',
+  );
+  repo.commit({ 'src/bill.py': bill({ digits: 3, label: 'Sum' }), 'src/copy.py': bill({ rounding: 'ceil' }) });
+  const summary = summaryOf(repo);
+  assert.is(lineWith(summary, 'bill.py'), '- `src/bill.py` +2 -2: changed `pad`, `Bill.label` — wider; shorter');
+  assert.is(lineWith(summary, 'copy.py'), '- `src/copy.py` +1 -1: changed `Bill.tax_due`');
+});
+
+test('a moved file shows the definitions that changed on the way', () => {
+  const repo = gatedRepo({ files: { 'src/bill.py': bill() } });
+  repo.approve('- delete: src/bill.py\n- add: lib/bill.py — only moved');
+  repo.git('rm', '--quiet', 'src/bill.py');
+  repo.commit({ 'lib/bill.py': bill() });
+  assert.is(lineWith(summaryOf(repo), 'lib/bill.py'), '- `lib/bill.py` new +11 -0: only moved');
+  repo.commit({ 'lib/bill.py': bill({ rounding: 'ceil' }) });
+  assert.is(lineWith(summaryOf(repo), 'lib/bill.py'), '- `lib/bill.py` new +11 -0: changed `Bill.tax_due`');
+});
+
 test('accepting a change to a class accepts none of its members', () => {
   const repo = shop();
   repo.approve('- modify: src/bill.py#pad');
