@@ -6,7 +6,8 @@ import { blobsToCompare, definitionsOf, sourceText, tellingChanges } from '../de
 import { altersExisting, type DefinitionChange, sourceOf } from '../definitions/changes.ts';
 import { mentionedDefinitions, mentionsIn } from '../definitions/mentions.ts';
 import { bareName, covers, TOP_LEVEL } from '../definitions/names.ts';
-import { outlineOf, type WhyNoOutline } from '../definitions/outline.ts';
+import { outlineOf } from '../definitions/outline.ts';
+import type { WhyNoOutline } from '../definitions/statements.ts';
 import type { Finding } from '../findings/finding.ts';
 import { isProtected } from '../gates/protected.ts';
 import type { Change } from '../git/diff.ts';

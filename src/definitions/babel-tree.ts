@@ -3,7 +3,7 @@ import type { Node } from '@babel/types';
 import type { SyntaxNode } from '../syntax/tree-sitter.ts';
 
 /** Properties that say where or how something was written, and not what it means. */
-const FORM = new Set(['type', 'start', 'end', 'loc', 'range', 'extra', 'shorthand', 'sourceType', 'interpreter']);
+const FORM = new Set(['type', 'start', 'end', 'loc', 'range', 'extra', 'shorthand', 'sourceType']);
 
 export const babelTree = (node: Node, text: string): SyntaxNode => new BabelNode(node, undefined, text);
 

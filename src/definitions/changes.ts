@@ -1,10 +1,13 @@
 // Compares two versions of a source file, definition by definition.
 import { groupBy } from '../lib/grouping.ts';
+import { withoutOptimizer } from '../syntax/tree-sitter.ts';
 import type { Language, Part } from './language.ts';
 import { ownerOf, TOP_LEVEL } from './names.ts';
-import { type Outline, outlineOf, type Piece, type WhyNoOutline } from './outline.ts';
+import { changedByOrder } from './order.ts';
+import { type Outline, outlineFrom, outlineOf, type Piece } from './outline.ts';
 import { spellPart } from './spelling.ts';
-import { usesName } from './uses.ts';
+import { statementsBeside, statementsOf, type WhyNoOutline } from './statements.ts';
+import { replacesProperty, usesName } from './uses.ts';
 
 export interface DefinitionChange {
   name: string;
@@ -26,10 +29,15 @@ export type FileDefinitions =
 /** Whether a change can alter what the file did before. A new definition is free. */
 export const altersExisting = ({ how }: DefinitionChange): boolean => how !== 'added';
 
-export function changedDefinitions(path: string, oldText: string, newText: string): FileDefinitions {
-  const after = outlineOf(path, newText);
+export const changedDefinitions = (path: string, oldText: string, newText: string): FileDefinitions =>
+  withoutOptimizer(() => compareTexts(path, oldText, newText));
+
+function compareTexts(path: string, oldText: string, newText: string): FileDefinitions {
+  const statements = statementsOf(path, newText);
+  if (typeof statements === 'string') return { unreadable: statements };
+  const after = outlineFrom(statements);
   if (typeof after === 'string') return { unreadable: after };
-  const before = outlineOf(path, oldText);
+  const before = outlineFrom(statementsBeside(statements, path, oldText));
   if (typeof before === 'string') return { unreadable: before };
   try {
     return { changes: compare(before, after), isScript: !before.pieces.some(({ kind }) => kind === 'definition') };
@@ -43,7 +51,7 @@ export function changedDefinitions(path: string, oldText: string, newText: strin
 function compare(before: Outline, after: Outline): DefinitionChange[] {
   const oldPieces = groupBy(before.pieces, ({ name }) => name);
   const newPieces = groupBy(after.pieces, ({ name }) => name);
-  const reordered = ownersWithNewOrder(before, after);
+  const reordered = changedByOrder(before, after);
   const lineOf = lineCounter(after.text);
   const changes: DefinitionChange[] = [];
   for (const name of new Set([...newPieces.keys(), ...oldPieces.keys()])) {
@@ -70,10 +78,15 @@ function howChanged(
 ): DefinitionChange['how'] | undefined {
   const onlyImports = [...old, ...now].every(({ kind }) => kind === 'import');
   if (name !== TOP_LEVEL && old.length === 0) {
-    if (usesName(before, name)) return 'shadows';
+    const isPatch = now.some(({ isAssigned }) => isAssigned) && replacesProperty(before, after, name);
+    if (isPatch || usesName(before, name)) return 'shadows';
     return onlyImports ? undefined : 'added';
   }
-  if (name !== TOP_LEVEL && now.length === 0) return onlyImports && !usesName(after, name) ? undefined : 'removed';
+  if (name !== TOP_LEVEL && now.length === 0) {
+    // A new wildcard may give the same names another meaning.
+    const isReplaced = old.some(({ isWildcard }) => isWildcard) && gainsWildcard(before, after);
+    return onlyImports && !isReplaced && !usesName(after, name) ? undefined : 'removed';
+  }
 
   const oldVariants = new Set(old.map(({ variant }) => variant));
   const oldEffects = new Set(old.map(({ context }) => context));
@@ -83,11 +96,27 @@ function howChanged(
   return areSame(old, comparable, after.language) ? undefined : 'changed';
 }
 
+function gainsWildcard(before: Outline, after: Outline): boolean {
+  const wildcardsOf = ({ pieces }: Outline) => pieces.filter(({ isWildcard }) => isWildcard).map(({ name }) => name);
+  const old = new Set(wildcardsOf(before));
+  return wildcardsOf(after).some((name) => !old.has(name));
+}
+
 function areSame(old: Piece[], now: Piece[], language: Language): boolean {
   // Most definitions are untouched, and their text says so sooner than their trees.
   const written = ({ node }: Part) => node.text;
   const spelled = (part: Part) => spellPart(part, language);
-  return [written, spelled].some((spell) => describe(old, spell, language) === describe(now, spell, language));
+  return (
+    isUntouched(old, now) ||
+    [written, spelled].some((spell) => describe(old, spell, language) === describe(now, spell, language))
+  );
+}
+
+/** Whether both versions have the very same nodes, as they do outside the part of the file that differs. */
+function isUntouched(old: Piece[], now: Piece[]): boolean {
+  const nodesOf = (pieces: Piece[]) => pieces.flatMap(({ headers, parts }) => [...headers, ...parts]);
+  const [before, after] = [nodesOf(old), nodesOf(now)];
+  return before.length === after.length && before.every(({ node }, index) => node === after[index]?.node);
 }
 
 function describe(pieces: readonly Piece[], spell: (part: Part) => string, language: Language): string {
@@ -104,19 +133,6 @@ function describe(pieces: readonly Piece[], spell: (part: Part) => string, langu
   const movable = new Set(pieces.filter(canMove).map(described));
   const fixed = pieces.filter((piece) => !canMove(piece)).map(described);
   return [...[...movable].sort(), ...fixed].join('\0');
-}
-
-/** The classes in which fields that both versions have, and whose order matters, have changed places. */
-function ownersWithNewOrder(before: Outline, after: Outline): Set<string | undefined> {
-  const fieldsOf = ({ pieces }: Outline) => new Set(pieces.filter((each) => each.isOrdered).map(({ name }) => name));
-  const sharedFields = (one: Set<string>, other: Set<string>) =>
-    groupBy(
-      [...one].filter((name) => other.has(name)),
-      ownerOf,
-    );
-  const old = sharedFields(fieldsOf(before), fieldsOf(after));
-  const now = sharedFields(fieldsOf(after), fieldsOf(before));
-  return new Set([...old.keys()].filter((owner) => old.get(owner)?.join() !== now.get(owner)?.join()));
 }
 
 /** Gives the line of an offset. Offsets mostly ascend, so it counts on from the last one. */

@@ -19,9 +19,15 @@ export type Declaration =
       context?: string;
       /** Whether its place among its neighbours matters, as for the fields of a dataclass. */
       isOrdered?: boolean;
+      /** Whether its value is worked out when the file runs past it. */
+      isVariable?: boolean;
+      /** Whether it is set on an object from outside, as in `Bill.prototype.total = …`. */
+      isAssigned?: boolean;
     }
-  /** Without a name, it is imported for its effect. */
-  | { kind: 'import'; name: string | undefined; source: string }
+  /** A part of the statement that counts as loose code. */
+  | { kind: 'code'; node: SyntaxNode }
+  /** Without a name, it is imported for its effect. A wildcard gives names that only its source knows. */
+  | { kind: 'import'; name: string | undefined; source: string; isWildcard?: boolean }
   /** A definition whose members are definitions too. */
   | { kind: 'class'; name: string; body: SyntaxNode | undefined }
   /** No definition itself: its header belongs to each member. Members of different variants may share a name. */
@@ -41,6 +47,10 @@ export interface NameRules {
   bindings: readonly string[];
   /** The places that pass a binding on to the names inside, such as a tuple on the left of `=`. */
   patterns: readonly string[];
+  /** The types of node, inside a definition, whose local names end with them. */
+  scopes: readonly string[];
+  /** The names that the language calls by itself, such as that of a constructor. */
+  implicit: readonly string[];
   /** The places where a name refers to nothing in the file, such as a keyword argument. */
   labels: readonly string[];
   /** The places of `name` in `receiver.name`, each with the field of the receiver. */

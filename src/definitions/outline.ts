@@ -1,8 +1,6 @@
 // Splits a source file into its definitions.
-import type { SourceLanguage, Unreadable } from '../syntax/languages.ts';
-import { parseSource } from '../syntax/parse.ts';
+import type { SourceLanguage } from '../syntax/languages.ts';
 import type { SyntaxNode } from '../syntax/tree-sitter.ts';
-import { babelTree } from './babel-tree.ts';
 import type { Declaration, Language, Part } from './language.ts';
 import { cSharp } from './languages/c-sharp.ts';
 import { go } from './languages/go.ts';
@@ -12,6 +10,7 @@ import { python } from './languages/python.ts';
 import { ruby } from './languages/ruby.ts';
 import { rust } from './languages/rust.ts';
 import { TOP_LEVEL } from './names.ts';
+import { type Statements, statementsOf, type WhyNoOutline } from './statements.ts';
 
 const LANGUAGES: Record<SourceLanguage, Language> = { javascript, python, go, rust, java, 'c-sharp': cSharp, ruby };
 
@@ -28,7 +27,10 @@ export interface Piece {
   /** The headers around it that are no definitions themselves. */
   headers: Part[];
   context: string;
-  isOrdered: boolean;
+  isOrdered?: boolean;
+  isVariable?: boolean;
+  isAssigned?: boolean;
+  isWildcard?: boolean;
 }
 
 export interface Outline {
@@ -37,8 +39,6 @@ export interface Outline {
   pieces: Piece[];
 }
 
-export type WhyNoOutline = Unreadable | 'not in a known language';
-
 interface Place {
   /** The name of the class around it. */
   owner: string | undefined;
@@ -46,12 +46,13 @@ interface Place {
   headers: Part[];
 }
 
-export function outlineOf(path: string, text: string): Outline | WhyNoOutline {
-  const parsed = parseSource(path, text);
-  if (parsed.language === 'none') return parsed.reason;
-  const root = parsed.language === 'javascript' ? babelTree(parsed.file.program, text) : parsed.root;
-  const language = LANGUAGES[parsed.language];
-  const pieces = piecesOf(root.children, { owner: undefined, variant: '', headers: [] }, language);
+export const outlineOf = (path: string, text: string): Outline | WhyNoOutline => outlineFrom(statementsOf(path, text));
+
+export function outlineFrom(statements: Statements | WhyNoOutline): Outline | WhyNoOutline {
+  if (typeof statements === 'string') return statements;
+  const { text, nodes } = statements;
+  const language = LANGUAGES[statements.language];
+  const pieces = piecesOf(nodes, { owner: undefined, variant: '', headers: [] }, language);
   // Each name of a statement such as `a, b = pair` is compared by the whole statement.
   const lengths = pieces
     .filter(({ kind }) => kind === 'definition')
@@ -86,7 +87,7 @@ function piecesOf(statements: readonly SyntaxNode[], around: Place, language: La
 }
 
 function looseCode(parts: Part[], { owner, variant, headers }: Place): Piece {
-  return { name: owner ?? TOP_LEVEL, kind: 'code', variant, parts, headers, context: '', isOrdered: false };
+  return { name: owner ?? TOP_LEVEL, kind: 'code', variant, parts, headers, context: '' };
 }
 
 function declaredPieces(
@@ -103,13 +104,15 @@ function declaredPieces(
 
   switch (declaration.kind) {
     case 'definition': {
-      const { name, part = { node }, shared, context = '', isOrdered = false } = declaration;
+      const { name, part = { node }, shared, ...traits } = declaration;
       const headers = shared ? [...place.headers, shared] : place.headers;
-      return [{ ...pieceOf(part), kind: 'definition', name: qualified(name), headers, context, isOrdered }];
+      return [{ ...pieceOf(part), ...traits, name: qualified(name), headers }];
     }
+    case 'code':
+      return [pieceOf({ node: declaration.node })];
     case 'import': {
-      const { name, source } = declaration;
-      const piece = { ...pieceOf({ node }), context: source };
+      const { name, source, isWildcard = false } = declaration;
+      const piece = { ...pieceOf({ node }), context: source, isWildcard };
       return [name === undefined ? { ...piece, kind: 'effect' } : { ...piece, kind: 'import', name: qualified(name) }];
     }
     case 'class': {

@@ -2,56 +2,78 @@
 import { fieldOf, type SyntaxNode } from '../syntax/tree-sitter.ts';
 import { type NameRules, type Part, textOf } from './language.ts';
 import { bareName, ownerOf } from './names.ts';
-import type { Outline } from './outline.ts';
+import type { Outline, Piece } from './outline.ts';
 
 /** Whether code in the file would refer to a definition of this name. */
 export function usesName(outline: Outline, definition: string): boolean {
   const { pieces, language } = outline;
   const name = bareName(definition);
-  if (!wordsOf(outline).has(name.split(NOT_A_WORD)[0] ?? '')) return false;
   const owner = ownerOf(definition);
-  const isInReach = (piece: string) => owner === undefined || `${piece}.`.startsWith(`${owner}.`);
-  const code = pieces.filter(
-    (piece) => (piece.kind === 'definition' || piece.kind === 'code') && isInReach(piece.name),
-  );
-  const parts = new Set(code.flatMap((piece) => [...piece.parts, ...piece.headers]));
-  return [...parts].some(
-    (part) => part.node.text.includes(name) && partUses(part, name, owner !== undefined, language.names),
-  );
+  if (language.names.implicit.includes(name)) return owner === undefined || pieces.some(isOf(owner));
+  if (!wordsOf(outline).has(wordsIn(name)[0] ?? '')) return false;
+
+  const code = pieces.filter(({ kind }) => kind === 'definition' || kind === 'code');
+  const hasUse = (among: Piece[], isUse: (use: Use) => boolean) => {
+    const parts = new Set(among.flatMap((piece) => [...piece.parts, ...piece.headers]));
+    return [...parts].some((part) => part.node.text.includes(name) && usesIn(part, name, language.names).some(isUse));
+  };
+  if (owner === undefined) return hasUse(code, ({ kind }) => kind === 'bare');
+  const isOnSelf = ({ kind }: Use) => kind === 'on self' || (kind === 'bare' && language.names.hasImplicitSelf);
+  const isOnOwner = (use: Use) => use.kind === 'on other' && use.receiver === bareName(owner);
+  return hasUse(code.filter(isOf(owner)), isOnSelf) || hasUse(code, isOnOwner);
 }
 
-const NOT_A_WORD = /[^\w$\x80-\uffff]+/;
+/** Whether a new assignment to a property may replace one: the object is not this file's own, or has that name. */
+export function replacesProperty(before: Outline, after: Outline, definition: string): boolean {
+  const [object] = definition.split('.');
+  const isObject = ({ kind, name }: Piece) => kind === 'definition' && name === object;
+  const hasName = ({ node }: Part) => wordsIn(node.text).includes(bareName(definition));
+  return !after.pieces.some(isObject) || before.pieces.filter(isObject).some(({ parts }) => parts.some(hasName));
+}
+
+const isOf = (owner: string) => (piece: Piece) => `${piece.name}.`.startsWith(`${owner}.`);
+
+export const wordsIn = (text: string): string[] => text.split(/[^\w$\x80-\uffff]+/);
+
 const words = new WeakMap<Outline, Set<string>>();
 
 /** Most new names are nowhere in the old text, and this says so at once. */
 function wordsOf(outline: Outline): Set<string> {
-  const found = words.get(outline) ?? new Set(outline.text.split(NOT_A_WORD));
+  const found = words.get(outline) ?? new Set(wordsIn(outline.text));
   words.set(outline, found);
   return found;
 }
 
-function partUses({ node: root, without = [] }: Part, name: string, isMember: boolean, rules: NameRules): boolean {
-  const omitted = new Set(without);
-  const roles = new Set<'binding' | 'bare' | 'on self'>();
+type Use = { kind: 'binding' | 'bare' | 'on self' } | { kind: 'on other'; receiver: string };
 
-  function visit(parent: SyntaxNode, isInBinding: boolean): void {
-    for (const node of parent.children) {
-      if (omitted.has(node) || !node.text.includes(name)) continue;
+/** The uses of a name that reach outside the part. */
+function usesIn({ node: root, without = [] }: Part, name: string, rules: NameRules): Use[] {
+  const omitted = new Set(without);
+
+  function usesBelow(parent: SyntaxNode, isInBinding: boolean): Use[] {
+    const candidates = parent.children.filter((node) => !omitted.has(node) && node.text.includes(name));
+    const uses = candidates.flatMap((node): Use[] => {
       const place = `${parent.type}.${node.field}`;
       const isAmong = (places: readonly string[]) => places.includes(place) || places.includes(parent.type);
       const isBinding = isAmong(rules.bindings) || (isInBinding && isAmong(rules.patterns));
-      visit(node, isBinding);
+      const inner = usesBelow(node, isBinding);
       // In Babel's tree, an identifier's text takes in its type annotation.
       const isName = rules.types.includes(node.type) && (textOf(node, 'name') ?? node.text) === name;
-      if (!isName) continue;
+      if (!isName) return inner;
       const receiverField = rules.members[place];
-      const receiver = receiverField === undefined ? undefined : fieldOf(parent, receiverField);
-      if (receiver && rules.selfIn(root).includes(receiver.text)) roles.add('on self');
-      if (!receiver && !isAmong(rules.labels)) roles.add(isBinding ? 'binding' : 'bare');
-    }
+      const receiver = receiverField === undefined ? undefined : fieldOf(parent, receiverField)?.text;
+      if (receiver)
+        return [rules.selfIn(root).includes(receiver) ? { kind: 'on self' } : { kind: 'on other', receiver }];
+      return isAmong(rules.labels) ? inner : [...inner, { kind: isBinding ? 'binding' : 'bare' }];
+    });
+    return rules.scopes.includes(parent.type) ? withoutLocals(uses) : uses;
   }
 
-  visit({ type: 'part', isNamed: true, field: undefined, start: 0, end: 0, text: '', children: [root] }, false);
-  const isFree = roles.has('bare') && !roles.has('binding');
-  return isMember ? roles.has('on self') || (isFree && rules.hasImplicitSelf) : isFree;
+  const around = { type: 'part', isNamed: true, field: undefined, start: 0, end: 0, text: '', children: [root] };
+  return withoutLocals(usesBelow(around, false));
+}
+
+function withoutLocals(uses: Use[]): Use[] {
+  const isLocal = uses.some(({ kind }) => kind === 'binding');
+  return isLocal ? uses.filter(({ kind }) => kind !== 'binding' && kind !== 'bare') : uses;
 }

@@ -132,16 +132,22 @@ class LazyNode implements SyntaxNode {
   }
 }
 
+let isOptimizerOff = false;
+
 /**
  * V8 would spend seconds optimizing a grammar in the background, and Node waits for that before it exits.
  * The flags are put back because cached bytecode is valid only for the flags that it was made with.
+ * Setting them is slow, so a caller that reads many nodes wraps all of its reading in one call.
  */
-function withoutOptimizer<Value>(step: () => Value): Value {
+export function withoutOptimizer<Value>(step: () => Value): Value {
+  if (isOptimizerOff) return step();
   const { setFlagsFromString } = process.getBuiltinModule('node:v8');
   setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
+  isOptimizerOff = true;
   try {
     return step();
   } finally {
+    isOptimizerOff = false;
     setFlagsFromString('--wasm-tier-up --wasm-dynamic-tiering');
   }
 }

@@ -38,6 +38,20 @@ const CASES = {
     ['const a = () => c[d]', 'const d = 2\nconst a = () => c[d]', 'shadows d'],
     ['class A { b() { this.c(d.e) } }', 'class A { b() { this.c(d.e) } c() {} e() {} }', 'shadows A.c, added A.e'],
     ['function a() {}', 'function a() {}\nfunction a() { b() }', 'changed a'],
+    ['const a = () => b(c => c) + c', 'const c = 1\nconst a = () => b(c => c) + c', 'shadows c'],
+    ['const a = () => b(c => c)', 'const c = 1\nconst a = () => b(c => c)', 'added c'],
+    ['', 'Math.round = (a) => a', 'shadows Math.round'],
+    ['const a = { b() {} }', 'const a = { b() {} }\na.b = () => 1\na.c = () => 1', 'shadows a.b, added a.c'],
+    ['class A extends B {}\nA.c()', 'class A extends B { static c() {} }\nA.c()', 'shadows A.c'],
+    ['class A {}', 'class A { constructor() {} }\nclass B { constructor() {} }', 'shadows A.constructor, added B'],
+    ['class A { b() {} }', "class A { b() {} ['b']() { c } }", 'changed A.b'],
+    ['module.exports = { a }', 'module.exports = { a }\nmodule.exports = { b }', 'changed top-level, added b'],
+    ['app.use(a)\nconst b = app.get(), c = 1', 'const b = app.get(), c = 1\napp.use(a)', 'changed b'],
+    ['a()\nfunction a() {}', 'function a() {}\na()', ''],
+    ['const a = css`b: c; d: e`', 'const a = css`\n  b: c;\n  d: e;\n`', ''],
+    [`const a = css\`b: \${c} \${d}\``, `const a = css\`b: \${c}\${d}\``, 'changed a'],
+    ['const a = gql`{ b(c: "d, e") }`', 'const a = gql`{ b(c: "d,e") }`', 'changed a'],
+    ['#!/bin/node\na()', '#!/bin/bun\na()', 'changed top-level'],
   ],
   'a.py': [
     ["def a(b):\n  'Doc.'\n  return b, 'c'", 'def a(\n    b,\n):\n    """More."""\n    return (b, "c")  # d', ''],
@@ -56,6 +70,8 @@ const CASES = {
     ['def a(): round(1)', 'from b import round\ndef a(): round(1)', 'shadows round'],
     ['def a(): round(1)', 'from b import *\ndef a(): round(1)', 'changed top-level'],
     ['def a(b): c = d(e=b)', 'b = c = e = 1\ndef a(b): c = d(e=b)', 'added b, added c, added e'],
+    ['A = [b for b in c] + b', 'b = 1\nA = [b for b in c] + b', 'shadows b'],
+    ['A = 1\nif b:\n  A = 2', 'if b:\n  A = 2\nA = 1', 'changed A'],
   ],
   'a.go': [
     ['func a() (int) { b(); if (c) { d(1) } }', 'func a() int {\n\tb() // e\n\tif c {\n\t\td(\n1,\n)\n}\n}', ''],
@@ -66,6 +82,10 @@ const CASES = {
     ['import "crypto/rand"', 'import (\n"fmt"\n"math/rand"\n)', 'changed rand'],
     ['//go:embed a\nvar A string', '//go:embed b\nvar A string', 'changed A'],
     ['func a() { len(b) }', 'func a() { len(b) }\nfunc len() {}', 'shadows len'],
+    ['var A = 1', 'const A = 1', 'changed A'],
+    ['func a() {}', 'func a() {}\nfunc init() { b = 2 }', 'shadows init'],
+    ['func a() {}', 'func a() {}\nvar _ = b(2)', 'changed top-level'],
+    ['func a() {}', 'func a() {}\nvar _ B = C{1, 2}', ''],
   ],
   'a.rs': [
     ['fn a() { match b { 1 => c, _ => return } }', '/// d\nfn a() { match b { 1 => { c } _ => { return; } } }', ''],
@@ -80,6 +100,8 @@ const CASES = {
     ['impl From<B> for A { fn from() {} }', 'impl From<C> for A { fn from() {} }', 'changed A.from'],
     ['mod tests { fn a() {} }', 'mod tests { use b::c; fn a() {} fn d() {} }', 'added tests.d'],
     ['pub use a::B;', '', 'changed top-level'],
+    ['pub use a::B as C;', 'pub use a::B as D;', 'changed top-level'],
+    ['use a::*;', 'use b::*;', 'removed a::*'],
   ],
   'A.java': [
     [
@@ -93,6 +115,7 @@ const CASES = {
     ['class A { @Secured void b() {} }', 'import c.*;\nclass A { void b() {} }', 'changed A.b'],
     ['enum A { B, C; void d() {} }', 'enum A { C, B; void d() { e(); } }', 'changed A, changed A.d'],
     ['class A { void b() { c(); } }', 'class A { void b() { c(); } void c() {} }', 'shadows A.c'],
+    ['import static a.Up.*;', 'import static a.Down.*;', 'removed a/Up/*'],
   ],
   'A.cs': [
     [
@@ -110,6 +133,8 @@ const CASES = {
     ['class A { int[,] B; }', 'class A { int[] B; }', 'changed A.B'],
     ['class A { string B = $"{c:N2} d"; }', 'class A { string B = $"{c:N3} d"; }', 'changed A.B'],
     ['class A {\n#if X\nvoid B() {}\n#endif\n}', 'class A {\n#if Y\nvoid B() {}\n#endif\n}', 'changed A.B'],
+    ['using A;\nusing B;', 'using A;', ''],
+    ['using A;', 'using B;', 'removed using A'],
   ],
   'a.rb': [
     ["def a b\n  c 'd', :e => 1\n  f { |g| h }\nend", 'def a(b) # i\n c("d", e: 1)\n f do |g|\n h\n end\nend', ''],
@@ -119,6 +144,8 @@ const CASES = {
     ['class A\nbefore_action :b\nend', 'class A\nend', 'changed A'],
     ['class A\nattr_reader :b\nend', "require 'd'\nclass A\nattr_reader :b, :c\nend", 'added A.c'],
     ['A = <<~E\n  b\nE\n', 'A = <<~E\n  c\nE\n', 'changed A'],
+    ['A = b { |c,| c }', 'A = b { |c| c }', 'changed A'],
+    ['# frozen_string_literal: true\nA = 1', 'A = 1', 'changed top-level'],
   ],
 };
 

@@ -37,7 +37,7 @@ function declarations(statement: SyntaxNode): Declaration[] | undefined {
       return [{ kind: 'definition', name: 'operator' }];
     case 'using_directive': {
       const source = operandsOf(statement).at(-1)?.text.replaceAll('.', '/') ?? '';
-      return [{ kind: 'import', name: name?.text ?? `using ${source}`, source }];
+      return [{ kind: 'import', name: name?.text ?? `using ${source}`, source, isWildcard: !name }];
     }
     case 'preproc_if':
     case 'preproc_elif':
@@ -70,6 +70,8 @@ export const cSharp: Language = {
       'type_parameter.name',
     ],
     patterns: ['tuple_pattern'],
+    scopes: ['block', 'lambda_expression', 'foreach_statement', 'catch_clause'],
+    implicit: [],
     labels: ['method_declaration.name', 'argument.name', 'qualified_name.name', 'member_binding_expression.name'],
     members: { 'member_access_expression.name': 'expression' },
     hasImplicitSelf: true,

@@ -47,17 +47,22 @@ function imported(spec: SyntaxNode): Declaration {
 function specifications(statement: SyntaxNode): Declaration[] {
   let repeated = '';
   return specsOf(statement).flatMap((spec, index): Declaration[] => {
-    // `var _ Reader = File{}` gives no name, and is there for its effect.
-    if (spec.type === 'var_spec' && textOf(spec, 'name') === '_' && !spec.text.includes(','))
-      return [{ kind: 'import', name: undefined, source: spec.text.replace(/\s/g, '') }];
+    if (spec.type === 'var_spec' && textOf(spec, 'name') === '_' && !childrenOfType(spec, ',')[0])
+      return [unnamed(spec)];
     // A constant with no value repeats the type and value before it, and `iota` is its place in the list.
     const value = textOf(spec, 'value');
     if (value !== undefined) repeated = `${textOf(spec, 'type')} ${value}`.replace(/\s/g, '');
     const isCounted = spec.type === 'const_spec' && (value === undefined || value.includes('iota'));
-    const context = isCounted ? `${index} ${repeated}` : '';
+    const context = isCounted ? `${index} ${repeated}` : spec.type;
     const names = spec.children.filter(({ field, isNamed }) => field === 'name' && isNamed);
     return names.map(({ text }) => ({ kind: 'definition', name: text, part: { node: spec }, context }));
   });
+}
+
+/** `var _ Reader = File{}` only asks the compiler a question. `var _ = register()` is there to run. */
+function unnamed(spec: SyntaxNode): Declaration {
+  if (!fieldOf(spec, 'type')) return { kind: 'code', node: spec };
+  return { kind: 'import', name: undefined, source: spec.text.replace(/\s|,(?=\s*[)}])/g, '') };
 }
 
 /** A comment such as `//go:embed` or `//go:build` instructs the compiler. */
@@ -85,6 +90,8 @@ export const go: Language = {
       ...['range_clause.left', 'var_spec.name', 'const_spec.name', 'type_spec.name', 'type_parameter_declaration.name'],
     ],
     patterns: ['expression_list'],
+    scopes: ['block', 'func_literal', 'for_statement', 'if_statement'],
+    implicit: ['init'],
     labels: ['field_declaration.name', 'method_declaration.name', 'method_elem.name', 'qualified_type.name'],
     members: { 'selector_expression.field': 'operand' },
     hasImplicitSelf: false,

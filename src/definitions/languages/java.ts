@@ -30,7 +30,8 @@ function declarations(statement: SyntaxNode): Declaration[] | undefined {
     case 'import_declaration': {
       const segments = operandsOf(statement).flatMap(({ text }) => text.split('.'));
       const source = segments.join('/');
-      return [{ kind: 'import', name: segments.at(-1) === '*' ? source : segments.at(-1), source }];
+      const isWildcard = segments.at(-1) === '*';
+      return [{ kind: 'import', name: isWildcard ? source : segments.at(-1), source, isWildcard }];
     }
     default:
       return named(statement);
@@ -53,6 +54,8 @@ export const java: Language = {
       ...['enhanced_for_statement.name', 'lambda_expression.parameters', 'type_parameter'],
     ],
     patterns: ['inferred_parameters'],
+    scopes: ['block', 'lambda_expression', 'enhanced_for_statement', 'catch_clause'],
+    implicit: [],
     labels: ['method_declaration.name', 'element_value_pair.key', 'scoped_identifier'],
     members: { 'field_access.field': 'object', 'method_invocation.name': 'object' },
     hasImplicitSelf: true,

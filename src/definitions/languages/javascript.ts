@@ -22,7 +22,7 @@ function nameOf(node: SyntaxNode | undefined): string | undefined {
 function declarations(statement: SyntaxNode): Declaration[] | undefined {
   const node = fieldOf(statement, 'declaration') ?? statement;
   const id = nameOf(fieldOf(node, 'id'));
-  const key = nameOf(fieldOf(statement, 'key')) ?? textOf(statement, 'computedKey');
+  const key = nameOf(fieldOf(statement, 'key')) ?? computedName(fieldOf(statement, 'computedKey'));
   const isDefault = statement.type === 'ExportDefaultDeclaration';
   if (key !== undefined) return [{ kind: 'definition', name: key }];
   if (NAMED.has(node.type)) return [{ kind: 'definition', name: id ?? 'default' }];
@@ -51,14 +51,20 @@ function declarations(statement: SyntaxNode): Declaration[] | undefined {
   }
 }
 
+/** `['total']` is `total`. */
+const computedName = (key: SyntaxNode | undefined) => (key?.type === 'StringLiteral' ? nameOf(key) : key?.text);
+
 const blockOf = (body: SyntaxNode | undefined) => (body?.type === 'TSModuleBlock' ? body : undefined);
 
 /** One definition for each name of each item, such as the variables of one `const`. */
 function eachOf(node: SyntaxNode, items: SyntaxNode[], namesOf: (item: SyntaxNode) => string[]): Declaration[] {
   const shared = { node, without: items };
-  return items.flatMap((item) =>
-    namesOf(item).map((name): Declaration => ({ kind: 'definition', name, part: { node: item }, shared })),
-  );
+  return items.flatMap((item) => {
+    const isVariable = item.type === 'VariableDeclarator' && !FUNCTIONS.includes(fieldOf(item, 'init')?.type ?? '');
+    return namesOf(item).map(
+      (name): Declaration => ({ kind: 'definition', name, part: { node: item }, shared, isVariable }),
+    );
+  });
 }
 
 function boundNames(pattern: SyntaxNode | undefined): string[] {
@@ -110,19 +116,23 @@ function imports(node: SyntaxNode): Declaration[] {
 function assigned(statement: SyntaxNode): Declaration[] | undefined {
   const assignment = fieldOf(statement, 'expression');
   if (assignment?.type !== 'AssignmentExpression') return undefined;
-  const target = textOf(assignment, 'left') ?? '';
+  const left = fieldOf(assignment, 'left');
+  const target = left?.text ?? '';
   const value = fieldOf(assignment, 'right');
-  if (!value || !/^[\w$]+(?:\.[\w$]+)+$/.test(target)) return undefined;
+  if (!left || !value || !/^[\w$]+(?:\.[\w$]+)+$/.test(target)) return undefined;
 
-  if (target === 'module.exports') {
-    const body = fieldOf(value, 'body');
-    const name = nameOf(fieldOf(value, 'id'));
-    if (value.type === 'ObjectExpression') return [{ kind: 'group', body: value }];
-    if (value.type === 'ClassExpression') return [{ kind: 'class', name: name ?? 'default', body }];
-    return [{ kind: 'definition', name: name ?? 'default' }];
-  }
+  // A second such assignment takes back all that was exported before it.
+  if (target === 'module.exports') return [{ kind: 'code', node: left }, wholeExport(value)];
   const name = target.replace(/^(?:module\.)?exports\./, '').replace('.prototype.', '.');
-  return name !== target || FUNCTIONS.includes(value.type) ? [{ kind: 'definition', name }] : undefined;
+  const isDefinition = name !== target || FUNCTIONS.includes(value.type);
+  return isDefinition ? [{ kind: 'definition', name, isAssigned: name.includes('.') }] : undefined;
+}
+
+function wholeExport(value: SyntaxNode): Declaration {
+  const name = nameOf(fieldOf(value, 'id')) ?? 'default';
+  if (value.type === 'ObjectExpression') return { kind: 'group', body: value };
+  if (value.type === 'ClassExpression') return { kind: 'class', name, body: fieldOf(value, 'body') };
+  return { kind: 'definition', name };
 }
 
 function respell(node: SyntaxNode, spell: Spell): string | undefined {
@@ -165,15 +175,23 @@ function spellEmbedded(node: SyntaxNode, spell: Spell): string | undefined {
   const tag = fieldOf(node, 'tag');
   const template = fieldOf(node, 'quasi');
   if (!tag || !template || !EMBEDDING_TAG.test(tag.text)) return undefined;
-  const withoutLayout = ({ text }: SyntaxNode) =>
-    text
-      .replace(/\s+/g, ' ')
-      .replace(/ ?([{}()<>;,|/]) ?|(:) /g, '$1$2')
-      .replaceAll(';}', '}')
-      .replaceAll("'", '"')
-      .replace(/^ |;? $|;$/g, '');
-  const texts = allOf(template, 'quasis').map(withoutLayout);
-  return JSON.stringify([spell(tag), texts, allOf(template, 'expressions').map(spell)]);
+  const written = allOf(template, 'quasis').map(({ text }) => text);
+  const withoutLayout = written
+    .join('\0')
+    .replace(/\s+/g, ' ')
+    .replace(/ ?([{}()<>;,|/]) ?|(:) /g, '$1$2')
+    .replaceAll(';}', '}')
+    .replaceAll("'", '"')
+    .replace(/^ |;? $|;$/g, '');
+  // Prettier lays out the values of attributes, but no other string.
+  const strings =
+    tag.text === 'html'
+      ? []
+      : written
+          .join('\0')
+          .replaceAll("'", '"')
+          .match(/"[^"\n]*"/g);
+  return JSON.stringify([spell(tag), withoutLayout, strings, allOf(template, 'expressions').map(spell)]);
 }
 
 /** JSX drops white space around a line break, and formatters write `{" "}` to keep it. */
@@ -201,6 +219,8 @@ export const javascript: Language = {
       ...['VariableDeclarator.id', 'ClassDeclaration.id', 'CatchClause.param', 'TSParameterProperty.parameter'],
     ],
     patterns: PATTERNS,
+    scopes: ['ArrowFunctionExpression', 'FunctionExpression', 'BlockStatement', 'CatchClause', 'ForOfStatement'],
+    implicit: ['constructor'],
     labels: [
       ...['JSXAttribute.name', 'TSQualifiedName.right', 'TSEnumMember.id', 'TSNamedTupleMember.label', 'PrivateName'],
       ...['TSFunctionType.parameters', 'TSMethodSignature.parameters', 'TSDeclareFunction.params'],

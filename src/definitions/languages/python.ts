@@ -28,7 +28,12 @@ function declarations(statement: SyntaxNode, isInClass: boolean): Declaration[] 
     case 'future_import_statement':
       return imports(node);
     case 'expression_statement':
-      return assignedNames(node)?.map((each) => ({ kind: 'definition', name: each, isOrdered: isInClass }));
+      return assignedNames(node)?.map((each) => ({
+        kind: 'definition',
+        name: each,
+        isOrdered: isInClass,
+        isVariable: true,
+      }));
     case 'if_statement':
       return typingImports(node);
     default:
@@ -157,6 +162,8 @@ export const python: Language = {
       ...['aliased_import.alias', 'import_statement.name', 'import_from_statement.name'],
     ],
     patterns: [...TUPLES, 'typed_parameter', 'list_splat_pattern', 'dictionary_splat_pattern', 'dotted_name'],
+    scopes: ['lambda', 'list_comprehension', 'set_comprehension', 'dictionary_comprehension', 'generator_expression'],
+    implicit: ['__init__', '__new__', '__post_init__'],
     labels: ['keyword_argument.name', 'function_definition.name', 'class_definition.name'],
     members: { 'attribute.attribute': 'object' },
     hasImplicitSelf: false,

@@ -35,7 +35,7 @@ function declarations(statement: SyntaxNode): Declaration[] | undefined {
     case 'singleton_method':
       return named(statement);
     case 'assignment':
-      return left?.type === 'constant' ? [{ kind: 'definition', name: left.text }] : undefined;
+      return left?.type === 'constant' ? [{ kind: 'definition', name: left.text, isVariable: true }] : undefined;
     case 'identifier':
       return VISIBILITIES.includes(statement.text) ? [{ kind: 'section' }] : undefined;
     case 'call':
@@ -69,6 +69,11 @@ function respell(node: SyntaxNode, spell: Spell): string | undefined {
   switch (node.type) {
     case 'parenthesized_statements':
       return spellInside(node, spell);
+    case 'block_parameters':
+      // `|a,|` takes the first item of a list, and `|a|` all of it.
+      return operandsOf(node).length === 1 && childrenOfType(node, ',').length > 0
+        ? `first(${spellInside(node, spell)})`
+        : undefined;
     case 'hash_key_symbol':
       return JSON.stringify(`:${node.text}`);
     case 'string':
@@ -92,9 +97,12 @@ function spellString(string: SyntaxNode, spell: Spell): string {
   return `string${JSON.stringify(contents.join(''))}`;
 }
 
+/** It makes every string of the file read-only. */
+const isMagicComment = ({ text }: SyntaxNode) => /^#\s*frozen_string_literal:/.test(text);
+
 export const ruby: Language = {
   declarations,
-  isIgnored: ({ type }) => ['comment', ';', 'empty_statement'].includes(type),
+  isIgnored: (node) => (node.type === 'comment' ? !isMagicComment(node) : [';', 'empty_statement'].includes(node.type)),
   belongsTo: ({ type }) => (type === 'heredoc_body' ? 'previous' : undefined),
   respell,
   lastDefinitionWins: true,
@@ -105,6 +113,8 @@ export const ruby: Language = {
       ...['left_assignment_list', 'destructured_parameter', 'optional_parameter.name', 'keyword_parameter.name'],
       ...['splat_parameter', 'hash_splat_parameter', 'block_parameter'],
     ],
+    scopes: ['block', 'do_block', 'lambda'],
+    implicit: ['initialize'],
     labels: ['method.name', 'singleton_method.name'],
     members: { 'call.method': 'receiver', 'scope_resolution.name': 'scope' },
     hasImplicitSelf: true,

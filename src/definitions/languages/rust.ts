@@ -31,8 +31,12 @@ function declarations(statement: SyntaxNode): Declaration[] | undefined {
       const paths = usedPaths(fieldOf(statement, 'argument'), []);
       // Other files may depend on a `pub use`, so it cannot go unnoticed as an unused import can.
       if (visibility)
-        return paths.map(({ source }) => ({ kind: 'import', name: undefined, source: visibility + source }));
-      return paths.map((path) => ({ kind: 'import', ...path }));
+        return paths.map(({ name, source }) => ({
+          kind: 'import',
+          name: undefined,
+          source: `${visibility} ${source} ${name}`,
+        }));
+      return paths.map((path) => ({ kind: 'import', ...path, isWildcard: path.source.endsWith('*') }));
     }
     case 'extern_crate_declaration':
       return [{ kind: 'import', name: textOf(statement, 'alias') ?? name, source: name }];
@@ -127,6 +131,8 @@ export const rust: Language = {
       ...['closure_parameters', 'type_parameter.name'],
     ],
     patterns: ['tuple_pattern', 'mut_pattern', 'ref_pattern', 'reference_pattern', 'slice_pattern'],
+    scopes: ['block', 'closure_expression', 'for_expression', 'if_expression'],
+    implicit: [],
     labels: ['field_declaration.name', 'field_initializer.field', 'enum_variant.name', 'function_item.name'],
     members: {
       'field_expression.field': 'value',
