@@ -4,6 +4,9 @@ import { bareName, ownerOf } from './names.ts';
 import type { Outline, Piece } from './outline.ts';
 import { wordsIn } from './uses.ts';
 
+/** A move past more statements than this is not looked into, and counts as a change. */
+const MOST_PASSED = 100;
+
 /** The definitions that have changed by a move. */
 export const changedByOrder = (before: Outline, after: Outline): Set<string | undefined> =>
   new Set([...ownersWithNewOrder(before, after), ...variablesMovedPastCode(before, after)]);
@@ -41,7 +44,7 @@ function variablesMovedPastCode(before: Outline, after: Outline): string[] {
   for (const [name, { place, piece }] of placesOfVariables(after, new Set(landmarks))) {
     const oldPlace = oldPlaces.get(name)?.place ?? place;
     const passed = landmarks.slice(Math.min(place, oldPlace), Math.max(place, oldPlace));
-    if (passed.some((statement) => concerns(statement, piece))) moved.push(name);
+    if (passed.length > MOST_PASSED || passed.some((statement) => concerns(statement, piece))) moved.push(name);
   }
   return moved;
 }

@@ -10,17 +10,14 @@ export function usesName(outline: Outline, definition: string): boolean {
   const name = bareName(definition);
   const owner = ownerOf(definition);
   if (language.names.implicit.includes(name)) return owner === undefined || pieces.some(isOf(owner));
-  if (!wordsOf(outline).has(wordsIn(name)[0] ?? '')) return false;
 
-  const code = pieces.filter(({ kind }) => kind === 'definition' || kind === 'code');
-  const hasUse = (among: Piece[], isUse: (use: Use) => boolean) => {
-    const parts = new Set(among.flatMap((piece) => [...piece.parts, ...piece.headers]));
-    return [...parts].some((part) => part.node.text.includes(name) && usesIn(part, name, language.names).some(isUse));
-  };
-  if (owner === undefined) return hasUse(code, ({ kind }) => kind === 'bare');
+  const candidates = partsWithWord(outline, wordsIn(name)[0] ?? '');
+  const hasUse = (among: Located[], isUse: (use: Use) => boolean) =>
+    among.some(({ part }) => usesIn(part, name, language.names).some(isUse));
+  if (owner === undefined) return hasUse(candidates, ({ kind }) => kind === 'bare');
   const isOnSelf = ({ kind }: Use) => kind === 'on self' || (kind === 'bare' && language.names.hasImplicitSelf);
   const isOnOwner = (use: Use) => use.kind === 'on other' && use.receiver === bareName(owner);
-  return hasUse(code.filter(isOf(owner)), isOnSelf) || hasUse(code, isOnOwner);
+  return hasUse(candidates.filter(isOf(owner)), isOnSelf) || hasUse(candidates, isOnOwner);
 }
 
 /** Whether a new assignment to a property may replace one: the object is not this file's own, or has that name. */
@@ -31,17 +28,39 @@ export function replacesProperty(before: Outline, after: Outline, definition: st
   return !after.pieces.some(isObject) || before.pieces.filter(isObject).some(({ parts }) => parts.some(hasName));
 }
 
-const isOf = (owner: string) => (piece: Piece) => `${piece.name}.`.startsWith(`${owner}.`);
+const isOf =
+  (owner: string) =>
+  ({ name }: { name: string }) =>
+    `${name}.`.startsWith(`${owner}.`);
 
 export const wordsIn = (text: string): string[] => text.split(/[^\w$\x80-\uffff]+/);
 
-const words = new WeakMap<Outline, Set<string>>();
+/** A part, with the name of its definition. */
+interface Located {
+  name: string;
+  part: Part;
+}
 
-/** Most new names are nowhere in the old text, and this says so at once. */
-function wordsOf(outline: Outline): Set<string> {
-  const found = words.get(outline) ?? new Set(wordsIn(outline.text));
-  words.set(outline, found);
-  return found;
+const indexes = new WeakMap<Outline, Map<string, Located[]>>();
+
+/** By an index, since a change may add thousands of names. */
+function partsWithWord(outline: Outline, word: string): Located[] {
+  const index = indexes.get(outline) ?? indexByWord(outline);
+  indexes.set(outline, index);
+  return index.get(word) ?? [];
+}
+
+function indexByWord({ pieces }: Outline): Map<string, Located[]> {
+  const code = pieces.filter(({ kind }) => kind === 'definition' || kind === 'code');
+  const names = new Map(code.flatMap(({ name, parts, headers }) => [...parts, ...headers].map((part) => [part, name])));
+  const index = new Map<string, Located[]>();
+  for (const [part, name] of names) {
+    for (const word of new Set(wordsIn(part.node.text))) {
+      if (!index.has(word)) index.set(word, []);
+      index.get(word)?.push({ name, part });
+    }
+  }
+  return index;
 }
 
 type Use = { kind: 'binding' | 'bare' | 'on self' } | { kind: 'on other'; receiver: string };

@@ -56,6 +56,9 @@ const MENTIONS = [
   ['Widen the label of Bill', 'Bill Bill.label'],
   ['Widen pad. Do not change tax.', 'pad'],
   ['Widen pad; tax stays as it is', 'pad'],
+  ['Do not change:\n\n- tax\n- add\n\nWiden:\n- pad', 'pad'],
+  ['- **Non-goals**\n  - tax\n- Widen pad', 'pad'],
+  ['Keep `tax` the same. Avoid touching add. Preserve total. Make pad preserve the sign.', 'pad'],
   ['pad を直す。tax は変更しない。', 'pad'],
   ['## Non-goals\n### Money\n- tax\n## Approach\n```js\npad(3)\n```', 'pad'],
 ];
