@@ -91,7 +91,10 @@ function hintFor({ name, exit, timedOut, missingFiles }: ProvenResult): string |
   if (timedOut) return `If it only needs longer, raise checks.${name}.timeout in ${CONFIG_PATH}.`;
   if (lacksUncommittedWork(missingFiles)) return 'Fix the failure, or git add a file that the copy lacked, and commit.';
   if (exit === NOT_FOUND_EXIT)
-    return `Exit 127 means that a command was not found: install it, or correct checks.${name}.run in ${CONFIG_PATH}.`;
+    return [
+      "Exit 127 means that a command was not found. A new clone or worktree needs the project's dependencies installed.",
+      `If the command is wrong, correct checks.${name}.run in ${CONFIG_PATH}.`,
+    ].join('\n');
   if (exit === SIGPIPE_EXIT)
     return 'Exit 141 means that a reader such as head or grep -q closed its pipe early: write to a file first.';
   return undefined;

@@ -246,8 +246,11 @@ function printOutcome(waiting: Waiting, { accepted, declined }: Answer, records:
 
   const answered = new Set([...accepted, ...declined.keys()]);
   const left = items.filter((item) => !answered.has(item));
-  const [unpicked, unanswered] = [left.filter(needsPicking), left.filter((item) => !needsPicking(item))];
+  const unanswered = left.filter((item) => !needsPicking(item));
+  const stillDeclined = left.filter((item) => item.declined !== undefined);
+  const unpicked = left.filter((item) => needsPicking(item) && item.declined === undefined);
   if (unanswered.length > 0) print(`${marks.warn} Still waiting: ${nameItems(unanswered)}`);
+  if (stillDeclined.length > 0) print(`${marks.note} Still declined: ${nameItems(stillDeclined)}`);
   if (unpicked.length > 0) print(`${marks.note} Not picked, so not approved: ${nameItems(unpicked)}`);
 }
 

@@ -12,7 +12,6 @@ import { type Installation, type InstallOptions, install } from '../install/inst
 import { installServer } from '../install/server.ts';
 import { ALIAS } from '../install/wiring/arm.ts';
 import { otherHooks } from '../install/wiring/other-hooks.ts';
-import { SHIMS_FOLDER } from '../install/wiring/paths.ts';
 import { hookWarnings, whyHooksAreOff } from '../install/wiring/probe.ts';
 import { GatesError, unlessGatesError } from '../lib/error.ts';
 import { packageVersion } from '../lib/package.ts';
@@ -111,12 +110,11 @@ function otherSteps(repo: Repo, { delivery }: Installation): string[] {
   return steps.length > 0 ? [printable(`  It would also ${steps.join(', and ')}.`)] : [];
 }
 
-function describeSetUp(repo: Repo, { config, isFirst }: Installation): string[] {
+function describeSetUp(repo: Repo, { config }: Installation): string[] {
   const checks = Object.entries(config.checks).map(([name, { run, when }]) => `${name}: ${run}  (at ${when})`);
   const risks = Object.entries(config.modes.risk).map(([mode, globs = []]) => `${mode}: ${globs.join(', ')}`);
   const kept = otherHooks(repo).map((file) => repoPath(repo, file));
   return labelled({
-    Hooks: isFirst ? [`${SHIMS_FOLDER}  (commit these too, so that every worktree has them)`] : [],
     Target: [config.targets.join(', ')],
     Checks: checks,
     Allowed: config.scope.allow.length > 0 ? [`${config.scope.allow.join(', ')}  (with no plan)`] : [],

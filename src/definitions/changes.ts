@@ -59,7 +59,7 @@ function compare(before: Outline, after: Outline): DefinitionChange[] {
     const now = newPieces.get(name) ?? [];
     const how = reordered.has(name) ? 'changed' : howChanged(name, old, now, before, after);
     if (!how) continue;
-    const start = now[0]?.parts[0]?.node.start;
+    const start = firstEdited(old, now)?.parts[0]?.node.start;
     changes.push({ name, how, ...(start !== undefined && { line: lineOf(start) }) });
   }
   // A class that comes or goes whole stands for its members.
@@ -67,6 +67,13 @@ function compare(before: Outline, after: Outline): DefinitionChange[] {
   const followsOwner = ({ name, how }: DefinitionChange) =>
     (how === 'added' || how === 'removed') && hows.get(ownerOf(name) ?? '') === how;
   return changes.filter((change) => !followsOwner(change));
+}
+
+/** A name can have several pieces, such as its export and its function, and the reader wants the one that differs. */
+function firstEdited(old: Piece[], now: Piece[]): Piece | undefined {
+  const textOf = ({ parts }: Piece) => parts.map(({ node }) => node.text).join('\n');
+  const oldTexts = new Set(old.map(textOf));
+  return now.find((piece) => !oldTexts.has(textOf(piece))) ?? now[0];
 }
 
 function howChanged(

@@ -18,6 +18,7 @@ import { recordsAt } from '../records/stored.ts';
 import { dropCommand, publishedPaths } from './history.ts';
 
 const ASK_STATUS = 'in a checkout of the branch, get the command from: git gates status';
+const THEN_COMMIT = 'then commit';
 /** How far back to look for the last commit that a squash merge landed. */
 const MAX_COMMITS_TRIED = 50;
 const MAX_PATCHED = 20;
@@ -88,7 +89,7 @@ export function fixHints(repo: Repo, state: BranchState, uncommitted?: ReadonlyS
         ...(restored.length > 0 ? [restore(restored, realBase(range), neverCommitted)] : []),
       ];
       const isCommitted = restored.some((path) => committed.has(path));
-      return [commands.join(' && '), ...(isCommitted ? ['then commit'] : [])];
+      return [commands.join(' && '), ...(isCommitted ? [THEN_COMMIT] : [])];
     }
 
     /** Restoring the whole file would undo the planned work in it too. */
@@ -98,6 +99,12 @@ export function fixHints(repo: Repo, state: BranchState, uncommitted?: ReadonlyS
       return paths.length > 0 ? [`put back only that part: ${command}`] : [];
     }
 
+    function undoSteps(findings: readonly Finding[]): string[] {
+      const steps = [...notNeededInside(findings), ...notNeeded(wholeFiles(findings))];
+      const isCommittedInside = findings.some((finding) => isInsideFile(finding) && committed.has(finding.path ?? ''));
+      return isCommittedInside && !steps.includes(THEN_COMMIT) ? [...steps, THEN_COMMIT] : steps;
+    }
+
     const leaveOut = `it shares no history with ${range.target?.label}; add ${JSON.stringify(`!${range.branch}`)} to "branches" in ${CONFIG_PATH} there`;
     return {
       forUnplanned: (findings) =>
@@ -105,7 +112,7 @@ export function fixHints(repo: Repo, state: BranchState, uncommitted?: ReadonlyS
           ...labelled('Not code?', isUnrelated && range.branch ? [leaveOut] : []),
           ...labelled('First:', checkout?.command && !isUnrelated ? [checkout.command] : []),
           ...labelled('Merged?', rebase ? [`drop what ${range.target?.label} has already: ${rebase}`] : []),
-          ...labelled('Not needed?', [...notNeededInside(findings), ...notNeeded(wholeFiles(findings))]),
+          ...labelled('Not needed?', undoSteps(findings)),
           ...labelled('Needed?', needed),
         ].join('\n'),
       forRestore: (path, source) =>

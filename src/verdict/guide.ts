@@ -14,6 +14,7 @@ import { readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { groupBy, memoize } from '../lib/grouping.ts';
+import { listSome } from '../lib/text.ts';
 import { approvesPlanFile, type PlanRecord, recordPath } from '../records/record.ts';
 import { signerOf } from '../records/signature.ts';
 import { firstApprovals } from '../records/task.ts';
@@ -134,6 +135,8 @@ function whyItMayChange(
 ): string {
   const settled = findings.find(({ code }) => code === 'waived' || code.startsWith('review/'));
   if (settled) return settled.message;
+  const acceptedTests = findings.filter(({ code }) => code === 'tests/accepted').map(({ message }) => message);
+  if (acceptedTests.length > 0) return listSome(acceptedTests);
   const allowed = findings.find((finding) => finding.allowed)?.allowed;
   if (allowed) return `allowed as ${allowed}`;
   const entries = grants.of(path).filter((entry) => allows([entry], kind));
@@ -157,7 +160,7 @@ function riskOf(change: Change, findings: readonly Finding[]): Group {
   if (isProtected(change.path)) return 'protected';
   if (LOCK_FILES.has(basename(change.path)) && change.kind !== 'delete') return 'generated';
   const group = groupOf(change, findings.find(isUnplanned)?.code ?? 'scope/unplanned');
-  return group === 'tests' && findings.some(({ test }) => test) ? 'guard' : group;
+  return group === 'tests' && findings.some(({ code, test }) => test || code === 'tests/accepted') ? 'guard' : group;
 }
 
 function sizeOf({ kind, oldMode, newMode }: Change, lines: LineCounts | undefined): string {

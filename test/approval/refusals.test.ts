@@ -35,7 +35,7 @@ test('approving the plan again does not lift a declined deletion of a file that 
   assertPassed(repo.gates('approve', '--only', '--reason', 'keep it'));
   repo.git('reset', '--hard', 'HEAD~');
   repo.approve('- modify: src/tax.ts\n- modify: src/fmt.ts');
-  assertPassed(repo.gates('approve', '--yes'), 'declined before: keep it', 'Nothing was recorded');
+  assertPassed(repo.gates('approve', '--yes'), 'declined before: keep it', 'Still declined: ', 'Nothing was recorded');
   commit(repo, { 'src/tax.ts': 'rounded' });
   assertPassed(verify(repo));
 });

@@ -168,6 +168,8 @@ test('a file that cannot be parsed, before or after, is judged whole', () => {
 test('gives the line and the source of a definition', () => {
   const text = 'class A(B):\n  @c\n  def d(self):\n    return 1\n';
   assert.is(changedDefinitions('a.py', text.replace('1', '2'), text).changes[0].line, 2);
+  const exported = 'exports.a = a;\n\nfunction a() { return 1; }\n';
+  assert.is(changedDefinitions('a.js', exported.replace('1', '2'), exported).changes[0].line, 3);
   assert.is(sourceOf('a.py', text, 'A.d'), '  @c\n  def d(self):\n    return 1\n');
   assert.is(sourceOf('a.js', 'export const a = 1;', 'a'), 'export const a = 1;\n');
   assert.is(sourceOf('a.js', 'let a = 1, b = 2;', 'b'), 'let …;\nb = 2\n');

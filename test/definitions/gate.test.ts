@@ -61,7 +61,11 @@ test('an entry with names blocks another definition, until a person accepts that
   repo.write({ 'src/bill.py': bill({ digits: 3, rounding: 'ceil' }) });
   assertBlocked(repo.gates('status'), 'scope/unplanned-definition');
   repo.commit({});
-  assertBlocked(repo.push(), /changed Bill.tax_due.*scope\/unplanned-definition/, 'git restore --patch');
+  assertBlocked(
+    repo.push(),
+    /changed Bill.tax_due.*scope\/unplanned-definition/,
+    /git restore --patch.*\n +then commit/,
+  );
   assertPassed(repo.gates('audit', 'origin/main..HEAD'), /✖ src\/bill.py: changed Bill.tax_due/);
   const approved = assertPassed(repo.gates('approve', '--yes'), /\+ +return math.ceil/, 'Files, by risk');
   assert.not.match(approved.output, 'zfill');
@@ -69,6 +73,16 @@ test('an entry with names blocks another definition, until a person accepts that
 
   repo.commit({ 'src/bill.py': bill({ digits: 3, rounding: 'ceil', label: 'Sum' }) });
   assertBlocked(repo.push(), 'changed Bill.label, not named');
+});
+
+test('the guide says that an accepted change switched a test off', () => {
+  const suite = "test('adds', () => assert.ok(1 + 1));\n";
+  const repo = gatedRepo({ files: { 'test/sum.test.js': suite } });
+  repo.commit({ 'test/sum.test.js': suite.replace('test(', 'test.skip(') });
+  assertPassed(
+    repo.gates('approve', '--yes'),
+    /Disabled or changed tests\n +test\/sum.test.js.*"adds" is now skipped.*accepted by/,
+  );
 });
 
 test('the server blocks an unnamed definition with no plan file', () => {
