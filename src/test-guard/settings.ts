@@ -1,5 +1,6 @@
 // Finds the changed settings of test runners, and puts the base's back into JSON and TOML that also hold other things.
 import { posix } from 'node:path';
+import { declaredRole } from '../config/check-order.ts';
 import type { Change } from '../git/diff.ts';
 import { readObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
@@ -30,8 +31,6 @@ const TEST_KEYS: Record<string, string[]> = {
   'Cargo.toml': ['test', 'package.autotests', 'lib.test', 'lib.doctest', 'lib.harness', 'workspace.default-members'],
 };
 
-/** A test script may call these, but they belong to the code: the tip may not pass the base's. */
-const OTHER_SCRIPT = /build|compile|generate|codegen|clean|lint|format|fmt|types|type-?check/;
 /** A file that is the runner's if the test command names it. */
 const MAY_BE_RUNNER = /(test|spec|check|config|setup)[^/]*$|\.(sh|bash)$/i;
 
@@ -76,11 +75,11 @@ function reachedWords(scripts: Table | undefined, commands: Iterable<string>): S
   return words;
 }
 
-/** npm runs `pretest` before `test`, and npm-run-all takes `test:*`. */
+/** npm runs `pretest` before `test`, and npm-run-all takes `test:*`. The build belongs to the code, and stays. */
 function calledScripts(scripts: Table, word: string): string[] {
   const isCalled = (name: string) =>
     word.endsWith(':*') ? name.startsWith(word.slice(0, -1)) : [word, `pre${word}`, `post${word}`].includes(name);
-  return Object.keys(scripts).filter((name) => isCalled(name) && !OTHER_SCRIPT.test(name));
+  return Object.keys(scripts).filter((name) => isCalled(name) && declaredRole(name, {}) !== 'build');
 }
 
 function parse(path: string, text: string): Table | undefined {
