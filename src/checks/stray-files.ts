@@ -6,12 +6,13 @@ import { compileGlob } from '../config/glob.ts';
 import { isExact } from '../config/path-index.ts';
 import { readWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
-import { matchPaths } from '../gates/affected.ts';
+import { isSourceCode, matchPaths } from '../gates/affected.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, gitFields } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
 import { loadTree } from '../git/worktree.ts';
 import { unlessGatesError } from '../lib/error.ts';
+import { isInstalled, isTestContent } from '../lib/test-paths.ts';
 import type { Entry } from '../records/record.ts';
 import type { Checkouts } from './isolation/checkouts.ts';
 import { entriesOf, isVenv } from './isolation/installs.ts';
@@ -54,8 +55,17 @@ export function mayBeRead(root: string, checkouts: Checkouts, path: string): boo
 /** Those of these paths outside git that a check may read, apart from installed packages and what `isolate.copy` names. */
 export function findLeftovers(root: string, checkouts: Checkouts, isolate: Isolate, paths: readonly string[]) {
   const isCopied = matcherOf(isolate.copy);
-  const isInstalled = (path: string) => INSTALLED.test(path) || isVenv(join(root, path));
-  return paths.filter((path) => !isCopied(path) && !isInstalled(path) && mayBeRead(root, checkouts, path));
+  const isPackages = (path: string) => INSTALLED.test(path) || isVenv(join(root, path));
+  return paths.filter((path) => !isCopied(path) && !isPackages(path) && mayBeRead(root, checkouts, path));
+}
+
+/** Whether an ignored path is, or holds, source code or a test's data, which `git add -A` leaves out with no word. */
+export function holdsCode(root: string, path: string): boolean {
+  if (isInstalled(`${path}/`) || /(^|\/)(\.|coverage$)/.test(path)) return false;
+  if (isSourceCode(path) || isTestContent(path)) return true;
+  return entriesOf(join(root, path)).some(
+    (entry) => !entry.isSymbolicLink() && holdsCode(root, `${path}/${entry.name}`),
+  );
 }
 
 export function withoutExcused({ ignore }: Isolate, paths: readonly string[]): string[] {

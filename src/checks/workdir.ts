@@ -20,7 +20,7 @@ import { newLog } from './logs.ts';
 import { type MissingFiles, type NoResultReason, reasons } from './result.ts';
 import { roleOf } from './roles.ts';
 import { storedFact } from './store.ts';
-import { findLeftovers, findPlanned, findStrayFiles, withoutExcused } from './stray-files.ts';
+import { findLeftovers, findPlanned, findStrayFiles, holdsCode, withoutExcused } from './stray-files.ts';
 
 type Checks = readonly (Check & { name: string })[];
 
@@ -111,7 +111,9 @@ function whyCopyIsNeeded(repo: Repo, request: CopyRequest, checks: Checks): stri
   const leftovers = withoutExcused(isolate, request.leftovers);
   const builds = checks.some((check) => roleOf(check.name, check) === 'build');
   const oldOutput = builds ? leftovers : leftovers.filter(isNamedLikeBuild);
-  return oldOutput.length > 0 ? `an earlier build may have left ${listSome(oldOutput)}` : undefined;
+  if (oldOutput.length > 0) return `an earlier build may have left ${listSome(oldOutput)}`;
+  const code = leftovers.find((path) => holdsCode(repo.root, path));
+  return code && `a check may load ${code}, which git ignores`;
 }
 
 /** That the setup made nothing but installed packages. A new ignored file may be new output, so it is watched again then. */

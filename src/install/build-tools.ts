@@ -7,6 +7,8 @@ import { BASE_VARIABLE } from '../checks/base.ts';
 import { listWorkingFiles } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { findRecipe } from '../lib/makefile.ts';
+import { isInstalled } from '../lib/test-paths.ts';
+import { shellQuote } from '../lib/text.ts';
 import { searchableText } from './detect.ts';
 import { managerCommand } from './package/manager.ts';
 import { findProject, type Manager } from './package/project.ts';
@@ -65,8 +67,11 @@ export function affectedForm(repo: Repo, script: string): string | undefined {
   const selects = words.some((word) => /^(-F|-p|--filter|--affected|--projects|--base|--head|--files)(=|$)/.test(word));
   if (!isPlain || selects || !existsSync(join(repo.root, 'node_modules/.bin', program))) return undefined;
 
-  if (program === 'nx' && ['run-many', 'affected'].includes(verb))
-    return ['nx affected', ...rest.filter((word) => word !== '--all'), `--base="$${BASE_VARIABLE}"`].join(' ');
+  if (program === 'nx' && ['run-many', 'affected'].includes(verb)) {
+    const targets = rest.filter((word) => word !== '--all');
+    const affected = ['nx affected', ...targets, `--base="$${BASE_VARIABLE}"`];
+    return unlessRootChanged(repo, affected, ['nx run-many', ...targets, '--skip-nx-cache']);
+  }
   if (program !== 'turbo') return undefined;
   const tasks = turboTasks(repo);
   // Without such a dependency, Turborepo replays a package's old pass after a package below it has changed.
@@ -76,5 +81,16 @@ export function affectedForm(repo: Repo, script: string): string | undefined {
   const named = words.filter((word) => Object.hasOwn(tasks, word));
   if (named.length === 0 || named.some((name) => tasks[`//#${name}`])) return undefined;
   const force = named.every((name) => seesPackagesBelow(name)) ? [] : ['--force'];
-  return [...words, `--filter="...[$${BASE_VARIABLE}]"`, ...force].join(' ');
+  return unlessRootChanged(repo, [...words, `--filter="...[$${BASE_VARIABLE}]"`, ...force], [...words, '--force']);
+}
+
+/** Neither tool's choice nor its cache sees a file outside the packages, such as a shared tsconfig, unless it is told to. */
+function unlessRootChanged(repo: Repo, affected: readonly string[], everything: readonly string[]): string {
+  const manifests = listWorkingFiles(repo).filter((path) => /\/(package|project)\.json$/.test(path));
+  const folders = manifests.map(posix.dirname).filter((folder) => !isInstalled(`${folder}/`));
+  const outermost = folders.filter((folder) => !folders.some((other) => folder.startsWith(`${other}/`)));
+  const groups = outermost.map((folder) => (folder.includes('/') ? `${posix.dirname(folder)}/*/*` : `${folder}/`));
+  const elsewhere = [...new Set(groups), '*.md', '.gates/'].map((glob) => shellQuote(`:!${glob}`));
+  const isRootUnchanged = `git diff --quiet "$${BASE_VARIABLE}" -- ${elsewhere.join(' ')}`;
+  return `if ${isRootUnchanged}; then ${affected.join(' ')}; else ${everything.join(' ')}; fi`;
 }

@@ -144,11 +144,23 @@ function readAll(folder: string, log: string, root: string): Observation {
 
 function readOutput(log: string): string | undefined {
   try {
-    return stripVTControlCharacters(readLimited(log));
+    return withoutTaskLabels(stripVTControlCharacters(readLimited(log)));
   } catch (error) {
     debug(`no test report from the output in ${log}: ${(error as Error).message}`);
     return undefined;
   }
+}
+
+/** Turborepo mixes the lines of its tasks, and starts each with `PACKAGE:TASK: `. This gives each task's lines together. */
+function withoutTaskLabels(output: string): string {
+  if (!/^\s*• Running /m.test(output)) return output;
+  const tasks = new Map<string, string>();
+  for (const line of output.split('\n')) {
+    const label = /^[@\w./-]+:[\w:.-]+:(?: |$)/.exec(line)?.[0] ?? '';
+    const task = label.trim();
+    tasks.set(task, `${tasks.get(task) ?? ''}${line.slice(label.length)}\n`);
+  }
+  return [...tasks.values()].join('');
 }
 
 /** A runner that works in a temporary folder is running a test's fixture. */

@@ -91,6 +91,12 @@ test("a workspace's member does not get by with the top's version where it has a
   assert.is((await checkHead(repo, 'true')).how, 'ran');
 });
 
+test('a lock file that cannot be read gives no result', async () => {
+  const repo = plainRepo({ ...START, 'package-lock.json': `<<<<<<< HEAD\n${npmLock}` });
+  repo.write(inModules('1.0.0'));
+  assert.match((await checkHead(repo, 'true')).reason.why, 'package-lock.json: it cannot be read');
+});
+
 test('a package from git must be at the locked commit', async () => {
   const lockAt = (digit: string) => {
     const entry = { version: '1.0.0', resolved: `git+file:///dep#${digit.repeat(40)}` };

@@ -20,7 +20,9 @@ for (const [file, entry, expected] of [
   ['src/samples/web.log', 'src/**', 'unproven'],
   ['TODO.md', 'TODO.md', 'failed copy'],
   ['TODO.md', 'docs/', 'passed ran'],
-  ['src/gen/one.js', 'docs/**', 'passed ran'],
+  ['src/gen/one.js', 'docs/**', 'unproven'],
+  ['test/samples/web.log', 'docs/**', 'unproven'],
+  ['src/gen/one.txt', 'docs/**', 'passed ran'],
 ]) {
   test(`a check that reads ${file}, which is outside git, under a plan for ${entry}: ${expected}`, async () => {
     const repo = gatedRepo();

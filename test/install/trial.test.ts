@@ -57,11 +57,23 @@ test('a build is added where more tests pass with it, though one always fails', 
 
 test('only a plain call of Turborepo or Nx is narrowed to what a branch affects', () => {
   const tasks = { test: { dependsOn: ['build'] }, build: { dependsOn: ['^build'] }, lint: {}, e2e: {}, '//#e2e': {} };
-  const repo = plainRepo({ 'turbo.json': json({ tasks }), 'node_modules/.bin/turbo': '', 'node_modules/.bin/nx': '' });
+  const repo = plainRepo({
+    'turbo.json': json({ tasks }),
+    'node_modules/.bin/turbo': '',
+    'node_modules/.bin/nx': '',
+    'packages/a/package.json': '{}',
+    'packages/a/demo/package.json': '{}',
+    'web/project.json': '{}',
+  });
+  const either = (affected: string, all: string) =>
+    `if git diff --quiet "$GATES_BASE" -- ':!packages/*/*' ':!web/' ':!*.md' ':!.gates/'; then ${affected}; else ${all}; fi`;
   for (const [script, expected] of [
-    ['turbo run test', 'turbo run test --filter="...[$GATES_BASE]"'],
-    ['turbo test lint', 'turbo test lint --filter="...[$GATES_BASE]" --force'],
-    ['nx run-many --all -t test', 'nx affected -t test --base="$GATES_BASE"'],
+    ['turbo run test', either('turbo run test --filter="...[$GATES_BASE]"', 'turbo run test --force')],
+    ['turbo test lint', either('turbo test lint --filter="...[$GATES_BASE]" --force', 'turbo test lint --force')],
+    [
+      'nx run-many --all -t test',
+      either('nx affected -t test --base="$GATES_BASE"', 'nx run-many -t test --skip-nx-cache'),
+    ],
     ['turbo run e2e'],
     ['turbo run test --filter=web'],
     ['turbo run test && node more.js'],

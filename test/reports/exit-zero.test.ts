@@ -183,6 +183,14 @@ const CASES: [story: string, command: string, files: object, expected: string, c
     { out: ' Test Files  1 failed | 1 passed (2)\n      Tests  3 passed (3)\n' },
     'masked 3/1/0',
   ],
+  [
+    "totals among Turborepo's labelled lines",
+    'cat out',
+    {
+      out: '• Running test in 2 packages\na:test:   2 passing (1ms)\n@x/b:test:   3 passing (1ms)\na:test:   1 failing\n',
+    },
+    'masked 5/1/0',
+  ],
   ['a script that only prints', 'npm test', script('echo no tests yet'), 'masked'],
   [
     'a command that gives NODE_OPTIONS a default',

@@ -102,7 +102,7 @@ for (const [tool, script, settings] of [
       'package.json': json({ ...root, scripts: { test: script }, devDependencies: { [name]: version } }),
       'packages/tax/package.json': manifest('tax', 'true'),
       'packages/cart/package.json': manifest('cart', '! grep broken ../tax/index.js', { tax: '*' }),
-      'packages/blog/package.json': manifest('blog', 'true'),
+      'packages/blog/package.json': manifest('blog', '! grep -s broken ../../shared.js'),
     });
     assertPassed(npxInstall(repo), 'GATES_BASE');
     pushInstall(repo);
@@ -116,6 +116,10 @@ for (const [tool, script, settings] of [
     repo.git('add', '-A');
     repo.write({ 'packages/tax/index.js': 'broken, but not staged' });
     assertPassed(repo.tryGit('commit', '-m', 'Mend'), /test passed .*in a copy/);
+
+    repo.write({ 'shared.js': 'broken' });
+    repo.git('add', 'shared.js');
+    assertPassed(repo.tryGit('commit', '-m', 'Add a file that the tool does not know of'), 'test failed');
   });
 }
 

@@ -97,7 +97,9 @@ export function compareWithLocks(repo: Repo, tracked: readonly string[], places:
       const paths = extraneous.map((path) => posix.join(folder, path));
       found.push({ lock, install: manager.install, outdated: [...new Set(outdated)], extraneous: paths });
     } catch (error) {
-      debug(`${lock} cannot be read, so the installed packages are not compared with it: ${error}`);
+      debug(`${lock} cannot be read: ${error}`);
+      const outdated = ['it cannot be read, as when a merge has left conflict markers in it'];
+      found.push({ lock, install: manager.install, outdated, extraneous: [] });
     }
   };
   for (const folder of nodeFolders) {
@@ -126,7 +128,8 @@ function compareUnlessUnchanged(repo: Repo, manager: Manager, project: Project):
   const text = textOrEmpty(join(project.folder, manager.lock));
   const folders = project.members.map((member) => join(project.folder, member, 'node_modules'));
   const packages = folders.flatMap(packagesIn).map(({ path }) => path);
-  if (packages.length === 0) return { outdated: [], extraneous: [] };
+  // A sparse checkout may lack the lock file.
+  if (packages.length === 0 || text === '') return { outdated: [], extraneous: [] };
   const markers = [manager.marker ?? '.bun', '.yarn-state.yml'].map((name) =>
     join(project.folder, 'node_modules', name),
   );
@@ -221,7 +224,8 @@ function npmEntriesByPath({ dependencies = {} }: NpmEntry, parent = '.'): [strin
 
 function readNpmLock(text: string, { folder }: Project): Locked {
   const lock = JSON.parse(text);
-  if (!lock.lockfileVersion) throw new Error('it has no lockfileVersion');
+  // It locks nothing, so any version agrees with it.
+  if (!lock.lockfileVersion && !lock.packages && !lock.dependencies) return () => ['*'];
   const entries = new Map<string, NpmEntry>(lock.packages ? Object.entries(lock.packages) : npmEntriesByPath(lock));
   const pins = [...entries].map(([path, { version = '*' }]): Pin => [path.replace(/.*node_modules\//, ''), version]);
   const versionsOf = versionsByName(pins);
