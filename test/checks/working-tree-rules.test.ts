@@ -48,7 +48,7 @@ test('converted line ends need no copy', async () => {
 testWith('posix')(
   'an executable bit that the commit lacks earns no pass, nor does it outlast a run in the copy',
   async () => {
-    const repo = plainRepo({ 'one.sh': 'true\n' });
+    const repo = plainRepo({ 'one.sh': 'test -d .\n' });
     repo.git('config', 'core.fileMode', 'false');
     assert.is(await outcome(repo, 'sh one.sh'), 'passed ran');
     chmodSync(repo.path('one.sh'), 0o755);
