@@ -51,8 +51,9 @@ function refuseKnownPackage(entry: Locked, olds: readonly Locked[]): string | un
     if (!olds.some((old) => old.source === source)) return `a source outside the registry, for ${name}`;
   } else if (!olds.some((old) => old.registry === registry)) return `a new host, for ${name}`;
 
-  const sameVersion = olds.filter((old) => old.version === version && old.source === source);
-  const known = new Set(sameVersion.flatMap((old) => old.checksums ?? []).filter(Boolean));
+  // Outside a registry, the address alone decides what is downloaded.
+  const sameDownload = olds.filter((old) => old.source === source && (source !== undefined || old.version === version));
+  const known = new Set(sameDownload.flatMap((old) => old.checksums ?? []).filter(Boolean));
   const isVouchedFor = checksums.length > 0 && checksums.every((checksum) => known.has(checksum));
   return known.size === 0 || isVouchedFor ? undefined : `a new checksum for ${idOf(entry)}`;
 }

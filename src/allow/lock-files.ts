@@ -121,7 +121,7 @@ function readYarn(text: string): Locked[] {
   return blocks.map((block): Locked => {
     const field = (key: string) => [...block.matchAll(new RegExp(`^  "?${key}"?:? "?([^"\\n]*)`, 'gm'))].at(-1)?.[1];
     const names = new Set(
-      (block.split('\n', 1)[0] ?? '').split(', ').map((spec) => splitAtVersion(spec.replace(/^"/, ''))[0]),
+      (block.split('\n', 1)[0] ?? '').split(/, */).map((spec) => splitAtVersion(spec.replace(/^"/, ''))[0]),
     );
     const [name, version, resolution] = [[...names].join(' '), field('version') ?? '', field('resolution')];
     const needs = [...block.matchAll(/^ {4}"?([^\s":]+)/gm)].map(([, needed = '']) => needed);
@@ -133,7 +133,8 @@ function readYarn(text: string): Locked[] {
     }
     const isElsewhere = resolution && resolution !== `${name}@npm:${version}`;
     const origin = isElsewhere ? { source: resolution } : npmOrigin(name, version, field('resolved'));
-    return { name, version, checksums: [field('integrity') ?? field('checksum')], needs, ...origin };
+    const checksum = field('integrity') ?? field('checksum') ?? field('resolved')?.split('#')[1];
+    return { name, version, checksums: [checksum], needs, ...origin };
   });
 }
 
@@ -179,9 +180,25 @@ interface TomlPackage {
   files?: TomlFile[];
 }
 
+interface TomlLock {
+  package?: TomlPackage[];
+  metadata?: { files?: Table<TomlFile[]> } & Table<unknown>;
+}
+
+/** Older versions of Poetry and Cargo keep the checksums apart from the packages. */
+function withChecksums({ package: packages = [], metadata = {} }: TomlLock): TomlPackage[] {
+  const files = new Map(Object.entries(metadata.files ?? {}).map(([name, list]) => [normalise(name), list]));
+  return packages.map((entry) => ({
+    files: files.get(normalise(entry.name)),
+    checksum: metadata[
+      `checksum ${entry.name} ${entry.version} (${typeof entry.source === 'string' ? entry.source : ''})`
+    ] as string | undefined,
+    ...entry,
+  }));
+}
+
 function readTomlPackages(text: string): Locked[] {
-  const { package: packages = [] } = library('smol-toml').parse(text) as { package?: unknown };
-  return (packages as TomlPackage[]).map((entry): Locked => {
+  return withChecksums(library('smol-toml').parse(text) as TomlLock).map((entry): Locked => {
     const { name, version = '', sdist, wheels = [], files } = entry;
     const needs = tomlNeeds(entry);
     const source = JSON.stringify(entry.source) ?? '';
@@ -193,7 +210,8 @@ function readTomlPackages(text: string): Locked[] {
     const stray = urls.find(
       (url) => !normalise(decodeURIComponent(basename(url))).startsWith(normalise(`${name}-${version}`)),
     );
-    const checksums = [entry.checksum, ...downloads.map(({ hash }) => hash)].filter(Boolean);
+    // A file with no checksum is known only by its address.
+    const checksums = [entry.checksum, ...downloads.map(({ hash, url }) => hash ?? url)].filter(Boolean);
     if (kind === 'other' || stray) return { name, version, source: `${source} ${stray ?? ''}`, checksums, needs };
     const hosts = new Set(urls.map((url) => url.split('/', 3).join('/')));
     return { name, version, registry: [source, ...hosts].join(' ').trim(), checksums, needs };

@@ -472,6 +472,38 @@ for (const [path, text] of Object.entries({
   });
   refused(`another checksum in ${path}`, edited(path, text, ':aa', ':bb'));
 }
+for (const [title, path, text, [from, to]] of [
+  [
+    "an older Poetry's lock file",
+    'poetry.lock',
+    '[[package]]\nname = "six"\nversion = "1.0"\n[metadata.files]\nsix = [{ file = "six.whl", hash = "sha256:aa" }]\n',
+    [':aa', ':bb'],
+  ],
+  [
+    "an older Cargo's lock file",
+    'Cargo.lock',
+    '[[package]]\nname = "pad"\nversion = "1.0"\nsource = "registry+x"\n[metadata]\n"checksum pad 1.0 (registry+x)" = "aa"\n',
+    ['"aa"', '"bb"'],
+  ],
+  [
+    "the URL of an older Yarn's lock file",
+    'yarn.lock',
+    `pad@^1.0.0:\n  version "1.0.0"\n  resolved "${tarball('pad', '1.0.0')}#aa"\n`,
+    ['#aa', '#bb'],
+  ],
+  [
+    'a download that has none',
+    'uv.lock',
+    '[[package]]\nname = "six"\nversion = "1.0"\nsource = { registry = "x" }\nwheels = [{ url = "https://files.example/six-1.0-py3.whl", hash = "sha256:aa" }]\n',
+    ['}]', '}, { url = "https://files.example/six-1.0-cp3.whl" }]'],
+  ],
+]) {
+  refused(`another checksum, in ${title}`, edited(path, text, from, to));
+  allowed('versions', `a new version, with ${title}`, { [path]: [text, text.replaceAll('1.0', '1.1')] });
+}
+const fromUrl = (version, integrity) =>
+  JSON.stringify({ packages: { 'node_modules/pad': { version, integrity, resolved: 'https://own.example/pad.tgz' } } });
+refused('other content from the same URL', { 'package-lock.json': [fromUrl('1.0.0', 'aa'), fromUrl('1.1.0', 'bb')] });
 refused('a package from nowhere', withNpmLock(NEW_PAD, npmEntry('evil', '1.0.0')));
 refused(
   'two packages that need only each other',
