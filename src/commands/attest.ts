@@ -4,7 +4,7 @@ import { noteFor, pushNotes, testLanding, writeNotes } from '../forge/attest.ts'
 import type { Forge } from '../forge/forge.ts';
 import { jobFolder } from '../forge/job-folder.ts';
 import { findLandings, type Landing, landedState } from '../forge/landing.ts';
-import { hideTokens, isOnForge, openForge } from '../forge/open.ts';
+import { hideTokens, hideTokensInJob, isOnForge, openForge } from '../forge/open.ts';
 import { openRepo, type Repo, resolveCommit } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
 import { printable, printableLines, shortId } from '../lib/text.ts';
@@ -44,7 +44,7 @@ async function attest(repo: Repo, options: AttestOptions): Promise<number> {
   const { step } = options;
   const job = jobFolder(options.job ?? '');
   if (step === 'test') {
-    hideTokens();
+    hideTokensInJob(repo);
     const landings = job.read<Landing[]>(LANDINGS_FILE);
     if (!landings)
       throw new GatesError('The step before this one did not run', 'Renew the job: git gates install --ci');

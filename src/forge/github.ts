@@ -79,7 +79,7 @@ const reviewSchema = v.object({
   commit_id: v.nullish(v.string(), ''),
   submitted_at: v.nullish(time),
 });
-const eventSchema = v.object({ event: v.optional(v.string(), ''), created_at: v.nullish(time) });
+const eventSchema = v.object({ event: v.string(), created_at: time });
 const landedSchema = v.object({
   number: v.number(),
   merged_at: v.nullish(time),
@@ -133,11 +133,13 @@ export function github(access: Access): Forge {
     async activity(pullRequest) {
       const reviews = await reviewsOf(pullRequest.number);
       const commits = await commitsOf(pullRequest);
-      const events = await api.list(`${repo}/issues/${pullRequest.number}/timeline?per_page=100`, eventSchema);
+      // GitHub documents a change of target for this list only, not for the timeline.
+      const events = await api.list(`${repo}/issues/${pullRequest.number}/events?per_page=100`, eventSchema);
+      const retargets = events.filter(({ event }) => RETARGETED.includes(event)).map(({ created_at }) => created_at);
       return {
         reviews,
         authors: new Map(commits.map(({ sha, author }) => [sha, author.login])),
-        retargetedAt: events.findLast(({ event }) => RETARGETED.includes(event))?.created_at ?? undefined,
+        retargetedAt: retargets.sort().at(-1),
       };
     },
 

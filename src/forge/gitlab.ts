@@ -1,5 +1,6 @@
 // GitLab's API. Its approvals name no commit and a job's token cannot read them, so a review is a note that names one.
 import * as v from 'valibot';
+import { library } from '../lib/library.ts';
 import { commitId, gitEnvFor, openApi, time } from './api.ts';
 import type { Access, Forge, Review } from './forge.ts';
 
@@ -40,10 +41,6 @@ type Note = v.InferOutput<typeof noteSchema>;
 const APPROVAL = /^\/gates approve\b[ \t]*(\S*)/m;
 /** GitLab reports these events only as notes of its own, which are always in English. */
 const RETARGETED = /^changed target branch from |This merge request now targets the /;
-const WITHDRAWALS: Record<string, Review['state']> = {
-  'requested changes': 'changes-requested',
-  'unapproved this merge request': 'dismissed',
-};
 /** Saving a new note may touch it once more. */
 const SAVING_MS = 1000;
 
@@ -99,19 +96,36 @@ function reviewsIn(notes: readonly Note[]): Review[] {
   for (const note of notes) {
     const { author, body, system } = note;
     const common = { by: author.username, at: note.created_at, commit: '', text: '' };
-    const withdrawal = system && Object.hasOwn(WITHDRAWALS, body) && WITHDRAWALS[body];
-    if (withdrawal) reviews.push({ ...common, state: withdrawal });
-
-    const last = reviews.findLast(({ by }) => by === author.username);
-    const liftsRequest = system && body === 'approved this merge request' && last?.state === 'changes-requested';
-    if (liftsRequest) reviews.push({ ...common, state: 'dismissed' });
-
-    const commit = system ? undefined : APPROVAL.exec(body)?.[1];
+    if (system) {
+      const last = reviews.findLast(({ by }) => by === author.username);
+      const state = stateAfter(body, last?.state === 'changes-requested');
+      if (state) reviews.push({ ...common, state });
+      continue;
+    }
+    const text = body.includes('/gates approve') ? ownWords(body) : '';
+    const commit = APPROVAL.exec(text)?.[1];
     if (commit === undefined) continue;
     const gitIdentities = [author.name, author.username, author.public_email].filter(Boolean);
-    reviews.push({ ...common, state: 'approved', commit, text: body, flaw: flawOf(note), gitIdentities });
+    reviews.push({ ...common, state: 'approved', commit, text, flaw: flawOf(note), gitIdentities });
   }
   return reviews;
+}
+
+/** What one of GitLab's own notes does to its author's review. Only approving takes back a request for changes. */
+function stateAfter(event: string, isObjecting: boolean): Review['state'] | undefined {
+  if (event === 'requested changes') return 'changes-requested';
+  const withdrawal = isObjecting ? 'approved this merge request' : 'unapproved this merge request';
+  return event === withdrawal ? 'dismissed' : undefined;
+}
+
+/** Without code blocks and quotations: whoever shows a colleague the line does not approve. */
+function ownWords(body: string): string {
+  // In GitLab's Markdown, `>>>` fences a quotation.
+  const lines = body.replace(/^>>>[ \t]*$/gm, '~~~~~~').split(/\r\n|\r|\n/);
+  for (const { type, map } of library('markdown-it').default({ html: true }).parse(lines.join('\n'), {})) {
+    if (map && (type === 'fence' || type === 'html_block')) lines.fill('', ...map);
+  }
+  return lines.join('\n');
 }
 
 /** A maintainer can edit anyone's note, and the API does not say who did. */

@@ -1,4 +1,8 @@
 // Finds the forge and its token in the environment, and keeps the token from every program that is started later.
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Repo } from '../git/repo.ts';
+import { gitFields } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
 import { NotFoundError } from './api.ts';
 import type { Access, Forge, PullRequest } from './forge.ts';
@@ -15,12 +19,36 @@ let original: NodeJS.ProcessEnv | undefined;
 /** Removes each token, and each variable that holds one, such as a URL. Returns the environment as it was. */
 export function hideTokens(): NodeJS.ProcessEnv {
   original ??= { ...process.env };
-  const tokens = TOKEN_VARIABLES.map((name) => process.env[name] ?? '');
-  const holdsToken = (value: string) => tokens.some((token) => token.length >= SHORTEST_TOKEN && value.includes(token));
   for (const [name, value = ''] of Object.entries(process.env)) {
     if (TOKEN_VARIABLES.includes(name) || holdsToken(value)) delete process.env[name];
   }
   return original;
+}
+
+function holdsToken(text: string): boolean {
+  const tokens = TOKEN_VARIABLES.map((name) => original?.[name] ?? '');
+  return tokens.some((token) => token.length >= SHORTEST_TOKEN && text.includes(token));
+}
+
+/** For a job's own clone, once nothing more is fetched. GitLab's runner writes its token into the URLs of git's settings. */
+export function hideTokensInJob(repo: Repo): void {
+  hideTokens();
+  for (const file of configFiles(repo)) {
+    const text = readFileSync(file, 'latin1');
+    const cleaned = text.replace(/\/\/[^/@\s]+@/g, (login) => (holdsToken(login) ? '//' : login));
+    if (cleaned !== text) writeFileSync(file, cleaned, 'latin1');
+  }
+}
+
+/** The clone's own, those that it includes, and its submodules'. */
+function configFiles(repo: Repo): Set<string> {
+  const fields = gitFields(repo, ['config', '--local', '--includes', '--show-origin', '--name-only', '--list', '-z']);
+  const origins = fields.filter((field) => field.startsWith('file:'));
+  const own = origins.map((origin) => resolve(repo.root, origin.slice('file:'.length)));
+  const modules = join(repo.commonDir, 'modules');
+  const below = existsSync(modules) ? readdirSync(modules, { recursive: true, withFileTypes: true }) : [];
+  const ofSubmodules = below.filter((entry) => entry.isFile() && entry.name === 'config');
+  return new Set([...own, ...ofSubmodules.map(({ parentPath, name }) => join(parentPath, name))]);
 }
 
 export const isOnForge = (): boolean => Boolean(process.env.CI_API_V4_URL || process.env.GITHUB_API_URL);

@@ -18,13 +18,13 @@ import type { Verdict } from '../verdict/verdict.ts';
 import { evidenceSourceFor, verifyState } from '../verdict/verify.ts';
 import type { Forge, PullRequest } from './forge.ts';
 import type { JobFolder } from './job-folder.ts';
-import { hideTokens, openForge, requirePullRequest } from './open.ts';
+import { hideTokensInJob, openForge, requirePullRequest } from './open.ts';
 import { type Reviews, readReviews } from './reviews.ts';
 
 export interface RequestOptions extends VerifyOptions {
   pullRequest?: number;
   job?: JobFolder;
-  /** The commit is a merge queue's. Each pull request in it was judged before it joined, so only the checks count. */
+  /** The commit is a merge queue's. Each pull request in it was judged before it joined, so only the checks and the ADRs count. */
   queued?: boolean;
   quiet: boolean;
 }
@@ -65,7 +65,7 @@ export async function verifyRequest(repo: Repo, options: RequestOptions): Promis
   // `attest` records the results after the merge. Advice to stamp them would only have the author rewrite the head.
   const relevant = unreviewed.findings.filter(({ code }) => !answer || code !== 'evidence/unstamped');
   const reviewed = [...applyReviews(relevant, counted), ...notes];
-  const findings = options.queued ? reviewed.filter(({ code }) => code.startsWith('evidence/')) : reviewed;
+  const findings = options.queued ? reviewed.filter(holdsUpQueue) : reviewed;
   const verdict = { ...unreviewed, findings, decision: decide(findings) };
   // Looking up a stored result runs the check's inputs, for which a review's run is not set up.
   const source = results ? 'trailers' : evidenceSourceFor(options);
@@ -73,13 +73,16 @@ export async function verifyRequest(repo: Repo, options: RequestOptions): Promis
   return { verdict, evidence, answer, reviewers };
 }
 
+/** What pull requests that each passed can break together: a check, or the ADRs, as by taking the same number. */
+const holdsUpQueue = ({ code }: Finding) => code.startsWith('evidence/') || code.startsWith('adr/');
+
 async function gatherFacts(repo: Repo, options: RequestOptions): Promise<{ state: BranchState; answer?: ForgeAnswer }> {
   const { pullRequest: number, job, tip = 'HEAD' } = options;
   if (number === undefined) return { state: commitState(repo, tip, options.base) };
 
   const saved = options.skipChecks ? undefined : job?.read<ForgeAnswer>(ANSWER_FILE);
   if (saved) {
-    hideTokens();
+    hideTokensInJob(repo);
     return { state: commitState(repo, saved.pullRequest.head, options.base), answer: saved };
   }
   const forge = openForge();
@@ -105,7 +108,8 @@ function requireHead(repo: Repo, forge: Forge, { number, head }: PullRequest, ti
 function targetOf(repo: Repo, { number, targetBranch }: PullRequest, given: string | undefined): string {
   const usual = `origin/${targetBranch}`;
   if (given === undefined) return usual;
-  const isSameName = `/${given}`.endsWith(`/${targetBranch}`);
+  const withoutRemote = given.replace(/^(refs\/(remotes\/)?)?[^/]+\//, '');
+  const isSameName = given === targetBranch || withoutRemote === targetBranch;
   if (isSameName || resolveCommit(repo, given) === resolveCommit(repo, `refs/remotes/${usual}`)) return given;
   throw new GatesError(
     `The target of pull request ${number} is ${targetBranch}, not ${given}`,

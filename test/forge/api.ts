@@ -48,7 +48,7 @@ export function githubRoutes(head: string, reviews: object[], { pull = {}, commi
     [`${PULL}/reviews`]: reviews,
     [`${PULL}/commits`]: commits,
     '/repos/team/shop/pulls': [whole],
-    '/repos/team/shop/issues/7/timeline': events,
+    '/repos/team/shop/issues/7/events': events,
     [`/repos/team/shop/statuses/${head}`]: {},
     '/graphql': {
       data: { node: { lastEditedAt: editor ? minute(6) : null, editor: editor ? { login: editor } : null } },

@@ -42,7 +42,10 @@ test("on GitHub, only a listed outsider's latest approval counts", () => {
   const passes = (...args) => assertPassed(verify(repo, githubRoutes(head, ...args)), "accepted by lead's review");
   passes([...comments, lead(), ...comments, review('stranger', head, { state: 'CHANGES_REQUESTED' })]);
   passes([lead({ state: 'CHANGES_REQUESTED' }), lead()], {
-    events: [{ event: 'base_ref_changed', created_at: minute(1) }],
+    events: [
+      { event: 'base_ref_changed', created_at: minute(1) },
+      { event: 'labeled', created_at: minute(9) },
+    ],
   });
 
   for (const [why, reviews, more] of [
@@ -56,7 +59,7 @@ test("on GitHub, only a listed outsider's latest approval counts", () => {
     [
       'before the target was changed',
       [lead()],
-      { events: [{}, {}, { event: 'base_ref_changed', created_at: minute(9) }] },
+      { events: [1, 2, 9, 3].map((at) => ({ event: 'base_ref_changed', created_at: minute(at) })) },
     ],
     ['no approved plan', [lead()], { pull: { merged_at: minute(4) } }],
     ['cannot be fetched', [review('lead', 'a'.repeat(40))]],
@@ -99,9 +102,39 @@ test('the checks run before any review, without the token, and no review accepts
   for (const reviews of [[], [review('lead', head, { body: '/gates accept evidence/failed' })]]) {
     assertBlocked(verify(repo, githubRoutes(head, reviews), env), 'evidence/failed');
   }
-  const logs = repo.run('grep', ['-r', '-h', '-e', TOKEN, '-e', '^SEEN=', '.git/gates']).stdout;
+  const logs = repo.run('grep', ['-r', '-h', '-e', TOKEN, '-e', 'SEEN=', '.git/gates']).stdout;
   assert.match(logs, 'SEEN=yes');
   assert.not.match(logs, TOKEN);
+});
+
+test("in a job, the checks do not find the token where GitLab's runner leaves it in the clone", () => {
+  const run = `! git config --list | grep -q token- && ! grep -rq token-0f "$(git rev-parse --git-common-dir)/modules"`;
+  const { repo, head } = unplanned({ checks: { test: { run } } });
+  const url = `http://gitlab-ci-token:${TOKEN}@127.0.0.1/team/shop.git`;
+  const job = new TestRepo(tempFolder('job'));
+  job.write({ included: `[url "${url}"]\n\tinsteadOf = elsewhere:\n` });
+  repo.git('config', 'include.path', job.path('included'));
+  repo.git('remote', 'set-url', 'origin', url);
+  repo.write({ '.git/modules/lib/config': `[remote "origin"]\n\turl = ${url}\n` });
+  const routes = gitlabRoutes(head, [note('lead', `/gates approve ${head}`)]);
+  assertPassed(verify(repo, routes, api.gitlab, '--job', job.root, '--skip-checks'));
+  assertPassed(verify(repo, routes, api.gitlab, '--job', job.root));
+  assert.is(repo.git('remote', 'get-url', 'origin'), 'http://127.0.0.1/team/shop.git');
+});
+
+test("beyond the 250 commits that GitHub lists, a reviewer's own commit is still found", () => {
+  const { repo, head } = unplanned();
+  const listed = Array.from({ length: 250 }, (_, index) => ({ sha: String(index).padStart(40, '0'), author: null }));
+  const judge = (login: string, total_commits = 251) => {
+    const commits = [...listed, { sha: head, author: { login } }];
+    const routes = githubRoutes(head, [review('lead', head)]);
+    const pages = { [`${PULL}/commits`]: { afterwards: listed } };
+    const comparison = { total_commits, commits: total_commits > commits.length ? [] : commits };
+    return verify(repo, { ...routes, ...pages, [`/repos/team/shop/compare/${head}...${head}`]: comparison });
+  };
+  assertPassed(judge('dev'));
+  assertBlocked(judge('lead'), 'they wrote');
+  assertUndecided(judge('dev', 300), 'did not list every commit');
 });
 
 test('a branch cannot name its own reviewers', () => {
@@ -144,6 +177,8 @@ test('what the forge cannot answer is undecided, with the cause and without the 
     assert.not.match(assertUndecided(verify(repo, served, { ...api.github, ...env }), cause).output, TOKEN);
   }
   assertUndecided(verify(repo, routes, api.github, '--base', 'work'), 'The target of pull request 7 is main');
+  repo.git('update-ref', 'refs/remotes/origin/old/main', head);
+  assertUndecided(verify(repo, routes, api.github, '--base', 'origin/old/main'), 'is main, not origin/old/main');
   assertUndecided(repo.gates('verify', '--pull-request', '7/../8'), 'takes its number');
 });
 
@@ -179,7 +214,7 @@ test('the status is green only if the job passed and the reviews still hold', ()
 
 test('on GitLab, a review is an unedited note that names the whole commit', () => {
   const { repo, head } = unplanned();
-  const approval = (more?: object) => note('lead', `/gates approve ${head}`, more);
+  const approval = (more?: object) => note('lead', `Fine.\r\n/gates approve ${head}`, more);
   const event = (body: string) => note('lead', body, { system: true, created_at: minute(9) });
   const judge = (notes: object[]) => verify(repo, gitlabRoutes(head, notes), api.gitlab);
   assertPassed(
@@ -189,9 +224,15 @@ test('on GitLab, a review is an unedited note that names the whole commit', () =
     [`/gates approve ${head}`, [event('approved this merge request')]],
     ['whole id', [note('lead', `/gates approve ${head.slice(0, 7)}`)]],
     ['no approved plan', [note('lead', `> /gates approve ${head}`)]],
+    ['no approved plan', [note('lead', `When it is fixed, post:\n\n~~~\n/gates approve ${head}\n~~~`)]],
+    ['no approved plan', [note('lead', `>>>\n/gates approve ${head}\n>>>\nNot yet.`)]],
     ['was edited', [approval({ updated_at: minute(6) })]],
     ['was dismissed', [approval(), event('unapproved this merge request')]],
     ['asking for changes', [approval(), event('requested changes')]],
+    [
+      'lead is asking for changes',
+      [event('requested changes'), event('unapproved this merge request'), note('owner', `/gates approve ${head}`)],
+    ],
     ['target was changed', [approval(), event('changed target branch from `next` to `main`')]],
     ['they wrote', [approval({ author: { username: 'lead', name: 'Test Author' } })]],
   ]) {
@@ -252,11 +293,14 @@ test('a push that lands two pull requests notes both, unless they were merged in
   assert.equal(noted('release'), ['8']);
 });
 
-test("a merge queue's commit needs only its checks to pass", () => {
+test("a merge queue's commit needs only its checks and its ADRs to pass", () => {
   const { repo } = unplanned({ requireTrailer: true, checks: { test: { run: 'test ! -f broken' } } });
   assertPassed(repo.gates('verify', '--queued'));
   commit(repo, { broken: '' });
   assertBlocked(repo.gates('verify', '--queued'), 'test failed');
+  const adr = (title: string) => `# 1. ${title}\n\nDate: 2026-05-04\n\n## Status\n\nAccepted\n`;
+  commit(repo, { broken: null, 'docs/adr/0001-round.md': adr('Round'), 'docs/adr/0001-widen.md': adr('Widen') });
+  assertBlocked(repo.gates('verify', '--queued'), 'adr/duplicate-id');
 });
 
 test("attest goes by the config from before the merge, notes a failure, and keeps origin's other notes", () => {
