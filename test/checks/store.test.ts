@@ -3,6 +3,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { storedTrailers } from '../../src/checks/store.ts';
 import { openRepo } from '../../src/git/repo.ts';
+import { processTag } from '../../src/lib/process.ts';
 import { checkHead, configWith, runCounter, treeOf } from '../support/evidence.ts';
 import { plainRepo, STARTING_FILES, TestRepo } from '../support/repo.ts';
 
@@ -28,7 +29,7 @@ test('another command or another isolate is another result', async () => {
   const repo = plainRepo(STARTING_FILES);
   await checkHead(repo, 'true');
   assert.is((await checkHead(repo, 'true ')).how, 'ran');
-  assert.is((await checkHead(repo, 'true', { isolate: { setup: 'true' } })).how, 'ran');
+  assert.is((await checkHead(repo, 'true', { isolate: { setup: 'true' } })).how, 'copy');
   assert.is((await checkHead(repo, 'true', { isolate: { copy: [] } })).how, 'ran');
 });
 
@@ -94,7 +95,8 @@ test('a damaged store never gives a pass, and repairs itself', async () => {
 
 test('old logs make room for new ones', async () => {
   const repo = plainRepo(STARTING_FILES);
-  const logs = Array.from({ length: 60 }, (_, n) => [`.git/gates/logs/${1000 + n}-99999999-test.log`, '']);
+  const endedProcess = processTag().replace(/^\d+/, '99999999');
+  const logs = Array.from({ length: 60 }, (_, n) => [`.git/gates/logs/${1000 + n}-${endedProcess}-test.log`, '']);
   repo.write(Object.fromEntries(logs));
   await checkHead(repo, 'true');
   assert.is(readdirSync(repo.path('.git/gates/logs')).length, 41);

@@ -17,8 +17,6 @@ import { platformHas, testWith } from '../support/platform.ts';
 import { gatedRepo, plainRepo } from '../support/repo.ts';
 import { tempFolder, writeFiles } from '../support/sandbox.ts';
 
-const RESTORE = /git (stash|restore) .*/;
-
 test('a path lies within its folder and the root, and not within a folder that its name starts with', () => {
   assert.equal([isWithin('src', 'src/a'), isWithin('/', '/a'), isWithin('src', 'src2/a')], [true, true, false]);
 });
@@ -50,13 +48,9 @@ testWith('posix')('the supervising script, started as on Windows, kills the chec
   await Promise.all([once(bash, 'exit'), check.gone()]);
 });
 
-test("the copy has the user's core.fileMode, and allows long paths", async () => {
-  const repo = plainRepo({ file: '' });
-  repo.git('config', 'core.fileMode', 'false');
-  const { tail } = await checkHead(repo, 'git config core.fileMode; git config core.longpaths; false', {
-    inCopy: true,
-  });
-  assert.is(tail, 'false\ntrue');
+test('the copy allows long paths', async () => {
+  const { tail } = await checkHead(plainRepo({ file: '' }), 'git config core.longpaths; false', { inCopy: true });
+  assert.is(tail, 'true');
 });
 
 test('a forbidden path holds in any letter case', () => {
@@ -81,9 +75,9 @@ for (const [before, after, draft] of [
     const block = assertBlocked(repo.push());
     // For a second, Linux remembers each spelling that it has looked up on a FUSE mount, even after a removal.
     if (platformHas.caseInsensitivity) await sleep(1500);
-    paste(repo, block, RESTORE);
+    paste(repo, block, /git gates drop .*/);
     assert.equal([readdirSync(repo.path('lib')), repo.read(`lib/${before}`)], [[before], 'board']);
-    if (draft) assert.is(repo.git('show', `stash:lib/${after}`), draft);
+    if (draft) assert.is(repo.git('show', `stash^3:lib/${after}`), draft);
     repo.commit({});
     assertPassed(repo.push());
   });

@@ -80,7 +80,7 @@ test('after a squash merge the approval is spent on the old branch too', () => {
   repo.git('switch', 'work');
   repo.commit({ 'src/format.ts': 'better' });
   const blocked = assertBlocked(repo.push(), 'scope/no-plan', 'spent', '--again');
-  assert.match(blocked.output, '--worktree -- src/format.ts\n');
+  assert.match(blocked.output, 'git gates drop src/format.ts\n');
   renew(repo);
   assertPassed(repo.push());
   paste(repo, blocked, /git rebase .*/);
@@ -162,7 +162,7 @@ test('a check that is newer than the branch names the merge that brings its file
   const repo = plannedWork();
   repo.git('switch', 'main');
   repo.configure({ checks: { test: { run: 'sh lint.sh' } } });
-  repo.land({ 'lint.sh': 'true\n' });
+  repo.land({ 'lint.sh': 'grep -q Shop README.md\n' });
   repo.git('switch', 'work');
   paste(repo, assertBlocked(repo.push(), 'evidence/failed', 'config/behind'), /git merge .*/);
   assertPassed(repo.push());
