@@ -42,7 +42,7 @@ export const RUNNERS: Runner[] = [
   {
     name: 'pytest',
     steeredBy: ['PYTEST_ADDOPTS', 'PYTEST_PLUGINS', 'PYTEST_DISABLE_PLUGIN_AUTOLOAD'],
-    read: summaries(/^(?:=+ )?\d+ (?:passed|failed|skipped|errors?)(?:, \d+ [\w ]+)* in \d+\.\d\ds\b/gm, inWords),
+    read: readPytest,
   },
   {
     name: 'uvu',
@@ -105,6 +105,15 @@ function belowFiles(text: string): Counts {
   const lines = text.split('\n').map(inWords);
   const tests = lines.at(-1) as Counts;
   return { ...tests, failed: Math.max(...lines.map(({ failed }) => failed)) };
+}
+
+function readPytest(output: string): Summary | undefined {
+  const ends = matches(output, /^(?:=+ )?\d+ (?:passed|failed|skipped|errors?)(?:, \d+ [\w ]+)* in \d+\.\d\ds\b/gm);
+  const starts = matches(output, /^=+ test session starts =+$/gm);
+  // A run that only lists tests ends with such a line too.
+  const lastLines = matches(output, /^=+ .* in \d+\.\d+ ?s.* =+$/gm);
+  const finished = lastLines.length >= starts.length && !/^!+ _pytest\.outcomes\.Exit/m.test(output);
+  return ends.length > 0 || !finished ? { totals: sumCounts(ends.map(inWords)), finished } : undefined;
 }
 
 function readBun(output: string): Summary | undefined {

@@ -159,4 +159,15 @@ for (const project of PROJECTS) {
   });
 }
 
+test('pytest with a PYTHONPATH of its own is still seen to stop early', async () => {
+  for (const [exit, expected] of [
+    ['pass', 'passed 2/0/0'],
+    ['os._exit(0)', 'cut-short 0/0/0'],
+    ['pytest.exit("enough", 0)', 'cut-short 1/0/0'],
+  ]) {
+    const repo = plainRepo({ 'test_a.py': `import os, pytest\ndef test_a(): pass\ndef test_b(): ${exit}\n` });
+    assertOutcome(await checkHead(repo, 'PYTHONPATH=src pytest'), expected);
+  }
+});
+
 test.run();
