@@ -89,7 +89,7 @@ async function installInClone(
     printBlocks([`Dry run: ${name} would make these changes`], describeEdits(done.edits, true), otherSteps(repo, done));
   } else {
     const headline = `${marks.pass} ${done.isFirst ? 'Installed' : 'Updated'} ${name}`;
-    const isGuessed = done.isFirst && !options.test && Object.keys(done.config.checks).length > 0;
+    const isGuessed = done.isFirst && !options.test && !done.testPassed && Object.keys(done.config.checks).length > 0;
     const setUp = [...describeSetUp(repo, done), ...(isGuessed ? GUESSED_CHECK : [])];
     printBlocks([headline], describeEdits(done.edits), setUp, nextSteps(repo, done));
   }

@@ -5,7 +5,7 @@ import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
 import { chooseReviewers } from './ci/reviewers.ts';
-import { configWith, type Setting } from './config-file.ts';
+import { configWith } from './config-file.ts';
 import { applySteps, hasChanged, type PendingEdit, pendingEdits, type Step } from './edit.ts';
 import { exclusionEdits } from './exclusions.ts';
 import { chooseAgents, chooseExtras, type ExtraOptions, offerPrompt } from './extras.ts';
@@ -31,6 +31,8 @@ export interface InstallOptions extends SettingOptions, ExtraOptions {
 export interface Installation {
   /** Whether the last commit has no gates yet. */
   isFirst: boolean;
+  /** Whether this install saw the config's test command pass. */
+  testPassed: boolean;
   config: Config;
   project: Project | undefined;
   delivery: Delivery;
@@ -51,7 +53,8 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
   const project = findProject(repo, launcher);
   const delivery = planDelivery(repo, project, launcher, options.from);
   if (delivery.toSync) requireManager(delivery.toSync);
-  const settings = await chooseSettings(repo, project, existing, options);
+  const { settings, passed } = await chooseSettings(repo, project, existing, options);
+  const passedCommands = [passed];
   const agent = await chooseAgents(repo, { ...options, mayAsk: options.mayAsk && !existing });
   if (options.mayAsk) settings.push(...(await offerPrompt(agent, existing)));
   settings.push(...(await chooseReviewers(existing, options)));
@@ -83,23 +86,18 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
     edits = edits.filter((edit) => hasChanged(repo, edit));
     if (options.target) git(repo, ['config', TARGET_KEY, options.target]);
     arm(repo, config.targets);
-    if (!existing) config = await completeConfig(repo, project, config, settings, options);
+    if (!existing) {
+      // These settings can be found only once the project's packages are installed.
+      const trial = await settingsFromTrial(repo, config);
+      const affected = options.test ? [] : affectedSettings(repo, project, config);
+      const completed = configWith(repo, [...settings, ...trial.settings, ...affected], true);
+      applySteps(repo, [() => completed.edits]);
+      config = completed.config;
+      passedCommands.push(trial.passed);
+    }
     stageOverlooked(repo, paths);
   }
   const isFirst = tryGit(repo, ['rev-parse', '--verify', '--quiet', `HEAD:${LAUNCHER_PATH}`]) === undefined;
-  return { isFirst, config, project, delivery, edits };
-}
-
-/** Adds the settings that can be found only once the project's packages are installed. */
-async function completeConfig(
-  repo: Repo,
-  project: Project | undefined,
-  config: Config,
-  settings: Setting[],
-  { test }: InstallOptions,
-) {
-  const found = [...(await settingsFromTrial(repo, config)), ...(test ? [] : affectedSettings(repo, project, config))];
-  const completed = configWith(repo, [...settings, ...found], true);
-  applySteps(repo, [() => completed.edits]);
-  return completed.config;
+  const testPassed = config.checks.test !== undefined && passedCommands.includes(config.checks.test.run);
+  return { isFirst, testPassed, config, project, delivery, edits };
 }

@@ -16,7 +16,7 @@ import { findTaskRunnerTest } from './build-tools.ts';
 import type { Setting } from './config-file.ts';
 import { findQuickCommand, findSetupCommand, findTarget, findTestCommand, proposeRiskGlobs } from './detect.ts';
 import type { Project } from './package/project.ts';
-import { BACKGROUND_OFFER } from './trial.ts';
+import { BACKGROUND_OFFER, type Choice } from './trial.ts';
 import { hooksThatTest } from './wiring/hook-files.ts';
 
 export interface SettingOptions {
@@ -33,7 +33,7 @@ export async function chooseSettings(
   project: Project | undefined,
   existing: Config | undefined,
   { test, target, modes, allow, mayAsk }: SettingOptions,
-): Promise<Setting[]> {
+): Promise<Choice> {
   if (test?.trim() === '')
     throw new GatesError('--test is empty', 'Give the command that runs the tests: --test "npm test"');
   if (target !== undefined) requireBranchName(repo, target);
@@ -43,18 +43,18 @@ export async function chooseSettings(
   const riskModes = modes ? modeSettings(repo, existing) : [];
   const allowing = (kinds: readonly string[] | undefined): Setting[] =>
     kinds ? [[['scope', 'allow'], ALLOW_KINDS.filter((kind) => kinds.includes(kind))]] : [];
-  if (existing) return [...targets(target), ...checks(test), ...allowing(allow), ...riskModes];
+  if (existing) return { settings: [...targets(target), ...checks(test), ...allowing(allow), ...riskModes] };
 
   const adrDirs = findAdrDirs(repo);
   const run = test ?? findTestCommand(repo, project) ?? findTaskRunnerTest(repo);
   const testingHooks = hooksThatTest(repo, run);
   const setup = findSetupCommand(repo, project, run);
   const isolate: Setting[] = setup ? [[['isolate', 'setup'], setup]] : [];
-  const checkSettings =
+  const { settings: checkSettings, passed }: Choice =
     mayAsk && testingHooks.length === 0
       ? await askAboutChecks(repo, run, findQuickCommand(repo, project, run))
-      : checks(run);
-  return [
+      : { settings: checks(run) };
+  const settings: Setting[] = [
     ...targets(target ?? findTarget(repo)),
     ...checkSettings,
     ...settingsLikeHooks(testingHooks),
@@ -70,6 +70,7 @@ export async function chooseSettings(
     [['adr', 'dirs'], adrDirs.length > 0 ? adrDirs : [DEFAULT_ADR_DIR]],
     ...riskModes,
   ];
+  return { settings, passed };
 }
 
 const ALLOW_DESCRIPTIONS: Record<AllowKind, string> = {
@@ -124,25 +125,25 @@ function requireBranchName(repo: Repo, name: string): void {
 }
 
 /** Offers to try the test command. A slow one may go to the background, and a slow or failing one to the push. */
-async function askAboutChecks(repo: Repo, found: string | undefined, quick: string | undefined): Promise<Setting[]> {
+async function askAboutChecks(repo: Repo, found: string | undefined, quick: string | undefined): Promise<Choice> {
   const test = found ?? (await ask('No test command was found. Type one, or press Enter for none:'));
-  if (test === '') return [];
+  if (test === '') return { settings: [] };
   const atCommit: Setting[] = [[['checks', 'test', 'run'], test]];
-  if (!(await confirm(`Try ${printable(test)} now?`, true))) return atCommit;
+  if (!(await confirm(`Try ${printable(test)} now?`, true))) return { settings: atCommit };
   const { exit, timedOut } = await tryBriefly(repo, test);
-  if (exit === 0) return atCommit;
+  if (exit === 0) return { settings: atCommit, passed: test };
   if (timedOut) {
     printError(printableLines(BACKGROUND_OFFER, '  '));
-    if (await confirm('Set "wait": 0?', true)) return [...atCommit, [['wait'], 0]];
+    if (await confirm('Set "wait": 0?', true)) return { settings: [...atCommit, [['wait'], 0]] };
   }
 
   const proposal = quick
     ? `${printable(quick)} at each commit, and ${printable(test)} at push`
     : `${printable(test)} at push only`;
-  if (!(await confirm(`Run ${proposal}?`, true))) return atCommit;
+  if (!(await confirm(`Run ${proposal}?`, true))) return { settings: atCommit };
   const run = quick ?? (await ask('Type a quick check for each commit, or press Enter for none:'));
   const atPush: Setting = [['checks', 'test'], { run: test, when: 'push' }];
-  return run ? [[['checks', 'quick'], { run }], atPush] : [atPush];
+  return { settings: run ? [[['checks', 'quick'], { run }], atPush] : [atPush] };
 }
 
 async function tryBriefly(repo: Repo, command: string): Promise<Ending> {

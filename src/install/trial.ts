@@ -24,12 +24,18 @@ export const BACKGROUND_OFFER = [
   'tests end has none, and the last one is a gap in the audit unless you run git gates stamp before the push.',
 ].join('\n');
 
+/** Settings, and the test command that was seen to pass while they were chosen. */
+export interface Choice {
+  settings: Setting[];
+  passed?: string;
+}
+
 /** Runs nothing in a project that has neither a build nor an ignored file that a test could read. */
-export async function settingsFromTrial(repo: Repo, config: Config): Promise<Setting[]> {
+export async function settingsFromTrial(repo: Repo, config: Config): Promise<Choice> {
   const { checks, isolate } = config;
-  if (!checks.test) return [];
+  if (!checks.test) return { settings: [] };
   const leftovers = withoutExcused(isolate, findLeftovers(repo.root, new Checkouts(repo), isolate, listIgnored(repo)));
-  if (leftovers.length === 0 && findBuildCommands(repo).length === 0) return [];
+  if (leftovers.length === 0 && findBuildCommands(repo).length === 0) return { settings: [] };
 
   printError(`Trying ${printable(checks.test.run)} in a copy, to see what it needs …`);
   const test = { ...checks.test, timeout: TRIAL_SECONDS, after: [] };
@@ -43,7 +49,7 @@ export async function settingsFromTrial(repo: Repo, config: Config): Promise<Set
     printError(
       `${marks.note} The tests take over ${LONG_WAIT_MS / 1000} s.\n${printableLines(BACKGROUND_OFFER, '  ')}`,
     );
-  return needs ? settingsFor(config, needs) : [];
+  return { settings: needs ? settingsFor(config, needs) : [], passed: passes || needs ? test.run : undefined };
 }
 
 function settingsFor({ checks, isolate }: Config, { build, files }: Needs): Setting[] {

@@ -18,6 +18,16 @@ import { installGates } from '../support/wiring.ts';
 
 const configOf = (repo: TestRepo) => JSON.parse(repo.read('.gates/config.json'));
 
+test('a test command that passed its trial is not called a guess, and one that failed it is', () => {
+  const outputWith = (recipe: string) => {
+    const repo = pushedRepo({ Makefile: `test:\n\t${recipe}\n`, '.gitignore': 'local.json\n' });
+    repo.write({ 'local.json': '{}' });
+    return assertPassed(runInstaller(repo), 'Trying make test').output;
+  };
+  assert.not.match(outputWith('test -f Makefile'), /is a guess/);
+  assert.match(outputWith('test -f missing'), /is a guess/);
+});
+
 test('a guessed test command is called a guess, and correcting it needs an approval only once the install has landed', () => {
   const repo = pushedRepo({ Makefile: 'test:\n\ttrue\n' });
   assertPassed(runInstaller(repo), 'make test', 'is a guess', 'git gates install --test');
