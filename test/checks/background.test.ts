@@ -27,6 +27,17 @@ test('with wait 0 a commit is made at once, and its push waits for the run', asy
   await idle(repo);
 });
 
+test('a result that stamp has recorded for a pushed commit is not carried again', async () => {
+  const { repo, check } = repoWithHeldCheck({ wait: 0 });
+  check.release();
+  repo.commit(WIDER);
+  assertPassed(repo.push());
+  assertPassed(repo.gates('stamp'), 'empty commit');
+  repo.commit(MORE);
+  assert.not.match(trailersOf(repo), 'Gate-Evidence-For');
+  await idle(repo);
+});
+
 test('the next commit carries a late result once, and stamp puts one on the tip', async () => {
   const { repo, check } = repoWithHeldCheck({ wait: 0 });
   check.release();
