@@ -4,13 +4,13 @@ import * as assert from 'uvu/assert';
 import type { Change } from '../../src/git/diff.ts';
 import { testRoleOf } from '../../src/lib/test-paths.ts';
 import { findDisabledTests, unreadNotes } from '../../src/test-guard/disabled.ts';
+import { reachesOtherTests } from '../../src/test-guard/read/additions.ts';
 import { readTestFiles } from '../../src/test-guard/read/files.ts';
 import { unformatted } from '../../src/test-guard/read/inventory.ts';
 
 type Files = Record<string, string | Buffer>;
 
-/** The messages about the change from one set of files to another. */
-function read(before: Files, after: Files): string[] {
+function readingOf(before: Files, after: Files) {
   const contents = new Map<string, Buffer>();
   const store = (content: string | Buffer | undefined) => {
     if (content === undefined) return ['0', '000000'];
@@ -23,7 +23,12 @@ function read(before: Files, after: Files): string[] {
     const kind = path in before ? (path in after ? 'modify' : 'delete') : 'add';
     return { path, kind, oldId, oldMode, newId, newMode } as Change;
   });
-  const reading = readTestFiles(changes, contents);
+  return readTestFiles(changes, contents);
+}
+
+/** The messages about the change from one set of files to another. */
+function read(before: Files, after: Files): string[] {
+  const reading = readingOf(before, after);
   return [...findDisabledTests(reading), ...unreadNotes(reading)].map(({ message }) => message);
 }
 
@@ -512,6 +517,28 @@ test('a path has the role that runners give it', () => {
   for (const [role, list] of Object.entries(paths)) {
     for (const path of list) assert.is(String(testRoleOf(path)), role, path);
   }
+});
+
+test('a new Python test file is replayed if it acts as it loads, and not if it only defines things', () => {
+  const isReplayed = (code: string) => {
+    const source = `import sys, tax\n${code}\n\ndef test_new():\n    assert tax.rate()\n`;
+    return readingOf({}, { 'tests/test_new.py': source }).files.some(reachesOtherTests);
+  };
+  const acting = [
+    'mock.patch("tax.rate", lambda: 8).start()',
+    'patcher = mock.patch("tax.rate").start()',
+    'vars(tax).update(rate=lambda: 8)',
+    'sys.modules["tax"] = fake',
+    'if True:\n    install_fakes()',
+  ];
+  const defining = [
+    '"""About rates."""\nRATES = sorted([8, 9])',
+    '@pytest.mark.parametrize("n", range(3))\ndef test_each(n):\n    check(n)',
+    'class TestRate(TestCase):\n    rate = make()\n    def setUp(self):\n        prepare()',
+    'if __name__ == "__main__":\n    unittest.main()',
+  ];
+  for (const code of acting) assert.ok(isReplayed(code), code);
+  for (const code of defining) assert.not(isReplayed(code), code);
 });
 
 test.run();

@@ -97,7 +97,12 @@ export function affectsTheRun(file: TestFile): boolean {
 
 /** Whether new code may change the outcome of other tests. That is a reason to replay, and never a finding. */
 export const reachesOtherTests = (file: TestFile): boolean =>
-  patchesSharedCode(file) || (file.form !== 'helper' && affectsTheRun(file));
+  patchesSharedCode(file) || (file.form !== 'helper' && (affectsTheRun(file) || hasNewLoadEffect(file)));
+
+function hasNewLoadEffect({ before, after }: TestFile): boolean {
+  const old = new Set(before.loadEffects);
+  return after.loadEffects.some((code) => !old.has(code));
+}
 
 function patchesSharedCode(file: TestFile): boolean {
   const code = withoutStrings(addedCode(file));

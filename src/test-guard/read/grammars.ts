@@ -112,6 +112,7 @@ class Reader {
       inventory.imports.push({ ...span, bindings });
       return;
     }
+    if (!place.isInFunction && language.actsOnLoad?.(node)) inventory.loadEffects.push(node.text);
     const annotations = [...attributes, node].flatMap((each) => language.annotationsOf(each));
     const has = (pattern: RegExp) => annotations.some((each) => pattern.test(withoutStrings(this.source(each))));
     const declaration = language.declarationOf(node, has);

@@ -52,6 +52,8 @@ export interface Inventory {
   imports: (Span & { bindings: Binding[] })[];
   /** Functions, types and constants outside the tests. A runner may call one by its name alone if `mayBeHook`. */
   helpers: (Span & { name: string; mayBeHook?: boolean })[];
+  /** Statements that act when the file is loaded, before any file's tests run. */
+  loadEffects: string[];
 }
 
 export function emptyInventory(text: string, comments: readonly Span[] = []): Inventory {
@@ -64,6 +66,7 @@ export function emptyInventory(text: string, comments: readonly Span[] = []): In
     suites: [],
     imports: [],
     helpers: [],
+    loadEffects: [],
   };
 }
 

@@ -1,7 +1,7 @@
 // For each language that tree-sitter parses: what declares a test, and its frameworks' standard markers.
 import type { Grammar } from '../../syntax/languages.ts';
 import { fieldOf, type SyntaxNode } from '../../syntax/tree-sitter.ts';
-import type { Binding, Marker } from './inventory.ts';
+import { type Binding, installsStub, type Marker } from './inventory.ts';
 
 /** `setUp` runs before the tests of its suite. `module` is a file of tests. */
 export type Kind = 'test' | 'suite' | 'setUp' | 'module' | 'helper';
@@ -22,6 +22,8 @@ export interface Language {
   declarationOf(node: SyntaxNode, has: (annotation: RegExp) => boolean): Declaration | undefined;
   /** Undefined if the node is no import. */
   bindingsOf(node: SyntaxNode): Binding[] | undefined;
+  /** Whether a node that is outside every function does more than define a name. */
+  actsOnLoad?(node: SyntaxNode): boolean;
   annotations: Markers;
   /** These mark the test, suite or file that they are in. */
   statements: Markers;
@@ -61,6 +63,11 @@ const python: Language = {
       const name = textOf(each, 'alias') || (each.text.includes('.') ? '' : each.text);
       return { name, source: `${module} ${each.text}` };
     });
+  },
+  actsOnLoad(node) {
+    if (node.type === 'call') return !['unittest.main', 'pytest.main'].includes(textOf(node, 'function'));
+    const target = node.type === 'assignment' && fieldOf(node, 'left')?.type;
+    return target === 'attribute' || target === 'subscript' || (target === 'identifier' && installsStub(node.text));
   },
   annotations: {
     skipped: /^@([\w.]*\.)?skip(if|If|Unless)?\b/,
