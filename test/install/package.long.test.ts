@@ -46,13 +46,13 @@ test('a second run changes nothing, from the tarball or from the installed copy'
   assert.is(shop.git('status', '--porcelain'), '');
 });
 
-test("a teammate's npm ci arms the hooks; after git clean they block", () => {
+test("a teammate's npm ci arms the hooks; they outlast git clean", () => {
   const clone = freshClone(shop);
   assertPassed(clone.run('npm', ['ci']), 'own step', 'The gates are on');
   assert.is(clone.git('status', '--porcelain'), '');
   assertGated(clone);
   clone.git('clean', '-fdX');
-  assertBlocked(clone.tryCommit({ 'a.txt': '' }), 'npm install');
+  assertGated(clone);
 });
 
 test('an uninstall restores package.json to the byte, and leaves no Node file that was not there', () => {
