@@ -58,7 +58,8 @@ export async function runCommitChecks(repo: Repo, config: Config): Promise<numbe
   const unaffected = exitCode === 0 ? names.filter(isLeftOut) : [];
   const notAsked = Object.keys(checks).filter((name) => !names.includes(name) && isLeftOut(name));
 
-  const earlierFailures = backgroundFailures(takeUntoldFailures(repo));
+  const passesNow = (name: string) => results.some((result) => result.name === name && result.state === 'passed');
+  const earlierFailures = backgroundFailures(takeUntoldFailures(repo).filter(({ result }) => !passesNow(result.name)));
   if (earlierFailures) printError(`${earlierFailures}\n`);
   reportSkips(
     checks,

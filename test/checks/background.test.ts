@@ -27,6 +27,16 @@ test('with wait 0 a commit is made at once, and its push waits for the run', asy
   await idle(repo);
 });
 
+test('a commit that goes back to passing content is not told to fix the failure', async () => {
+  const { repo, check } = repoWithHeldCheck({ wait: 0 });
+  check.release();
+  for (const files of [WIDER, BROKEN]) {
+    repo.commit(files);
+    await idle(repo);
+  }
+  assert.not.match(assertPassed(repo.tryCommit(WIDER), 'test passed').output, 'failed');
+});
+
 test('a result that stamp has recorded for a pushed commit is not carried again', async () => {
   const { repo, check } = repoWithHeldCheck({ wait: 0 });
   check.release();
