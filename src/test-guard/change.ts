@@ -13,7 +13,7 @@ import { plainText } from '../lib/text.ts';
 import type { TestReport } from '../reports/report.ts';
 import { countsBy, packageOf } from './compare.ts';
 import { type DisabledTest, findDisabledTests, plannedDeletions } from './disabled.ts';
-import { onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
+import { addsRootHook, leavesStub, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
 import { blobsOf, filesToRead, mayHoldTests, type Reading, readTestFiles, type TestFile } from './read/files.ts';
 import { withBaseTests } from './read/inline.ts';
 import { changedSettings, type Setting } from './settings.ts';
@@ -39,6 +39,12 @@ export interface TestChange {
   settings: Setting[];
   isOnlySource: boolean;
 }
+
+/** These give each test file its own process or module registry, so that an edit to one cannot reach another. */
+const ISOLATING_RUNNERS = ['node:test', 'jest', 'vitest'];
+
+export const isolatesFiles = (report: TestReport): boolean =>
+  report.every(({ runner }) => ISOLATING_RUNNERS.includes(runner));
 
 /** `commands` are those of the checks, and `report` is all that they gave on the tip. */
 export function readTestChange(
@@ -77,9 +83,15 @@ export function readTestChange(
   const isSettled = ({ path, kind }: Change) => {
     const file = files.get(path);
     if (kind === 'delete') return !hasMoved.has(path) && (lostTests.has(path) || isPlannedTest(path));
-    return file !== undefined && lostTests.has(path) && onlyAddsTests(file, reportedTests) && !reachesOtherTests(file);
+    return file !== undefined && lostTests.has(path) && onlyAddsTests(file, reportedTests) && !mayReachOldTests(file);
   };
   const isPlannedTest = (path: string) => planned.has(path) && files.get(path)?.form === 'tests';
+
+  const mayReachOldTests = (file: TestFile) => {
+    if (reachesOtherTests(file)) return true;
+    const isAlone = file.kind === 'add' && file.after.tests.length > 0 && isolatesFiles(report);
+    return !isAlone && (leavesStub(file) || addsRootHook(file));
+  };
 
   const mayHideFailure = (change: Change) => {
     const { path, kind, oldId, newId } = change;
@@ -87,14 +99,14 @@ export function readTestChange(
     const role = testRoleOf(path);
     // The runner loads these without being asked.
     if (role === 'setup' || path.includes('__mocks__/')) return true;
-    if (kind === 'add') return file !== undefined && reachesOtherTests(file);
+    if (kind === 'add') return file !== undefined && mayReachOldTests(file);
     if (kind === 'delete') {
       const copy = copyOf(change);
       if (copy && file?.form !== 'helper' && stillRuns(path, copy.path)) return false;
       return hasMoved.has(path) ? file?.form !== 'inline' || hasEditedTests(file, reading) : !planned.has(path);
     }
     if (role === 'snapshot') return !onlyAddsSnapshots(textOf(oldId), textOf(newId));
-    return !file || file.form === 'helper' || !onlyAddsTests(file) || reachesOtherTests(file);
+    return !file || file.form === 'helper' || !onlyAddsTests(file) || mayReachOldTests(file);
   };
 
   const touched = changes.filter(({ path }) => {

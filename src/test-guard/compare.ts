@@ -1,10 +1,14 @@
 // Compares the test reports of the base and the tip, and finds what runs fewer tests without the diff explaining it.
 import { posix } from 'node:path';
+import type { Change } from '../git/diff.ts';
 import { groupBy } from '../lib/grouping.ts';
+import { testRoleOf } from '../lib/test-paths.ts';
 import { count, listSome } from '../lib/text.ts';
 import { type Counts, type RunnerReport, type TestReport, totalsOf } from '../reports/report.ts';
 import type { TestProblem } from './acceptance.ts';
 import type { TestChange } from './change.ts';
+import { markersOf } from './read/inventory.ts';
+import type { Setting } from './settings.ts';
 
 export interface Loss {
   /** A test file or a package. Undefined where there are only totals. */
@@ -51,7 +55,7 @@ export function findLosses(base: TestReport, tip: TestReport, change: TestChange
     // A log that a cache has replayed gives only totals, and no folder.
     const mayBeCached = tip.some((run) => run.runner === runner && run.grain === 'totals' && run.folder !== folder);
     const decidesIt = (home: string) => (mayBeCached ? home === folder : liesIn(folder, home));
-    const isReconfigured = change.settings.some(({ path }) => decidesIt(posix.dirname(path)));
+    const isReconfigured = change.settings.map(homeOf).some(decidesIt);
     // A package that was unaffected, or whose result came from a cache, is unknown and not gone.
     if (same.length === 0 && !isReconfigured) continue;
 
@@ -70,6 +74,9 @@ export function findLosses(base: TestReport, tip: TestReport, change: TestChange
   return losses.filter(({ before, after }) => after < before);
 }
 
+/** The folder whose runs a setting decides. A script that the command names decides them all, wherever it lies. */
+const homeOf = ({ path, isScript, restored }: Setting) => (isScript && !restored ? '.' : posix.dirname(path));
+
 const liesIn = (path: string, folder: string) => folder === '.' || `${path}/`.startsWith(`${folder}/`);
 
 function lossesByPart(
@@ -86,6 +93,7 @@ function lossesByPart(
   const moves = change.moves.map(([from, to]) => [partOf(from), partOf(to)] as const);
   const groups = connectedGroups(moves);
   const movedOutOfReach = new Set(moves.filter(([from, to]) => from !== to && !after.get(to)).map(([from]) => from));
+  const added = groupBy(grain === 'file' ? testsThatMustShow(change) : [], ({ path }) => partOf(path));
   const sum = (counts: ReadonlyMap<string, number>, parts: Iterable<string>) =>
     [...parts].reduce((total, part) => total + (counts.get(part) ?? 0), 0);
   // Only a runner that picks tests by what has changed leaves out a whole file when nothing but source did.
@@ -94,14 +102,24 @@ function lossesByPart(
   const losses: Loss[] = [];
   for (const [part, runner] of runners) {
     if (!after.has(part) && mayBeLeftOut && !deleted.has(part)) continue;
-    const own = { part, runner, before: before.get(part) ?? 0, after: after.get(part) ?? 0 };
+    const newTests = added.get(part)?.length ?? 0;
+    const own = { part, runner, before: (before.get(part) ?? 0) + newTests, after: after.get(part) ?? 0 };
     const group = [...(groups.get(part) ?? [part])];
-    const isMadeUp = group.some((each) => explained.has(each)) || sum(after, group) >= sum(before, group);
+    const isMadeUp = group.some((each) => explained.has(each)) || sum(after, group) >= sum(before, group) + newTests;
     // Two packages that became one count as one.
     const isMerged = grain === 'package' && group.length > 1;
     if (movedOutOfReach.has(part) || !(isMadeUp || isMerged)) losses.push(own);
   }
   return losses;
+}
+
+/** Only counts judge a setting that is not replayed, so there a new test must not make up for one that is left out. */
+function testsThatMustShow({ settings, changes, reading }: TestChange) {
+  const isNewManifest = ({ path, kind }: Change) => kind === 'add' && testRoleOf(path) === 'manifest';
+  if (!settings.some(({ isOpaque, mayBeSource }) => isOpaque || mayBeSource) && !changes.some(isNewManifest)) return [];
+  const kept = new Set(reading.successors.values());
+  const tests = reading.files.filter(({ before }) => !before.unreadable).flatMap(({ after }) => after.tests);
+  return tests.filter((test) => !kept.has(test) && markersOf(test.scope).length === 0);
 }
 
 export const packageOf = (path: string): string => posix.dirname(path);

@@ -38,8 +38,9 @@ const EXCERPT_WIDTH = 160;
 
 export function judgeReplay(replay: Replay): TestProblem[] {
   const { check, change, edits, settings, run, tip, base } = replay;
-  if (run.state === 'passed') return [];
   const about = problemMaker(change);
+  if (run.state === 'passed')
+    return leftOut(replay).map((edit) => about.unchecked(edit, `${check} does not run the base's version of it`));
   const counts = run.report && totalsOf(run.report);
   // Where both sides have a report, comparing them judges the settings, which the tip may not even run without.
   const unproven = tip && base?.report ? edits : [...edits, ...settings];
@@ -77,6 +78,15 @@ export function judgeReplay(replay: Replay): TestProblem[] {
   const suspectSettings = ofSettings.length > 0 || isAnonymous ? settings : [];
   const problems = [...edits.map(judgeEdit), ...suspectSettings.map((setting) => changed(setting, ofSettings))];
   return problems.filter((problem) => problem !== undefined);
+}
+
+/** The files that were edited as they moved, and that run under their new name but not under the old one. */
+function leftOut({ change, edits, run, tip }: Replay): Restorable[] {
+  if (run.report?.some(({ grain }) => grain !== 'file')) return [];
+  const inReplay = fileFinder(countsBy('file', run.report).keys());
+  const onTip = fileFinder(countsBy('file', tip).keys());
+  const moved = new Set(change.moves.filter(([, to]) => onTip(to)).map(([from]) => from));
+  return edits.filter(({ path, kind }) => kind === 'delete' && moved.has(path) && !inReplay(path));
 }
 
 /** The edits that hold no tests of their own, and that any test may depend on. */

@@ -26,7 +26,7 @@ import { hasTestName, isSourceOrProse, testRoleOf } from '../lib/test-paths.ts';
 import { listSome, plainText } from '../lib/text.ts';
 import { totalsOf } from '../reports/report.ts';
 import { judgeTestProblems, type TestProblem } from './acceptance.ts';
-import { type Restorable, readTestChange, type TestChange, undo } from './change.ts';
+import { isolatesFiles, type Restorable, readTestChange, type TestChange, undo } from './change.ts';
 import { countsBy, fileFinder, findLosses, lossProblems } from './compare.ts';
 import { isUnread } from './disabled.ts';
 import { onlyEditsTests, reachesOtherTests } from './read/additions.ts';
@@ -62,8 +62,6 @@ interface Subject extends Pick<BranchState, 'range'> {
 
 /** How far before the base to look for a stored report. */
 const EARLIER_COMMITS = 10;
-/** These give each test file its own process or module registry, so that an edit to one cannot reach another. */
-const ISOLATING_RUNNERS = ['node:test', 'jest', 'vitest'];
 
 export async function judgeTestRuns(repo: Repo, state: BranchState, options: TestRunOptions): Promise<Finding[]> {
   const { config, source, isBlocked, quiet, startsRuns, isRunner } = options;
@@ -144,7 +142,8 @@ function findSubjects(repo: Repo, state: BranchState, config: RunConfig) {
     const isCovered = role === 'test' ? coverageOf(check) : () => false;
     // Counts for each file show what a build file leaves out. Without them, the whole file has to go back.
     const countsFiles = tip?.report?.every(({ grain }) => grain === 'file');
-    const settings = change.settings.filter((setting) => isCovered(setting) && !(setting.isOpaque && countsFiles));
+    const goesBack = ({ isOpaque, mayBeSource }: Setting) => !mayBeSource && !(isOpaque && countsFiles);
+    const settings = change.settings.filter(isCovered).filter(goesBack);
     const edits = change.edits.filter(isCovered);
     return {
       repo,
@@ -184,7 +183,8 @@ function jobsOf(subject: Subject): Job[] {
 function mayHaveLostTests({ tip, role, change, settings }: Subject): boolean {
   if (tip?.report) return totalsOf(tip.report).skipped > 0 || !change.isOnlySource;
   // Any check may have given a report before its script was edited.
-  return role === 'test' ? settings.length > 0 : tip !== undefined && change.settings.some(({ isScript }) => isScript);
+  if (role === 'test') return settings.length > 0 || change.settings.some(({ mayBeSource }) => mayBeSource);
+  return tip !== undefined && change.settings.some(({ isScript, mayBeSource }) => isScript && !mayBeSource);
 }
 
 async function runJobs(subject: Subject, made: readonly Job[], quiet?: boolean): Promise<void> {
@@ -329,7 +329,7 @@ const replayJob = oncePerSubject((subject): Job => {
 function affectedFiles({ repo, range, change, tip, edits, settings }: Subject): string[] | undefined {
   const reported = countsBy('file', tip?.report);
   const files = new Map(change.reading.files.map((file) => [file.path, file]));
-  const isIsolating = tip?.report?.every(({ runner }) => ISOLATING_RUNNERS.includes(runner));
+  const isIsolating = tip?.report && isolatesFiles(tip.report);
   const isSelfContained = ({ path, kind }: Change) => {
     const file = files.get(path);
     if (kind !== 'modify' || !file || !reported.has(path)) return false;

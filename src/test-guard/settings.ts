@@ -18,6 +18,8 @@ export interface Setting extends Change {
   isOpaque?: boolean;
   /** A script that a check's command calls has changed. */
   isScript?: boolean;
+  /** The command starts it, but it may as well be the code under test. So it never goes back, and only reports judge it. */
+  mayBeSource?: boolean;
 }
 
 type Table = Record<string, unknown>;
@@ -34,16 +36,35 @@ const TEST_KEYS: Record<string, string[]> = {
 /** A file that is the runner's if the test command names it. */
 const MAY_BE_RUNNER = /(test|spec|check|config|setup)[^/]*$|\.(sh|bash)$/i;
 
-const wordsOf = (command: string) => command.split(/[\s;&|()'"=]+/).map((word) => word.replace(/^\.\//, ''));
+/** These only read the files that they are given, which are therefore source. */
+const LINTING =
+  /(?<![\w./-])(shellcheck|eslint|standard|xo|prettier|biome|tsc|ruff|flake8|mypy|node (--check|-c)|(ba)?sh -n) [^;&|]*/g;
+
+/** The first word of each command, or the first that follows an interpreter and its options. */
+const PROGRAM =
+  /(?:(?:^|[;&|])\s*(?=\.?[\w-]*\/)|\b(?:node|tsx|ts-node|bun|deno run|python3?|ruby|(?:ba)?sh) +(?:-\S+ +)*)(?:\.\/)?([^\s;&|]+)/g;
+
+function programsOf(command: string): string[] {
+  const matches = command.replace(LINTING, '$1').matchAll(PROGRAM);
+  return [...matches].map(([, path = '']) => path);
+}
+
+function wordsOf(command: string): string[] {
+  const words = command.replace(LINTING, '$1').split(/[\s;&|()'"=]+/);
+  return words.map((word) => word.replace(/^\.\//, ''));
+}
+
 const asTable = (value: unknown) => (value && typeof value === 'object' ? (value as Table) : undefined);
 
 /** `commands` are those of the checks. */
 export function changedSettings(repo: Repo, base: string, changes: readonly Change[], commands: readonly string[]) {
-  const candidates = changes.filter(({ path }) => testRoleOf(path) || MAY_BE_RUNNER.test(path));
-  if (candidates.length === 0) return [];
+  if (changes.length === 0) return [];
+  const mayGoBack = ({ path }: Change) => testRoleOf(path) || MAY_BE_RUNNER.test(path);
+  const candidates = changes.filter(mayGoBack);
   const names = [`${base}:package.json`, ...candidates.flatMap(({ oldId, newId }) => [oldId, newId])];
   const [manifest = '', ...texts] = readObjects(repo, names).map((object) => (object ? plainText(object.content) : ''));
-  const words = reachedWords(asTable(parse('package.json', manifest)?.scripts), commands);
+  const scripts = asTable(parse('package.json', manifest)?.scripts);
+  const words = reachedWords(scripts, commands);
 
   const settings: Setting[] = [];
   for (const [index, change] of candidates.entries()) {
@@ -60,6 +81,11 @@ export function changedSettings(repo: Repo, base: string, changes: readonly Chan
       else if (setting.content) settings.push({ ...change, ...setting });
     }
   }
+  const reached = [...commands, ...[...words].map((word) => String(scripts?.[word] ?? ''))];
+  const started = new Set(reached.flatMap(programsOf));
+  const isStarted = ({ path }: Change) => started.has(path);
+  const named = changes.filter((change) => change.kind === 'modify' && isStarted(change) && !mayGoBack(change));
+  for (const change of named) settings.push({ ...change, content: change.newId, isScript: true, mayBeSource: true });
   return settings;
 }
 

@@ -2,7 +2,7 @@
 import { groupBy } from '../../lib/grouping.ts';
 import { languageOf } from '../../syntax/languages.ts';
 import type { TestFile, Version } from './files.ts';
-import { fullName, replaceSpans, type Span, type TestCase, withoutStrings } from './inventory.ts';
+import { fullName, replaceSpans, type Span, type TestCase, unformatted, withoutStrings } from './inventory.ts';
 
 /** Whether the file is as it was, but for new tests and what they need. The tests in `ignored` count on neither side. */
 export function onlyAddsTests(file: TestFile, ignored: ReadonlySet<TestCase> = new Set()): boolean {
@@ -16,12 +16,11 @@ export function onlyAddsTests(file: TestFile, ignored: ReadonlySet<TestCase> = n
   const old = linesWithout(before, [...before.imports, ...before.tests.filter(isIgnored)]);
   const kept = linesWithout(after, [...after.imports, ...after.tests.filter(isIgnored), ...additions]);
   // Some comments are code: Go's `// Output:`, or the examples in Rust's documentation.
-  const comments = new Set(after.comments);
-  const ofIgnored = before.tests
-    .filter(isIgnored)
-    .map(({ start, end }) => before.text.slice(start, end))
-    .join();
-  return old === kept && before.comments.every((comment) => comments.has(comment) || ofIgnored.includes(comment));
+  const comments = groupBy(after.comments, String);
+  const isKept = (block: string) => comments.get(block)?.pop() !== undefined;
+  const ofIgnored = before.tests.filter(isIgnored).map(({ start, end }) => before.text.slice(start, end));
+  const ignoredText = unformatted(ofIgnored.join());
+  return old === kept && before.comments.every((block) => isKept(block) || ignoredText.includes(unformatted(block)));
 }
 
 /** Whether everything outside the tests is as it was, apart from imports. */
@@ -107,12 +106,23 @@ function hasNewLoadEffect({ before, after }: TestFile): boolean {
 function patchesSharedCode(file: TestFile): boolean {
   const code = withoutStrings(addedCode(file));
   const imported = new Set(file.after.imports.flatMap(({ bindings }) => bindings.map(({ name }) => name)));
+  for (const [, name = ''] of code.matchAll(/\b(\w+) = (?:require|await import)\(/g)) imported.add(name);
   const isShared = (owner = '') => imported.has(owner) || /^(global|globalThis|[A-Z]\w*|require\(""\))$/.test(owner);
   const assignments = [...code.matchAll(/(?<![\w.])(\w+|require\(""\))(?:\.\w+)+ *=[^=>]/g)];
   const calls = [...code.matchAll(/(?<![\w.])(?:setattr|Object\.assign|Object\.defineProperty)\((\w+)/g)];
   const reachesIntoRunner = /\bthis\.(test\.|currentTest\.)?parent\b|\brequest\.(node\.)?session\b/.test(code);
   return reachesIntoRunner || [...assignments, ...calls].some(([, owner]) => isShared(owner));
 }
+
+/** Whether new code installs a stub that nothing in its file takes away, so that later tests in the process get it. */
+export function leavesStub(file: TestFile): boolean {
+  const stub = /(?<![\w.])(mock\.method|(jest|vi)\.spyOn|sinon\.(stub|replace))\(|\bpatch\b.*\)\.start\(/;
+  return stub.test(withoutStrings(addedCode(file))) && !/restore|reset|\.stop/i.test(file.after.code);
+}
+
+/** Mocha runs a hook that is outside every suite for the tests of all files. */
+export const addsRootHook = (file: TestFile): boolean =>
+  /^(before|beforeEach|setup|suiteSetup)\(/m.test(addedCode(file));
 
 /** Whether a snapshot file has new entries beside all its old ones, and no two of one name. */
 export function onlyAddsSnapshots(before: string, after: string): boolean {

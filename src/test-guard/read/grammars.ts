@@ -60,7 +60,8 @@ const GO_PLATFORMS =
 
 /** Whether an edited constraint is narrower or wider is left to replay. */
 function buildConstraints(path: string, comments: readonly string[]): Marker[] {
-  const constraint = comments.find((text) => text.startsWith('//go:build ') || text.startsWith('// +build '));
+  const lines = comments.flatMap((block) => block.split('\n'));
+  const constraint = lines.find((text) => text.startsWith('//go:build ') || text.startsWith('// +build '));
   if (constraint?.endsWith(' ignore')) return [conditional('ignore')];
   const isForPlatform = GO_PLATFORMS.some((platform) => path.endsWith(`_${platform}_test.go`));
   return constraint || isForPlatform ? [conditional('a build constraint')] : [];

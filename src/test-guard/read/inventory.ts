@@ -59,7 +59,7 @@ export interface Inventory {
 export function emptyInventory(text: string, comments: readonly Span[] = []): Inventory {
   return {
     code: replaceSpans(text, comments, blank),
-    comments: comments.map(({ start, end }) => text.slice(start, end).trim()),
+    comments: commentBlocks(text, comments),
     names: new Set(),
     tests: [],
     focuses: [],
@@ -68,6 +68,20 @@ export function emptyInventory(text: string, comments: readonly Span[] = []): In
     helpers: [],
     loadEffects: [],
   };
+}
+
+/** Comments on adjacent lines are one, since a line that is added among them can change what they mean. */
+function commentBlocks(text: string, comments: readonly Span[]): string[] {
+  const blocks: string[][] = [];
+  let lastEnd = 0;
+  for (const { start, end } of comments) {
+    const comment = text.slice(start, end).trimEnd();
+    const block = /^[ \t\r]*\n[ \t]*$/.test(text.slice(lastEnd, start)) ? blocks.at(-1) : undefined;
+    if (block) block.push(comment);
+    else blocks.push([comment]);
+    lastEnd = start + comment.length;
+  }
+  return blocks.map((block) => block.join('\n'));
 }
 
 const chainOf = (scope: Scope | undefined): Scope[] => (scope ? [...chainOf(scope.parent), scope] : []);

@@ -87,7 +87,7 @@ class Reader {
     if (node.type !== 'ImportDeclaration' || node.specifiers.length === 0) return;
     const bindings = node.specifiers.map((specifier): Binding => {
       const member = 'imported' in specifier ? nameOf(specifier.imported) : specifier.type;
-      return { name: specifier.local.name, source: `${node.source.value} ${member}` };
+      return { name: specifier.local.name, source: `${node.source.value} ${member} ${specifier.local.name}` };
     });
     imports.push({ ...spanOf(node), bindings });
   }
