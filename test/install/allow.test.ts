@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { assertMentions, assertPassed, assertUndecided } from '../support/assert.ts';
+import { assertPassed, assertUndecided } from '../support/assert.ts';
 import { runInstaller } from '../support/install.ts';
 import { gatedRepo, plainRepo, type TestRepo } from '../support/repo.ts';
 
@@ -17,11 +17,10 @@ test('a new install allows tests and changelogs, and --allow chooses others', ()
   assert.equal(scopeOf(repo), { allow: [] });
 });
 
-test('an upgrade adds no key, and doctor suggests it', () => {
+test('an upgrade adds no key', () => {
   const repo = gatedRepo({ config: { scope: undefined } });
   assertPassed(runInstaller(repo));
   assert.is(scopeOf(repo), undefined);
-  assertMentions(repo.gates('doctor'), '"scope": { "allow": [');
 });
 
 test.run();

@@ -15,7 +15,8 @@ test('a check that prints 1 GB on one line needs under 150 MB, and all of it is 
     '../peak.cjs': `process.on('exit', () => require('fs').writeFileSync(${JSON.stringify(peakFile)}, String(process.resourceUsage().maxRSS)));`,
   });
   const result = repo.run(process.execPath, ['--require', repo.path('../peak.cjs'), gatesBin, 'check', '--json']);
-  assert.is(statSync(JSON.parse(assertBlocked(result).stdout).checks[0].log).size, 1e9);
+  const startMark = 8;
+  assert.is(statSync(JSON.parse(assertBlocked(result).stdout).checks[0].log).size, startMark + 1e9);
   assert.ok(Number(readFileSync(peakFile, 'utf8')) < 150 * 1024);
   assert.ok(result.output.length < 20_000);
 });

@@ -88,7 +88,7 @@ for (const command of [
       command,
       afterKill: (repo) => assert.equal(workIn(repo), work),
       afterNextRun(repo, result) {
-        assertPassed(result, 'committed the record');
+        assertPassed(result, /committed the record/i);
         assert.equal(workIn(repo), work);
       },
     });

@@ -134,7 +134,16 @@ test('${name}', () => {
 });
 `;
   const repo = gatedRepo({
-    config: recipeWith('vitest run'),
+    config: {
+      checks: {
+        web: {
+          run: 'vitest run --changed "$GATES_BASE" --passWithNoTests',
+          env: ['GATES_BASE'],
+          paths: ['web/'],
+          onlyIfChanged: true,
+        },
+      },
+    },
     files: {
       '.gitignore': 'node_modules\n',
       'package.json': '{ "type": "module" }',

@@ -65,8 +65,8 @@ const plan = (name: string, list: string, clone = repo) =>
 const edit = (path: string, from: string, to: string, clone = repo) => ({ [path]: clone.read(path).replace(from, to) });
 const lock = (clone = repo) => assertPassed(clone.run('pnpm', ['install', '--lockfile-only', '--no-frozen-lockfile']));
 
-const hub = repo.clone();
-hub.git('config', 'core.hooksPath', '/dev/null');
+const hub = new TestRepo(tempFolder('hub'));
+hub.git('clone', '--template=', repo.origin.root, '.');
 
 /** What the merge button does, once CI has given its verdict. */
 function merge(branch: string) {
