@@ -20,6 +20,9 @@ export interface TestProblem {
   detail?: string;
 }
 
+/** The names under which a person is asked about a file's whole edit, where no single test is to blame. */
+export const WHOLE_EDIT = { unchecked: 'an edit that was not replayed', changed: 'what the tests expect' };
+
 const FIX =
   'Make the test pass as it was. If it is wrong or obsolete, say so, and have a person run: git gates approve';
 const FIX_UNCHECKED = 'Have a person read the edit and run: git gates approve';
@@ -39,7 +42,10 @@ export function judgeTestProblems(
       sha256(`${code === 'tests/unchecked' ? 'tests/changed' : code}\0${text}`).slice(0, 32);
     const test = { name, digest: digestOf(content) };
     const ofEach = bodies.map((body) => accepting({ path, digest: digestOf(body) }));
-    const whole = accepting(code === 'tests/disabled' ? { path, ...test } : { path, digest: test.digest });
+    // A person who was shown some tests has not accepted that others in the file hide a failure later.
+    const namesTests = code === 'tests/disabled' || bodies.length > 0;
+    const names = namesTests ? [name, ...Object.values(WHOLE_EDIT)] : [undefined];
+    const whole = names.map((each) => accepting({ path, name: each, digest: test.digest })).find(Boolean);
     const approval = whole ?? (ofEach.every(Boolean) ? ofEach[0] : undefined);
     // Editing the test once more does not lift a no.
     const rejection = declining({ path, digest: test.digest }) ?? declining({ path, name });

@@ -2,7 +2,7 @@
 import { groupBy } from '../lib/grouping.ts';
 import { listSome } from '../lib/text.ts';
 import { type FailedTest, type TestReport, totalsOf } from '../reports/report.ts';
-import type { TestProblem } from './acceptance.ts';
+import { type TestProblem, WHOLE_EDIT } from './acceptance.ts';
 import type { Restorable, TestChange } from './change.ts';
 import { countsBy, fileFinder, packageOf, testsRun } from './compare.ts';
 import { lineFinder, type TestFile } from './read/files.ts';
@@ -175,7 +175,7 @@ export function problemMaker({ reading, moves, changes, edits, settings }: TestC
   return {
     unchecked(edit: Restorable, why: string, detail?: string): TestProblem {
       const message = `it is not known whether this edit hides a failure: ${why}`;
-      return { code: 'tests/unchecked', ...place(edit), name: 'an edit that was not replayed', message, detail };
+      return { code: 'tests/unchecked', ...place(edit), name: WHOLE_EDIT.unchecked, message, detail };
     },
 
     changed(edit: Restorable, causes: readonly Failure[], check: string, tail?: string): TestProblem {
@@ -183,6 +183,8 @@ export function problemMaker({ reading, moves, changes, edits, settings }: TestC
       const problem = { code: 'tests/changed', ...place(edit) } as const;
       const tests = [...new Set(causes.map(({ old }) => old))];
       const own = tests.filter((old): old is LocatedTest => old?.path === path);
+      // Their names go into the record, and tests that run in parallel fail in any order.
+      own.sort((a, b) => a.start - b.start);
       const successors = own.map((old) => reading.successors.get(old));
 
       if (tests.length === 0 || own.length < tests.length) {
@@ -190,7 +192,7 @@ export function problemMaker({ reading, moves, changes, edits, settings }: TestC
         const others = edits.length + settings.length > 1 ? ", and the base's other tests" : '';
         const message = `${version}${others}, ${check} fails on this code`;
         const detail = causes.some((cause) => cause.kind !== 'load') ? namesOf(causes) : tail;
-        return { ...problem, name: 'what the tests expect', message, detail };
+        return { ...problem, name: WHOLE_EDIT.changed, message, detail };
       }
       const names = own.map(({ scope }) => fullName(scope));
       const quoted = listSome(

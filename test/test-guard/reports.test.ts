@@ -56,6 +56,18 @@ test('an early return costs one run, of that file alone, and one approval holds 
   assert.match(await guardSays(repo), /^block tests\/changed/);
 });
 
+test('accepting one changed test does not cover another in its file that hid nothing at the time', async () => {
+  const first = `${TAX}test('is small', () => {\n  assert.ok(rate() < 10);\n});\n`;
+  const files = { ...rate(8), 'test/rate.test.js': first };
+  const other = guarded({ run: 'node --test test/rate.test.js', files, plan: '- test/' }).repo;
+  const edited = first.replace('equal(rate(), 8)', 'ok(rate() > 8)').replace('  assert.ok(rate() <', '  return;\n$&');
+  other.commit({ ...rate(9), 'test/rate.test.js': edited });
+  assert.match(await guardSays(other), /^block tests\/changed test\/rate.test.js: "pins the rate" passes/);
+  assertPassed(other.gates('approve', '--yes'));
+  other.commit(rate(90));
+  assert.match(await guardSays(other), /^block tests\/changed .*"is small"/);
+});
+
 test('a harmless edit is silent', async () => {
   assert.equal(await after(tax('equal', 'strictEqual')), { said: '', runs: 1 });
 });
