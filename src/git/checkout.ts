@@ -5,12 +5,13 @@ import { dirname, join } from 'node:path';
 import { WITHOUT_REPO_VARIABLES } from '../lib/environment.ts';
 import { GatesError } from '../lib/error.ts';
 import { SUBMODULE_MODE } from '../lib/file-modes.ts';
-import { IS_WINDOWS, nativePath } from '../lib/platform.ts';
+import { nativePath } from '../lib/platform.ts';
 import { shellQuote, shortId } from '../lib/text.ts';
 import { listTree, type TreeEntry } from './objects.ts';
 import { type Repo, resolveCommit } from './repo.ts';
 import { git, gitBytes, type Place, tryGit } from './run.ts';
 import { borrowObjects, objectFolder } from './snapshot.ts';
+import { keepsModes } from './worktree.ts';
 
 /** Each of these describes the user's own checkout, and would leave the copy incomplete or unreadable. */
 const SETTINGS_TURNED_OFF = [
@@ -27,8 +28,6 @@ const CHECKOUT_SETTINGS = [
   ...SETTINGS_TURNED_OFF.map((key) => `${key}=false`),
   // The copy lies deeper than the user's folder, and on Windows git stops at 260 characters without this.
   'core.longpaths=true',
-  // Otherwise a mode that one run changed could stay for the next.
-  ...(IS_WINDOWS ? [] : ['core.fileMode=true']),
 ];
 
 export interface Checkout {
@@ -53,6 +52,8 @@ export function checkOut(
 ): Place {
   const submodules = files.filter(({ mode }) => mode === SUBMODULE_MODE);
   makeGitFolder(repo, folder, commit ?? resolveCommit(repo, 'HEAD'), tree.length);
+  // A mode that one run changed must not stay for the next, whatever the user's own core.fileMode.
+  const settings = [...CHECKOUT_SETTINGS, `core.fileMode=${keepsModes(folder)}`];
   const place = {
     root: folder,
     env: {
@@ -60,7 +61,7 @@ export function checkOut(
       GIT_DIR: repo.gitDir,
       GIT_WORK_TREE: folder,
       GIT_INDEX_FILE: join(folder, '.git/gates-index'),
-      GIT_CONFIG_PARAMETERS: CHECKOUT_SETTINGS.map((setting) => `'${setting}'`).join(' '),
+      GIT_CONFIG_PARAMETERS: settings.map((setting) => `'${setting}'`).join(' '),
     },
   };
   const kept = [...keep.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}`), ...keepPatterns];

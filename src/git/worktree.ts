@@ -25,8 +25,17 @@ export interface Differences extends Omit<Listing, 'hadHiddenFiles'> {
   ignored: string[];
 }
 
-/** With `core.fileMode=false` a file can be executable on disk and not in the commit. Windows has no such bit. */
-const SEEING_MODES = IS_WINDOWS ? [] : ['-c', 'core.fileMode=true'];
+/**
+ * Whether the file system of a checkout keeps the executable bit. Git never sets it on HEAD, or on a `.git` that is a
+ * file, so where it shows there, as on exFAT, it shows on every file.
+ */
+export function keepsModes(root: string): boolean {
+  const plainFile = tryLstat(join(root, '.git/HEAD')) ?? tryLstat(join(root, '.git'));
+  return !IS_WINDOWS && !(plainFile && plainFile.mode & 0o100);
+}
+
+/** With `core.fileMode=false` a file can be executable on disk and not in the commit. */
+const seeingModes = ({ root }: Place) => (keepsModes(root) ? ['-c', 'core.fileMode=true'] : []);
 
 const LIST_IGNORED = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
 
@@ -40,7 +49,7 @@ const LIST_FILTERED = [
 export async function compareWorkingTree(place: Place): Promise<Differences> {
   // Every commit waits for these, so they run side by side.
   const started = Promise.all([
-    gitSucceeds(place, [...SEEING_MODES, 'diff-files', '--quiet', '--ignore-submodules=none']),
+    gitSucceeds(place, [...seeingModes(place), 'diff-files', '--quiet', '--ignore-submodules=none']),
     gitFieldsAsync(place, LIST_IGNORED),
     gitFieldsAsync(place, LIST_FILTERED),
   ]);
@@ -123,8 +132,14 @@ export function watchRecentFiles(place: Place, time: number): () => Promise<stri
 
 /** Tracked files whose content is not the index's. */
 export function changedFiles(place: Place, submodules: Submodules): string[] {
-  gitBytes(place, [...SEEING_MODES, 'update-index', '-q', '--unmerged', '--refresh']);
-  const fields = gitFields(place, [...SEEING_MODES, 'diff-files', '-z', '--raw', `--ignore-submodules=${submodules}`]);
+  gitBytes(place, [...seeingModes(place), 'update-index', '-q', '--unmerged', '--refresh']);
+  const fields = gitFields(place, [
+    ...seeingModes(place),
+    'diff-files',
+    '-z',
+    '--raw',
+    `--ignore-submodules=${submodules}`,
+  ]);
   const changes = fields.flatMap((field, index) => {
     const blob = /^:(100\d+) \1 (\w+) \w+ M$/.exec(field)?.[2];
     return index % 2 === 0 ? { path: fields[index + 1] ?? '', blob } : [];

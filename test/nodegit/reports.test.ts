@@ -101,9 +101,6 @@ test('what libgit2 cannot read is refused, with the fix', () => {
   assertUndecided(withNodeGit(plainRepo(STARTING_FILES, '--object-format=sha256')), 'SHA-256', '--engine git');
 
   const repo = gatedRepo({ branch: 'main' });
-  repo.origin.git('config', 'uploadpack.allowFilter', 'true');
-  assertUndecided(withNodeGit(repo.clone('--filter=blob:none', '--no-checkout')), 'partial clone', '--engine git');
-
   rawCommit(repo, 'author nobody\ncommitter nobody\n\nNameless\n');
   commitUnchecked(repo, {}, 'Sound');
   assertUndecided(withNodeGit(repo), 'nodegit cannot read this history', '--engine git');

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { packageVersion } from '../../src/lib/package.ts';
 import { onGithub, onGitlab } from '../ci/forges.ts';
 import { adopting, lenientPackage } from '../ci/hosted.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
@@ -16,11 +17,14 @@ reachRegistry();
 for (const name of Object.keys(process.env))
   if (/^npm_config_(registry|prefer_offline)$/i.test(name)) delete process.env[name];
 
+const VERSION = packageVersion();
+const NEXT_PATCH = VERSION.replace(/\d+$/, (patch) => String(Number(patch) + 1));
+
 const plainPath = process.env.PATH;
 
 async function withRegistry(job: (url: string, shelf: TestRepo) => void) {
   const shelf = new TestRepo(tempFolder('registry'));
-  shelf.run('cp', [packedTarball(), '0.1.0.tgz']);
+  shelf.run('cp', [packedTarball(), `${VERSION}.tgz`]);
   const server = spawn(process.execPath, [join(projectRoot, 'test/ci/package-registry.js'), shelf.root]);
   try {
     job(String(await once(server.stdout, 'data')), shelf);
@@ -67,11 +71,11 @@ for (const { name, tool, protocol = 'link', folder = '', manifest, files } of PR
           '.gitignore': 'node_modules\n.yarn\n.pnp.*\n',
           ...files?.(url),
         },
-        ['--from', '^0.1.0'],
+        ['--from', `^${VERSION}`],
       );
       process.env.PATH = plainPath;
       merge('work');
-      shelf.write({ '0.1.1.tgz': lenientPackage('0.1.1') });
+      shelf.write({ [`${NEXT_PATCH}.tgz`]: lenientPackage(NEXT_PATCH) });
       repo.commit({ 'src/tax.ts': 'rounded\n' }, 'Round', '--no-verify');
       assertBlocked(onGithub(request()), 'scope/no-plan');
       repo.approve('- modify: src/tax.ts');
@@ -86,9 +90,9 @@ for (const { name, tool, protocol = 'link', folder = '', manifest, files } of PR
 test("a package that differs from the target's checksum is not run", () =>
   withRegistry((url, shelf) => {
     const files = { 'package.json': '{}', '.npmrc': `registry=${url}\n` };
-    const { request, merge } = adopting(files, ['--from', '0.1.0', '--test', 'true']);
+    const { request, merge } = adopting(files, ['--from', VERSION, '--test', 'true']);
     merge('work');
-    shelf.write({ '0.1.0.tgz': lenientPackage('0.1.0') });
+    shelf.write({ [`${VERSION}.tgz`]: lenientPackage(VERSION) });
     const { npm_config_cache: cache } = process.env;
     process.env.npm_config_cache = tempFolder('cache');
     const result = onGithub(request());
@@ -98,10 +102,10 @@ test("a package that differs from the target's checksum is not run", () =>
 
 test("with no package.json, the verifier is the version in the target's launcher", () =>
   withRegistry((url, shelf) => {
-    const { repo, request, merge } = adopting({ '.npmrc': `registry=${url}\n` }, ['--from', '0.1.0', '--test', 'true']);
+    const { repo, request, merge } = adopting({ '.npmrc': `registry=${url}\n` }, ['--from', VERSION, '--test', 'true']);
     merge('work');
-    shelf.write({ '0.1.1.tgz': lenientPackage('0.1.1') });
-    repo.commit({ '.husky/gates': repo.read('.husky/gates').replace('0.1.0', '0.1.1') }, 'Upgrade', '--no-verify');
+    shelf.write({ [`${NEXT_PATCH}.tgz`]: lenientPackage(NEXT_PATCH) });
+    repo.commit({ '.husky/gates': repo.read('.husky/gates').replace(VERSION, NEXT_PATCH) }, 'Upgrade', '--no-verify');
     assertBlocked(onGitlab(request()), 'scope/protected');
   }));
 

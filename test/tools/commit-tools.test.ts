@@ -41,7 +41,7 @@ const FORMAT = 'echo >> ../runs; tr ";" "\\n" < "$1" > ../new; cat ../new > "$1"
 
 for (const version of [10, 15, 17]) {
   for (const caller of ['the gate', "the user's hook"]) {
-    test(`the repository's lint-staged ${version}, started by ${caller}, runs once and moves no edit`, () => {
+    test(`the repository's lint-staged ${version}, started by ${caller}, runs twice to confirm a change, and moves no edit`, () => {
       // Only version 17 reads a nested list, and it needs a newer Node.
       const tasks = { '*.ts': version === 17 ? [['sh task.sh', 'true']] : 'sh task.sh' };
       const repo = gatedRepo({ files: { ...IGNORE, 'task.sh': FORMAT, '.lintstagedrc.json': JSON.stringify(tasks) } });
@@ -67,7 +67,7 @@ for (const version of [10, 15, 17]) {
           repo.read('README.md'),
           repo.read('../runs'),
         ],
-        ['a\nb\n1\n2\nopen\nclose', 'a\nb\n1\n2\nopen\nmine\nclose\n', 'local', '\n'],
+        ['a\nb\n1\n2\nopen\nclose', 'a\nb\n1\n2\nopen\nmine\nclose\n', 'local', '\n\n'],
       );
       assert.is(repo.git('stash', 'list'), '');
     });

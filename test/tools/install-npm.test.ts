@@ -65,7 +65,7 @@ test('an upgrade replaces the packed copy, and needs an approval', () => {
   const clone = freshClone(shop);
   clone.git('switch', '--create', 'upgrade');
   assertPassed(clone.run('node', [newer.path('bin/install-gates.js')]), 'Updated install-gates 9.0.0');
-  assert.is(clone.git('gates', '--version'), '9.0.0');
+  assert.match(clone.git('gates', '--version'), /^9\.0\.0\+\w{8}$/);
   assert.is(tarballsOf(clone).length, 1);
   assert.not.equal(tarballsOf(clone), tarballsOf(shop));
   clone.commit({}, 'Upgrade the gates');
