@@ -99,6 +99,12 @@ export const reasons = {
       `Fix that failure, or correct isolate.setup in ${CONFIG_PATH}. Commit, then run: git gates stamp`,
     ),
 
+  namesClash: (paths: readonly string[]) =>
+    aboutCopy(
+      `this file system cannot hold both of ${listSome(paths)}, whose names differ only in case`,
+      'Rename or remove one of them. Commit, then run: git gates stamp',
+    ),
+
   otherDependencies: (paths: readonly string[]) =>
     aboutCopy(
       `the installed dependencies are those of the working tree, where ${listSome(paths)} differs`,

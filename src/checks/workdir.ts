@@ -11,7 +11,7 @@ import { supervise } from '../lib/supervise.ts';
 import { listSome } from '../lib/text.ts';
 import { startProgress } from '../output/progress.ts';
 import { Checkouts } from './isolation/checkouts.ts';
-import { type CopyRequest, makeCopy, planCopy } from './isolation/copy.ts';
+import { type CopyRequest, clashingNames, makeCopy, planCopy } from './isolation/copy.ts';
 import { doubtInherited, findLockDisagreements } from './isolation/dependencies.ts';
 import { findInstalls, isNamedLikeBuild } from './isolation/installs.ts';
 import { withSlot } from './isolation/pool.ts';
@@ -129,6 +129,8 @@ async function withCopy<Result>(repo: Repo, request: CopyRequest & WorkdirOption
   return withSlot(repo.root, async (slot) => {
     const { place, venvs, staleBuilds, remainingDoubt } = makeCopy(repo, request, plan, slot);
     const folder = place.root;
+    const clashing = clashingNames(folder, plan.files);
+    if (clashing.length > 0) return job({ reason: reasons.namesClash(clashing) });
     const env = variablesFor({ repo, checkouts, folder, scratch: slot, venvs });
     if (isolate.setup) {
       const log = newLog(repo, 'setup');

@@ -13,6 +13,7 @@ import { type Differences, listIgnored } from '../../git/worktree.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
 import { SUBMODULE_MODE } from '../../lib/file-modes.ts';
 import { MEGABYTE, tryLstat } from '../../lib/files.ts';
+import { groupBy } from '../../lib/grouping.ts';
 import { sha256 } from '../../lib/hash.ts';
 import { createLink, isWithin } from '../../lib/platform.ts';
 import type { MissingFiles } from '../result.ts';
@@ -230,4 +231,12 @@ function placeAmongNeighbours({ root }: Repo, checkouts: Checkouts, top: string)
     }
   }
   return inCopy(root);
+}
+
+/** The files of which a folder that ignores letter case can hold only one. */
+export function clashingNames(folder: string, files: readonly TreeEntry[]): string[] {
+  if (!tryLstat(join(folder, '.GIT'))) return [];
+  const twins = [...groupBy(files, ({ path }) => path.toLowerCase()).values()];
+  const clashing = twins.filter((group) => group.some(({ id }) => id !== group[0]?.id));
+  return clashing.flat().map(({ path }) => path);
 }
