@@ -103,4 +103,4 @@ const load = (file: string) => process.getBuiltinModule('node:module').createReq
 
 const toolCallReader = (): typeof import('./tool-call.entry.ts') => load('./tool-call.cjs');
 
-const gates = (): typeof import('./agent-gates.entry.ts') => load('./bundle.cjs').loadBundle('hooks/agent-gates');
+const gates = (): typeof import('./agent-gates.ts') => load('./bundle.cjs').loadBundle('hooks/verdict').agentGates;

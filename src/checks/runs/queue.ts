@@ -17,7 +17,7 @@ const UNSEEN_SILENCE_MS = 15_000;
 const MAX_SILENCE_MS = 15 * 60_000;
 
 export interface RunDescription {
-  /** Its runner is `hooks/KIND-runner.entry.ts`. */
+  /** `hooks/runner.entry.ts` loads the code for each kind. */
   kind: 'checks' | 'branch';
   /** The checks that it is about. */
   names: string[];

@@ -2,12 +2,15 @@
 import { branchStateOf } from '../branch/state.ts';
 import { onlyAffected } from '../checks/run.ts';
 import type { BranchInput } from '../checks/runs/branch-job.ts';
+import type { Job } from '../checks/runs/caller.ts';
 import { runChecksJob } from '../checks/runs/checks-job.ts';
-import { serve } from '../checks/runs/runner.ts';
+import { serve, type Turn } from '../checks/runs/runner.ts';
 import { proveTestFirst } from '../modes/index.ts';
 import { judgeTestRuns } from '../test-guard/runs.ts';
 
-serve<BranchInput>(async (turn, { input, subject, quiet }) => {
+export const serveBranchJob = (): Promise<never> => serve(runBranchTask);
+
+async function runBranchTask(turn: Turn, { input, subject, quiet }: Job<BranchInput>) {
   const { task, range, policy, config } = input;
   const { repo } = turn;
   if (task === 'approval') {
@@ -21,4 +24,4 @@ serve<BranchInput>(async (turn, { input, subject, quiet }) => {
   if (task === 'test-first') return proveTestFirst(repo, state, options);
   await judgeTestRuns(repo, state, options);
   return undefined;
-});
+}

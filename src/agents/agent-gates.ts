@@ -1,4 +1,4 @@
-// The agent hooks that need git or the config. hook.ts loads this bundle only for an event that concerns a gate.
+// The agent hooks that need git or the config. hook.ts loads them only for an event that concerns a gate.
 import { relative } from 'node:path';
 import { headState } from '../branch/state.ts';
 import { backgroundFailures } from '../checks/runs/format.ts';
