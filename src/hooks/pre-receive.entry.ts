@@ -1,4 +1,4 @@
-// The script that a server's pre-receive hook starts. It shares the push's bundle, and keeps no bytecode on the server.
+// The script that a server's pre-receive hook starts. It shares the push's bundle.
 import { createRequire } from 'node:module';
 import { packagePath } from '../lib/package.ts';
 
