@@ -1,6 +1,6 @@
 // `git gates attest`: after a merge, notes on the landed commit what the checks and the reviewers said.
 import { resultFindings } from '../checks/format.ts';
-import { noteFor, pushNotes, testLanding, writeNotes } from '../forge/attest.ts';
+import { pushNotes, testLanding, writeNotes } from '../forge/attest.ts';
 import type { Forge } from '../forge/forge.ts';
 import { jobFolder } from '../forge/job-folder.ts';
 import { findLandings, type Landing, landedState } from '../forge/landing.ts';
@@ -11,13 +11,14 @@ import { printable, printableLines, shortId } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
 import { asPlainText, hideCommandFiles } from '../output/github.ts';
 import { marks, print } from '../output/terminal.ts';
-import { NOTES_REF } from '../records/note.ts';
+import { formatNote, NOTES_REF } from '../records/note.ts';
 import { type Command, command } from './command.ts';
 
 /** CI splits the work, so that the step which runs the project's code has no token, and its job no write access. */
 const STEPS = ['find', 'test', 'record'] as const;
 const LANDINGS_FILE = 'landings.json';
 const RESULTS_FILE = 'results';
+const NO_RESULTS = "The note has no check's result. If the checks could not run, put that right and run this again.";
 
 interface AttestOptions {
   commit: string;
@@ -56,16 +57,19 @@ async function attest(repo: Repo, options: AttestOptions): Promise<number> {
   const { forge, landings } = await find(repo, options);
   if (step === 'find') {
     job.write(LANDINGS_FILE, landings);
+    // The job hands this file over even if its set-up fails.
+    job.writeText(RESULTS_FILE, '');
     return 0;
   }
   const handedOver = () => ({ evidence: job.readText(RESULTS_FILE).split('\n'), exitCode: 0 });
   const { evidence, exitCode } = step === 'record' ? handedOver() : await test(repo, landings);
-  const notes = new Map(landings.map((landing) => [landing.commit, noteFor(repo, landing, evidence)]));
-  writeNotes(repo, notes);
-  if (options.push) pushNotes(repo, notes, forge?.gitEnv ?? {});
-  for (const { commit, remarks } of landings) {
-    say(`${marks.pass} Noted on ${shortId(commit)}, in ${NOTES_REF}\n${printableLines(notes.get(commit) ?? '', '  ')}`);
-    for (const remark of remarks) say(`${marks.note} ${printable(remark)}`);
+  const local = writeNotes(repo, { landings, evidence });
+  const notes = options.push ? pushNotes(repo, { landings, evidence }, forge?.gitEnv ?? {}) : local;
+  for (const note of notes) {
+    const text = printableLines(formatNote(note), '  ');
+    say(`${marks.pass} Noted on ${shortId(note.commit)}, in ${NOTES_REF}\n${text}`);
+    for (const remark of note.remarks) say(`${marks.note} ${printable(remark)}`);
+    if (note.evidence.length === 0) say(`${marks.note} ${NO_RESULTS}`);
   }
   if (!options.push) print(`  To share it: git push origin ${NOTES_REF}`);
   return exitCode;

@@ -5,7 +5,7 @@ import { markdownBlock, markdownText } from '../output/markdown.ts';
 import { nameToAccept, needsWords, waitsForPerson } from '../records/reviews.ts';
 import { isOutsidePlan } from '../verdict/fix-hints.ts';
 import type { Verdict } from '../verdict/verdict.ts';
-import type { Outcome } from './verify.ts';
+import type { ForgeAnswer, Outcome } from './verify.ts';
 
 /** Where the reader is. */
 export interface Reader {
@@ -51,7 +51,7 @@ function approvalSteps(outcome: Outcome, { number, setup }: Reader): string[] {
 export function withAdvice(outcome: Outcome, reader: Reader): Verdict {
   const [first, ...rest] = approvalSteps(outcome, reader);
   const fix = [
-    'Not needed?  undo it and push; in a checkout of the branch, this gives the command: git gates status',
+    'Not needed?  undo it and push; in a checkout of the branch, this gives the command: git gates verify',
     `Needed?      ${first}`,
     ...rest.map((line) => `             ${line}`),
   ].join('\n');
@@ -60,12 +60,15 @@ export function withAdvice(outcome: Outcome, reader: Reader): Verdict {
   return { ...verdict, findings, scopeFix: findings.some(isOutsidePlan) ? fix : undefined };
 }
 
+function checkoutCommand({ pullRequest: { fork, sourceBranch }, headRef }: ForgeAnswer): string {
+  if (sourceBranch && !fork) return `git switch ${shellQuote(sourceBranch)}`;
+  return `git fetch origin ${headRef} && git switch --detach FETCH_HEAD`;
+}
+
 /** For the fixes that only a checkout can carry out. */
 export function checkoutAdvice({ verdict, answer }: Outcome, { number, setup }: Reader): string[] {
   if (verdict.findings.filter(blocks).every(waitsForPerson)) return [];
-  const { fork, sourceBranch } = answer?.pullRequest ?? {};
-  const checkout =
-    sourceBranch && !fork ? `git switch ${shellQuote(sourceBranch)}` : `check out pull request ${number}`;
+  const checkout = answer ? checkoutCommand(answer) : `check out pull request ${number}`;
   return [
     `Run these commands in a checkout of the branch. In a fresh clone: ${checkout}${setup ? `, then: ${setup}` : ''}`,
   ];

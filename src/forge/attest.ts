@@ -3,10 +3,10 @@ import { isProven } from '../checks/result.ts';
 import { checkAffected } from '../checks/run.ts';
 import type { Config } from '../config/schema.ts';
 import { type Repo, resolveCommit } from '../git/repo.ts';
-import { git, runGit } from '../git/run.ts';
+import { git, runGit, tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
 import { printable } from '../lib/text.ts';
-import { formatNote, NOTES_REF } from '../records/note.ts';
+import { formatNote, type GatesNote, NOTES_REF, parseNote } from '../records/note.ts';
 import { EVIDENCE_KEY, evidenceTrailer, namesCommand, parseEvidence } from '../records/trailers.ts';
 import { configInForce } from '../verdict/config.ts';
 import { type Landing, landedState } from './landing.ts';
@@ -32,10 +32,16 @@ export async function testLanding(repo: Repo, landing: Landing, quiet: boolean) 
 }
 
 /** `evidence` may come from a job that ran the project's code, so only results of this tree and these checks are kept. */
-export function noteFor(repo: Repo, landing: Landing, evidence: readonly string[]): string {
+function resultsToNote(repo: Repo, landing: Landing, evidence: readonly string[], ref: string): string[] {
   const { config, range } = subjectOf(repo, landing);
-  const own = evidence.filter((value) => isResultOf(value, config, range.tree));
-  return formatNote({ ...landing, evidence: [...new Set(own)] });
+  const isOwn = (value: string) => isResultOf(value, config, range.tree);
+  const checkOf = (value: string) => parseEvidence(value)?.check;
+  const fresh = evidence.filter(isOwn);
+  const tested = new Set(fresh.map(checkOf));
+  // A run that got no result, as after a failed set-up, says nothing against an earlier one.
+  const earlier = parseNote(tryGit(repo, ['notes', `--ref=${ref}`, 'show', landing.commit]) ?? '')?.evidence ?? [];
+  const kept = earlier.filter(isOwn).filter((value) => !tested.has(checkOf(value)));
+  return [...new Set([...fresh, ...kept])];
 }
 
 function isResultOf(value: string, { checks }: Config, tree: string): boolean {
@@ -44,17 +50,25 @@ function isResultOf(value: string, { checks }: Config, tree: string): boolean {
   return Object.entries(checks).some(([name, { run }]) => name === result.check && namesCommand(result, run));
 }
 
-/** Notes by the commit that each is about. */
-type Notes = ReadonlyMap<string, string>;
+/** What landed, and the `Gate-Evidence` values of this run. */
+interface Attestation {
+  landings: readonly Landing[];
+  evidence: readonly string[];
+}
 
-export function writeNotes(repo: Repo, notes: Notes, ref = NOTES_REF): void {
-  for (const [commit, input] of notes) {
-    git(repo, [...IDENTITY, 'notes', `--ref=${ref}`, 'add', '--force', '--file=-', commit], { input });
+type Note = Landing & GatesNote;
+
+export function writeNotes(repo: Repo, { landings, evidence }: Attestation, ref = NOTES_REF): Note[] {
+  const notes = landings.map((landing) => ({ ...landing, evidence: resultsToNote(repo, landing, evidence, ref) }));
+  for (const note of notes) {
+    const input = formatNote(note);
+    git(repo, [...IDENTITY, 'notes', `--ref=${ref}`, 'add', '--force', '--file=-', note.commit], { input });
   }
+  return notes;
 }
 
 /** Adds the notes to origin's. Another merge's job may push in between, so it starts again from what is there then. */
-export function pushNotes(repo: Repo, notes: Notes, gitEnv: NodeJS.ProcessEnv): void {
+export function pushNotes(repo: Repo, attestation: Attestation, gitEnv: NodeJS.ProcessEnv): Note[] {
   const options = { env: { ...gitEnv, GIT_TERMINAL_PROMPT: '0' } };
   const forget = () => git(repo, ['update-ref', '-d', OUTGOING_REF]);
   let refusal = '';
@@ -70,10 +84,10 @@ export function pushNotes(repo: Repo, notes: Notes, gitEnv: NodeJS.ProcessEnv): 
     const theirs = resolveCommit(repo, OUTGOING_REF);
     if (attempt > 1 && theirs === lastSeen) break;
     lastSeen = theirs;
-    writeNotes(repo, notes, OUTGOING_REF);
+    const notes = writeNotes(repo, attestation, OUTGOING_REF);
     const { status, stderr } = runGit(repo, ['push', '--quiet', 'origin', `${OUTGOING_REF}:${NOTES_REF}`], options);
     forget();
-    if (status === 0) return;
+    if (status === 0) return notes;
     refusal = stderr;
   }
   forget();

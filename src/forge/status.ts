@@ -49,6 +49,8 @@ async function ownObjection(repo: Repo, forge: Forge, { number, head }: PullRequ
   const outcome = await verifyRequest(repo, { tip: head, pullRequest: number, skipChecks: true, quiet: true });
   const blocking = outcome.verdict.findings.filter(blocks).length;
   if (blocking === 0) return undefined;
-  if (onlyWaitsForReview(outcome)) return failure(`Waiting for a review of ${count(blocking, 'change')}`);
+  // The job fails while it waits, so its conclusion does not tell whether the checks passed.
+  const waiting = `Waiting for a review of ${count(blocking, 'change')}. For the checks, see the gates job`;
+  if (onlyWaitsForReview(outcome)) return failure(waiting);
   return failure(`${count(blocking, 'finding')}: see the gates job's summary`);
 }

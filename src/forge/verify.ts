@@ -33,6 +33,8 @@ export interface RequestOptions extends VerifyOptions {
 export interface ForgeAnswer {
   pullRequest: PullRequest;
   reviews: Reviews;
+  /** Where origin keeps the head, also a fork's. */
+  headRef: string;
   approvalLines?: string[];
 }
 
@@ -45,9 +47,17 @@ export interface Outcome {
 }
 
 const ANSWER_FILE = 'pull-request.json';
-/** The job's cache keeps this file from one run to the next, under the key in the other. */
+/** The job's cache keeps this file from one run to the next, under the key in KEY_FILE. */
 const RUN_FILE = 'run.json';
+/** Has a cache entry of its own, which only a review's run restores: running the job again runs the checks again. */
+const FAILURE_FILE = 'failure.json';
 const KEY_FILE = 'key';
+
+const EARLIER_FAILURE: Finding = {
+  code: 'evidence/skipped',
+  severity: 'note',
+  message: 'a review runs no check: the earlier run of this commit has their output. To try again, re-run this job',
+};
 
 export async function verifyRequest(repo: Repo, options: RequestOptions): Promise<Outcome> {
   const { state: plain, answer } = await gatherFacts(repo, options);
@@ -90,7 +100,12 @@ async function gatherFacts(repo: Repo, options: RequestOptions): Promise<{ state
   requireHead(repo, forge, pullRequest, tip);
   const state = commitState(repo, tip, targetOf(repo, pullRequest, options.base));
   const reviews = await readReviews(repo, forge, pullRequest, state);
-  const answer = { pullRequest, reviews, approvalLines: forge.approvalLines?.(pullRequest.head) };
+  const answer = {
+    pullRequest,
+    reviews,
+    headRef: forge.headRef(number),
+    approvalLines: forge.approvalLines?.(pullRequest.head),
+  };
   job?.write(ANSWER_FILE, answer);
   return { state, answer };
 }
@@ -156,20 +171,19 @@ async function judgeOnce(
   const withoutRun = await judge(true);
   if (options.skipChecks) return { verdict: withoutRun };
 
-  const saved = job.read<SavedRun>(RUN_FILE);
-  if (saved?.key === key) {
+  const saved = [RUN_FILE, FAILURE_FILE].map((name) => job.read<SavedRun>(name)).find((run) => run?.key === key);
+  if (saved) {
     const kept = withoutRun.findings.filter((finding) => !saved.removed.includes(identityOf(finding)));
     return { verdict: { ...withoutRun, findings: [...kept, ...saved.added] }, results: saved.results };
   }
   const verdict = await judge();
-  // A failure is not kept, so that running the job again runs the checks again.
-  if (!verdict.findings.filter(blocks).every(waitsForPerson)) return { verdict };
-
   // A detail may be a check's output, in which the forge masks secrets only in the job's log.
   const added = notAmong(verdict.findings, withoutRun.findings).map(({ detail, ...finding }) => finding);
   const removed = notAmong(withoutRun.findings, verdict.findings).map(identityOf);
   const { checks, trailers } = pullRequestEvidence(repo, verdict, evidenceSourceFor(options));
-  job.write(RUN_FILE, { key, added, removed, results: { checks, trailers } } satisfies SavedRun);
+  const run: SavedRun = { key, added, removed, results: { checks, trailers } };
+  if (verdict.findings.filter(blocks).every(waitsForPerson)) job.write(RUN_FILE, run);
+  else job.write(FAILURE_FILE, { ...run, added: [...added, EARLIER_FAILURE] });
   return { verdict };
 }
 

@@ -31,7 +31,8 @@ export async function judgeForReview(repo: Repo, state: BranchState, options: Re
   if (!isDeferred) return judge(repo, state, options);
 
   const verdict = await judge(repo, state, { ...options, isDeferred });
-  const fix = `This waits for a review by ${listSome(reviewers)}. Open a pull request, with the plan in its description.`;
+  const who = reviewers.length === 1 ? reviewers[0] : `one of ${listSome(reviewers)}`;
+  const fix = `This waits for a review by ${who}. Open a pull request, with the plan in its description.`;
   const findings = verdict.findings.map(
     (finding): Finding => (blocks(finding) && isDeferred(finding) ? asWarning(finding, fix) : finding),
   );

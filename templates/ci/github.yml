@@ -55,6 +55,14 @@ jobs:
         with:
           path: ${{ runner.temp }}/gates/run.json
           key: ${{ steps.scope.outputs.key }}
+      # A review changes no result. Any other run, and "Re-run", tries a failed check again.
+      - name: Look for an earlier failure of this commit
+        id: failed
+        if: github.event_name == 'pull_request_review' && github.run_attempt == '1'
+        uses: actions/cache/restore@v6
+        with:
+          path: ${{ runner.temp }}/gates/failure.json
+          key: failed-${{ steps.scope.outputs.key }}
       # Set up what the checks need here, and no earlier: from here on, the branch's own code runs.
       # __SETUP__
       - name: Run the checks
@@ -69,3 +77,9 @@ jobs:
         with:
           path: ${{ runner.temp }}/gates/run.json
           key: ${{ steps.scope.outputs.key }}
+      - name: Keep a failure for a review
+        if: ${{ failure() && steps.known.outcome == 'success' && steps.failed.outputs.cache-hit != 'true' }}
+        uses: actions/cache/save@v6
+        with:
+          path: ${{ runner.temp }}/gates/failure.json
+          key: failed-${{ steps.scope.outputs.key }}

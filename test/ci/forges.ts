@@ -55,6 +55,8 @@ export function onGithub(request: Request, cache = new Map<string, string>()): J
   let [status, output] = [0, ''];
   for (const step of steps) {
     if (step.if?.includes('cache-hit') && cache.has(key())) continue;
+    // Only a review reads this entry, and no run here is a review's.
+    if (step.with?.key?.startsWith('failed-')) continue;
     if (step.uses?.startsWith('actions/checkout@')) {
       const commit = step.with.ref?.includes('github.event.pull_request.head.sha') ? head : merge;
       const history = step.with['fetch-depth'] === 0 ? ['+refs/heads/*:refs/remotes/origin/*'] : ['--depth=1'];

@@ -42,15 +42,18 @@ interface Run {
   server: string;
   repository: string;
   token: string;
+  /** Above 1 for "Re-run". */
+  attempt?: number;
 }
 
-export function act({ repo, workflow, event, payload, server, repository, token }: Run) {
+export function act({ repo, workflow, event, payload, server, repository, token, attempt = 1 }: Run) {
   const scratch = new TestRepo(tempFolder('act'));
   scratch.write({ 'event.json': JSON.stringify(payload) });
   const env = {
     GITHUB_SERVER_URL: server,
     GITHUB_API_URL: `${server}/api/v1`,
     GITHUB_REPOSITORY: repository,
+    GITHUB_RUN_ATTEMPT: attempt,
     CACHE: cache,
   };
   const args = [

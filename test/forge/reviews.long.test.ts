@@ -137,6 +137,23 @@ test("beyond the 250 commits that GitHub lists, a reviewer's own commit is still
   assertUndecided(judge('dev', 300), 'did not list every commit');
 });
 
+test('the command that a job names for undoing a change gives one, also with reviewers', () => {
+  const { repo, head } = unplanned();
+  const { output } = assertBlocked(verify(repo, githubRoutes(head, [])));
+  const [, command] = /gives the command: git gates (.*)/.exec(output);
+  assert.match(repo.gates(...command.split(' ')).output, /git restore .*src\/tax\.ts/);
+});
+
+test('a failure on a fork gives the command that checks its head out', () => {
+  const { repo, head } = unplanned({ checks: { test: { run: 'false' } } });
+  repo.git('push', '--no-verify', 'origin', 'HEAD:refs/pull/7/head');
+  const pull = { head: { ref: 'work', sha: head, repo: { full_name: 'outsider/shop' } } };
+  const { output } = assertBlocked(verify(repo, githubRoutes(head, [], { pull })));
+  const clone = repo.clone();
+  assertPassed(clone.run('sh', ['-c', /In a fresh clone: (.*)/.exec(output)[1]]));
+  assert.is(clone.git('rev-parse', 'HEAD'), head);
+});
+
 test('a branch cannot name its own reviewers', () => {
   const repo = gatedRepo();
   repo.configure({ approval: { reviewers: ['lead'] } });
@@ -311,6 +328,25 @@ test("attest goes by the config from before the merge, notes a failure, and keep
   repo.land({ broken: '' });
   assertBlocked(repo.gates('attest', '--push'), 'test exit=1');
   assert.is(repo.origin.git('notes', '--ref=gates', 'list').split('\n').length, 2);
+});
+
+test("a run with no results keeps those in origin's note, and a new result replaces its check's", () => {
+  const repo = gatedRepo({ config: { checks: { test: { run: 'true' }, lint: { run: 'true' } } }, branch: 'main' });
+  repo.land({ 'README.md': 'news\n' });
+  const result = (name: string, exit: number) =>
+    `${name} exit=${exit} tree=${repo.git('rev-parse', 'HEAD^{tree}')} cmd="true"`;
+  const record = (results: string[]) => {
+    const job = new TestRepo(tempFolder('job'));
+    job.write({ results: results.join('\n') });
+    return repo.clone().gates('attest', '--job', job.root, '--step', 'record', '--push');
+  };
+  const noted = () => parseNote(repo.origin.git('notes', '--ref=gates', 'show', 'main')).evidence;
+  assertPassed(record([]), "has no check's result");
+  assertPassed(record([result('test', 0), result('lint', 0)]));
+  assertPassed(record([]), 'test exit=0');
+  assert.equal(noted(), [result('test', 0), result('lint', 0)]);
+  assertPassed(record([result('test', 1)]));
+  assert.equal(noted(), [result('test', 1), result('lint', 0)]);
 });
 
 test('the step that writes the note takes only results of that tree and those checks, and runs nothing', () => {

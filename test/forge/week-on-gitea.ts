@@ -1,6 +1,6 @@
 // A team's week on a real Gitea with branch protection. Nobody does anything for the gates but review and merge.
 // test/tools/forge-week.test.ts runs this with no network but loopback.
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -22,6 +22,7 @@ test.after(gitea.stop);
 
 const counter = runCounter();
 const seenByChecks = join(tempFolder('seen'), 'environment');
+const outage = join(tempFolder('outage'), 'down');
 const suite = (word: string) =>
   `const test = require('node:test');\n\ntest('loads', () => require('../src/board.js'));\n${word}('taxes', () => require('../src/tax.js'));\n`;
 const dev = plainRepo({
@@ -44,8 +45,17 @@ function startBranch(repo: TestRepo, name: string) {
   repo.git('switch', '--force-create', name, '--no-track', 'origin/main');
 }
 
-function runJob(workflow: string, event: string, payload: object, token: string) {
-  const result = act({ repo: dev, workflow, event, payload, token, server: GITEA_URL, repository: 'lead/shop' });
+function runJob(workflow: string, event: string, payload: object, token: string, attempt?: number) {
+  const result = act({
+    repo: dev,
+    workflow,
+    event,
+    payload,
+    token,
+    attempt,
+    server: GITEA_URL,
+    repository: 'lead/shop',
+  });
   assert.not.match(result.output, token, 'the token is in the log');
   return result;
 }
@@ -60,9 +70,9 @@ async function statusOf(commit: string, name: string) {
 }
 
 /** What Gitea Actions does for an event: the job, a status of the job's own, and then the workflow that follows it. */
-async function raise(number: number, event: string, action: string) {
+async function raise(number: number, event: string, action: string, attempt?: number) {
   const pull = await pullOf(number);
-  const job = runJob('gates.yml', event, { action, number, pull_request: pull }, readToken);
+  const job = runJob('gates.yml', event, { action, number, pull_request: pull }, readToken, attempt);
   const conclusion = job.status === 0 ? 'success' : 'failure';
   await call('bot', `POST ${SHOP}/statuses/${pull.head.sha}`, {
     context: `gates / gates (${event})`,
@@ -129,7 +139,7 @@ test('the team installs the gates, on the server too, and protects main', async 
   dev.git('config', 'user.email', 'dev@example.test');
   dev.git('remote', 'add', 'origin', gitea.urlFor('dev', 'lead/shop'));
   dev.git('push', 'origin', 'main');
-  const command = `${counter.command} && env >> '${seenByChecks}' && node --test`;
+  const command = `${counter.command} && env >> '${seenByChecks}' && test ! -f '${outage}' && node --test`;
   assertPassed(runInstaller(dev, ['--ci', 'github', '--reviewers', 'lead,dev', '--test', command, '--allow', 'none']));
   dev.commit({}, 'Install the gates');
   assertPassed(dev.push());
@@ -203,6 +213,19 @@ test('a skipped test is accepted only in words, which nobody else may add', asyn
   assertBlocked(await reviewArrives(number), 'tests/disabled');
   assertPassed(await reviewed(number, `It is obsolete.\n${line}`));
   await merge(number, 'squash');
+});
+
+test('a review does not run a failed suite again, but "Re-run" does, and its pass then stands', async () => {
+  startBranch(dev, 'flaky');
+  dev.commit({ 'src/tax.js': 'exports.rate = 14;\n' }, 'Raise the rate again');
+  assertPassed(dev.push());
+  const number = await open('dev', 'flaky');
+  writeFileSync(outage, '');
+  assertBlocked(await raise(number, 'pull_request', 'opened'), 'test failed with exit 1');
+  rmSync(outage);
+  assertBlocked(await reviewed(number), 'test failed with exit 1', 're-run this job');
+  assertPassed(await raise(number, 'pull_request_review', 'submitted', 2));
+  assertPassed(await reviewArrives(number));
 });
 
 test("a bot's force-push of a newer version needs a new review", async () => {

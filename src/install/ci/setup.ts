@@ -11,7 +11,7 @@ import { lockFiles, MANAGERS, managerCommand } from '../package/manager.ts';
 import type { Project } from '../package/project.ts';
 
 /** A review's run has the results of the run before it, and so needs no set-up. */
-export const UNLESS_KNOWN = "steps.known.outputs.cache-hit != 'true'";
+export const UNLESS_KNOWN = "steps.known.outputs.cache-hit != 'true' && steps.failed.outputs.cache-hit != 'true'";
 
 /** The steps of one language. On GitHub, each is the lines of a mapping; on GitLab, a command. */
 interface Steps {
