@@ -4,9 +4,9 @@ import type { ChangeFacts, Contents } from '../gates/facts.ts';
 import type { Grants } from '../gates/grants.ts';
 import { hasTestName, isCollectedTest, testRoleOf } from '../lib/test-paths.ts';
 import { languageOf } from '../syntax/languages.ts';
-import { findDisabledTests, isUnread } from '../test-guard/disabled.ts';
+import { findDisabledTests } from '../test-guard/disabled.ts';
 import { affectsTheRun, onlyAddsSnapshots, onlyAddsTests } from '../test-guard/read/additions.ts';
-import { readTestFiles } from '../test-guard/read/files.ts';
+import { isUnread, readTestFiles } from '../test-guard/read/files.ts';
 import type { Edit } from './edit.ts';
 
 interface Context extends Pick<ChangeFacts, 'changes' | 'approvals'> {

@@ -2,8 +2,10 @@
 import { configAt } from '../branch/policy.ts';
 import type { Config } from '../config/schema.ts';
 import { judgeClaims } from '../gates/evidence.ts';
+import { listTrailers } from '../git/commit.ts';
 import type { Repo } from '../git/repo.ts';
-import { git, tryGit } from '../git/run.ts';
+import { git } from '../git/run.ts';
+import { tryOrUndefined } from '../lib/error.ts';
 import { shortId } from '../lib/text.ts';
 import { EVIDENCE_KEY } from '../records/trailers.ts';
 import { type Batch, namedChecks, type RunOptions, runChecks } from './execute.ts';
@@ -91,18 +93,13 @@ async function confirmInCopy(repo: Repo, request: ControlRequest, result: Proven
 
 /** The latest earlier commit on which the check is known to pass, or else simply the latest with other content. */
 function findEarlierCommit(repo: Repo, request: ControlRequest, name: string, command: string) {
-  const format = `--format=%H%x00%T%x00%(trailers:key=${EVIDENCE_KEY},valueonly,unfold,separator=%x00)`;
-  const args = ['rev-list', '--first-parent', '--no-commit-header', `-${CANDIDATES}`, format];
-  const lines = tryGit(repo, [...args, request.commit ?? 'HEAD', '--'])?.split('\n') ?? [];
-  const commits = lines.map((line) => {
-    const [commit = '', tree = '', ...claims] = line.split('\0');
-    return { commit, tree, claims };
-  });
-  const earlier = commits.filter(({ tree }) => tree && tree !== request.tree);
-  const passing = earlier.find(({ tree, claims }) => {
-    const claimsPass = judgeClaims(claims, tree, name, command).length === 0;
+  const selection = ['--first-parent', `-${CANDIDATES}`, request.commit ?? 'HEAD'];
+  const commits = tryOrUndefined(() => listTrailers(repo, selection, [EVIDENCE_KEY])) ?? [];
+  const earlier = commits.filter(({ tree }) => tree !== request.tree);
+  const passing = earlier.find(({ tree, values }) => {
+    const claimsPass = judgeClaims(values, tree, name, command).length === 0;
     return claimsPass || openStore(repo, { ...request, tree }).read(name)?.exit === 0;
   });
   const found = passing ?? earlier[0];
-  return found && { ...found, isKnownToPass: found === passing };
+  return found && { commit: found.id, tree: found.tree, isKnownToPass: found === passing };
 }

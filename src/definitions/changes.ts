@@ -1,5 +1,6 @@
 // Compares two versions of a source file, definition by definition.
 import { groupBy } from '../lib/grouping.ts';
+import { lineCounter } from '../lib/text.ts';
 import { withoutOptimizer } from '../syntax/tree-sitter.ts';
 import type { Language, Part } from './language.ts';
 import { ownerOf, TOP_LEVEL } from './names.ts';
@@ -140,20 +141,6 @@ function describe(pieces: readonly Piece[], spell: (part: Part) => string, langu
   const movable = new Set(pieces.filter(canMove).map(described));
   const fixed = pieces.filter((piece) => !canMove(piece)).map(described);
   return [...[...movable].sort(), ...fixed].join('\0');
-}
-
-/** Gives the line of an offset. Offsets mostly ascend, so it counts on from the last one. */
-function lineCounter(text: string): (offset: number) => number {
-  let position = 0;
-  let line = 1;
-  return (offset) => {
-    if (offset < position) {
-      position = 0;
-      line = 1;
-    }
-    for (; position < offset; position++) if (text[position] === '\n') line++;
-    return line;
-  };
 }
 
 /** A definition as the file writes it, without the members of a class. Empty if the file does not have it. */

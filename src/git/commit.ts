@@ -38,13 +38,21 @@ export function writeCommit(repo: Repo, { id, tree, parents, message, author }: 
   return git(repo, ['-c', 'i18n.commitEncoding=UTF-8', ...args], { input: message, env: author });
 }
 
-/** The values of a commit's trailers with these keys, as git reads them with its default settings. */
+/** The commits that `rev-list` selects, with the values of these trailers as git reads them with its default settings. */
+export function listTrailers(repo: Repo, selection: readonly string[], keys: readonly string[]) {
+  const format = `--format=%H %T %P%x00%(trailers:${keys.map((key) => `key=${key},`).join('')}valueonly,unfold,separator=%x00)`;
+  const args = ['-c', 'trailer.separators=:', 'rev-list', '--no-commit-header', '--encoding=UTF-8', format];
+  const lines = git(repo, [...args, ...selection, '--']).split('\n');
+  return lines.filter(Boolean).map((line) => {
+    const [ids = '', ...values] = line.split('\0');
+    const [id = '', tree = '', ...parents] = ids.trim().split(' ');
+    return { id, tree, parents, values: values.filter(Boolean) };
+  });
+}
+
+/** The values of a commit's trailers with these keys. */
 export function trailerValues(repo: Repo, commit: string, ...keys: [string, ...string[]]): string[] {
-  const format = `--format=%(trailers:${keys.map((key) => `key=${key},`).join('')}valueonly,unfold)`;
-  const args = ['-c', 'trailer.separators=:', 'rev-list', '--max-count=1', '--no-commit-header', '--encoding=UTF-8'];
-  return git(repo, [...args, format, commit, '--'])
-    .split('\n')
-    .filter(Boolean);
+  return listTrailers(repo, ['--max-count=1', commit], keys).flatMap(({ values }) => values);
 }
 
 /** Whether the commit has a signature that the user cannot make again: it is someone else's, or they have no key. */

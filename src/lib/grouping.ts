@@ -30,14 +30,14 @@ export function groupOnDemand<Item, Key>(
   };
 }
 
-/** Caches a function's result for each string. */
-export function memoize<Result>(compute: (text: string) => Result): (text: string) => Result {
-  const results = new Map<string, Result>();
-  return (text) => {
-    const known = results.get(text);
-    if (known !== undefined || results.has(text)) return known as Result;
-    const result = compute(text);
-    results.set(text, result);
+/** Caches a function's result for each key. */
+export function memoize<Result, Key = string>(compute: (key: Key) => Result): (key: Key) => Result {
+  const results = new Map<Key, Result>();
+  return (key) => {
+    const known = results.get(key);
+    if (known !== undefined || results.has(key)) return known as Result;
+    const result = compute(key);
+    results.set(key, result);
     return result;
   };
 }

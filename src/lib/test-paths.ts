@@ -1,7 +1,5 @@
 // Classifies a file by its path alone: a test, test data, or the runner's config and set-up.
 
-type TestLanguage = 'javascript' | 'python' | 'go' | 'rust' | 'java' | 'csharp' | 'ruby';
-
 export type TestRole =
   /** Source that a known framework collects. */
   | 'test'
@@ -23,7 +21,7 @@ interface Naming {
   byFolder?: RegExp;
 }
 
-const NAMING: Record<TestLanguage, Naming> = {
+const NAMING: Record<string, Naming> = {
   javascript: {
     source: /(?<!\.d)\.([cm]?[jt]s|[jt]sx)$/,
     byName: /[._-](test|spec)\.\w+$|\.(e2e|cy)\.\w+$|(^|\/)test\.\w+$/,
@@ -91,9 +89,7 @@ const MANIFEST = fileNamed(
   String.raw`Rakefile|(GNUm|M|m)akefile|\.?[jJ]ustfile|Taskfile\.ya?ml`,
 );
 
-function languageOf(path: string): TestLanguage | undefined {
-  return (Object.keys(NAMING) as TestLanguage[]).find((language) => NAMING[language].source.test(path));
-}
+const namingOf = (path: string) => Object.values(NAMING).find(({ source }) => source.test(path));
 
 /** Undefined for a file that has nothing to do with tests. A Rust source file may still hold some. */
 export function testRoleOf(path: string): TestRole | undefined {
@@ -131,8 +127,3 @@ export const hasAmbiguousName = (path: string): boolean =>
 /** Whether a file is ordinary code or documentation, and so cannot tell a runner what to run. */
 export const isSourceOrProse = (path: string): boolean =>
   SOURCE_OR_PROSE.test(path) && !testRoleOf(path) && !/(config|conf|rc)\.\w+$/.test(path);
-
-function namingOf(path: string): Naming | undefined {
-  const language = languageOf(path);
-  return language && NAMING[language];
-}

@@ -45,3 +45,14 @@ export function listSome(items: readonly string[], most = 8): string {
 
 /** A file's bytes as text, with no BOM and with LF line ends. */
 export const plainText = (bytes: Uint8Array): string => new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');
+
+/** Gives the line of an offset. Offsets are asked for nearly in order, so it counts from the last one. */
+export function lineCounter(text: string): (offset: number) => number {
+  let position = 0;
+  let line = 1;
+  return (offset) => {
+    for (; position < offset; position++) if (text[position] === '\n') line++;
+    for (; position > offset; position--) if (text[position - 1] === '\n') line--;
+    return line;
+  };
+}

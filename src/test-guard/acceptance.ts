@@ -50,7 +50,8 @@ export function judgeTestProblems(
     // Editing the test once more does not lift a no.
     const rejection = declining({ path, digest: test.digest }) ?? declining({ path, name });
 
-    if (approval && !(rejection && rejection.at > approval.at))
+    const isAccepted = approval && !(rejection && rejection.at > approval.at);
+    if (isAccepted)
       return {
         code: 'tests/accepted',
         severity: 'note',
@@ -80,12 +81,9 @@ function recordFinder(records: readonly PlanRecord[]): (test: RecordedTest) => P
   const latest = new Map<string, PlanRecord>();
   for (const record of records) {
     for (const { path, name, digest } of record.tests ?? []) {
-      for (const fields of [
-        { path, name, digest },
-        { path, name },
-        { path, digest },
-      ])
-        latest.set(keyOf(fields), record);
+      latest.set(keyOf({ path, name, digest }), record);
+      latest.set(keyOf({ path, name }), record);
+      latest.set(keyOf({ path, digest }), record);
     }
   }
   return (test) => latest.get(keyOf(test));

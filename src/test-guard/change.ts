@@ -11,23 +11,26 @@ import { groupBy } from '../lib/grouping.ts';
 import { belongsToTests, isSourceOrProse, isTestContent, testRoleOf } from '../lib/test-paths.ts';
 import { plainText } from '../lib/text.ts';
 import type { TestReport } from '../reports/report.ts';
-import { countsBy, packageOf } from './compare.ts';
-import { type DisabledTest, findDisabledTests, plannedDeletions } from './disabled.ts';
-import { addsRootHook, leavesStub, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
+import { countsBy, packageOf, pathsOf } from './compare.ts';
+import { findDisabledTests, plannedDeletions } from './disabled.ts';
+import { leavesSetUp, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
 import { blobsOf, filesToRead, mayHoldTests, type Reading, readTestFiles, type TestFile } from './read/files.ts';
 import { withBaseTests } from './read/inline.ts';
+import type { TestCase } from './read/inventory.ts';
 import { changedSettings, type Setting } from './settings.ts';
 
 /** A file that goes back to the base's version, or to `restored` where only a part of it does. */
 export interface Restorable extends Change {
+  file?: TestFile;
   restored?: string;
 }
 
 export interface TestChange {
   changes: Change[];
   reading: Reading;
-  /** What reading the diff has found. */
-  disabled: DisabledTest[];
+  /** Both versions of each test that reading the diff has found disabled. */
+  disabled: Set<TestCase>;
+  hasNewFocus: boolean;
   /** The files whose loss of tests a person is asked about already, or has planned. */
   explained: Set<string>;
   /** Pairs of files, from the first of which tests have moved to the second. */
@@ -53,11 +56,12 @@ export function readTestChange(
   commands: readonly string[],
   report: TestReport,
 ): TestChange {
-  const counts = { files: countsBy('file', report), packages: countsBy('package', report) };
-  const reported = new Set(counts.files.keys());
+  const byFile = countsBy('file', report);
+  const byPackage = countsBy('package', report);
+  const reported = new Set(byFile.keys());
   // A package's count does not show its files, and their names decide which of them Go compiles.
   const stillRuns = (from: string, to: string) =>
-    Boolean(counts.files.get(to) ?? (basename(from) === basename(to) && counts.packages.get(packageOf(to))));
+    Boolean(byFile.get(to) ?? (basename(from) === basename(to) && byPackage.get(packageOf(to))));
   // `state.changes` may have files under the names that the target has given them since.
   const changes = diffTrees(repo, state.range.base, state.range.tree).filter(({ path }) => !isRecordPath(path));
   const snapshots = changes.filter(({ path, kind }) => kind === 'modify' && testRoleOf(path) === 'snapshot');
@@ -65,37 +69,33 @@ export function readTestChange(
   const textOf = (id: string) => plainText(contents.get(id) ?? Buffer.alloc(0));
 
   const reading = readTestFiles(changes, contents, reported);
-  const files = new Map(reading.files.map((file) => [file.path, file]));
-  const disabled = findDisabledTests(reading);
-  const oldTests = disabled.map(({ old }) => old).filter((old) => old !== undefined);
-  const reportedTests = new Set(oldTests.flatMap((old) => [old, reading.successors.get(old) ?? old]));
+  const withFiles = changes.map((change) => ({ ...change, file: reading.byPath.get(change.path) }));
+  const found = findDisabledTests(reading).map(({ old }) => old);
+  const oldTests = found.filter((old) => old !== undefined);
+  const disabled = new Set(oldTests.flatMap((old) => [old, reading.successors.get(old) ?? old]));
   const planned = plannedDeletions({ changes, approvals: state.approvals });
-  const added = groupBy(
-    changes.filter(({ kind }) => kind === 'add'),
-    ({ newId }) => newId,
-  );
+  const additions = changes.filter(({ kind }) => kind === 'add');
+  const added = groupBy(additions, ({ newId }) => newId);
   const copyOf = ({ kind, oldId }: Change) => (kind === 'delete' ? added.get(oldId)?.[0] : undefined);
   const moves = findMoves(reading, copyOf);
   const hasMoved = new Set(moves.map(([from]) => from));
-  const lostTests = new Set(oldTests.map(({ path }) => path));
+  const lostTests = pathsOf(oldTests);
 
   /** Whether the diff's own findings, or the plan, cover all that happened to the file's tests. */
-  const isSettled = ({ path, kind }: Change) => {
-    const file = files.get(path);
-    if (kind === 'delete') return !hasMoved.has(path) && (lostTests.has(path) || isPlannedTest(path));
-    return file !== undefined && lostTests.has(path) && onlyAddsTests(file, reportedTests) && !mayReachOldTests(file);
+  const isSettled = ({ path, kind, file }: Restorable) => {
+    const isPlannedTest = planned.has(path) && file?.form === 'tests';
+    if (kind === 'delete') return !hasMoved.has(path) && (lostTests.has(path) || isPlannedTest);
+    return file && lostTests.has(path) && onlyAddsTests(file, disabled) && !mayReachOldTests(file);
   };
-  const isPlannedTest = (path: string) => planned.has(path) && files.get(path)?.form === 'tests';
 
   const mayReachOldTests = (file: TestFile) => {
     if (reachesOtherTests(file)) return true;
     const isAlone = file.kind === 'add' && file.after.tests.length > 0 && isolatesFiles(report);
-    return !isAlone && (leavesStub(file) || addsRootHook(file));
+    return !isAlone && leavesSetUp(file);
   };
 
-  const mayHideFailure = (change: Change) => {
-    const { path, kind, oldId, newId } = change;
-    const file = files.get(path);
+  const mayHideFailure = (change: Restorable) => {
+    const { path, kind, oldId, newId, file } = change;
     const role = testRoleOf(path);
     // The runner loads these without being asked.
     if (role === 'setup' || path.includes('__mocks__/')) return true;
@@ -109,17 +109,11 @@ export function readTestChange(
     return !file || file.form === 'helper' || !onlyAddsTests(file) || mayReachOldTests(file);
   };
 
-  const touched = changes.filter(({ path }) => {
-    const file = files.get(path);
-    return file ? file.form !== 'inline' || hasOtherText(file) : belongsToTests(path);
-  });
-  const testFiles = touched
-    .filter((change) => !isSettled(change))
-    .map((change): Restorable => {
-      if (files.get(change.path)?.form !== 'inline' || change.kind !== 'modify') return change;
-      return { ...change, restored: withBaseTests(change.path, textOf(change.oldId), textOf(change.newId)) };
-    });
-  const others = changes.filter(({ path }) => !files.has(path) && !belongsToTests(path));
+  const touched = withFiles.filter(({ path, file }) => (file ? hasOtherTests(file) : belongsToTests(path)));
+  const testFiles: Restorable[] = touched.filter((change) => !isSettled(change));
+  for (const each of testFiles.filter(({ file, kind }) => file?.form === 'inline' && kind === 'modify'))
+    each.restored = withBaseTests(each.path, textOf(each.oldId), textOf(each.newId));
+  const others = withFiles.filter(({ path, file }) => !file && !belongsToTests(path));
   const settings = changedSettings(repo, state.range.base, others, commands);
   const edits = testFiles.filter(mayHideFailure);
   const onlySetsUp = edits.length + settings.length > 0 && edits.every(({ kind }) => kind === 'add');
@@ -130,9 +124,13 @@ export function readTestChange(
     changes,
     reading,
     disabled,
-    explained: new Set([...lostTests, ...[...planned].filter((path) => files.has(path) && !hasMoved.has(path))]),
+    hasNewFocus: found.includes(undefined),
+    explained: new Set([
+      ...lostTests,
+      ...[...planned].filter((path) => reading.byPath.has(path) && !hasMoved.has(path)),
+    ]),
     moves,
-    testFiles: testFiles.filter((change) => canGoBack(change, files.get(change.path))),
+    testFiles: testFiles.filter(canGoBack),
     edits: isFirstSuite ? [] : edits,
     settings: isFirstSuite ? [] : settings,
     isOnlySource: touched.length + settings.length === 0 && others.every(({ path }) => isSourceOrProse(path)),
@@ -140,9 +138,9 @@ export function readTestChange(
 }
 
 /** The tests of a source file keep their offsets, so blank space moves with the source around them. */
-function hasOtherText({ before, after }: TestFile): boolean {
+function hasOtherTests({ form, before, after }: TestFile): boolean {
   const withoutGaps = (text: string) => text.replace(/ *\n\s*/g, '\n').trim();
-  return withoutGaps(before.text) !== withoutGaps(after.text);
+  return form !== 'inline' || withoutGaps(before.text) !== withoutGaps(after.text);
 }
 
 function hasEditedTests({ before }: TestFile, { successors }: Reading): boolean {
@@ -150,15 +148,12 @@ function hasEditedTests({ before }: TestFile, { successors }: Reading): boolean 
 }
 
 /** A source file cannot be added or removed for its tests' sake, and a crate does not compile without its new modules. */
-function canGoBack({ path, kind }: Change, file: TestFile | undefined): boolean {
+function canGoBack({ path, kind, file }: Restorable): boolean {
   if (file?.form === 'inline') return kind === 'modify';
   return kind !== 'add' || !/(^|\/)src\/.*\.rs$/.test(path);
 }
 
-function findMoves(
-  { files, successors }: Reading,
-  copyOf: (change: Change) => Change | undefined,
-): TestChange['moves'] {
+function findMoves({ files, successors }: Reading, copyOf: (change: Change) => Change | undefined) {
   const moves = new Map<string, [string, string]>();
   const note = (from: string, to: string | undefined) => {
     if (to && to !== from) moves.set(`${from}\0${to}`, [from, to]);

@@ -7,20 +7,26 @@ import { count, listSome } from '../lib/text.ts';
 import { type Counts, type RunnerReport, type TestReport, totalsOf } from '../reports/report.ts';
 import type { TestProblem } from './acceptance.ts';
 import type { TestChange } from './change.ts';
-import { markersOf } from './read/inventory.ts';
+import { markersOf, type TestCase } from './read/inventory.ts';
 import type { Setting } from './settings.ts';
 
 export interface Loss {
   /** A test file or a package. Undefined where there are only totals. */
   part?: string;
-  runner: string;
+  runner?: string;
   before: number;
   after: number;
 }
 
-export const testsRun = (counts: Counts | undefined): number => (counts ? counts.passed + counts.failed : 0);
+const testsRun = ({ passed, failed }: Counts) => passed + failed;
 
-/** The tests that ran, by file or by package. */
+export const totalRun = (report: TestReport): number => testsRun(totalsOf(report));
+
+export const countsFiles = (report?: TestReport): boolean => report?.every(({ grain }) => grain === 'file') ?? false;
+
+export const pathsOf = (files: { path: string }[]): Set<string> => new Set(files.map(({ path }) => path));
+
+/** The tests that ran. */
 export function countsBy(grain: RunnerReport['grain'], report: TestReport = []): Map<string, number> {
   const counts = new Map<string, number>();
   for (const run of report.filter((each) => each.grain === grain)) {
@@ -40,12 +46,14 @@ export function fileFinder(reported: Iterable<string>): (path: string) => string
   };
 }
 
+export const finderIn = (report?: TestReport) => fileFinder(countsBy('file', report).keys());
+
 /** `isSubset` says that the check chooses its tests by what has changed. */
 export function findLosses(base: TestReport, tip: TestReport, change: TestChange, isSubset: boolean): Loss[] {
   // The diff's own finding covers every test that a focus switches off.
-  if (change.disabled.some(({ old }) => !old)) return [];
+  if (change.hasNewFocus) return [];
   const losses: Loss[] = [];
-  const compared = { file: new Map<string, string>(), package: new Map<string, string>() };
+  const compared = { file: new Set<string>(), package: new Set<string>() };
   const tipByFolder = groupBy(tip, ({ folder }) => folder);
 
   for (const runs of groupBy(base, ({ runner, folder }) => `${runner}\0${folder}`).values()) {
@@ -61,9 +69,9 @@ export function findLosses(base: TestReport, tip: TestReport, change: TestChange
 
     const successors = same.length > 0 ? same : inFolder;
     if (grain !== 'totals' && [...runs, ...successors].every((run) => run.grain === grain)) {
-      for (const part of countsBy(grain, runs).keys()) compared[grain].set(part, runner);
+      for (const part of countsBy(grain, runs).keys()) compared[grain].add(part);
     } else if (change.explained.size === 0 && !isSubset) {
-      losses.push({ runner, before: testsRun(totalsOf(runs)), after: testsRun(totalsOf(successors)) });
+      losses.push({ runner, before: totalRun(runs), after: totalRun(successors) });
     }
   }
 
@@ -81,7 +89,7 @@ const liesIn = (path: string, folder: string) => folder === '.' || `${path}/`.st
 
 function lossesByPart(
   grain: 'file' | 'package',
-  runners: ReadonlyMap<string, string>,
+  compared: ReadonlySet<string>,
   { before, after }: Record<'before' | 'after', ReadonlyMap<string, number>>,
   change: TestChange,
   isSubset: boolean,
@@ -94,16 +102,16 @@ function lossesByPart(
   const groups = connectedGroups(moves);
   const movedOutOfReach = new Set(moves.filter(([from, to]) => from !== to && !after.get(to)).map(([from]) => from));
   const added = groupBy(grain === 'file' ? testsThatMustShow(change) : [], ({ path }) => partOf(path));
-  const sum = (counts: ReadonlyMap<string, number>, parts: Iterable<string>) =>
-    [...parts].reduce((total, part) => total + (counts.get(part) ?? 0), 0);
+  const sum = (counts: typeof before, parts: string[]) =>
+    parts.reduce((total, part) => total + (counts.get(part) ?? 0), 0);
   // Only a runner that picks tests by what has changed leaves out a whole file when nothing but source did.
   const mayBeLeftOut = change.isOnlySource || (isSubset && change.settings.length === 0);
 
   const losses: Loss[] = [];
-  for (const [part, runner] of runners) {
+  for (const part of compared) {
     if (!after.has(part) && mayBeLeftOut && !deleted.has(part)) continue;
     const newTests = added.get(part)?.length ?? 0;
-    const own = { part, runner, before: (before.get(part) ?? 0) + newTests, after: after.get(part) ?? 0 };
+    const own = { part, before: (before.get(part) ?? 0) + newTests, after: after.get(part) ?? 0 };
     const group = [...(groups.get(part) ?? [part])];
     const isMadeUp = group.some((each) => explained.has(each)) || sum(after, group) >= sum(before, group) + newTests;
     // Two packages that became one count as one.
@@ -117,9 +125,8 @@ function lossesByPart(
 function testsThatMustShow({ settings, changes, reading }: TestChange) {
   const isNewManifest = ({ path, kind }: Change) => kind === 'add' && testRoleOf(path) === 'manifest';
   if (!settings.some(({ isOpaque, mayBeSource }) => isOpaque || mayBeSource) && !changes.some(isNewManifest)) return [];
-  const kept = new Set(reading.successors.values());
-  const tests = reading.files.filter(({ before }) => !before.unreadable).flatMap(({ after }) => after.tests);
-  return tests.filter((test) => !kept.has(test) && markersOf(test.scope).length === 0);
+  const isSurelyNew = ({ path }: TestCase) => !reading.byPath.get(path)?.before.unreadable;
+  return reading.added.filter((test) => isSurelyNew(test) && markersOf(test.scope).length === 0);
 }
 
 export const packageOf = (path: string): string => posix.dirname(path);
@@ -128,19 +135,17 @@ export const packageOf = (path: string): string => posix.dirname(path);
 function connectedGroups(moves: readonly (readonly [string, string])[]): Map<string, Set<string>> {
   const groups = new Map<string, Set<string>>();
   for (const [from, to] of moves) {
-    const group = groups.get(to) ?? new Set([to]);
-    const joining = groups.get(from) ?? [from];
-    groups.set(to, group);
-    if (joining === group) continue;
-    for (const part of joining) groups.set(part, group.add(part));
+    const group = new Set([...(groups.get(from) ?? [from]), ...(groups.get(to) ?? [to])]);
+    for (const part of group) groups.set(part, group);
   }
   return groups;
 }
 
 /** A changed test file answers for its own loss. All other losses are one question, about what most likely caused them. */
 export function lossProblems(check: string, losses: readonly Loss[], change: TestChange): TestProblem[] {
-  const changed = new Set(change.changes.map(({ path }) => path));
-  const suspects = [...change.settings, ...change.edits, ...change.testFiles, ...change.changes];
+  const changed = pathsOf(change.changes);
+  const surest = change.settings.filter(({ mayBeSource }) => !mayBeSource);
+  const suspects = [...surest, ...change.settings, ...change.edits, ...change.testFiles, ...change.changes];
   const pathOf = ({ part = '' }: Loss) => (changed.has(part) ? part : (suspects[0]?.path ?? part));
 
   return [...groupBy(losses, pathOf)].map(([path, own]): TestProblem => {

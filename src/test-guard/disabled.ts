@@ -4,25 +4,33 @@ import type { BranchState } from '../branch/state.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { Contents } from '../gates/facts.ts';
 import { Grants } from '../gates/grants.ts';
+import { lineCounter } from '../lib/text.ts';
 import { languageOf } from '../syntax/languages.ts';
 import { judgeTestProblems, type TestProblem } from './acceptance.ts';
 import {
   blobsOf,
   filesToRead,
-  lineFinder,
+  isUnread,
   mayHoldTests,
   type Reading,
   readTestFiles,
   type TestFile,
 } from './read/files.ts';
-import { fullName, type Marker, markersOf, oneLine, unformatted, withoutStrings } from './read/inventory.ts';
-import type { LocatedTest } from './read/pairing.ts';
+import {
+  fullName,
+  type Marker,
+  markersOf,
+  oneLine,
+  type TestCase,
+  unformatted,
+  withoutStrings,
+} from './read/inventory.ts';
 
 type Facts = Pick<BranchState, 'policy' | 'changes' | 'approvals' | 'rejections'>;
 
 export interface DisabledTest extends TestProblem {
   /** The test as it was. A focus has none. */
-  old?: LocatedTest;
+  old?: TestCase;
 }
 
 const MAX_MARKER_LENGTH = 100;
@@ -46,8 +54,6 @@ export function plannedDeletions({ changes, approvals }: Pick<Facts, 'changes' |
   return new Set(deleted.filter((path) => grants.of(path).some(({ kind }) => kind === 'delete')));
 }
 
-export const isUnread = ({ before, after }: TestFile): boolean => Boolean(before.unreadable ?? after.unreadable);
-
 const isJudged = ({ path, form }: TestFile) => form !== 'helper' && mayHoldTests(path);
 
 /** Replay and the test reports still cover such a file. */
@@ -62,8 +68,8 @@ export function unreadNotes({ files }: Reading): Finding[] {
 export function findDisabledTests({ files, successors }: Reading): DisabledTest[] {
   const readable = files.filter((file) => isJudged(file) && !isUnread(file));
   const unread = files.filter(({ after }) => after.unreadable);
-  const lineFinders = new Map(files.map(({ path, after }) => [path, lineFinder(after.text)]));
-  const lineOf = (path: string, start: number) => lineFinders.get(path)?.(start);
+  const lineCounters = new Map(files.map(({ path, after }) => [path, lineCounter(after.text)]));
+  const lineOf = (path: string, start: number) => lineCounters.get(path)?.(start);
   const problems: DisabledTest[] = [];
 
   for (const file of readable) {
@@ -91,7 +97,7 @@ const PLAIN_SKIP =
   /^(no body|(raise )?[@.:]?(\w+\.)*(skip(f|Now|Test)?|todo|fixme|ignore|disabled|x(it|test|describe|context|specify)))(\(\)|[:=](true)?)?$/i;
 
 /** A test that was skipped with no condition cannot be disabled. */
-function hasRun({ scope }: LocatedTest): boolean {
+function hasRun({ scope }: TestCase): boolean {
   const bare = (text: string) => withoutStrings(text).replace(/""|\breason *=|(?<!no|raise)\s/g, '');
   return !markersOf(scope).some(({ text }) => PLAIN_SKIP.test(bare(text)));
 }
@@ -102,7 +108,7 @@ const STATES: Record<Marker['effect'], string> = {
   conditional: 'now runs only under a condition',
 };
 
-function weakened(old: LocatedTest, now: LocatedTest): TestProblem | undefined {
+function weakened(old: TestCase, now: TestCase): TestProblem | undefined {
   const name = fullName(now.scope);
   const problem = (what: string, ...content: string[]): TestProblem => {
     const accepted = [...content, unformatted(now.body)].join('\0');
@@ -138,13 +144,13 @@ const BOILERPLATE = new Set(
 );
 
 /** Whether a test is empty, or only asserts something like `true`. */
-function checksNothing({ body, isModule }: LocatedTest): boolean {
+function checksNothing({ body, isModule }: TestCase): boolean {
   const words = withoutStrings(body).match(/[\p{L}_$][\p{L}\w$]*/gu) ?? [];
   return !isModule && words.every((word) => BOILERPLATE.has(word.toLowerCase()));
 }
 
 /** Whether a missing test may be in a file that could not be read, or a missing module has gone with its file. */
-function mayHaveMoved({ scope: { name }, isModule }: LocatedTest, unread: TestFile[], files: TestFile[]): boolean {
+function mayHaveMoved({ scope: { name }, isModule }: TestCase, unread: TestFile[], files: TestFile[]): boolean {
   if (!isModule) return unread.some(({ after }) => after.text.includes(name));
   const isItsFile = (path: string) => path.endsWith(`/${name}.rs`) || path.endsWith(`/${name}/mod.rs`);
   return files.some(({ path, kind }) => kind === 'delete' && isItsFile(path));
@@ -153,7 +159,7 @@ function mayHaveMoved({ scope: { name }, isModule }: LocatedTest, unread: TestFi
 /** Searching a file for each of thousands of tests would take quadratic time, and is only for the message. */
 const MOST_SEARCHED_TESTS = 500;
 
-function removed({ path, scope, body, isModule }: LocatedTest, file: TestFile, hasNewCode: boolean): TestProblem {
+function removed({ path, scope, body, isModule }: TestCase, file: TestFile, hasNewCode: boolean): TestProblem {
   const { before, after } = file;
   const maySearch = !isModule && before.tests.length <= MOST_SEARCHED_TESTS;
   let fate = hasNewCode ? 'was removed, or rewritten into another' : 'was removed';

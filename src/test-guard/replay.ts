@@ -1,13 +1,11 @@
 // Reads the outcome of a replay, in which the base's tests ran on the tip's code, and says which edit hides what.
 import { groupBy } from '../lib/grouping.ts';
-import { listSome } from '../lib/text.ts';
+import { lineCounter, listSome } from '../lib/text.ts';
 import { type FailedTest, type TestReport, totalsOf } from '../reports/report.ts';
 import { type TestProblem, WHOLE_EDIT } from './acceptance.ts';
 import type { Restorable, TestChange } from './change.ts';
-import { countsBy, fileFinder, packageOf, testsRun } from './compare.ts';
-import { lineFinder, type TestFile } from './read/files.ts';
-import { fullName, replaceSpans, unformatted } from './read/inventory.ts';
-import type { LocatedTest } from './read/pairing.ts';
+import { countsBy, countsFiles, fileFinder, finderIn, packageOf, pathsOf, totalRun } from './compare.ts';
+import { fullName, replaceSpans, type TestCase, unformatted } from './read/inventory.ts';
 import type { Run } from './run-store.ts';
 import type { Setting } from './settings.ts';
 
@@ -28,7 +26,7 @@ export interface Replay {
 /** A failure, with the changed file and the test that it belongs to, where those are known. */
 interface Failure extends FailedTest {
   path?: string;
-  old?: LocatedTest;
+  old?: TestCase;
 }
 
 const SHOWN_TESTS = 3;
@@ -52,25 +50,25 @@ export function judgeReplay(replay: Replay): TestProblem[] {
     if (settings.some(({ isOpaque }) => isOpaque || tip)) return cannotTell(`${check} fails with the base's settings`);
   }
 
-  const failures = locate(run.report?.flatMap((each) => each.failures) ?? [], change);
-  const news = withoutReported(failures, replay);
+  const failures = locate(failuresOf(run), change);
+  const news = failures.filter((failure) => isNews(failure, replay));
   const byFile = groupBy(news, ({ path }) => path);
-  const edited = new Set(edits.map(({ path }) => path));
+  const edited = pathsOf(edits);
   const elsewhere = news.filter(({ path = '' }) => !edited.has(path));
-  const support = supportAmong(edits, change);
-  const baseFailures = new Set(base?.report?.flatMap((each) => each.failures.map(({ name }) => name)));
-  const strays = support.size + settings.length > 0 ? [] : elsewhere.filter(({ name }) => !baseFailures.has(name));
+  const baseFailures = new Set(failuresOf(base).map(({ name }) => name));
+  const strays =
+    edits.some(isSupport) || settings.length > 0 ? [] : elsewhere.filter(({ name }) => !baseFailures.has(name));
   const hasRunWhole = completionChecker(replay);
   // The runner names no test, so the failure may lie anywhere.
   const isAnonymous = failures.length === 0 && (!counts || counts.failed > 0);
   const changed = (edit: Restorable, causes: Failure[]) => about.changed(edit, causes, check, run.tail);
 
   const judgeEdit = (edit: Restorable): TestProblem | undefined => {
-    const causes = support.has(edit) ? news.slice(0, MOST_CAUSES) : causesIn(edit.path, byFile);
+    const causes = isSupport(edit) ? news.slice(0, MOST_CAUSES) : causesIn(edit.path, byFile);
     if (causes.length > 0 || isAnonymous) return changed(edit, causes);
     if (strays.length > 0) return about.unchecked(edit, STRAY, namesOf(strays.slice(0, MOST_CAUSES)));
     // A coverage threshold fails a run in which every old test has passed.
-    const isCleared = hasRunWhole(edit.path) || (support.has(edit) && failures.length > 0);
+    const isCleared = hasRunWhole(edit.path) || (isSupport(edit) && failures.length > 0);
     return isCleared ? undefined : about.unchecked(edit, `${check} fails before all its tests have run`, run.tail);
   };
   // Tests may need the new settings to load at all.
@@ -80,21 +78,20 @@ export function judgeReplay(replay: Replay): TestProblem[] {
   return problems.filter((problem) => problem !== undefined);
 }
 
+const failuresOf = (run?: Run) => run?.report?.flatMap(({ failures }) => failures) ?? [];
+
 /** The files that were edited as they moved, and that run under their new name but not under the old one. */
 function leftOut({ change, edits, run, tip }: Replay): Restorable[] {
-  if (run.report?.some(({ grain }) => grain !== 'file')) return [];
-  const inReplay = fileFinder(countsBy('file', run.report).keys());
-  const onTip = fileFinder(countsBy('file', tip).keys());
+  if (run.report && !countsFiles(run.report)) return [];
+  const inReplay = finderIn(run.report);
+  const onTip = finderIn(tip);
   const moved = new Set(change.moves.filter(([, to]) => onTip(to)).map(([from]) => from));
   return edits.filter(({ path, kind }) => kind === 'delete' && moved.has(path) && !inReplay(path));
 }
 
-/** The edits that hold no tests of their own, and that any test may depend on. */
-function supportAmong(edits: readonly Restorable[], { reading }: TestChange): Set<Restorable> {
-  const holdsTests = ({ form, before }: TestFile) => form === 'inline' || (form === 'tests' && before.tests.length > 0);
-  const testFiles = new Set(reading.files.filter(holdsTests).map(({ path }) => path));
-  return new Set(edits.filter(({ path }) => !testFiles.has(path)));
-}
+/** Holds no tests of its own, so any test may depend on it. */
+const isSupport = ({ file }: Restorable) =>
+  file?.form !== 'inline' && !(file?.form === 'tests' && file.before.tests.length > 0);
 
 const STRAY =
   'tests that were not edited failed beside it: they are flaky, need the working tree, or depend on this edit';
@@ -105,21 +102,19 @@ function causesIn(path: string, failures: ReadonlyMap<string | undefined, Failur
   return [...(failures.get(path) ?? []), ...(ofPackage ?? [])];
 }
 
-/** Leaves out what the diff or the reports have shown already, as a person is asked about each test only once. */
-function withoutReported(failures: readonly Failure[], { change, lost, settings }: Replay): Failure[] {
-  const disabled = new Set(change.disabled.map(({ old }) => old));
-  const isExcluded = (file: string | undefined) => file !== undefined && lost.has(file) && settings.length > 0;
-  return failures.filter(({ old, file }) => !(old && disabled.has(old)) && !isExcluded(file));
+/** Whether neither the diff nor the reports have shown it, as a person is asked about each test only once. */
+function isNews({ old, file }: Failure, { change, lost, settings }: Replay): boolean {
+  const isExcluded = file !== undefined && lost.has(file) && settings.length > 0;
+  return !isExcluded && !(old && change.disabled.has(old));
 }
 
 /** A runner's name for a test may add parameters, and suites that a helper declares. */
 function locate(failures: readonly FailedTest[], { reading, testFiles, disabled }: TestChange): Failure[] {
-  const findFile = fileFinder(testFiles.map(({ path }) => path));
+  const findFile = fileFinder(pathsOf(testFiles));
   const oldTests = reading.files.flatMap(({ before }) => before.tests);
   const byTitle = groupBy(oldTests, ({ scope }) => scope.name);
   const byFileAndTitle = groupBy(oldTests, ({ path, scope }) => `${path}\0${scope.name}`);
-  const reported = new Set(disabled.map(({ old }) => old));
-  const isEdited = (old: LocatedTest) => reported.has(old) || reading.successors.get(old)?.body !== old.body;
+  const isEdited = (old: TestCase) => disabled.has(old) || reading.successors.get(old)?.body !== old.body;
 
   return failures.map((failure) => {
     const path = failure.file && findFile(failure.file);
@@ -127,7 +122,7 @@ function locate(failures: readonly FailedTest[], { reading, testFiles, disabled 
     const title = parts.at(-1) ?? '';
     const titled = (name = '') => (failure.file ? byFileAndTitle.get(`${path}\0${name}`) : byTitle.get(name));
     const namesakes = titled(title) ?? titled(title.split('[', 1)[0]) ?? [];
-    const isInItsSuite = ({ scope }: LocatedTest) => !scope.parent?.name || parts.includes(scope.parent.name);
+    const isInItsSuite = ({ scope }: TestCase) => !scope.parent?.name || parts.includes(scope.parent.name);
     const candidates = namesakes.length === 1 ? namesakes : namesakes.filter(isInItsSuite);
     const old = candidates.length === 1 ? candidates[0] : candidates.find(isEdited);
     return { ...failure, path: path ?? old?.path, old };
@@ -142,11 +137,10 @@ function completionChecker({ run, base, tip }: Replay): (path: string) => boolea
   const after = countsBy('file', run.report);
   const findFile = fileFinder(before.keys());
   const isFinished = run.report.every(({ finished }) => finished);
-  const ranAll = isFinished && testsRun(totalsOf(run.report)) >= testsRun(totalsOf(expected));
-  const hasOnlyTotals = expected.some(({ grain }) => grain !== 'file');
+  const ranAll = isFinished && totalRun(run.report) >= totalRun(expected);
   return (path) => {
     const file = findFile(path);
-    return file ? (after.get(file) ?? 0) >= (before.get(file) ?? 0) : ranAll && hasOnlyTotals;
+    return file ? (after.get(file) ?? 0) >= (before.get(file) ?? 0) : ranAll && !countsFiles(expected);
   };
 }
 
@@ -155,17 +149,16 @@ const namesOf = (failures: readonly Failure[]) => `Failed: ${listSome([...new Se
 
 /** Makes the problems about one file. A person accepts its edit, whichever of the two codes a run leads to. */
 export function problemMaker({ reading, moves, changes, edits, settings }: TestChange) {
-  const files = new Map(reading.files.map((file) => [file.path, file]));
-  const kept = new Set(reading.successors.values());
+  const added = groupBy(reading.added, ({ path }) => path);
   const destinations = groupBy(moves, ([from]) => from);
   const ids = new Map(changes.map(({ path, newId }) => [path, newId]));
 
   /** Formatting the file or adding tests to it changes nothing here. */
   const codeOf = (path: string) => {
-    const { form, before, after } = files.get(path) ?? ({ form: 'helper' } as Partial<TestFile>);
-    if (form === 'helper' || !before || !after || after.unreadable || before.tests.length === 0) return ids.get(path);
-    const added = after.tests.filter((test) => !kept.has(test));
-    return unformatted(replaceSpans(form === 'inline' ? after.text : after.code, added, () => ''));
+    const file = reading.byPath.get(path);
+    if (!file?.before.tests.length || file.form === 'helper' || file.after.unreadable) return ids.get(path);
+    const code = file.form === 'inline' ? file.after.text : file.after.code;
+    return unformatted(replaceSpans(code, added.get(path) ?? [], () => ''));
   };
   const place = (edit: Restorable | Setting) => {
     const paths = [edit.path, ...(destinations.get(edit.path) ?? []).map(([, to]) => to)];
@@ -182,7 +175,7 @@ export function problemMaker({ reading, moves, changes, edits, settings }: TestC
       const { path, kind } = edit;
       const problem = { code: 'tests/changed', ...place(edit) } as const;
       const tests = [...new Set(causes.map(({ old }) => old))];
-      const own = tests.filter((old): old is LocatedTest => old?.path === path);
+      const own = tests.filter((old): old is TestCase => old?.path === path);
       // Their names go into the record, and tests that run in parallel fail in any order.
       own.sort((a, b) => a.start - b.start);
       const successors = own.map((old) => reading.successors.get(old));
@@ -195,17 +188,15 @@ export function problemMaker({ reading, moves, changes, edits, settings }: TestC
         return { ...problem, name: WHOLE_EDIT.changed, message, detail };
       }
       const names = own.map(({ scope }) => fullName(scope));
-      const quoted = listSome(
-        names.map((name) => `"${name}"`),
-        SHOWN_TESTS,
-      );
+      const quoted = names.map((name) => `"${name}"`);
+      const verb = names.length === 1 ? 'passes' : 'pass';
       const [first] = successors;
       const bodies = successors.map((now) => now?.body ?? '');
       return {
         ...problem,
         name: listSome(names, SHOWN_TESTS),
-        line: first?.path === path ? lineFinder(files.get(path)?.after.text ?? '')(first.start) : undefined,
-        message: `${quoted} ${names.length === 1 ? 'passes' : 'pass'} only as edited: the base's version fails on this code`,
+        line: first?.path === path ? lineCounter(edit.file?.after.text ?? '')(first.start) : undefined,
+        message: `${listSome(quoted, SHOWN_TESTS)} ${verb} only as edited: the base's version fails on this code`,
         excerpt: excerptOf(own.map(({ body }) => body).join('\n'), bodies.join('\n')),
         bodies: bodies.map(unformatted),
       };

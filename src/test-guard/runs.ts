@@ -20,17 +20,16 @@ import { emptyTree, readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
 import { MEGABYTE } from '../lib/files.ts';
-import { groupBy } from '../lib/grouping.ts';
+import { groupBy, memoize } from '../lib/grouping.ts';
 import { sha256 } from '../lib/hash.ts';
 import { hasTestName, isSourceOrProse, testRoleOf } from '../lib/test-paths.ts';
 import { listSome, plainText } from '../lib/text.ts';
 import { totalsOf } from '../reports/report.ts';
 import { judgeTestProblems, type TestProblem } from './acceptance.ts';
 import { isolatesFiles, type Restorable, readTestChange, type TestChange, undo } from './change.ts';
-import { countsBy, fileFinder, findLosses, lossProblems } from './compare.ts';
-import { isUnread } from './disabled.ts';
+import { countsBy, countsFiles, finderIn, findLosses, lossProblems, pathsOf } from './compare.ts';
 import { onlyEditsTests, reachesOtherTests } from './read/additions.ts';
-import { blobsOf } from './read/files.ts';
+import { blobsOf, isUnread } from './read/files.ts';
 import { excerptOf, judgeReplay, problemMaker } from './replay.ts';
 import { type Job, type Run, runJob, storedRun } from './run-store.ts';
 import type { Setting } from './settings.ts';
@@ -51,7 +50,7 @@ export interface TestRunOptions {
 /** One test check, and what the change means for it. */
 interface Subject extends Pick<BranchState, 'range'> {
   repo: Repo;
-  config: RunConfig;
+  config: RunConfig & { base?: string };
   check: NamedCheck;
   change: TestChange;
   role: Role;
@@ -64,21 +63,19 @@ interface Subject extends Pick<BranchState, 'range'> {
 const EARLIER_COMMITS = 10;
 
 export async function judgeTestRuns(repo: Repo, state: BranchState, options: TestRunOptions): Promise<Finding[]> {
-  const { config, source, isBlocked, quiet, startsRuns, isRunner } = options;
+  const { source, isBlocked, quiet, startsRuns, isRunner } = options;
   if (state.policy.tests.guard === 'off' || state.changes.length === 0) return [];
   if (source === 'trailers') {
     // Looking up a result can run a check's `inputs`, which the server must not do.
-    const change = readTestChange(repo, state, [], []);
-    return needsReplay(change) ? [notYet('tests do not run here')] : [];
+    return needsReplay(readTestChange(repo, state, [], [])) ? [notYet('tests do not run here')] : [];
   }
 
-  const { change, subjects } = findSubjects(repo, state, config);
+  const { change, subjects } = findSubjects(repo, state, options);
   const problems: TestProblem[] = [];
   const notes: Finding[] = [];
   // A pass has no stored result if the check's inputs differ each time.
   const mayRun = (subject: Subject) => source === 'run' && (subject.tip || !isBlocked);
-  const isShared =
-    !isRunner && subjects.some((subject) => subject.tip && mayRun(subject) && nextJob(subject, new Set()));
+  const isShared = !isRunner && subjects.some((subject) => subject.tip && mayRun(subject) && nextJob(subject));
   if (isShared) await runBranchJob(repo, 'guard', state, options);
   for (const subject of subjects) {
     const made = isShared ? jobsOf(subject).filter((job) => storedRun(repo, job)) : [];
@@ -90,7 +87,7 @@ export async function judgeTestRuns(repo: Repo, state: BranchState, options: Tes
   const mayTurnOutATest = ({ role, tip, check }: Subject) =>
     role === 'other' && !tip && check.inputs.length === 0 && change.edits.some(coverageOf(check));
   if (!subjects.some(mayTurnOutATest)) problems.push(...beyondReach(change, subjects));
-  const mayRunMore = (subject: Subject) => (!subject.tip && !change.isOnlySource) || nextJob(subject, new Set());
+  const mayRunMore = (subject: Subject) => (!subject.tip && !change.isOnlySource) || nextJob(subject);
   if (startsRuns && subjects.some(mayRunMore)) await runBranchJob(repo, 'approval', state, options);
 
   const distinct = groupBy(problems, ({ path, content }) => `${path}\0${content}`);
@@ -100,7 +97,7 @@ export async function judgeTestRuns(repo: Repo, state: BranchState, options: Tes
 
 /** Where no single test is to blame, the person sees the start of the file's change. */
 function withExcerpts(repo: Repo, problems: readonly TestProblem[], { changes }: TestChange): TestProblem[] {
-  const paths = new Set(problems.filter(({ excerpt }) => !excerpt).map(({ path }) => path));
+  const paths = pathsOf(problems.filter(({ excerpt }) => !excerpt));
   const shown = changes.filter(({ path, kind }) => paths.has(path) && kind !== 'delete');
   const blobs = readBlobs(repo, blobsOf(shown));
   const textOf = (id: string) => {
@@ -114,48 +111,34 @@ function withExcerpts(repo: Repo, problems: readonly TestProblem[], { changes }:
 const RUN_NOW = 'The push runs it. To run it on the committed work now: git gates verify';
 
 function notYet(why: string): Finding {
-  return {
-    code: 'tests/unchecked',
-    severity: 'note',
-    message: `the base's tests were not checked on this code: ${why}`,
-  };
+  const message = `the base's tests were not checked on this code: ${why}`;
+  return { code: 'tests/unchecked', severity: 'note', message };
 }
 
-function findSubjects(repo: Repo, state: BranchState, config: RunConfig) {
+function findSubjects(repo: Repo, state: BranchState, options: TestRunOptions) {
   const { range, waivers } = state;
-  const store = openStore(repo, { ...config, tree: range.tree, base: realBase(range) });
+  const config = { ...options.config, base: realBase(range) };
+  const store = openStore(repo, { ...config, tree: range.tree });
   const isWaived = (name: string) => waivedEvidence(waivers) !== undefined || waivedChecks(waivers).has(name);
   const checks = namedChecks(config.checks).filter((check) => roleOf(check.name, check) !== 'build');
-  const results = checks.map((check) => ({ check, tip: store.read(check.name) }));
-  const tests = results.filter(({ check, tip }) => roleOf(check.name, check, tip?.report) === 'test');
+  const results = checks.map((check) => {
+    const tip = store.read(check.name);
+    return { check, tip, role: roleOf(check.name, check, tip?.report) };
+  });
+  const tests = results.filter(({ role }) => role === 'test');
   // With no test check left, one of the others may have been one.
   const commands = (tests.length > 0 ? tests : results).map(({ check }) => check.run);
-  const change = readTestChange(
-    repo,
-    state,
-    commands,
-    results.flatMap(({ tip }) => tip?.report ?? []),
-  );
+  const report = results.flatMap(({ tip }) => tip?.report ?? []);
+  const change = readTestChange(repo, state, commands, report);
 
-  const subjects = results.map(({ check, tip }): Subject => {
-    const role = roleOf(check.name, check, tip?.report);
+  const subjects = results.map(({ check, tip, role }): Subject => {
     const isCovered = role === 'test' ? coverageOf(check) : () => false;
     // Counts for each file show what a build file leaves out. Without them, the whole file has to go back.
-    const countsFiles = tip?.report?.every(({ grain }) => grain === 'file');
-    const goesBack = ({ isOpaque, mayBeSource }: Setting) => !mayBeSource && !(isOpaque && countsFiles);
+    const goesBack = ({ isOpaque, mayBeSource }: Setting) => !mayBeSource && !(isOpaque && countsFiles(tip?.report));
     const settings = change.settings.filter(isCovered).filter(goesBack);
     const edits = change.edits.filter(isCovered);
-    return {
-      repo,
-      range,
-      config,
-      check,
-      role,
-      change,
-      tip: tip ?? (isWaived(check.name) ? NO_PASS : undefined),
-      edits,
-      settings,
-    };
+    if (isWaived(check.name)) tip ??= NO_PASS;
+    return { repo, range, config, check, role, change, tip, edits, settings };
   });
   return { change, subjects };
 }
@@ -187,19 +170,16 @@ function mayHaveLostTests({ tip, role, change, settings }: Subject): boolean {
   return tip !== undefined && change.settings.some(({ isScript, mayBeSource }) => isScript && !mayBeSource);
 }
 
-async function runJobs(subject: Subject, made: readonly Job[], quiet?: boolean): Promise<void> {
-  const tried = new Set(made.map(({ key }) => key));
+async function runJobs(subject: Subject, tried: Job[], quiet?: boolean): Promise<void> {
   for (let job = nextJob(subject, tried); job; job = nextJob(subject, tried)) {
-    tried.add(job.key);
+    tried.push(job);
     await runJob(subject.repo, job, quiet);
   }
 }
 
-function nextJob(subject: Subject, tried: ReadonlySet<string>): Job | undefined {
-  return jobsOf(subject).find((job) => {
-    const stored = storedRun(subject.repo, job);
-    return !tried.has(job.key) && (!stored || stored.shouldRetry);
-  });
+function nextJob(subject: Subject, tried: readonly Job[] = []): Job | undefined {
+  const isDue = (run: Run | undefined) => !run || run.shouldRetry;
+  return jobsOf(subject).find((job) => !tried.includes(job) && isDue(storedRun(subject.repo, job)));
 }
 
 function judgeSubject(subject: Subject): TestProblem[] {
@@ -217,16 +197,14 @@ function judgeSubject(subject: Subject): TestProblem[] {
 
 /** The edited tests about which no run can say anything. */
 function beyondReach(change: TestChange, subjects: readonly Subject[]): TestProblem[] {
-  const files = new Map(change.reading.files.map((file) => [file.path, file]));
-  const restored = new Set(change.testFiles.map(({ path }) => path));
+  const restored = pathsOf(change.testFiles);
   const checks = subjects.map(({ edits, tip }) => ({
     covered: new Set(edits),
     report: tip?.report,
-    findFile: fileFinder(countsBy('file', tip?.report).keys()),
+    findFile: finderIn(tip?.report),
   }));
   const whyNot = (edit: Restorable) => {
-    const { path, kind } = edit;
-    const file = files.get(path);
+    const { path, kind, file } = edit;
     const covering = checks.filter(({ covered }) => covered.has(edit));
     if (kind === 'add' || (testRoleOf(path) !== 'snapshot' && (!file || file.form === 'helper'))) return undefined;
     if (covering.length === 0)
@@ -236,29 +214,21 @@ function beyondReach(change: TestChange, subjects: readonly Subject[]): TestProb
       return 'its tests cannot be told from its source, as it cannot be parsed';
     if (file?.after.unreadable && file.before.tests.length > 0 && covering.every(({ report }) => !report))
       return `it is ${file.after.unreadable}, and no check gives a test report`;
-    const leavesItOut = ({ report, findFile }: (typeof checks)[number]) =>
-      report?.every(({ grain }) => grain === 'file') && !findFile(path);
     const isTest = kind === 'modify' && hasTestName(path) && Boolean(file?.after.tests.length);
-    return isTest && covering.every(leavesItOut) ? `no test check runs it. Add one to ${CONFIG_PATH}` : undefined;
+    const isLeftOut = covering.every(({ report, findFile }) => countsFiles(report) && !findFile(path));
+    return isTest && isLeftOut ? `no test check runs it. Add one to ${CONFIG_PATH}` : undefined;
   };
   const about = problemMaker(change);
   const reasons = change.edits.map((edit) => ({ edit, why: whyNot(edit) }));
   return reasons.filter(({ why }) => why).map(({ edit, why = '' }) => about.unchecked(edit, why));
 }
 
-/** Remembers a function's result for each subject, since each look-up costs calls to git. */
-function oncePerSubject<Result>(compute: (subject: Subject) => Result): (subject: Subject) => Result {
-  const results = new WeakMap<Subject, Result>();
-  return (subject) => {
-    if (!results.has(subject)) results.set(subject, compute(subject));
-    return results.get(subject) as Result;
-  };
-}
+// Each look-up below costs calls to git, so it is made once for each subject.
 
 /** The base's stored result, or that of an earlier commit with the same tests if the tip has lost nothing against it. */
-const storedBase = oncePerSubject((subject): StoredResult | undefined => {
+const storedBase = memoize((subject: Subject): StoredResult | undefined => {
   const { repo, range, config, check, change, tip } = subject;
-  const resultOn = (tree: string) => openStore(repo, { ...config, tree, base: realBase(range) }).read(check.name);
+  const resultOn = (tree: string) => openStore(repo, { ...config, tree }).read(check.name);
   const own = resultOn(range.base);
   if (own || !tip?.report || !mayHaveLostTests(subject)) return own;
 
@@ -277,21 +247,21 @@ const storedBase = oncePerSubject((subject): StoredResult | undefined => {
 });
 
 /** Like a stored result's key, this leaves records out, so that committing an approval costs no run. */
-function keyOf({ repo, range, config, check }: Subject, tree: string): string {
+function keyOf({ repo, config, check }: Subject, tree: string): string {
   // With inputs that differ each time, `approve` could never find what a push has run.
   const checks = Object.fromEntries(
     Object.entries(config.checks).map(([name, each]) => [name, { ...each, inputs: [] }]),
   );
-  return openStore(repo, { ...config, checks, tree, base: realBase(range) }).key(check.name);
+  return openStore(repo, { ...config, checks, tree }).key(check.name);
 }
 
 /** The copy gets the ignored files, such as `.env`, since these runs prove nothing about a commit. */
-function runOn({ repo, range, config, check }: Subject, tree: string, onlyFiles?: string[]) {
-  const request = { ...config, tree, base: realBase(range), onlyFiles, withIgnoredFiles: true, quiet: true };
+function runOn({ repo, config, check }: Subject, tree: string, onlyFiles?: string[]) {
+  const request = { ...config, tree, onlyFiles, withIgnoredFiles: true, quiet: true };
   return runControl(repo, request, check.name);
 }
 
-const baseJob = oncePerSubject((subject): Job => {
+const baseJob = memoize((subject: Subject): Job => {
   const { repo, range, check, change } = subject;
   const key = keyOf(subject, range.base);
   const start = async () => {
@@ -306,32 +276,23 @@ const baseJob = oncePerSubject((subject): Job => {
   return { key: sha256(`base ${key}`), title: `Running ${check.name} on the base, to compare its tests`, start };
 });
 
-const replayJob = oncePerSubject((subject): Job => {
+const replayJob = memoize((subject: Subject): Job => {
   const { repo, range, check, change, edits, settings } = subject;
   const restored = [...change.testFiles, ...settings];
   const key = sha256(JSON.stringify([keyOf(subject, range.tree), range.base, restored.map(({ path }) => path)]));
-  const causes = listSome(
-    [...edits, ...settings].map(({ path }) => path),
-    3,
-  );
+  const causes = listSome([...pathsOf([...edits, ...settings])], 3);
   const start = async () => {
-    const tree = await treeWith(
-      repo,
-      range.tree,
-      restored.map((each) => undo(repo, each)),
-    );
-    return runOn(subject, tree, affectedFiles(subject));
+    const undone = restored.map((each) => undo(repo, each));
+    return runOn(subject, await treeWith(repo, range.tree, undone), affectedFiles(subject));
   };
   return { key, title: `Running ${check.name} with the base's tests, because of the change to ${causes}`, start };
 });
 
 /** Undefined where any test may depend on the edits. */
-function affectedFiles({ repo, range, change, tip, edits, settings }: Subject): string[] | undefined {
+function affectedFiles({ repo, range, tip, edits, settings }: Subject): string[] | undefined {
   const reported = countsBy('file', tip?.report);
-  const files = new Map(change.reading.files.map((file) => [file.path, file]));
   const isIsolating = tip?.report && isolatesFiles(tip.report);
-  const isSelfContained = ({ path, kind }: Change) => {
-    const file = files.get(path);
+  const isSelfContained = ({ path, kind, file }: Restorable) => {
     if (kind !== 'modify' || !file || !reported.has(path)) return false;
     return isIsolating || (!isUnread(file) && onlyEditsTests(file) && !reachesOtherTests(file));
   };
@@ -341,5 +302,5 @@ function affectedFiles({ repo, range, change, tip, edits, settings }: Subject): 
   const input = edits.map(({ path }) => `${posix.parse(path).name}\n`).join('');
   const found = tryGit(repo, ['grep', '-lzF', '-f', '-', range.base, '--'], { input }) ?? '';
   const mentions = found.split('\0').map((line) => line.slice(range.base.length + 1));
-  return [...new Set([...edits.map(({ path }) => path), ...mentions.filter((path) => reported.has(path))])];
+  return [...new Set([...pathsOf(edits), ...mentions.filter((path) => reported.has(path))])];
 }

@@ -2,12 +2,13 @@
 import { posix } from 'node:path';
 import { declaredRole } from '../config/check-order.ts';
 import type { Change } from '../git/diff.ts';
-import { readObjects } from '../git/objects.ts';
+import { readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { library } from '../lib/library.ts';
 import { testRoleOf } from '../lib/test-paths.ts';
 import { plainText } from '../lib/text.ts';
+import { blobsOf } from './read/files.ts';
 
 export interface Setting extends Change {
   /** The tip's file with the base's test settings, where they can be told from the rest. */
@@ -33,8 +34,9 @@ const TEST_KEYS: Record<string, string[]> = {
   'Cargo.toml': ['test', 'package.autotests', 'lib.test', 'lib.doctest', 'lib.harness', 'workspace.default-members'],
 };
 
-/** A file that is the runner's if the test command names it. */
-const MAY_BE_RUNNER = /(test|spec|check|config|setup)[^/]*$|\.(sh|bash)$/i;
+/** Other files are the runner's if they have such a name, and the test command names them. */
+const mayGoBack = ({ path }: Change) =>
+  testRoleOf(path) || /(test|spec|check|config|setup)[^/]*$|\.(sh|bash)$/i.test(path);
 
 /** These only read the files that they are given, which are therefore source. */
 const LINTING =
@@ -59,43 +61,40 @@ const asTable = (value: unknown) => (value && typeof value === 'object' ? (value
 /** `commands` are those of the checks. */
 export function changedSettings(repo: Repo, base: string, changes: readonly Change[], commands: readonly string[]) {
   if (changes.length === 0) return [];
-  const mayGoBack = ({ path }: Change) => testRoleOf(path) || MAY_BE_RUNNER.test(path);
-  const candidates = changes.filter(mayGoBack);
-  const names = [`${base}:package.json`, ...candidates.flatMap(({ oldId, newId }) => [oldId, newId])];
-  const [manifest = '', ...texts] = readObjects(repo, names).map((object) => (object ? plainText(object.content) : ''));
-  const scripts = asTable(parse('package.json', manifest)?.scripts);
+  const manifest = `${base}:package.json`;
+  const blobs = readBlobs(repo, [manifest, ...blobsOf(changes.filter(mayGoBack))]);
+  const textOf = (name: string) => plainText(blobs.get(name) ?? Buffer.alloc(0));
+  const scripts = asTable(parse(manifest, textOf(manifest))?.scripts) ?? {};
   const words = reachedWords(scripts, commands);
+  const reached = [...commands, ...[...words].map((word) => String(scripts[word] ?? ''))];
+  const started = new Set(reached.flatMap(programsOf));
 
-  const settings: Setting[] = [];
-  for (const [index, change] of candidates.entries()) {
-    const { path, kind, newId } = change;
-    const [before = '', after = ''] = texts.slice(2 * index, 2 * index + 2);
+  const settingOf = (change: Change): Setting | undefined => {
+    const { path, kind, oldId, newId } = change;
     const whole = { ...change, content: newId };
+    const isEdited = kind === 'modify';
+    if (!mayGoBack(change))
+      return isEdited && started.has(path) ? { ...whole, isScript: true, mayBeSource: true } : undefined;
+    const [before, after] = [textOf(oldId), textOf(newId)];
     const role = testRoleOf(path);
     const isVitestConfig = posix.basename(path).startsWith('vite.config.') && /\btest\b/.test(before + after);
-    const isScript = kind === 'modify' && words.has(path) && role !== 'manifest';
-    if (role === 'runner' || isVitestConfig || isScript) settings.push({ ...whole, isScript });
-    else if (role === 'manifest' && (kind === 'modify' || path.includes('.cargo/'))) {
-      const setting = restoreTestSettings(path, before, after, words);
-      if (!setting) settings.push({ ...whole, isOpaque: true });
-      else if (setting.content) settings.push({ ...change, ...setting });
-    }
-  }
-  const reached = [...commands, ...[...words].map((word) => String(scripts?.[word] ?? ''))];
-  const started = new Set(reached.flatMap(programsOf));
-  const isStarted = ({ path }: Change) => started.has(path);
-  const named = changes.filter((change) => change.kind === 'modify' && isStarted(change) && !mayGoBack(change));
-  for (const change of named) settings.push({ ...change, content: change.newId, isScript: true, mayBeSource: true });
-  return settings;
+    const isScript = isEdited && words.has(path) && role !== 'manifest';
+    if (role === 'runner' || isVitestConfig || isScript) return { ...whole, isScript };
+    if (role !== 'manifest' || !(isEdited || path.includes('.cargo/'))) return undefined;
+    const setting = restoreTestSettings(path, before, after, words);
+    if (!setting) return { ...whole, isOpaque: true };
+    return setting.content ? { ...change, ...setting } : undefined;
+  };
+  return changes.map(settingOf).filter((setting) => setting !== undefined);
 }
 
 /** The words of the commands, and of the scripts that those call. */
-function reachedWords(scripts: Table | undefined, commands: Iterable<string>): Set<string> {
+function reachedWords(scripts: Table, commands: Iterable<string>): Set<string> {
   const words = new Set([...commands].flatMap(wordsOf));
   for (const word of words) {
     if (word === 't') words.add('test');
-    for (const name of calledScripts(scripts ?? {}, word)) {
-      for (const next of [name, ...wordsOf(String(scripts?.[name]))]) words.add(next);
+    for (const name of calledScripts(scripts, word)) {
+      for (const next of [name, ...wordsOf(String(scripts[name]))]) words.add(next);
     }
   }
   return words;

@@ -51,7 +51,7 @@ function typeName(type: SyntaxNode | undefined): string {
   return inner ? typeName(inner) : (type?.text.replace(/\s/g, '') ?? '');
 }
 
-function usedPaths(node: SyntaxNode | undefined, prefix: string[]): { name: string; source: string }[] {
+export function usedPaths(node: SyntaxNode | undefined, prefix: string[]): { name: string; source: string }[] {
   if (!node) return [];
   const withPrefix = (text = '') => [...prefix, ...text.replace(/\s/g, '').split('::')];
   if (node.type === 'use_list') return operandsOf(node).flatMap((item) => usedPaths(item, prefix));

@@ -1,43 +1,55 @@
 // Tells a change that only adds tests from one that edits what was there. The first needs no replay and no plan.
 import { groupBy } from '../../lib/grouping.ts';
 import { languageOf } from '../../syntax/languages.ts';
-import type { TestFile, Version } from './files.ts';
-import { fullName, replaceSpans, type Span, type TestCase, unformatted, withoutStrings } from './inventory.ts';
+import { isUnread, type TestFile } from './files.ts';
+import {
+  type Binding,
+  fullName,
+  type Inventory,
+  replaceSpans,
+  type Span,
+  type TestCase,
+  unformatted,
+  withoutStrings,
+} from './inventory.ts';
 
 /** Whether the file is as it was, but for new tests and what they need. The tests in `ignored` count on neither side. */
 export function onlyAddsTests(file: TestFile, ignored: ReadonlySet<TestCase> = new Set()): boolean {
   const { before, after } = file;
-  if (before.unreadable || after.unreadable || !keepsImports(file)) return false;
+  if (isUnread(file) || !keepsImports(file)) return false;
   const additions = newParts(file, ignored);
   // Runners move these to the top of the file, wherever they are written.
   if (/\b(vi|jest)\.(mock|unstable_mockModule)\(|\bmock\.module\(/.test(codeOf(after, additions))) return false;
 
   const isIgnored = (test: TestCase) => ignored.has(test);
-  const old = linesWithout(before, [...before.imports, ...before.tests.filter(isIgnored)]);
-  const kept = linesWithout(after, [...after.imports, ...after.tests.filter(isIgnored), ...additions]);
+  const oldIgnored = before.tests.filter(isIgnored);
+  const old = linesWithout(before, oldIgnored);
+  const kept = linesWithout(after, [...after.tests.filter(isIgnored), ...additions]);
   // Some comments are code: Go's `// Output:`, or the examples in Rust's documentation.
   const comments = groupBy(after.comments, String);
   const isKept = (block: string) => comments.get(block)?.pop() !== undefined;
-  const ofIgnored = before.tests.filter(isIgnored).map(({ start, end }) => before.text.slice(start, end));
-  const ignoredText = unformatted(ofIgnored.join());
+  const ignoredText = unformatted(oldIgnored.map(({ start, end }) => before.text.slice(start, end)).join());
   return old === kept && before.comments.every((block) => isKept(block) || ignoredText.includes(unformatted(block)));
 }
 
 /** Whether everything outside the tests is as it was, apart from imports. */
-export function onlyEditsTests({ before, after }: TestFile): boolean {
-  const [old, now] = [before, after].map((version) => linesWithout(version, [...version.imports, ...version.tests]));
-  return old === now;
-}
+export const onlyEditsTests = ({ before, after }: TestFile): boolean =>
+  linesWithout(before, before.tests) === linesWithout(after, after.tests);
 
 /** Every name that is still in use means what it did, and no import takes a name that the file used. */
 function keepsImports({ before, after }: TestFile): boolean {
-  const bindingsOf = ({ imports }: Version) => imports.flatMap(({ bindings }) => bindings);
-  const old = new Set(bindingsOf(before).map(({ source }) => source));
-  const now = new Set(bindingsOf(after).map(({ source }) => source));
-  const dropped = bindingsOf(before).filter(({ source }) => !now.has(source));
-  const added = bindingsOf(after).filter(({ source }) => !old.has(source));
-  const isUsed = (name: string, { names }: Version) => name === '*' || names.has(name);
+  const dropped = bindingsOnlyIn(before, after);
+  const added = bindingsOnlyIn(after, before);
+  const isUsed = (name: string, { names }: Inventory) => name === '*' || names.has(name);
   return !dropped.some(({ name }) => !name || isUsed(name, after)) && !added.some(({ name }) => isUsed(name, before));
+}
+
+const bindingsOf = ({ imports }: Inventory) => imports.flatMap(({ bindings }) => bindings);
+
+function bindingsOnlyIn(version: Inventory, other: Inventory) {
+  const keyOf = ({ name, source }: Binding) => `${name} ${source}`;
+  const known = new Set(bindingsOf(other).map(keyOf));
+  return bindingsOf(version).filter((binding) => !known.has(keyOf(binding)));
 }
 
 /** The new tests and suites, and the new helpers that no old code can reach. */
@@ -52,33 +64,33 @@ function newParts({ path, before, after }: TestFile, ignored: ReadonlySet<TestCa
   const suites = after.suites.filter(({ scope }) => !oldSuites.has(fullName(scope)) && !hidesName(scope.name));
 
   const helpers = after.helpers.filter(({ name }) => !before.names.has(name));
+  if (['javascript', 'go', 'rust'].includes(languageOf(path) ?? '')) return [...tests, ...suites, ...helpers];
+  // Elsewhere a runner may call a function that no code mentions, by its name or through inheritance.
   const words = groupBy(codeOf(after, [...tests, ...suites, ...helpers]).match(/[\p{L}\w]+/gu) ?? [], String);
-  const isMentioned = (name: string) => (words.get(name)?.length ?? 0) > 1;
-  return [...tests, ...suites, ...helpers.filter(({ name, mayBeHook }) => !mayBeHook || isMentioned(name))];
+  const isMentioned = ({ name }: { name: string }) => (words.get(name)?.length ?? 0) > 1;
+  return [...tests, ...suites, ...helpers.filter(isMentioned)];
 }
 
-function codeOf({ code }: Version, spans: readonly Span[]): string {
+function codeOf({ code }: Inventory, spans: readonly Span[]): string {
   const parts: string[] = [];
   replaceSpans(code, spans, (part) => String(parts.push(part)));
   return parts.join('\n');
 }
 
-/** Indentation counts, as it does in Python. */
-function linesWithout({ code }: Version, spans: readonly Span[]): string {
-  const lines = replaceSpans(code, spans, () => '').split('\n');
+/** Leaves out imports too. Indentation counts, as it does in Python. */
+function linesWithout({ code, imports }: Inventory, spans: readonly Span[]): string {
+  const lines = replaceSpans(code, [...imports, ...spans], () => '').split('\n');
   return lines
     .map((line) => line.trimEnd())
     .filter(Boolean)
     .join('\n');
 }
 
-/** The code of the lines that are new in the file. */
+/** The code of the lines that are new in the file, with its strings emptied. */
 function addedCode({ before, after }: TestFile): string {
   const old = new Set(before.code.split('\n'));
-  return after.code
-    .split('\n')
-    .filter((line) => !old.has(line))
-    .join('\n');
+  const added = after.code.split('\n').filter((line) => !old.has(line));
+  return withoutStrings(added.join('\n'));
 }
 
 const AFFECTS_THE_RUN = [
@@ -90,22 +102,20 @@ const AFFECTS_THE_RUN = [
 
 /** Whether new code may end or configure the whole run, and so reach the tests of other files. */
 export function affectsTheRun(file: TestFile): boolean {
-  const code = withoutStrings(addedCode(file));
+  const code = addedCode(file);
   return AFFECTS_THE_RUN.some((pattern) => pattern.test(code));
 }
 
 /** Whether new code may change the outcome of other tests. That is a reason to replay, and never a finding. */
-export const reachesOtherTests = (file: TestFile): boolean =>
-  patchesSharedCode(file) || (file.form !== 'helper' && (affectsTheRun(file) || hasNewLoadEffect(file)));
-
-function hasNewLoadEffect({ before, after }: TestFile): boolean {
-  const old = new Set(before.loadEffects);
-  return after.loadEffects.some((code) => !old.has(code));
+export function reachesOtherTests(file: TestFile): boolean {
+  const oldEffects = new Set(file.before.loadEffects);
+  const actsOnLoad = file.after.loadEffects.some((code) => !oldEffects.has(code));
+  return patchesSharedCode(file) || (file.form !== 'helper' && (actsOnLoad || affectsTheRun(file)));
 }
 
 function patchesSharedCode(file: TestFile): boolean {
-  const code = withoutStrings(addedCode(file));
-  const imported = new Set(file.after.imports.flatMap(({ bindings }) => bindings.map(({ name }) => name)));
+  const code = addedCode(file);
+  const imported = new Set(bindingsOf(file.after).map(({ name }) => name));
   for (const [, name = ''] of code.matchAll(/\b(\w+) = (?:require|await import)\(/g)) imported.add(name);
   const isShared = (owner = '') => imported.has(owner) || /^(global|globalThis|[A-Z]\w*|require\(""\))$/.test(owner);
   const assignments = [...code.matchAll(/(?<![\w.])(\w+|require\(""\))(?:\.\w+)+ *=[^=>]/g)];
@@ -114,15 +124,15 @@ function patchesSharedCode(file: TestFile): boolean {
   return reachesIntoRunner || [...assignments, ...calls].some(([, owner]) => isShared(owner));
 }
 
-/** Whether new code installs a stub that nothing in its file takes away, so that later tests in the process get it. */
-export function leavesStub(file: TestFile): boolean {
-  const stub = /(?<![\w.])(mock\.method|(jest|vi)\.spyOn|sinon\.(stub|replace))\(|\bpatch\b.*\)\.start\(/;
-  return stub.test(withoutStrings(addedCode(file))) && !/restore|reset|\.stop/i.test(file.after.code);
-}
-
+const STUB = /(?<![\w.])(mock\.method|(jest|vi)\.spyOn|sinon\.(stub|replace))\(|\bpatch\b.*\)\.start\(/;
 /** Mocha runs a hook that is outside every suite for the tests of all files. */
-export const addsRootHook = (file: TestFile): boolean =>
-  /^(before|beforeEach|setup|suiteSetup)\(/m.test(addedCode(file));
+const ROOT_HOOK = /^(before|beforeEach|setup|suiteSetup)\(/m;
+
+/** Whether later tests in the process get a new hook, or a new stub that nothing in its file takes away. */
+export function leavesSetUp(file: TestFile): boolean {
+  const code = addedCode(file);
+  return ROOT_HOOK.test(code) || (STUB.test(code) && !/restore|reset|\.stop/i.test(file.after.code));
+}
 
 /** Whether a snapshot file has new entries beside all its old ones, and no two of one name. */
 export function onlyAddsSnapshots(before: string, after: string): boolean {

@@ -10,29 +10,24 @@ import { languageOf } from '../../syntax/languages.ts';
 import { parseSource } from '../../syntax/parse.ts';
 import { readGrammar } from './grammars.ts';
 import { onlyInlineTests } from './inline.ts';
-import { emptyInventory, type Inventory } from './inventory.ts';
+import { emptyInventory, type Inventory, type TestCase } from './inventory.ts';
 import { readJavaScript } from './javascript.ts';
-import { type LocatedTest, pairTests } from './pairing.ts';
-
-export interface Version extends Inventory {
-  tests: LocatedTest[];
-  /** Of a source file, only its tests. */
-  text: string;
-  /** Why its tests are unknown. */
-  unreadable?: string;
-}
+import { pairTests } from './pairing.ts';
 
 export interface TestFile extends Change {
   /** `inline`: source with tests in it. `helper`: read only because tests may have moved into it. */
   form: 'tests' | 'inline' | 'helper';
-  before: Version;
-  after: Version;
+  before: Inventory;
+  after: Inventory;
 }
 
 export interface Reading {
   files: TestFile[];
+  byPath: Map<string, TestFile>;
   /** Each old test's new version, if it has one. */
-  successors: Map<LocatedTest, LocatedTest>;
+  successors: Map<TestCase, TestCase>;
+  /** The tests that succeed no old one. */
+  added: TestCase[];
 }
 
 /** Enough to find a test's name in a file that is too large to parse. */
@@ -63,7 +58,8 @@ export function readTestFiles(changes: readonly Change[], contents: Contents, re
     .filter((file) => file !== undefined);
   const before = files.flatMap((file) => file.before.tests);
   const after = files.flatMap((file) => file.after.tests);
-  return { files, successors: pairTests(before, after) };
+  const byPath = new Map(files.map((file) => [file.path, file]));
+  return { files, byPath, ...pairTests(before, after) };
 }
 
 /** Undefined for a file that turns out to be only source. */
@@ -87,15 +83,15 @@ function readFile(change: Change, contents: Contents, isReported: boolean): Test
 
   // A plugin that lints source reports it like a test, and Python source may have a function `test_connection`.
   const whole = readAs('tests');
-  const holdsTests = ({ tests, text, unreadable }: Version) => {
+  const holdsTests = ({ tests, text, unreadable }: Inventory) => {
     if (isReported) return tests.length > 0 || unreadable !== undefined;
     return tests.length > 0 && (languageOf(path) !== 'python' || text.includes('TestCase'));
   };
   return holdsTests(whole.before) || holdsTests(whole.after) ? whole : undefined;
 }
 
-function readVersion(path: string, mode: string, content: Buffer | undefined, form: TestFile['form']): Version {
-  const unread = (text: string, unreadable?: string) => ({ ...emptyInventory(text), tests: [], text, unreadable });
+function readVersion(path: string, mode: string, content: Buffer | undefined, form: TestFile['form']): Inventory {
+  const unread = (text: string, unreadable?: string) => ({ ...emptyInventory(path, text), unreadable });
   if (isZeroId(mode)) return unread('');
   if (!isPlainFile(mode)) return unread('', 'not a regular file');
   if (!content) return unread('', 'not in this clone');
@@ -107,24 +103,12 @@ function readVersion(path: string, mode: string, content: Buffer | undefined, fo
   const parsed = parseSource(path, text);
   if (parsed.language === 'none') return unread(text, parsed.reason);
   try {
-    const inventory =
-      parsed.language === 'javascript'
-        ? readJavaScript(parsed.file, text)
-        : readGrammar(parsed.language, parsed.root, path, text);
-    return { ...inventory, text, tests: inventory.tests.map((test) => ({ ...test, path })) };
+    if (parsed.language === 'javascript') return readJavaScript(parsed.file, path, text);
+    return readGrammar(parsed.language, parsed.root, path, text);
   } catch (error) {
     if (error instanceof RangeError) return unread(text, 'nested too deeply');
     throw error;
   }
 }
 
-/** Gives the line number of an offset. Offsets are asked for nearly in order, so it counts from the last one. */
-export function lineFinder(text: string): (offset: number) => number {
-  let position = 0;
-  let line = 1;
-  return (offset) => {
-    for (; position < offset; position++) if (text[position] === '\n') line++;
-    for (; position > offset; position--) if (text[position - 1] === '\n') line--;
-    return line;
-  };
-}
+export const isUnread = ({ before, after }: TestFile): boolean => Boolean(before.unreadable ?? after.unreadable);

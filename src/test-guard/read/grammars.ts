@@ -6,21 +6,14 @@ import {
   emptyInventory,
   fullName,
   type Inventory,
-  installsStub,
   type Marker,
   oneLine,
+  type Place,
   type Scope,
   type Span,
   withoutStrings,
 } from './inventory.ts';
 import { type Declaration, LANGUAGES, type Language, type Markers } from './languages.ts';
-
-interface Place {
-  scope: Scope;
-  /** The conditions between the scope and this place. */
-  conditions: string[];
-  isInFunction?: boolean;
-}
 
 /** The nodes that can be a marker such as `t.Skip()`. */
 const STATEMENTS = new Set([
@@ -30,18 +23,17 @@ const STATEMENTS = new Set([
 /** In Ruby, a bare word in one of these is a call. */
 const RUBY_BODIES = new Set(['body_statement', 'block_body', 'then', 'if_modifier', 'unless_modifier']);
 
+const isComment = ({ type }: SyntaxNode) => ['comment', 'line_comment', 'block_comment'].includes(type);
+
 export function readGrammar(grammar: Grammar, root: SyntaxNode, path: string, text: string): Inventory {
   const nodes = descendants(root, []);
-  const comments = nodes.filter(
-    ({ type }) => type === 'comment' || type === 'line_comment' || type === 'block_comment',
-  );
-  const inventory = emptyInventory(text, comments);
+  const inventory = emptyInventory(path, text, nodes.filter(isComment));
   for (const { type, field, text: name } of nodes) {
     const isMember = field === 'attribute' || field === 'field';
     if (!isMember && (type.endsWith('identifier') || type === 'constant')) inventory.names.add(name);
   }
-  const markers = grammar === 'go' ? buildConstraints(path, inventory.comments) : [];
-  new Reader(LANGUAGES[grammar], inventory).visitChildren(root, { scope: { markers }, conditions: [] });
+  const markers = grammar === 'go' ? buildConstraints(inventory) : [];
+  readTree(root, { markers }, LANGUAGES[grammar], inventory);
   return inventory;
 }
 
@@ -52,32 +44,24 @@ function descendants(node: SyntaxNode, found: SyntaxNode[]): SyntaxNode[] {
 }
 
 /** Go compiles a file with one of these before `_test.go` only for that system or processor. */
-const GO_PLATFORMS =
-  `aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9 solaris wasip1
-  windows zos 386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc64le riscv64 s390x sparc64 wasm`.split(
-    /\s+/,
-  );
+const GO_PLATFORMS = `aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9 solaris wasip1
+  windows zos 386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc64le riscv64 s390x sparc64 wasm`;
 
 /** Whether an edited constraint is narrower or wider is left to replay. */
-function buildConstraints(path: string, comments: readonly string[]): Marker[] {
+function buildConstraints({ path, comments }: Inventory): Marker[] {
   const lines = comments.flatMap((block) => block.split('\n'));
   const constraint = lines.find((text) => text.startsWith('//go:build ') || text.startsWith('// +build '));
   if (constraint?.endsWith(' ignore')) return [conditional('ignore')];
-  const isForPlatform = GO_PLATFORMS.some((platform) => path.endsWith(`_${platform}_test.go`));
+  const isForPlatform = GO_PLATFORMS.split(/\s+/).some((platform) => path.endsWith(`_${platform}_test.go`));
   return constraint || isForPlatform ? [conditional('a build constraint')] : [];
 }
 
-class Reader {
-  private readonly language: Language;
-  private readonly inventory: Inventory;
+function readTree(root: SyntaxNode, file: Scope, language: Language, inventory: Inventory): void {
+  const source = ({ start, end }: Span) => inventory.code.slice(start, end);
+  visitChildren(root, { scope: file, conditions: [] });
 
-  constructor(language: Language, inventory: Inventory) {
-    this.language = language;
-    this.inventory = inventory;
-  }
-
-  visitChildren(parent: SyntaxNode, place: Place): void {
-    const condition = this.conditionOf(parent);
+  function visitChildren(parent: SyntaxNode, place: Place): void {
+    const condition = conditionOf(parent);
     let attributes: SyntaxNode[] = [];
     for (const node of parent.children) {
       if (!node.isNamed || node.type.endsWith('comment')) continue;
@@ -89,75 +73,65 @@ class Reader {
       const isGuarded = branch && condition && node.field !== 'condition';
       const inside = isGuarded ? { ...place, conditions: [...place.conditions, branch] } : place;
       const isBareCall = node.type === 'identifier' && node.field !== 'condition' && RUBY_BODIES.has(parent.type);
-      if (isBareCall || (STATEMENTS.has(node.type) && !fieldOf(node, 'block'))) this.noteStatement(node, inside);
-      this.visit(node, attributes, inside);
+      if (isBareCall || (STATEMENTS.has(node.type) && !fieldOf(node, 'block'))) noteStatement(node, inside);
+      visit(node, attributes, inside);
       attributes = [];
     }
   }
 
   /** The head of an `if`, or the tail of Ruby's `skip if slow`. */
-  private conditionOf(node: SyntaxNode): string | undefined {
+  function conditionOf(node: SyntaxNode): string | undefined {
     const condition = fieldOf(node, 'condition');
     if (!condition) return undefined;
-    if (node.type.endsWith('_modifier')) return this.source({ start: fieldOf(node, 'body')?.end ?? 0, end: node.end });
+    if (node.type.endsWith('_modifier')) return source({ start: fieldOf(node, 'body')?.end ?? 0, end: node.end });
     const next = node.children.find(({ isNamed, start }) => isNamed && start >= condition.end);
-    return oneLine(this.source({ start: node.start, end: next?.start ?? condition.end }));
+    return oneLine(source({ start: node.start, end: next?.start ?? condition.end }));
   }
 
   /** `attributes` are those that Rust puts before the node. */
-  private visit(node: SyntaxNode, attributes: readonly SyntaxNode[], place: Place): void {
-    const { language, inventory } = this;
+  function visit(node: SyntaxNode, attributes: readonly SyntaxNode[], place: Place): void {
     const span = { start: (attributes[0] ?? node).start, end: node.end };
-    const bindings = place.isInFunction ? undefined : language.bindingsOf(node);
+    const bindings = place.isInBody ? undefined : language.bindingsOf(node);
     if (bindings) {
       inventory.imports.push({ ...span, bindings });
       return;
     }
-    if (!place.isInFunction && language.actsOnLoad?.(node)) inventory.loadEffects.push(node.text);
+    const actsOnLoad = !place.isInBody && language.actsOnLoad?.(node);
+    if (actsOnLoad) inventory.loadEffects.push(node.text);
     const annotations = [...attributes, node].flatMap((each) => language.annotationsOf(each));
-    const has = (pattern: RegExp) => annotations.some((each) => pattern.test(withoutStrings(this.source(each))));
+    const has = (pattern: RegExp) => annotations.some((each) => pattern.test(withoutStrings(source(each))));
     const declaration = language.declarationOf(node, has);
     const inner = fieldOf(node, 'definition') ?? node;
-    const isLocal = place.isInFunction && !node.type.startsWith('call');
+    const isLocal = place.isInBody && !node.type.startsWith('call');
 
-    if (!declaration || isLocal) this.visitChildren(inner, place);
-    else if (declaration.kind === 'setUp') this.visitChildren(inner, { ...place, isInFunction: true });
-    else if (declaration.kind === 'helper') this.noteHelper(declaration, node, span);
-    else {
-      const scope = this.declare(declaration, span, annotations, place);
-      this.visitChildren(inner, { scope, conditions: [], isInFunction: declaration.kind === 'test' });
-    }
+    if (!declaration || isLocal) visitChildren(inner, place);
+    else if (declaration.kind === 'setUp') visitChildren(inner, { ...place, isInBody: true });
+    else if (declaration.kind !== 'helper') {
+      const scope = declare(declaration, span, annotations, place);
+      visitChildren(inner, { scope, conditions: [], isInBody: declaration.kind === 'test' });
+    } else if (!actsOnLoad && declaration.name?.type.endsWith('identifier'))
+      inventory.helpers.push({ ...span, name: declaration.name.text });
   }
 
-  private noteHelper({ name }: Declaration, node: SyntaxNode, span: Span): void {
-    const isStub = node.type === 'assignment' && installsStub(node.text);
-    if (name?.type.endsWith('identifier') && !isStub)
-      this.inventory.helpers.push({ ...span, name: name.text, mayBeHook: this.language.hasNamedHooks });
-  }
-
-  private declare({ kind, name }: Declaration, span: Span, annotations: readonly SyntaxNode[], place: Place): Scope {
-    const title = oneLine(this.source(name ?? span).replace(/^["'`]|["'`]$/g, ''));
+  function declare({ kind, name }: Declaration, span: Span, annotations: readonly SyntaxNode[], place: Place): Scope {
+    const title = oneLine(source(name ?? span).replace(/^["'`]|["'`]$/g, ''));
     const scope = { name: title, parent: place.scope, markers: place.conditions.map(conditional) };
     for (const annotation of annotations) {
-      const text = this.source(annotation);
-      const effect = effectOf(this.language.annotations, text);
-      if (effect === 'focus') this.inventory.focuses.push({ name: fullName(scope), start: span.start, text });
+      const text = source(annotation);
+      const effect = effectOf(language.annotations, text);
+      if (effect === 'focus') inventory.focuses.push({ name: fullName(scope), start: span.start, text });
       else if (effect) scope.markers.push({ effect, text });
     }
-    const body = this.source({ start: name?.end ?? span.start, end: span.end });
-    if (kind === 'suite') this.inventory.suites.push({ ...span, scope });
-    else this.inventory.tests.push({ ...span, scope, body, isModule: kind === 'module' });
+    const body = source({ start: name?.end ?? span.start, end: span.end });
+    if (kind === 'suite') inventory.suites.push({ ...span, scope });
+    else inventory.tests.push({ ...span, path: inventory.path, scope, body, isModule: kind === 'module' });
     return scope;
   }
 
-  private noteStatement(node: SyntaxNode, { scope, conditions }: Place): void {
-    const text = this.source(node);
-    const effect = effectOf(this.language.statements, text);
+  function noteStatement(node: SyntaxNode, { scope, conditions }: Place): void {
+    const text = source(node);
+    const effect = effectOf(language.statements, text);
     if (effect && effect !== 'focus') scope.markers.push({ effect, text: [...conditions, text].join(' ') });
-  }
-
-  private source({ start, end }: Span): string {
-    return this.inventory.code.slice(start, end);
   }
 }
 

@@ -1,10 +1,11 @@
 // Tests inside source files: Rust's test items and doc examples, Python's doctests, and Vitest's in-source tests.
+import { childrenOfType } from '../../definitions/language.ts';
 import { groupBy } from '../../lib/grouping.ts';
 import { parseSource } from '../../syntax/parse.ts';
 import { fieldOf, type SyntaxNode } from '../../syntax/tree-sitter.ts';
 import { blank, replaceSpans, type Span } from './inventory.ts';
 import { spanOf } from './javascript.ts';
-import { childrenOfType, RUST_TEST, RUST_TEST_ONLY } from './languages.ts';
+import { RUST_TEST, RUST_TEST_ONLY } from './languages.ts';
 
 interface Region extends Span {
   /** Names the same region in another version of the file. */
@@ -50,10 +51,8 @@ export function withBaseTests(path: string, base: string, tip: string): string {
 }
 
 function rustRegions(parent: SyntaxNode, path: string): Region[] {
-  const regions = docExamples(
-    parent.children.filter((node) => fieldOf(node, 'inner')),
-    path,
-  );
+  const innerDocs = parent.children.filter((node) => fieldOf(node, 'inner'));
+  const regions = docExamples(innerDocs, path);
   let leading: SyntaxNode[] = [];
   for (const node of parent.children) {
     if (node.type === 'attribute_item' || fieldOf(node, 'outer')) leading.push(node);
@@ -93,12 +92,8 @@ function doctests(block: SyntaxNode, key: string): Region[] {
   const [docstring] = childrenOfType(childrenOfType(block, 'expression_statement')[0], 'string');
   if (docstring?.text.includes('>>>')) {
     const { start, end, text } = docstring;
-    regions.push({
-      key,
-      start,
-      end,
-      doc: { examples: [docstring], standalone: `def doctest_${start}():\n    ${text}` },
-    });
+    const standalone = `def doctest_${start}():\n    ${text}`;
+    regions.push({ key, start, end, doc: { examples: [docstring], standalone } });
   }
   for (const child of block.children) {
     const definition = fieldOf(child, 'definition') ?? child;

@@ -18,19 +18,21 @@ export interface Scope {
   markers: Marker[];
 }
 
+/** Where a reader is in the file. */
+export interface Place {
+  scope: Scope;
+  /** The conditions between the scope and this place. */
+  conditions: string[];
+  isInBody?: boolean;
+}
+
 export interface TestCase extends Span {
+  path: string;
   scope: Scope & { name: string };
   /** The code that follows the name. */
   body: string;
   /** It stands for a file of tests that is compiled only if it is declared here, as with Rust's `mod tests;`. */
   isModule?: boolean;
-}
-
-/** A marker such as `.only`, which switches off every other test. */
-export interface Focus {
-  name: string;
-  start: number;
-  text: string;
 }
 
 export interface Binding {
@@ -41,23 +43,31 @@ export interface Binding {
 }
 
 export interface Inventory {
-  /** The file with its comments blanked out. */
+  path: string;
+  /** Of a source file, only its tests. */
+  text: string;
+  /** Why its tests are unknown. */
+  unreadable?: string;
+  /** The text with its comments blanked out. */
   code: string;
   comments: string[];
   /** The identifiers that it declares or uses. */
   names: Set<string>;
   tests: TestCase[];
-  focuses: Focus[];
+  /** Markers such as `.only`, which switch off every other test. */
+  focuses: { name: string; start: number; text: string }[];
   suites: (Span & { scope: Scope })[];
   imports: (Span & { bindings: Binding[] })[];
-  /** Functions, types and constants outside the tests. A runner may call one by its name alone if `mayBeHook`. */
-  helpers: (Span & { name: string; mayBeHook?: boolean })[];
+  /** Functions, types and constants outside the tests. */
+  helpers: (Span & { name: string })[];
   /** Statements that act when the file is loaded, before any file's tests run. */
   loadEffects: string[];
 }
 
-export function emptyInventory(text: string, comments: readonly Span[] = []): Inventory {
+export function emptyInventory(path: string, text: string, comments: readonly Span[] = []): Inventory {
   return {
+    path,
+    text,
     code: replaceSpans(text, comments, blank),
     comments: commentBlocks(text, comments),
     names: new Set(),

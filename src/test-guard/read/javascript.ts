@@ -1,7 +1,6 @@
 // Finds the tests in JavaScript and TypeScript. A file need not import its framework, so every framework's words apply.
 import type { CallExpression, File, Node, VariableDeclaration } from '@babel/types';
 import {
-  type Binding,
   conditional,
   emptyInventory,
   fullName,
@@ -9,7 +8,7 @@ import {
   installsStub,
   type Marker,
   oneLine,
-  type Scope,
+  type Place,
   type Span,
 } from './inventory.ts';
 
@@ -29,183 +28,164 @@ const MODIFIERS = new Map<string, Marker['effect'] | 'focus'>([
 const VARIANTS = new Set('each for concurrent sequential serial parallel shuffle describe test it'.split(' '));
 const OFF = new Set(['false', 'undefined', 'null']);
 
+type Range = Pick<Node, 'start' | 'end'>;
+
 /** One link of a chain such as `test.skipIf(isWindows).each(cases)`. */
 interface Link {
   name: string;
   text: string;
 }
 
-interface Place {
-  scope: Scope;
-  /** The conditions between the scope and this place. */
-  conditions: string[];
+interface CallPlace extends Place {
   /** The parameters of the callbacks around this place, through which a test can skip itself. */
   parameters: string[];
-  isInTest?: boolean;
   /** The statement that this place is in. */
   statement?: Node;
 }
 
-export function readJavaScript({ program, comments }: File, text: string): Inventory {
-  const reader = new Reader(emptyInventory(text, comments?.map(spanOf)));
-  reader.visit(program, { scope: { markers: [] }, conditions: [], parameters: [] });
-  return reader.inventory;
-}
-
-class Reader {
-  readonly inventory: Inventory;
+export function readJavaScript({ program, comments }: File, path: string, text: string): Inventory {
+  const inventory = emptyInventory(path, text, comments?.map(spanOf));
+  const source = ({ start, end }: Range) => inventory.code.slice(start ?? 0, end ?? 0);
   /** Other names for `test`, as after uvu's `const tax = suite('tax')`. */
-  private readonly testFunctions = new Set<string>();
+  const testFunctions = new Set<string>();
+  visit(program, { scope: { markers: [] }, conditions: [], parameters: [] });
+  return inventory;
 
-  constructor(inventory: Inventory) {
-    this.inventory = inventory;
-  }
-
-  visit(node: Node, place: Place): void {
-    if (node.type === 'Identifier') this.inventory.names.add(node.name);
+  function visit(node: Node, place: CallPlace): void {
+    if (node.type === 'Identifier') inventory.names.add(node.name);
     if (node.type === 'IfStatement') {
       const under = (condition: string) => ({ ...place, conditions: [...place.conditions, `if (${condition})`] });
-      this.visit(node.test, place);
-      this.visit(node.consequent, under(this.source(node.test)));
-      if (node.alternate) this.visit(node.alternate, under(`!(${this.source(node.test)})`));
+      visit(node.test, place);
+      visit(node.consequent, under(source(node.test)));
+      if (node.alternate) visit(node.alternate, under(`!(${source(node.test)})`));
       return;
     }
-    if (node.type === 'CallExpression' && this.visitCall(node, place)) return;
-    if (!place.isInTest) this.noteDeclaration(node);
+    if (node.type === 'CallExpression' && visitCall(node, place)) return;
+    if (!place.isInBody) noteDeclaration(node);
 
     let inside = place;
     if (isFunction(node)) inside = { ...place, parameters: [...place.parameters, ...parametersOf(node)] };
     if (node.type === 'ExpressionStatement') inside = { ...place, statement: node };
-    for (const child of childrenOf(node)) this.visit(child, inside);
+    for (const child of childrenOf(node)) visit(child, inside);
   }
 
-  private noteDeclaration(node: Node): void {
-    const { imports, helpers } = this.inventory;
-    if (node.type === 'VariableDeclaration') this.noteVariable(node);
-    if (DEFINITIONS.has(node.type) && 'id' in node && node.id) helpers.push({ ...spanOf(node), name: nameOf(node.id) });
+  function noteDeclaration(node: Node): void {
+    const { imports, helpers } = inventory;
+    if (node.type === 'VariableDeclaration') noteVariable(node);
+    if (DEFINITIONS.includes(node.type) && 'id' in node && node.id)
+      helpers.push({ ...spanOf(node), name: nameOf(node.id) });
     // An import with no name is there for its side effects.
     if (node.type !== 'ImportDeclaration' || node.specifiers.length === 0) return;
-    const bindings = node.specifiers.map((specifier): Binding => {
+    const bindings = node.specifiers.map((specifier) => {
       const member = 'imported' in specifier ? nameOf(specifier.imported) : specifier.type;
-      return { name: specifier.local.name, source: `${node.source.value} ${member} ${specifier.local.name}` };
+      return { name: specifier.local.name, source: `${node.source.value} ${member}` };
     });
     imports.push({ ...spanOf(node), bindings });
   }
 
-  private noteVariable(node: VariableDeclaration): void {
+  function noteVariable(node: VariableDeclaration): void {
     const [{ id, init } = {}, second] = node.declarations;
     if (!id || !init || second) return;
     if (isRequire(init)) {
       const parts = id.type === 'ObjectPattern' ? id.properties : [id];
-      const bindings = parts.map((part): Binding => {
+      const bindings = parts.map((part) => {
         const name = nameOf(part.type === 'ObjectProperty' ? part.value : part) || '*';
-        return { name, source: `${this.source(init)} ${this.source(part)}` };
+        return { name, source: `${source(init)} ${source(part)}` };
       });
-      this.inventory.imports.push({ ...spanOf(node), bindings });
+      inventory.imports.push({ ...spanOf(node), bindings });
     } else if (id.type === 'Identifier') {
-      const maker = init.type === 'CallExpression' ? this.chainOf(init.callee).at(-1)?.name : undefined;
-      if (maker === 'suite' || maker === 'extend') this.testFunctions.add(id.name);
-      if (isFunction(init) || !installsStub(this.source(init)))
-        this.inventory.helpers.push({ ...spanOf(node), name: id.name });
+      const maker = init.type === 'CallExpression' ? chainOf(init.callee).at(-1)?.name : undefined;
+      if (maker === 'suite' || maker === 'extend') testFunctions.add(id.name);
+      if (isFunction(init) || !installsStub(source(init))) inventory.helpers.push({ ...spanOf(node), name: id.name });
     }
   }
 
   /** Returns whether the call declares a test or a suite, whose arguments it has then visited. */
-  private visitCall(call: CallExpression, place: Place): boolean {
-    const chain = this.chainOf(call.callee);
+  function visitCall(call: CallExpression, place: CallPlace): boolean {
+    const chain = chainOf(call.callee);
     const [title, ...rest] = call.arguments;
     const receiver = chain[0]?.name ?? '';
-    const isKnown = TESTS.has(receiver) || SUITES.has(receiver);
+    const isKnown = isKnownName(receiver);
     const isOnContext = place.parameters.includes(receiver);
     // Inside a test, `schema.test(…)` is ordinary code.
-    const kind = isKnown || isOnContext || !place.isInTest ? kindOf(chain) : undefined;
+    const kind = isKnown || isOnContext || !place.isInBody ? kindOf(chain) : undefined;
     const hasTitle = isKnown && isText(title);
     const hasBody = rest.some(hasTitle ? mayBeBody : isFunction);
     const isPending = hasTitle && !hasBody && !isOnContext;
     const isUntitled = isKnown && isFunction(title) && rest.length === 0 && (kind === 'suite' || chain.length === 1);
     if (!kind || !title || !(hasBody || isPending || isUntitled)) {
-      this.noteSelfSkip(call, chain, place);
+      noteSelfSkip(call, chain, place);
       return false;
     }
 
-    const written = title.type === 'StringLiteral' ? title.value : this.source(title).replace(/^`|`$/g, '');
+    const written = title.type === 'StringLiteral' ? title.value : source(title).replace(/^`|`$/g, '');
     const scope = { name: isUntitled ? '(untitled)' : oneLine(written), parent: place.scope, markers: [] as Marker[] };
-    const isStatement = place.statement?.start === call.start;
-    const span = spanOf(isStatement && place.statement ? place.statement : call);
-    for (const { name, text } of [...chain, ...rest.flatMap((argument) => this.optionsOf(argument))]) {
+    const { statement = call } = place;
+    const span = spanOf(statement.start === call.start ? statement : call);
+    for (const { name, text } of [...chain, ...rest.flatMap((argument) => optionsOf(argument))]) {
       const effect = MODIFIERS.get(name);
-      if (effect === 'focus') this.inventory.focuses.push({ name: fullName(scope), start: span.start, text });
+      if (effect === 'focus') inventory.focuses.push({ name: fullName(scope), start: span.start, text });
       else if (effect) scope.markers.push({ effect, text });
     }
     if (isPending && scope.markers.length === 0) scope.markers.push({ effect: 'skipped', text: 'no body' });
     scope.markers.push(...place.conditions.map(conditional));
 
-    const body = this.source({ start: isUntitled ? title.start : title.end, end: call.end });
-    if (kind === 'test') this.inventory.tests.push({ ...span, scope, body });
-    else this.inventory.suites.push({ ...span, scope });
-    const inside = { ...place, scope, conditions: [], isInTest: kind === 'test' };
-    for (const part of [call.callee, ...call.arguments]) this.visit(part, inside);
+    const body = source({ start: isUntitled ? title.start : title.end, end: call.end });
+    if (kind === 'test') inventory.tests.push({ ...span, path, scope, body });
+    else inventory.suites.push({ ...span, scope });
+    const inside = { ...place, scope, conditions: [], isInBody: kind === 'test' };
+    for (const part of [call.callee, ...call.arguments]) visit(part, inside);
     return true;
   }
 
   /** `this.skip()`, `t.todo()`, `skip()` from the test's context, or Playwright's `test.fixme(condition)`. */
-  private noteSelfSkip(call: CallExpression, chain: Link[], { scope, conditions, parameters }: Place): void {
+  function noteSelfSkip(call: CallExpression, chain: Link[], { scope, conditions, parameters }: CallPlace): void {
     const receiver = chain[0]?.name ?? '';
     const name = chain.at(-1)?.name ?? '';
     // `cursor.skip(10)` is about something else.
     if (chain.length > 2 || call.arguments[0]?.type === 'NumericLiteral') return;
     const isOnContext = receiver === 'this' || parameters.includes(receiver);
     const skips = (isOnContext || TESTS.has(receiver)) && ['skip', 'todo', 'fixme'].includes(name);
-    const text = () => [...conditions, this.source(call)].join(' ');
+    const text = () => [...conditions, source(call)].join(' ');
     if (skips || (receiver === 'pending' && chain.length === 1))
       scope.markers.push({ effect: 'skipped', text: text() });
     if (receiver === 'test' && name === 'fail') scope.markers.push({ effect: 'expected to fail', text: text() });
   }
 
-  private optionsOf(node: Node): Link[] {
+  function optionsOf(node: Node): Link[] {
     if (node.type !== 'ObjectExpression') return [];
     return node.properties
       .filter((property) => property.type === 'ObjectProperty')
-      .filter(({ value }) => !OFF.has(this.source(value)))
-      .map((property) => ({ name: nameOf(property.key), text: this.source(property) }));
+      .filter(({ value }) => !OFF.has(source(value)))
+      .map((property) => ({ name: nameOf(property.key), text: source(property) }));
   }
 
-  private chainOf(node: Node): Link[] {
+  function chainOf(node: Node): Link[] {
     switch (node.type) {
       case 'ThisExpression':
         return [link('this')];
       case 'Identifier':
-        return chainOfName(this.testFunctions.has(node.name) ? 'test' : node.name);
+        return chainOfName(testFunctions.has(node.name) ? 'test' : node.name);
       case 'MemberExpression':
-        return [...this.chainOf(node.object), { name: nameOf(node.property), text: `.${nameOf(node.property)}` }];
+        return [...chainOf(node.object), { name: nameOf(node.property), text: `.${nameOf(node.property)}` }];
       case 'TaggedTemplateExpression':
-        return this.chainOf(node.tag);
+        return chainOf(node.tag);
       case 'CallExpression': {
         if (isRequire(node) && nameOf(node.arguments[0]) === 'node:test') return [link('test')];
-        const chain = this.chainOf(node.callee);
+        const chain = chainOf(node.callee);
         const last = chain.pop() ?? link('');
-        const values = node.arguments.map((argument) => this.source(argument));
+        const values = node.arguments.map((argument) => source(argument));
         return [...chain, { name: last.name, text: `${last.text}(${values.join(', ')})` }];
       }
       default:
         return [link('')];
     }
   }
-
-  private source(node: Pick<Node, 'start' | 'end'>): string {
-    const { start, end } = spanOf(node);
-    return this.inventory.code.slice(start, end);
-  }
 }
 
-const DEFINITIONS = new Set([
-  'FunctionDeclaration',
-  'ClassDeclaration',
-  'TSInterfaceDeclaration',
-  'TSTypeAliasDeclaration',
-]);
+const DEFINITIONS = ['FunctionDeclaration', 'ClassDeclaration', 'TSInterfaceDeclaration', 'TSTypeAliasDeclaration'];
 
-export const spanOf = ({ start, end }: Pick<Node, 'start' | 'end'>): Span => ({ start: start ?? 0, end: end ?? 0 });
+export const spanOf = ({ start, end }: Range): Span => ({ start: start ?? 0, end: end ?? 0 });
 
 /** Leaves out the names of properties, which are not variables. */
 function childrenOf(node: Node): Node[] {
@@ -226,13 +206,14 @@ function kindOf(chain: readonly Link[]): 'test' | 'suite' | undefined {
   return TESTS.has(first) || TESTS.has(members[0] ?? '') ? 'test' : undefined;
 }
 
+const isKnownName = (name: string) => TESTS.has(name) || SUITES.has(name);
+
 const link = (name: string): Link => ({ name, text: name });
 
 /** `xit` is short for `it.skip`, and `fit` for `it.only`. */
 function chainOfName(written: string): Link[] {
   const rest = written.slice(1);
-  if (written.startsWith('x') && (TESTS.has(rest) || SUITES.has(rest)))
-    return [link(rest), { name: 'skip', text: written }];
+  if (written.startsWith('x') && isKnownName(rest)) return [link(rest), { name: 'skip', text: written }];
   if (written === 'fit' || written === 'fdescribe') return [link(rest), { name: 'only', text: written }];
   return [link(written)];
 }

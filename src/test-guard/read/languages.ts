@@ -1,10 +1,12 @@
 // For each language that tree-sitter parses: what declares a test, and its frameworks' standard markers.
+import { childrenOfType, operandsOf } from '../../definitions/language.ts';
+import { usedPaths } from '../../definitions/languages/rust.ts';
 import type { Grammar } from '../../syntax/languages.ts';
 import { fieldOf, type SyntaxNode } from '../../syntax/tree-sitter.ts';
 import { type Binding, installsStub, type Marker } from './inventory.ts';
 
 /** `setUp` runs before the tests of its suite. `module` is a file of tests. */
-export type Kind = 'test' | 'suite' | 'setUp' | 'module' | 'helper';
+type Kind = 'test' | 'suite' | 'setUp' | 'module' | 'helper';
 
 export interface Declaration {
   kind: Kind;
@@ -27,18 +29,11 @@ export interface Language {
   annotations: Markers;
   /** These mark the test, suite or file that they are in. */
   statements: Markers;
-  /** Whether a runner may call a function that no code mentions, by its name or through inheritance. */
-  hasNamedHooks: boolean;
 }
 
-export const childrenOfType = (node: SyntaxNode | undefined, ...types: string[]): SyntaxNode[] =>
-  node?.children.filter(({ type }) => types.includes(type)) ?? [];
-
-const namedChildren = (node: SyntaxNode | undefined) => node?.children.filter(({ isNamed }) => isNamed) ?? [];
 const textOf = (node: SyntaxNode, field: string) => fieldOf(node, field)?.text ?? '';
 const declares = (kind: Kind, node: SyntaxNode): Declaration => ({ kind, name: fieldOf(node, 'name') });
-const firstArgument = (call: SyntaxNode) => namedChildren(fieldOf(call, 'arguments'))[0];
-const lastWord = (text: string) => text.match(/[\w*]+/g)?.at(-1) ?? '';
+const argumentsOf = (call: SyntaxNode) => childrenOfType(call, 'argument_list').flatMap(operandsOf);
 
 /** The compiler refuses such an import if it clashes with a name, so it cannot hide one. */
 const unambiguous = (source: string): Binding => ({ name: '', source });
@@ -78,21 +73,20 @@ const python: Language = {
       /^(pytest\.(skip|importorskip)\(|self\.skipTest\(|raise [\w.]*SkipTest\b|pytestmark\b[\s\S]*skip|__test__ = False)/,
     'expected to fail': /^(pytest\.xfail\(|pytestmark\b[\s\S]*xfail)/,
   },
-  hasNamedHooks: true,
 };
 
 const go: Language = {
   annotationsOf: (node) => (node.type === 'call_expression' ? node.children.slice(0, 1) : []),
   declarationOf(node, has) {
     if (node.type === 'call_expression') {
-      const name = firstArgument(node);
+      const [name] = argumentsOf(node);
       if (!name?.type.endsWith('string_literal')) return undefined;
-      if (has(/^(\w+\.Run|[PXF]?It)$/) && childrenOfType(fieldOf(node, 'arguments'), 'func_literal').length > 0)
+      if (has(/^(\w+\.Run|[PXF]?It)$/) && argumentsOf(node).some(({ type }) => type === 'func_literal'))
         return { kind: 'test', name };
       return has(/^[PXF]?(Describe|Context|When)$/) ? { kind: 'suite', name } : undefined;
     }
     if (['type_declaration', 'const_declaration', 'var_declaration'].includes(node.type)) {
-      const [only, second] = namedChildren(node);
+      const [only, second] = operandsOf(node);
       return only && !second && textOf(only, 'name') !== '_' ? declares('helper', only) : undefined;
     }
     if (node.type !== 'function_declaration' && node.type !== 'method_declaration') return undefined;
@@ -108,7 +102,6 @@ const go: Language = {
   },
   annotations: { skipped: /^[PX](It|Describe|Context|When)$/, focus: /^F(It|Describe|Context|When)$/ },
   statements: { skipped: /^(t|tb|f|\w+\.T\(\))\.Skip(f|Now)?\(/ },
-  hasNamedHooks: false,
 };
 
 export const RUST_TEST = /^(\w+::)*(test|rstest|test_case|\w+_test)\b/;
@@ -124,22 +117,18 @@ const rust: Language = {
     if (fieldOf(node, 'body')) return declares('suite', node);
     return has(RUST_TEST_ONLY) ? declares('module', node) : undefined;
   },
-  bindingsOf: (node) => (node.type === 'use_declaration' ? rustUses(fieldOf(node, 'argument'), '') : undefined),
+  bindingsOf(node) {
+    if (node.type !== 'use_declaration') return undefined;
+    const paths = usedPaths(fieldOf(node, 'argument'), []);
+    return paths.map(({ name, source }) => (source.endsWith('*') ? unambiguous(source) : { name, source }));
+  },
   annotations: {
     skipped: /^(ignore\b|cfg_attr\(.*\bignore\b)/,
     'expected to fail': /^should_panic\b/,
     conditional: /^cfg\((?!test\))/,
   },
   statements: { conditional: /^#!\[cfg\((?!test\))/ },
-  hasNamedHooks: false,
 };
-
-function rustUses(node: SyntaxNode | undefined, prefix: string): Binding[] {
-  if (node?.type === 'scoped_use_list') return rustUses(fieldOf(node, 'list'), `${prefix}${textOf(node, 'path')}::`);
-  if (node?.type === 'use_list') return namedChildren(node).flatMap((each) => rustUses(each, prefix));
-  const source = prefix + node?.text;
-  return [node?.type === 'use_wildcard' ? unambiguous(source) : { name: lastWord(source), source }];
-}
 
 /** Java and C# declare tests alike: a class is a suite, and an annotation makes a method a test or set-up. */
 function annotatedMethods(test: RegExp, setUp: RegExp): Language['declarationOf'] {
@@ -157,14 +146,13 @@ const java: Language = {
   declarationOf: annotatedMethods(/^@(\w+\.)*(\w*Test|TestFactory|TestTemplate|Theory)\b/, /^@(Before|After)/),
   bindingsOf({ type, text }) {
     if (type !== 'import_declaration') return undefined;
-    return [text.includes('*') ? unambiguous(text) : { name: lastWord(text), source: text }];
+    return [text.includes('*') ? unambiguous(text) : { name: text.match(/\w+/g)?.at(-1) ?? '', source: text }];
   },
   annotations: {
     skipped: /^@(\w+\.)*(Disabled\w*|Ignore)\b|^@Test\(.*\benabled *= *false/,
     conditional: /^@(\w+\.)*Enabled\w+/,
   },
   statements: { skipped: /^([\w.]*Assum\w+\.)?assum(e[A-Z]\w*|ingThat)\(|^Assumptions\.abort\(/ },
-  hasNamedHooks: true,
 };
 
 const cSharp: Language = {
@@ -180,13 +168,12 @@ const cSharp: Language = {
     conditional: /^(Platform|\w+Condition)\b/,
   },
   statements: { skipped: /^(Assert\.(Skip\w*|Ignore|Inconclusive)|Assume\.That|Skip\.(If|IfNot|Always))\(/ },
-  hasNamedHooks: true,
 };
 
 const ruby: Language = {
   annotationsOf(node) {
     if (node.type !== 'call') return [];
-    const metadata = namedChildren(fieldOf(node, 'arguments')).slice(1);
+    const metadata = argumentsOf(node).slice(1);
     return [...node.children.filter(({ field }) => field === 'method'), ...metadata];
   },
   declarationOf(node) {
@@ -199,7 +186,7 @@ const ruby: Language = {
     if (node.type !== 'call' || !fieldOf(node, 'block') || !['', 'RSpec'].includes(textOf(node, 'receiver')))
       return undefined;
     const method = textOf(node, 'method');
-    const name = firstArgument(node);
+    const [name] = argumentsOf(node);
     if (/^([xf]?(it|specify|example|scenario)|test|skip|pending)$/.test(method)) return { kind: 'test', name };
     return /^([xf]?(describe|context|feature)|shared_examples(_for)?)$/.test(method)
       ? { kind: 'suite', name }
@@ -214,7 +201,6 @@ const ruby: Language = {
     focus: /^(f(it|specify|example|scenario|describe|context)$|:focus$|focus: *true)/,
   },
   statements: { skipped: /^(skip|omit)($|\(| +[^ =])/, 'expected to fail': /^pending($|\(| +[^ =])/ },
-  hasNamedHooks: true,
 };
 
 export const LANGUAGES: Record<Grammar, Language> = { python, go, rust, java, 'c-sharp': cSharp, ruby };

@@ -2,12 +2,8 @@
 import { groupBy } from '../../lib/grouping.ts';
 import { fullName, type TestCase, unformatted } from './inventory.ts';
 
-export interface LocatedTest extends TestCase {
-  path: string;
-}
-
 /** Ways to recognise a test, the surest first. */
-const IDENTITIES: ((test: LocatedTest) => string[])[] = [
+const IDENTITIES: ((test: TestCase) => string[])[] = [
   ({ path, scope, body }) => [path, fullName(scope), unformatted(body)],
   ({ scope, body }) => [scope.name, unformatted(body)],
   ({ path, scope }) => [path, fullName(scope)],
@@ -23,11 +19,10 @@ const LITERAL_WEIGHT = 3;
 /** Comparing every old test with every new one would take quadratic time. */
 const MOST_CANDIDATES = 24;
 
-/** Maps each old test to its new version, if it has one. */
-export function pairTests(before: readonly LocatedTest[], after: readonly LocatedTest[]) {
-  const successors = new Map<LocatedTest, LocatedTest>();
-  const taken = new Set<LocatedTest>();
-  const pair = (old: LocatedTest, now: LocatedTest | undefined) => {
+export function pairTests(before: readonly TestCase[], after: readonly TestCase[]) {
+  const successors = new Map<TestCase, TestCase>();
+  const taken = new Set<TestCase>();
+  const pair = (old: TestCase, now: TestCase | undefined) => {
     if (!now || successors.has(old) || taken.has(now)) return;
     successors.set(old, now);
     taken.add(now);
@@ -36,17 +31,17 @@ export function pairTests(before: readonly LocatedTest[], after: readonly Locate
   const added = () => after.filter((test) => !taken.has(test));
 
   for (const identity of IDENTITIES) {
-    const keyOf = (test: LocatedTest) => identity(test).join('\0');
+    const keyOf = (test: TestCase) => identity(test).join('\0');
     const candidates = groupBy(added().reverse(), keyOf);
     for (const old of missing()) pair(old, candidates.get(keyOf(old))?.pop());
-    if (successors.size === before.length) return successors;
+    if (successors.size === before.length) return { successors, added: added() };
   }
   for (const { old, now } of likelyRewrites(missing().map(withWords), added().map(withWords))) pair(old, now);
-  return successors;
+  return { successors, added: added() };
 }
 
 interface Words {
-  test: LocatedTest;
+  test: TestCase;
   name: Set<string>;
   code: Set<string>;
 }
@@ -73,7 +68,7 @@ function likelyRewrites(missing: readonly Words[], added: readonly Words[]) {
   return rewrites.sort((a, b) => b.score - a.score);
 }
 
-function withWords(test: LocatedTest): Words {
+function withWords(test: TestCase): Words {
   const spaced = test.scope.name.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
   const name = new Set(spaced.match(/[\p{L}\d]+/gu));
   name.delete('test');
