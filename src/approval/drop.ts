@@ -2,7 +2,7 @@
 import { notPushedInput } from '../branch/pushed.ts';
 import type { BranchState } from '../branch/state.ts';
 import { type Commit, readCommit, trailerValues, wouldLoseSignature, writeCommit } from '../git/commit.ts';
-import { diffTrees, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
+import { diffTrees, indexInfo, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
 import { emptyTree, listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, gitFields, tryGit } from '../git/run.ts';
@@ -37,8 +37,7 @@ export async function dropFromCommits(repo: Repo, commits: readonly string[], dr
   // What the user has staged for such a file may exist nowhere else, so it stays.
   const stale = diffTrees(repo, tip, rewritten).filter(({ path }) => !stagedPaths.has(path));
   git(repo, ['update-ref', '-m', 'gates drop', 'HEAD', rewritten, tip]);
-  const input = stale.map(({ path, newMode, newId }) => `${newMode} ${newId}\t${path}\0`).join('');
-  git(repo, ['update-index', '-z', '--index-info'], { input });
+  git(repo, ['update-index', '-z', '--index-info'], { input: indexInfo(stale) });
   return rewritten;
 }
 

@@ -58,3 +58,8 @@ export function lineCounts(repo: Repo, base: string, tree: string): Map<string, 
     }),
   );
 }
+
+/** The input with which `update-index -z --index-info` applies these changes. */
+export function indexInfo(changes: readonly Pick<Change, 'path' | 'newId' | 'newMode'>[]): string {
+  return changes.map(({ newMode, newId, path }) => `${newMode} ${newId}\t${path}\0`).join('');
+}

@@ -3,7 +3,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { stagedChanges } from '../adr/gate.ts';
-import { type Change, diffTrees } from '../git/diff.ts';
+import { type Change, diffTrees, indexInfo } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, gitFields, tryGit } from '../git/run.ts';
 import { copyIndex } from '../git/scratch.ts';
@@ -161,8 +161,4 @@ function stageChanges(repo: Repo, changes: readonly Change[]): void {
     if (input) git(repo, ['update-index', flag, '-z', '--stdin'], { input });
   }
   git(repo, ['update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh']);
-}
-
-function indexInfo(changes: readonly Change[]): string {
-  return changes.map(({ newMode, newId, path }) => `${newMode} ${newId}\t${path}\0`).join('');
 }

@@ -47,7 +47,6 @@ const NAMING: Record<string, Naming> = {
   ruby: { source: /\.rb$/, byName: /_(spec|test)\.rb$|(^|\/)(test|spec)\/(.*\/)?(test|spec)_[^/]*$/ },
 };
 
-const INSTALLED = /(^|\/)(node_modules|vendor|third_party|site-packages)\//;
 const SNAPSHOT =
   /(^|\/)(__snapshots__|__image_snapshots__|[^/]+-snapshots)\/|\.(snap|snapshot|ambr|golden)$|\.(approved|verified)\.\w+$/;
 const DATA_FOLDER =
@@ -93,7 +92,7 @@ const namingOf = (path: string) => Object.values(NAMING).find(({ source }) => so
 
 /** Undefined for a file that has nothing to do with tests. A Rust source file may still hold some. */
 export function testRoleOf(path: string): TestRole | undefined {
-  if (INSTALLED.test(path) || /(^|\/)(README|CLAUDE|AGENTS)\.md$/.test(path)) return undefined;
+  if (isInstalled(path) || /(^|\/)(README|CLAUDE|AGENTS)\.md$/.test(path)) return undefined;
   if (SNAPSHOT.test(path)) return 'snapshot';
   if (DATA_FOLDER.test(path)) return 'data';
   if (SETUP.test(path)) return 'setup';
@@ -107,7 +106,8 @@ export function testRoleOf(path: string): TestRole | undefined {
 }
 
 /** Other people's code, whose tests are not the project's. */
-export const isInstalled = (path: string): boolean => INSTALLED.test(path);
+export const isInstalled = (path: string): boolean =>
+  /(^|\/)(node_modules|vendor|third_party|site-packages)\//.test(path);
 
 /** Tests, their data and their snapshots, but not a runner's settings or a manifest. */
 export const isTestContent = (path: string): boolean => ['test', 'data', 'snapshot'].includes(testRoleOf(path) ?? '');

@@ -30,7 +30,6 @@ export type Proof =
   /** The run could not be made, or a control run fails in the copy too. */
   | { state: 'inconclusive'; result: CheckResult; control?: 'base' | 'tip' };
 
-/** As a `source`, `trailers` uses only the commits. */
 export type ProofOptions = Pick<TestRunOptions, 'config' | 'source' | 'quiet' | 'isRunner'>;
 
 /** Whether the changed tests fail without the changed source. That they pass with it is for the evidence gate to check. */
@@ -39,11 +38,8 @@ export async function proveTestFirst(repo: Repo, state: BranchState, options: Pr
   if (checks.length === 0 && !isUndecided) return { state: 'no-check' };
   if (!state.changes.some(isWrittenTest)) return { state: 'no-tests' };
   if (state.changes.every(({ path }) => belongsToTests(path))) return { state: 'no-source' };
-  const stored =
-    options.source === 'trailers' || checks.length === 0 ? undefined : storedProof(repo, state, checks, options);
-  const failed = failingCommit(repo, state, checks);
-  const known: Proof | undefined = failed ? { state: 'proven', ...failed } : stored;
-  if (known?.state === 'proven' || options.source !== 'run') return known ?? { state: 'not-run' };
+  const known = failingCommit(repo, state, checks) ?? storedProof(repo, state, checks, options);
+  if (known.state === 'proven' || options.source !== 'run') return known;
   if (!options.isRunner) return (await runBranchJob<Proof>(repo, 'test-first', state, options)) as Proof;
 
   let proof: Proof = { state: 'passes-on-base' };
@@ -73,8 +69,9 @@ function findTestChecks(repo: Repo, { range }: BranchState, { config, source }: 
 
 const isWrittenTest = ({ path, kind }: Change) => kind !== 'delete' && isTestContent(path);
 
-function storedProof(repo: Repo, state: BranchState, checks: NamedCheck[], options: ProofOptions): Proof | undefined {
-  let hasAllRun = true;
+function storedProof(repo: Repo, state: BranchState, checks: NamedCheck[], options: ProofOptions): Proof {
+  if (options.source === 'trailers') return { state: 'not-run' };
+  let hasAllRun = checks.length > 0;
   for (const check of checks) {
     const key = proofKey(state, check, options);
     const exit = readResult(repo, key)?.exit;
@@ -82,7 +79,7 @@ function storedProof(repo: Repo, state: BranchState, checks: NamedCheck[], optio
     if (exit) return { state: 'proven', command: check.run, exit, isImportError };
     hasAllRun &&= exit === 0;
   }
-  return hasAllRun ? { state: 'passes-on-base' } : undefined;
+  return { state: hasAllRun ? 'passes-on-base' : 'not-run' };
 }
 
 /** The changes to apply to the base: the tests, and the manifests, since the copy has the tip's dependencies installed. */
@@ -117,17 +114,15 @@ async function runProof(repo: Repo, state: BranchState, check: NamedCheck, optio
   }
   const key = proofKey(state, check, options);
   storeResult(repo, key, result);
-  const { command, exit, log } = result;
-  if (exit === 0) return { state: 'passes-on-base' };
-  const isImportError = isOnlyMissingImport(log ? readLog(log) : '');
-  if (isImportError) storeResult(repo, importErrorKey(key), result);
-  return { state: 'proven', command, exit, isImportError };
+  if (result.exit && result.log && isOnlyMissingImport(readLog(result.log)))
+    storeResult(repo, importErrorKey(key), result);
+  return storedProof(repo, state, [check], options);
 }
 
 type Commit = ReturnType<typeof listTrailers>[number];
 
 /** A commit that made a check fail by changing only tests, where the tip still has those tests unchanged. */
-function failingCommit(repo: Repo, { range, changes }: BranchState, checks: NamedCheck[]) {
+function failingCommit(repo: Repo, { range, changes }: BranchState, checks: NamedCheck[]): Proof | undefined {
   if (!range.tip) return undefined;
   const listed = listTrailers(repo, ['--boundary', range.tip, `^${range.base}`], [EVIDENCE_KEY]);
   const commits = new Map(listed.map((commit) => [commit.id, commit]));
@@ -153,7 +148,8 @@ function failingCommit(repo: Repo, { range, changes }: BranchState, checks: Name
     };
     for (const commit of listed) {
       const exit = exitOf(commit);
-      if (exit && !wasFailingBefore(commit) && wroteTheTests(commit)) return { command, exit, commit: commit.id };
+      if (exit && !wasFailingBefore(commit) && wroteTheTests(commit))
+        return { state: 'proven', command, exit, commit: commit.id };
     }
   }
   return undefined;

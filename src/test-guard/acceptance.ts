@@ -27,7 +27,6 @@ const FIX =
   'Make the test pass as it was. If it is wrong or obsolete, say so, and have a person run: git gates approve';
 const FIX_UNCHECKED = 'Have a person read the edit and run: git gates approve';
 
-/** Turns problems into findings. One that a person has accepted becomes a note. */
 export function judgeTestProblems(
   problems: readonly TestProblem[],
   { policy, approvals, rejections }: Pick<BranchState, 'policy' | 'approvals' | 'rejections'>,

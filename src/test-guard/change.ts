@@ -58,17 +58,16 @@ export function readTestChange(
 ): TestChange {
   const byFile = countsBy('file', report);
   const byPackage = countsBy('package', report);
-  const reported = new Set(byFile.keys());
   // A package's count does not show its files, and their names decide which of them Go compiles.
   const stillRuns = (from: string, to: string) =>
     Boolean(byFile.get(to) ?? (basename(from) === basename(to) && byPackage.get(packageOf(to))));
   // `state.changes` may have files under the names that the target has given them since.
   const changes = diffTrees(repo, state.range.base, state.range.tree).filter(({ path }) => !isRecordPath(path));
   const snapshots = changes.filter(({ path, kind }) => kind === 'modify' && testRoleOf(path) === 'snapshot');
-  const contents = readBlobs(repo, blobsOf([...filesToRead(changes, reported), ...snapshots]));
+  const contents = readBlobs(repo, blobsOf([...filesToRead(changes, byFile), ...snapshots]));
   const textOf = (id: string) => plainText(contents.get(id) ?? Buffer.alloc(0));
 
-  const reading = readTestFiles(changes, contents, reported);
+  const reading = readTestFiles(changes, contents, byFile);
   const withFiles = changes.map((change) => ({ ...change, file: reading.byPath.get(change.path) }));
   const found = findDisabledTests(reading).map(({ old }) => old);
   const oldTests = found.filter((old) => old !== undefined);
@@ -117,18 +116,15 @@ export function readTestChange(
   const settings = changedSettings(repo, state.range.base, others, commands);
   const edits = testFiles.filter(mayHideFailure);
   const onlySetsUp = edits.length + settings.length > 0 && edits.every(({ kind }) => kind === 'add');
-  const mayHoldOldTests = ({ path }: { path: string }) =>
-    isTestContent(path) || mayHoldTests(path) || reported.has(path);
+  const mayHoldOldTests = ({ path }: { path: string }) => isTestContent(path) || mayHoldTests(path) || byFile.has(path);
   const isFirstSuite = onlySetsUp && !listTree(repo, state.range.base).some(mayHoldOldTests);
+  const plannedLosses = [...planned].filter((path) => reading.byPath.has(path) && !hasMoved.has(path));
   return {
     changes,
     reading,
     disabled,
     hasNewFocus: found.includes(undefined),
-    explained: new Set([
-      ...lostTests,
-      ...[...planned].filter((path) => reading.byPath.has(path) && !hasMoved.has(path)),
-    ]),
+    explained: new Set([...lostTests, ...plannedLosses]),
     moves,
     testFiles: testFiles.filter(canGoBack),
     edits: isFirstSuite ? [] : edits,
@@ -148,7 +144,7 @@ function hasEditedTests({ before }: TestFile, { successors }: Reading): boolean 
 }
 
 /** A source file cannot be added or removed for its tests' sake, and a crate does not compile without its new modules. */
-function canGoBack({ path, kind, file }: Restorable): boolean {
+export function canGoBack({ path, kind, file }: Restorable): boolean {
   if (file?.form === 'inline') return kind === 'modify';
   return kind !== 'add' || !/(^|\/)src\/.*\.rs$/.test(path);
 }

@@ -10,7 +10,7 @@ import type { TestChange } from './change.ts';
 import { markersOf, type TestCase } from './read/inventory.ts';
 import type { Setting } from './settings.ts';
 
-export interface Loss {
+interface Loss {
   /** A test file or a package. Undefined where there are only totals. */
   part?: string;
   runner?: string;
@@ -26,7 +26,6 @@ export const countsFiles = (report?: TestReport): boolean => report?.every(({ gr
 
 export const pathsOf = (files: { path: string }[]): Set<string> => new Set(files.map(({ path }) => path));
 
-/** The tests that ran. */
 export function countsBy(grain: RunnerReport['grain'], report: TestReport = []): Map<string, number> {
   const counts = new Map<string, number>();
   for (const run of report.filter((each) => each.grain === grain)) {
@@ -76,8 +75,7 @@ export function findLosses(base: TestReport, tip: TestReport, change: TestChange
   }
 
   for (const grain of ['file', 'package'] as const) {
-    const counts = { before: countsBy(grain, base), after: countsBy(grain, tip) };
-    losses.push(...lossesByPart(grain, compared[grain], counts, change, isSubset));
+    losses.push(...lossesByPart(grain, compared[grain], countsBy(grain, base), countsBy(grain, tip), change, isSubset));
   }
   return losses.filter(({ before, after }) => after < before);
 }
@@ -90,7 +88,8 @@ const liesIn = (path: string, folder: string) => folder === '.' || `${path}/`.st
 function lossesByPart(
   grain: 'file' | 'package',
   compared: ReadonlySet<string>,
-  { before, after }: Record<'before' | 'after', ReadonlyMap<string, number>>,
+  before: Map<string, number>,
+  after: Map<string, number>,
   change: TestChange,
   isSubset: boolean,
 ): Loss[] {
@@ -129,7 +128,7 @@ function testsThatMustShow({ settings, changes, reading }: TestChange) {
   return reading.added.filter((test) => isSurelyNew(test) && markersOf(test.scope).length === 0);
 }
 
-export const packageOf = (path: string): string => posix.dirname(path);
+export const packageOf = posix.dirname;
 
 /** For each part, all those that it has exchanged tests with. */
 function connectedGroups(moves: readonly (readonly [string, string])[]): Map<string, Set<string>> {

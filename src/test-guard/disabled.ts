@@ -28,14 +28,13 @@ import {
 
 type Facts = Pick<BranchState, 'policy' | 'changes' | 'approvals' | 'rejections'>;
 
-export interface DisabledTest extends TestProblem {
+interface DisabledTest extends TestProblem {
   /** The test as it was. A focus has none. */
   old?: TestCase;
 }
 
 const MAX_MARKER_LENGTH = 100;
 
-/** The blobs that `judgeDisabledTests` needs. */
 export function testBlobsToRead({ policy, changes }: Facts): string[] {
   return policy.tests.guard === 'off' ? [] : blobsOf(filesToRead(changes));
 }

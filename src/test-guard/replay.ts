@@ -9,7 +9,7 @@ import { fullName, replaceSpans, type TestCase, unformatted } from './read/inven
 import type { Run } from './run-store.ts';
 import type { Setting } from './settings.ts';
 
-export interface Replay {
+interface Replay {
   check: string;
   change: TestChange;
   /** What the check covers of the change's edits and settings. */
@@ -23,7 +23,6 @@ export interface Replay {
   lost: ReadonlySet<string | undefined>;
 }
 
-/** A failure, with the changed file and the test that it belongs to, where those are known. */
 interface Failure extends FailedTest {
   path?: string;
   old?: TestCase;
@@ -61,11 +60,10 @@ export function judgeReplay(replay: Replay): TestProblem[] {
   const hasRunWhole = completionChecker(replay);
   // The runner names no test, so the failure may lie anywhere.
   const isAnonymous = failures.length === 0 && (!counts || counts.failed > 0);
-  const changed = (edit: Restorable, causes: Failure[]) => about.changed(edit, causes, check, run.tail);
 
   const judgeEdit = (edit: Restorable): TestProblem | undefined => {
     const causes = isSupport(edit) ? news.slice(0, MOST_CAUSES) : causesIn(edit.path, byFile);
-    if (causes.length > 0 || isAnonymous) return changed(edit, causes);
+    if (causes.length > 0 || isAnonymous) return about.changed(edit, causes, replay);
     if (strays.length > 0) return about.unchecked(edit, STRAY, namesOf(strays.slice(0, MOST_CAUSES)));
     // A coverage threshold fails a run in which every old test has passed.
     const isCleared = hasRunWhole(edit.path) || (isSupport(edit) && failures.length > 0);
@@ -74,7 +72,10 @@ export function judgeReplay(replay: Replay): TestProblem[] {
   // Tests may need the new settings to load at all.
   const ofSettings = elsewhere.filter(({ kind }) => kind !== 'load');
   const suspectSettings = ofSettings.length > 0 || isAnonymous ? settings : [];
-  const problems = [...edits.map(judgeEdit), ...suspectSettings.map((setting) => changed(setting, ofSettings))];
+  const problems = [
+    ...edits.map(judgeEdit),
+    ...suspectSettings.map((setting) => about.changed(setting, ofSettings, replay)),
+  ];
   return problems.filter((problem) => problem !== undefined);
 }
 
@@ -171,7 +172,7 @@ export function problemMaker({ reading, moves, changes, edits, settings }: TestC
       return { code: 'tests/unchecked', ...place(edit), name: WHOLE_EDIT.unchecked, message, detail };
     },
 
-    changed(edit: Restorable, causes: readonly Failure[], check: string, tail?: string): TestProblem {
+    changed(edit: Restorable, causes: readonly Failure[], { check, run }: Replay): TestProblem {
       const { path, kind } = edit;
       const problem = { code: 'tests/changed', ...place(edit) } as const;
       const tests = [...new Set(causes.map(({ old }) => old))];
@@ -184,7 +185,7 @@ export function problemMaker({ reading, moves, changes, edits, settings }: TestC
         const version = kind === 'add' ? 'without this file' : "with the base's version of this file";
         const others = edits.length + settings.length > 1 ? ", and the base's other tests" : '';
         const message = `${version}${others}, ${check} fails on this code`;
-        const detail = causes.some((cause) => cause.kind !== 'load') ? namesOf(causes) : tail;
+        const detail = causes.some((cause) => cause.kind !== 'load') ? namesOf(causes) : run.tail;
         return { ...problem, name: WHOLE_EDIT.changed, message, detail };
       }
       const names = own.map(({ scope }) => fullName(scope));

@@ -19,19 +19,18 @@ import { type Change, diffTrees } from '../git/diff.ts';
 import { emptyTree, readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
-import { MEGABYTE } from '../lib/files.ts';
 import { groupBy, memoize } from '../lib/grouping.ts';
 import { sha256 } from '../lib/hash.ts';
 import { hasTestName, isSourceOrProse, testRoleOf } from '../lib/test-paths.ts';
-import { listSome, plainText } from '../lib/text.ts';
+import { listSome } from '../lib/text.ts';
 import { totalsOf } from '../reports/report.ts';
 import { judgeTestProblems, type TestProblem } from './acceptance.ts';
-import { isolatesFiles, type Restorable, readTestChange, type TestChange, undo } from './change.ts';
+import { canGoBack, isolatesFiles, type Restorable, readTestChange, type TestChange, undo } from './change.ts';
 import { countsBy, countsFiles, finderIn, findLosses, lossProblems, pathsOf } from './compare.ts';
 import { onlyEditsTests, reachesOtherTests } from './read/additions.ts';
-import { blobsOf, isUnread } from './read/files.ts';
+import { blobsOf, isUnread, textReader } from './read/files.ts';
 import { excerptOf, judgeReplay, problemMaker } from './replay.ts';
-import { type Job, type Run, runJob, storedRun } from './run-store.ts';
+import { type Job, makeJob, type Run } from './run-store.ts';
 import type { Setting } from './settings.ts';
 
 export interface TestRunOptions {
@@ -78,9 +77,9 @@ export async function judgeTestRuns(repo: Repo, state: BranchState, options: Tes
   const isShared = !isRunner && subjects.some((subject) => subject.tip && mayRun(subject) && nextJob(subject));
   if (isShared) await runBranchJob(repo, 'guard', state, options);
   for (const subject of subjects) {
-    const made = isShared ? jobsOf(subject).filter((job) => storedRun(repo, job)) : [];
+    const made = isShared ? jobsOf(subject).filter((job) => job.stored()) : [];
     if (mayRun(subject)) await runJobs(subject, made, quiet);
-    const isWaiting = jobsOf(subject).some((job) => !storedRun(repo, job));
+    const isWaiting = jobsOf(subject).some((job) => !job.stored());
     if (!isWaiting) problems.push(...judgeSubject(subject));
     else if (!isBlocked) notes.push({ ...notYet(`${subject.check.name} has not run with them yet`), fix: RUN_NOW });
   }
@@ -99,11 +98,7 @@ export async function judgeTestRuns(repo: Repo, state: BranchState, options: Tes
 function withExcerpts(repo: Repo, problems: readonly TestProblem[], { changes }: TestChange): TestProblem[] {
   const paths = pathsOf(problems.filter(({ excerpt }) => !excerpt));
   const shown = changes.filter(({ path, kind }) => paths.has(path) && kind !== 'delete');
-  const blobs = readBlobs(repo, blobsOf(shown));
-  const textOf = (id: string) => {
-    const bytes = blobs.get(id);
-    return bytes && bytes.length < MEGABYTE && !bytes.includes(0) ? plainText(bytes) : '';
-  };
+  const textOf = textReader(readBlobs(repo, blobsOf(shown)));
   const excerpts = new Map(shown.map(({ path, oldId, newId }) => [path, excerptOf(textOf(oldId), textOf(newId))]));
   return problems.map((problem) => ({ ...problem, excerpt: problem.excerpt || excerpts.get(problem.path) }));
 }
@@ -158,7 +153,7 @@ function jobsOf(subject: Subject): Job[] {
   const { repo, range, tip } = subject;
   if (tip?.exit) return [];
   const replay = needsReplay(subject) ? [replayJob(subject)] : [];
-  const needsControl = !tip?.report && replay.some((job) => storedRun(repo, job)?.state === 'failed');
+  const needsControl = !tip?.report && replay.some((job) => job.stored()?.state === 'failed');
   const needsBase = needsControl || (mayHaveLostTests(subject) && !storedBase(subject));
   return needsBase && range.base !== emptyTree(repo) ? [...replay, baseJob(subject)] : replay;
 }
@@ -173,22 +168,22 @@ function mayHaveLostTests({ tip, role, change, settings }: Subject): boolean {
 async function runJobs(subject: Subject, tried: Job[], quiet?: boolean): Promise<void> {
   for (let job = nextJob(subject, tried); job; job = nextJob(subject, tried)) {
     tried.push(job);
-    await runJob(subject.repo, job, quiet);
+    await job.run(quiet);
   }
 }
 
 function nextJob(subject: Subject, tried: readonly Job[] = []): Job | undefined {
   const isDue = (run: Run | undefined) => !run || run.shouldRetry;
-  return jobsOf(subject).find((job) => !tried.includes(job) && isDue(storedRun(subject.repo, job)));
+  return jobsOf(subject).find((job) => !tried.includes(job) && isDue(job.stored()));
 }
 
 function judgeSubject(subject: Subject): TestProblem[] {
-  const { repo, check, change, tip } = subject;
+  const { check, change, tip } = subject;
   if (tip?.exit || !(tip?.report || needsReplay(subject) || mayHaveLostTests(subject))) return [];
   const report = storedBase(subject)?.report;
-  const base: Run | undefined = report ? { state: 'passed', report } : storedRun(repo, baseJob(subject));
+  const base: Run | undefined = report ? { state: 'passed', report } : baseJob(subject).stored();
   const losses = tip ? findLosses(base?.report ?? [], tip.report ?? [], change, readsBase(check)) : [];
-  const run = needsReplay(subject) ? storedRun(repo, replayJob(subject)) : undefined;
+  const run = needsReplay(subject) ? replayJob(subject).stored() : undefined;
   const label = `the check ${check.name}`;
   const lost = new Set(losses.map(({ part }) => part));
   const replayed = run ? judgeReplay({ ...subject, check: label, run, tip: tip?.report, base, lost }) : [];
@@ -197,7 +192,6 @@ function judgeSubject(subject: Subject): TestProblem[] {
 
 /** The edited tests about which no run can say anything. */
 function beyondReach(change: TestChange, subjects: readonly Subject[]): TestProblem[] {
-  const restored = pathsOf(change.testFiles);
   const checks = subjects.map(({ edits, tip }) => ({
     covered: new Set(edits),
     report: tip?.report,
@@ -209,7 +203,7 @@ function beyondReach(change: TestChange, subjects: readonly Subject[]): TestProb
     if (kind === 'add' || (testRoleOf(path) !== 'snapshot' && (!file || file.form === 'helper'))) return undefined;
     if (covering.length === 0)
       return `no test check covers it. In ${CONFIG_PATH}, give the check that runs it "role": "test"`;
-    if (!restored.has(path)) return 'its tests were edited as their source file moved. Move it in a change of its own';
+    if (!canGoBack(edit)) return 'its tests were edited as their source file moved. Move it in a change of its own';
     if (file?.form === 'inline' && isUnread(file))
       return 'its tests cannot be told from its source, as it cannot be parsed';
     if (file?.after.unreadable && file.before.tests.length > 0 && covering.every(({ report }) => !report))
@@ -273,7 +267,7 @@ const baseJob = memoize((subject: Subject): Job => {
     const settings = change.settings.filter(({ restored }) => restored).map((setting) => undo(repo, setting));
     return runOn(subject, await treeWith(repo, range.base, [...dependencies, ...settings]));
   };
-  return { key: sha256(`base ${key}`), title: `Running ${check.name} on the base, to compare its tests`, start };
+  return makeJob(repo, sha256(`base ${key}`), `Running ${check.name} on the base, to compare its tests`, start);
 });
 
 const replayJob = memoize((subject: Subject): Job => {
@@ -285,7 +279,7 @@ const replayJob = memoize((subject: Subject): Job => {
     const undone = restored.map((each) => undo(repo, each));
     return runOn(subject, await treeWith(repo, range.tree, undone), affectedFiles(subject));
   };
-  return { key, title: `Running ${check.name} with the base's tests, because of the change to ${causes}`, start };
+  return makeJob(repo, key, `Running ${check.name} with the base's tests, because of the change to ${causes}`, start);
 });
 
 /** Undefined where any test may depend on the edits. */

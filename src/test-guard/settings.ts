@@ -7,12 +7,10 @@ import type { Repo } from '../git/repo.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { library } from '../lib/library.ts';
 import { testRoleOf } from '../lib/test-paths.ts';
-import { plainText } from '../lib/text.ts';
-import { blobsOf } from './read/files.ts';
+import type { Restorable } from './change.ts';
+import { blobsOf, textReader } from './read/files.ts';
 
-export interface Setting extends Change {
-  /** The tip's file with the base's test settings, where they can be told from the rest. */
-  restored?: string;
+export interface Setting extends Restorable {
   /** What a person accepts: the new values, or the file's id. */
   content: string;
   /** A build file, of which it is not known whether the change concerns tests. */
@@ -62,8 +60,7 @@ const asTable = (value: unknown) => (value && typeof value === 'object' ? (value
 export function changedSettings(repo: Repo, base: string, changes: readonly Change[], commands: readonly string[]) {
   if (changes.length === 0) return [];
   const manifest = `${base}:package.json`;
-  const blobs = readBlobs(repo, [manifest, ...blobsOf(changes.filter(mayGoBack))]);
-  const textOf = (name: string) => plainText(blobs.get(name) ?? Buffer.alloc(0));
+  const textOf = textReader(readBlobs(repo, [manifest, ...blobsOf(changes.filter(mayGoBack))]));
   const scripts = asTable(parse(manifest, textOf(manifest))?.scripts) ?? {};
   const words = reachedWords(scripts, commands);
   const reached = [...commands, ...[...words].map((word) => String(scripts[word] ?? ''))];

@@ -39,8 +39,10 @@ const isRustSource = (path: string) => languageOf(path) === 'rust' && !testRoleO
 export const mayHoldTests = (path: string): boolean =>
   testRoleOf(path) === 'test' || hasAmbiguousName(path) || isRustSource(path);
 
-/** `reported` holds the files that a test runner has named. */
-export function filesToRead(changes: readonly Change[], reported?: ReadonlySet<string>): Change[] {
+/** The files that a test runner has named. */
+type Reported = Map<string, number>;
+
+export function filesToRead(changes: readonly Change[], reported?: Reported): Change[] {
   const isTests = ({ path }: Change) => mayHoldTests(path) || reported?.has(path);
   const isHelper = ({ path }: Change) => languageOf(path) && testRoleOf(path) === 'data';
   return changes.some(isTests) ? changes.filter((change) => isTests(change) || isHelper(change)) : [];
@@ -52,7 +54,13 @@ export function blobsOf(changes: readonly Change[]): string[] {
   return [...before, ...after];
 }
 
-export function readTestFiles(changes: readonly Change[], contents: Contents, reported?: ReadonlySet<string>): Reading {
+/** A blob that is missing, binary or huge has no text. */
+export const textReader = (contents: Contents) => (id: string) => {
+  const bytes = contents.get(id);
+  return bytes && bytes.length < MOST_BYTES && !bytes.includes(0) ? plainText(bytes) : '';
+};
+
+export function readTestFiles(changes: readonly Change[], contents: Contents, reported?: Reported): Reading {
   const files = filesToRead(changes, reported)
     .map((change) => readFile(change, contents, Boolean(reported?.has(change.path))))
     .filter((file) => file !== undefined);

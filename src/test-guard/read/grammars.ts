@@ -13,7 +13,7 @@ import {
   type Span,
   withoutStrings,
 } from './inventory.ts';
-import { type Declaration, LANGUAGES, type Language, type Markers } from './languages.ts';
+import { type Declaration, LANGUAGES, type Markers } from './languages.ts';
 
 /** The nodes that can be a marker such as `t.Skip()`. */
 const STATEMENTS = new Set([
@@ -33,38 +33,16 @@ export function readGrammar(grammar: Grammar, root: SyntaxNode, path: string, te
     if (!isMember && (type.endsWith('identifier') || type === 'constant')) inventory.names.add(name);
   }
   const markers = grammar === 'go' ? buildConstraints(inventory) : [];
-  readTree(root, { markers }, LANGUAGES[grammar], inventory);
-  return inventory;
-}
-
-function descendants(node: SyntaxNode, found: SyntaxNode[]): SyntaxNode[] {
-  found.push(node);
-  for (const child of node.children) descendants(child, found);
-  return found;
-}
-
-/** Go compiles a file with one of these before `_test.go` only for that system or processor. */
-const GO_PLATFORMS = `aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9 solaris wasip1
-  windows zos 386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc64le riscv64 s390x sparc64 wasm`;
-
-/** Whether an edited constraint is narrower or wider is left to replay. */
-function buildConstraints({ path, comments }: Inventory): Marker[] {
-  const lines = comments.flatMap((block) => block.split('\n'));
-  const constraint = lines.find((text) => text.startsWith('//go:build ') || text.startsWith('// +build '));
-  if (constraint?.endsWith(' ignore')) return [conditional('ignore')];
-  const isForPlatform = GO_PLATFORMS.split(/\s+/).some((platform) => path.endsWith(`_${platform}_test.go`));
-  return constraint || isForPlatform ? [conditional('a build constraint')] : [];
-}
-
-function readTree(root: SyntaxNode, file: Scope, language: Language, inventory: Inventory): void {
+  const language = LANGUAGES[grammar];
   const source = ({ start, end }: Span) => inventory.code.slice(start, end);
-  visitChildren(root, { scope: file, conditions: [] });
+  visitChildren(root, { scope: { markers }, conditions: [] });
+  return inventory;
 
   function visitChildren(parent: SyntaxNode, place: Place): void {
     const condition = conditionOf(parent);
     let attributes: SyntaxNode[] = [];
     for (const node of parent.children) {
-      if (!node.isNamed || node.type.endsWith('comment')) continue;
+      if (!node.isNamed || isComment(node)) continue;
       if (node.type === 'attribute_item') {
         attributes.push(node);
         continue;
@@ -100,8 +78,8 @@ function readTree(root: SyntaxNode, file: Scope, language: Language, inventory: 
     if (actsOnLoad) inventory.loadEffects.push(node.text);
     const annotations = [...attributes, node].flatMap((each) => language.annotationsOf(each));
     const has = (pattern: RegExp) => annotations.some((each) => pattern.test(withoutStrings(source(each))));
-    const declaration = language.declarationOf(node, has);
     const inner = fieldOf(node, 'definition') ?? node;
+    const declaration = language.declarationOf(inner, has);
     const isLocal = place.isInBody && !node.type.startsWith('call');
 
     if (!declaration || isLocal) visitChildren(inner, place);
@@ -124,7 +102,7 @@ function readTree(root: SyntaxNode, file: Scope, language: Language, inventory: 
     }
     const body = source({ start: name?.end ?? span.start, end: span.end });
     if (kind === 'suite') inventory.suites.push({ ...span, scope });
-    else inventory.tests.push({ ...span, path: inventory.path, scope, body, isModule: kind === 'module' });
+    else inventory.tests.push({ ...span, path, scope, body, isModule: kind === 'module' });
     return scope;
   }
 
@@ -133,6 +111,25 @@ function readTree(root: SyntaxNode, file: Scope, language: Language, inventory: 
     const effect = effectOf(language.statements, text);
     if (effect && effect !== 'focus') scope.markers.push({ effect, text: [...conditions, text].join(' ') });
   }
+}
+
+function descendants(node: SyntaxNode, found: SyntaxNode[]): SyntaxNode[] {
+  found.push(node);
+  for (const child of node.children) descendants(child, found);
+  return found;
+}
+
+/** Go compiles a file with one of these before `_test.go` only for that system or processor. */
+const GO_PLATFORMS = `aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9 solaris wasip1
+  windows zos 386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc64le riscv64 s390x sparc64 wasm`;
+
+/** Whether an edited constraint is narrower or wider is left to replay. */
+function buildConstraints({ path, comments }: Inventory): Marker[] {
+  const lines = comments.flatMap((block) => block.split('\n'));
+  const constraint = lines.find((text) => text.startsWith('//go:build ') || text.startsWith('// +build '));
+  if (constraint?.endsWith(' ignore')) return [conditional('ignore')];
+  const isForPlatform = GO_PLATFORMS.split(/\s+/).some((platform) => path.endsWith(`_${platform}_test.go`));
+  return constraint || isForPlatform ? [conditional('a build constraint')] : [];
 }
 
 function effectOf(markers: Markers, code: string): keyof Markers | undefined {

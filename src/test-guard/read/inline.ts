@@ -37,7 +37,6 @@ export function onlyInlineTests(path: string, text: string): string | undefined 
   return replaceSpans(blank(text), spans, (_, { start, end }) => text.slice(start, end));
 }
 
-/** The tip's source with the base's tests. */
 export function withBaseTests(path: string, base: string, tip: string): string {
   const unplaced = groupBy(regionsOf(path, base) ?? [], ({ key }) => key);
   const restored = replaceSpans(tip, regionsOf(path, tip) ?? [], (text, { key, doc }) => {
@@ -74,7 +73,6 @@ function rustRegions(parent: SyntaxNode, path: string): Region[] {
   return regions;
 }
 
-/** One region for a doc comment that has examples. */
 function docExamples(lines: readonly SyntaxNode[], key: string): Region[] {
   const fences = lines.filter(({ text }) => text.includes('```'));
   const [first] = lines;

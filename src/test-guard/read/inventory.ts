@@ -18,7 +18,6 @@ export interface Scope {
   markers: Marker[];
 }
 
-/** Where a reader is in the file. */
 export interface Place {
   scope: Scope;
   /** The conditions between the scope and this place. */

@@ -39,7 +39,6 @@ interface Link {
 interface CallPlace extends Place {
   /** The parameters of the callbacks around this place, through which a test can skip itself. */
   parameters: string[];
-  /** The statement that this place is in. */
   statement?: Node;
 }
 
@@ -146,10 +145,10 @@ export function readJavaScript({ program, comments }: File, path: string, text: 
     if (chain.length > 2 || call.arguments[0]?.type === 'NumericLiteral') return;
     const isOnContext = receiver === 'this' || parameters.includes(receiver);
     const skips = (isOnContext || TESTS.has(receiver)) && ['skip', 'todo', 'fixme'].includes(name);
-    const text = () => [...conditions, source(call)].join(' ');
-    if (skips || (receiver === 'pending' && chain.length === 1))
-      scope.markers.push({ effect: 'skipped', text: text() });
-    if (receiver === 'test' && name === 'fail') scope.markers.push({ effect: 'expected to fail', text: text() });
+    const mark = (effect: Marker['effect']) =>
+      scope.markers.push({ effect, text: [...conditions, source(call)].join(' ') });
+    if (skips || (receiver === 'pending' && chain.length === 1)) mark('skipped');
+    if (receiver === 'test' && name === 'fail') mark('expected to fail');
   }
 
   function optionsOf(node: Node): Link[] {

@@ -17,12 +17,11 @@ export interface Declaration {
 /** Patterns for the start of a node's code, in which strings are empty. */
 export type Markers = Partial<Record<Marker['effect'] | 'focus', RegExp>>;
 
-export interface Language {
+interface Language {
   /** The decorators or attributes of a node, or the parts of a call that serve as such. */
   annotationsOf(node: SyntaxNode): SyntaxNode[];
   /** `has` tells whether one of the node's annotations matches. */
   declarationOf(node: SyntaxNode, has: (annotation: RegExp) => boolean): Declaration | undefined;
-  /** Undefined if the node is no import. */
   bindingsOf(node: SyntaxNode): Binding[] | undefined;
   /** Whether a node that is outside every function does more than define a name. */
   actsOnLoad?(node: SyntaxNode): boolean;
@@ -40,8 +39,7 @@ const unambiguous = (source: string): Binding => ({ name: '', source });
 
 const python: Language = {
   annotationsOf: (node) => childrenOfType(node, 'decorator'),
-  declarationOf(outer, has) {
-    const node = fieldOf(outer, 'definition') ?? outer;
+  declarationOf(node, has) {
     if (node.type === 'class_definition') return declares('suite', node);
     if (node.type === 'assignment') return { kind: 'helper', name: fieldOf(node, 'left') };
     if (node.type !== 'function_definition') return undefined;
