@@ -53,11 +53,9 @@ export function plannedDeletions({ changes, approvals }: Pick<Facts, 'changes' |
   return new Set(deleted.filter((path) => grants.of(path).some(({ kind }) => kind === 'delete')));
 }
 
-const isJudged = ({ path, form }: TestFile) => form !== 'helper' && mayHoldTests(path);
-
 /** Replay and the test reports still cover such a file. */
 export function unreadNotes({ files }: Reading): Finding[] {
-  const unread = files.filter((file) => isJudged(file) && isUnread(file) && languageOf(file.path));
+  const unread = files.filter((file) => mayHoldTests(file.path) && isUnread(file) && languageOf(file.path));
   return unread.map(({ path, before, after }) => {
     const why = after.unreadable ? `it is ${after.unreadable}` : `the base's version is ${before.unreadable}`;
     return { code: 'tests/unchecked', severity: 'note', path, message: `not read for disabled tests: ${why}` };
@@ -65,7 +63,7 @@ export function unreadNotes({ files }: Reading): Finding[] {
 }
 
 export function findDisabledTests({ files, successors }: Reading): DisabledTest[] {
-  const readable = files.filter((file) => isJudged(file) && !isUnread(file));
+  const readable = files.filter((file) => mayHoldTests(file.path) && !isUnread(file));
   const unread = files.filter(({ after }) => after.unreadable);
   const lineCounters = new Map(files.map(({ path, after }) => [path, lineCounter(after.text)]));
   const lineOf = (path: string, start: number) => lineCounters.get(path)?.(start);

@@ -62,7 +62,7 @@ export const textReader = (contents: Contents) => (id: string) => {
 
 export function readTestFiles(changes: readonly Change[], contents: Contents, reported?: Reported): Reading {
   const files = filesToRead(changes, reported)
-    .map((change) => readFile(change, contents, Boolean(reported?.has(change.path))))
+    .map((change) => readFile(change, contents, reported?.has(change.path)))
     .filter((file) => file !== undefined);
   const before = files.flatMap((file) => file.before.tests);
   const after = files.flatMap((file) => file.after.tests);
@@ -71,7 +71,7 @@ export function readTestFiles(changes: readonly Change[], contents: Contents, re
 }
 
 /** Undefined for a file that turns out to be only source. */
-function readFile(change: Change, contents: Contents, isReported: boolean): TestFile | undefined {
+function readFile(change: Change, contents: Contents, isReported?: boolean): TestFile | undefined {
   const { path } = change;
   const readAs = (form: TestFile['form']): TestFile => ({
     ...change,

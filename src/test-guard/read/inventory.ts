@@ -93,7 +93,7 @@ function commentBlocks(text: string, comments: readonly Span[]): string[] {
   return blocks.map((block) => block.join('\n'));
 }
 
-const chainOf = (scope: Scope | undefined): Scope[] => (scope ? [...chainOf(scope.parent), scope] : []);
+const chainOf = (scope?: Scope): Scope[] => (scope ? [...chainOf(scope.parent), scope] : []);
 
 export function fullName(scope: Scope): string {
   const names = chainOf(scope).map(({ name }) => name);
