@@ -80,7 +80,7 @@ test('after a squash merge the approval is spent on the old branch too', () => {
   repo.git('switch', 'work');
   repo.commit({ 'src/format.ts': 'better' });
   const blocked = assertBlocked(repo.push(), 'scope/no-plan', 'spent', '--again');
-  assert.match(blocked.output, 'git gates drop src/format.ts\n');
+  assert.match(blocked.output, 'git gates drop src/format.ts && ');
   renew(repo);
   assertPassed(repo.push());
   paste(repo, blocked, /git rebase .*/);
