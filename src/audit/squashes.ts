@@ -28,8 +28,9 @@ export async function traceSquashes(
   outcomes: Outcomes,
 ): Promise<Finding[]> {
   const adding = nodes.filter((node) => node.gateChanges.length > 0 && approvalsAddedBy(node).length > 0);
+  const hasOwnPass = ({ claims }: CommitNode) => claims.evidence[0]?.state === 'passed';
   const mayBeSquash = (node: CommitNode) =>
-    node.parents.length === 1 && (node.onTarget || approvalsAddedBy(node).length > 0);
+    node.parents.length === 1 && (node.gateChanges.some(addsApproval) || (node.onTarget && !hasOwnPass(node)));
   const squashes = nodes.filter((node) => mayBeSquash(node) && outcomes.isUntested(node));
   if (squashes.length === 0) return [];
 
