@@ -1,4 +1,4 @@
-// The script that a server's pre-receive hook starts. It shares the push's bundle.
+// The script that a server's pre-receive hook starts. It shares the push's bundle, and keeps no bytecode on the server.
 import { createRequire } from 'node:module';
 import { packagePath } from '../lib/package.ts';
 

@@ -24,7 +24,5 @@ const load = createRequire(packagePath('dist/vendor/'));
 
 /** Loads a library on first use, so that a hook pays only for what it needs. */
 export function library<Name extends keyof Libraries>(name: Name): Libraries[Name] {
-  // Most pushes parse JavaScript, and compiling its parser takes longer than using it.
-  if (name === '@babel/parser') return load('../hooks/bundle.cjs').loadBundle(`vendor/${name}`);
   return load(`./${name}.cjs`);
 }
