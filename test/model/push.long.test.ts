@@ -1,9 +1,9 @@
 // A longer run: npm run test:model -- --sequences 2000 [--seed N] [--keep-going]
-import { rmSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { removeFolder } from '../support/sandbox.ts';
 import { sequences, World } from './steps.ts';
 
 const { values } = parseArgs({
@@ -39,7 +39,7 @@ test('after any sequence of work, a push passes exactly when the oracle says so'
       console.log(`${listing}\n${error.message}\n${error.details ?? ''}`);
       if (!values['keep-going']) break;
     }
-    rmSync(world.folder, { recursive: true });
+    removeFolder(world.folder);
   }
   console.log(Object.fromEntries(Object.entries(counts).sort()));
   assert.equal(failed, [], 'these sequences failed');

@@ -7,7 +7,18 @@ import { copyEnvironment, IS_WINDOWS, launchFor } from '../../src/lib/platform.t
 export const projectRoot = join(import.meta.dirname, '../..');
 
 const sandbox = realpathSync.native(mkdtempSync(join(tmpdir(), 'gates-test-')));
-process.on('exit', () => rmSync(sandbox, { recursive: true, force: true, maxRetries: 3 }));
+process.on('exit', () => removeFolder(sandbox));
+
+/** A run in the background may still be writing there. It ends once it sees that its repository has gone. */
+export function removeFolder(folder: string, triesLeft = 50) {
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch (error) {
+    if (triesLeft === 0) throw error;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+    removeFolder(folder, triesLeft - 1);
+  }
+}
 
 export function tempFolder(name = 'folder') {
   return mkdtempSync(join(sandbox, `${name}-`));
