@@ -11,7 +11,14 @@ import { readAddedRecords } from '../records/stored.ts';
 import { virtualBase } from './merge.ts';
 import { ownBranches, quotedRemote, type Remote, remoteBranchLabel, usualRemote } from './remote.ts';
 import { searchHistory } from './spent.ts';
-import { defaultBranchConfig, type FallbackTarget, fallbackTarget, type Target, targetsOn } from './targets.ts';
+import {
+  defaultBranchConfig,
+  type FallbackTarget,
+  fallbackTarget,
+  type Target,
+  targetsOn,
+  unlistedTargets,
+} from './targets.ts';
 
 /** What is judged. */
 export interface Subject {
@@ -62,7 +69,7 @@ export function findRange(repo: Repo, subject: Subject, remote: Remote, config: 
   const own =
     ontoTarget && present
       ? [{ label: remoteBranchLabel(remote, branch), commit: present }]
-      : targetsOn(repo, remote, targets);
+      : [...targetsOn(repo, remote, targets), ...unlistedTargets(repo, remote, targets)];
   const sources = [remote.mirrored, remote.upstream].filter((source) => source !== undefined);
   const upstream = sources.flatMap((source) => upstreamTargets(repo, source, targets, present && branch));
   const candidates = [...own, ...upstream].map((target) => ({

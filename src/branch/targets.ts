@@ -3,6 +3,7 @@ import { compileGlobs, isPattern } from '../config/glob.ts';
 import type { Config } from '../config/schema.ts';
 import { gitConfig, type Repo, resolveCommit } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
+import { recordsAt } from '../records/stored.ts';
 import { configAt, policyAt, preloadConfigs } from './policy.ts';
 import { commitOf, forgetIfDeleted, hasBranch, quotedRemote, type Remote, remoteBranchLabel } from './remote.ts';
 
@@ -62,6 +63,18 @@ export function fallbackTarget(repo: Repo, remote: Remote, globs: readonly strin
   }
   const branch = found?.branch ?? onlyBranchWithConfig(repo, remote, globs);
   return branch === undefined ? undefined : { branch, missing: [...globs] };
+}
+
+/** A host makes the first branch that it gets the default. Such a branch has only its own records. */
+export const holdsLandedWork = (repo: Repo, commit: string, branch: string): boolean =>
+  recordsAt(repo, commit).some((record) => record.branch !== branch);
+
+/** The default branch, if work lands there although it is no target, as when a renamed target's old name is back. */
+export function unlistedTargets(repo: Repo, remote: Remote, globs: readonly string[]): Target[] {
+  const { head, commits } = remote.known;
+  const commit = head && commits.get(head);
+  if (!commit || compileGlobs(globs)(head) || !holdsLandedWork(repo, commit, head)) return [];
+  return [{ label: remoteBranchLabel(remote, head), commit }];
 }
 
 /** With no default branch to go by, exactly one branch must have a config. */

@@ -58,7 +58,7 @@ const TEST_FOLDER = /(^|\/)(tests?|spec|__tests__|e2e|src\/\w+Test|[^/]+\.\w*Tes
 const OTHER_TEST = /([._-](test|spec)|[a-z](Tests?|Spec))\.(sh|bats|c|cc|cpp|dart|exs|kt|lua|php|scala|swift|zig)$/;
 const AMBIGUOUS = /(^|\/)(test-[^/]+|spec|[^/]+Spec)\.[cm]?[jt]sx?$|(^|\/)test[^/]*\.py$/;
 const SOURCE_OR_PROSE =
-  /\.([cm]?[jt]sx?|vue|svelte|s?css|html|pyi?|go|rs|java|kt|scala|cs|rb|php|swift|dart|exs?|c|cc|cpp|h|hpp|mdx?|rst|adoc|txt)$/;
+  /\.([cm]?[jt]sx?|vue|svelte|astro|s?css|less|html|graphql|proto|pyi?|go|rs|java|kt|scala|cs|rb|rake|php|swift|dart|exs?|c|cc|cpp|h|hpp|lua|zig|mdx?|markdown|rst|adoc|txt)$/;
 // Among a web application's routes, test/ is part of a URL.
 const ROUTE = /(^|\/)(app|pages|routes|api)\/(.*\/)?(route|page|layout|index|\+\w+)\.\w+$/;
 
@@ -127,3 +127,6 @@ export const hasAmbiguousName = (path: string): boolean =>
 /** Whether a file is ordinary code or documentation, and so cannot tell a runner what to run. */
 export const isSourceOrProse = (path: string): boolean =>
   SOURCE_OR_PROSE.test(path) && !testRoleOf(path) && !/(config|conf|rc)\.\w+$/.test(path);
+
+/** Data, settings and plain text, where keys are kept, and whatever else is not known to be source or prose. */
+export const mayHoldKeys = (path: string): boolean => !SOURCE_OR_PROSE.test(path) || path.endsWith('.txt');

@@ -1,11 +1,10 @@
 // With reviewers, a branch that only waits for a person may go up: otherwise there could be no pull request to review.
-import { extname } from 'node:path/posix';
 import type { BranchState } from '../branch/state.ts';
 import { asWarning, blocks, decide, type Finding } from '../findings/finding.ts';
 import type { Repo } from '../git/repo.ts';
+import { mayHoldKeys } from '../lib/test-paths.ts';
 import { listSome } from '../lib/text.ts';
 import { needsWords, waitsForPerson } from '../records/reviews.ts';
-import { languageOf } from '../syntax/languages.ts';
 import { fixHints, isOutsidePlan } from './fix-hints.ts';
 import { judge, type Verdict, type VerdictOptions } from './verdict.ts';
 
@@ -13,16 +12,6 @@ export interface ReviewOptions extends VerdictOptions {
   /** The forge itself is merging a pull request. Its required status has seen the reviews, which a hook cannot. */
   isForgeMerge?: boolean;
 }
-
-/** Source and prose, besides the languages that are parsed. Data, settings and .txt are left out, as keys are kept in those. */
-const SOURCE_AND_PROSE = new Set(
-  [
-    ...['c', 'h', 'cc', 'cpp', 'hpp', 'kt', 'scala', 'swift', 'php', 'dart', 'ex', 'exs', 'lua', 'zig', 'proto'],
-    ...['vue', 'svelte', 'astro', 'html', 'css', 'scss', 'less', 'graphql', 'md', 'mdx', 'markdown', 'rst', 'adoc'],
-  ].map((ending) => `.${ending}`),
-);
-
-const isSafeToShare = (path: string) => Boolean(languageOf(path)) || SOURCE_AND_PROSE.has(extname(path));
 
 /** The verdict of a push, in which what a reviewer can accept only warns. */
 export async function judgeForReview(repo: Repo, state: BranchState, options: ReviewOptions): Promise<Verdict> {
@@ -45,10 +34,10 @@ function deferralFor({ policy, adopting, range, changes }: BranchState, { isForg
   if (adopting || policy.approval.reviewers.length === 0) return undefined;
   if (range.ontoTarget) return isForgeMerge ? waitsForPerson : undefined;
   // What is pushed cannot be taken back, so a new file that may hold a key needs its answer first.
-  const added = changes.filter(({ kind }) => kind === 'add').map(({ path }) => path);
-  const mayHoldKey = new Set(added.filter((path) => !isSafeToShare(path)));
+  const existing = new Set(changes.filter(({ kind }) => kind !== 'add').map(({ path }) => path));
+  const needsAnswer = (path?: string) => path !== undefined && !existing.has(path) && mayHoldKeys(path);
   return (finding: Finding): boolean => {
     if (!waitsForPerson(finding) || finding.declined) return false;
-    return !finding.code.startsWith('scope/') || !(needsWords(finding) || mayHoldKey.has(finding.path ?? ''));
+    return !finding.code.startsWith('scope/') || !(needsWords(finding) || needsAnswer(finding.path));
   };
 }

@@ -11,18 +11,17 @@ import {
   tryListRemote,
 } from '../branch/remote.ts';
 import { branchStateOf, type StateOptions } from '../branch/state.ts';
-import { defaultBranchConfig } from '../branch/targets.ts';
+import { defaultBranchConfig, holdsLandedWork } from '../branch/targets.ts';
 import { compileGlobs } from '../config/glob.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
 import { exitCodeOf, type Finding } from '../findings/finding.ts';
 import { isZeroId, readObjects } from '../git/objects.ts';
-import { currentBranch, type Repo, resolveCommit } from '../git/repo.ts';
+import { currentBranch, gitConfig, type Repo, resolveCommit } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
 import { printable, shellQuote } from '../lib/text.ts';
 import { describeError } from '../output/exit.ts';
 import { marks, printError } from '../output/terminal.ts';
-import { recordsAt } from '../records/stored.ts';
 import { isOutsidePlan } from './fix-hints.ts';
 import { judgeForReview, type ReviewOptions } from './for-review.ts';
 import { formatPush } from './format.ts';
@@ -101,15 +100,28 @@ function tagsBeyondBranches(repo: Repo, remote: Remote, updates: readonly RefUpd
   const beyond = (candidates: RefUpdate[], heads: Iterable<string>) => {
     const revisions = [...candidates.map(({ newId }) => newId), ...Array.from(heads, (id) => `^${id}`)];
     const input = `${revisions.join('\n')}\n`;
-    const unheld = new Set(
-      git(repo, ['rev-list', '--ignore-missing', '--stdin', '--not', '--remotes'], { input }).split('\n'),
-    );
+    const unheld = new Set(git(repo, ['rev-list', '--ignore-missing', '--stdin'], { input }).split('\n'));
     return candidates.filter(({ newId }) => unheld.has(newId));
   };
   const pushed = updates.filter(({ ref }) => ref.startsWith(BRANCH_PREFIX)).map(({ newId }) => newId);
-  const unknown = beyond(peeled, [...pushed, ...remote.known.commits.values()]);
+  const { known, upstream } = remote;
+  const landed = known.commits.get(known.head ?? 'main');
+  const unknown = beyond(peeled, [...pushed, ...(landed ? [landed] : []), ...(upstream?.known.commits.values() ?? [])]);
   // Asking the remote may prompt for a password again, so it is the last resort.
-  return unknown.length > 0 ? beyond(unknown, tryListRemote(remote)?.commits.values() ?? []) : [];
+  return unknown.length > 0 ? beyond(unknown, presentHeads(repo, remote)) : [];
+}
+
+/** The remote's branches right now. A tracking branch may be stale, so it stands in only for a tip that is not fetched. */
+function presentHeads(repo: Repo, remote: Remote): string[] {
+  if (!remote.ask) return [...remote.known.commits.values()];
+  const live = [...(tryListRemote(remote)?.commits ?? [])];
+  const fetched = readObjects(
+    repo,
+    live.map(([, commit]) => commit),
+  );
+  return live.map(([branch, commit], index) =>
+    fetched[index] ? commit : (remote.known.commits.get(branch) ?? commit),
+  );
 }
 
 type Push = RefUpdate & { branch: string; tree: string; hasOld: boolean };
@@ -173,11 +185,14 @@ async function judgeRef(repo: Repo, remote: Remote, push: Push, options: PushOpt
  * approval that has landed since would count once more.
  */
 function refuseOldTargetName(repo: Repo, { branch, fallback, target, base }: Range): void {
-  if (!branch || !target || !fallback?.missing.includes(branch) || base === target.commit) return;
-  // A host makes the first branch that it gets the default. Such a branch has only its own records.
-  if (recordsAt(repo, target.commit).every((record) => record.branch === fallback.branch)) return;
+  if (!branch || !target || !fallback?.missing.includes(branch)) return;
+  const isBehind = base !== target.commit;
+  // A target that is new, such as a first `develop`, has never been this clone's upstream.
+  const hasExisted = gitConfig(repo, `branch.${branch}.merge`) === BRANCH_PREFIX + branch;
+  if (!isBehind && !hasExisted) return;
+  if (!holdsLandedWork(repo, target.commit, fallback.branch)) return;
   throw new GatesError(
-    `${branch} does not exist there, and ${target.label} has taken its place, with work that this push lacks`,
+    `${branch} does not exist there, and ${target.label} has taken its place${isBehind ? ', with work that this push lacks' : ''}`,
     `Switch to the new name: git switch ${shellQuote(fallback.branch)}`,
   );
 }

@@ -5,10 +5,11 @@ import type { BranchState } from '../branch/state.ts';
 import { type EvidenceOptions, judgeEvidence } from '../checks/gate.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks, type Decision, decide, type Finding } from '../findings/finding.ts';
-import type { ChangeFacts, Contents } from '../gates/facts.ts';
+import type { ChangeFacts } from '../gates/facts.ts';
 import { isUnplanned, untouchedEntries } from '../gates/scope.ts';
 import { applyWaivers, staleWaiverNotes, waivedChecks, waivedEvidence, waiversFor } from '../gates/waivers.ts';
-import { readObjects } from '../git/objects.ts';
+import type { Change } from '../git/diff.ts';
+import { readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { debug } from '../lib/debug.ts';
 import { explainMode, judgeMode, type ModeOptions } from '../modes/index.ts';
@@ -71,7 +72,8 @@ export async function judge(repo: Repo, branchState: BranchState, options: Verdi
   ]);
 
   const blocksNow = (finding: Finding) => blocks(finding) && !options.isDeferred?.(finding);
-  gated.push(...applyWaivers(waivers, judgeHistory(repo, branchState, gated.filter(blocksNow), options)));
+  const scopeGate = (some: Change[]) => scopeFindingsFor(repo, branchState, some).filter(blocksNow);
+  gated.push(...applyWaivers(waivers, judgeHistory(repo, branchState, gated.filter(blocksNow), scopeGate, options)));
   debug(`records, config, scope, ADRs and history: ${codesOf(gated)}`);
 
   const source = evidenceSource(branchState, options);
@@ -149,25 +151,24 @@ function debugFacts({ range, changes, approvals, policy, adopting }: BranchState
 
 function changeFindings(repo: Repo, branchState: BranchState): Finding[] {
   const facts = changeFacts(repo, branchState);
-  return judgeChange(facts, contentsOf(repo, objectsToRead(facts)));
+  return judgeChange(facts, readBlobs(repo, objectsToRead(facts)));
 }
 
 /** The scope gate's findings, if these terms were in force in place of the branch's approvals. */
 export function scopeFindingsUnder(repo: Repo, branchState: BranchState, terms: Terms[]): Finding[] {
   const facts = { ...changeFacts(repo, branchState), approvals: terms };
-  const findings = judgeTerms(facts, contentsOf(repo, readsForScope(facts)));
+  const findings = judgeTerms(facts, readBlobs(repo, readsForScope(facts)));
   return applyWaivers(freshWaivers(repo, branchState), withDeclines(findings, facts.rejections));
 }
+
+/** The scope gate's findings, if the branch had these changes. */
+export const scopeFindingsFor = (repo: Repo, branchState: BranchState, changes: Change[]): Finding[] =>
+  scopeFindingsUnder(repo, { ...branchState, changes }, branchState.approvals);
 
 function changeFacts(repo: Repo, branchState: BranchState): ChangeFacts<PlanRecord> {
   const { base, tree, target } = branchState.range;
   const own = { ...configAt(repo, tree), signers: () => signersAt(repo, tree) };
   return { ...branchState, before: target ? [base, target.commit] : [base], tree, own };
-}
-
-function contentsOf(repo: Repo, names: string[]): Contents {
-  const objects = readObjects(repo, names);
-  return new Map(names.map((name, index) => [name, objects[index]?.content]));
 }
 
 function proofSource({ evidence }: VerdictOptions, skipsRun: boolean): ModeOptions['source'] {

@@ -51,6 +51,18 @@ test('the server still protects the config, refuses the old name, and accepts th
   assert.not.match(assertPassed(repo.push('work:trunk')).output, 'target-missing');
 });
 
+test('an up-to-date branch does not bring the old name back, and if something else does, spent approvals stay spent', () => {
+  const repo = renamed('--prune');
+  repo.git('branch', '--force', 'main', 'HEAD');
+  assertBlocked(repo.push('main'), 'trunk has taken its place');
+
+  repo.origin.git('branch', 'main', 'trunk~2');
+  repo.git('fetch');
+  repo.git('remote', 'set-head', 'origin', '--auto');
+  save(repo, { 'src/tax.ts': 'rounded again' });
+  for (const ref of ['work', 'work:trunk']) assertBlocked(repo.push(ref), 'scope/no-plan');
+});
+
 test('with no default branch and several candidates, the gates block until one is named', () => {
   const repo = renamed('--prune');
   repo.git('branch', '--delete', 'main');

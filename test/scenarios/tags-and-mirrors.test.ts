@@ -31,6 +31,13 @@ test('a tag passes if a branch holds it that this clone has not fetched', () => 
   assertPassed(repo.push('HEAD:refs/tags/v1'));
 });
 
+test("a stale tracking branch, or another remote's, does not stand for a tag", () => {
+  const repo = gatedRepo();
+  commit(repo, { 'src/tax.ts': 'rounded' });
+  for (const ref of ['origin/deleted', 'backup/work']) repo.git('update-ref', `refs/remotes/${ref}`, 'HEAD');
+  assertBlocked(repo.push('HEAD:refs/tags/v1'), 'scope/no-plan');
+});
+
 test('"branches" can leave out the tags of build commits', () => {
   const repo = gatedRepo({ config: { branches: ['**', '!tags/v*'] } });
   commit(repo, { 'dist/index.js': 'built' });
