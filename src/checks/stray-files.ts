@@ -1,30 +1,39 @@
 // The files that git does not track, and which of them could make a check pass where a fresh clone fails.
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { livePlans } from '../branch/live-plans.ts';
 import { compileGlob } from '../config/glob.ts';
 import { isExact } from '../config/path-index.ts';
+import { isRecordPath } from '../config/paths.ts';
 import { readWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
-import { isSourceCode, matchPaths } from '../gates/affected.ts';
+import { matchPaths } from '../gates/affected.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, gitFields } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
 import { loadTree } from '../git/worktree.ts';
 import { unlessGatesError } from '../lib/error.ts';
-import { isInstalled, isTestContent } from '../lib/test-paths.ts';
+import { tryLstat } from '../lib/files.ts';
+import { isWithin } from '../lib/platform.ts';
 import type { Entry } from '../records/record.ts';
 import type { Checkouts } from './isolation/checkouts.ts';
-import { entriesOf, isVenv } from './isolation/installs.ts';
+import { entriesOf, isFromInstall } from './packages/installs.ts';
 
 type Isolate = Config['isolate'];
 
-/** What editors, agents and tools keep for themselves. */
-const TOOL_STATE =
-  /(^|\/)(\.husky|\.idea|\.vscode|\.claude|\.DS_Store|__pycache__|\.[\w-]*cache|\.turbo|\.nx|\.nyc_output|\.coverage|\.tox|\.nox)(\/|$)|\.(pyc|tsbuildinfo)$|^(\.?plans|coverage)$/;
-const INSTALLED = /(^|\/)(node_modules|\.yarn|\.pnp\.[^/]+|[^/]+\.egg-info)(\/|$)/;
+/** Where the project is, and what its config says about files outside git. */
+export interface Surroundings {
+  root: string;
+  checkouts: Checkouts;
+  isolate: Isolate;
+  /** The folder of plans. */
+  plans?: string;
+}
 
-const matcherOf = (globs: readonly string[]) => matchPaths(globs.map((glob) => glob.replace(/\/(\*\*)?$/, '')));
+/** Husky writes hooks here that git ignores. */
+const HOOK_SHIMS = '.husky/_';
+
+export const matcherOf = (globs: readonly string[]) => matchPaths(globs.map((glob) => glob.replace(/\/(\*\*)?$/, '')));
 
 /** The untracked files that `isolate.ignore` matches and no plan lists. */
 export function findStrayFiles(repo: Repo, { ignore }: Isolate, untracked: readonly string[]): string[] {
@@ -45,32 +54,21 @@ export async function withoutStrayFiles(repo: Repo, snapshot: string, { isolate 
   });
 }
 
-/** Whether a path outside git may be build output or data, and so is neither a tool's own state nor another worktree. */
-export function mayBeRead(root: string, checkouts: Checkouts, path: string): boolean {
-  const source = join(root, path);
-  if (TOOL_STATE.test(path) || existsSync(join(source, 'CACHEDIR.TAG'))) return false;
-  return !checkouts.isRoot(source) && !entriesOf(source).some(({ name }) => checkouts.isRoot(join(source, name)));
-}
+/** Python checks its bytecode against the source. Other tools mark a folder that they can make anew. */
+export const isCache = (root: string, path: string): boolean =>
+  posix.basename(path) === '__pycache__' || existsSync(join(root, path, 'CACHEDIR.TAG'));
 
-/** Those of these paths outside git that a check may read, apart from installed packages and what `isolate.copy` names. */
-export function findLeftovers(root: string, checkouts: Checkouts, isolate: Isolate, paths: readonly string[]) {
-  const isCopied = matcherOf(isolate.copy);
-  const isPackages = (path: string) => INSTALLED.test(path) || isVenv(join(root, path));
-  return paths.filter((path) => !isCopied(path) && !isPackages(path) && mayBeRead(root, checkouts, path));
-}
-
-/** Whether an ignored path is, or holds, source code or a test's data, which `git add -A` leaves out with no word. */
-export function holdsCode(root: string, path: string): boolean {
-  if (isInstalled(`${path}/`) || /(^|\/)(\.|coverage$)/.test(path)) return false;
-  if (isSourceCode(path) || isTestContent(path)) return true;
-  return entriesOf(join(root, path)).some(
-    (entry) => !entry.isSymbolicLink() && holdsCode(root, `${path}/${entry.name}`),
-  );
-}
-
-export function withoutExcused({ ignore }: Isolate, paths: readonly string[]): string[] {
-  const isExcused = matcherOf(ignore);
-  return paths.filter((path) => !isExcused(path));
+/** Those of these paths outside git that a fresh clone lacks, and that nothing accounts for. Any of them means the copy. */
+export function findLeftovers({ root, checkouts, isolate, plans }: Surroundings, paths: readonly string[]): string[] {
+  const isNamed = matcherOf(isolate.copy);
+  const isExcused = matcherOf(isolate.ignore);
+  const isOurs = (path: string) => path === plans || isRecordPath(path) || isWithin(HOOK_SHIMS, path);
+  const isAccountedFor = (path: string): boolean => {
+    if (isNamed(path) || isExcused(path) || isOurs(path) || checkouts.isRoot(join(root, path))) return true;
+    const entries = tryLstat(join(root, path))?.isDirectory() ? entriesOf(join(root, path)) : [];
+    return entries.length > 0 && entries.every(({ name }) => isAccountedFor(`${path}/${name}`));
+  };
+  return paths.filter((path) => !isFromInstall(root, path) && !isCache(root, path) && !isAccountedFor(path));
 }
 
 /** The files that an approved plan lists, and the folders that may hold one. */

@@ -1,30 +1,32 @@
 // Chooses where checks run: in the working tree where the rules let it stand for the tree under test, else in a copy.
+
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isRecordPath } from '../config/paths.ts';
 import type { Check, Config } from '../config/schema.ts';
 import { matchPaths } from '../gates/affected.ts';
+import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
-import { gitFields, type Place } from '../git/run.ts';
-import { compareWorkingTree } from '../git/worktree.ts';
+import type { Place } from '../git/run.ts';
+import { compareWorkingTree, listOutside } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
 import { supervise } from '../lib/supervise.ts';
 import { listSome } from '../lib/text.ts';
 import { startProgress } from '../output/progress.ts';
 import { Checkouts } from './isolation/checkouts.ts';
-import { type CopyRequest, clashingNames, makeCopy, planCopy } from './isolation/copy.ts';
-import { doubtInherited, findLockDisagreements } from './isolation/dependencies.ts';
-import { findInstalls, isNamedLikeBuild } from './isolation/installs.ts';
+import { type CopyRequest, clashingNames, ignoredInSubmodules, makeCopy, planCopy } from './isolation/copy.ts';
 import { withSlot } from './isolation/pool.ts';
 import { variablesFor } from './isolation/variables.ts';
 import { newLog } from './logs.ts';
+import { doubtInherited, findLockDisagreements } from './packages/doubts.ts';
+import { findInstalls, isNamedLikeBuild } from './packages/installs.ts';
 import { type MissingFiles, type NoResultReason, reasons } from './result.ts';
-import { roleOf } from './roles.ts';
 import { storedFact } from './store.ts';
-import { findLeftovers, findPlanned, findStrayFiles, holdsCode, withoutExcused } from './stray-files.ts';
+import { findLeftovers, findPlanned, findStrayFiles, matcherOf } from './stray-files.ts';
 
 type Checks = readonly (Check & { name: string })[];
 
-export interface WorkdirOptions extends Pick<Config, 'isolate'> {
+export interface WorkdirOptions extends Pick<Config, 'isolate'>, Partial<Pick<Config, 'scope'>> {
   /** A tree's full id. */
   tree: string;
   /** The commit that has this tree, if any: HEAD in the copy. */
@@ -82,14 +84,17 @@ async function inspectWorkingTree(repo: Repo, options: WorkdirOptions, checks: C
   const differences = {
     ...found,
     untracked: withoutRecords(found.untracked).filter((path) => !strayFiles.includes(path)),
+    outside: found.outside.filter((path) => !strayFiles.includes(path) && !found.devices.includes(path)),
     changed: withoutRecords(found.changed),
     absent: withoutRecords(found.absent),
   };
   const commands = checks.map(({ run }) => run);
   const installs = findInstalls(repo, checkouts, found, commands);
-  const leftovers = findLeftovers(repo.root, checkouts, options.isolate, found.ignored);
   const disagreements = findLockDisagreements(repo, found, installs);
-  return { request: { ...options, checkouts, differences, installs, leftovers, disagreements }, strayFiles };
+  return {
+    request: { ...options, checkouts, differences, installs, plans: options.scope?.plans, disagreements },
+    strayFiles,
+  };
 }
 
 /** The rules by which the working tree stands for the tree under test. */
@@ -105,20 +110,20 @@ function whyCopyIsNeeded(repo: Repo, request: CopyRequest, checks: Checks): stri
   const inherited = doubtInherited(repo, request);
   if (inherited) return inherited.why;
 
-  const planned = findPlanned(repo, request.leftovers);
+  const inSubmodules = existsSync(join(repo.root, '.gitmodules'))
+    ? ignoredInSubmodules(repo, listTree(repo, request.tree))
+    : [];
+  const leftovers = findLeftovers({ ...request, root: repo.root }, [...differences.outside, ...inSubmodules]);
+  if (leftovers.length > 0) return `a fresh clone lacks ${listSome(leftovers)}`;
+  const planned = findPlanned(repo, differences.outside.filter(matcherOf(isolate.ignore)));
   if (planned.length > 0) return `a plan lists what git ignores: ${listSome(planned)}`;
   if (isolate.setup && !setupOnlyInstalls(repo, request).isKnown()) return 'isolate.setup may build something';
-  const leftovers = withoutExcused(isolate, request.leftovers);
-  const builds = checks.some((check) => roleOf(check.name, check) === 'build');
-  const oldOutput = builds ? leftovers : leftovers.filter(isNamedLikeBuild);
-  if (oldOutput.length > 0) return `an earlier build may have left ${listSome(oldOutput)}`;
-  const code = leftovers.find((path) => holdsCode(repo.root, path));
-  return code && `a check may load ${code}, which git ignores`;
+  return undefined;
 }
 
-/** That the setup made nothing but installed packages. A new ignored file may be new output, so it is watched again then. */
-const setupOnlyInstalls = (repo: Repo, { isolate, leftovers }: CopyRequest) =>
-  storedFact(repo, 'setup-only-installs-1', [isolate.setup, withoutExcused(isolate, leftovers)]);
+/** That the setup has been seen to make nothing but installed packages. */
+const setupOnlyInstalls = (repo: Repo, { isolate }: CopyRequest) =>
+  storedFact(repo, 'setup-only-installs-2', [isolate]);
 
 async function withCopy<Result>(repo: Repo, request: CopyRequest & WorkdirOptions, checks: Checks, job: Job<Result>) {
   const { checkouts, isolate } = request;
@@ -149,8 +154,7 @@ async function withCopy<Result>(repo: Repo, request: CopyRequest & WorkdirOption
 }
 
 /** Whether a copy holds anything besides the tree, installed packages and the plain files that it was given. */
-function holdsOutput(copy: Place, { checkouts, isolate }: CopyRequest): boolean {
-  const untracked = gitFields(copy, ['ls-files', '-z', '--others', '--directory']);
-  const paths = untracked.map((path) => path.replace(/\/$/, ''));
-  return paths.some(isNamedLikeBuild) || findLeftovers(copy.root, checkouts, isolate, paths).length > 0;
+function holdsOutput(copy: Place, request: CopyRequest): boolean {
+  const paths = listOutside(copy);
+  return paths.some(isNamedLikeBuild) || findLeftovers({ ...request, root: copy.root }, paths).length > 0;
 }

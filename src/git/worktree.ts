@@ -21,8 +21,8 @@ interface Listing {
 
 export interface Differences extends Omit<Listing, 'hadHiddenFiles'> {
   changed: string[];
-  /** Ignored files, and ignored folders as one entry each. */
-  ignored: string[];
+  /** See `listOutside`. */
+  outside: string[];
 }
 
 /**
@@ -37,7 +37,8 @@ export function keepsModes(root: string): boolean {
 /** With `core.fileMode=false` a file can be executable on disk and not in the commit. */
 const seeingModes = ({ root }: Place) => (keepsModes(root) ? ['-c', 'core.fileMode=true'] : []);
 
-const LIST_IGNORED = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+const LIST_OUTSIDE = ['ls-files', '-z', '--others', '--directory'];
+const LIST_IGNORED = [...LIST_OUTSIDE, '--ignored', '--exclude-standard'];
 
 /** The files that `ident`, or a filter other than LFS, may rewrite on their way into git. */
 const LIST_FILTERED = [
@@ -50,14 +51,14 @@ export async function compareWorkingTree(place: Place): Promise<Differences> {
   // Every commit waits for these, so they run side by side.
   const started = Promise.all([
     gitSucceeds(place, [...seeingModes(place), 'diff-files', '--quiet', '--ignore-submodules=none']),
-    gitFieldsAsync(place, LIST_IGNORED),
+    gitFieldsAsync(place, LIST_OUTSIDE),
     gitFieldsAsync(place, LIST_FILTERED),
   ]);
   const listed = (async () => listWorkingTree(place))();
-  const [[looksUnchanged, ignored, filtered], { hadHiddenFiles, ...listing }] = await Promise.all([started, listed]);
+  const [[looksUnchanged, outside, filtered], { hadHiddenFiles, ...listing }] = await Promise.all([started, listed]);
   const edited = looksUnchanged && !hadHiddenFiles ? [] : changedFiles(place, 'none');
   const changed = [...new Set([...edited, ...changedByFilters(place, filtered)])];
-  return { ...listing, ignored: ignoredPaths(ignored), changed };
+  return { ...listing, outside: outside.map(withoutSlash), changed };
 }
 
 /** Git calls such a file unchanged as long as the filter turns it into the blob. */
@@ -153,12 +154,17 @@ export function loadTree(place: Place, tree: string): void {
   gitBytes(place, ['read-tree', '--reset', '-i', '--no-recurse-submodules', tree]);
 }
 
+const withoutSlash = (path: string): string => path.replace(/\/$/, '');
+
+/** All that the index lacks, ignored or not. A folder with no tracked file is one entry, even an empty one. */
+export const listOutside = (place: Place): string[] => gitFields(place, LIST_OUTSIDE).map(withoutSlash);
+
 /** Ignored files, and ignored folders as one entry each. */
 export const listIgnored = (place: Place): string[] => ignoredPaths(gitFields(place, LIST_IGNORED));
 
 /** Git also lists a folder that merely holds nothing but ignored files, just before them. */
 function ignoredPaths(listing: readonly string[]): string[] {
-  const paths = listing.map((path) => path.replace(/\/$/, ''));
+  const paths = listing.map(withoutSlash);
   return paths.filter((path, index) => !paths[index + 1]?.startsWith(`${path}/`));
 }
 

@@ -41,7 +41,7 @@ export async function runCommitChecks(repo: Repo, config: Config): Promise<numbe
   };
   const { tree, results, pending, advice } = await withPrivateIndex(repo, async (repoWithTree) => {
     const tree = git(repoWithTree, ['write-tree']);
-    const request = onlyAffected(repo, { checks, isolate, parallel, names, tree });
+    const request = onlyAffected(repo, { checks, isolate, parallel, names, tree, scope: config.scope });
     return {
       tree,
       ...(await waitForChecks(

@@ -2,7 +2,7 @@
 import { BASE_VARIABLE } from '../checks/base.ts';
 import { Checkouts } from '../checks/isolation/checkouts.ts';
 import { isProven } from '../checks/result.ts';
-import { findLeftovers, withoutExcused } from '../checks/stray-files.ts';
+import { findLeftovers } from '../checks/stray-files.ts';
 import type { Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
 import { listIgnored } from '../git/worktree.ts';
@@ -34,7 +34,8 @@ export interface Choice {
 export async function settingsFromTrial(repo: Repo, config: Config): Promise<Choice> {
   const { checks, isolate } = config;
   if (!checks.test) return { settings: [] };
-  const leftovers = withoutExcused(isolate, findLeftovers(repo.root, new Checkouts(repo), isolate, listIgnored(repo)));
+  const surroundings = { root: repo.root, checkouts: new Checkouts(repo), isolate, plans: config.scope.plans };
+  const leftovers = findLeftovers(surroundings, listIgnored(repo));
   if (leftovers.length === 0 && findBuildCommands(repo).length === 0) return { settings: [] };
 
   printError(`Trying ${printable(checks.test.run)} in a copy, to see what it needs …`);

@@ -255,13 +255,29 @@ test("compiled crates stay for the next run, but not Cargo's programs", async ()
   assertPasses(await inCopy(repo, 'test -f target/debug/deps/crate -a ! -e target/debug/app'));
 });
 
-test("large files from pnpm's store take no room, and the others are the copy's own", async () => {
+test("Gradle's classes stay for the next run, but not its archives or test results", async () => {
+  const repo = plainRepo({ 'app/build.gradle.kts': '' });
+  await inCopy(repo, 'for each in app/build/{classes,libs} web/build/classes; do mkdir -p $each; touch $each/a; done');
+  assertPasses(await inCopy(repo, 'test -f app/build/classes/a -a ! -e app/build/libs -a ! -e web'));
+});
+
+test('a file that the copy is given makes the sources look new only when it has changed', async () => {
   const repo = installedRepo();
-  const store = tempFolder('store');
-  writeFiles(store, { large: 'x'.repeat(20_000), small: 'x' });
-  repo.write({ 'node_modules/.pnpm/generated': 'x'.repeat(20_000) });
-  for (const name of ['large', 'small']) linkSync(join(store, name), repo.path(`node_modules/.pnpm/${name}`));
-  assert.is(await outputOf(repo, 'find node_modules -type f -links +1'), 'node_modules/.pnpm/large');
+  const timeOfSource = async () =>
+    (await inCopy(repo, `node -p "fs.statSync('package.json').mtimeMs"; false`, { isolate: { copy: ['.env'] } })).tail;
+  repo.write({ '.env': 'one' });
+  const first = await timeOfSource();
+  assert.is(await timeOfSource(), first);
+  repo.write({ '.env': 'two' });
+  assert.is.not(await timeOfSource(), first);
+});
+
+test("a write in the copy does not reach pnpm's store", async () => {
+  const repo = installedRepo();
+  repo.write({ 'node_modules/.pnpm/large': 'x'.repeat(20_000) });
+  linkSync(repo.path('node_modules/.pnpm/large'), join(tempFolder('store'), 'large'));
+  assertPasses(await inCopy(repo, 'echo spoilt > node_modules/.pnpm/large'));
+  assert.is(repo.read('node_modules/.pnpm/large').length, 20_000);
 });
 
 test('proveCopy proposes the settings with which the checks pass', async () => {

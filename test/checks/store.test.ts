@@ -64,13 +64,13 @@ test('a submodule counts as content, because paths may name files inside it', as
 });
 
 test('a failure is always run again, and deletes the stored pass', async () => {
-  const repo = plainRepo({ '.gitignore': 'outage' });
-  const command = 'test ! -e outage';
+  const repo = plainRepo(STARTING_FILES);
+  const command = 'test ! -e .git/outage';
   const trailers = () =>
     storedTrailers(openRepo(repo.root), configWith({ checks: { test: { run: command } } }), treeOf(repo));
   await checkHead(repo, command);
   assert.match(trailers().join(), /^Gate-Evidence: test exit=0 .* how=reused /);
-  repo.write({ outage: '' });
+  repo.write({ '.git/outage': '' });
   assert.is((await checkHead(repo, command, { force: true })).exit, 1);
   assert.equal(trailers(), []);
   assert.is((await checkHead(repo, command)).how, 'ran');

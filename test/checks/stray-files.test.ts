@@ -32,7 +32,7 @@ for (const lint of ['grep -r untidy --exclude-dir=.git .', 'grep -qr untidy --ex
   test(`a check that fails only because of a note passes: ${lint}`, async () => {
     const repo = plainRepo({ ...STARTING_FILES, '.gitignore': '.env' });
     repo.write({ 'NOTES.md': 'untidy', '.env': '' });
-    assert.is((await checkHead(repo, `test -f .env; ! ${lint}`)).state, 'passed');
+    assert.is((await checkHead(repo, `test -f .env; ! ${lint}`, { isolate: { copy: ['.env'] } })).state, 'passed');
   });
 }
 

@@ -1,4 +1,4 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync, mkdirSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { checkTree } from '../../src/checks/run.ts';
@@ -22,7 +22,9 @@ for (const [file, entry, expected] of [
   ['TODO.md', 'docs/', 'passed ran'],
   ['src/gen/one.js', 'docs/**', 'unproven'],
   ['test/samples/web.log', 'docs/**', 'unproven'],
-  ['src/gen/one.txt', 'docs/**', 'passed ran'],
+  ['src/gen/one.txt', 'docs/**', 'unproven'],
+  ['debug.log', 'debug.log', 'unproven'],
+  ['debug.log', 'docs/**', 'passed ran'],
 ]) {
   test(`a check that reads ${file}, which is outside git, under a plan for ${entry}: ${expected}`, async () => {
     const repo = gatedRepo();
@@ -31,6 +33,26 @@ for (const [file, entry, expected] of [
     assert.is(await outcome(repo, `cat ${file}`), expected);
   });
 }
+
+test('whatever else git ignores, and an empty folder, earns no pass, and blocks none that does without it', async () => {
+  const repo = plainRepo({ '.gitignore': '.env\n.tools\n' });
+  mkdirSync(repo.path('uploads'));
+  assert.is(await outcome(repo, 'ls uploads'), 'failed copy');
+  repo.write({ '.env': '', '.tools/helper.js': '' });
+  assert.is(await outcome(repo, 'true'), 'passed copy');
+  for (const file of ['.env', '.tools/helper.js']) assert.is(await outcome(repo, `cat ${file}`), 'unproven');
+  assert.is(
+    await outcome(repo, 'cat .env', { isolate: { copy: ['.env'], ignore: ['.tools', 'uploads'] } }),
+    'passed ran',
+  );
+});
+
+test('caches, plans and an ignored lock file need no copy, and a copy gets the lock file', async () => {
+  const repo = plainRepo({ '.gitignore': 'target\n__pycache__\nplans\nCargo.lock\n' });
+  repo.write({ 'target/CACHEDIR.TAG': '', '__pycache__/a.pyc': '', 'plans/a.md': '', 'Cargo.lock': '' });
+  assert.is(await outcome(repo, 'true'), 'passed ran');
+  assert.is(await outcome(repo, 'cat Cargo.lock', { inCopy: true }), 'passed copy');
+});
 
 test('what a clean filter strips earns no pass, and a file that it leaves alone needs no copy', async () => {
   const repo = plainRepo({ '.gitattributes': '*.js filter=strip\n', 'a.js': 'shared\n' });
@@ -116,6 +138,8 @@ test('a setup that builds always means the copy, whatever it is called, and one 
     await outcome(repo, command, { isolate: { setup } }),
   ];
   assert.equal(await twice('! grep broken gen/a', BUILD), ['failed copy', 'failed copy']);
+  repo.run('rm', ['-r', 'gen', '.env']);
+  assert.equal(await twice('true', BUILD), ['passed copy', 'passed copy']);
   assert.equal(await twice('true', 'mkdir -p node_modules/a'), ['passed copy', 'passed ran']);
 });
 

@@ -16,12 +16,12 @@ import { MEGABYTE, tryLstat } from '../../lib/files.ts';
 import { groupBy } from '../../lib/grouping.ts';
 import { sha256 } from '../../lib/hash.ts';
 import { createLink, isWithin } from '../../lib/platform.ts';
+import { type Doubt, doubtAfterSetup, doubtDependencies, type Extra, isModules } from '../packages/doubts.ts';
+import { describesInstall, entriesOf, type Installs, isNamedLikeBuild, isVenv } from '../packages/installs.ts';
+import type { Disagreement } from '../packages/lock-files.ts';
 import type { MissingFiles } from '../result.ts';
-import { mayBeRead } from '../stray-files.ts';
+import { isCache } from '../stray-files.ts';
 import type { Checkouts } from './checkouts.ts';
-import { type Doubt, doubtAfterSetup, doubtDependencies, type Extra, isModules } from './dependencies.ts';
-import { entriesOf, type Installs, isNamedLikeBuild, isVenv } from './installs.ts';
-import type { Disagreement } from './lock-files.ts';
 import { makeFoldersWritable, mirror, removeAll } from './mirror.ts';
 
 /** What is known about the working tree when a copy is asked for. */
@@ -33,8 +33,8 @@ export interface CopyRequest extends Pick<Config, 'isolate'> {
   checkouts: Checkouts;
   differences: Differences;
   installs: Installs;
-  /** The ignored files and folders that a check may read, and that a copy does not get. */
-  leftovers: string[];
+  /** The folder of plans. */
+  plans?: string;
   disagreements: Disagreement[];
 }
 
@@ -49,6 +49,18 @@ export interface CopyPlan {
 
 /** Compiled crates. Cargo rebuilds what has changed, and links the programs anew. */
 const CARGO_CACHES = ['deps', 'build', 'incremental', '.fingerprint'].map((name) => `**/target/*/${name}`);
+/** Gradle compares these with the content of the sources, and removes what has none. It packs and tests anew. */
+const GRADLE_CACHES = [
+  '.gradle',
+  'build/classes',
+  'build/generated',
+  'build/intermediates',
+  'build/kotlin',
+  'build/tmp',
+];
+/** What editors, agents and tools keep for themselves. A failure in the copy is not put down to its lack. */
+const TOOL_STATE =
+  /(^|\/)(\.husky|\.idea|\.vscode|\.claude|\.DS_Store|\.[\w-]*cache|\.gradle|\.turbo|\.nx|\.nyc_output|\.coverage|\.tox|\.nox)(\/|$)|\.(pyc|tsbuildinfo)$|^(\.?plans|coverage)$/;
 /** These go by the content of a task's inputs. */
 const TASK_CACHES = ['/.turbo', '/.nx'];
 const MAX_IGNORED_BYTES = 200 * MEGABYTE;
@@ -59,13 +71,13 @@ const MAX_NEIGHBOURS = 1000;
 export function planCopy(repo: Repo, request: CopyRequest): CopyPlan {
   const { differences, checkouts, withIgnoredFiles } = request;
   const files = listTree(repo, request.tree);
-  const ignored = [...differences.ignored, ...ignoredInSubmodules(repo, files)];
+  const ignored = [...listIgnored(repo), ...ignoredInSubmodules(repo, files)];
   const wanted = findExtras(repo, request, files, ignored);
   const isMissing = (path: string) => !wanted.some((extra) => isWithin(extra.path, path));
   const missingFiles = {
     changed: differences.changed,
     untracked: differences.untracked.filter(isMissing),
-    ignored: ignored.filter((path) => isMissing(path) && mayBeRead(repo.root, checkouts, path)),
+    ignored: ignored.filter((path) => isMissing(path) && mayBeNeeded(repo.root, checkouts, path)),
   };
   const differs = missingFiles.changed.length + missingFiles.untracked.length > 0;
 
@@ -80,6 +92,12 @@ export function planCopy(repo: Repo, request: CopyRequest): CopyPlan {
   return { files, extras, missingFiles, suspectBuilds, doubt };
 }
 
+function mayBeNeeded(root: string, checkouts: Checkouts, path: string): boolean {
+  const source = join(root, path);
+  if (TOOL_STATE.test(path) || isCache(root, path)) return false;
+  return !checkouts.isRoot(source) && !entriesOf(source).some(({ name }) => checkouts.isRoot(join(source, name)));
+}
+
 function isSmall(path: string): boolean {
   let bytes = 0;
   const fits = (each: string): boolean => {
@@ -91,7 +109,7 @@ function isSmall(path: string): boolean {
   return existsSync(path) && fits(path);
 }
 
-function ignoredInSubmodules(repo: Repo, files: readonly TreeEntry[]): string[] {
+export function ignoredInSubmodules(repo: Repo, files: readonly TreeEntry[]): string[] {
   const paths = files.filter(({ mode }) => mode === SUBMODULE_MODE).map(({ path }) => path);
   return paths.flatMap((path) => {
     const submodule = openSubmodule(repo, path);
@@ -125,7 +143,7 @@ function findExtras(repo: Repo, request: CopyRequest, files: readonly TreeEntry[
     ...globs.filter((glob) => !isPattern(glob) && isIgnored(glob)),
     ...differences.untracked.flatMap((path) => outermostMatch(path) ?? []),
     ...notTracked.filter((path) => posix.basename(path) === 'pyvenv.cfg').map(posix.dirname),
-    ...ignored.filter((path) => isVenv(join(repo.root, path))),
+    ...ignored.filter((path) => describesInstall(path) || isVenv(join(repo.root, path))),
   ];
   const sources = new Map(local.map((path) => [path, join(repo.root, path)]));
 
@@ -152,8 +170,7 @@ export function makeCopy(repo: Repo, request: CopyRequest, plan: CopyPlan, slot:
   const { tree, commit, checkouts, disagreements } = request;
   const { files, extras } = plan;
   const folder = placeAmongNeighbours(repo, checkouts, join(slot, 'files'));
-  const hasCrates = files.some(({ path }) => path.endsWith('Cargo.toml'));
-  const keepPatterns = [...TASK_CACHES, ...(hasCrates ? CARGO_CACHES : [])];
+  const keepPatterns = buildCachesOf(files);
   const extraneous = new Set(disagreements.flatMap((each) => each.extraneous).map((path) => join(folder, path)));
   const fill = (): Place => {
     const place = checkOut(repo, folder, { tree, files, commit, keep: extras.map(({ path }) => path), keepPatterns });
@@ -171,7 +188,9 @@ export function makeCopy(repo: Repo, request: CopyRequest, plan: CopyPlan, slot:
   );
 
   const venvs = extras.filter(({ source }) => isVenv(source));
-  if (extras.some((extra) => !isModules(extra) && !venvs.includes(extra))) touchAll(folder, files);
+  const others = extras.filter((extra) => !isModules(extra) && !venvs.includes(extra));
+  if (others.length > 0)
+    makeNewerThan(Math.max(...others.map(({ path }) => lastWrite(join(folder, path)))), folder, files);
   const builds = plan.suspectBuilds.map((path) => ({ path, written: lastWrite(join(folder, path)) }));
   return {
     place,
@@ -182,10 +201,21 @@ export function makeCopy(repo: Repo, request: CopyRequest, plan: CopyPlan, slot:
   };
 }
 
-/** The newest modification time of any file at or below the path. */
+/** What a copy keeps from one run to the next, as .gitignore patterns. */
+function buildCachesOf(files: readonly TreeEntry[]): string[] {
+  const paths = files.map(({ path }) => path);
+  const hasCrates = paths.some((path) => path.endsWith('Cargo.toml'));
+  const gradleProjects = paths
+    .filter((path) => /(^|\/)(build|settings)\.gradle(\.kts)?$/.test(path))
+    .map(posix.dirname);
+  const ofGradle = gradleProjects.flatMap((folder) => GRADLE_CACHES.map((cache) => posix.join('/', folder, cache)));
+  return [...TASK_CACHES, ...(hasCrates ? CARGO_CACHES : []), ...ofGradle];
+}
+
+/** When a file at or below the path was last written. */
 function lastWrite(path: string): number {
   const stats = tryLstat(path);
-  if (!stats?.isDirectory()) return stats?.mtimeMs ?? 0;
+  if (!stats?.isDirectory()) return stats?.ctimeMs ?? 0;
   return entriesOf(path).reduce((newest, { name }) => Math.max(newest, lastWrite(join(path, name))), 0);
 }
 
@@ -198,10 +228,16 @@ function retryAfter<Result>(step: () => Result, repair: () => void): Result {
   }
 }
 
-/** Makes the sources newer than any build that was brought along, so that build tools do not take it for current. */
-function touchAll(folder: string, files: readonly TreeEntry[]): void {
-  const now = new Date();
-  for (const { path } of files) if (existsSync(join(folder, path))) lutimesSync(join(folder, path), now, now);
+/**
+ * Makes the sources newer than any build that was brought along, so that build tools do not take it for current.
+ * Those that are newer already stay as they are, or each run would compile them again.
+ */
+function makeNewerThan(time: number, folder: string, files: readonly TreeEntry[]): void {
+  const later = new Date(Math.max(Date.now(), time + 2));
+  for (const { path } of files) {
+    const stats = tryLstat(join(folder, path));
+    if (stats && stats.mtimeMs <= time + 1) lutimesSync(join(folder, path), later, later);
+  }
 }
 
 /**

@@ -3,7 +3,6 @@
 
 import {
   chmodSync,
-  linkSync,
   lstatSync,
   mkdirSync,
   readdirSync,
@@ -17,8 +16,8 @@ import {
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { tryOrUndefined } from '../../lib/error.ts';
 import { cloneFile, createLink, isWithin, realPath, spellingsOf, withSlashes } from '../../lib/platform.ts';
+import { EDITABLE_FILE, entriesOf, isInNodeModules, PATH_IN_TEXT } from '../packages/installs.ts';
 import type { Checkouts } from './checkouts.ts';
-import { EDITABLE_FILE, entriesOf, isInNodeModules, PATH_IN_TEXT } from './installs.ts';
 
 /** Caches describe the working tree's code. The copy builds up its own. */
 const CACHE = /\/(__pycache__|node_modules\/\.(cache|tmp|vite|vite-temp|vitest))$/;
@@ -28,9 +27,6 @@ const MAX_LAUNCHER_BYTES = 256 * 1024;
 /** On Windows, pip writes a launcher as a program, then a `#!` line, then a zip archive with the script. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these bytes start a zip archive
 const LINE_BEFORE_ZIP = /#![^\0\r\n]+(?=[\r\n]+PK\x03\x04)/;
-/** Files below this size are what tools patch or generate, and cost little to copy. */
-const MIN_LINKED_BYTES = 16 * 1024;
-const PACKAGE_STORE = /\/(\.pnpm|site-packages)\//;
 
 const statsOf = (path: string): Stats | undefined => lstatSync(path, { throwIfNoEntry: false });
 
@@ -82,9 +78,6 @@ export function mirror(
   }
 
   function mirrorFile(source: string, target: string, stats: Stats): void {
-    // pnpm and uv link these from a store that all projects share, so a new install would be the same link.
-    const isFromStore = stats.nlink > 1 && stats.size >= MIN_LINKED_BYTES && PACKAGE_STORE.test(withSlashes(source));
-    if (isFromStore && !EDITABLE_FILE.test(basename(source)) && tryLink(source, target)) return;
     const content = relocatedContent(source, stats);
     if (content === undefined) cloneFile(source, target, stats.size);
     else writeFileSync(target, content, { mode: stats.mode });
@@ -143,19 +136,7 @@ const linksTo = (link: string, destination: string): boolean =>
 const versionOf = (original: Stats): number => Math.floor(original.ctimeMs);
 
 function isCurrent(original: Stats, copy: Stats): boolean {
-  // NTFS has file ids too long for a number, so two files may seem to have the same one.
-  const isSameFile = original.ino === copy.ino && original.dev === copy.dev && original.ctimeMs === copy.ctimeMs;
-  return original.isFile() && copy.isFile() && (isSameFile || Math.round(copy.mtimeMs) === versionOf(original));
-}
-
-/** A hard link cannot cross file systems. */
-function tryLink(source: string, target: string): boolean {
-  try {
-    linkSync(source, target);
-    return true;
-  } catch {
-    return false;
-  }
+  return original.isFile() && copy.isFile() && Math.round(copy.mtimeMs) === versionOf(original);
 }
 
 /** Also removes read-only folders, such as Go's module cache leaves. */

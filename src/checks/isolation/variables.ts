@@ -9,8 +9,8 @@ import { textOrEmpty } from '../../lib/files.ts';
 import { sha256 } from '../../lib/hash.ts';
 import { library } from '../../lib/library.ts';
 import { copyEnvironment, isWithin, realPath, withSlashes } from '../../lib/platform.ts';
+import { isInNodeModules } from '../packages/installs.ts';
 import { type Checkouts, foldersUpFrom } from './checkouts.ts';
-import { isInNodeModules } from './installs.ts';
 
 /** Search paths for code. These never keep an entry in another checkout, even where the folder has no such place. */
 const CODE_PATHS = ['NODE_PATH', 'PYTHONPATH', 'MYPYPATH', 'RUBYLIB', 'PERL5LIB', 'CLASSPATH'];

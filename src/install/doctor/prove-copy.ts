@@ -1,7 +1,7 @@
 // For `doctor --copy` and the installer: proves that the checks pass in a copy, or finds what they need there.
 
 import { namedChecks, runChecks } from '../../checks/execute.ts';
-import { isNamedLikeBuild } from '../../checks/isolation/installs.ts';
+import { isNamedLikeBuild } from '../../checks/packages/installs.ts';
 import type { CheckResult } from '../../checks/result.ts';
 import { roleOf } from '../../checks/roles.ts';
 import { CONFIG_PATH } from '../../config/paths.ts';

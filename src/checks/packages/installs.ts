@@ -1,12 +1,13 @@
 // Finds the installed packages and build folders that a check would load, and whether they lead to another checkout.
 import { type Dirent, existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, posix, resolve } from 'node:path';
+import { LOCK_FILES } from '../../config/paths.ts';
 import type { Repo } from '../../git/repo.ts';
 import type { Differences } from '../../git/worktree.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
 import { IS_WINDOWS, PYTHON, realPath, withSlashes } from '../../lib/platform.ts';
 import { runProgram } from '../../lib/program.ts';
-import { type Checkouts, foldersUpFrom } from './checkouts.ts';
+import { type Checkouts, foldersUpFrom } from '../isolation/checkouts.ts';
 
 export interface Installs {
   /** The checkout whose node_modules this worktree uses, where it has none of its own. */
@@ -47,6 +48,15 @@ export function sitePackagesOf(venv: string): string[] {
 }
 
 export const isVenv = (folder: string): boolean => existsSync(join(folder, 'pyvenv.cfg'));
+
+const MANAGERS_FILES = /(^|\/)(node_modules|\.yarn|\.pnp\.[^/]+|[^/]+\.egg-info)(\/|$)/;
+
+/** A lock file that git ignores, or the metadata of an editable install. A copy gets these with the packages. */
+export const describesInstall = (path: string): boolean => LOCK_FILES.has(basename(path)) || path.endsWith('.egg-info');
+
+/** Whether a path outside git is one that a package manager fills. */
+export const isFromInstall = (root: string, path: string): boolean =>
+  MANAGERS_FILES.test(path) || describesInstall(path) || isVenv(join(root, path));
 
 export const isInNodeModules = (path: string): boolean => withSlashes(path).split('/').includes('node_modules');
 
