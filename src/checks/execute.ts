@@ -6,7 +6,7 @@ import { withPrerequisites } from '../config/check-order.ts';
 import type { Check, Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
-import { changedFiles, loadTree, touchedFiles, watchRecentFiles } from '../git/worktree.ts';
+import { CLOCK_SLACK_MS, changedFiles, loadTree, touchedFiles } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
 import { GatesError } from '../lib/error.ts';
 import { startProgress } from '../output/progress.ts';
@@ -47,8 +47,6 @@ export interface Batch {
 
 /** Checks often wait for a disk or a network, so even a small machine runs this many at once. */
 const MIN_PARALLEL = 4;
-/** File times come from a clock that can be this far behind. */
-const CLOCK_SLACK_MS = 2000;
 
 /** These checks, or all, with those that they run after, in an order in which they can run. */
 export function namedChecks(checks: Config['checks'], names?: readonly string[]): NamedCheck[] {
@@ -187,9 +185,7 @@ async function runCheck(
     const stopShowing = verbose ? followLog(log, name) : startProgress(`Running ${name}: ${command}`, quiet);
     const run = async () =>
       runWatched(repo, check, { command, folder: place.root, env, log, timeoutSeconds }, onlyFiles);
-    const running = run().finally(stopShowing);
-    const recentWrites = watchRecentFiles(place, started);
-    return { ...(await running), log, ...(await findWrites(workdir, started, recentWrites)) };
+    return { ...(await run().finally(stopShowing)), log, ...findWrites(workdir, started) };
   };
 
   let run = await runOnce();
@@ -224,14 +220,9 @@ async function runCheck(
 }
 
 /** `rewritten` lists the tracked files that were written since `started` and have their old content. */
-async function findWrites(
-  { place, how }: Workdir,
-  started: number,
-  recentWrites: () => Promise<string[]>,
-): Promise<{ rewritten: string[]; problem?: NoResultReason }> {
+function findWrites({ place, how }: Workdir, started: number): { rewritten: string[]; problem?: NoResultReason } {
   try {
-    const written = new Set([...(await recentWrites()), ...touchedFiles(place, 'untracked')]);
-    const touched = withoutRecords([...written].sort());
+    const touched = withoutRecords(touchedFiles(place, 'untracked', started).sort());
     const changed = touched.length > 0 ? withoutRecords(changedFiles(place, 'untracked')) : [];
     if (changed.length > 0) return { rewritten: [], problem: reasons.filesChanged(changed, how === 'copy') };
     // Git always lists a file with unnormalised line endings, whether or not it was written.

@@ -48,8 +48,9 @@ export function isWhole(log: string): boolean {
 /** The end of a log, without colours. */
 export function readLog(log: string, maxBytes = MEGABYTE): string {
   const file = openSync(log, 'a+');
-  const bytes = Buffer.alloc(maxBytes);
-  const length = readSync(file, bytes, 0, maxBytes, Math.max(0, fstatSync(file).size - maxBytes));
+  const { size } = fstatSync(file);
+  const bytes = Buffer.alloc(Math.min(size, maxBytes));
+  const length = readSync(file, bytes, 0, bytes.length, size - bytes.length);
   closeSync(file);
   return stripVTControlCharacters(bytes.toString('utf8', 0, length));
 }

@@ -64,7 +64,7 @@ export const withoutRecords = (paths: readonly string[]): string[] => paths.filt
 
 /** Runs a job in a folder that holds the tree. `repo` must have a private index that holds the tree too. */
 export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, checks: Checks, job: Job<Result>) {
-  const { request, strayFiles } = await inspectWorkingTree(repo, options, checks);
+  const { request, strayFiles } = inspectWorkingTree(repo, options, checks);
   const cause = options.inCopy ? 'it was asked for' : whyCopyIsNeeded(repo, request, checks);
   if (cause) {
     debug(`checks run in a copy, because ${cause}`);
@@ -75,8 +75,8 @@ export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, c
   return job({ how: 'ran', place: repo, env, strayFiles });
 }
 
-async function inspectWorkingTree(repo: Repo, options: WorkdirOptions, checks: Checks) {
-  const found = await compareWorkingTree(repo);
+function inspectWorkingTree(repo: Repo, options: WorkdirOptions, checks: Checks) {
+  const found = compareWorkingTree(repo);
   const checkouts = new Checkouts(repo);
   // Git lists a worktree inside this one as untracked, but nobody forgot to add it.
   const isWorktree = (path: string) => path.endsWith('/') && checkouts.isRoot(join(repo.root, path.slice(0, -1)));

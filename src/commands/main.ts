@@ -2,7 +2,7 @@
 import yargs from 'yargs';
 import { GatesError } from '../lib/error.ts';
 import { packageVersion } from '../lib/package.ts';
-import { runEntry } from '../output/exit.ts';
+import { allowClosedOutput, runEntry } from '../output/exit.ts';
 import { print } from '../output/terminal.ts';
 import type { Command } from './command.ts';
 
@@ -69,6 +69,7 @@ export function formatHelp(commands: readonly Pick<Command, 'name' | 'summary'>[
 const isHelpWord = (word: string | undefined) => word === 'help' || word === '--help' || word === '-h';
 
 export function main(typed: string[]): Promise<void> {
+  allowClosedOutput();
   return runEntry(async () => {
     const args = isHelpWord(typed[0]) ? [...typed.slice(1), '--help'] : typed;
     // Given every command, yargs would complete `plan approve` with the flags of `approve`.

@@ -1,4 +1,5 @@
 // Finds the definitions that a plan's text mentions.
+import { once } from '../lib/grouping.ts';
 import { parseMarkdown } from '../lib/markdown-blocks.ts';
 import { readTitle } from '../plan/dialects/headings.ts';
 import { dotted } from '../plan/paths.ts';
@@ -7,7 +8,7 @@ import { bareName, isNameOf, ownerOf, TOP_LEVEL } from './names.ts';
 
 /** Words, and chains such as `Bill.total`. Japanese puts no space around a name, so ASCII stands apart. */
 const WORD = '(?:[\\w$\\p{Script=Latin}]+|[^\\p{ASCII}\\P{L}\\p{Script=Hiragana}\\p{Script=Latin}]+)';
-const CHAIN = new RegExp(`${TOP_LEVEL}|${WORD}(?:(?:\\.#?|::|#)${WORD})*(?:[?!](?=[\`(]))?`, 'gu');
+const chainPattern = once(() => new RegExp(`${TOP_LEVEL}|${WORD}(?:(?:\\.#?|::|#)${WORD})*(?:[?!](?=[\`(]))?`, 'gu'));
 const MAY_BE_PATH = /[\w@./-]+/g;
 const SENTENCE_END = /[.;]\s|[。；\n]/;
 const ENTRY_VERB = /^(?:add|modify|delete|change)\b:?/;
@@ -34,7 +35,9 @@ export function mentionsIn(plan: string): Set<string> {
     texts.push(fenceEnd ? lines.slice(line, fenceEnd).join('\n') : text.replace(ENTRY_VERB, ''));
   }
   const sentences = texts.flatMap((text) => text.replace(MAY_BE_PATH, blankIfPath).split(SENTENCE_END));
-  const chains = sentences.filter((text) => !SAYS_UNCHANGED.test(text)).flatMap((text) => text.match(CHAIN) ?? []);
+  const chains = sentences
+    .filter((text) => !SAYS_UNCHANGED.test(text))
+    .flatMap((text) => text.match(chainPattern()) ?? []);
   return new Set(chains.map(dotted));
 }
 

@@ -1,6 +1,6 @@
 // Lists the files that differ between two trees.
 import type { Repo } from './repo.ts';
-import { type GitOptions, gitFields } from './run.ts';
+import { gitFields, gitFieldsAbout } from './run.ts';
 
 /** `type` is a change between file, symlink and submodule. */
 export type ChangeKind = 'add' | 'modify' | 'delete' | 'type';
@@ -20,8 +20,8 @@ const KINDS: Record<string, ChangeKind> = { A: 'add', D: 'delete', T: 'type' };
 /** With plumbing and these flags, no user setting changes the answer. */
 export const RAW_DIFF_FLAGS = ['-r', '-z', '--raw', '--no-abbrev', '--no-renames', '--ignore-submodules=none'];
 
-export function diffTrees(repo: Repo, base: string, tip: string, options?: GitOptions): Change[] {
-  return parseRawDiff(gitFields(repo, ['diff-tree', ...RAW_DIFF_FLAGS, base, tip, '--'], options));
+export function diffTrees(repo: Repo, base: string, tip: string): Change[] {
+  return parseRawDiff(gitFieldsAbout(repo, [base, tip], ['diff-tree', ...RAW_DIFF_FLAGS, base, tip, '--']));
 }
 
 export function parseRawDiff(fields: readonly string[]): Change[] {

@@ -1,5 +1,5 @@
 // Runs git. Every call in the program goes through here.
-import { type IOType, spawn, spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +7,7 @@ import { debugTimer } from '../lib/debug.ts';
 import { childOptions } from '../lib/detach.ts';
 import { GatesError, systemCode } from '../lib/error.ts';
 import { decodeNames, encodeNames } from '../lib/file-names.ts';
+import { IS_WINDOWS } from '../lib/platform.ts';
 
 /** Where git runs. */
 export interface Place {
@@ -80,19 +81,63 @@ export function tryGit(place: Place, args: readonly string[], options?: GitOptio
 
 /** The fields of a `-z` output. */
 export function gitFields(place: Place, args: readonly string[], options?: GitOptions): string[] {
-  return decodeNames(gitBytes(place, args, options))
-    .split('\0')
-    .slice(0, -1);
+  return fieldsOf(gitBytes(place, args, options));
+}
+
+const KEPT_ANSWERS = 8;
+const recentAnswers = new Map<string, readonly string[]>();
+
+/** `gitFields` for a command that reads nothing but these objects. Several gates ask the same, and an id's content is fixed. */
+export function gitFieldsAbout(place: Place, objects: readonly string[], args: readonly string[]): readonly string[] {
+  if (!objects.every((name) => /^[0-9a-f]{40,64}$/.test(name))) return gitFields(place, args);
+  const key = args.join('\0');
+  const answer = recentAnswers.get(key) ?? gitFields(place, args);
+  if (recentAnswers.size >= KEPT_ANSWERS) recentAnswers.clear();
+  recentAnswers.set(key, answer);
+  return answer;
+}
+
+export const fieldsOf = (output: Buffer): string[] => decodeNames(output).split('\0').slice(0, -1);
+
+/** A shell names descriptors with one digit, and the first three are taken. */
+const FIRST_FREE_DESCRIPTOR = 3;
+
+/**
+ * The outputs of up to seven commands that only read, run side by side. One shell starts them all, because Node takes
+ * longer to start a process than git takes to answer.
+ */
+export function gitEach<const Commands extends readonly (readonly string[])[]>(place: Place, commands: Commands) {
+  const outputs = IS_WINDOWS ? undefined : throughShell(place, commands);
+  // One at a time, a failure has its own message.
+  return (outputs ?? commands.map((args) => gitBytes(place, args))) as { [Index in keyof Commands]: Buffer };
+}
+
+function throughShell(place: Place, commands: readonly (readonly string[])[]): Buffer[] | undefined {
+  let position = 0;
+  const starts = commands.map((args, index) => {
+    const words = args.map(() => `"\${${++position}}"`);
+    return `git ${[...GIT_FLAGS, ...words].join(' ')} >&${FIRST_FREE_DESCRIPTOR + index} & job${index}=$!`;
+  });
+  const waits = commands.map((_, index) => `wait $job${index}`);
+  const logResult = debugTimer(commands.map((args) => `git ${args.join(' ')}`).join(' & '));
+  const { status, output } = spawnSync('/bin/sh', ['-ec', [...starts, ...waits].join('\n'), 'sh', ...commands.flat()], {
+    cwd: place.root,
+    stdio: ['ignore', 'ignore', 'ignore', ...commands.map(() => 'pipe' as const)],
+    env: { ...process.env, ...place.env },
+    maxBuffer: Number.POSITIVE_INFINITY,
+  });
+  logResult(`exit ${status}`);
+  return status === 0 ? (output.slice(FIRST_FREE_DESCRIPTOR) as Buffer[]) : undefined;
 }
 
 /** Starts git without waiting for it. `result` never rejects, so it may be awaited late or not at all. */
-function startGit(place: Place, args: readonly string[], { input, env }: GitOptions = {}, output: IOType = 'pipe') {
+function startGit(place: Place, args: readonly string[], { input, env }: GitOptions = {}) {
   const stdin = input?.length ? openInputFile(input) : 'ignore';
   const logResult = debugTimer(`git ${args.join(' ')}`);
   const child = spawn('git', [...GIT_FLAGS, ...args], {
     ...childOptions,
     cwd: place.root,
-    stdio: [stdin, output, output],
+    stdio: [stdin, 'pipe', 'pipe'],
     // Without GIT_FLUSH=0, git writes to a pipe once for every commit.
     env: { ...process.env, GIT_FLUSH: '0', ...place.env, ...env },
   });
@@ -110,11 +155,6 @@ function startGit(place: Place, args: readonly string[], { input, env }: GitOpti
   return { child, result };
 }
 
-/** Opens no pipes, which cost Node about as much as starting git does. */
-export async function gitSucceeds(place: Place, args: readonly string[]): Promise<boolean> {
-  return (await startGit(place, args, {}, 'ignore').result).status === 0;
-}
-
 /** Git's output as it comes, for output that is too long to hold in memory. */
 export async function* streamGit(place: Place, args: readonly string[], options?: GitOptions): AsyncGenerator<Buffer> {
   const { child, result } = startGit(place, args, options);
@@ -125,13 +165,6 @@ export async function* streamGit(place: Place, args: readonly string[], options?
   } finally {
     child.kill();
   }
-}
-
-/** `gitFields`, for a caller that has other work to do meanwhile. */
-export async function gitFieldsAsync(place: Place, args: readonly string[]): Promise<string[]> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of streamGit(place, args)) chunks.push(chunk);
-  return Buffer.concat(chunks).toString().split('\0').slice(0, -1);
 }
 
 /** Splits a stream again so that each piece ends with `terminator`. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { GatesError } from '../lib/error.ts';
 import { tryLstat } from '../lib/files.ts';
 import { IS_WINDOWS } from '../lib/platform.ts';
-import { git, gitBytes, gitFields, gitFieldsAsync, gitSucceeds, type Place } from './run.ts';
+import { fieldsOf, git, gitBytes, gitEach, gitFields, type Place } from './run.ts';
 
 interface Listing {
   /** Untracked and not ignored. A nested repository ends in `/`. */
@@ -37,6 +37,7 @@ export function keepsModes(root: string): boolean {
 /** With `core.fileMode=false` a file can be executable on disk and not in the commit. */
 const seeingModes = ({ root }: Place) => (keepsModes(root) ? ['-c', 'core.fileMode=true'] : []);
 
+const LIST_ALL = ['ls-files', '-z', '-v', '--cached', '--others', '--exclude-standard'];
 const LIST_OUTSIDE = ['ls-files', '-z', '--others', '--directory'];
 const LIST_IGNORED = [...LIST_OUTSIDE, '--ignored', '--exclude-standard'];
 
@@ -47,18 +48,13 @@ const LIST_FILTERED = [
 ];
 
 /** Every way in which the working tree differs from the index. */
-export async function compareWorkingTree(place: Place): Promise<Differences> {
-  // Every commit waits for these, so they run side by side.
-  const started = Promise.all([
-    gitSucceeds(place, [...seeingModes(place), 'diff-files', '--quiet', '--ignore-submodules=none']),
-    gitFieldsAsync(place, LIST_OUTSIDE),
-    gitFieldsAsync(place, LIST_FILTERED),
-  ]);
-  const listed = (async () => listWorkingTree(place))();
-  const [[looksUnchanged, outside, filtered], { hadHiddenFiles, ...listing }] = await Promise.all([started, listed]);
-  const edited = looksUnchanged && !hadHiddenFiles ? [] : changedFiles(place, 'none');
-  const changed = [...new Set([...edited, ...changedByFilters(place, filtered)])];
-  return { ...listing, outside: outside.map(withoutSlash), changed };
+export function compareWorkingTree(place: Place): Differences {
+  const listTouched = [...seeingModes(place), 'diff-files', '--name-only', '--ignore-submodules=none'];
+  const [touched, all, outside, filtered] = gitEach(place, [listTouched, LIST_ALL, LIST_OUTSIDE, LIST_FILTERED]);
+  const { hadHiddenFiles, ...listing } = listWorkingTree(place, all);
+  const edited = touched.length > 0 || hadHiddenFiles ? changedFiles(place, 'none') : [];
+  const changed = [...new Set([...edited, ...changedByFilters(place, fieldsOf(filtered))])];
+  return { ...listing, outside: fieldsOf(outside).map(withoutSlash), changed };
 }
 
 /** Git calls such a file unchanged as long as the filter turns it into the blob. */
@@ -79,9 +75,8 @@ function withoutIdentical(place: Place, files: readonly { path: string; blob?: s
 }
 
 /** Lists untracked and sparse files, and clears the flags that tell git to skip a file. */
-export function listWorkingTree(place: Place): Listing {
+export function listWorkingTree(place: Place, listing = gitBytes(place, LIST_ALL)): Listing {
   // Latin-1 carries any file name back to git unchanged.
-  const listing = gitBytes(place, ['ls-files', '-z', '-v', '--cached', '--others', '--exclude-standard']);
   const entries = `\0${listing.toString('latin1')}`;
   const tagged = (tags: string, ending = '') =>
     Array.from(entries.matchAll(new RegExp(`\0[${tags}] ([^\0]*${ending})(?=\0)`, 'g')), ([, path = '']) =>
@@ -105,30 +100,36 @@ export function listWorkingTree(place: Place): Listing {
   };
 }
 
+/** File times come from a clock that can be this far behind. */
+export const CLOCK_SLACK_MS = 2000;
+
 /** Git's `--ignore-submodules`. */
 type Submodules = 'none' | 'untracked';
 
-/** Tracked files that were written since the index last looked at them, whatever their content. */
-export function touchedFiles(place: Place, submodules: Submodules): string[] {
+/** Tracked files that were written since the index last looked at them, or since `time`, whatever their content. */
+export function touchedFiles(place: Place, submodules: Submodules, time: number): string[] {
   // Git takes a missing index for an empty one, and would report that nothing has changed.
   const index = place.env?.GIT_INDEX_FILE;
   if (index && !existsSync(index)) throw new GatesError(`the temporary index ${index} has been removed`);
-  return [...new Set(gitFields(place, ['diff-files', '-z', '--name-only', `--ignore-submodules=${submodules}`]))];
+  const [touched, times] = gitEach(place, [
+    ['diff-files', '-z', '--name-only', `--ignore-submodules=${submodules}`],
+    ['ls-files', '-z', '--debug'],
+  ]);
+  // Git compares file times in whole seconds, so it misses a second write in the second that it has noted.
+  const isWrittenSince = (path: string) => {
+    const stats = tryLstat(join(place.root, path));
+    return stats?.isFile() && stats.ctimeMs > time;
+  };
+  const unnoticed = notedSince(times, time - CLOCK_SLACK_MS).filter(isWrittenSince);
+  return [...new Set([...fieldsOf(touched), ...unnoticed])];
 }
 
-/**
- * Git compares file times in whole seconds, so `touchedFiles` misses a file that is written again, with the same
- * content, in the second in which the index saw it. The result lists those that were written since `time`.
- */
-export function watchRecentFiles(place: Place, time: number): () => Promise<string[]> {
-  const isWrittenAfter = (moment: number) => (path: string) => {
-    const stats = tryLstat(join(place.root, path));
-    return stats?.isFile() && stats.ctimeMs > moment;
-  };
-  // The search through all files overlaps with whatever the caller is waiting for.
-  const recent = gitFieldsAsync(place, ['ls-files', '-z']).then((paths) => paths.filter(isWrittenAfter(time - 2000)));
-  recent.catch(() => {});
-  return async () => (await recent).filter(isWrittenAfter(time));
+/** The paths in `ls-files -z --debug` that were written at that time or later. Each is followed by five lines about it. */
+function notedSince(listing: Buffer, time: number): string[] {
+  const fields = listing.toString().split('\0');
+  const isOlder = (lines = '') => Number.parseInt(lines.slice('  ctime: '.length), 10) < Math.floor(time / 1000);
+  const recent = fields.slice(0, -1).filter((_, index) => !isOlder(fields[index + 1]));
+  return recent.map((field) => field.replace(/^ {2}ctime: .*?\tflags: \w+\n/s, ''));
 }
 
 /** Tracked files whose content is not the index's. */

@@ -1,6 +1,5 @@
 // Loads a bundle with a bytecode cache in the user's cache folder, since compiling takes longer than most commands.
 // Node can do this itself only from version 22. npm distrusts what it knows of a package whose folder was written to.
-import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { homedir } from 'node:os';
@@ -55,7 +54,11 @@ function runBundle(name: string): unknown {
 /**
  * V8 does not check that bytecode is complete or matches the source, so the cache file starts with a digest of both.
  */
-const digestOf = (source: Buffer, bytecode: Buffer) => createHash('sha1').update(source).update(bytecode).digest();
+function digestOf(source: Buffer, bytecode: Buffer): Buffer {
+  // Not imported, so that a hook can start its runner before this loads.
+  const { createHash } = process.getBuiltinModule('node:crypto');
+  return createHash('sha1').update(source).update(bytecode).digest();
+}
 
 function readCache(file: string, source: Buffer): Cache | undefined {
   const content = readFileSync(file);

@@ -41,3 +41,6 @@ export function memoize<Result, Key = string>(compute: (key: Key) => Result): (k
     return result;
   };
 }
+
+/** Makes a value when it is first needed. A pattern with Unicode classes takes half a millisecond of a hook's start. */
+export const once = <Value>(make: () => Value): (() => Value) => memoize<Value, void>(make);

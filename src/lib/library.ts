@@ -20,9 +20,7 @@ interface Libraries {
   'yocto-spinner': typeof import('yocto-spinner');
 }
 
-const load = createRequire(packagePath('dist/vendor/'));
-
 /** Loads a library on first use, so that a hook pays only for what it needs. */
 export function library<Name extends keyof Libraries>(name: Name): Libraries[Name] {
-  return load(`./${name}.cjs`);
+  return createRequire(packagePath('dist/vendor/'))(`./${name}.cjs`);
 }

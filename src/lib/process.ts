@@ -13,6 +13,7 @@ const UNSEEN_OWNER_MS = 2 * 24 * 3600_000;
 
 /** Only for a process id from this PID namespace. For a file that others may share, use `isAbandoned`. */
 export function isRunning(pid: number): boolean {
+  if (pid === process.pid) return true;
   try {
     process.kill(pid, 0);
     // In a container nothing may ever reap a process that was killed with its parent.

@@ -48,10 +48,6 @@ const SYSTEM_ACTIONS: Record<string, string> = {
 /** Runs an entry point. The exit code is 2 until the job returns another, so an early exit never looks like a pass. */
 export async function runEntry(job: () => number | Promise<number>): Promise<void> {
   process.exitCode = UNDECIDED;
-  // A reader such as `head` may close the pipe early; the exit code must still be the job's.
-  process.stdout.on('error', (error) => {
-    if (systemCode(error) !== 'EPIPE') process.exit(UNDECIDED);
-  });
   try {
     process.exitCode = await job();
   } catch (error) {
@@ -59,6 +55,13 @@ export async function runEntry(job: () => number | Promise<number>): Promise<voi
     printError(describeError(error));
   }
   debug(`exit ${process.exitCode}`);
+}
+
+/** A reader such as `head` may close the pipe early; the exit code must still be the job's. */
+export function allowClosedOutput(): void {
+  process.stdout.on('error', (error) => {
+    if (systemCode(error) !== 'EPIPE') process.exit(UNDECIDED);
+  });
 }
 
 export function describeError(error: unknown, prefix = ''): string {

@@ -1,9 +1,23 @@
 // Writes to stdout and stderr, in colour where both are a terminal.
-import picocolors from 'picocolors';
+import { isatty } from 'node:tty';
+import { styleText } from 'node:util';
 
 const wantsColour = !process.env.NO_COLOR && process.env.TERM !== 'dumb';
 
-export const colour = picocolors.createColors(Boolean(wantsColour && process.stdout.isTTY && process.stderr.isTTY));
+export const hasColour = wantsColour && isatty(1) && isatty(2);
+
+function paint(style: Parameters<typeof styleText>[0]) {
+  return (text: string) => (hasColour ? styleText(style, text, { validateStream: false }) : text);
+}
+
+export const colour = {
+  bold: paint('bold'),
+  dim: paint('dim'),
+  red: paint('red'),
+  green: paint('green'),
+  yellow: paint('yellow'),
+  cyan: paint('cyan'),
+};
 
 export const marks = {
   pass: colour.green('✔'),

@@ -1,4 +1,5 @@
 // Reads a path from the start of a text: plain, in backticks, as a link or as a JSON string.
+import { once } from '../lib/grouping.ts';
 import { pathOfLink } from '../output/markdown.ts';
 
 /** A path as the plan spells it. */
@@ -35,9 +36,12 @@ const LOCATION = /(?::~?L?\d[\d,\sL:~–+-]{0,99}|#L\d[\dL-]{0,20}|(?<=\.\w{1,8}
 const WORD = '(?:top-level|(?:(?![ぁ-ん])[\\p{L}\\p{M}\\p{N}_$])+)';
 const NAME = `#?${WORD}(?:(?:\\.#?|::|#)${WORD})*[?!=]?(?:\\(\\))?`;
 /** `#total` or `#{Bill.total, label}` after a file's name, but not `#L12`. */
-const NAMES = new RegExp(
-  `(?<=\\.[A-Za-z]\\w{0,7}\`?|")#(?![Ll]?\\d+(?![\\w$]))(?:\\{[^{}/]*[^\\s{}/,][\\s,]*\\}|${NAME}(?:,${NAME})*)(?![\\w/-])`,
-  'u',
+const namesPattern = once(
+  () =>
+    new RegExp(
+      `(?<=\\.[A-Za-z]\\w{0,7}\`?|")#(?![Ll]?\\d+(?![\\w$]))(?:\\{[^{}/]*[^\\s{}/,][\\s,]*\\}|${NAME}(?:,${NAME})*)(?![\\w/-])`,
+      'u',
+    ),
 );
 /** In these, `#install` is a heading. */
 const HAS_ANCHORS = /\.(?:mdx?|markdown|rst|adoc|html?)$/i;
@@ -66,7 +70,7 @@ export const isFileName = (path: string): boolean => EXTENSION.test(path) || WEL
 /** The path that the text starts with, and what follows it. */
 export function takePath(text: string, hints: PathHints): Taken | undefined {
   const whole = takeWholePath(text, hints);
-  const names = text.includes('#') ? NAMES.exec(text.slice(0, MAX_NAMED_LENGTH)) : null;
+  const names = text.includes('#') ? namesPattern().exec(text.slice(0, MAX_NAMED_LENGTH)) : null;
   if (!names || (whole?.written.form === 'quoted' && names.index < text.length - whole.rest.length)) return whole;
 
   const withoutNames = text.slice(0, names.index) + text.slice(names.index + names[0].length);

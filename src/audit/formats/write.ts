@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { AuditReport } from '../../findings/json/audit.ts';
 import { systemCode } from '../../lib/error.ts';
-import { colour } from '../../output/terminal.ts';
+import { hasColour } from '../../output/terminal.ts';
 import { htmlReport } from './html.ts';
 import { markdownReport } from './markdown.ts';
 import { textReport } from './text.ts';
@@ -17,7 +17,7 @@ const BLOCK_LENGTH = 64 * 1024;
 
 /** To a file, or else to stdout, no faster than the reader takes it. */
 export async function writeReport(report: AuditReport, format: Format, file: string | undefined): Promise<void> {
-  const blocks = inBlocks(FORMATS[format](report), Boolean(file) && colour.isColorSupported);
+  const blocks = inBlocks(FORMATS[format](report), Boolean(file) && hasColour);
   if (file) mkdirSync(dirname(file), { recursive: true });
   try {
     // Ending stdout would shut down a socket that the calling shell shares, and with it all later output.
