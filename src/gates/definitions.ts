@@ -19,10 +19,13 @@ interface Watched {
   entries: Entry[];
   /** Whether the entries name definitions, rather than grant the whole file. */
   isRestricted: boolean;
+  comparisons?: ChangeFacts['comparisons'];
 }
 
-export const readsForDefinitions = (facts: ChangeFacts): string[] =>
-  blobsToCompare(watchedFiles(facts).map(({ change }) => change));
+export function readsForDefinitions(facts: ChangeFacts): string[] {
+  const unknown = watchedFiles(facts).filter(({ change, comparisons }) => !comparisons?.get(change));
+  return blobsToCompare(unknown.map(({ change }) => change));
+}
 
 /** At most one finding for each file. */
 export function judgeDefinitions(facts: ChangeFacts, contents: Contents): Finding[] {
@@ -37,7 +40,7 @@ export function judgeDefinitions(facts: ChangeFacts, contents: Contents): Findin
     );
 }
 
-function watchedFiles({ approvals, changes, policy }: ChangeFacts): Watched[] {
+function watchedFiles({ approvals, changes, policy, comparisons }: ChangeFacts): Watched[] {
   const grants = new Grants(approvals);
   const isExempt = compileGlobs(policy.scope.exempt);
   const watched: Watched[] = [];
@@ -55,14 +58,15 @@ function watchedFiles({ approvals, changes, policy }: ChangeFacts): Watched[] {
     );
     if (named.length > 0 && whole.length === 0) watched.push({ change, entries: named, isRestricted: true });
     const knowsMentions = whole.length > 0 && whole.every(({ mentioned }) => mentioned);
-    if (knowsMentions && !isExempt(path)) watched.push({ change, entries: editing, isRestricted: false });
+    if (knowsMentions && !isExempt(path)) watched.push({ change, entries: editing, isRestricted: false, comparisons });
   }
   return watched;
 }
 
-function judgeFile({ change, entries, isRestricted }: Watched, contents: Contents): Finding | undefined {
+function judgeFile({ change, entries, isRestricted, comparisons }: Watched, contents: Contents): Finding | undefined {
   const { path } = change;
-  const found = definitionsOf(change, contents);
+  const compare = () => definitionsOf(change, contents);
+  const found = comparisons ? comparisons.remember(change, compare) : compare();
   if ('unreadable' in found) {
     if (!isRestricted) return undefined;
     const message = `the plan names definitions, but the file is ${found.unreadable}, so it is judged whole`;

@@ -1,6 +1,7 @@
 // What the rules about a net diff are given.
 import type { BranchState } from '../branch/state.ts';
 import type { AllowKind } from '../config/schema.ts';
+import type { StoredComparisons } from '../definitions/stored.ts';
 import type { Terms } from '../records/record.ts';
 import type { OwnConfig } from './config.ts';
 
@@ -13,6 +14,8 @@ export interface ChangeFacts<Approval extends Terms = Terms>
   tree: string;
   /** The config in that tree. */
   own: OwnConfig;
+  /** Earlier comparisons of definitions. They serve for notes, and never for what may block. */
+  comparisons?: StoredComparisons;
 }
 
 /** The content of git objects, by the names that `objectsToRead` gave. */

@@ -4,6 +4,7 @@ import { configAt } from '../branch/policy.ts';
 import type { BranchState } from '../branch/state.ts';
 import { type EvidenceOptions, judgeEvidence } from '../checks/gate.ts';
 import type { Config } from '../config/schema.ts';
+import { StoredComparisons } from '../definitions/stored.ts';
 import { blocks, type Decision, decide, type Finding } from '../findings/finding.ts';
 import type { ChangeFacts } from '../gates/facts.ts';
 import { isUnplanned, untouchedEntries } from '../gates/scope.ts';
@@ -150,8 +151,10 @@ function debugFacts({ range, changes, approvals, policy, adopting }: BranchState
 }
 
 function changeFindings(repo: Repo, branchState: BranchState): Finding[] {
-  const facts = changeFacts(repo, branchState);
-  return judgeChange(facts, readBlobs(repo, objectsToRead(facts)));
+  const facts = { ...changeFacts(repo, branchState), comparisons: new StoredComparisons(repo) };
+  const findings = judgeChange(facts, readBlobs(repo, objectsToRead(facts)));
+  facts.comparisons.save();
+  return findings;
 }
 
 /** The scope gate's findings, if these terms were in force in place of the branch's approvals. */
