@@ -2,7 +2,16 @@
 import { structuredPatch } from 'diff';
 import { distance } from 'fastest-levenshtein';
 import { PathIndex } from '../config/path-index.ts';
-import { blobsToCompare, definitionsOf, sourceText, tellingChanges } from '../definitions/blobs.ts';
+import {
+  blobOf,
+  blobsToCompare,
+  definitionsOf,
+  mayHaveMoved,
+  movedSources,
+  namedChanges,
+  sourceText,
+  tellingChanges,
+} from '../definitions/blobs.ts';
 import { altersExisting, type DefinitionChange, sourceOf } from '../definitions/changes.ts';
 import { mentionedDefinitions, mentionsIn } from '../definitions/mentions.ts';
 import { bareName, covers, TOP_LEVEL } from '../definitions/names.ts';
@@ -18,7 +27,7 @@ import { printable, printableLines } from '../lib/text.ts';
 import type { Entry } from '../records/record.ts';
 import { languageOf } from '../syntax/languages.ts';
 
-/** A folder with more source files than this is too wide for a plan to say anything about its definitions. */
+/** A folder with more source files than this is not parsed, so none of its definitions counts as mentioned. */
 const MOST_FILES_OF_ENTRY = 2000;
 const MOST_DIFF_MILLISECONDS = 200;
 
@@ -39,7 +48,7 @@ export function withMentions(repo: Repo, base: string, entries: readonly Entry[]
     }
   }
   const readable = [...reached].filter(([, files]) => files.length <= MOST_FILES_OF_ENTRY);
-  if (readable.length === 0) return [...entries];
+  if (reached.size === 0) return [...entries];
 
   const ids = readable.flatMap(([, files]) => files.map(({ id }) => id));
   const blobs = readBlobs(repo, ids);
@@ -51,7 +60,7 @@ export function withMentions(repo: Repo, base: string, entries: readonly Entry[]
     return mentionedDefinitions(mentions, [TOP_LEVEL, ...(typeof names === 'string' ? [] : names)]);
   };
   const mentioned = new Map(readable.map(([entry, files]) => [entry, [...new Set(files.flatMap(mentionedIn))]]));
-  return entries.map((entry) => (mentioned.has(entry) ? { ...entry, mentioned: mentioned.get(entry) } : entry));
+  return entries.map((entry) => (reached.has(entry) ? { ...entry, mentioned: mentioned.get(entry) ?? [] } : entry));
 }
 
 /** The definitions of a file, or undefined where there is no such file. */
@@ -98,20 +107,22 @@ export function shownDefinitions(
   repo: Repo,
   changes: readonly Change[],
   findings: readonly Finding[],
+  allChanges = changes,
 ): Map<string, ShownDefinitions> {
   const sources = changes.filter(({ path }) => hasDefinitions(path));
-  const blobs = readBlobs(repo, blobsToCompare(sources));
   const unplanned = findings.filter(({ code }) => code === 'scope/unplanned-definition');
   const waitingNames = new Map(unplanned.map(({ path, definitions }) => [path, definitions]));
+  const isMoveWaiting = sources.some(({ path, kind }) => kind === 'add' && waitingNames.has(path));
+  const candidates = isMoveWaiting ? mayHaveMoved(allChanges) : [];
+  const blobs = readBlobs(repo, [...blobsToCompare(sources), ...candidates.map(blobOf)]);
+  const moves = movedSources(candidates, blobs).filter(({ path }) => waitingNames.has(path));
   const shown = new Map<string, ShownDefinitions>();
-  for (const change of sources) {
+  for (const change of [...sources, ...moves]) {
     const { path, oldId, newId } = change;
     const found = definitionsOf(change, blobs);
     if ('unreadable' in found) continue;
     const names = waitingNames.get(path);
-    const altered = names
-      ? found.changes.filter(({ name }) => names.includes(name))
-      : tellingChanges(path, found).filter(altersExisting);
+    const altered = names ? namedChanges(change, blobs, names) : tellingChanges(path, found).filter(altersExisting);
     const versionOf = (id: string, name: string) => sourceOf(path, sourceText(blobs.get(id) ?? Buffer.alloc(0)), name);
     const diff = names?.flatMap((name) => diffLines(name, versionOf(oldId, name), versionOf(newId, name)));
     shown.set(path, { changes: altered, diff });
@@ -133,6 +144,8 @@ function diffLines(name: string, before: string, after: string): string[] {
       .split('\n')
       .slice(0, -1)
       .map((line) => mark + line);
+  // A definition that has only moved has no diff, and neither has a comment between definitions.
+  if (before === after) return [printableLines(`@@ ${name}: its place, or a comment that a tool reads, has changed`)];
   const hunks = patch?.hunks.map(({ lines }) => lines) ?? [[...marked('-', before), ...marked('+', after)]];
   const lines = hunks.flatMap((hunk) => [`@@ ${name}`, ...hunk]);
   return lines.map((line) => printableLines(line));

@@ -173,7 +173,7 @@ function changeItems(findingsIn: ReadonlyMap<View, Finding[]>): Item[] {
     const codes = new Map(findings.filter(isUnplanned).map(({ path, code }) => [path, code]));
     const outside = state.changes.filter(({ path }) => codes.has(path) && !items.has(path));
     const entriesByPath = groupBy(withFrozenFiles(repo, tree, outside.flatMap(entriesFor)), ({ path }) => path);
-    const shownByPath = shownDefinitions(repo, outside, findings);
+    const shownByPath = shownDefinitions(repo, outside, findings, state.changes);
     for (const change of outside) {
       const { path } = change;
       const code = codes.get(path) ?? 'scope/unplanned';

@@ -1,7 +1,14 @@
 // The scope rule inside a planned file: which of its existing definitions may change.
 import { compileGlobs } from '../config/glob.ts';
 import { isExact } from '../config/path-index.ts';
-import { blobsToCompare, definitionsOf, tellingChanges } from '../definitions/blobs.ts';
+import {
+  blobOf,
+  blobsToCompare,
+  definitionsOf,
+  mayHaveMoved,
+  movedSources,
+  tellingChanges,
+} from '../definitions/blobs.ts';
 import { altersExisting, type DefinitionChange } from '../definitions/changes.ts';
 import { covers, ownerOf, TOP_LEVEL } from '../definitions/names.ts';
 import { asWarning, type Finding } from '../findings/finding.ts';
@@ -24,12 +31,12 @@ interface Watched {
 
 export function readsForDefinitions(facts: ChangeFacts): string[] {
   const unknown = watchedFiles(facts).filter(({ change, comparisons }) => !comparisons?.get(change));
-  return blobsToCompare(unknown.map(({ change }) => change));
+  return [...blobsToCompare(unknown.map(({ change }) => change)), ...moveCandidates(facts).map(blobOf)];
 }
 
 /** At most one finding for each file. */
 export function judgeDefinitions(facts: ChangeFacts, contents: Contents): Finding[] {
-  const findings = watchedFiles(facts).map((file) => judgeFile(file, contents));
+  const findings = [...watchedFiles(facts), ...watchedMoves(facts, contents)].map((file) => judgeFile(file, contents));
   const softened = (finding: Finding): Finding =>
     finding.severity === 'block' ? asWarning(finding, WARNING_FIX) : finding;
   const declined = new Grants(facts.rejections);
@@ -63,9 +70,31 @@ function watchedFiles({ approvals, changes, policy, comparisons }: ChangeFacts):
   return watched;
 }
 
+/** Moves are looked for only if an entry names definitions in a file that comes or goes. */
+function moveCandidates({ approvals, changes }: ChangeFacts): Change[] {
+  const candidates = mayHaveMoved(changes);
+  const grants = new Grants(candidates.length > 0 ? approvals : []);
+  const isNamed = ({ path }: Change) => grants.of(path).some(({ definitions }) => definitions);
+  return candidates.some(isNamed) ? candidates : [];
+}
+
+/** The names under either path of a moved file still hold, until a later approval grants the new file whole. */
+function watchedMoves(facts: ChangeFacts, contents: Contents): Watched[] {
+  const moves = movedSources(moveCandidates(facts), contents);
+  const grants = new Grants(moves.length > 0 ? facts.approvals : []);
+  const watched: Watched[] = [];
+  for (const change of moves) {
+    const named = [...grants.of(change.oldPath), ...grants.of(change.path)].filter(({ definitions }) => definitions);
+    const isWhole = grants.of(change.path).some((entry) => !named.some(({ approval }) => approval === entry.approval));
+    if (named.length > 0 && !isWhole) watched.push({ change, entries: named, isRestricted: true });
+  }
+  return watched;
+}
+
 function judgeFile({ change, entries, isRestricted, comparisons }: Watched, contents: Contents): Finding | undefined {
   const { path } = change;
-  const compare = () => definitionsOf(change, contents);
+  const isNamed = (name: string) => entries.some((entry) => agreesTo(entry, { name, how: 'moved' }));
+  const compare = () => definitionsOf(change, contents, isRestricted ? isNamed : undefined);
   const found = comparisons ? comparisons.remember(change, compare) : compare();
   if ('unreadable' in found) {
     if (!isRestricted) return undefined;
@@ -94,7 +123,16 @@ export function agreesTo({ definitions, mentioned = [] }: Entry, { name, how }: 
   return how === 'shadows' && mentioned.includes(ownerOf(name) ?? '');
 }
 
-const VERBS = { changed: 'changed', removed: 'removed', shadows: 'redefined', added: 'added' };
+const VERBS: Record<DefinitionChange['how'], string> = {
+  changed: 'changed',
+  removed: 'removed',
+  shadows: 'redefined',
+  moved: 'moved',
+  inserted: 'inserted',
+  overrides: 'may override',
+  runs: 'runs code to define',
+  added: 'added',
+};
 
 /** Such as `changed tax, total; removed round`. */
 export function describeChanges(

@@ -208,8 +208,12 @@ export class EntryCollector {
       // Each reason is about its own definitions, and must not stand for the others.
       if (first.definitions || entry.definitions)
         first.reason = [...new Set([first.reason, entry.reason])].filter(Boolean).join('; ');
-      // An entry that names no definition grants the whole file.
-      if (!entry.definitions) delete first.definitions;
+      // An entry that names no definition grants the whole file, but the new name of a moved file grants only the move.
+      const isMove = ({ kind, path, definitions }: PlanEntry) =>
+        kind === 'add' && !definitions && !this.#baseFiles.hasFile(path);
+      if ([first, entry].some(isMove) && (first.definitions || entry.definitions))
+        first.definitions ??= entry.definitions;
+      else if (!entry.definitions) delete first.definitions;
       else if (first.definitions) first.definitions = [...new Set([...first.definitions, ...entry.definitions])];
       if (first.kind !== entry.kind) {
         const isCreated = first.kind === 'add' || entry.kind === 'add';

@@ -92,7 +92,11 @@ export function grantReader(root: string, files: RepoFiles) {
         definitions,
       }));
     }
-    if (renamedTo) return rename(listed, renamedTo, context);
+    if (renamedTo) {
+      const definitions = listed.definitions ?? renamedTo.definitions;
+      const isNewName = (each: Grant) => 'kind' in each && each.kind === 'add';
+      return rename(listed, renamedTo, context).map((each) => (isNewName(each) ? { ...each, definitions } : each));
+    }
     if (action === 'rename') return [{ why: 'a rename needs both paths: write old → new' }];
     // Deleting `a.ts:10-20` does not delete the file.
     // The same may be true under "Files to delete" if the reason names a part: "a.ts — remove the old helper".

@@ -75,6 +75,32 @@ test('an entry with names blocks another definition, until a person accepts that
   assertBlocked(repo.push(), 'changed Bill.label, not named');
 });
 
+test('with names, a move and an override wait for a person, who is shown them', () => {
+  const routes = (...names: string[]) => names.map((name) => `@get("/${name}")\ndef ${name}(): pass\n`).join('');
+  const repo = gatedRepo({ files: { 'src/app.py': `${routes('me', 'all', 'new')}class A(B):\n  c = 1\n` } });
+  repo.approve('- modify: src/app.py#c');
+  repo.commit({ 'src/app.py': `${routes('new', 'me', 'all')}class A(B):\n  c = 2\n  def save(self): pass\n` });
+  assertBlocked(repo.push(), 'moved new; may override A.save');
+  assert.match(summaryOf(repo), 'moved `new`; may override `A.save`');
+  assertPassed(repo.gates('approve', '--yes'), '@@ new: its place', /\+ +def save/);
+  assertPassed(repo.push());
+});
+
+test('the names still hold for a file that the plan moves', () => {
+  const rename = '- rename: src/bill.py → lib/bill.py';
+  const plans = [`${rename}\n- modify: src/bill.py#pad`, `${rename}\n- modify: lib/bill.py#pad`, `${rename}#pad`];
+  for (const plan of plans) {
+    const repo = shop();
+    assertPassed(repo.approve(plan));
+    repo.commit({ 'src/bill.py': null, 'lib/bill.py': bill({ digits: 3, rounding: 'ceil' }) });
+    assertBlocked(repo.push(), /lib\/bill.py:7 +changed Bill.tax_due, not named/);
+    assertPassed(repo.gates('approve', '--yes'), /\+ +return math.ceil/);
+    assertPassed(repo.push());
+    repo.commit({ 'lib/bill.py': bill({ digits: 3, rounding: 'ceil', label: 'Sum' }) });
+    assertBlocked(repo.push(), 'changed Bill.label, not named');
+  }
+});
+
 test('the guide says that an accepted change switched a test off', () => {
   const suite = "test('adds', () => assert.ok(1 + 1));\n";
   const repo = gatedRepo({ files: { 'test/sum.test.js': suite } });
