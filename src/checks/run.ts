@@ -25,7 +25,7 @@ export interface CheckOutcome {
   skipped: string[];
 }
 
-export interface Waiting extends Pick<Patience<never>, 'until' | 'meanwhile'> {
+export interface Waiting extends Pick<Patience<never>, 'until' | 'isWanted' | 'meanwhile'> {
   /** The checks that are waited for even after that time. */
   always?: readonly string[];
 }

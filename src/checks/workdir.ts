@@ -37,6 +37,8 @@ export interface WorkdirOptions extends Pick<Config, 'isolate'>, Partial<Pick<Co
   withIgnoredFiles?: boolean;
   /** Show no progress. */
   quiet?: boolean;
+  /** Called once the place is chosen, before anything is copied or run. It may throw. */
+  beforeActing?(): void;
 }
 
 /** A folder that holds the tree under test. Any number of checks can run in it. */
@@ -66,6 +68,7 @@ export const withoutRecords = (paths: readonly string[]): string[] => paths.filt
 export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, checks: Checks, job: Job<Result>) {
   const { request, strayFiles } = inspectWorkingTree(repo, options, checks);
   const cause = options.inCopy ? 'it was asked for' : whyCopyIsNeeded(repo, request, checks);
+  options.beforeActing?.();
   if (cause) {
     debug(`checks run in a copy, because ${cause}`);
     return withCopy(repo, request, checks, job);

@@ -17,6 +17,7 @@ import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
 import { tryOrUndefined } from '../lib/error.ts';
+import { once } from '../lib/grouping.ts';
 import { printable } from '../lib/text.ts';
 import { formatFindings, type ShownFinding } from '../output/findings.ts';
 import { marks, printError } from '../output/terminal.ts';
@@ -27,8 +28,12 @@ import { waitForChecks } from './commit-wait.ts';
 const pendingFile = (repo: Repo): string => join(repo.gitDir, 'gates-trailers');
 const PENDING_VERSION = 1;
 
-/** Runs the `commit` checks on the staged tree, and leaves the trailers for commit-msg. */
-export async function runCommitChecks(repo: Repo, config: Config): Promise<number> {
+/**
+ * Runs the `commit` checks on the staged tree, and leaves the trailers for commit-msg. `lint` runs while the checks are
+ * being prepared, and none starts unless it passes.
+ */
+export async function runCommitChecks(repo: Repo, config: Config, lint = () => true): Promise<number> {
+  const passesLint = once(lint);
   const policy = configForCommit(repo, config);
   const { checks, isolate, parallel } = policy;
   rmSync(pendingFile(repo), { force: true });
@@ -42,16 +47,11 @@ export async function runCommitChecks(repo: Repo, config: Config): Promise<numbe
   const { tree, results, pending, advice } = await withPrivateIndex(repo, async (repoWithTree) => {
     const tree = git(repoWithTree, ['write-tree']);
     const request = onlyAffected(repo, { checks, isolate, parallel, names, tree, scope: config.scope });
-    return {
-      tree,
-      ...(await waitForChecks(
-        repoWithTree,
-        request,
-        { ...policy, wait: config.wait, ownWait: settings.wait },
-        meanwhile,
-      )),
-    };
+    const waitPolicy = { ...policy, wait: config.wait, ownWait: settings.wait };
+    const waited = await waitForChecks(repoWithTree, request, waitPolicy, { isWanted: passesLint, meanwhile });
+    return { tree, ...waited };
   });
+  if (!passesLint()) return 1;
   const isLeftOut = (name: string) => !pending.includes(name) && !results.some((result) => result.name === name);
   const findings = results.flatMap((result) => findingsAtCommit(result, checks[result.name]?.onFail === 'block'));
   const exitCode = exitCodeOf(findings);

@@ -1,7 +1,7 @@
 // How long a commit waits for its checks, and which of them it leaves to the background.
 import { namedChecks } from '../checks/execute.ts';
 import type { CheckResult } from '../checks/result.ts';
-import { type CheckRequest, checkTree, startInBackground } from '../checks/run.ts';
+import { type CheckRequest, checkTree, startInBackground, type Waiting } from '../checks/run.ts';
 import { lastDuration, saveDuration } from '../checks/runs/outcomes.ts';
 import { storedFact } from '../checks/store.ts';
 import type { Check, Config } from '../config/schema.ts';
@@ -31,7 +31,7 @@ export async function waitForChecks(
   repo: Repo,
   request: CheckRequest & { names: readonly string[] },
   policy: WaitPolicy,
-  meanwhile: () => void,
+  overlapped: Required<Pick<Waiting, 'isWanted' | 'meanwhile'>>,
 ): Promise<Waited> {
   const { checks, names } = request;
   if (names.length === 0) return { results: [], pending: [] };
@@ -43,8 +43,9 @@ export async function waitForChecks(
   const awaited = names.filter((name) => always.includes(name) || lastMs(name) < waitMs);
 
   const started = Date.now();
-  const waiting = { until: started + waitMs, always, meanwhile };
+  const waiting = { until: started + waitMs, always, ...overlapped };
   const results = await checkTree(repo, { ...request, names: awaited, isStaged: true }, waiting);
+  if (!overlapped.isWanted()) return { results: [], pending: [] };
   const waitedMs = Date.now() - started;
   const lacksResult = (name: string) => !results.some((result) => result.name === name);
   // The next commit may cancel these runs, and must still know that they are slow.

@@ -8,6 +8,7 @@ import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks } from '../findings/finding.ts';
 import { announceCommit } from '../git/committing.ts';
+import type { Change } from '../git/diff.ts';
 import { preloadObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import type { Detached } from '../lib/detach.ts';
@@ -28,9 +29,11 @@ export const preCommit = (runner: Detached) =>
     restoreAbandonedRun(repo);
     const config = requireWorkingConfig(repo);
     // In a merge the other side's files look newly staged. The push covers them.
-    const isMerge = existsSync(join(repo.gitDir, 'MERGE_HEAD'));
-    if (!isMerge && !(await lintStagedFiles(repo, config))) return 1;
-    return runCommitChecks(repo, config);
+    if (existsSync(join(repo.gitDir, 'MERGE_HEAD'))) return runCommitChecks(repo, config);
+    const changes = await changesAfterTasks(repo, config);
+    if (!changes) return 1;
+    preloadObjects(repo, [...changedAdrBlobs(config.adr.dirs, changes), ...targetConfigNames(config)]);
+    return runCommitChecks(repo, config, () => passesAdrLint(repo, config, changes));
   });
 
 /** Git runs this instead of pre-commit for a merge without conflicts. */
@@ -40,20 +43,19 @@ export const preMergeCommit = () =>
     return runCommitChecks(repo, requireWorkingConfig(repo));
   });
 
-async function lintStagedFiles(repo: Repo, config: Config): Promise<boolean> {
-  const { staged, adr } = config;
+/** Runs the staged tasks, and gives what is staged then. Undefined if one failed. */
+async function changesAfterTasks(repo: Repo, { staged }: Config): Promise<readonly Change[] | undefined> {
   const changes = stagedChanges(repo);
   const tasks = await runStagedTasks(repo, staged, changes);
-  if (tasks === 'failed') {
-    printError(
-      `${marks.block} Commit blocked: lint-staged failed\n\n  Fix what it reports and stage the files, then: git commit`,
-    );
-    return false;
-  }
-  // A task may have changed what is staged.
-  const finalChanges = tasks === 'none' ? changes : stagedChanges(repo);
-  preloadObjects(repo, [...changedAdrBlobs(adr.dirs, finalChanges), ...targetConfigNames(config)]);
-  const findings = lintStagedAdrs(repo, adr.dirs, finalChanges);
+  if (tasks !== 'failed') return tasks === 'none' ? changes : stagedChanges(repo);
+  printError(
+    `${marks.block} Commit blocked: lint-staged failed\n\n  Fix what it reports and stage the files, then: git commit`,
+  );
+  return undefined;
+}
+
+function passesAdrLint(repo: Repo, { adr }: Config, changes: readonly Change[]): boolean {
+  const findings = lintStagedAdrs(repo, adr.dirs, changes);
   const isBlocked = findings.some(blocks);
   if (isBlocked) printError(`${marks.block} Commit blocked by the ADR lint\n`);
   if (findings.length > 0) printError(formatFindings(findings, 'git gates adr lint'));

@@ -19,7 +19,7 @@ export interface Job<Input = unknown> extends Omit<RunDescription, 'root' | 'tre
   input: Input;
 }
 
-/** What a runner is sent. The variables travel this way so that they never reach the disk. */
+/** What a runner is sent, before a second line that lets it start. The variables travel this way so that they never reach the disk. */
 export interface Order<Input> {
   job: Job<Input>;
   repo: Repo;
@@ -40,6 +40,8 @@ export interface Patience<Part> {
   until?: number;
   mayLeave?(): boolean;
   onPart?(part: Part): void;
+  /** Asked while the runner prepares, and before it starts any command. On a no, the job ends with no output. */
+  isWanted?(): boolean;
   /** Other work, to overlap with the job. It must not throw. */
   meanwhile?(): void;
 }
@@ -78,10 +80,15 @@ export function runJob<Output, Part = never>(
   job: Job,
   patience: Patience<Part> = {},
 ): Promise<Output | undefined> {
-  const { until = deadline, mayLeave = () => true, onPart, meanwhile } = patience;
+  const { until = deadline, mayLeave = () => true, isWanted = () => true, onPart, meanwhile } = patience;
   const { channel, stderr } = takeRunner(job.kind);
   const order: Order<unknown> = { job, repo, env: process.env, caller: processTag() };
-  channel.ref().write(`${JSON.stringify(order)}\n`);
+  channel.write(`${JSON.stringify(order)}\n`);
+  if (!isWanted()) {
+    channel.destroy();
+    return Promise.resolve(undefined);
+  }
+  channel.ref().write('start\n');
   stderr.ref().on('data', (chunk) => process.stderr.write(chunk));
 
   const shown = new Map<number, () => void>();

@@ -100,7 +100,8 @@ async function runAndStore(turn: Turn, input: ChecksInput, store: Store, names: 
     turn.sendPart(pass);
   };
   const repoWithTree = input.isStaged && !inCopy ? repo : undefined;
-  const batch = await runChecks(repo, { ...input, inCopy }, checks, { onPass, repoWithTree });
+  const beforeActing = () => turn.awaitStart();
+  const batch = await runChecks(repo, { ...input, inCopy, beforeActing }, checks, { onPass, repoWithTree });
   const confirmed = await confirmFailures(repo, { ...input, inCopy: false }, batch);
   const results = confirmed.map((result) => spoiled.get(result.name) ?? result);
   for (const result of results) {

@@ -8,6 +8,7 @@ import { withPrivateIndex } from '../../git/scratch.ts';
 import { keepObjects } from '../../git/snapshot.ts';
 import { CHANNEL_FD, childOptions } from '../../lib/detach.ts';
 import { GatesError, tryOrUndefined } from '../../lib/error.ts';
+import { once } from '../../lib/grouping.ts';
 import { isAbandoned } from '../../lib/process.ts';
 import { endSupervised, interruption } from '../../lib/supervise.ts';
 import { explainError } from '../../output/exit.ts';
@@ -42,6 +43,11 @@ export class Turn {
     send({ type: 'part', part });
   }
 
+  /** Until the caller says so, the job may look but not act. */
+  awaitStart(): void {
+    if (!isStarted()) throw new GatesError('The run was not wanted after all');
+  }
+
   ahead(): Run[] {
     return liveRuns(this.repo).filter(({ place }) => place < this.run.place);
   }
@@ -65,6 +71,7 @@ export class Turn {
 
   async waitUntil(label: string, isReady: () => boolean | undefined): Promise<void> {
     const poll = async () => {
+      this.awaitStart();
       this.hasWaited = true;
       while (!this.isCancelled && !isReady()) await sleep(POLL_MS);
     };
@@ -83,9 +90,10 @@ function coresTaken(own: Run, runs: readonly Run[]): number {
 export async function serve<Input>(work: (turn: Turn, job: Job<Input>) => Promise<unknown>): Promise<never> {
   // The caller may be gone at any moment.
   process.stderr.on('error', () => {});
-  const order = readOrder<Input>();
+  const line = readLine();
   // With no job it has compiled little, so its bytecode is not worth keeping.
-  if (!order) return process.removeAllListeners('exit').exit();
+  if (!line) return process.removeAllListeners('exit').exit();
+  const order: Order<Input> = JSON.parse(line);
   adoptEnvironment(order.env);
   childOptions.windowsHide = true;
   sendProgressTo((id, label) => send({ type: 'progress', id, label }));
@@ -100,21 +108,28 @@ export async function serve<Input>(work: (turn: Turn, job: Job<Input>) => Promis
 
 /** The answer comes after everything else that this process writes, so the caller need not wait for it to end. */
 function exitWith(message: Message): never {
+  // A socket that is closed with unread input is reset.
+  isStarted();
   process.on('exit', () => send(message));
   process.exit();
 }
 
-/** Undefined if the caller had no job after all. */
-function readOrder<Input>(): Order<Input> | undefined {
-  const chunks: Buffer[] = [];
-  do {
+let unread = Buffer.alloc(0);
+
+/** Undefined if the caller has closed the channel. */
+function readLine(): string | undefined {
+  while (!unread.includes('\n')) {
     const buffer = Buffer.allocUnsafe(65_536);
     const length = tryOrUndefined(() => readSync(CHANNEL_FD, buffer));
     if (!length) return undefined;
-    chunks.push(buffer.subarray(0, length));
-  } while (!chunks.at(-1)?.includes('\n'));
-  return JSON.parse(Buffer.concat(chunks).toString());
+    unread = Buffer.concat([unread, buffer.subarray(0, length)]);
+  }
+  const line = unread.subarray(0, unread.indexOf('\n'));
+  unread = unread.subarray(line.length + 1);
+  return line.toString();
 }
+
+const isStarted = once(() => readLine() !== undefined);
 
 function send(message: Message): void {
   tryOrUndefined(() => writeSync(CHANNEL_FD, `${JSON.stringify(message)}\n`));
