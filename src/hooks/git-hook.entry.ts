@@ -3,7 +3,7 @@ import { loadBundle } from '../lib/bundle.entry.ts';
 import { startRunner } from '../lib/detach.ts';
 
 const commit = () => loadBundle('hooks/commit') as typeof import('./commit.entry.ts');
-const push = () => loadBundle('hooks/verdict') as typeof import('./verdict.entry.ts');
+const push = () => loadBundle('hooks/push') as typeof import('./push.entry.ts');
 
 // Once nothing is left to do, exit at once. Node would spend some milliseconds on freeing memory first.
 process.once('beforeExit', () => process.exit());

@@ -2,5 +2,5 @@
 import { createRequire } from 'node:module';
 import { packagePath } from '../lib/package.ts';
 
-const verdict: typeof import('./verdict.entry.ts') = createRequire(packagePath('dist/hooks/'))('./verdict.cjs');
-verdict.preReceive();
+const push: typeof import('./push.entry.ts') = createRequire(packagePath('dist/hooks/'))('./push.cjs');
+push.preReceive();

@@ -1,4 +1,3 @@
-// The bundle of everything that judges a branch outside the command line. Nearly all of their code is the same.
+// The bundle that judges a branch for the agent hooks and for a runner. Nearly all of their code is the same.
 export * as agentGates from '../agents/agent-gates.ts';
 export { serveBranchJob } from './branch-runner.ts';
-export { prePush, preReceive } from './push.ts';
