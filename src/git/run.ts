@@ -1,11 +1,11 @@
 // Runs git. Every call in the program goes through here.
 import { spawn, spawnSync } from 'node:child_process';
-import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { debugTimer } from '../lib/debug.ts';
 import { childOptions } from '../lib/detach.ts';
-import { GatesError, systemCode } from '../lib/error.ts';
+import { GatesError, systemCode, tryOrUndefined } from '../lib/error.ts';
 import { decodeNames, encodeNames } from '../lib/file-names.ts';
 import { IS_WINDOWS } from '../lib/platform.ts';
 
@@ -187,7 +187,7 @@ function openInputFile(input: string | Buffer): number {
     writeFileSync(file, typeof input === 'string' ? encodeNames(input) : input, { flag: 'wx', mode: 0o600 });
     return openSync(file, 'r');
   } finally {
-    rmSync(file, { force: true });
+    tryOrUndefined(() => unlinkSync(file));
   }
 }
 

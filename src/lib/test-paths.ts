@@ -1,4 +1,5 @@
 // Classifies a file by its path alone: a test, test data, or the runner's config and set-up.
+import { memoize } from './grouping.ts';
 
 export type TestRole =
   /** Source that a known framework collects. */
@@ -91,7 +92,9 @@ const MANIFEST = fileNamed(
 const namingOf = (path: string) => Object.values(NAMING).find(({ source }) => source.test(path));
 
 /** Undefined for a file that has nothing to do with tests. A Rust source file may still hold some. */
-export function testRoleOf(path: string): TestRole | undefined {
+export const testRoleOf = memoize(classify);
+
+function classify(path: string): TestRole | undefined {
   if (isInstalled(path) || /(^|\/)(README|CLAUDE|AGENTS)\.md$/.test(path)) return undefined;
   if (SNAPSHOT.test(path)) return 'snapshot';
   if (DATA_FOLDER.test(path)) return 'data';
