@@ -6,6 +6,7 @@ set -eu
 [ -z "${GATES_OWN_COMMIT-}" ] || exit 0
 message=$1
 pending=${message%/*}/gates-trailers
+template=${message%/*}/gates-template
 
 # The first line names the tree, so that the trailers of an abandoned commit never land on another.
 read_pending() {
@@ -18,30 +19,13 @@ read_pending() {
   fi
 }
 
-# Git does not tell a hook about `commit --template FILE`, so read it from the command line of a parent process.
-template_flag() {
-  ps -A -o pid= -o ppid= -o args= 2>/dev/null | awk -v pid="$$" '
-    { parent[$1] = $2; command[$1] = $0 }
-    END {
-      while (pid > 1 && command[pid] !~ /git(\.exe)? (.* )?commit( |$)/) pid = parent[pid]
-      if (!match(command[pid], / (--template[= ]|-[aeqsv]*t ?)/)) exit
-      file = substr(command[pid], RSTART + RLENGTH)
-      sub(/ -.*/, "", file)
-      print (file ~ /^\// ? "" : ENVIRON["GIT_PREFIX"]) file
-    }'
-}
-
 rewrite_message() {
   GATES_TRAILERS='' GATES_TEMPLATE='' GATES_SETTINGS=''
   if [ -s "$pending" ]; then
     read_pending <"$pending"
     : >"$pending"
   fi
-  if [ "${GIT_EDITOR-}" != : ]; then
-    GATES_TEMPLATE=$(template_flag)
-    [ -f "$GATES_TEMPLATE" ] || GATES_TEMPLATE=$(git config --path commit.template) || true
-    [ -f "$GATES_TEMPLATE" ] || GATES_TEMPLATE=''
-  fi
+  [ ! -s "$template" ] || GATES_TEMPLATE=$template
   while IFS= read -r line; do GATES_SETTINGS="$GATES_SETTINGS$line
 "; done
   export GATES_TRAILERS GATES_TEMPLATE GATES_SETTINGS

@@ -125,7 +125,10 @@ gates_run_hook() {
     gates_with_input gates_exec_gate "$@" && gates_run_others "$@" && gates_run_lines "$@" && gates_upload_lfs "$@"
     exit
   fi
-  if [ "$gates_hook" = pre-commit ] && [ -n "$gates_others$gates_has_commands" ]; then
+  if [ -n "${GATES_WATCH_ABOVE-}" ]; then
+    # The watch began before the commands above our line.
+    unset GATES_WATCH_ABOVE
+  elif [ "$gates_hook" = pre-commit ] && [ -n "$gates_others$gates_has_commands" ]; then
     . "$gates_package/bin/commit-watch.sh"
   fi
   # The gate goes last, so that it sees what the others staged or wrote.

@@ -3,7 +3,7 @@
 # message that git was about to refuse as empty.
 #
 # GATES_SETTINGS  git's config, as `git config --get-regexp` prints it
-# GATES_TEMPLATE  the template that the editor started from, if any
+# GATES_TEMPLATE  the message before it was edited, if it came from a template
 # GIT_EDITOR      ":" when no editor ran
 
 { line[NR] = $0 }
@@ -78,7 +78,7 @@ function skip_amend_subject() {
 function is_empty_message(    n, typed, template, row) {
   for (n = first; n <= last; n++) if (!(n in dropped)) typed = typed words_of(line[n])
   if (ENVIRON["GATES_TEMPLATE"] != "")
-    while ((getline row < ENVIRON["GATES_TEMPLATE"]) > 0) template = template words_of(row)
+    while ((getline row < ENVIRON["GATES_TEMPLATE"]) > 0 && !is_scissors(row)) template = template words_of(row)
   return typed == "" || typed == template
 }
 

@@ -1,18 +1,7 @@
 // Keeps uncommitted work safe while staged tasks run: copies it, hides the unstaged edits of partly staged files,
 // and merges them back afterwards, even if the hook is killed. It works on whole files, never on patches or the stash.
-import {
-  constants,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmdirSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { dirname, join, posix } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
 import type { Repo } from '../git/repo.ts';
 import { git, runGit } from '../git/run.ts';
 import { GatesError, systemCode, tryOrUndefined } from '../lib/error.ts';
@@ -22,6 +11,7 @@ import { isAbandoned, isRunning, processTag, trackChildren } from '../lib/proces
 import { startProgram } from '../lib/program.ts';
 import { listSome, printable, shellQuote } from '../lib/text.ts';
 import { marks, printError } from '../output/terminal.ts';
+import { copyFile, keepUntracked, lostUntracked, type UntrackedFiles } from './untracked.ts';
 
 const KEEP_BACKUPS_MS = 7 * 24 * 3600_000;
 /** An older lock is from a killed run whose process id now belongs to another program. */
@@ -31,17 +21,24 @@ const WAIT_FOR_TASKS_MS = 5_000;
 const LISTED_FILES = 5;
 
 /** Which files a run touches, as paths from the root. */
-export interface BackupPlan {
+export interface BackupPlan extends UntrackedFiles {
   /** The files that the tasks are given. */
   staged: string[];
   /** Those of them whose working copy differs from the index. */
   partlyStaged: string[];
   /** Other tracked files with uncommitted edits. They are only copied, in case a task destroys them. */
   unstaged: string[];
+  /** Untracked files that are taken out of the working tree for the run. */
+  setAside: string[];
 }
 
-/** `abandoned`: the watchdog was killed too, so the user may have worked on the files since. */
-type Ending = 'passed' | 'failed' | 'killed' | 'abandoned';
+const EMPTY_PLAN: BackupPlan = { staged: [], partlyStaged: [], unstaged: [], setAside: [], untracked: [], ignored: [] };
+
+/**
+ * `passed-again`: in a repeated run, whose hidden edits include those that the tasks made before.
+ * `abandoned`: the watchdog was killed too, so the user may have worked on the files since.
+ */
+type Ending = 'passed' | 'passed-again' | 'failed' | 'killed' | 'abandoned';
 
 export interface Backup {
   /** Holds `before/` (the working files), `staged/` (what hid them) and `after/` (what could not be merged). */
@@ -105,12 +102,15 @@ export function hideUnstagedEdits(repo: Repo, { folder }: Backup, plan: BackupPl
     const input = plan.partlyStaged.map((path) => `${path}\0`).join('');
     git(repo, ['checkout-index', `--prefix=${folder}/staged/`, '-z', '--stdin'], { input });
   }
-  for (const path of [...plan.staged, ...plan.unstaged]) {
+  keepUntracked(repo.root, join(folder, 'before'), plan);
+  for (const path of [...plan.staged, ...plan.unstaged, ...plan.setAside]) {
     if (isFile(join(repo.root, path))) copyFile(join(repo.root, path), join(folder, 'before', path));
   }
   writeAtomic(join(folder, 'plan.json'), JSON.stringify(plan));
-  for (const path of plan.partlyStaged) replaceFile(repo, path, join(folder, 'staged', path));
+  for (const path of hiddenIn(plan)) replaceFile(repo, path, join(folder, 'staged', path));
 }
+
+const hiddenIn = ({ partlyStaged, setAside }: BackupPlan) => [...partlyStaged, ...setAside];
 
 /** Called by the watchdog when the hook has died. */
 export function restoreAfterKill(repo: Repo, name: string): void {
@@ -160,9 +160,10 @@ function readLock(repo: Repo): { name: string; isLive: boolean } | undefined {
 /** Safe to repeat, so it may itself be interrupted. */
 function restoreBackup(repo: Repo, folder: string, ending: Ending): string[] {
   const planText = contentOf(join(folder, 'plan.json'))?.toString();
-  const plan: BackupPlan = planText ? JSON.parse(planText) : { staged: [], partlyStaged: [], unstaged: [] };
-  const outcomes = new Map(plan.partlyStaged.map((path) => [path, restoreOrExplain(repo, folder, path, ending)]));
-  const withOutcome = (outcome: Outcome) => plan.partlyStaged.filter((path) => outcomes.get(path) === outcome);
+  const plan: BackupPlan = { ...EMPTY_PLAN, ...JSON.parse(planText ?? '{}') };
+  const hidden = hiddenIn(plan);
+  const outcomes = new Map(hidden.map((path) => [path, restoreOrExplain(repo, folder, path, ending)]));
+  const withOutcome = (outcome: Outcome) => hidden.filter((path) => outcomes.get(path) === outcome);
 
   // A formatter that is stopped halfway may leave a file empty. That is nobody's edit, so the backup replaces it.
   const mayBeHalfWritten = ending === 'failed' || ending === 'killed';
@@ -172,24 +173,26 @@ function restoreBackup(repo: Repo, folder: string, ending: Ending): string[] {
   }
   const isChanged = (path: string) =>
     !isSame(contentOf(join(repo.root, path)), contentOf(join(folder, 'before', path)));
-  const changed = new Set([...plan.staged, ...plan.unstaged].filter(isChanged));
+  const lost = lostUntracked(repo.root, join(folder, 'before'), plan);
+  const changed = new Set([...[...plan.staged, ...plan.unstaged].filter(isChanged), ...lost]);
   const conflicts = withOutcome('conflict');
   rmSync(lockFile(repo), { force: true });
   // After a kill, a process that a task started may still be running.
-  pruneBackups(repo, folder, plan, new Set([...changed, ...(ending === 'killed' ? plan.partlyStaged : conflicts)]));
+  pruneBackups(repo, folder, plan, new Set([...changed, ...(ending === 'killed' ? hidden : conflicts)]));
 
   if (ending === 'abandoned') reportAbandoned(repo, folder, withOutcome('restored'), conflicts);
-  else if (conflicts.length > 0) {
+  else if (conflicts.length > 0 && ending !== 'passed-again') {
     warnOnce(
       `Changes made while the staged tasks ran overlap your unstaged edits in ${shortList(conflicts)}.`,
       `Your version is back in place. The changed one is in ${printable(join(folder, 'after'))}`,
     );
   }
   // A passing task is expected to change the files that it was given.
-  const unexpected = ending === 'passed' ? plan.unstaged.filter((path) => changed.has(path)) : [...changed];
+  const given = new Set(mayBeHalfWritten ? [] : plan.staged);
+  const unexpected = [...changed].filter((path) => !given.has(path));
   if (unexpected.length > 0 && ending !== 'abandoned') {
     warnOnce(
-      `Changed while the staged tasks ran, and left so: ${shortList(unexpected)}.`,
+      `Changed or deleted while the staged tasks ran, and left so: ${shortList(unexpected)}.`,
       `The earlier content is in ${printable(join(folder, 'before'))}`,
     );
   }
@@ -297,7 +300,7 @@ function pruneBackups(repo: Repo, folder: string, plan: BackupPlan, kept: Readon
   const remove = (path: string) => rmSync(path, { recursive: true, force: true });
   if (kept.size === 0) remove(folder);
   else {
-    for (const path of [...plan.staged, ...plan.unstaged]) if (!kept.has(path)) remove(join(folder, 'before', path));
+    for (const path of Object.values(plan).flat()) if (!kept.has(path)) remove(join(folder, 'before', path));
   }
   for (const name of existsSync(backupsFolder(repo)) ? readdirSync(backupsFolder(repo)) : []) {
     const other = join(backupsFolder(repo), name);
@@ -315,13 +318,8 @@ function replaceFile(repo: Repo, path: string, source: string): void {
   for (const folder of parentsOf(path)) tryOrUndefined(() => rmdirSync(join(repo.root, folder)));
 }
 
-function copyFile(from: string, to: string): void {
-  mkdirSync(dirname(to), { recursive: true });
-  copyFileSync(from, to, constants.COPYFILE_FICLONE);
-}
-
 /** Whether writing a plain file here would replace something else, or follow a link. */
-function isObstructed(repo: Repo, path: string): boolean {
+export function isObstructed(repo: Repo, path: string): boolean {
   const isWrongKind = (folder: string) => tryLstat(join(repo.root, folder))?.isDirectory() === false;
   return tryLstat(join(repo.root, path))?.isFile() === false || parentsOf(path).some(isWrongKind);
 }
@@ -333,7 +331,7 @@ export function parentsOf(path: string): string[] {
 }
 
 const shortList = (paths: readonly string[]) => printable(listSome(paths, LISTED_FILES));
-const isFile = (file: string): boolean => tryLstat(file)?.isFile() ?? false;
+export const isFile = (file: string): boolean => tryLstat(file)?.isFile() ?? false;
 const isEmptyOrGone = (repo: Repo, path: string) => !isObstructed(repo, path) && !tryLstat(join(repo.root, path))?.size;
 const contentOf = (file: string): Buffer | undefined => (isFile(file) ? readFileSync(file) : undefined);
 const isSame = (a: Buffer | undefined, b: Buffer | undefined): boolean => (a && b ? a.equals(b) : a === b);

@@ -32,7 +32,7 @@ const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** Runs the tasks on what is staged, and stages their changes. lint-staged is loaded only for files that need it. */
 export async function runStagedTasks(repo: Repo, tasks: Tasks, changes: readonly Change[]): Promise<TasksOutcome> {
   const files = changes.filter(isTaskInput).map(({ path }) => path);
-  const runs = runsFor(repo, tasks, files).filter((run) => 'config' in run || !hasUsersHookRunLintStaged(repo));
+  const runs = runsFor(repo, tasks, files).filter((run) => 'config' in run || !hasUsersHookRunLintStaged());
   if (runs.length === 0) return 'none';
   const runTasks = () => runAll(repo, runs);
   const first = await runInSession(repo, runTasks);
@@ -88,18 +88,10 @@ function hasLintStagedConfig(folder: string): boolean {
   });
 }
 
-/**
- * bin/commit-watch.sh detects lint-staged in the lines that we run. Lines above ours in the hook are searched instead.
- */
-function hasUsersHookRunLintStaged(repo: Repo): boolean {
+/** bin/commit-watch.sh records such a run. */
+function hasUsersHookRunLintStaged(): boolean {
   const { GATES_WATCH_FILE: file, GATES_WATCH_ID: id } = process.env;
-  if (file && textOrEmpty(file) === id) return true;
-  const [above = ''] = textOrEmpty(join(repo.root, '.husky/pre-commit')).split(/^exec sh \.husky\/gates /m, 1);
-  const words = new Set(above.replace(/(^|\s)#.*/g, '').split(/[\s;&|"'/@]+/));
-  const scripts = Object.entries(manifestIn(repo.root)?.scripts ?? {});
-  return (
-    words.has('lint-staged') || scripts.some(([name, script]) => words.has(name) && /\blint-staged\b/.test(script))
-  );
+  return file !== undefined && textOrEmpty(file) === id;
 }
 
 async function runAll(repo: Repo, runs: readonly Run[], options: Options = {}): Promise<boolean> {
@@ -158,8 +150,6 @@ function installedLintStaged(folder: string): Promise<{ default: LintStaged }> |
   return createRequire(packagePath('bin/'))('./commit-import.cjs')(main);
 }
 
-function manifestIn(
-  folder: string,
-): { version?: string; scripts?: Record<string, string>; 'lint-staged'?: unknown } | undefined {
+function manifestIn(folder: string): { version?: string; 'lint-staged'?: unknown } | undefined {
   return tryOrUndefined(() => JSON.parse(textOrEmpty(join(folder, 'package.json'))));
 }

@@ -10,7 +10,7 @@ import { copyIndex } from '../git/scratch.ts';
 import { GatesError } from '../lib/error.ts';
 import { isPlainFile } from '../lib/file-modes.ts';
 import { dropWarningsOf } from '../lib/process.ts';
-import { type BackupPlan, hideUnstagedEdits, startBackup } from './backup.ts';
+import { type BackupPlan, hideUnstagedEdits, isFile, isObstructed, startBackup } from './backup.ts';
 import { type Version, watchVersions } from './versions.ts';
 
 /** What happened to the files in one session. A task's writes and a person's saves look alike in it. */
@@ -31,15 +31,20 @@ export interface TaskSession {
   end(passed: boolean): TaskRun;
 }
 
+export interface SessionOptions {
+  /** What to hide besides the edits of partly staged files: those of every tracked file, or untracked files as well. */
+  hides?: 'unstaged' | 'all';
+  /** Tracked files that are not staged, whose edits are hidden in any case. */
+  alsoHidden?: readonly string[];
+  isRepeat?: boolean;
+}
+
 const PRIVATE_INDEX = 'gates-tasks-index';
 
 const realIndexOf = (repo: Repo) => resolve(repo.root, process.env.GIT_INDEX_FILE ?? join(repo.gitDir, 'index'));
 
-/**
- * Points this process's GIT_INDEX_FILE at the private index until the session ends. The edits of `alsoHidden`, which are
- * tracked and not staged, are set aside like those of a partly staged file.
- */
-export function startTaskSession(repo: Repo, alsoHidden: readonly string[] = []): TaskSession {
+/** Points this process's GIT_INDEX_FILE at the private index until the session ends. */
+export function startTaskSession(repo: Repo, options: SessionOptions = {}): TaskSession {
   const backup = startBackup(repo);
   const privateIndex = join(repo.gitDir, PRIVATE_INDEX);
   const privateRepo = { ...repo, env: { GIT_INDEX_FILE: privateIndex } };
@@ -53,8 +58,8 @@ export function startTaskSession(repo: Repo, alsoHidden: readonly string[] = [])
     removeIndex();
     copyIndex(realIndexOf(repo), privateIndex);
     treeBefore = git(privateRepo, ['write-tree']);
-    plan = planBackup(privateRepo, treeBefore);
-    hideUnstagedEdits(privateRepo, backup, withHidden(plan, alsoHidden));
+    plan = planBackup(privateRepo, treeBefore, options.hides);
+    hideUnstagedEdits(privateRepo, backup, withHidden(plan, options.alsoHidden ?? []));
     // Relative where it can be, as git's own is. A task that makes a scratch repository then gets an index of its own.
     const isRelative = resolve(repo.gitDir) === resolve(repo.root, '.git');
     restoreEnvironment = useIndex(isRelative ? `.git/${PRIVATE_INDEX}` : privateIndex);
@@ -70,7 +75,8 @@ export function startTaskSession(repo: Repo, alsoHidden: readonly string[] = [])
       const versions = stopWatching();
       const treeAfter = passed ? tryGit(privateRepo, ['write-tree']) : treeBefore;
       removeIndex();
-      const displaced = backup.restore(passed ? 'passed' : 'failed');
+      const success = options.isRepeat ? 'passed-again' : 'passed';
+      const displaced = backup.restore(passed ? success : 'failed');
       if (!treeAfter) throw unreadableIndex();
       for (const version of versions) version.isLost ||= version.isLast && displaced.includes(version.path);
       const changes = treeAfter === treeBefore ? [] : diffTrees(repo, treeBefore, treeAfter);
@@ -115,7 +121,7 @@ export const isTaskInput = ({ newMode, path }: Change): boolean => isPlainFile(n
 const isUtf8 = (path: string): boolean => !/[\p{Surrogate}\ufffd]/u.test(path);
 
 /** Also refreshes the staged files in the private index, so that flags such as assume-unchanged cannot hide an edit. */
-function planBackup(privateRepo: Repo, tree: string): BackupPlan {
+function planBackup(privateRepo: Repo, tree: string, hides: SessionOptions['hides']): BackupPlan {
   const gitHere = (args: string[], input?: string) =>
     gitFields(privateRepo, ['-c', 'core.ignoreStat=false', ...args], { input });
   const inputs = stagedChanges(privateRepo).filter(isTaskInput);
@@ -128,16 +134,30 @@ function planBackup(privateRepo: Repo, tree: string): BackupPlan {
   const modified = new Set(gitHere(['diff-files', '-z', '--name-only', '--ignore-submodules']));
   const flagged = gitHere(['ls-files', '-z', '-v']).flatMap((entry) => (entry[0] === 'H' ? [] : entry.slice(2)));
   const present = flagged.filter((path) => existsSync(join(privateRepo.root, path)));
-  return {
+  const others = (...flags: string[]) =>
+    gitHere(['ls-files', '-z', '--others', '--exclude-standard', ...flags]).filter(isUtf8);
+  const untracked = others();
+  const plan = {
     staged: [...staged],
     partlyStaged: [...staged].filter((path) => modified.has(path)),
     unstaged: [...new Set([...modified, ...present])].filter((path) => !staged.has(path) && isUtf8(path)),
+    setAside: hides === 'all' ? untracked.filter((path) => isFile(join(privateRepo.root, path))) : [],
+    untracked: hides === 'all' ? [] : untracked,
+    ignored: others('--ignored', '--directory'),
   };
+  return hides
+    ? withHidden(
+        plan,
+        [...modified].filter((path) => !isObstructed(privateRepo, path)),
+      )
+    : plan;
 }
 
-function withHidden({ staged, partlyStaged, unstaged }: BackupPlan, paths: readonly string[]): BackupPlan {
+function withHidden(plan: BackupPlan, paths: readonly string[]): BackupPlan {
+  const { staged, partlyStaged, unstaged } = plan;
   const hidden = unstaged.filter((path) => paths.includes(path));
   return {
+    ...plan,
     staged: [...staged, ...hidden],
     partlyStaged: [...partlyStaged, ...hidden],
     unstaged: unstaged.filter((path) => !hidden.includes(path)),

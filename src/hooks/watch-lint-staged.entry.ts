@@ -12,10 +12,10 @@ import { printError } from '../output/terminal.ts';
 import { stopWatching } from './repo.ts';
 import { isNoBackupWarning } from './staged-tasks.ts';
 import { confirmAndStage } from './task-runs.ts';
-import { startTaskSession } from './task-session.ts';
+import { type SessionOptions, startTaskSession } from './task-session.ts';
 
-/** With these, lint-staged works on other files than the staged ones, or was asked to use the stash. */
-const UNPROTECTED_FLAGS = /^--(diff|hide-unstaged|hide-all)(=|$)/;
+/** lint-staged would hide with a patch or the stash, so the session takes these flags over. */
+const HIDING_FLAGS = ['--hide-unstaged', '--hide-all'];
 
 exitOnError(() => {
   if (process.env.GATES_TASKS_AGAIN) return muteBackupWarning();
@@ -28,12 +28,19 @@ exitOnError(() => {
   writeFileSync(file, id);
   stopWatching();
   const hasNoStashFlag = /no-stash/.test(readFileSync(script, 'utf8')) || majorVersion(script) > 10;
-  if (hasNoStashFlag && !args.some((arg) => UNPROTECTED_FLAGS.test(arg))) protect(repo);
+  if (hasNoStashFlag) protect(repo, { hides: whatToHide(args) });
 });
 
-function protect(repo: Repo): void {
-  const session = startTaskSession(repo);
-  process.argv.push('--no-stash');
+function whatToHide(args: readonly string[]): SessionOptions['hides'] {
+  if (args.includes('--hide-all')) return 'all';
+  // With --diff, lint-staged stages whole files that were not staged, and so would commit their edits.
+  const hasDiff = args.some((arg) => arg === '--diff' || arg.startsWith('--diff='));
+  return hasDiff || args.includes('--hide-unstaged') ? 'unstaged' : undefined;
+}
+
+function protect(repo: Repo, options: SessionOptions): void {
+  const session = startTaskSession(repo, options);
+  process.argv = [...process.argv.filter((arg) => !HIDING_FLAGS.includes(arg)), '--no-stash'];
   muteBackupWarning();
   // An exit by force leaves no time for a second run, so nothing is staged.
   const endEarly = () => exitOnError(() => session.end(false));
@@ -41,7 +48,7 @@ function protect(repo: Repo): void {
   process.once('beforeExit', async (code) => {
     process.off('exit', endEarly);
     try {
-      if (!(await confirmAndStage(repo, session.end(code === 0), runAgain))) process.exitCode ||= 1;
+      if (!(await confirmAndStage(repo, session.end(code === 0), runAgain, options))) process.exitCode ||= 1;
     } catch (error) {
       exitWith(error);
     }

@@ -228,11 +228,22 @@ gates_enter_gate() {
     set -- probe
   elif gates_has_lines_above; then
     gates_restore_husky_sh
+    gates_package=$gates_wiring/package
+    if [ "$gates_hook" = pre-commit ] && [ -f "$gates_package/bin/commit-watch.sh" ]; then
+      . "$gates_package/bin/commit-watch.sh"
+      export GATES_WATCH_ABOVE=1
+    fi
     exec sh -e ".husky/$gates_hook" "$@"
   else
     set -- "$gates_hook" "$@"
   fi
   gates_launch "$@"
+}
+
+# Only prepare-commit-msg learns that a message comes from a template. commit-msg must leave it alone if it is unedited.
+gates_note_template() {
+  gates_file=${1%/*}/gates-template
+  if [ "${2-}" = template ]; then cp -f "$1" "$gates_file"; elif [ -s "$gates_file" ]; then : >"$gates_file"; fi
 }
 
 # Where each of the clone's own hooks starts.
@@ -241,6 +252,7 @@ gates_enter() {
   [ "${GATES_CALLER-}" != "$PWD/$gates_hook" ] || [ "$gates_hook" = pre-push ] || exit 0
   case " $gates_gate_hooks " in *" $gates_hook "*) gates_enter_gate "$@"; exit ;; esac
   [ "${HUSKY-}" = 0 ] || gates_check_wiring || exit
+  [ "$gates_hook" != prepare-commit-msg ] || gates_note_template "$@"
   gates_find_others
   [ "$gates_hook" != post-rewrite ] || gates_keep_input
   gates_run_others "$@" || exit

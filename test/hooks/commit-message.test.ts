@@ -87,6 +87,7 @@ test('git still refuses an empty, comment-only, sign-off-only or unedited messag
   assertBlocked(commitIn(repo, 'true', '--verbose'));
   assertBlocked(commitIn(repo, 'true', '--signoff'));
   assertBlocked(commitIn(repo, 'true', '-t', 'my template.txt', '--signoff'));
+  assertBlocked(commitIn(repo, 'true', '--templ', 'my template.txt', '--verbose'));
   repo.git('config', 'commit.template', 'my template.txt');
   assertBlocked(commitIn(repo, 'true'));
   assert.is(repo.git('rev-parse', 'HEAD'), head);

@@ -1,7 +1,9 @@
+import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { gatedRepo, TestRepo } from '../support/repo.ts';
+import { projectRoot } from '../support/sandbox.ts';
 
 const FILE = 'src/my 板.ts';
 const STAGED = 'a;b\n1\n2\n3\n';
@@ -71,5 +73,39 @@ test('a folder in the place of a staged file is left alone, and the commit says 
   assertPassed(repo.run('sh', ['-c', `${/git add .*/.exec(output)?.[0]} && git commit -m Widen`]));
   assert.is(repo.git('show', `HEAD:${FILE}/index.txt`), 'mine');
 });
+
+const LINT_STAGED = `node '${join(projectRoot, 'node_modules/.bin/lint-staged')}'`;
+const LOOK = 'cat README.md notes.md >> ../seen; echo saved >> src/fmt.ts';
+
+/** What the task sees of an unstaged edit and of an untracked file, by where and how the hook starts lint-staged. */
+const OWN_HOOKS: [hook: string, seen: string][] = [
+  ['OURS LINT --hide-unstaged', '# Shop\nnotes\n'],
+  ['OURS LINT --hide-all', '# Shop\n'],
+  ['OURS LINT --diff=HEAD', '# Shop\nnotes\n'],
+  ['LINT\nOURS', 'mine\nnotes\n'],
+  ['LINT\nOURS true', 'mine\nnotes\n'],
+];
+
+for (const [hook, seen] of OWN_HOOKS) {
+  test(`in the hook ${JSON.stringify(hook)}, lint-staged loses and commits no unstaged work`, () => {
+    const task = `${LOOK}; ${FORMAT}`;
+    const repo = gatedRepo({ files: { '.lintstagedrc': '"my*.ts": "sh task.sh"', 'task.sh': task } });
+    const text = hook.replace('LINT', LINT_STAGED).replace('OURS', () => repo.read('.husky/pre-commit'));
+    repo.commit({ '.husky/pre-commit': `${text}\n` }, 'Lint', '--no-verify');
+    const unstaged = () => [FILE, 'README.md', 'notes.md'].map((path) => repo.read(path));
+    const expected = ['a,b\n1\n2\n3\nmine\n', 'mine\n', 'notes\n'];
+    repo.write({ 'README.md': 'mine\n', 'notes.md': 'notes\n', '../fail': '' });
+    stagePart(repo);
+    assertBlocked(repo.tryGit('commit', '-m', 'Widen'));
+    assert.equal([...unstaged(), repo.read('src/fmt.ts'), repo.read('../seen')], [...expected, 'fmt\nsaved\n', seen]);
+
+    repo.write({ '../fail': null, '../seen': '', 'src/fmt.ts': 'fmt\n' });
+    assertPassed(repo.tryGit('commit', '-m', 'Widen'));
+    assert.equal([...unstaged(), repo.git('stash', 'list')], [...expected, '']);
+    assert.equal([repo.git('show', `HEAD:${FILE}`), repo.git('show', 'HEAD:README.md')], ['a,b\n1\n2\n3', '# Shop']);
+    // The second run confirms the formatter's change. A third would be the gate's own.
+    assert.is(repo.read('../seen'), seen.repeat(2));
+  });
+}
 
 test.run();

@@ -1,4 +1,4 @@
-import { chmodSync, renameSync, statSync, utimesSync } from 'node:fs';
+import { chmodSync, readFileSync, renameSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -226,6 +226,25 @@ test("runs of lint-staged that the user's hook starts at once take turns", () =>
   repo.write({ '.husky/pre-commit': `${repo.read('.husky/pre-commit')}${lint} & ${lint}; wait $!\n` });
   assertPassed(commit(stagePart(repo)));
   assert.equal(indexAndFile(repo), [formatted(STAGED), formatted(EDITED)]);
+});
+
+test('untracked files that a task deletes or overwrites are kept, and a log that grows is not mentioned', () => {
+  const task = 'rm -f notes.md big.bin .env; echo gone > draft.md; echo more >> run.log; echo new > .cache';
+  const repo = partlyStaged(task, STAGED, { '.gitignore': 'node_modules\n.env\n.cache\n' });
+  const files = { 'notes.md': 'notes', 'big.bin': 'x'.repeat(2 ** 20 + 1), '.env': 'KEY=1', 'draft.md': 'draft' };
+  repo.write({ ...files, 'run.log': 'start\n', '.cache': 'old' });
+  const { output } = assertPassed(commit(repo), 'left so: big.bin, draft.md, notes.md');
+  assert.not.match(output, /run\.log|\.cache/);
+  const folder = /earlier content is in (.*)/.exec(output)?.[1];
+  for (const [path, text] of Object.entries(files)) assert.is(readFileSync(`${folder}/${path}`, 'utf8'), text);
+});
+
+test('a task that writes a time stamp is not taken for a save, and the unstaged edit stays in the file', () => {
+  const stamp = 'echo >> ../runs; { wc -l < ../runs; tail -n +2 "$1"; } > ../new; cat ../new > "$1"';
+  const repo = partlyStaged(stamp);
+  assert.not.match(assertPassed(commit(repo), 'time stamp').output, /was saved|overlap/);
+  assert.is(indexAndFile(repo)[0], STAGED);
+  assert.match(repo.read(FILE), 'mine');
 });
 
 test('the tasks can run on a list of working files, and then stage nothing', async () => {

@@ -179,6 +179,20 @@ test('a clone that was moved or copied stays gated, and from its next commit on 
   for (const repo of [before, copy]) assertBlocked(worktreeOf(repo, '--detach', 'old').push('work'), 'scope/no-plan');
 });
 
+test('a moved clone arms itself at a checkout of a branch from before the install, or at a commit there', () => {
+  const moveAway = ({ root }: TestRepo) => {
+    const moved = new TestRepo(join(tempFolder('moved'), 'place'));
+    renameSync(root, moved.root);
+    return moved;
+  };
+  const moved = moveAway(repoWithOldBranch());
+  moved.git('switch', 'old');
+  assertBlocked(moved.push('work'), 'scope/no-plan');
+  const movedAgain = moveAway(moved);
+  movedAgain.commit({ 'src/tax.ts': 'old' });
+  assertBlocked(movedAgain.push('work'), 'scope/no-plan');
+});
+
 test("a team's own include can be set again and again, and the gates still outrank core.hooksPath", () => {
   const repo = repoWithOldBranch();
   for (const _ of [1, 2]) {

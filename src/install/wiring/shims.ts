@@ -8,7 +8,7 @@ import type { Repo } from '../../git/repo.ts';
 import { git } from '../../git/run.ts';
 import { GatesError } from '../../lib/error.ts';
 import { writeAtomic } from '../../lib/files.ts';
-import { isExecutable, isHuskyShim } from './other-hooks.ts';
+import { hookText, isExecutable, isHuskyShim } from './other-hooks.ts';
 import { SHIMS_FOLDER, shimPath, TRACKED_SHIMS } from './paths.ts';
 
 /** Text by file name. */
@@ -40,6 +40,9 @@ export function huskyShims(): Scripts {
 /** A committed shim stays as it is, whichever husky wrote it, so that arming changes no tracked file. */
 export function writeShims(repo: Repo, huskyFiles: Scripts): void {
   const shims = new Map(huskyFiles);
+  // These outlast a checkout of a branch from before the install, but husky's `h` does not. Ours re-arm a moved clone.
+  const untrackedHooks = [...shims.keys()].filter((name) => isHook(name) && !TRACKED_SHIMS.includes(name));
+  for (const name of untrackedHooks) shims.set(name, hookText(name));
   shims.set('.gitignore', `*\n${TRACKED_SHIMS.map((name) => `!${name}\n`).join('')}`);
   const committed = readObjects(
     repo,
