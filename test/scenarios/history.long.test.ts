@@ -132,12 +132,17 @@ test('what the remote has already is neither blocked nor rewritten', () => {
 });
 
 test('drop rewrites no commit that was pushed from a single-branch clone, to a URL or under a tag', () => {
-  for (const way of ['single-branch', 'url', 'tag']) {
+  for (const way of ['single-branch', 'url', 'tag', 'tag without hooks']) {
     const repo = gatedRepo();
     commit(repo, { 'CHANGELOG.md': '- Wider\n' });
     const pushed = repo.git('rev-parse', 'HEAD');
     if (way === 'single-branch') repo.git('remote', 'set-branches', 'origin', 'main');
-    repo.git('push', way === 'url' ? repo.origin.root : 'origin', way === 'tag' ? 'HEAD:refs/tags/v1' : 'work');
+    if (way === 'tag without hooks') {
+      repo.git('tag', '--annotate', '--message=One', 'v1');
+      repo.git('push', '--no-verify', 'origin', 'v1');
+    } else {
+      repo.git('push', way === 'url' ? repo.origin.root : 'origin', way === 'tag' ? 'HEAD:refs/tags/v1' : 'work');
+    }
     assertUndecided(repo.gates('drop', 'CHANGELOG.md'), 'never rewritten');
     assert.is(repo.git('rev-parse', 'HEAD'), pushed, way);
   }
