@@ -2,11 +2,11 @@
 import { blocks } from '../findings/finding.ts';
 import type { Repo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
-import { count, shortId } from '../lib/text.ts';
+import { count, listSome, shortId } from '../lib/text.ts';
 import type { CommitStatus, Forge, PullRequest } from './forge.ts';
 import { openForge } from './open.ts';
 import { fetchCommit } from './reviews.ts';
-import { onlyWaitsForReview, verifyRequest } from './verify.ts';
+import { type Outcome, onlyWaitsForReview, runKey, verifyRequest } from './verify.ts';
 
 interface Run {
   commit: string;
@@ -29,7 +29,12 @@ export async function postStatus(repo: Repo, { commit, conclusion, queued }: Run
     const open = queued ? [] : await statuses.openWithHead(commit);
     if (open.length === 0 && !queued) status = failure('This is not the head of an open pull request');
     // A status belongs to a commit, so it must hold for every pull request that has this head.
-    for (const pullRequest of open) status = (await ownObjection(repo, forge, pullRequest)) ?? status;
+    const outcomes: Outcome[] = [];
+    for (const pullRequest of open) outcomes.push(await judgeAgain(repo, forge, pullRequest));
+    for (const outcome of outcomes) status = objectionTo(outcome) ?? status;
+    // Nothing says which of them the job ran for.
+    const runs = new Set(outcomes.map(({ verdict }) => runKey(repo, verdict.branchState)));
+    if (runs.size > 1) status = sharedHead(open);
   } catch (error) {
     await statuses.set(commit, { state: 'error', description: 'Could not decide: see the gates-status job' });
     throw error;
@@ -39,14 +44,22 @@ export async function postStatus(repo: Repo, { commit, conclusion, queued }: Run
 }
 
 /** The job ran the branch's code, so its word counts only for what takes a run. The rest is judged again, as it is now. */
-async function ownObjection(repo: Repo, forge: Forge, { number, head }: PullRequest) {
+async function judgeAgain(repo: Repo, forge: Forge, { number, head }: PullRequest) {
   if (!fetchCommit(repo, forge, head, forge.headRef(number))) {
     throw new GatesError(
       `The head of pull request ${number}, ${shortId(head)}, cannot be fetched`,
       'Run the job again.',
     );
   }
-  const outcome = await verifyRequest(repo, { tip: head, pullRequest: number, skipChecks: true, quiet: true });
+  return verifyRequest(repo, { tip: head, pullRequest: number, skipChecks: true, quiet: true });
+}
+
+function sharedHead(pullRequests: readonly PullRequest[]): CommitStatus {
+  const numbers = listSome(pullRequests.map(({ number }) => `#${number}`));
+  return failure(`${numbers} share this head but need runs of their own: open one from a branch with a new commit`);
+}
+
+function objectionTo(outcome: Outcome): CommitStatus | undefined {
   const blocking = outcome.verdict.findings.filter(blocks).length;
   if (blocking === 0) return undefined;
   // The job fails while it waits, so its conclusion does not tell whether the checks passed.

@@ -155,6 +155,12 @@ function notAmong(findings: readonly Finding[], others: readonly Finding[]): Fin
   return findings.filter((finding) => !known.has(identityOf(finding)));
 }
 
+/** Equal for two pull requests, or two runs of one, if running the checks would find the same. */
+export function runKey(repo: Repo, state: BranchState): string {
+  const { tip, base } = state.range;
+  return sha256(JSON.stringify([packageVersion(), tip, base, configInForce(repo, state)]));
+}
+
 /** In a job, the checks run once for each head: a later review reuses what they found, even if the target has moved on. */
 async function judgeOnce(
   repo: Repo,
@@ -165,8 +171,7 @@ async function judgeOnce(
   const { job } = options;
   if (!job || options.queued) return { verdict: await judge() };
 
-  const { tip, base } = state.range;
-  const key = sha256(JSON.stringify([packageVersion(), tip, base, configInForce(repo, state)]));
+  const key = runKey(repo, state);
   job.writeText(KEY_FILE, key);
   const withoutRun = await judge(true);
   if (options.skipChecks) return { verdict: withoutRun };

@@ -227,6 +227,22 @@ test('the status is green only if the job passed and the reviews still hold', ()
   assert.is(post(githubRoutes(head, []), 'success'), 'failure');
   assert.is(post({ ...approved, '/repos/team/shop/pulls': [] }, 'success'), 'failure');
   assert.is(post({ ...approved, [PULL]: undefined }, 'success'), 'error');
+
+  // A second pull request with this head shares the run only while its target would run the same checks.
+  const twin = { ...approved[PULL], number: 8, base: { ...approved[PULL].base, ref: 'next' } };
+  const ofTwin = Object.entries(approved).map(([path, answer]) => [path.replace(/\/7(?=\/|$)/, '/8'), answer]);
+  const both = {
+    ...Object.fromEntries(ofTwin),
+    ...approved,
+    '/repos/team/shop/pulls/8': twin,
+    '/repos/team/shop/pulls': [approved[PULL], twin],
+  };
+  repo.git('push', '--no-verify', 'origin', 'main:next');
+  assert.is(post(both, 'success'), 'success');
+  const config = JSON.parse(repo.read('.gates/config.json'));
+  moveMain(repo, { '.gates/config.json': JSON.stringify({ ...config, checks: { test: { run: 'false' } } }) });
+  assert.is(post(both, 'success'), 'failure');
+  assert.match(api.lastPost().description, '#7 and #8 share this head');
 });
 
 test('on GitLab, a review is an unedited note that names the whole commit', () => {
