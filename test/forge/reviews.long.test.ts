@@ -242,7 +242,7 @@ test('the status is green only if the job passed and the reviews still hold', ()
   const config = JSON.parse(repo.read('.gates/config.json'));
   moveMain(repo, { '.gates/config.json': JSON.stringify({ ...config, checks: { test: { run: 'false' } } }) });
   assert.is(post(both, 'success'), 'failure');
-  assert.match(api.lastPost().description, '#7 and #8 share this head');
+  assert.match(api.lastPost().description, '#7, #8 share this head');
 });
 
 test('on GitLab, a review is an unedited note that names the whole commit', () => {
