@@ -1,10 +1,11 @@
 // Tells the repository's other tools to leave our files alone: git, formatters, packagers and pre-commit.
 // Records are hashed and signed, so a formatter must skip them rather than fix them.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Repo } from '../git/repo.ts';
 import { runGit } from '../git/run.ts';
 import { tryOrUndefined } from '../lib/error.ts';
+import { writeAtomic } from '../lib/files.ts';
 import { library } from '../lib/library.ts';
 import { searchableText } from './detect.ts';
 import type { FileEdit } from './edit.ts';
@@ -22,7 +23,7 @@ export function exclusionEdits(
   project: Project | undefined,
   hasTarball: boolean,
 ): FileEdit[] {
-  const plans = `/${plansFolder.replace(/[\\*?[]/g, '\\$&')}`;
+  const plans = ignorePattern(plansFolder);
   const usesPrettier = usesTool(repo, /prettier|oxfmt/);
   return [
     ...addIgnoreLines(repo, '.gitignore', [plans, ...gitIgnorePatterns(repo, project, hasTarball)]),
@@ -81,15 +82,39 @@ function isIgnored(repo: Repo, path: string): boolean {
 
 /** The patterns have no trailing slash, so that they also match a folder that is a symbolic link. */
 function addIgnoreLines(repo: Repo, path: string, patterns: readonly string[]): FileEdit[] {
-  const bare = (line: string) => line.trim().replace(/^\/|\/$/g, '');
-  const present = new Set(linesOf(searchableText(repo, path)).map(bare));
-  const missing = patterns.filter((pattern) => !present.has(bare(pattern)));
+  const missing = patterns.filter((pattern) => !hasIgnoreLine(repo, path, pattern));
   if (missing.length === 0) return [];
-  return rewrite(repo, path, `ignores ${missing.join(' and ')}`, (text) => {
-    const added = missing.map((line) => [MARK, line, ''].join(lineEnding(text))).join('');
-    // If the file has no final newline, our lines go first: an uninstall could not tell that we had added the newline.
-    return text === '' || text.endsWith('\n') ? text + added : added + text;
-  });
+  return rewrite(repo, path, `ignores ${missing.join(' and ')}`, (text) => withIgnoreLines(text, missing));
+}
+
+const ignorePattern = (folder: string) => `/${folder.replace(/[\\*?[]/g, '\\$&')}`;
+
+function hasIgnoreLine(repo: Repo, path: string, pattern: string): boolean {
+  const bare = (line: string) => line.trim().replace(/^\/|\/$/g, '');
+  return linesOf(searchableText(repo, path)).map(bare).includes(bare(pattern));
+}
+
+function withIgnoreLines(text: string, patterns: readonly string[]): string {
+  const added = patterns.map((line) => [MARK, line, ''].join(lineEnding(text))).join('');
+  // If the file has no final newline, our lines go first: an uninstall could not tell that we had added the newline.
+  return text === '' || text.endsWith('\n') ? text + added : added + text;
+}
+
+/**
+ * A branch from before the install lacks the line in .gitignore, so the clone repeats it while .gitignore has it.
+ * With no folder, the line goes.
+ */
+export function excludePlansInClone(repo: Repo, plansFolder: string | undefined): void {
+  const file = join(repo.commonDir, 'info/exclude');
+  const patterns = plansFolder === undefined ? [] : [ignorePattern(plansFolder)];
+  const wanted = patterns.filter((pattern) => hasIgnoreLine(repo, '.gitignore', pattern));
+  // Latin-1 keeps the user's bytes as they are.
+  const before = existsSync(file) ? readFileSync(file, 'latin1') : '';
+  const after = withIgnoreLines(
+    withoutIgnoreLines(before) ?? '',
+    wanted.map((pattern) => Buffer.from(pattern).toString('latin1')),
+  );
+  if (after !== before) writeAtomic(file, Buffer.from(after, 'latin1'));
 }
 
 function withoutIgnoreLines(text: string): string | null {

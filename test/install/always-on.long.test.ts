@@ -58,7 +58,8 @@ test('a blocked branch stays blocked from every kind of checkout', () => {
 test("a branch from before the install commits freely, and its push is judged by the target's config", () => {
   const repo = repoWithOldBranch();
   repo.git('switch', 'old');
-  repo.commit({ 'src/fmt.ts': 'changed' });
+  repo.commit({ 'src/fmt.ts': 'changed', 'plans/private.md': 'thoughts' });
+  assert.is(repo.git('ls-files', 'plans'), '');
   assertBlocked(repo.push(), 'scope/no-plan');
   repo.git('merge', '--no-edit', 'main');
   repo.approve('- modify: src/fmt.ts');

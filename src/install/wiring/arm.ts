@@ -10,6 +10,7 @@ import { GatesError, systemCode, unlessGatesError } from '../../lib/error.ts';
 import { writeAtomic } from '../../lib/files.ts';
 import { IS_WINDOWS, withSlashes } from '../../lib/platform.ts';
 import { removeIfEmpty } from '../edit.ts';
+import { excludePlansInClone } from '../exclusions.ts';
 import { isPackage } from '../package/files.ts';
 import { findHiddenFile, widenSparseCheckout } from './checkout.ts';
 import { installIdleManagers, leaveIdleManagers } from './hook-managers.ts';
@@ -72,6 +73,8 @@ export function arm(repo: Repo, targets: readonly string[], handleIdleManagers =
     }
     handleIdleManagers(repo);
     wireHooks(repo);
+    const config = unlessGatesError(() => readWorkingConfig(repo));
+    if (config) excludePlansInClone(repo, config.scope.plans);
     const target = targets.find((name) => !isPattern(name) && !name.startsWith('!'));
     // Only the first time: a branch that edits `targets` must not become the target through `npm install`.
     if (target && !gitConfig(repo, TARGET_KEY)) git(repo, ['config', TARGET_KEY, target]);
@@ -113,7 +116,7 @@ function changeWiring(repo: Repo, job: () => void): void {
     );
   }
   if (!isRootInUsersClone(repo)) return;
-  const written = ['gates', 'hooks', 'config', 'config.worktree', 'worktrees'].map((name) =>
+  const written = ['gates', 'hooks', 'info', 'config', 'config.worktree', 'worktrees'].map((name) =>
     join(repo.commonDir, name),
   );
   const owner = statSync(repo.commonDir);
@@ -135,6 +138,7 @@ function permanentPath(): string {
 
 /** Gives a clone back the hooks that it had. Call it once the gates' own files are gone from .husky. */
 export function disarm(repo: Repo): void {
+  excludePlansInClone(repo, undefined);
   removeConfigHook(repo);
   removeReplacedWiring(repo);
   adoptHooks(repo, ownHooksFolder(repo));
