@@ -277,8 +277,8 @@ function printHowToPick({ branch, items }: Waiting, { accepted, declined }: Answ
 function nameItems(items: readonly Item[]): string {
   const names = items.map(({ group, path, plan, tests }) => {
     if (group === 'plan') return `the plan "${plan?.proposal.plan.title}"`;
-    const testNames = tests.map(({ test }) => `"${test.name}"`);
-    return tests.length > 0 ? `${listSome(testNames, 2)} in ${path}` : path;
+    const testNames = tests.map(({ test }) => test.name);
+    return tests.length > 0 ? `the test change in ${path} (${listSome(testNames, 2)})` : path;
   });
   return printable(listSome(names, names.length > 4 ? 3 : 4));
 }
