@@ -1,12 +1,11 @@
 // The ADR lint as the commit hook and the push verdict run it, on content read from git.
 import { posix } from 'node:path';
-import { readWorkingConfig } from '../config/read.ts';
 import { asWarning, blocks, type Finding } from '../findings/finding.ts';
 import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
 import { listTree, readObjects, type TreeEntry } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { type RestoreCommand, restoreCommandIn } from '../git/restore.ts';
-import { git, gitFields } from '../git/run.ts';
+import { gitFields } from '../git/run.ts';
 import { isPlainFile } from '../lib/file-modes.ts';
 import { shellQuote } from '../lib/text.ts';
 import { unknownHeaderFields } from './fields.ts';
@@ -23,19 +22,27 @@ interface Changes {
   changes: readonly Change[];
 }
 
+/** The commits of the target branches. Finding them takes a git call, which few commits need. */
+type Targets = () => readonly string[] | undefined;
+
 /** The lint of pre-commit: the staged content against HEAD, changed fields only. */
-export function lintStagedAdrs(repo: Repo, dirs: readonly string[], changes = stagedChanges(repo)): Finding[] {
+export function lintStagedAdrs(
+  repo: Repo,
+  dirs: readonly string[],
+  targets: Targets,
+  changes = stagedChanges(repo),
+): Finding[] {
   const lint = (linted: readonly Change[]) =>
     lintChanges(repo, { dirs, changes: linted }, () => listStaged(repo, dirs));
   const { findings, removed } = lint(changes);
-  const withRestored = findings.some(blocks) && asEditsOfTargetCopies(repo, { dirs, changes });
-  return [...judgeStagedRemovals(repo, removed), ...(withRestored ? lint(withRestored).findings : findings)];
+  const withRestored = findings.some(blocks) && asEditsOfTargetCopies(repo, { dirs, changes }, targets);
+  return [...judgeStagedRemovals(repo, removed, targets), ...(withRestored ? lint(withRestored).findings : findings)];
 }
 
 /** Treats each restored record as an edit of the target branch's copy, so that its old problems do not count as new. */
-function asEditsOfTargetCopies(repo: Repo, { dirs, changes }: Changes): Change[] | undefined {
+function asEditsOfTargetCopies(repo: Repo, { dirs, changes }: Changes, targets: Targets): Change[] | undefined {
   const added = changes.filter(({ kind, path }) => kind === 'add' && isAdrFile(path, dirs)).map(({ path }) => path);
-  const landed = added.length > 0 ? blobsIn(repo, targetTips(repo), added) : undefined;
+  const landed = added.length > 0 ? blobsIn(repo, targets() ?? [], added) : undefined;
   if (!landed?.size) return undefined;
   return changes.map((change) => {
     const oldId = landed.get(change.path);
@@ -158,15 +165,6 @@ export function removedFinding(
   return { ...finding, fix: 'Put it back, and commit:', restoreFrom: source };
 }
 
-/** The fetched tips of the targets. */
-function targetTips(repo: Repo): string[] {
-  const targets = readWorkingConfig(repo)?.targets ?? ['main', 'master'];
-  const patterns = targets.map((target) => `refs/remotes/*/${target}`);
-  return git(repo, ['for-each-ref', '--format=%(objectname)', ...patterns])
-    .split('\n')
-    .filter(Boolean);
-}
-
 /** The blob of each path that one of these commits has. */
 function blobsIn(repo: Repo, commits: readonly string[], paths: readonly string[]): Map<string, string> {
   const wanted = paths.flatMap((path) => commits.map((commit) => ({ path, name: `${commit}:${path}` })));
@@ -180,9 +178,9 @@ function blobsIn(repo: Repo, commits: readonly string[], paths: readonly string[
 }
 
 /** At commit time, deleting a record is a problem only if a target branch has it. */
-function judgeStagedRemovals(repo: Repo, removed: readonly Removal[]): Finding[] {
+function judgeStagedRemovals(repo: Repo, removed: readonly Removal[], targets: Targets): Finding[] {
   if (removed.length === 0) return [];
-  const tips = targetTips(repo);
+  const tips = targets() ?? [];
   const landed = blobsIn(
     repo,
     tips,

@@ -4,7 +4,7 @@ import type { AdrJson, AdrShowJson } from '../findings/json/adr.ts';
 import { clipBytes, fits } from '../lib/bytes.ts';
 import { GatesError } from '../lib/error.ts';
 import { splitRows } from '../lib/markdown-outline.ts';
-import { printable, printableLines, shellQuote } from '../lib/text.ts';
+import { listSome, printable, printableLines, shellQuote } from '../lib/text.ts';
 import { padded, widthOf } from '../lib/width.ts';
 import { readDate } from './dates.ts';
 import { idKey, originalOf, seriesOf, withoutExtension } from './names.ts';
@@ -17,10 +17,11 @@ const STATUS_WIDTH = 'superseded'.length;
 
 export const pathsOf = (records: readonly Adr[]): string[] => records.map(({ path }) => path);
 
-function labelsOf(records: readonly Adr[], most = 5): string {
-  const more = records.length > most ? [`${records.length - most} more`] : [];
-  return [...records.slice(0, most).map(({ label }) => label), ...more].join(', ');
-}
+const labelsOf = (records: readonly Adr[], most = 5) =>
+  listSome(
+    records.map(({ label }) => label),
+    most,
+  );
 
 export function recordJson(record: Adr): AdrJson {
   const { id, path, title, status, supersededBy, supersedes, pending, amends, amendedBy, unresolved } = record;

@@ -8,7 +8,7 @@ import type { Repo } from '../git/repo.ts';
 import { hookWarnings } from '../install/wiring/probe.ts';
 import { clipBytes, fits } from '../lib/bytes.ts';
 import { GatesError } from '../lib/error.ts';
-import { count, printable } from '../lib/text.ts';
+import { count, listSome, printable } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
 import { entryLabel, type PlanRecord } from '../records/record.ts';
 import { declinedPaths, rejectedPlans, taskTitles } from '../records/task.ts';
@@ -81,8 +81,8 @@ function approvedText(approvals: readonly PlanRecord[], maxBytes: number): strin
   const render = (shown: number) => {
     const rest = entries.length - shown;
     if (shown === 0) return `Approved scope: ${count(rest, 'entry', 'entries')}. See: git gates status`;
-    const more = rest > 0 ? ` and ${rest} more. See: git gates status` : '';
-    return `Approved scope ("${titles}"): ${entries.slice(0, shown).join(', ')}${more}`;
+    const more = rest > 0 ? '. See: git gates status' : '';
+    return `Approved scope ("${titles}"): ${listSome(entries, shown)}${more}`;
   };
   let shown = Math.min(entries.length, maxBytes);
   while (shown > 0 && !fits(render(shown), maxBytes)) shown--;

@@ -7,6 +7,7 @@ import type { AllowKind } from '../config/schema.ts';
 import type { Allowance, ChangeFacts, Contents } from '../gates/facts.ts';
 import { allows, Grants } from '../gates/grants.ts';
 import type { Change } from '../git/diff.ts';
+import { plainText } from '../lib/text.ts';
 import { relationEdits } from './adr-relations.ts';
 import { type Edit, editOf, hasTextualMode, objectsOf } from './edit.ts';
 import {
@@ -99,7 +100,7 @@ export function findAllowances(facts: ChangeFacts, adrFolders: readonly string[]
   const read = (changes: readonly Change[]) => changes.flatMap((change) => editOf(change, contents) ?? []);
   const edits = new Map(read(candidates.map(({ change }) => change)).map((edit) => [edit.path, edit]));
   const instructions = importedByAgents(
-    instructionsIn(facts).map(({ path, name }) => ({ path, text: contents.get(name)?.toString() ?? '' })),
+    instructionsIn(facts).map(({ path, name }) => ({ path, text: plainText(contents.get(name)) })),
   );
   const isImported = ({ path }: Edit) =>
     instructions.has(path) ? 'a file that agents load as instructions' : undefined;

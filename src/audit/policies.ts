@@ -4,6 +4,7 @@ import { CONFIG_PATH, SIGNERS_PATH } from '../config/paths.ts';
 import { interpretConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import type { Change } from '../git/diff.ts';
+import { plainText } from '../lib/text.ts';
 import type { CommitNode, Graph } from './graph.ts';
 import { type History, readNewContents } from './history/history.ts';
 
@@ -49,7 +50,7 @@ export async function tracePolicies(history: History, { nodes, boundary }: Graph
 /** `content` is undefined where the commit deletes the file. */
 function applyFile(node: CommitNode, path: string, content: Buffer | undefined): void {
   if (path === SIGNERS_PATH) {
-    node.policy = { ...node.policy, signers: content?.toString() ?? '' };
+    node.policy = { ...node.policy, signers: plainText(content) };
     return;
   }
   const { config, problem } = interpretConfig(content);

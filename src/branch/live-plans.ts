@@ -1,17 +1,14 @@
 // The approvals that a commit names in its Gate-Plan trailers.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { compileGlobs } from '../config/glob.ts';
 import { APPROVALS_FOLDER, isRecordPath } from '../config/paths.ts';
 import { readObjects } from '../git/objects.ts';
 import { type Repo, statePath } from '../git/repo.ts';
-import { git } from '../git/run.ts';
-import { GatesError, tryOrUndefined } from '../lib/error.ts';
+import { tryOrUndefined } from '../lib/error.ts';
 import { parseRecords, type RecordFile } from '../records/kinds.ts';
 import { isApproval, type PlanRecord, unreplaced } from '../records/record.ts';
-import { ownBranches, usualRemote } from './remote.ts';
 import { searchHistory } from './spent.ts';
-import { fallbackTarget, namedTargets } from './targets.ts';
+import { targetCommits } from './targets.ts';
 
 /**
  * The approvals that have never landed on a target. Every commit asks, so this usually takes one git call, and never
@@ -50,31 +47,6 @@ function cachedUnspentNames(repo: Repo, targets: readonly string[], names: reado
   // A shallow clone may be deepened, and then has another answer.
   if (!isIncomplete) tryOrUndefined(() => writeFileSync(cache, JSON.stringify({ key, unspent })));
   return unspent;
-}
-
-/** The targets of every remote, or else the local ones. Undefined if a target is missing and nothing takes its place. */
-function targetCommits(repo: Repo, globs: readonly string[]): string[] | undefined {
-  const isTarget = compileGlobs(globs);
-  const refs = git(repo, ['for-each-ref', '--format=%(objectname)%(HEAD)%(refname)', 'refs/remotes/', 'refs/heads/']);
-  const branchesLike = (pattern: RegExp) =>
-    [...refs.matchAll(pattern)].map(([, commit = '', name = '']) => ({ commit, name }));
-  const tracking = branchesLike(/^(\w+) refs\/remotes\/[^/]+\/(.+)$/gm);
-  const commits = tracking.filter(({ name }) => isTarget(name)).map(({ commit }) => commit);
-  const hasAll = namedTargets(globs).every((target) => tracking.some(({ name }) => name === target));
-  if (hasAll && commits.length > 0) return commits;
-
-  const remote = { ...(usualRemote(repo, undefined) ?? { known: ownBranches(repo) }), ask: undefined };
-  try {
-    const fallback = fallbackTarget(repo, remote, globs);
-    const commit = fallback && remote.known.commits.get(fallback.branch);
-    if (commit) commits.push(commit);
-  } catch (error) {
-    if (error instanceof GatesError) return undefined;
-    throw error;
-  }
-  // The checked-out branch is marked with a star, so this leaves it out.
-  const local = branchesLike(/^(\w+) refs\/heads\/(.+)$/gm).filter(({ name }) => isTarget(name));
-  return commits.length > 0 ? commits : local.map(({ commit }) => commit);
 }
 
 function recordNamesIn(repo: Repo, commits: readonly string[]): Set<string> {

@@ -2,10 +2,22 @@
 import { compileGlobs, isPattern } from '../config/glob.ts';
 import type { Config } from '../config/schema.ts';
 import { gitConfig, type Repo, resolveCommit } from '../git/repo.ts';
+import { git } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
+import { listSome } from '../lib/text.ts';
 import { recordsAt } from '../records/stored.ts';
 import { configAt, policyAt, preloadConfigs } from './policy.ts';
-import { commitOf, forgetIfDeleted, hasBranch, quotedRemote, type Remote, remoteBranchLabel } from './remote.ts';
+import {
+  type Branches,
+  commitOf,
+  forgetIfDeleted,
+  hasBranch,
+  ownBranches,
+  quotedRemote,
+  type Remote,
+  remoteBranchLabel,
+  usualRemote,
+} from './remote.ts';
 
 export interface Target {
   /** As messages call it: `origin/main`. */
@@ -43,6 +55,34 @@ export function targetsOn(repo: Repo, remote: Remote, globs: readonly string[]):
     const commit = commitOf(repo, remote, branch);
     return commit ? [{ label: remoteBranchLabel(remote, branch), commit }] : [];
   });
+}
+
+/**
+ * For a commit, which does not know where it will be pushed: the targets of every remote, or else the local ones.
+ * Undefined if a target is missing and nothing takes its place.
+ */
+export function targetCommits(repo: Repo, globs: readonly string[]): string[] | undefined {
+  const isTarget = compileGlobs(globs);
+  const refs = git(repo, ['for-each-ref', '--format=%(objectname)%(HEAD)%(refname)', 'refs/remotes/', 'refs/heads/']);
+  const branchesLike = (pattern: RegExp) =>
+    [...refs.matchAll(pattern)].map(([, commit = '', name = '']) => ({ commit, name }));
+  const tracking = branchesLike(/^(\w+) refs\/remotes\/[^/]+\/(.+)$/gm);
+  const commits = tracking.filter(({ name }) => isTarget(name)).map(({ commit }) => commit);
+  const hasAll = namedTargets(globs).every((target) => tracking.some(({ name }) => name === target));
+  if (hasAll && commits.length > 0) return commits;
+
+  const remote = { ...(usualRemote(repo, undefined) ?? { known: ownBranches(repo) }), ask: undefined };
+  try {
+    const fallback = fallbackTarget(repo, remote, globs);
+    const commit = fallback && remote.known.commits.get(fallback.branch);
+    if (commit) commits.push(commit);
+  } catch (error) {
+    if (error instanceof GatesError) return undefined;
+    throw error;
+  }
+  // The checked-out branch is marked with a star, so this leaves it out.
+  const local = branchesLike(/^(\w+) refs\/heads\/(.+)$/gm).filter(({ name }) => isTarget(name));
+  return commits.length > 0 ? commits : local.map(({ commit }) => commit);
 }
 
 /**
@@ -88,7 +128,7 @@ function onlyBranchWithConfig(repo: Repo, remote: Remote, globs: readonly string
   const names = (branches.some(isOwnTarget) ? branches.filter(isOwnTarget) : branches).map(({ branch }) => branch);
   if (names.length < 2) return names[0];
   throw new GatesError(
-    `The target ${globs.join(', ')} does not exist, and no default branch says which of these took its place: ${names.slice(0, 10).join(', ')}`,
+    `The target ${globs.join(', ')} does not exist, and no default branch says which of these took its place: ${listSome(names, 10)}`,
     remote.name && !remote.ask
       ? `Ask the remote for its default branch: git remote set-head ${quotedRemote(remote)} --auto`
       : `Have a person name the branch that work merges into${repo.root === repo.gitDir ? ', on the server' : ''}: git config gates.target NAME`,
@@ -115,6 +155,9 @@ function findDefaultBranch(repo: Repo, remote: Remote): { found?: ConfiguredBran
   const found = search(remote.ask().head, (branch) => commitOf(repo, remote, branch));
   return { found, exists };
 }
+
+/** The default branch's commit, as far as that shows with no git call. */
+export const likelyDefaultCommit = ({ commits, head }: Branches): string | undefined => commits.get(head ?? 'main');
 
 function* defaultBranchNames(repo: Repo, head: string | undefined): Generator<string> {
   if (head) yield head;

@@ -24,6 +24,8 @@ import { countByStatus, countsLine, recentlyChanged, shortSummaryText, summaryTe
 import { draftChanges, type FileChange, saveChanges, type WriteJob } from '../adr/write/changes.ts';
 import { newRecord } from '../adr/write/new-record.ts';
 import * as operations from '../adr/write/operations.ts';
+import { targetCommits } from '../branch/targets.ts';
+import { readWorkingConfig } from '../config/read.ts';
 import { blocks, decide, exitCodeOf, type Finding } from '../findings/finding.ts';
 import type {
   AdrFindJson,
@@ -183,7 +185,12 @@ const lint = command({
     const [subject, findings] = all
       ? [`the records of ${dirs.join(', ')}`, lintAll(workingSnapshot(repo, dirs), dirs)]
       : base === undefined
-        ? ['the staged records', lintStagedAdrs(repo, dirs)]
+        ? [
+            'the staged records',
+            lintStagedAdrs(repo, dirs, () =>
+              targetCommits(repo, readWorkingConfig(repo)?.targets ?? ['main', 'master']),
+            ),
+          ]
         : [`the records changed since ${base}`, lintSince(repo, dirs, base)];
     if (json) printJson<AdrLintJson>({ decision: decide(findings), findings });
     else print([lintHeadline(findings, printable(subject)), formatFindings(findings)].filter(Boolean).join('\n\n'));

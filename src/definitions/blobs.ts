@@ -50,7 +50,7 @@ export type Move = Change & { oldPath: string };
 export function movedSources(changes: readonly Change[], blobs: Blobs): Move[] {
   const candidates = mayHaveMoved(changes);
   const linesOf = (change: Change) => {
-    const lines = (blobs.get(blobOf(change)) ?? '').toString().split('\n');
+    const lines = plainText(blobs.get(blobOf(change))).split('\n');
     return [...new Set(lines.map((line) => line.trim()))].filter((line) => /\w/.test(line));
   };
   const added = candidates.filter(({ kind }) => kind === 'add');

@@ -1,4 +1,5 @@
 // Finds the files that tools generate from other files, lock files and the ADR index, for the scope rule.
+
 import { basename, dirname } from 'node:path/posix';
 import { onlyTableChanged } from '../adr/index-table.ts';
 import { dirOf, isIndexPath, mayBeRecord } from '../adr/names.ts';
@@ -6,6 +7,7 @@ import { Source } from '../adr/record.ts';
 import { LOCK_FILES } from '../config/paths.ts';
 import type { Change } from '../git/diff.ts';
 import { isPlainFile } from '../lib/file-modes.ts';
+import { plainText } from '../lib/text.ts';
 import type { ChangeFacts, Contents } from './facts.ts';
 
 const DECLARES_WORKSPACE = /"workspaces"\s*:|^\[(tool\.uv\.)?workspace[\].]|^packages\s*:/m;
@@ -20,7 +22,7 @@ export function derivedFileSources({ tree, changes }: ChangeFacts, adrFolders: r
 
 /** The changed lock files that are at the root of a workspace. */
 export function workspaceLocks({ tree, changes }: ChangeFacts, contents: Contents): Set<string> {
-  const declaration = (lock: string) => contents.get(workspaceDeclaration(tree, lock))?.toString() ?? '';
+  const declaration = (lock: string) => plainText(contents.get(workspaceDeclaration(tree, lock)));
   return new Set(lockFiles(changes).filter((lock) => DECLARES_WORKSPACE.test(declaration(lock))));
 }
 

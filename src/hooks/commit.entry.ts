@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { changedAdrBlobs, lintStagedAdrs, stagedChanges } from '../adr/gate.ts';
+import { targetCommits } from '../branch/targets.ts';
 import { targetConfigNames } from '../checks/local-checks.ts';
 import { keepSpareRunner } from '../checks/runs/caller.ts';
 import { requireWorkingConfig } from '../config/read.ts';
@@ -54,8 +55,8 @@ async function changesAfterTasks(repo: Repo, { staged }: Config): Promise<readon
   return undefined;
 }
 
-function passesAdrLint(repo: Repo, { adr }: Config, changes: readonly Change[]): boolean {
-  const findings = lintStagedAdrs(repo, adr.dirs, changes);
+function passesAdrLint(repo: Repo, { adr, targets }: Config, changes: readonly Change[]): boolean {
+  const findings = lintStagedAdrs(repo, adr.dirs, () => targetCommits(repo, targets), changes);
   const isBlocked = findings.some(blocks);
   if (isBlocked) printError(`${marks.block} Commit blocked by the ADR lint\n`);
   if (findings.length > 0) printError(formatFindings(findings, 'git gates adr lint'));

@@ -1,6 +1,6 @@
 // Finds out what a repository already has: its target branch, test command, make recipes and risky folders.
 
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { checkScript, stepsOf } from '../checks/masking.ts';
 import { isPattern } from '../config/glob.ts';
@@ -8,16 +8,14 @@ import type { Config } from '../config/schema.ts';
 import { listWorkingFiles } from '../git/objects.ts';
 import { currentBranch, type Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
+import { textOrEmpty } from '../lib/files.ts';
 import { findRecipe } from '../lib/makefile.ts';
 import { isTestContent } from '../lib/test-paths.ts';
 import { managerCommand } from './package/manager.ts';
 import type { Project } from './package/project.ts';
 
 /** Reads a file that is only going to be searched. A missing file reads as empty, and invalid UTF-8 is accepted. */
-export function searchableText(repo: Repo, path: string): string {
-  const file = resolve(repo.root, path);
-  return statSync(file, { throwIfNoEntry: false })?.isFile() ? new TextDecoder().decode(readFileSync(file)) : '';
-}
+export const searchableText = (repo: Repo, path: string): string => textOrEmpty(resolve(repo.root, path));
 
 const USUAL_TARGETS = ['main', 'master', 'develop', 'trunk'];
 

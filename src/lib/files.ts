@@ -17,6 +17,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { GatesError, systemCode, tryOrUndefined } from './error.ts';
 import { isAbandoned, processTag } from './process.ts';
+import { plainText } from './text.ts';
 
 export const MEGABYTE = 1024 * 1024;
 
@@ -44,8 +45,7 @@ export function readText(file: string, name: string, maxBytes: number): string |
 }
 
 /** For a file that is only going to be searched: empty if it cannot be read, and invalid UTF-8 is accepted. */
-export const textOrEmpty = (file: string): string =>
-  tryOrUndefined(() => new TextDecoder().decode(readFileSync(file))) ?? '';
+export const textOrEmpty = (file: string): string => tryOrUndefined(() => plainText(readFileSync(file))) ?? '';
 
 /** Undefined if there is nothing at the path, or it cannot be reached. A broken link counts as something. */
 export const tryLstat = (path: string | Buffer): Stats | undefined =>

@@ -43,8 +43,9 @@ export function listSome(items: readonly string[], most = 8): string {
   return leftOut > 0 ? `${shown} and ${leftOut} more` : shown;
 }
 
-/** A file's bytes as text, with no BOM and with LF line ends. */
-export const plainText = (bytes: Uint8Array): string => new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');
+/** A file's bytes as text, with no BOM and with LF line ends. A missing file is empty. */
+export const plainText = (bytes: Uint8Array | undefined): string =>
+  new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');
 
 /** Gives the line of an offset. Offsets are asked for nearly in order, so it counts from the last one. */
 export function lineCounter(text: string): (offset: number) => number {

@@ -11,7 +11,7 @@ import {
   tryListRemote,
 } from '../branch/remote.ts';
 import { branchStateOf, type StateOptions } from '../branch/state.ts';
-import { defaultBranchConfig, holdsLandedWork } from '../branch/targets.ts';
+import { defaultBranchConfig, holdsLandedWork, likelyDefaultCommit } from '../branch/targets.ts';
 import { compileGlobs } from '../config/glob.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
 import { exitCodeOf, type Finding } from '../findings/finding.ts';
@@ -105,7 +105,7 @@ function tagsBeyondBranches(repo: Repo, remote: Remote, updates: readonly RefUpd
   };
   const pushed = updates.filter(({ ref }) => ref.startsWith(BRANCH_PREFIX)).map(({ newId }) => newId);
   const { known, upstream } = remote;
-  const landed = known.commits.get(known.head ?? 'main');
+  const landed = likelyDefaultCommit(known);
   const unknown = beyond(peeled, [...pushed, ...(landed ? [landed] : []), ...(upstream?.known.commits.values() ?? [])]);
   // Asking the remote may prompt for a password again, so it is the last resort.
   return unknown.length > 0 ? beyond(unknown, presentHeads(repo, remote)) : [];
@@ -128,7 +128,7 @@ type Push = RefUpdate & { branch: string; tree: string; hasOld: boolean };
 
 /** One git call reads each update's tree, old tip and config, and the config of the likely default branch. */
 function readPushes(repo: Repo, { known }: Remote, updates: readonly RefUpdate[]): Push[] {
-  const likelyDefault = known.commits.get(known.head ?? 'main');
+  const likelyDefault = likelyDefaultCommit(known);
   const objects = readObjects(repo, [
     ...updates.flatMap(({ oldId, newId }) => [`${newId}^{tree}`, oldId, `${newId}:${CONFIG_PATH}`]),
     ...(likelyDefault ? [`${likelyDefault}:${CONFIG_PATH}`] : []),
@@ -203,7 +203,7 @@ function isDataRef(repo: Repo, { known }: Remote, { ref, newId }: Push): boolean
   if (!resolveCommit(repo, newId)) return true;
   // The config marks the project's own history, so a ref that merely deletes it is still judged.
   if (git(repo, ['rev-list', '--max-count=1', '--full-history', newId, '--', CONFIG_PATH])) return false;
-  return !tryGit(repo, ['merge-base', newId, known.commits.get(known.head ?? 'main') ?? 'HEAD']);
+  return !tryGit(repo, ['merge-base', newId, likelyDefaultCommit(known) ?? 'HEAD']);
 }
 
 /**

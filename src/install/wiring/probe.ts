@@ -1,10 +1,11 @@
 // Answers "will git run our hooks here?" by trying them. `arm`, `doctor`, `status` and the agents' hooks all ask here.
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import type { Finding } from '../../findings/finding.ts';
 import { gitConfig, type Repo } from '../../git/repo.ts';
 import { git } from '../../git/run.ts';
+import { tryOrUndefined } from '../../lib/error.ts';
 import { textOrEmpty } from '../../lib/files.ts';
 import { runProgram } from '../../lib/program.ts';
 import { startsWithOurLine } from './hook-files.ts';
@@ -63,7 +64,8 @@ function refuseToTry(repo: Repo, file: string): HooksOff | undefined {
   const off = (cause: string) => ({ cause, fix: armCommand(repo) });
   if (!existsSync(file)) return off(`there is no ${hook} hook at ${file}`);
   if (!isExecutable(file)) return off(`${file} is not executable`);
-  const text = textOrEmpty(file);
+  // To sh, a carriage return is part of the command, so the script is read as it is.
+  const text = tryOrUndefined(() => readFileSync(file, 'utf8')) ?? '';
   if (isWrittenByUs(text)) return undefined;
   if (foreignPart(text) !== undefined || !isHuskyShim(text)) return off(`${file} is another tool's hook`);
   const hookFile = resolve(file, '../..', hook);
