@@ -7,11 +7,12 @@ import type { TestReport } from '../reports/report.ts';
 /** Why a check has no result, and what to do about it. */
 export interface NoResultReason {
   /**
-   * `changed`: tracked files changed during the run. `copy`: the run would not have been about the tested tree.
+   * `changed`, `appeared`: tracked files changed during the run, or untracked ones were added.
+   * `copy`: the run would not have been about the tested tree.
    * `prerequisite`: it was not started, because something that it needs first is missing.
    * The others: it exited 0, but did not show that its tests passed.
    */
-  kind: 'changed' | 'copy' | 'prerequisite' | 'masked' | 'cut-short' | 'no-tests';
+  kind: 'changed' | 'appeared' | 'copy' | 'prerequisite' | 'masked' | 'cut-short' | 'no-tests';
   why: string;
   fix: string;
 }
@@ -75,6 +76,12 @@ export const reasons = {
       : 'Commit or undo those changes, leave the files alone while the check runs, then run: git gates check',
   }),
 
+  filesAppeared: (paths: readonly string[]): NoResultReason => ({
+    kind: 'appeared',
+    why: `untracked files appeared while it ran: ${listSome(paths)}`,
+    fix: 'Run it again: git gates check',
+  }),
+
   cannotCompare: (cause: string): NoResultReason => ({
     kind: 'changed',
     why: `it is not known whether tracked files changed while it ran: ${cause}`,
@@ -117,6 +124,18 @@ export const reasons = {
       `In the folder of ${lock}, run: ${install}\nThen run: git gates stamp`,
     ),
 
+  editedPackages: (paths: readonly string[]) =>
+    aboutCopy(
+      `it passed with installed packages that were edited after their install: ${listSome(paths, 3)}`,
+      `A fresh install lacks that edit. Remove the package's folder and install again, or commit the edit as a patch,\nas patch-package and pnpm patch do. Then run: git gates stamp`,
+    ),
+
+  linkedPackages: (names: readonly string[]) =>
+    aboutCopy(
+      `it passed with ${listSome(names)} linked to a folder outside the project, in place of the version in package.json`,
+      'Remove the link from node_modules and install again. Then run: git gates stamp',
+    ),
+
   inheritedDependencies: (checkout: string, paths: readonly string[]) =>
     aboutCopy(
       `the installed dependencies are those of ${checkout}, where ${listSome(paths)} differs`,
@@ -138,12 +157,12 @@ export const reasons = {
   needsIgnoredFiles: (paths: readonly string[]) =>
     aboutCopy(
       `it fails in a copy, but passes there with these ignored files: ${listSome(paths)}`,
-      `Commit a source file with git add --force. Build output needs a check "build" in ${CONFIG_PATH}, and a local\nfile such as .env belongs in isolate.copy. To find the settings: git gates doctor --copy`,
+      `Commit a source file with git add --force. Add a package to the lock file. Build output needs a check "build" in\n${CONFIG_PATH}, and a local file such as .env belongs in isolate.copy.\nTo find the settings: git gates doctor --copy`,
     ),
 
   controlFailed: (commit: string) =>
     aboutCopy(
       `it fails in a copy, but so does the earlier commit ${commit}, so the copy may be the cause`,
-      `Commit from a working tree with no other changes, or give the copy what it needs with isolate in ${CONFIG_PATH}.\nTo find the settings: git gates doctor --copy`,
+      `Commit from a working tree with no other changes or ignored files, or give the copy what it needs with isolate in ${CONFIG_PATH}.\nTo find the settings: git gates doctor --copy`,
     ),
 };

@@ -20,6 +20,7 @@ import { evidenceTrailer } from '../records/trailers.ts';
 import { isReport, type TestReport } from '../reports/report.ts';
 import { steeringVariables } from '../reports/watch.ts';
 import { BASE_VARIABLE, baseFor } from './base.ts';
+import { digestCopiedFiles } from './copied-files.ts';
 import type { ProvenResult } from './result.ts';
 
 /** Version 1 took any exit code of 0 for a pass. */
@@ -30,6 +31,8 @@ export interface StoredResult {
   exit: number;
   ms: number;
   report?: TestReport;
+  /** See `Key`. */
+  copied?: string;
 }
 
 /** The tree and the config that results belong to. */
@@ -48,6 +51,8 @@ export interface Key {
   parts: Record<string, string>;
   /** An `inputs` command that failed. What it should have reported is unknown, so no pass is reused. */
   failedInput?: string;
+  /** The content of what `isolate.copy` names. It is no part of the id, because a check may write there. */
+  copied?: string;
 }
 
 /** The stored results of a config's checks on one tree. `known` has keys that another process has just worked out. */
@@ -69,6 +74,7 @@ export function openStore(repo: Repo, subject: StoreSubject, known: readonly [na
     const { parts, failedInput } = keyOf(name);
     if (!subject.checks[name]?.reuse) return 'it has "reuse": false';
     if (failedInput) return `its input failed: ${failedInput}`;
+    if (stored?.exit === 0) return 'a file that isolate.copy names has changed';
     if (stored) return 'its last run on this content failed';
     const last: Key['parts'] | undefined = tryOrUndefined(() => JSON.parse(readFileSync(lastPassFile(name), 'utf8')));
     const differences = Object.keys({ ...last, ...parts })
@@ -83,9 +89,17 @@ export function openStore(repo: Repo, subject: StoreSubject, known: readonly [na
     /** A stored pass that may stand in for a run. */
     reuse(name: string): ProvenResult | undefined {
       const [check, stored] = [subject.checks[name], read(name)];
-      if (check?.reuse && stored?.exit === 0 && !keyOf(name).failedInput) {
+      if (check?.reuse && stored?.exit === 0 && !keyOf(name).failedInput && stored.copied === keyOf(name).copied) {
         debug(`check ${name}: a stored pass is reused`);
-        return { state: 'passed', name, command: check.run, how: 'reused', ...stored };
+        return {
+          state: 'passed',
+          name,
+          command: check.run,
+          how: 'reused',
+          exit: 0,
+          ms: stored.ms,
+          report: stored.report,
+        };
       }
       if (isDebugging) debug(`check ${name}: no pass is reused, because ${whyNotReused(name, stored)}`);
       return undefined;
@@ -94,8 +108,8 @@ export function openStore(repo: Repo, subject: StoreSubject, known: readonly [na
     key: (name: string): string => keyOf(name).id,
     wholeKey: keyOf,
     save(result: ProvenResult): void {
-      const { id, parts } = keyOf(result.name);
-      storeResult(repo, id, result);
+      const { id, parts, copied } = keyOf(result.name);
+      storeResult(repo, id, { ...result, copied });
       if (result.exit === 0) tryOrUndefined(() => saveLastPass(result.name, parts));
     },
     forget: (name: string): void => forgetResult(repo, keyOf(name).id),
@@ -115,6 +129,7 @@ function keyMaker(repo: Repo, subject: StoreSubject): (name: string) => Key {
     const { status, output } = runProgram('bash', ['-e', '-o', 'pipefail', '-c', '--', command], options);
     return { status, output };
   });
+  const copied = digestCopiedFiles(repo, isolate);
   const steering = Object.entries(steeringVariables(process.env));
   const keyOf = memoize((name): Key => {
     const { run, paths, env, inputs, after, role, report } = checks[name] as Check;
@@ -135,7 +150,7 @@ function keyMaker(repo: Repo, subject: StoreSubject): (name: string) => Key {
     const failedInput =
       inputs.find((each) => runInput(each).status !== 0) ??
       earlier.map((each) => keyOf(each).failedInput).find(Boolean);
-    return { id: digestOf([VERSION, parts]), parts, failedInput };
+    return { id: digestOf([VERSION, parts]), parts, failedInput, copied };
   });
   return keyOf;
 }
@@ -146,9 +161,9 @@ export function readResult(repo: Repo, key: string): StoredResult | undefined {
     const stored = JSON.parse(readFileSync(fileOf(repo, key), 'utf8'));
     const isValid = [stored.exit, stored.ms].every((number) => Number.isSafeInteger(number) && number >= 0);
     if (stored.version !== VERSION || stored.key !== key || !isValid) return undefined;
-    const { exit, ms, report } = stored;
-    if (report === undefined) return { exit, ms };
-    return isReport(report) ? { exit, ms, report } : undefined;
+    const { exit, ms, report, copied } = stored;
+    if (report !== undefined && !isReport(report)) return undefined;
+    return { exit, ms, ...(report && { report }), ...(copied && { copied }) };
   } catch {
     return undefined;
   }
@@ -159,11 +174,11 @@ function forgetResult(repo: Repo, key: string): void {
   rmSync(fileOf(repo, key), { recursive: true, force: true });
 }
 
-export function storeResult(repo: Repo, key: string, { exit, ms, report }: StoredResult): void {
+export function storeResult(repo: Repo, key: string, { exit, ms, report, copied }: StoredResult): void {
   // Remove the old result first, so that a failed write cannot leave an earlier pass. A half-written file is not valid
   // JSON.
   forgetResult(repo, key);
-  writeFileSync(fileOf(repo, key), JSON.stringify({ version: VERSION, key, exit, ms, report }));
+  writeFileSync(fileOf(repo, key), JSON.stringify({ version: VERSION, key, exit, ms, report, copied }));
 }
 
 /** Whole trailer lines for those of the checks that have a pass to reuse on this tree. Runs no check. */

@@ -13,11 +13,11 @@ import { git, gitFields } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
 import { loadTree } from '../git/worktree.ts';
 import { unlessGatesError } from '../lib/error.ts';
-import { tryLstat } from '../lib/files.ts';
+import { entriesOf, tryLstat } from '../lib/files.ts';
 import { isWithin } from '../lib/platform.ts';
 import type { Entry } from '../records/record.ts';
 import type { Checkouts } from './isolation/checkouts.ts';
-import { entriesOf, isFromInstall } from './packages/installs.ts';
+import { isFromInstall } from './packages/installs.ts';
 
 type Isolate = Config['isolate'];
 

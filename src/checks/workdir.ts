@@ -11,6 +11,7 @@ import type { Place } from '../git/run.ts';
 import { compareWorkingTree, listOutside } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
 import { supervise } from '../lib/supervise.ts';
+import { withoutSurvivors } from '../lib/survivors.ts';
 import { listSome } from '../lib/text.ts';
 import { startProgress } from '../output/progress.ts';
 import { Checkouts } from './isolation/checkouts.ts';
@@ -18,7 +19,7 @@ import { type CopyRequest, clashingNames, ignoredInSubmodules, makeCopy, planCop
 import { withSlot } from './isolation/pool.ts';
 import { variablesFor } from './isolation/variables.ts';
 import { newLog } from './logs.ts';
-import { doubtInherited, findLockDisagreements } from './packages/doubts.ts';
+import { doubtInherited, findAlteredPackages, findLockDisagreements } from './packages/doubts.ts';
 import { findInstalls, isNamedLikeBuild } from './packages/installs.ts';
 import { type MissingFiles, type NoResultReason, reasons } from './result.ts';
 import { storedFact } from './store.ts';
@@ -53,6 +54,8 @@ export interface Workdir {
   missingFiles?: MissingFiles;
   /** In a copy: build output from the working tree that nothing has rebuilt so far. */
   staleBuilds?(): string[];
+  /** Why a pass here would not be about the tree's own dependencies. The search goes on beside the checks. */
+  alteredPackages: Promise<NoResultReason | undefined>;
 }
 
 export interface NoWorkdir {
@@ -60,7 +63,8 @@ export interface NoWorkdir {
   log?: string;
 }
 
-type Job<Result> = (workdir: Workdir | NoWorkdir) => Promise<Result>;
+type Folder = Omit<Workdir, 'alteredPackages'>;
+type Job<Result, Given = Workdir> = (workdir: Given | NoWorkdir) => Promise<Result>;
 
 export const withoutRecords = (paths: readonly string[]): string[] => paths.filter((path) => !isRecordPath(path));
 
@@ -69,13 +73,24 @@ export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, c
   const { request, strayFiles } = inspectWorkingTree(repo, options, checks);
   const cause = options.inCopy ? 'it was asked for' : whyCopyIsNeeded(repo, request, checks);
   options.beforeActing?.();
-  if (cause) {
-    debug(`checks run in a copy, because ${cause}`);
-    return withCopy(repo, request, checks, job);
+  if (cause) debug(`checks run in a copy, because ${cause}`);
+
+  const search = new AbortController();
+  const runIn: Job<Result, Folder> = (folder) => {
+    if ('reason' in folder) return job(folder);
+    const alteredPackages = findAlteredPackages(repo, request, matcherOf(options.isolate.ignore), search.signal);
+    // Only a check that passes waits for it.
+    alteredPackages.catch(() => {});
+    return job({ ...folder, alteredPackages });
+  };
+  try {
+    if (cause) return await withCopy(repo, request, checks, runIn);
+    const scratch = dirname(repo.env?.GIT_INDEX_FILE ?? '');
+    const variables = variablesFor({ repo, checkouts: request.checkouts, folder: repo.root, scratch });
+    return await withoutSurvivors(repo.root, variables, (env) => runIn({ how: 'ran', place: repo, env, strayFiles }));
+  } finally {
+    search.abort();
   }
-  const scratch = dirname(repo.env?.GIT_INDEX_FILE ?? '');
-  const env = variablesFor({ repo, checkouts: request.checkouts, folder: repo.root, scratch });
-  return job({ how: 'ran', place: repo, env, strayFiles });
 }
 
 function inspectWorkingTree(repo: Repo, options: WorkdirOptions, checks: Checks) {
@@ -128,7 +143,12 @@ function whyCopyIsNeeded(repo: Repo, request: CopyRequest, checks: Checks): stri
 const setupOnlyInstalls = (repo: Repo, { isolate }: CopyRequest) =>
   storedFact(repo, 'setup-only-installs-2', [isolate]);
 
-async function withCopy<Result>(repo: Repo, request: CopyRequest & WorkdirOptions, checks: Checks, job: Job<Result>) {
+async function withCopy<Result>(
+  repo: Repo,
+  request: CopyRequest & WorkdirOptions,
+  checks: Checks,
+  job: Job<Result, Folder>,
+) {
   const { checkouts, isolate } = request;
   const plan = planCopy(repo, request);
   if (plan.doubt && !isolate.setup) return job({ reason: plan.doubt.reason });
@@ -139,20 +159,21 @@ async function withCopy<Result>(repo: Repo, request: CopyRequest & WorkdirOption
     const folder = place.root;
     const clashing = clashingNames(folder, plan.files);
     if (clashing.length > 0) return job({ reason: reasons.namesClash(clashing) });
-    const env = variablesFor({ repo, checkouts, folder, scratch: slot, venvs });
-    if (isolate.setup) {
+    const setUp = async (command: string, env: NodeJS.ProcessEnv): Promise<NoWorkdir | undefined> => {
       const log = newLog(repo, 'setup');
       // The setup may take as long as the slowest check.
       const timeoutSeconds = Math.max(...checks.map(({ timeout }) => timeout));
-      const { exit } = await supervise({ command: isolate.setup, folder, env, log, timeoutSeconds });
-      stopProgress();
-      if (exit !== 0) return job({ reason: plan.doubt?.reason ?? reasons.setupFailed(isolate.setup, exit), log });
+      const { exit } = await supervise({ command, folder, env, log, timeoutSeconds });
+      if (exit !== 0) return { reason: plan.doubt?.reason ?? reasons.setupFailed(command, exit), log };
       const reason = remainingDoubt();
-      if (reason) return job({ reason });
-      if (!holdsOutput(place, request)) setupOnlyInstalls(repo, request).save();
-    }
-    stopProgress();
-    return job({ how: 'copy', place, env, strayFiles: [], missingFiles: plan.missingFiles, staleBuilds });
+      if (!reason && !holdsOutput(place, request)) setupOnlyInstalls(repo, request).save();
+      return reason && { reason };
+    };
+    return withoutSurvivors(folder, variablesFor({ repo, checkouts, folder, scratch: slot, venvs }), async (env) => {
+      const failure = isolate.setup ? await setUp(isolate.setup, env) : undefined;
+      stopProgress();
+      return job(failure ?? { how: 'copy', place, env, strayFiles: [], missingFiles: plan.missingFiles, staleBuilds });
+    });
   }).finally(stopProgress);
 }
 

@@ -70,9 +70,9 @@ export const installCommand: Command = command({
   run: (options) => (options.server ? installOnServer(options.dryRun) : installInClone(options)),
 });
 
-const GUESSED_CHECK = [
+const UNPROVEN_CHECK = [
   '',
-  '  The test command is a guess. Try it: git gates check',
+  '  The test command has not been seen to pass. Try it: git gates check',
   '  If your tests run in another way: git gates install --test "CMD"',
 ];
 
@@ -89,8 +89,8 @@ async function installInClone(
     printBlocks([`Dry run: ${name} would make these changes`], describeEdits(done.edits, true), otherSteps(repo, done));
   } else {
     const headline = `${marks.pass} ${done.isFirst ? 'Installed' : 'Updated'} ${name}`;
-    const isGuessed = done.isFirst && !options.test && !done.testPassed && Object.keys(done.config.checks).length > 0;
-    const setUp = [...describeSetUp(repo, done), ...(isGuessed ? GUESSED_CHECK : [])];
+    const isUnproven = done.isFirst && !options.test && !done.testPassed && Object.keys(done.config.checks).length > 0;
+    const setUp = [...describeSetUp(repo, done), ...(isUnproven ? UNPROVEN_CHECK : [])];
     printBlocks([headline], describeEdits(done.edits), setUp, nextSteps(repo, done));
   }
   // The install is complete either way, so these are only warnings.

@@ -1,6 +1,7 @@
 // Reads text files with clear errors, writes files atomically, and makes temporary folders.
 import {
   chmodSync,
+  type Dirent,
   lstatSync,
   mkdirSync,
   mkdtempSync,
@@ -50,6 +51,10 @@ export const textOrEmpty = (file: string): string => tryOrUndefined(() => plainT
 /** Undefined if there is nothing at the path, or it cannot be reached. A broken link counts as something. */
 export const tryLstat = (path: string | Buffer): Stats | undefined =>
   tryOrUndefined(() => lstatSync(path, { throwIfNoEntry: false }));
+
+/** Empty for anything but a folder that can be read. */
+export const entriesOf = (folder: string): Dirent[] =>
+  tryOrUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 
 /** Runs a synchronous job in a new temporary folder, which is removed afterwards. */
 export function withTempFolder<Result>(name: string, job: (folder: string) => Result): Result {

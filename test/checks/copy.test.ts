@@ -87,6 +87,7 @@ test('dependencies are copied once, and then only where they differ', async () =
   repo.commit({ 'package-lock.json': '{"v":2}', 'node_modules/.package-lock.json': 'installed again' });
   assert.is(await state(), first);
   repo.write({ 'node_modules/dep/index.js': 'pat' });
+  repo.write({ 'node_modules/.package-lock.json': 'installed once more' });
   assertPasses(
     await inCopy(repo, 'grep pat node_modules/dep/index.js; echo spoilt | tee node_modules/dep/{index,new}.js'),
   );

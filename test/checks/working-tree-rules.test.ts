@@ -3,8 +3,9 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { checkTree } from '../../src/checks/run.ts';
 import { openRepo } from '../../src/git/repo.ts';
+import { isRunning } from '../../src/lib/process.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
-import { checkHead, configWith, treeOf } from '../support/evidence.ts';
+import { checkHead, configWith, treeOf, until } from '../support/evidence.ts';
 import { testWith } from '../support/platform.ts';
 import { gatedRepo, plainRepo } from '../support/repo.ts';
 
@@ -52,6 +53,40 @@ test('caches, plans and an ignored lock file need no copy, and a copy gets the l
   repo.write({ 'target/CACHEDIR.TAG': '', '__pycache__/a.pyc': '', 'plans/a.md': '', 'Cargo.lock': '' });
   assert.is(await outcome(repo, 'true'), 'passed ran');
   assert.is(await outcome(repo, 'cat Cargo.lock', { inCopy: true }), 'passed copy');
+});
+
+test('a pass is reused only while the files that isolate.copy names stay the same', async () => {
+  const repo = plainRepo({ '.gitignore': '.env\ndata\n*.local\n' });
+  const options = { force: false, isolate: { copy: ['.env', 'data/', '*.local'] } };
+  for (const file of ['.env', 'data/deep/rates.csv', 'a.local']) {
+    for (const [content, how] of [
+      ['one', 'ran'],
+      ['one', 'reused'],
+      ['two', 'ran'],
+    ]) {
+      repo.write({ [file]: content });
+      assert.is(await outcome(repo, 'true', options), `passed ${how}`);
+    }
+  }
+});
+
+test('a file that appears during the run earns no pass, unless the check itself writes it', async () => {
+  const repo = plainRepo({ 'a.js': '' });
+  assert.is(await outcome(repo, `touch '${repo.path('saved.js')}'; sleep 0.2; cat saved.js`), 'failed copy');
+  repo.write({ 'saved.js': null });
+  assert.is(await outcome(repo, 'touch output; sleep 0.2; cat output'), 'passed copy');
+});
+
+testWith('posix')('a server in a session of its own ends with the checks, unless it has left the project', async () => {
+  const repo = plainRepo({
+    'serve.cjs': `const child = require('child_process').spawn('sleep', ['60'], { detached: true, stdio: 'ignore', cwd: process.argv[2] });
+      child.unref(); process.stdout.write(child.pid + ' ');`,
+  });
+  const { tail } = await checkHead(repo, 'node serve.cjs .; node serve.cjs /; false');
+  const [server, daemon] = tail.trim().split(' ').map(Number);
+  await until(() => !isRunning(server), 'the server was gone');
+  assert.ok(isRunning(daemon));
+  process.kill(daemon);
 });
 
 test('what a clean filter strips earns no pass, and a file that it leaves alone needs no copy', async () => {

@@ -18,21 +18,21 @@ import { installGates } from '../support/wiring.ts';
 
 const configOf = (repo: TestRepo) => JSON.parse(repo.read('.gates/config.json'));
 
-test('a test command that passed its trial is not called a guess, and one that failed it is', () => {
+test('a test command that passed its trial needs no further try, and one that failed it does', () => {
   const outputWith = (recipe: string) => {
     const repo = pushedRepo({ Makefile: `test:\n\t${recipe}\n`, '.gitignore': 'local.json\n' });
     repo.write({ 'local.json': '{}' });
     return assertPassed(runInstaller(repo), 'Trying make test').output;
   };
-  assert.not.match(outputWith('test -f Makefile'), /is a guess/);
-  assert.match(outputWith('test -f missing'), /is a guess/);
+  assert.not.match(outputWith('test -f Makefile'), /not been seen to pass/);
+  assert.match(outputWith('test -f missing'), /not been seen to pass/);
 });
 
-test('a guessed test command is called a guess, and correcting it needs an approval only once the install has landed', () => {
+test('a test command that was not tried is said to be so, and correcting it needs an approval only once the install has landed', () => {
   const repo = pushedRepo({ Makefile: 'test:\n\ttrue\n' });
-  assertPassed(runInstaller(repo), 'make test', 'is a guess', 'git gates install --test');
+  assertPassed(runInstaller(repo), 'make test', 'not been seen to pass', 'git gates install --test');
   repo.commit({}, 'Install the gates', '--no-verify');
-  assert.not.match(assertPassed(runInstaller(repo, ['--test', 'true'])).output, /gates approve|is a guess/);
+  assert.not.match(assertPassed(runInstaller(repo, ['--test', 'true'])).output, /gates approve|not been seen to pass/);
   repo.commit({}, 'Correct the test command');
   assertPassed(repo.push('HEAD'));
   assertPassed(runInstaller(repo, ['--test', 'test -f Makefile']), 'git gates approve');

@@ -34,7 +34,24 @@ for (const [tool, program, ...flags] of [
     assert.match((await checkHead(repo, ':')).reason.why, /installed packages are not those of .*: ms 2\.0\.0/);
     install();
     assert.is((await checkHead(repo, ':')).how, 'ran');
+    // Bun leaves no record of when its install ended, so an edit shows only a minute later.
+    if (program === 'bun') return;
+    repo.run('sed', ['-i.bak', 's/1000/1001/', 'node_modules/ms/index.js']);
+    assert.match((await checkHead(repo, 'pwd')).reason.why, /edited after their install: .*ms\/index\.js/);
   });
 }
+
+test("bun's binary lock file is compared too", async () => {
+  const repo = plainRepo({ '.gitignore': 'node_modules\n', 'bunfig.toml': '[install]\nsaveTextLockfile = false\n' });
+  process.env.PATH = `${npmTools('bun@1')}/.bin:${process.env.PATH}`;
+  for (const version of ['2.1.3', '2.0.0']) {
+    repo.write({ 'package.json': manifest(version) });
+    assertPassed(repo.run('bun', ['install']));
+    repo.commit({});
+    assert.is((await checkHead(repo, 'true')).how, 'ran');
+  }
+  repo.git('checkout', 'HEAD~');
+  assert.match((await checkHead(repo, ':')).reason.why, /not those of bun\.lockb: ms 2\.0\.0/);
+});
 
 test.run();

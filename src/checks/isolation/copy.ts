@@ -12,12 +12,12 @@ import type { Place } from '../../git/run.ts';
 import { type Differences, listIgnored } from '../../git/worktree.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
 import { SUBMODULE_MODE } from '../../lib/file-modes.ts';
-import { MEGABYTE, tryLstat } from '../../lib/files.ts';
+import { entriesOf, MEGABYTE, tryLstat } from '../../lib/files.ts';
 import { groupBy } from '../../lib/grouping.ts';
 import { sha256 } from '../../lib/hash.ts';
-import { createLink, isWithin } from '../../lib/platform.ts';
+import { createLink, isWithin, realPath, withSlashes } from '../../lib/platform.ts';
 import { type Doubt, doubtAfterSetup, doubtDependencies, type Extra, isModules } from '../packages/doubts.ts';
-import { describesInstall, entriesOf, type Installs, isNamedLikeBuild, isVenv } from '../packages/installs.ts';
+import { describesInstall, type Installs, isNamedLikeBuild, isVenv } from '../packages/installs.ts';
 import type { Disagreement } from '../packages/lock-files.ts';
 import type { MissingFiles } from '../result.ts';
 import { isCache } from '../stray-files.ts';
@@ -89,7 +89,14 @@ export function planCopy(repo: Repo, request: CopyRequest): CopyPlan {
     const brought = missingFiles.ignored.filter((path) => isSmall(join(repo.root, path)) && fits(path));
     extras.push(...brought.map((path) => ({ path, source: join(repo.root, path) })));
   }
+  missingFiles.ignored.push(...extraneousIn(request).map((path) => withSlashes(relative(repo.root, path))));
   return { files, extras, missingFiles, suspectBuilds, doubt };
+}
+
+/** The real paths of the installed packages that no lock file has. A link is not followed at the last step. */
+function extraneousIn({ disagreements }: CopyRequest): string[] {
+  const paths = disagreements.flatMap(({ extraneous }) => extraneous);
+  return paths.map((path) => join(realPath(dirname(path)), basename(path)));
 }
 
 function mayBeNeeded(root: string, checkouts: Checkouts, path: string): boolean {
@@ -167,15 +174,15 @@ function findExtras(repo: Repo, request: CopyRequest, files: readonly TreeEntry[
 
 /** Makes the copy in a slot of the pool, reusing what an earlier run left there. */
 export function makeCopy(repo: Repo, request: CopyRequest, plan: CopyPlan, slot: string) {
-  const { tree, commit, checkouts, disagreements } = request;
+  const { tree, commit, checkouts } = request;
   const { files, extras } = plan;
   const folder = placeAmongNeighbours(repo, checkouts, join(slot, 'files'));
   const keepPatterns = buildCachesOf(files);
-  const extraneous = new Set(disagreements.flatMap((each) => each.extraneous).map((path) => join(folder, path)));
+  const leftOut = new Set(request.withIgnoredFiles ? [] : extraneousIn(request));
   const fill = (): Place => {
     const place = checkOut(repo, folder, { tree, files, commit, keep: extras.map(({ path }) => path), keepPatterns });
     for (const extra of extras) {
-      mirror(checkouts, extra.source, folder, extra.path, extraneous);
+      mirror(checkouts, extra.source, folder, extra.path, leftOut);
       // TypeScript's build state in there would claim that output which has just been removed is up to date.
       if (isModules(extra)) removeAll(join(folder, extra.path, '.tmp'));
     }

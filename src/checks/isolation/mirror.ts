@@ -15,8 +15,9 @@ import {
 } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { tryOrUndefined } from '../../lib/error.ts';
+import { entriesOf } from '../../lib/files.ts';
 import { cloneFile, createLink, isWithin, realPath, spellingsOf, withSlashes } from '../../lib/platform.ts';
-import { EDITABLE_FILE, entriesOf, isInNodeModules, PATH_IN_TEXT } from '../packages/installs.ts';
+import { EDITABLE_FILE, isInNodeModules, PATH_IN_TEXT } from '../packages/installs.ts';
 import type { Checkouts } from './checkouts.ts';
 
 /** Caches describe the working tree's code. The copy builds up its own. */
@@ -30,7 +31,7 @@ const LINE_BEFORE_ZIP = /#![^\0\r\n]+(?=[\r\n]+PK\x03\x04)/;
 
 const statsOf = (path: string): Stats | undefined => lstatSync(path, { throwIfNoEntry: false });
 
-/** Makes `path` in the copy, whose root is `folder`, hold what `original` holds, apart from the paths in `leftOut`. */
+/** Makes `path` in the copy, whose root is `folder`, hold what `original` holds, apart from the real paths in `leftOut`. */
 export function mirror(
   checkouts: Checkouts,
   original: string,
@@ -70,7 +71,7 @@ export function mirror(
 
   function mirrorFolder(source: string, target: string, existed: boolean): void {
     const isMirrored = (name: string) => !CACHE.test(withSlashes(target + sep + name));
-    const names = new Set(readdirSync(source).filter((name) => isMirrored(name) && !leftOut?.has(target + sep + name)));
+    const names = new Set(readdirSync(source).filter((name) => isMirrored(name) && !leftOut?.has(source + sep + name)));
     // By name and first: where case is ignored, a file that was renamed from `A` to `a` still answers to `A`.
     for (const name of existed ? readdirSync(target) : [])
       if (!names.has(name) && isMirrored(name)) removeAll(target + sep + name);

@@ -1,17 +1,18 @@
 // Decides whether the installed dependencies are those that the tested tree asks for.
 import { readFileSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { dirname, join, posix } from 'node:path';
 import { LOCK_FILES, MANIFESTS } from '../../config/paths.ts';
 import { isPackagePatch } from '../../gates/affected.ts';
 import { readObjects } from '../../git/objects.ts';
 import type { Repo } from '../../git/repo.ts';
 import type { Differences } from '../../git/worktree.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
-import { textOrEmpty } from '../../lib/files.ts';
+import { entriesOf, textOrEmpty } from '../../lib/files.ts';
 import { isWithin } from '../../lib/platform.ts';
 import { plainText } from '../../lib/text.ts';
 import { type NoResultReason, reasons } from '../result.ts';
-import { entriesOf, type Installs, isVenv, packagesIn } from './installs.ts';
+import { findEditedFiles } from './edits.ts';
+import { type Installs, isVenv, OWN_PACKAGE, packagesIn, rangesIn, readManifest } from './installs.ts';
 import { compareWithLocks, type Disagreement } from './lock-files.ts';
 
 interface Subject {
@@ -56,6 +57,27 @@ export function findLockDisagreements(repo: Repo, differences: Differences, inst
     venvRoot: repo.root,
     activeVenv: process.env.VIRTUAL_ENV,
   });
+}
+
+/** A version or a range of them, unlike `file:../lib` or `workspace:*`. */
+const REGISTRY_RANGE = /^(npm:|catalog:|[^:/.][^:/]*$)/;
+
+/** Starts to look for packages that a fresh install would give other content. */
+export async function findAlteredPackages(
+  { root }: Repo,
+  { installs, differences }: Subject,
+  isExcused: (path: string) => boolean,
+  signal: AbortSignal,
+): Promise<NoResultReason | undefined> {
+  const replacesDependency = ({ name, folder }: Installs['linkedOutside'][number]) =>
+    name !== OWN_PACKAGE && REGISTRY_RANGE.test(rangesIn(readManifest(dirname(folder)))[name] ?? '');
+  const linked = installs.linkedOutside.filter(replacesDependency).map(({ name }) => name);
+  const unexcused = linked.filter((name) => !isExcused(`node_modules/${name}`));
+  if (unexcused.length > 0) return reasons.linkedPackages(unexcused);
+
+  const patches = differences.findTracked('\\.patch').filter(isPackagePatch);
+  const edited = (await findEditedFiles({ root, installs, patches, signal })).filter((path) => !isExcused(path));
+  return edited.length > 0 ? reasons.editedPackages(edited) : undefined;
 }
 
 /** Why the dependencies that a copy would get are not the tree's. `differs`: the working tree has other code. */

@@ -1,10 +1,11 @@
 // Finds the installed packages and build folders that a check would load, and whether they lead to another checkout.
-import { type Dirent, existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, readFileSync, readlinkSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, posix, resolve } from 'node:path';
 import { LOCK_FILES } from '../../config/paths.ts';
 import type { Repo } from '../../git/repo.ts';
 import type { Differences } from '../../git/worktree.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
+import { entriesOf, textOrEmpty } from '../../lib/files.ts';
 import { IS_WINDOWS, PYTHON, realPath, withSlashes } from '../../lib/platform.ts';
 import { runProgram } from '../../lib/program.ts';
 import { type Checkouts, foldersUpFrom } from '../isolation/checkouts.ts';
@@ -16,6 +17,11 @@ export interface Installs {
   outerModules?: string;
   /** The folders that have a package.json, from the root. */
   packageFolders: string[];
+  /** The node_modules folders and the virtual environments that a check would load packages from. */
+  modules: string[];
+  venvs: string[];
+  /** Packages that are links to source outside the project, as `npm link` makes. */
+  linkedOutside: { name: string; folder: string }[];
   editables: EditableInstall[];
   /** Whether a check in the working tree would load another checkout's code, or miss its packages. */
   reachesOtherCheckout: boolean;
@@ -29,14 +35,21 @@ export interface EditableInstall {
   venv?: string;
 }
 
+/** CI installs the target's version over the branch's. */
+export const OWN_PACKAGE = 'install-gates';
+
 export const EDITABLE_FILE = /\.(pth|egg-link)$|^_+editable.*\.py$/;
 /** An absolute path on a line of its own, in quotes, or in a file URL. */
 export const PATH_IN_TEXT = IS_WINDOWS
   ? /(?<=^|['"]|file:\/\/\/)[a-z]:[\\/][^'"\r\n]*/gim
   : /(?<=^|['"]|file:\/\/)\/(?!\/)[^'"\r\n]*/gm;
 
-export const entriesOf = (folder: string): Dirent[] =>
-  tryOrUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+export const readManifest = (folder: string) =>
+  tryOrUndefined(() => JSON.parse(textOrEmpty(join(folder, 'package.json'))));
+
+export function rangesIn(manifest?: Record<string, Record<string, string>>): Record<string, string> {
+  return { ...manifest?.devDependencies, ...manifest?.dependencies, ...manifest?.optionalDependencies };
+}
 
 const BUILD_FOLDER = /^(dist|lib|build|out|target|\.next|\.output|(cmake-)?build-.*|.*-(build|target))$/;
 /** The name only ever makes a folder more suspect. It is never the reason for a pass. */
@@ -71,11 +84,12 @@ export function findInstalls(
   const packageFolders = [...new Set(['.', ...manifests.filter(isNode).map(posix.dirname)])];
   const pythonFolders = manifests.filter((path) => !isNode(path)).map(posix.dirname);
   const usesPython = pythonFolders.length > 0 || commands.some((command) => /\bpy(thon|test)/.test(command));
-  const editables = usesPython ? findEditableInstalls(repo, checkouts, pythonFolders, commands) : [];
+  const venvs = findVenvs(repo, pythonFolders, commands);
+  const editables = usesPython ? findEditableInstalls(repo, checkouts, venvs, commands) : [];
   const { isForeign, ...modules } = inspectNodeModules(repo, checkouts, packageFolders);
   const reachesOtherCheckout =
     isForeign || sharesBuildFolder(repo, checkouts) || editables.some(({ checkout }) => checkout !== repo.root);
-  return { ...modules, packageFolders, editables, reachesOtherCheckout };
+  return { ...modules, packageFolders, venvs, editables, reachesOtherCheckout };
 }
 
 /** Whether a build or vendor folder is a link to a place that another checkout may fill. */
@@ -105,24 +119,25 @@ function inspectNodeModules({ root }: Repo, checkouts: Checkouts, packageFolders
   const ownNames = new Set(ownPackages.map(({ name }) => name));
   const inherited = fallbackPackages.filter(({ name }) => !ownNames.has(name));
 
-  const hasForeignSource = [...ownPackages, ...inherited].some(
-    ({ path, isLink }) => isLink && linksToSource(path) && checkouts.isForeign(path),
-  );
+  const links = [...ownPackages, ...inherited].filter(({ path, isLink }) => isLink && linksToSource(path));
+  const hasForeignSource = links.some(({ path }) => checkouts.isForeign(path));
+  const linkedOutside = links.filter(({ folder, path }) => own.includes(folder) && !checkouts.rootOf(path));
   const hasOwnInstall = ownPackages.some(({ folder }) => !checkouts.isForeign(folder));
   const foreign = [...ownPackages, ...inherited].find(({ folder }) => checkouts.isForeign(folder));
   const inheritedFrom = foreign && checkouts.rootOf(foreign.folder);
   if (!inheritedFrom) {
     const outer = hasOwnInstall ? undefined : fallbacks.find((folder) => existsSync(join(dirname(folder), '.git')));
-    return { outerModules: outer, isForeign: hasForeignSource };
+    return { modules: outer ? [outer] : own, linkedOutside, outerModules: outer, isForeign: hasForeignSource };
   }
   // A package that this worktree has removed would still be found in the other one.
-  if (hasOwnInstall) return { isForeign: true };
+  if (hasOwnInstall) return { modules: own, linkedOutside, isForeign: true };
   // Looking upward finds only the top node_modules, not those of a workspace's packages.
   const missesPackages = packageFolders.some(
     (folder) =>
       folder !== '.' && !existsSync(modulesIn(root, folder)) && packagesIn(modulesIn(inheritedFrom, folder)).length > 0,
   );
-  return { inheritedFrom, isForeign: hasForeignSource || missesPackages };
+  const modules = packageFolders.map((folder) => modulesIn(inheritedFrom, folder));
+  return { modules, linkedOutside, inheritedFrom, isForeign: hasForeignSource || missesPackages };
 }
 
 export function packagesIn(folder: string) {
@@ -140,40 +155,44 @@ export function packagesIn(folder: string) {
 export const linksToSource = (link: string): boolean =>
   !withSlashes(readlinkSync(link)).includes('.pnpm/') && !isInNodeModules(realPath(link));
 
+/** The environments whose programs the commands name, as in `.venv/bin/pytest`. */
+const venvsNamedIn = (commands: readonly string[]): string[] =>
+  commands.flatMap((command) => command.match(/[^\s'"=;&|(]+(?=\/(?:bin|Scripts)\/)/g) ?? []);
+
+function findVenvs({ root }: Repo, projectFolders: readonly string[], commands: readonly string[]): string[] {
+  const { PATH = '', VIRTUAL_ENV = '.venv' } = process.env;
+  const local = ['.', ...projectFolders].flatMap((folder) => [join(folder, '.venv'), join(folder, 'venv')]);
+  const candidates = [...local, VIRTUAL_ENV, ...venvsNamedIn(commands), ...PATH.split(delimiter).map(dirname)];
+  return [...new Set(candidates.map((path) => resolve(root, path)))].filter(isVenv);
+}
+
 function findEditableInstalls(
   { root }: Repo,
   checkouts: Checkouts,
-  projectFolders: readonly string[],
+  venvs: readonly string[],
   commands: readonly string[],
 ): EditableInstall[] {
-  const { PATH = '', VIRTUAL_ENV = '.venv' } = process.env;
-  const named = commands.flatMap((command) => command.match(/[^\s'"=;&|(]+(?=\/(?:bin|Scripts)\/)/g) ?? []);
-  const local = ['.', ...projectFolders].flatMap((folder) => [join(folder, '.venv'), join(folder, 'venv')]);
-  const prefixes = [...local, VIRTUAL_ENV, ...named, ...PATH.split(delimiter).map(dirname)];
   // A command that names an environment outside the worktree would use it in a copy too.
-  const fixed = named.filter((path) => isAbsolute(path) || path.startsWith('..')).map((path) => resolve(root, path));
+  const outside = venvsNamedIn(commands).filter((path) => isAbsolute(path) || path.startsWith('..'));
+  const isFixed = (venv: string) => outside.some((path) => resolve(root, path) === venv) || hasFixedLaunchers(venv);
+  const editablesIn = (site: string, venv?: string) => {
+    const names = entriesOf(site).map(({ name }) => name);
+    const files = names.filter((name) => EDITABLE_FILE.test(name)).map((name) => join(site, name));
+    return files.flatMap((file) => checkoutsNamedIn(file, checkouts).map((checkout) => ({ file, checkout, venv })));
+  };
 
-  const sites = [...new Set(prefixes.map((prefix) => resolve(root, prefix)))].filter(isVenv).flatMap((venv) =>
-    sitePackagesOf(venv).map((folder) => ({
-      folder,
-      venv: fixed.includes(venv) || hasFixedLaunchers(venv) ? undefined : venv,
-    })),
+  const inVenvs = venvs.flatMap((venv) =>
+    sitePackagesOf(venv).flatMap((site) => editablesIn(site, isFixed(venv) ? undefined : venv)),
   );
-  const known = new Set(sites.map(({ folder }) => realPath(folder)));
-  const others = defaultSitePackages(root).filter((folder) => !known.has(realPath(folder)));
-  return [...sites, ...others.map((folder) => ({ folder, venv: undefined }))].flatMap(({ folder, venv }) =>
-    entriesOf(folder)
-      .filter(({ name }) => EDITABLE_FILE.test(name))
-      .flatMap(({ name }) => {
-        const file = join(folder, name);
-        const paths = tryOrUndefined(() => readFileSync(file, 'utf8'))?.match(PATH_IN_TEXT) ?? [];
-        return [...new Set(paths.flatMap((path) => checkouts.rootOf(path) ?? []))].map((checkout) => ({
-          file,
-          checkout,
-          venv,
-        }));
-      }),
-  );
+  const known = new Set(venvs.flatMap(sitePackagesOf).map((site) => realPath(site)));
+  const otherSites = defaultSitePackages(root).filter((site) => !known.has(realPath(site)));
+  return [...inVenvs, ...otherSites.flatMap((site) => editablesIn(site))];
+}
+
+function checkoutsNamedIn(file: string, checkouts: Checkouts): string[] {
+  const paths = textOrEmpty(file).match(PATH_IN_TEXT) ?? [];
+  const roots = paths.map((path) => checkouts.rootOf(path));
+  return [...new Set(roots.filter((root) => root !== undefined))];
 }
 
 /** On Windows, uv builds the interpreter's path into programs such as pytest.exe, where a copy cannot change it. */

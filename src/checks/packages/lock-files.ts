@@ -10,20 +10,17 @@ import { textOrEmpty, tryLstat, writeAtomic } from '../../lib/files.ts';
 import { memoize } from '../../lib/grouping.ts';
 import { sha256 } from '../../lib/hash.ts';
 import { library } from '../../lib/library.ts';
-import { entriesOf, isVenv, linksToSource, packagesIn, sitePackagesOf } from './installs.ts';
+import { runProgram } from '../../lib/program.ts';
+import { isVenv, linksToSource, OWN_PACKAGE, packagesIn, rangesIn, readManifest } from './installs.ts';
+import { compareVenv, PYTHON_MANAGERS } from './python.ts';
+import { type Comparison, describe, type Pin, versionsByName } from './versions.ts';
 
-export interface Disagreement {
+export interface Disagreement extends Comparison {
   /** From the root. */
   lock: string;
   /** The command that installs what the lock file says. */
   install: string;
-  /** Packages at another version than the lock file's, such as `semver 7.5.4 (locked: 7.6.3)`. */
-  outdated: string[];
-  /** The paths of packages that the lock file does not have. */
-  extraneous: string[];
 }
-
-type Comparison = Pick<Disagreement, 'outdated' | 'extraneous'>;
 
 /** The folder of a lock file, and those of its workspace from there. */
 interface Project {
@@ -57,18 +54,9 @@ const NODE_MANAGERS: Manager[] = [
   { lock: 'npm-shrinkwrap.json', install: 'npm ci', marker: '.package-lock.json', compare: byVersions(readNpmLock) },
   { lock: 'package-lock.json', install: 'npm ci', marker: '.package-lock.json', compare: byVersions(readNpmLock) },
   { lock: 'bun.lock', install: 'bun install', compare: byVersions(readBunLock) },
+  { lock: 'bun.lockb', install: 'bun install', compare: byVersions(readBinaryBunLock) },
 ];
 
-const PYTHON_MANAGERS = [
-  { lock: 'uv.lock', install: 'uv sync', read: readTomlLock },
-  { lock: 'poetry.lock', install: 'poetry install', read: readTomlLock },
-  { lock: 'pdm.lock', install: 'pdm sync', read: readTomlLock },
-  { lock: 'Pipfile.lock', install: 'pipenv sync --dev', read: readPipfileLock },
-  { lock: 'requirements.txt', install: 'pip install -r requirements.txt', read: readRequirements },
-];
-
-/** CI installs the target's version over the branch's. */
-const OWN_PACKAGE = 'install-gates';
 const AGREEMENTS = 'installs-1';
 
 export interface InstallPlaces {
@@ -94,8 +82,7 @@ export function compareWithLocks(repo: Repo, tracked: readonly string[], places:
     try {
       const { outdated, extraneous } = compare();
       if (outdated.length + extraneous.length === 0) return;
-      const paths = extraneous.map((path) => posix.join(folder, path));
-      found.push({ lock, install: manager.install, outdated: [...new Set(outdated)], extraneous: paths });
+      found.push({ lock, install: manager.install, outdated: [...new Set(outdated)], extraneous });
     } catch (error) {
       debug(`${lock} cannot be read: ${error}`);
       const outdated = ['it cannot be read, as when a merge has left conflict markers in it'];
@@ -116,9 +103,10 @@ export function compareWithLocks(repo: Repo, tracked: readonly string[], places:
     const local = ['.venv', 'venv'].map((name) => join(places.venvRoot, folder, name));
     const venv = local.find(isVenv) ?? (folder === '.' ? places.activeVenv : undefined);
     if (!manager || !venv) continue;
-    add(folder, manager, () =>
-      compareVenv(venv, manager.read(textOrEmpty(join(places.venvRoot, folder, manager.lock)))),
-    );
+    // An environment outside the project may serve others too.
+    const isPartial = manager.isPartial || !local.includes(venv);
+    const text = textOrEmpty(join(places.venvRoot, folder, manager.lock));
+    add(folder, manager, () => compareVenv(venv, { ...manager, isPartial }, text));
   }
   return found;
 }
@@ -143,8 +131,6 @@ function compareUnlessUnchanged(repo: Repo, manager: Manager, project: Project):
   if (agrees) tryOrUndefined(() => writeAtomic(join(makeStateFolder(repo, AGREEMENTS), name), state));
   return comparison;
 }
-
-const readManifest = (folder: string) => tryOrUndefined(() => JSON.parse(textOrEmpty(join(folder, 'package.json'))));
 
 /** Leaves out links to source, such as a workspace's own packages, which have no locked version. */
 function listInstalled(root: string, folder: string, owner?: string): Installed[] {
@@ -175,10 +161,6 @@ function hoistedFor({ folder, members }: Project, installed: readonly Installed[
   });
 }
 
-function rangesIn(manifest?: Record<string, Record<string, string>>): Record<string, string> {
-  return { ...manifest?.devDependencies, ...manifest?.dependencies, ...manifest?.optionalDependencies };
-}
-
 function byVersions(read: (text: string, project: Project) => Locked): Manager['compare'] {
   // Registries drop a leading `v` and build metadata.
   const plain = (version: string) => version.replace(/^[v=]+|\+.*/g, '');
@@ -191,21 +173,11 @@ function byVersions(read: (text: string, project: Project) => Locked): Manager['
       // A package from git or a file may be locked by its address alone.
       const agrees = locked.some((version) => !/^v?\d+\./.test(version) || plain(version) === plain(installed.version));
       if (locked.length > 0 && !agrees) comparison.outdated.push(describe(installed, locked));
-      if (locked.length === 0 && installed.owner === '.') comparison.extraneous.push(installed.path);
+      if (locked.length === 0 && installed.owner === '.')
+        comparison.extraneous.push(join(project.folder, installed.path));
     }
     return comparison;
   };
-}
-
-const describe = ({ name, version }: Pick<Installed, 'name' | 'version'>, locked: readonly string[]) =>
-  `${name} ${version} (locked: ${[...new Set(locked)].join(' or ')})`;
-
-type Pin = [name: string, version: string];
-
-function versionsByName(pins: readonly Pin[]): (name: string) => string[] {
-  const versions = new Map<string, string[]>();
-  for (const [name, version] of pins) versions.set(name, [...(versions.get(name) ?? []), version]);
-  return (name) => versions.get(name) ?? [];
 }
 
 interface NpmEntry {
@@ -271,6 +243,13 @@ function readBunLock(text: string): Locked {
   };
 }
 
+/** Bun prints its binary lock file in the format of yarn 1. */
+function readBinaryBunLock(_text: string, project: Project): Locked {
+  const { status, stdout, output } = runProgram('bun', ['./bun.lockb'], { cwd: project.folder });
+  if (status !== 0) throw new Error(output);
+  return readYarnLock(stdout, project);
+}
+
 interface PnpmLock {
   importers?: Record<string, Record<string, Record<string, { version?: string }>>>;
   packages?: object;
@@ -302,44 +281,4 @@ function comparePnpm(text: string, project: Project): Comparison {
   const others = [...directIn(installed), ...idsIn(installed)].filter((id) => !locked.has(id)).map(pinOf);
   const outdated = others.filter(([name]) => name !== OWN_PACKAGE).map((pin) => pin.join(' '));
   return { outdated, extraneous: [] };
-}
-
-/** People add tools to an environment by hand, so a package that the lock file lacks is no disagreement. */
-function compareVenv(venv: string, pins: readonly Pin[]): Comparison {
-  const plainName = (name: string) => name.toLowerCase().replace(/[-_.]+/g, '_');
-  const plain = (version: string) => version.toLowerCase().replace(/(\.0)*(\+.*)?$/, '');
-  const versionsOf = versionsByName(pins.map(([name, version]) => [plainName(name), version]));
-  const outdated: string[] = [];
-  for (const entry of sitePackagesOf(venv).flatMap(entriesOf)) {
-    const [, name = '', version = ''] = /^([^-]+)-(.+)\.dist-info$/.exec(entry.name) ?? [];
-    const locked = versionsOf(plainName(name));
-    if (locked.length > 0 && !locked.map(plain).includes(plain(version)))
-      outdated.push(describe({ name, version }, locked));
-  }
-  return { outdated, extraneous: [] };
-}
-
-interface TomlPackage {
-  name: string;
-  version?: string;
-  source?: { editable?: string; virtual?: string; type?: string };
-}
-
-/** The project's own packages are left out: their code is the tree's, whatever version they were installed as. */
-function readTomlLock(text: string): Pin[] {
-  const packages = (library('smol-toml').parse(text).package ?? []) as unknown as TomlPackage[];
-  const isOwn = ({ source }: TomlPackage) => source?.editable || source?.virtual || source?.type === 'directory';
-  return packages.filter((each) => each.version && !isOwn(each)).map(({ name, version = '' }) => [name, version]);
-}
-
-function readPipfileLock(text: string): Pin[] {
-  const lock = JSON.parse(text);
-  const packages = Object.entries<{ version?: string }>({ ...lock.develop, ...lock.default });
-  return readRequirements(packages.map(([name, { version }]) => name + (version ?? '')).join('\n'));
-}
-
-/** Only exact pins that hold on every platform. */
-function readRequirements(text: string): Pin[] {
-  const pins = text.matchAll(/^([\w.-]+)(?:\[.*\])? *== *([\w.+!]+) *(?:[#\\].*)?\r?$/gm);
-  return Array.from(pins, ([, name = '', version = '']) => [name, version]);
 }

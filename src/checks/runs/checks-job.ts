@@ -34,6 +34,9 @@ export interface ChecksInput extends RunOptions, Pick<Config, 'checks'> {
   isStaged?: boolean;
 }
 
+/** A check that ends this soon is not worth another listing of the working tree. */
+const INSTANT_MS = 100;
+
 type Store = ReturnType<typeof openStore>;
 
 export async function runChecksJob(turn: Turn, { input }: Pick<Job<ChecksInput>, 'input'>): Promise<CheckResult[]> {
@@ -80,7 +83,7 @@ async function runMissing(turn: Turn, input: ChecksInput, store: Store, names: r
     await turn.waitUntil('Waiting for another run in this working tree', () => !isFolderTaken());
     return [...first, ...(await runAndStore(turn, input, store, unproven, false))];
   }
-  const wasSpoiled = lacksResult('changed') && !input.inCopy && !input.isWorkingTree;
+  const wasSpoiled = lacksResult('appeared') || (lacksResult('changed') && !input.inCopy && !input.isWorkingTree);
   return wasSpoiled ? [...first, ...(await runAndStore(turn, input, store, unproven, true))] : first;
 }
 
@@ -93,9 +96,9 @@ async function runAndStore(turn: Turn, input: ChecksInput, store: Store, names: 
   // A pass is stored at once, so that it outlasts an interruption of another check.
   const spoiled = new Map<string, CheckResult>();
   const onPass = (pass: ProvenResult) => {
-    // With no caller to hold it up, work goes on in the working tree, and a new file may be what made the check pass.
-    const added = pass.how === 'ran' && turn.isInBackground() ? filesAdded(repo, input) : [];
-    if (added.length > 0) return void spoiled.set(pass.name, noResult(pass, reasons.filesChanged(added, false)));
+    // A new file may be what made the check pass. In the copy, only the check itself can have written it.
+    const added = pass.how === 'ran' && (pass.ms > INSTANT_MS || turn.isInBackground()) ? filesAdded(repo, input) : [];
+    if (added.length > 0) return void spoiled.set(pass.name, noResult(pass, reasons.filesAppeared(added)));
     store.save(pass);
     turn.sendPart(pass);
   };

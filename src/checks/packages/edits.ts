@@ -1,0 +1,142 @@
+// Finds files in installed packages that were written after the install. It reads file times, and works beside the checks.
+import { basename, dirname, join, relative, sep } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { entriesOf, textOrEmpty, tryLstat } from '../../lib/files.ts';
+import { withSlashes } from '../../lib/platform.ts';
+import { foldersUpFrom } from '../isolation/checkouts.ts';
+import { type Installs, OWN_PACKAGE, packagesIn, readManifest } from './installs.ts';
+import { distributionsIn, editedFilesOf } from './python.ts';
+
+/** Each manager writes one of these in node_modules when the packages are in place. Bun has none. */
+const INSTALL_RECORDS = ['.package-lock.json', '.modules.yaml', '.yarn-integrity', '.yarn-state.yml'];
+/** Where pnpm and Bun keep the packages that node_modules links to. */
+const STORES = ['.pnpm', '.bun'];
+const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall'];
+const OWN_PREPARE_STEP = /^gates(\.js)? arm\b/;
+
+/** How long it may take to unpack one package, while others are being downloaded. */
+const UNPACKING_MS = 5 * 60_000;
+/** How long the project's own install scripts, which may change a package, can run after the manager's record. */
+const SCRIPTS_MS = 60_000;
+
+interface Search {
+  root: string;
+  installs: Installs;
+  /** The tracked patches for packages, from the root. */
+  patches: readonly string[];
+  signal: AbortSignal;
+}
+
+/** Gives paths from the root. It pauses after each package, so that the end of a check is noticed at once. */
+export async function findEditedFiles({ root, installs, patches, signal }: Search): Promise<string[]> {
+  const edited: string[] = [];
+  const steps = [
+    ...installs.modules.flatMap((folder) => nodeSteps(root, folder, patches)),
+    ...installs.venvs.flatMap(distributionsIn).map((distribution) => () => editedFilesOf(distribution)),
+  ];
+  for (const step of steps) {
+    await nextTurn();
+    if (signal.aborted) break;
+    edited.push(...step());
+  }
+  return edited.map((path) => withSlashes(relative(root, path)));
+}
+
+function nodeSteps(root: string, modules: string, patches: readonly string[]): (() => string[])[] {
+  const inStores = STORES.flatMap((store) =>
+    entriesOf(join(modules, store)).map(({ name }) => join(modules, store, name, 'node_modules')),
+  );
+  const packages = [modules, ...inStores].flatMap(realPackagesIn);
+  if (packages.length === 0) return [];
+  const install = lastInstall(modules, packages);
+  return packages.map((folder) => () => {
+    const written = writtenLate(folder, install);
+    return written.filter((path) => !isPatched(root, patches, path));
+  });
+}
+
+function realPackagesIn(modules: string): string[] {
+  const packages = packagesIn(modules).filter(({ name, isLink }) => !isLink && name !== OWN_PACKAGE);
+  return packages.map(({ path }) => path);
+}
+
+interface Install {
+  /** When it had written its last file, at the latest. */
+  end: number;
+  /** The project has install scripts, which run again at each install. */
+  hasScripts: boolean;
+}
+
+/** A workspace's packages have a node_modules each, and the record is in the topmost. */
+function lastInstall(modules: string, packages: readonly string[]): Install {
+  for (const project of foldersUpFrom(dirname(modules))) {
+    const times = INSTALL_RECORDS.map((name) => tryLstat(join(project, 'node_modules', name))?.mtimeMs ?? 0);
+    const recorded = Math.max(...times);
+    if (recorded === 0) continue;
+    const hasScripts = [project, dirname(modules)].some(hasOwnScripts);
+    return { end: recorded + (hasScripts ? SCRIPTS_MS : 0), hasScripts };
+  }
+  const newest = packages.reduce((time, folder) => Math.max(time, madeAt(folder)), 0);
+  return { end: newest + SCRIPTS_MS, hasScripts: hasOwnScripts(dirname(modules)) };
+}
+
+function hasOwnScripts(project: string): boolean {
+  const scripts = readManifest(project)?.scripts ?? {};
+  const prepares = scripts.prepare && !OWN_PREPARE_STEP.test(scripts.prepare);
+  return prepares || INSTALL_SCRIPTS.some((name) => scripts[name]);
+}
+
+/** Not every file system knows when a folder was made. */
+function madeAt(folder: string): number {
+  const stats = tryLstat(folder);
+  return stats?.birthtimeMs || stats?.ctimeMs || 0;
+}
+
+/** The files of a package, and of those nested in it, that are newer than its install. */
+function writtenLate(folder: string, install: Install): string[] {
+  const made = madeAt(folder);
+  // A later install of other packages must not hide an edit.
+  const unpacked = Math.max(made, tryLstat(join(folder, 'package.json'))?.mtimeMs ?? 0) + UNPACKING_MS;
+  const ofInstall = install.hasScripts ? install.end : Math.min(install.end, unpacked);
+  // A folder that is newer than the record was copied here, as from a CI cache.
+  const deadline = made > install.end ? unpacked : ofInstall;
+  const own = filesNewerThan(deadline, folder);
+  const nested = realPackagesIn(join(folder, 'node_modules')).flatMap((each) => writtenLate(each, install));
+  return own.length > 0 && buildsItself(folder) ? nested : [...own, ...nested];
+}
+
+/** Such a package is rewritten by `npm rebuild`, `prisma generate` and the like. */
+function buildsItself(folder: string): boolean {
+  const scripts = readManifest(folder)?.scripts ?? {};
+  return INSTALL_SCRIPTS.some((name) => scripts[name]) || Boolean(tryLstat(join(folder, 'binding.gyp')));
+}
+
+/** Leaves out the caches that tools write. */
+function filesNewerThan(time: number, folder: string): string[] {
+  const found: string[] = [];
+  for (const entry of entriesOf(folder)) {
+    const { name } = entry;
+    if (name.startsWith('.') || name === 'node_modules' || name === '__pycache__') continue;
+    const path = folder + sep + name;
+    if (entry.isDirectory()) found.push(...filesNewerThan(time, path));
+    else if (entry.isFile() && writtenAt(path) > time) found.push(path);
+  }
+  return found;
+}
+
+/** An archive can give a file a time in the future. */
+function writtenAt(path: string): number {
+  const stats = tryLstat(path);
+  return Math.min(stats?.mtimeMs ?? 0, stats?.ctimeMs ?? 0);
+}
+
+/** A patch is named after its package, and gives each file from the project's folder or from the package's. */
+function isPatched(root: string, patches: readonly string[], file: string): boolean {
+  const path = withSlashes(file);
+  const name = /.*\/node_modules\/(?:@[^/]+\/)?([^/]+)/.exec(path)?.[1] ?? '';
+  const texts = patches
+    .filter((patch) => basename(patch).includes(name))
+    .map((patch) => textOrEmpty(join(root, patch)));
+  const targets = texts.flatMap((text) => [...text.matchAll(/^\+\+\+ b(\/[^\t\r\n]+)/gm)]);
+  return targets.some(([, target = '']) => path.endsWith(target));
+}

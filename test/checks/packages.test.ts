@@ -1,0 +1,87 @@
+import { createHash } from 'node:crypto';
+import { symlinkSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { checkHead } from '../support/evidence.ts';
+import { plainRepo } from '../support/repo.ts';
+import { tempFolder } from '../support/sandbox.ts';
+
+const json = JSON.stringify;
+const IGNORE = { '.gitignore': 'node_modules\n.venv\n' };
+
+async function outcome(repo, command = 'true', options = {}) {
+  const { state, how, reason } = await checkHead(repo, command, { force: true, ...options });
+  return reason?.why ?? `${state} ${how}`;
+}
+
+/** File times tick coarsely. */
+async function writeLater(repo, files: object) {
+  await sleep(20);
+  repo.write(files);
+}
+
+function nodeProject(manifest = {}, ofPackage = {}) {
+  const repo = plainRepo({ ...IGNORE, 'package.json': json(manifest) });
+  repo.write({ 'node_modules/dep/package.json': json(ofPackage), 'node_modules/dep/lib/index.js': '' });
+  repo.write({ 'node_modules/.package-lock.json': '{}' });
+  return repo;
+}
+
+test('an edit in an installed package earns no pass, in the working tree or the copy, until it is a committed patch', async () => {
+  const repo = nodeProject({ scripts: { prepare: 'gates arm || exit 0' } });
+  await writeLater(repo, { 'node_modules/dep/.cache/a': '', 'node_modules/.vite/a.js': '' });
+  assert.is(await outcome(repo), 'passed ran');
+  repo.write({ 'node_modules/dep/lib/index.js': 'edited' });
+  for (const inCopy of [false, true])
+    assert.match(await outcome(repo, 'true', { inCopy }), 'edited after their install: node_modules/dep/lib/index.js');
+  assert.is(await outcome(repo, 'true', { isolate: { ignore: ['node_modules/dep'] } }), 'passed ran');
+  repo.commit({ 'patches/dep+1.0.0.patch': '+++ b/node_modules/dep/lib/index.js\r\n' });
+  assert.is(await outcome(repo), 'passed ran');
+});
+
+test("what a package's install script writes, or the project's, is no edit", async () => {
+  const scripts = { postinstall: 'node build.js' };
+  for (const repo of [nodeProject({ scripts }), nodeProject({}, { scripts })]) {
+    await writeLater(repo, { 'node_modules/dep/lib/index.js': 'built' });
+    assert.is(await outcome(repo), 'passed ran');
+  }
+});
+
+test('a link to a folder outside the project earns no pass in place of a version', async () => {
+  const repo = nodeProject({ dependencies: { lib: '^1.0.0' } });
+  symlinkSync(tempFolder('lib'), repo.path('node_modules/lib'), 'junction');
+  assert.match(await outcome(repo), 'lib linked to a folder outside the project');
+  repo.commit({ 'package.json': json({ dependencies: { lib: 'file:../lib' } }) });
+  assert.is(await outcome(repo), 'passed ran');
+});
+
+const SITE = '.venv/lib/python3/site-packages';
+
+function pythonProject(lock: object, modules: Record<string, string>) {
+  const repo = plainRepo({ ...IGNORE, ...lock });
+  const digest = createHash('sha256').update('original').digest('base64url');
+  repo.write({ '.venv/pyvenv.cfg': '' });
+  for (const [name, path] of Object.entries(modules)) {
+    repo.write({ [`${SITE}/${path}`]: 'original' });
+    repo.write({ [`${SITE}/${name}-1.0.dist-info/RECORD`]: `${path},sha256=${digest},8\r\n` });
+  }
+  return repo;
+}
+
+test('a Python package counts as edited only if its content differs from the record', async () => {
+  const repo = pythonProject({}, { dep: 'dep/core.py' });
+  await writeLater(repo, { [`${SITE}/dep/core.py`]: 'original' });
+  assert.is(await outcome(repo), 'passed ran');
+  repo.write({ [`${SITE}/dep/core.py`]: 'edited' });
+  assert.match(await outcome(repo), `edited after their install: ${SITE}/dep/core.py`);
+});
+
+test('a Python package that the lock file lacks is left out of the copy, and the message names it', async () => {
+  const lock = { 'uv.lock': '[[package]]\nname = "dep"\nversion = "1.0"\n' };
+  const repo = pythonProject(lock, { dep: 'space/dep/a.py', extra: 'space/extra/a.py', pip: 'pip/a.py' });
+  assert.is(await outcome(repo, `ls ${SITE}/{space/dep,pip}`), 'passed copy');
+  assert.match(await outcome(repo, `ls ${SITE}/space/extra`), `with these ignored files: ${SITE}/space/extra`);
+});
+
+test.run();
