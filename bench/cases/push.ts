@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { assertMentions } from '../../test/support/assert.ts';
 import type { TestRepo } from '../../test/support/repo.ts';
 import { adrFiles, planList, sourceFiles, type Texts } from '../content.ts';
@@ -9,10 +10,30 @@ export function push(): Figure[] {
   const repo = gatedProject({ ...adrFiles(), ...sourceFiles(50) });
   repo.approve(planList('modify', sourceFiles(50)));
   repo.commit(sourceFiles(50, 1));
-  const ms = race({ gated: gatedPush(repo, 50), hookless: newBranchPush(repo, '--no-verify'), bareNode }, 41);
+  const ms = race(
+    {
+      unparsed: withNothingParsed(repo, gatedPush(repo, 50)),
+      gated: gatedPush(repo, 50),
+      hookless: newBranchPush(repo, '--no-verify'),
+      bareNode,
+    },
+    41,
+  );
   return [
     ratio('50 files, over a hookless push, to node -e 0', ms.gated - ms.hookless, ms.bareNode, { must: 4, aim: 2.5 }),
+    ratio('the same, where no earlier verdict has parsed them', ms.unparsed - ms.hookless, ms.bareNode),
   ];
+}
+
+/** A verdict keeps its comparisons of definitions for the next. */
+function withNothingParsed(repo: TestRepo, push: Contender): Contender {
+  return {
+    ...push,
+    prepare() {
+      push.prepare?.();
+      rmSync(repo.path('.git/gates/definitions-1'), { recursive: true, force: true });
+    },
+  };
 }
 
 const testOf = (value: number) =>
@@ -69,7 +90,7 @@ export function definitions(): Figure[] {
     const repo = gatedProject(programs(0, suffix));
     repo.approve('- modify: src/');
     repo.commit(programs(1, suffix));
-    return gatedPush(repo, 50);
+    return withNothingParsed(repo, gatedPush(repo, 50));
   };
   const parsed = { ...pushOf(''), confirm: (result) => assertMentions(result, '50 unmentioned definitions') };
   const ms = race({ parsed, whole: pushOf('.tmpl') }, 21);

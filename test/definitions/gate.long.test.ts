@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { headState } from '../../src/branch/state.ts';
@@ -241,6 +242,19 @@ test('names stay text, and 300 files leave the guide short', () => {
   assert.is(summary.match(/`lib\/\d+.js`/g).length, 300);
   assert.ok(open.indexOf('src/odd.js') < open.indexOf('lib/'));
   assert.ok(open.split('\n').length < 50, open);
+});
+
+test('a later push gives the same note from the stored comparison, or anew if that is damaged', () => {
+  const repo = shop();
+  repo.approve('- modify: src/bill.py — pad shows three digits');
+  repo.commit({ 'src/bill.py': bill({ digits: 3, rounding: 'ceil' }) });
+  const note = /src\/bill.py:7 +changed Bill.tax_due/;
+  assertPassed(repo.push('HEAD:refs/heads/first'), note);
+  assertPassed(repo.push('HEAD:refs/heads/second'), note);
+
+  const folder = '.git/gates/definitions-1';
+  repo.write({ [`${folder}/${readdirSync(repo.path(folder))[0]}`]: '[["half' });
+  assertPassed(repo.push('HEAD:refs/heads/third'), note);
 });
 
 test.run();

@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertBlocked } from '../support/assert.ts';
-import { assertEvidence, SUITE } from '../support/evidence.ts';
+import { assertEvidence, repoWithCheck, runCounter, SUITE } from '../support/evidence.ts';
 import { gatedRepo } from '../support/repo.ts';
 
 const FIX = 'for file; do sed s/broken/Accepted/ "$file" > "$file.new"; mv "$file.new" "$file"; done\n';
@@ -76,13 +76,15 @@ test("each package's tasks run in its own folder", () => {
 });
 
 test('a broken ADR field blocks on the staged content, before any check runs', () => {
-  const repo = gatedRepo();
+  const { command, runs } = runCounter();
+  const repo = repoWithCheck(command);
+  const before = runs();
   repo.write({ 'docs/adr/0001-round.md': adr('broken') });
   repo.git('add', '-A');
   repo.write({ 'docs/adr/0001-round.md': adr('Accepted') });
-  const { output } = assertBlocked(repo.tryGit('commit', '-m', 'Decide'), 'adr/status', 'docs/adr/0001-round.md');
-  assert.not.match(output, 'test passed');
+  assertBlocked(repo.tryGit('commit', '-m', 'Decide'), 'adr/status', 'docs/adr/0001-round.md');
   repo.commit({});
+  assert.is(runs(), before + 1);
 });
 
 test.run();
