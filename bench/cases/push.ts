@@ -12,8 +12,8 @@ export function push(): Figure[] {
   repo.commit(sourceFiles(50, 1));
   const ms = race(
     {
-      unparsed: withNothingParsed(repo, gatedPush(repo, 50)),
-      gated: gatedPush(repo, 50),
+      unparsed: gatedPush(repo, 50),
+      gated: { ...gatedPush(repo, 50), prepare: newBranchPush(repo).prepare },
       hookless: newBranchPush(repo, '--no-verify'),
       bareNode,
     },
@@ -23,17 +23,6 @@ export function push(): Figure[] {
     ratio('50 files, over a hookless push, to node -e 0', ms.gated - ms.hookless, ms.bareNode, { must: 4, aim: 2.5 }),
     ratio('the same, where no earlier verdict has parsed them', ms.unparsed - ms.hookless, ms.bareNode),
   ];
-}
-
-/** A verdict keeps its comparisons of definitions for the next. */
-function withNothingParsed(repo: TestRepo, push: Contender): Contender {
-  return {
-    ...push,
-    prepare() {
-      push.prepare?.();
-      rmSync(repo.path('.git/gates/definitions-1'), { recursive: true, force: true });
-    },
-  };
 }
 
 const testOf = (value: number) =>
@@ -90,7 +79,7 @@ export function definitions(): Figure[] {
     const repo = gatedProject(programs(0, suffix));
     repo.approve('- modify: src/');
     repo.commit(programs(1, suffix));
-    return withNothingParsed(repo, gatedPush(repo, 50));
+    return gatedPush(repo, 50);
   };
   const parsed = { ...pushOf(''), confirm: (result) => assertMentions(result, '50 unmentioned definitions') };
   const ms = race({ parsed, whole: pushOf('.tmpl') }, 21);
@@ -105,6 +94,15 @@ function newBranchPush(repo: TestRepo, ...flags: string[]): Contender {
   };
 }
 
+/** A verdict keeps its comparisons of definitions for the next, so those are removed first. */
 export function gatedPush(repo: TestRepo, changes: number): Contender {
-  return { ...newBranchPush(repo), confirm: (result) => assertMentions(result, '✔', `${changes} change`) };
+  const { prepare, run } = newBranchPush(repo);
+  return {
+    prepare() {
+      prepare?.();
+      rmSync(repo.path('.git/gates/definitions-1'), { recursive: true, force: true });
+    },
+    run,
+    confirm: (result) => assertMentions(result, '✔', `${changes} change`),
+  };
 }

@@ -20,9 +20,10 @@ export const isZeroId = (id: string): boolean => /^0+$/.test(id);
 let preloaded = new Map<string, GitObject | undefined>();
 
 /** Reads in one git call what a hook's next steps will ask `readObjects` for. A ref that moves later is not noticed. */
-export function preloadObjects(repo: Repo, names: readonly string[]): void {
+export function preloadObjects(repo: Repo, names: readonly string[]): (GitObject | undefined)[] {
   const objects = readObjects(repo, names);
   preloaded = new Map(names.map((name, index) => [name, objects[index]]));
+  return objects;
 }
 
 /** Reads many objects in one process. A name is an id, `REV:path` or `:path` for the index. */

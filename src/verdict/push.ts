@@ -15,7 +15,7 @@ import { defaultBranchConfig, holdsLandedWork, likelyDefaultCommit } from '../br
 import { compileGlobs } from '../config/glob.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
 import { exitCodeOf, type Finding } from '../findings/finding.ts';
-import { isZeroId, readObjects } from '../git/objects.ts';
+import { isZeroId, preloadObjects, readObjects } from '../git/objects.ts';
 import { currentBranch, gitConfig, type Repo, resolveCommit } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
@@ -126,12 +126,12 @@ function presentHeads(repo: Repo, remote: Remote): string[] {
 
 type Push = RefUpdate & { branch: string; tree: string; hasOld: boolean };
 
-/** One git call reads each update's tree, old tip and config, and the config of the likely default branch. */
+/** One git call reads each update's tree, old tip and config, and the config and scripts of the likely default branch. */
 function readPushes(repo: Repo, { known }: Remote, updates: readonly RefUpdate[]): Push[] {
   const likelyDefault = likelyDefaultCommit(known);
-  const objects = readObjects(repo, [
+  const objects = preloadObjects(repo, [
     ...updates.flatMap(({ oldId, newId }) => [`${newId}^{tree}`, oldId, `${newId}:${CONFIG_PATH}`]),
-    ...(likelyDefault ? [`${likelyDefault}:${CONFIG_PATH}`] : []),
+    ...(likelyDefault ? [`${likelyDefault}:package.json`, `${likelyDefault}:${CONFIG_PATH}`] : []),
   ]);
   if (likelyDefault) cacheConfig(likelyDefault, objects.at(-1));
   return updates.map((update, index) => {
