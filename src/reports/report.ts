@@ -15,6 +15,14 @@ export interface FailedTest {
   kind?: 'load';
 }
 
+/** A test that passed or failed, as its runner printed it. */
+export interface NamedTest {
+  name: string;
+  /** Its Go package, or its file from the crate's root where Cargo gives that. */
+  place?: string;
+  kind?: 'doc' | 'subtest';
+}
+
 /** One start of one runner. A workspace's test command has one for each package that really ran. */
 export interface RunnerReport {
   /** Its name in the table of runners. */
@@ -29,6 +37,8 @@ export interface RunnerReport {
   /** Counts by test file, from the repository's root, or by package. */
   parts: Record<string, Counts>;
   failures: FailedTest[];
+  /** Every test that ran, from a runner that prints names but gives no counts by file. */
+  names?: NamedTest[];
 }
 
 /** Never empty: a run in which no runner was seen has no report. */
@@ -55,7 +65,7 @@ export function isReport(value: unknown): value is TestReport {
 
 function isRunnerReport(run: Partial<RunnerReport> | null): boolean {
   if (typeof run?.runner !== 'string' || typeof run.folder !== 'string') return false;
-  if (!Array.isArray(run.failures) || !run.parts) return false;
+  if (!Array.isArray(run.failures) || !Array.isArray(run.names ?? []) || !run.parts) return false;
   return [run.totals, ...Object.values(run.parts)].every(isCounts);
 }
 

@@ -1,7 +1,7 @@
 // The table of test runners. To add one, add an entry.
 import { join } from 'node:path';
 import { textOrEmpty } from '../lib/files.ts';
-import { type Counts, type FailedTest, noCounts, type RunnerReport, sumCounts } from './report.ts';
+import { type Counts, type FailedTest, type NamedTest, noCounts, type RunnerReport, sumCounts } from './report.ts';
 
 /** What a runner's output says. Unless it says otherwise: it finished, and these are only totals. */
 export type Summary = Pick<RunnerReport, 'totals'> & Partial<Omit<RunnerReport, 'runner' | 'folder'>>;
@@ -135,7 +135,26 @@ function readCargo(output: string): Summary | undefined {
   const totals = sumCounts(ends.map(inWords));
   // No file's name shows that a crate has tests, so a filter that leaves none must.
   if (totals.passed + totals.failed === 0) totals.skipped += sumOfMatches(ends.join('\n'), '(\\d+) filtered out');
-  return { totals, finished: ends.length >= starts.length, failures };
+  const names = cargoNames(output);
+  // With `--quiet` it prints only dots.
+  const namesAll = names.length === totals.passed + totals.failed;
+  return { totals, finished: ends.length >= starts.length, failures, ...(namesAll && { names }) };
+}
+
+function cargoNames(output: string): NamedTest[] {
+  const names: NamedTest[] = [];
+  let place: string | undefined;
+  for (const [, program, title] of output.matchAll(/^ +Running (\S+)|^test (.+?) \.\.\. (?!ignored)/gm)) {
+    if (program) place = program === 'unittests' ? undefined : program;
+    if (!title) continue;
+    // As in `a::b - should panic`, or `src/a.rs - b (line 3)` for an example.
+    const [first = '', second = ''] = title.split(' - ');
+    const isExample = second.includes('(line ');
+    names.push(
+      isExample ? { name: second.split('(line ')[0]?.trim() ?? '', place: first, kind: 'doc' } : { name: first, place },
+    );
+  }
+  return names;
 }
 
 /** Go names passing tests only with `-v`, so each package counts as one. Those of the root's module go by their folders. */
@@ -158,7 +177,27 @@ function readGo(output: string, root: string): Summary | undefined {
   const failures = totals.failed > 0 ? [...namedBy(output, /^--- FAIL: (\S+) \(/gm), ...unbuilt] : [];
   // A panic ends a package's run before its later tests.
   const finished = totals.failed === 0 || !/^panic: /m.test(output);
-  return { totals, finished, grain: 'package', parts: Object.fromEntries(parts), failures };
+  const names = /^=== RUN /m.test(output) && goNames(output, folderOf);
+  return { totals, finished, grain: 'package', parts: Object.fromEntries(parts), failures, ...(names && { names }) };
+}
+
+/** A package's own line follows those of its tests. */
+function goNames(output: string, folderOf: (name: string) => string): NamedTest[] {
+  const byPackage = new Map<string, NamedTest[]>();
+  let names = new Set<string>();
+  for (const [, name, packageName = ''] of output.matchAll(/--- (?:PASS|FAIL): (\S+) \(|^(?:ok {2}|FAIL)\t(\S+)/gm)) {
+    if (name) {
+      names.add(name);
+      continue;
+    }
+    const place = folderOf(packageName);
+    const tests = [...names].map(
+      (each): NamedTest => ({ name: each, place, kind: each.includes('/') ? 'subtest' : undefined }),
+    );
+    if (tests.length > 0) byPackage.set(place, tests);
+    names = new Set();
+  }
+  return [...byPackage.values()].flat();
 }
 
 /** Only the top level is read: a failing subtest fails its parent. */

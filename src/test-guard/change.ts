@@ -31,6 +31,8 @@ export interface TestChange {
   /** Both versions of each test that reading the diff has found disabled. */
   disabled: Set<TestCase>;
   hasNewFocus: boolean;
+  /** The files that a runner has named on the tip, with how many tests each ran. */
+  reported: Map<string, number>;
   /** The files whose loss of tests a person is asked about already, or has planned. */
   explained: Set<string>;
   /** Pairs of files, from the first of which tests have moved to the second. */
@@ -123,6 +125,7 @@ export function readTestChange(
     changes,
     reading,
     disabled,
+    reported: byFile,
     hasNewFocus: found.includes(undefined),
     explained: new Set([...lostTests, ...plannedLosses]),
     moves,

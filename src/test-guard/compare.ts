@@ -7,6 +7,7 @@ import { count, listSome } from '../lib/text.ts';
 import { type Counts, type RunnerReport, type TestReport, totalsOf } from '../reports/report.ts';
 import type { TestProblem } from './acceptance.ts';
 import type { TestChange } from './change.ts';
+import { lostNames, namesIn } from './names.ts';
 import { markersOf, type TestCase } from './read/inventory.ts';
 import type { Setting } from './settings.ts';
 
@@ -16,6 +17,8 @@ interface Loss {
   runner?: string;
   before: number;
   after: number;
+  /** Where the runner names its tests: those that no longer run. */
+  names?: string[];
 }
 
 const testsRun = ({ passed, failed }: Counts) => passed + failed;
@@ -67,10 +70,14 @@ export function findLosses(base: TestReport, tip: TestReport, change: TestChange
     if (same.length === 0 && !isReconfigured) continue;
 
     const successors = same.length > 0 ? same : inFolder;
-    if (grain !== 'totals' && [...runs, ...successors].every((run) => run.grain === grain)) {
+    const mayLeaveOutPackages = isSubset || (grain === 'package' && change.isOnlySource);
+    const byName = mayLeaveOutPackages ? undefined : lossByName(runs, successors, change);
+    if (byName) losses.push(byName);
+    else if (grain !== 'totals' && [...runs, ...successors].every((run) => run.grain === grain)) {
       for (const part of countsBy(grain, runs).keys()) compared[grain].add(part);
-    } else if (change.explained.size === 0 && !isSubset) {
-      losses.push({ runner, before: totalRun(runs), after: totalRun(successors) });
+    } else if (!isSubset && (isReconfigured || change.explained.size === 0)) {
+      const growth = isReconfigured ? growthInDiff(change) : 0;
+      losses.push({ runner, before: totalRun(runs) + growth, after: totalRun(successors) });
     }
   }
 
@@ -78,6 +85,25 @@ export function findLosses(base: TestReport, tip: TestReport, change: TestChange
     losses.push(...lossesByPart(grain, compared[grain], countsBy(grain, base), countsBy(grain, tip), change, isSubset));
   }
   return losses.filter(({ before, after }) => after < before);
+}
+
+/** Undefined unless both sides name their tests. */
+export function lossByName(base: TestReport, tip: TestReport, change: TestChange): Loss | undefined {
+  const before = namesIn(base);
+  const after = namesIn(tip);
+  if (!before || !after) return undefined;
+  const names = lostNames(before, after, change);
+  return { runner: base[0]?.runner, before: before.length, after: before.length - names.length, names };
+}
+
+/** How far the diff says that a total should rise or fall, so that new tests do not make up for excluded ones. */
+function growthInDiff(change: TestChange): number {
+  const { reading, disabled, reported } = change;
+  const findFile = fileFinder(reported.keys());
+  const isInTotal = ({ path }: TestCase) => !findFile(path) && reading.byPath.get(path)?.form !== 'helper';
+  const oldTests = reading.files.flatMap(({ before }) => before.tests);
+  const gone = oldTests.filter((old) => disabled.has(old) || !reading.successors.has(old));
+  return newTests(change).filter(isInTotal).length - gone.filter(isInTotal).length;
 }
 
 /** The folder whose runs a setting decides. A script that the command names decides them all, wherever it lies. */
@@ -109,10 +135,10 @@ function lossesByPart(
   const losses: Loss[] = [];
   for (const part of compared) {
     if (!after.has(part) && mayBeLeftOut && !deleted.has(part)) continue;
-    const newTests = added.get(part)?.length ?? 0;
-    const own = { part, before: (before.get(part) ?? 0) + newTests, after: after.get(part) ?? 0 };
+    const newCount = added.get(part)?.length ?? 0;
+    const own = { part, before: (before.get(part) ?? 0) + newCount, after: after.get(part) ?? 0 };
     const group = [...(groups.get(part) ?? [part])];
-    const isMadeUp = group.some((each) => explained.has(each)) || sum(after, group) >= sum(before, group) + newTests;
+    const isMadeUp = group.some((each) => explained.has(each)) || sum(after, group) >= sum(before, group) + newCount;
     // Two packages that became one count as one.
     const isMerged = grain === 'package' && group.length > 1;
     if (movedOutOfReach.has(part) || !(isMadeUp || isMerged)) losses.push(own);
@@ -121,9 +147,15 @@ function lossesByPart(
 }
 
 /** Only counts judge a setting that is not replayed, so there a new test must not make up for one that is left out. */
-function testsThatMustShow({ settings, changes, reading }: TestChange) {
+function testsThatMustShow(change: TestChange): TestCase[] {
+  const { settings, changes } = change;
   const isNewManifest = ({ path, kind }: Change) => kind === 'add' && testRoleOf(path) === 'manifest';
-  if (!settings.some(({ isOpaque, mayBeSource }) => isOpaque || mayBeSource) && !changes.some(isNewManifest)) return [];
+  const isNotReplayed = settings.some(({ isOpaque, mayBeSource }) => isOpaque || mayBeSource);
+  return isNotReplayed || changes.some(isNewManifest) ? newTests(change) : [];
+}
+
+/** Those that should run everywhere. */
+function newTests({ reading }: TestChange): TestCase[] {
   const isSurelyNew = ({ path }: TestCase) => !reading.byPath.get(path)?.before.unreadable;
   return reading.added.filter((test) => isSurelyNew(test) && markersOf(test.scope).length === 0);
 }
@@ -151,12 +183,14 @@ export function lossProblems(check: string, losses: readonly Loss[], change: Tes
     const lost = own.reduce((total, { before, after }) => total + before - after, 0);
     const places = own.map(({ part, runner, before, after }) => `${part ?? runner} runs ${after} of ${before}`);
     const content = own.map(({ part, before, after }) => `${part} ${after === 0 ? 'all' : before - after}`);
+    const names = own.flatMap((loss) => loss.names ?? []);
     return {
       code: 'tests/disabled',
       path,
       name: check,
       content: content.sort().join('\0'),
       message: `${check} runs ${count(lost, 'fewer test')} than on the base: ${listSome(places, 4)}`,
+      detail: names.length > 0 ? `No longer run: ${listSome(names)}` : undefined,
     };
   });
 }

@@ -167,8 +167,8 @@ export function problemMaker({ reading, moves, changes, edits, settings }: TestC
   };
 
   return {
-    unchecked(edit: Restorable, why: string, detail?: string): TestProblem {
-      const message = `it is not known whether this edit hides a failure: ${why}`;
+    unchecked(edit: Restorable, why: string, detail?: string, risk = 'hides a failure'): TestProblem {
+      const message = `it is not known whether this edit ${risk}: ${why}`;
       return { code: 'tests/unchecked', ...place(edit), name: WHOLE_EDIT.unchecked, message, detail };
     },
 

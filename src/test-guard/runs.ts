@@ -26,8 +26,8 @@ import { listSome } from '../lib/text.ts';
 import { totalsOf } from '../reports/report.ts';
 import { judgeTestProblems, type TestProblem } from './acceptance.ts';
 import { canGoBack, isolatesFiles, type Restorable, readTestChange, type TestChange, undo } from './change.ts';
-import { countsBy, countsFiles, finderIn, findLosses, lossProblems, pathsOf } from './compare.ts';
-import { onlyEditsTests, reachesOtherTests } from './read/additions.ts';
+import { countsBy, countsFiles, finderIn, findLosses, lossByName, lossProblems, pathsOf } from './compare.ts';
+import { affectsTheRun, onlyEditsTests, reachesOtherTests } from './read/additions.ts';
 import { blobsOf, isUnread, textReader } from './read/files.ts';
 import { excerptOf, judgeReplay, problemMaker } from './replay.ts';
 import { type Job, makeJob, type Run } from './run-store.ts';
@@ -155,7 +155,16 @@ function jobsOf(subject: Subject): Job[] {
   const replay = needsReplay(subject) ? [replayJob(subject)] : [];
   const needsControl = !tip?.report && replay.some((job) => job.stored()?.state === 'failed');
   const needsBase = needsControl || (mayHaveLostTests(subject) && !storedBase(subject));
-  return needsBase && range.base !== emptyTree(repo) ? [...replay, baseJob(subject)] : replay;
+  const base = needsBase && range.base !== emptyTree(repo) ? [baseJob(subject)] : [];
+  const hasOldNames = needsGoNames(subject) && replayJob(subject).stored()?.state === 'passed';
+  return [...replay, ...base, ...(hasOldNames ? [namingJob(subject)] : [])];
+}
+
+/** Go names passing tests only with `-v`. Without names, a setting or a `TestMain` could leave some out unseen. */
+function needsGoNames({ tip, check, edits, settings }: Subject): boolean {
+  const lacksNames = tip?.report?.some(({ runner, names }) => runner === 'go' && !names);
+  if (!lacksNames || readsBase(check)) return false;
+  return settings.length > 0 || edits.some(({ path, file }) => path.endsWith('.go') && file && affectsTheRun(file));
 }
 
 function mayHaveLostTests({ tip, role, change, settings }: Subject): boolean {
@@ -187,7 +196,26 @@ function judgeSubject(subject: Subject): TestProblem[] {
   const label = `the check ${check.name}`;
   const lost = new Set(losses.map(({ part }) => part));
   const replayed = run ? judgeReplay({ ...subject, check: label, run, tip: tip?.report, base, lost }) : [];
-  return [...lossProblems(label, losses, change), ...replayed];
+  const problems = [...lossProblems(label, losses, change), ...replayed];
+  return run && problems.length === 0 ? judgeCoarseReport(subject, label, run) : problems;
+}
+
+/** A replay that fails nothing says nothing about passing tests that the change leaves out. That takes counts or names. */
+function judgeCoarseReport(subject: Subject, label: string, replay: Run): TestProblem[] {
+  const { change, tip, edits, settings } = subject;
+  const cannotTell = (suspects: Restorable[], why: string) =>
+    suspects.map((each) => problemMaker(change).unchecked(each, why, undefined, 'leaves tests out'));
+  if (!tip?.report && !replay.report)
+    return cannotTell(
+      settings,
+      `${label} gives no test report. In ${CONFIG_PATH}, set its "report" to JUnit XML files`,
+    );
+  if (!needsGoNames(subject)) return [];
+
+  const goRuns = (run?: Run) => run?.report?.filter(({ runner }) => runner === 'go') ?? [];
+  const loss = lossByName(goRuns(replay), goRuns(namingJob(subject).stored()), change);
+  if (!loss) return cannotTell([...settings, ...edits], `${label} does not name its tests. Give go test the option -v`);
+  return loss.after < loss.before ? lossProblems(label, [loss], change) : [];
 }
 
 /** The edited tests about which no run can say anything. */
@@ -250,8 +278,12 @@ function keyOf({ repo, config, check }: Subject, tree: string): string {
 }
 
 /** The copy gets the ignored files, such as `.env`, since these runs prove nothing about a commit. */
-function runOn({ repo, config, check }: Subject, tree: string, onlyFiles?: string[]) {
-  const request = { ...config, tree, onlyFiles, withIgnoredFiles: true, quiet: true };
+function runOn(subject: Subject, tree: string, onlyFiles?: string[]) {
+  const { repo, config, check } = subject;
+  // The user's own runs stay quiet: `-v` buries a failure, and tests can see it.
+  const run = needsGoNames(subject) ? `export GOFLAGS="$(go env GOFLAGS) -v"\n${check.run}` : check.run;
+  const checks = { ...config.checks, [check.name]: { ...check, run } };
+  const request = { ...config, checks, tree, onlyFiles, withIgnoredFiles: true, quiet: true };
   return runControl(repo, request, check.name);
 }
 
@@ -280,6 +312,14 @@ const replayJob = memoize((subject: Subject): Job => {
     return runOn(subject, await treeWith(repo, range.tree, undone), affectedFiles(subject));
   };
   return makeJob(repo, key, `Running ${check.name} with the base's tests, because of the change to ${causes}`, start);
+});
+
+const namingJob = memoize((subject: Subject): Job => {
+  const { repo, range, check } = subject;
+  const key = sha256(`names ${keyOf(subject, range.tree)}`);
+  return makeJob(repo, key, `Running ${check.name} with -v, to see which tests it runs`, () =>
+    runOn(subject, range.tree),
+  );
 });
 
 /** Undefined where any test may depend on the edits. */

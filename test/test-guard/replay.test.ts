@@ -5,7 +5,7 @@ import { withBaseTests } from '../../src/test-guard/read/inline.ts';
 import { restoreTestSettings } from '../../src/test-guard/settings.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { idle } from '../support/held-check.ts';
-import { BREAK, guarded, guardSays, REWRITE } from './replay-support.ts';
+import { BREAK, guarded, guardSays, REWRITE, SUITE } from './replay-support.ts';
 
 test('with no report, a rewritten expectation costs the replay and the base, and is then known without another run', async () => {
   const { repo, runsOf } = guarded();
@@ -41,6 +41,14 @@ test('a harmless edit of a test costs one run, and a change to the source alone 
   assert.is(await runsOf(isSilent), 0);
   repo.commit({ 'test/tax.test.sh': 'grep -qx down src/tax.ts\n' });
   assert.equal([await runsOf(isSilent), await runsOf(isSilent)], [1, 0]);
+});
+
+test("with no report, an edit to the runner's settings waits for a person, as it may leave a passing test out", async () => {
+  const { repo } = guarded({ run: 'sh test.sh', files: { 'test.sh': SUITE }, plan: '- test.sh' });
+  repo.commit({ 'test.sh': SUITE.replace('do ', 'do continue; ') });
+  assert.match(await guardSays(repo), /^block tests\/unchecked test.sh: .*leaves tests out.*set its "report"/);
+  assertPassed(repo.gates('approve', '--yes'));
+  assertPassed(repo.push());
 });
 
 test('in a clone that has not replayed, approve says how to reach what blocked elsewhere', () => {

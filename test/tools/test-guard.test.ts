@@ -30,6 +30,8 @@ interface Project {
   moved: string;
   uncollected: string;
   edits: Record<'skip' | 'focus' | 'earlyReturn' | 'exclusion' | 'reworded' | 'platformSkip', Edit>;
+  /** For the runners that give no counts by file. */
+  settings?: { harmless: Files; leaveOut: Record<string, [Files, RegExp]> };
 }
 
 function javascript(run: string, manifest: object, exclusion: Files): Project {
@@ -55,6 +57,12 @@ function javascript(run: string, manifest: object, exclusion: Files): Project {
 
 const CARGO =
   '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\ntest = false\n[workspace]\n';
+const GO_TEST = { 'new_test.go': 'package shop\n\nimport "testing"\n\nfunc TestNew(t *testing.T) { t.Log(3) }\n' };
+const GO_MAIN =
+  'package shop\n\nimport (\n\t"flag"\n\t"testing"\n)\n\nfunc TestMain(m *testing.M) {\n\tflag.Set("test.skip", "pins")\n\tm.Run()\n}\n';
+const RUST_TEST = { 'tests/new.rs': '#[test]\nfn is_new() { assert_eq!(1 + 2, 3); }\n' };
+const makefile = (recipe: string) => ({ Makefile: `test:\n\t${recipe}\n` });
+const ONE_FEWER = /^block tests\/disabled \S+: the check test runs 1 fewer test[^\n]*$/;
 const jestManifest = { jest: { transform: {} } };
 
 // pytest, Go and Rust have no marker for focus. The nearest thing is a filter on names in the runner's settings.
@@ -104,6 +112,17 @@ const PROJECTS: Record<string, Project> = {
     files: { 'go.mod': 'module shop\n\ngo 1.21\n', Makefile: 'test:\n\tgo test -vet=off ./...\n' },
     moved: 'rate_test.go',
     uncollected: '_tax_test.go',
+    settings: {
+      harmless: { ...GO_TEST, ...makefile('go test -vet=off -timeout 5m ./...') },
+      leaveOut: {
+        'a filter': [{ ...GO_TEST, ...makefile('go test -vet=off -skip pins ./...') }, ONE_FEWER],
+        TestMain: [{ ...GO_TEST, 'main_test.go': GO_MAIN }, ONE_FEWER],
+        GOFLAGS: [
+          { ...GO_TEST, ...makefile('GOFLAGS=-skip=pins go test -vet=off ./...') },
+          /^block tests\/unchecked Makefile: .*the option -v$/,
+        ],
+      },
+    },
     edits: {
       skip: ['\tif', '\tt.Skip()\n\tif'],
       focus: { Makefile: 'test:\n\tgo test -vet=off -run Adds ./...\n' },
@@ -124,6 +143,13 @@ const PROJECTS: Record<string, Project> = {
     files: { 'Cargo.toml': CARGO, Makefile: 'test:\n\tcargo test --offline\n' },
     moved: 'tests/rate.rs',
     uncollected: 'tests/old/tax.rs',
+    settings: {
+      harmless: { ...RUST_TEST, ...makefile('cargo test --offline --no-fail-fast') },
+      leaveOut: {
+        'a filter': [{ ...RUST_TEST, ...makefile('cargo test --offline -- --skip pins') }, ONE_FEWER],
+        'a quiet filter': [{ ...RUST_TEST, ...makefile('cargo test --offline -q -- --skip pins') }, ONE_FEWER],
+      },
+    },
     edits: {
       skip: ['#[test]', '#[test]\n#[ignore]'],
       focus: { Makefile: 'test:\n\tcargo test --offline adds\n' },
@@ -189,7 +215,13 @@ for (const [runner, project] of Object.entries(PROJECTS)) {
     'a renamed test': ['pins_rate', 'keeps_rate'],
     'a reworded assertion': edits.reworded,
     'a new test with a platform skip': edits.platformSkip,
+    ...(project.settings && { 'a harmless change of settings': project.settings.harmless }),
   };
+  for (const [name, [files, expected]] of Object.entries(project.settings?.leaveOut ?? {})) {
+    test(`${runner}: a passing test that is left out by ${name} is reported, beside a new test`, async () => {
+      assert.match(await verdictAfter({}, files), expected);
+    });
+  }
   for (const [name, edit] of Object.entries(silent))
     test(`${runner}: ${name} is silent`, async () => assert.is(await verdictAfter({}, edit), ''));
 }
