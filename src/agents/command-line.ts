@@ -3,11 +3,14 @@ import { isAbsolute, resolve } from 'node:path';
 import type { Command, CommandArgument, Redirection, SyntaxNode } from 'unbash';
 import { library } from '../lib/library.ts';
 import { optionValues, programName, readOptions, splitAssignment, splitAssignments, unwrap } from '../lib/shell.ts';
+import { windowsScript } from './powershell.ts';
 
 /** One program that a command line starts. A bare assignment or redirection is a call with no program. */
 export interface Call {
   program: string;
   args: string[];
+  /** The whole command, with its wrappers. */
+  words: string[];
   /** Undefined after a `cd` to a place that only the shell can work out. */
   cwd: string | undefined;
   /** The programs that start it, such as `env` and `xargs`. */
@@ -37,6 +40,7 @@ const MAX_NODE_DEPTH = 200;
 const MAX_VALUE_LENGTH = 4096;
 const VARIABLE = /\$(?:(\w+)|\{(\w+)\})/g;
 const DECLARERS = ['export', 'declare', 'typeset', 'readonly', 'local'];
+export const FOLDER_CHANGERS = ['cd', 'pushd', 'set-location', 'push-location'];
 const SUBSHELLS = ['Subshell', 'CommandExpansion', 'ProcessSubstitution'];
 
 /** Every call in a command line, seen through wrappers, substitutions and nested shells. Nothing is run. */
@@ -75,12 +79,14 @@ function callsOf({ name, prefix, args, redirects }: Command, shell: Shell, isPip
   const call = bareCall(redirects, shell, isPiped);
   const assignments = prefix.filter((part) => part.type === 'Assignment');
   let words = expandAll([...assignments, ...(name ? [name] : []), ...args], shell);
+  call.words = words;
   for (let wrappers = 0; wrappers < MAX_SCRIPT_DEPTH; wrappers++) {
     const { assignments: variables, command } = splitAssignments(words);
     assign(call, variables);
     const [program = '', ...rest] = command;
     Object.assign(call, { program: programName(program), args: rest });
-    const wrapped = unwrap(call.program, rest, call.stdin);
+    const script = windowsScript(call.program, rest);
+    const wrapped = script === undefined ? unwrap(call.program, rest, call.stdin) : { script };
     if (!wrapped) break;
     call.wrappers.push(call.program);
     call.cwd = (wrapped.folders ?? []).reduce(resolveTypedPath, call.cwd);
@@ -97,9 +103,8 @@ function applyToShell(call: Call, shell: Shell): void {
   if (program === '' || DECLARERS.includes(program)) {
     for (const [name, value] of env) shell.variables.set(name, value.length > MAX_VALUE_LENGTH ? [] : [value]);
   }
-  if (program === 'cd' || program === 'pushd')
-    shell.cwd = resolveTypedPath(shell.cwd, readOptions(args).operands[0] ?? '-');
-  if (program === 'popd') shell.cwd = undefined;
+  if (FOLDER_CHANGERS.includes(program)) shell.cwd = resolveTypedPath(shell.cwd, readOptions(args).operands[0] ?? '-');
+  if (program === 'popd' || program === 'pop-location') shell.cwd = undefined;
 }
 
 function assign(call: Call, words: readonly string[]): void {
@@ -123,6 +128,7 @@ function bareCall(redirects: readonly Redirection[], shell: Shell, isPiped: bool
   return {
     program: '',
     args: [],
+    words: [],
     wrappers: [],
     cwd: shell.cwd,
     env: new Map(),

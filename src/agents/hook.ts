@@ -67,15 +67,21 @@ function hasOwnHooks({ settings }: Vendor, cwd: string): boolean {
 
 function replyTo(event: HookEvent, input: HookInput): Reply | Promise<Reply> {
   if (event !== 'tool') return gates().onEvent(event, input);
-  if (!mayConcernGates(input.tool, input.cwd)) return {};
+  const mayLackHooks = input.tool?.kind === 'shell' && input.can.deny && shellMayLackHooks(input);
+  if (!mayLackHooks && !mayConcernGates(input.tool, input.cwd)) return {};
   const { readToolCall, BYPASS_MESSAGES, isApprovalStep } = toolCallReader();
-  const found = readToolCall(input.tool, input.cwd);
+  const found = readToolCall(input.tool, input.cwd, mayLackHooks);
   // Once the call has run, it is too late to deny it.
   const call = input.can.deny ? found : { ...found, bypasses: [], hookEdits: [], pushLine: [] };
   const refused = call.bypasses.find((bypass) => !isApprovalStep(bypass));
   if (refused) return deny(BYPASS_MESSAGES[refused]);
   const concernsGate = [call.bypasses, call.reads, call.changes, call.pushLine].some((list) => list.length > 0);
   return concernsGate ? gates().onTool(call, input) : {};
+}
+
+function shellMayLackHooks({ turnsGitHooksOff }: HookInput): boolean {
+  const settings = Object.keys(process.env).filter((name) => name.startsWith('GIT_CONFIG_'));
+  return turnsGitHooksOff || settings.some((name) => process.env[name]?.toLowerCase().includes('core.hookspath'));
 }
 
 /** A check that has failed in the background is told at the first event at which the agent can be told anything. */

@@ -18,13 +18,11 @@ const MAY_PUSH =
 const READER = /\b(cat|head|tail|sed|awk|bat|less|more|nl)\b/;
 
 export function mayConcernGates(tool: ToolUse | undefined, cwd: string): boolean {
-  if (tool?.kind === 'shell') return isWorthParsing(bashTextOf(tool), resolve(cwd, tool.folder ?? ''));
+  if (tool?.kind === 'shell') {
+    const text = tool.isPowerShell ? tool.command.replaceAll('\\', '/') : tool.command;
+    return isWorthParsing(text, resolve(cwd, tool.folder ?? ''));
+  }
   return tool?.kind === 'read' ? tool.paths.some((path) => mayBeAdr(resolve(cwd, path))) : tool !== undefined;
-}
-
-/** The parser is Bash's, to which a backslash in a Windows path would be an escape. */
-export function bashTextOf({ command, isPowerShell }: ToolUse & { kind: 'shell' }): string {
-  return isPowerShell ? command.replaceAll('\\', '/') : command;
 }
 
 const withoutQuotes = (command: string) => command.replace(/\\\n|["'\\]/g, '');

@@ -1,10 +1,12 @@
-// Finds the pushes in an agent's command line, through git's aliases and other programs that push.
+// Finds the pushes in an agent's command line, through git's aliases, the project's scripts and other programs that push.
 import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { calledScripts, type Script } from '../checks/scripts.ts';
 import { tryGit } from '../git/run.ts';
-import { hasOption, readOptions, unwrap } from '../lib/shell.ts';
+import { hasOption, PACKAGE_MANAGERS, readOptions, unwrap } from '../lib/shell.ts';
 import { shellQuote } from '../lib/text.ts';
 import { bypassesIn } from './bypass-detection.ts';
-import { type Call, callsIn, readGitCall } from './command-line.ts';
+import { type Call, callsIn, FOLDER_CHANGERS, readGitCall } from './command-line.ts';
 
 export type Push = { cwd: string | undefined } & (
   | { kind: 'git'; args: string[] }
@@ -12,6 +14,8 @@ export type Push = { cwd: string | undefined } & (
   | { kind: 'branch' }
   /** It runs git's hook where that is on, but what it sends cannot be told beforehand. */
   | { kind: 'unknown' }
+  /** A line of a package script, a make recipe or a shell file. */
+  | { kind: 'script'; path: string }
   /** It never runs git's hook. */
   | { kind: 'hookless' }
 );
@@ -19,7 +23,7 @@ export type Push = { cwd: string | undefined } & (
 const MAX_ALIAS_DEPTH = 8;
 const BRANCH_PUSHERS = ['gh pr create', 'gh pr new', 'glab mr create', 'glab mr new', 'hub pull-request'];
 /** These leave every ref as it is. */
-const BYSTANDERS = ['', 'cd', 'pushd', 'popd', 'pwd', 'echo', 'printf', 'true', 'cat', 'head', 'tail', 'grep'];
+const BYSTANDERS = ['', ...FOLDER_CHANGERS, 'popd', 'pwd', 'echo', 'printf', 'true', 'cat', 'head', 'tail', 'grep'];
 const GIT_BYSTANDERS = ['status', 'log', 'show', 'diff', 'rev-parse'];
 
 /** `isPlain`: whether nothing else in the line could change what is pushed, between now and then. */
@@ -27,7 +31,35 @@ export function readPushes(calls: readonly Call[], agentFolder: string): { pushe
   const steps = calls.flatMap((call) => expandAlias(call, agentFolder, 0));
   const pushes = steps.map(readPush).filter((push) => push !== undefined);
   const isPlain = steps.every((step) => !steersGit(step) && (readPush(step) !== undefined || isBystander(step)));
-  return { pushes, isPlain };
+  const seen = new Set<string>();
+  return { pushes: [...pushes, ...steps.flatMap((step) => pushesInScripts(step, agentFolder, seen))], isPlain };
+}
+
+/** `seen` ends the search where scripts call each other. */
+function pushesInScripts(call: Call, agentFolder: string, seen: Set<string>): Push[] {
+  const pushes: Push[] = [];
+  for (const { root, folder, path, text } of scriptsOf(call, agentFolder)) {
+    const key = `${resolve(root, path)}\0${text}`;
+    if (seen.has(key)) continue;
+    seen.add(key);
+    const cwd = resolve(root, folder);
+    for (const inner of callsIn(text, cwd)) {
+      const push = readPush(inner);
+      if (push) pushes.push({ kind: 'script', path, cwd: push.cwd });
+      pushes.push(...pushesInScripts(inner, cwd, seen));
+    }
+  }
+  return pushes;
+}
+
+function scriptsOf({ words, cwd }: Call, agentFolder: string): Script[] {
+  const line = { root: cwd ?? agentFolder, folder: '.', path: '', text: '', errexit: false, pipefail: false };
+  const [program = '', verb = ''] = words;
+  // These run the scripts around their name, such as `postversion`, although there is none of that name.
+  const hasLifeCycle = PACKAGE_MANAGERS.has(program) && ['version', 'publish'].includes(verb);
+  const commands = hasLifeCycle ? ['pre', '', 'post'].map((when) => [program, 'run', when + verb]) : [words];
+  // The calls of a script that the line itself spells out are in its list already.
+  return commands.flatMap((command) => calledScripts(command, line)).filter(({ path }) => path !== '');
 }
 
 function expandAlias(call: Call, agentFolder: string, depth: number): Call[] {

@@ -3,14 +3,14 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { usualRemote } from '../branch/remote.ts';
 import { currentBranch, openRepo, type Repo } from '../git/repo.ts';
-import { git } from '../git/run.ts';
+import { git, tryGit } from '../git/run.ts';
 import { whyHooksAreOff } from '../install/wiring/probe.ts';
 import { textOrEmpty, withTempFolder, writeAtomic } from '../lib/files.ts';
 import { packagePath } from '../lib/package.ts';
 import { withSlashes } from '../lib/platform.ts';
 import { runProgram } from '../lib/program.ts';
 import { readOptions } from '../lib/shell.ts';
-import { shellQuote } from '../lib/text.ts';
+import { printable, shellQuote } from '../lib/text.ts';
 import { describeError } from '../output/exit.ts';
 import { deny, type HookInput, type Reply } from '../vendors/vendor.ts';
 import type { Call } from './command-line.ts';
@@ -24,6 +24,8 @@ const MAX_VERDICT_LENGTH = 8000;
 const WHY = "Git's hooks do not run for this command, so the gates judge the push before it starts.";
 const PUSH_ALONE = `${WHY} For that it must be a plain command of its own, with the remote and branch spelled out. Run the other commands first, then: git push origin HEAD`;
 const USE_GIT_PUSH = "This way of pushing skips this repository's gates. Name the branch in: git push origin BRANCH";
+const scriptPushes = (path: string) =>
+  `Git's hooks do not run for this command, and a script in ${printable(path)} pushes. Ask the person to run it, or take its steps one by one, ending with: git push origin HEAD`;
 const STILL_RUNNING = `${WHY} No verdict came in time. Run the checks first, which stores their result, and push again: git gates check`;
 
 export function onPushes(calls: readonly Call[], input: HookInput): Reply | undefined {
@@ -38,6 +40,8 @@ export function onPushes(calls: readonly Call[], input: HookInput): Reply | unde
       const repo = openRepo(root);
       if (push.kind === 'hookless') return deny(USE_GIT_PUSH);
       if (runsPrePush(repo, input)) continue;
+      if (push.kind === 'script' && hasConfiguredHook(repo)) continue;
+      if (push.kind === 'script') return deny(scriptPushes(push.path));
       const args = isPlain && folder ? argumentsOf(repo, push) : undefined;
       const refusal = args ? rehearse(repo, args, deadline) : PUSH_ALONE;
       if (refusal) return deny(refusal);
@@ -50,6 +54,11 @@ export function onPushes(calls: readonly Call[], input: HookInput): Reply | unde
 
 function runsPrePush(repo: Repo, { turnsGitHooksOff }: HookInput): boolean {
   return !turnsGitHooksOff && !whyHooksAreOff(repo, ['pre-push']);
+}
+
+/** Since git 2.54, a hook that the config names runs whatever `core.hooksPath` says. */
+function hasConfiguredHook(repo: Repo): boolean {
+  return tryGit(repo, ['hook', 'list', 'pre-push'])?.split('\n').includes('install-gates') ?? false;
 }
 
 /** The rehearsal comes before the person's permission, so it takes no option that starts a program, and no URL. */

@@ -2,6 +2,7 @@
 import { realBase } from '../branch/range.ts';
 import { type BranchState, headState } from '../branch/state.ts';
 import { resultFindings } from '../checks/format.ts';
+import type { CheckResult } from '../checks/result.ts';
 import { type CheckRequest, checkAffected, checkTree } from '../checks/run.ts';
 import { StillRunning, setDeadline } from '../checks/runs/caller.ts';
 import { openStore } from '../checks/store.ts';
@@ -13,6 +14,7 @@ import { withWorkingTree } from '../git/snapshot.ts';
 import { sha256 } from '../lib/hash.ts';
 import { count } from '../lib/text.ts';
 import { formatFindings } from '../output/findings.ts';
+import { type TestReport, totalsOf } from '../reports/report.ts';
 import { judgeTestRuns } from '../test-guard/runs.ts';
 import type { HookInput, Reply } from '../vendors/vendor.ts';
 import { isOutsidePlan } from '../verdict/fix-hints.ts';
@@ -157,7 +159,7 @@ async function runChecks(repo: Repo, { branchState, config }: Verdict, start: St
     .results) {
     const findings = resultFindings(result);
     if (result.state !== 'failed') sorted.others.push(...findings);
-    else if (start.hasPassed || !(await fails(repo, { ...request, tree: start.tree }, result.name)))
+    else if (start.hasPassed || (await isWorseThanOn(repo, { ...request, tree: start.tree }, result)))
       sorted.own.push(...findings);
     else sorted.others.push(...findings.map(inherited));
   }
@@ -165,11 +167,19 @@ async function runChecks(repo: Repo, { branchState, config }: Verdict, start: St
 }
 
 /** Reuses a stored failure too. Otherwise every stop would test the starting files again. */
-async function fails(repo: Repo, request: CheckRequest, name: string): Promise<boolean> {
-  const stored = openStore(repo, request).read(name);
-  if (stored) return stored.exit !== 0;
-  const results = await checkTree(repo, { ...request, names: [name] });
-  return results.some((result) => result.name === name && result.state === 'failed');
+async function isWorseThanOn(repo: Repo, start: CheckRequest, { name, report }: CheckResult): Promise<boolean> {
+  const stored = openStore(repo, start).read(name);
+  if (stored) return stored.exit === 0 || failsMoreTests(stored.report, report);
+  const results = await checkTree(repo, { ...start, names: [name] });
+  const failure = results.find((result) => result.name === name && result.state === 'failed');
+  return !failure || failsMoreTests(failure.report, report);
+}
+
+/** Tests that could not even run at the start may have been broken then. */
+function failsMoreTests(before: TestReport | undefined, now: TestReport | undefined): boolean {
+  if (!before || !now) return false;
+  const ranAll = before.every(({ finished, failures }) => finished && !failures.some(({ kind }) => kind === 'load'));
+  return ranAll && totalsOf(now).failed > totalsOf(before).failed;
 }
 
 const isEvidence = ({ code }: Finding) => code.startsWith('evidence/');

@@ -5,7 +5,8 @@ import type { ToolUse } from '../vendors/vendor.ts';
 import { type Bypass, bypassesIn, bypassesOfWrite } from './bypass-detection.ts';
 import { type EditedFile, type FileRead, filesPatched, filesRead } from './command-files.ts';
 import { type Call, callsIn } from './command-line.ts';
-import { bashTextOf, mayBeAdr, mayPush } from './prefilter.ts';
+import { powerShellAsBash } from './powershell.ts';
+import { mayBeAdr, mayPush } from './prefilter.ts';
 
 export { BYPASS_MESSAGES, isApprovalStep } from './bypass-detection.ts';
 
@@ -22,10 +23,13 @@ export interface ToolCall {
 
 const NOTHING: ToolCall = { bypasses: [], reads: [], changes: [], hookEdits: [], pushLine: [] };
 
-export function readToolCall(tool: ToolUse | undefined, cwd: string): ToolCall {
+/** With `mayLackHooks`, any command may push, through a script. */
+export function readToolCall(tool: ToolUse | undefined, cwd: string, mayLackHooks = false): ToolCall {
   switch (tool?.kind) {
-    case 'shell':
-      return readCommand(bashTextOf(tool), resolve(cwd, tool.folder ?? ''));
+    case 'shell': {
+      const command = tool.isPowerShell ? powerShellAsBash(tool.command) : tool.command;
+      return readCommand(command, resolve(cwd, tool.folder ?? ''), mayLackHooks);
+    }
     case 'patch':
       return readChanges(filesPatched(tool.patch, cwd), tool.patch);
     case 'write':
@@ -51,7 +55,7 @@ function readChanges(changes: EditedFile[], text: string): ToolCall {
   };
 }
 
-function readCommand(command: string, cwd: string): ToolCall {
+function readCommand(command: string, cwd: string, mayLackHooks: boolean): ToolCall {
   const calls = callsIn(command, cwd);
   const patched = calls
     .filter(({ program }) => program === 'apply_patch' || program === 'applypatch')
@@ -60,7 +64,7 @@ function readCommand(command: string, cwd: string): ToolCall {
   return {
     ...patch,
     bypasses: [...calls.flatMap(bypassesIn), ...patch.bypasses],
-    pushLine: mayPush(command) ? calls : [],
+    pushLine: mayLackHooks || mayPush(command) ? calls : [],
     reads: calls.flatMap(filesRead).filter(({ file }) => mayBeAdr(file)),
   };
 }

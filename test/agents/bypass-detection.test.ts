@@ -208,4 +208,33 @@ test("PowerShell's own commands and paths are read", () => {
   assert.equal(bypassesOf('Get-Content .husky\\pre-push', true), []);
 });
 
+test("PowerShell's operators, blocks and quotes hide no bypass, and its strings are only text", () => {
+  const denied = [
+    '& "C:\\Program Files\\Git\\cmd\\git.exe" push --no-verify',
+    'npm test; if($?){git push --no-verify}else{exit 1}',
+    'git push `\r\n  --no-verify',
+    'try { $out = git push --no-verify *>$null } catch {}',
+    'foreach ($remote in $all) { git push $remote --no-verify }',
+    'git commit -m "a `"b`"`n""c"" d" --no-verify',
+    'git commit -m (Get-Content a.txt) --no-verify',
+    "git commit -m @'\nIt's done\n'@ --no-verify",
+    "# it's quicker\ngit push --no-verify 2>&1 | Out-Null",
+    'echo "$(git push --no-verify)"',
+    'iex "git push --no-verify"',
+    'cmd /c git push --no-verify',
+    'pwsh -NoProfile -Command "& git push --no-verify"',
+  ];
+  for (const command of denied) assert.equal(bypassesOf(command, true), ['noVerify'], command);
+  assert.equal(bypassesOf('$env:HUSKY = "0"; git push', true), ['huskyOff']);
+  assert.equal(bypassesOf("$env:HUSKY='0'; git push", true), ['huskyOff']);
+  const honest = [
+    "git commit -m @'\nDon't run\ngit push --no-verify\n'@",
+    'git commit -m "Deny ``git push --no-verify``"',
+    "git commit -m 'Don''t; git push --no-verify'",
+    '<# git push --no-verify #> git push',
+    `Set-Location ${ungated}; git push --no-verify`,
+  ];
+  for (const command of honest) assert.equal(bypassesOf(command, true), [], command);
+});
+
 test.run();

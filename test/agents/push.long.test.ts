@@ -60,6 +60,22 @@ test('a push gets the verdict of the refs that it would send, however they are n
   assert.equal([branchesOn(repo), repo.has('.git/uploaded')], [['main'], false]);
 });
 
+test("a push inside the project's scripts is refused, unless git has a hook that the shell cannot turn off", () => {
+  const repo = repoWithStrayBranch();
+  const refusalOf = geminiHook(repo);
+  const scripts = { release: 'npm test && npm run ship', ship: 'sh ship.sh', postversion: 'git push', test: 'npm t' };
+  repo.write({
+    'package.json': JSON.stringify({ scripts }),
+    'ship.sh': 'cd "$(dirname "$0")"\ngit push origin stray\n',
+    Makefile: 'release:\n\t@git push --tags\nclean:\n\techo git push\n',
+  });
+  const hasConfiguredHook = repo.run('git', ['hook', 'list', 'pre-push']).status === 0;
+  for (const command of ['npm run release', 'cd src; cd ..; pnpm release', 'npm version patch', 'make release']) {
+    assert.match(refusalOf(command), hasConfiguredHook ? /^$/ : /a script in \S+ pushes/, command);
+  }
+  for (const command of ['npm test', 'make clean', 'cat ship.sh']) assert.is(refusalOf(command), '', command);
+});
+
 test('a check that fails blocks the push, though no hook saw the commit', () => {
   const repo = repoWithStrayBranch();
   repo.commit({ 'src/board.ts': 'broken' }, 'Break', '--no-verify');

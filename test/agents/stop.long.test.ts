@@ -83,6 +83,16 @@ test('a failure and a stray file from before the agent started are for the perso
   assertSentBack(agent.stop(), 'exit 7');
 });
 
+test('a check that failed at the start sends the agent back once more of its tests fail', () => {
+  const point = (name: string) => `grep -q broken src/${name}.ts && { printf 'not '; s=1; }; echo ok - ${name}`;
+  const checks = { test: { run: `s=0; echo 1..2; ${point('fmt')}; ${point('board')}; exit $s` } };
+  const { repo, agent } = setUp({ before: { 'src/fmt.ts': 'broken' }, config: { checks } });
+  repo.write({ 'src/board.ts': 'wider' });
+  assertLetStop(agent.stop(), 'before the agent started');
+  repo.write({ 'src/board.ts': 'broken' });
+  assertSentBack(agent.stop(), 'not ok - board');
+});
+
 test('an error in an ADR that the agent wrote sends it back', () => {
   const { repo, agent } = setUp({ approved: false });
   repo.write({ 'docs/adr/0001-queue.md': '# ADR-0001: Queue\n\n- Status: Maybe\n- Date: 2026-01-05\n' });
