@@ -54,10 +54,17 @@ function withoutNewTests(tests: readonly NamedTest[], added: readonly TestCase[]
 /** Makes a function that tells whether a person is asked about a test's loss already, or has planned it. */
 function explanationIn({ disabled, explained, reading }: TestChange): (test: NamedTest) => boolean {
   const deleted = reading.files.filter(({ path, kind }) => kind === 'delete' && explained.has(path));
-  const gone = [...disabled, ...deleted.flatMap(({ before }) => before.tests)];
-  // The tests that a macro declares are known only by their module, which has its file's name.
-  const modules = deleted.map(({ path }) => posix.parse(path).name);
+  const deletedTests = deleted.flatMap(({ before }) => before.tests);
+  const gone = [...disabled, ...deletedTests.filter(({ isModule }) => !isModule)];
+  // The tests that a macro declares are known only by their module.
+  const modules = deleted.map(({ path }) => moduleOf(path));
   const titles = new Set([...gone.map(({ scope }) => scope.name), ...modules]);
   const isInDeletedFile = ({ place }: NamedTest) => deleted.some(({ path }) => `/${path}`.endsWith(`/${place}`));
   return (test) => partsOf(test).some((part) => titles.has(part)) || isInDeletedFile(test);
+}
+
+/** Many modules have a `tests.rs`, so its folder tells it from the others. */
+function moduleOf(path: string): string {
+  const { dir, name } = posix.parse(path);
+  return name === 'mod' || name === 'tests' ? posix.basename(dir) : name;
 }

@@ -1,0 +1,64 @@
+import { realBase } from '../branch/range.ts';
+import type { BranchState } from '../branch/state.ts';
+import { type NamedCheck, namedChecks } from '../checks/execute.ts';
+import type { RunConfig } from '../checks/mixed-tree.ts';
+import { type Role, roleOf } from '../checks/roles.ts';
+import { openStore, type StoredResult } from '../checks/store.ts';
+import { isDependencyFile, matchPaths } from '../gates/affected.ts';
+import { waivedChecks, waivedEvidence } from '../gates/waivers.ts';
+import type { Change } from '../git/diff.ts';
+import type { Repo } from '../git/repo.ts';
+import { type Restorable, readTestChange, type TestChange } from './change.ts';
+import { countsFiles } from './compare.ts';
+import type { Setting } from './settings.ts';
+
+/** One test check, and what the change means for it. */
+export interface Subject extends Pick<BranchState, 'range'> {
+  repo: Repo;
+  config: RunConfig & { base?: string };
+  check: NamedCheck;
+  change: TestChange;
+  role: Role;
+  tip: StoredResult | undefined;
+  edits: Restorable[];
+  settings: Setting[];
+}
+
+export function findSubjects(repo: Repo, state: BranchState, runConfig: RunConfig) {
+  const { range, waivers } = state;
+  const config = { ...runConfig, base: realBase(range) };
+  const store = openStore(repo, { ...config, tree: range.tree });
+  const isWaived = (name: string) => waivedEvidence(waivers) !== undefined || waivedChecks(waivers).has(name);
+  const checks = namedChecks(config.checks).filter((check) => roleOf(check.name, check) !== 'build');
+  const results = checks.map((check) => {
+    const tip = store.read(check.name);
+    return { check, tip, role: roleOf(check.name, check, tip?.report) };
+  });
+  const tests = results.filter(({ role }) => role === 'test');
+  // With no test check left, one of the others may have been one.
+  const commands = (tests.length > 0 ? tests : results).map(({ check }) => check.run);
+  const report = results.flatMap(({ tip }) => tip?.report ?? []);
+  const change = readTestChange(repo, state, commands, report);
+
+  const subjects = results.map(({ check, tip, role }): Subject => {
+    const isCovered = role === 'test' ? coverageOf(check) : () => false;
+    // Counts for each file show what a build file leaves out. Without them, the whole file has to go back.
+    const goesBack = ({ isOpaque, mayBeSource }: Setting) => !mayBeSource && !(isOpaque && countsFiles(tip?.report));
+    const settings = change.settings.filter(isCovered).filter(goesBack);
+    const edits = change.edits.filter(isCovered);
+    if (isWaived(check.name)) tip ??= NO_PASS;
+    return { repo, range, config, check, role, change, tip, edits, settings };
+  });
+  return { change, subjects };
+}
+
+/** Nobody claims that a waived check passes, so there is nothing to guard. */
+const NO_PASS: StoredResult = { exit: 1, ms: 0 };
+
+export function coverageOf({ paths }: NamedCheck): (change: Change) => boolean {
+  const matches = matchPaths(paths);
+  return ({ path }) => matches(path) || isDependencyFile(path);
+}
+
+export const needsReplay = ({ edits, settings }: Pick<Subject, 'edits' | 'settings'>) =>
+  edits.length + settings.length > 0;
