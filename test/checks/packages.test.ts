@@ -35,6 +35,8 @@ test('an edit in an installed package earns no pass, in the working tree or the 
   repo.write({ 'node_modules/dep/lib/index.js': 'edited' });
   for (const inCopy of [false, true])
     assert.match(await outcome(repo, 'true', { inCopy }), 'edited after their install: node_modules/dep/lib/index.js');
+  await writeLater(repo, { 'node_modules/.package-lock.json': '{}' });
+  assert.match(await outcome(repo), 'edited after their install');
   assert.is(await outcome(repo, 'true', { isolate: { ignore: ['node_modules/dep'] } }), 'passed ran');
   repo.commit({ 'patches/dep+1.0.0.patch': '+++ b/node_modules/dep/lib/index.js\r\n' });
   assert.is(await outcome(repo), 'passed ran');

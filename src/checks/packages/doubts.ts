@@ -64,7 +64,7 @@ const REGISTRY_RANGE = /^(npm:|catalog:|[^:/.][^:/]*$)/;
 
 /** Starts to look for packages that a fresh install would give other content. */
 export async function findAlteredPackages(
-  { root }: Repo,
+  repo: Repo,
   { installs, differences }: Subject,
   isExcused: (path: string) => boolean,
   signal: AbortSignal,
@@ -76,7 +76,7 @@ export async function findAlteredPackages(
   if (unexcused.length > 0) return reasons.linkedPackages(unexcused);
 
   const patches = differences.findTracked('\\.patch').filter(isPackagePatch);
-  const edited = (await findEditedFiles({ root, installs, patches, signal })).filter((path) => !isExcused(path));
+  const edited = (await findEditedFiles(repo, { installs, patches, signal })).filter((path) => !isExcused(path));
   return edited.length > 0 ? reasons.editedPackages(edited) : undefined;
 }
 

@@ -1,7 +1,11 @@
 // Finds files in installed packages that were written after the install. It reads file times, and works beside the checks.
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { entriesOf, textOrEmpty, tryLstat } from '../../lib/files.ts';
+import { type Repo, statePath } from '../../git/repo.ts';
+import { makeStateFolder } from '../../git/scratch.ts';
+import { tryOrUndefined } from '../../lib/error.ts';
+import { entriesOf, textOrEmpty, tryLstat, writeAtomic } from '../../lib/files.ts';
+import { sha256 } from '../../lib/hash.ts';
 import { withSlashes } from '../../lib/platform.ts';
 import { foldersUpFrom } from '../isolation/checkouts.ts';
 import { type Installs, OWN_PACKAGE, packagesIn, readManifest } from './installs.ts';
@@ -19,8 +23,9 @@ const UNPACKING_MS = 5 * 60_000;
 /** How long the project's own install scripts, which may change a package, can run after the manager's record. */
 const SCRIPTS_MS = 60_000;
 
+const KNOWN_EDITS = 'edited-packages-1';
+
 interface Search {
-  root: string;
   installs: Installs;
   /** The tracked patches for packages, from the root. */
   patches: readonly string[];
@@ -28,31 +33,43 @@ interface Search {
 }
 
 /** Gives paths from the root. It pauses after each package, so that the end of a check is noticed at once. */
-export async function findEditedFiles({ root, installs, patches, signal }: Search): Promise<string[]> {
-  const edited: string[] = [];
+export async function findEditedFiles(repo: Repo, { installs, patches, signal }: Search): Promise<string[]> {
+  await nextTurn();
   const steps = [
-    ...installs.modules.flatMap((folder) => nodeSteps(root, folder, patches)),
+    ...installs.modules.flatMap(nodeSteps),
     ...installs.venvs.flatMap(distributionsIn).map((distribution) => () => editedFilesOf(distribution)),
   ];
+  if (steps.length === 0) return [];
+  const found: string[] = [];
   for (const step of steps) {
     await nextTurn();
-    if (signal.aborted) break;
-    edited.push(...step());
+    if (signal.aborted) return [];
+    found.push(...step());
   }
-  return edited.map((path) => withSlashes(relative(root, path)));
+  const edited = withKnownEdits(repo, found).filter((path) => !isPatched(repo.root, patches, path));
+  return edited.map((path) => withSlashes(relative(repo.root, path)));
 }
 
-function nodeSteps(root: string, modules: string, patches: readonly string[]): (() => string[])[] {
+/** An install that finds nothing to do renews its record and leaves an edit in place, so edits are remembered. */
+function withKnownEdits(repo: Repo, found: readonly string[]): string[] {
+  const name = sha256(repo.root);
+  const text = textOrEmpty(statePath(repo, KNOWN_EDITS, name));
+  const known: Record<string, number> = tryOrUndefined(() => JSON.parse(text)) ?? {};
+  const timeOf = (path: string) => tryLstat(path)?.mtimeMs;
+  const paths = [...new Set([...found, ...Object.keys(known).filter((path) => timeOf(path) === known[path])])];
+  const times = Object.fromEntries(paths.map((path) => [path, timeOf(path)]));
+  if (found.length > 0) writeAtomic(join(makeStateFolder(repo, KNOWN_EDITS), name), JSON.stringify(times));
+  return paths;
+}
+
+function nodeSteps(modules: string): (() => string[])[] {
   const inStores = STORES.flatMap((store) =>
     entriesOf(join(modules, store)).map(({ name }) => join(modules, store, name, 'node_modules')),
   );
   const packages = [modules, ...inStores].flatMap(realPackagesIn);
   if (packages.length === 0) return [];
   const install = lastInstall(modules, packages);
-  return packages.map((folder) => () => {
-    const written = writtenLate(folder, install);
-    return written.filter((path) => !isPatched(root, patches, path));
-  });
+  return packages.map((folder) => () => writtenLate(folder, install));
 }
 
 function realPackagesIn(modules: string): string[] {
@@ -61,10 +78,10 @@ function realPackagesIn(modules: string): string[] {
 }
 
 interface Install {
-  /** When it had written its last file, at the latest. */
+  /** When the packages were in place. */
+  recorded: number;
+  /** When the project's own scripts had ended too, at the latest. */
   end: number;
-  /** The project has install scripts, which run again at each install. */
-  hasScripts: boolean;
 }
 
 /** A workspace's packages have a node_modules each, and the record is in the topmost. */
@@ -74,10 +91,10 @@ function lastInstall(modules: string, packages: readonly string[]): Install {
     const recorded = Math.max(...times);
     if (recorded === 0) continue;
     const hasScripts = [project, dirname(modules)].some(hasOwnScripts);
-    return { end: recorded + (hasScripts ? SCRIPTS_MS : 0), hasScripts };
+    return { recorded, end: recorded + (hasScripts ? SCRIPTS_MS : 0) };
   }
   const newest = packages.reduce((time, folder) => Math.max(time, madeAt(folder)), 0);
-  return { end: newest + SCRIPTS_MS, hasScripts: hasOwnScripts(dirname(modules)) };
+  return { recorded: newest, end: newest + SCRIPTS_MS };
 }
 
 function hasOwnScripts(project: string): boolean {
@@ -97,10 +114,10 @@ function writtenLate(folder: string, install: Install): string[] {
   const made = madeAt(folder);
   // A later install of other packages must not hide an edit.
   const unpacked = Math.max(made, tryLstat(join(folder, 'package.json'))?.mtimeMs ?? 0) + UNPACKING_MS;
-  const ofInstall = install.hasScripts ? install.end : Math.min(install.end, unpacked);
   // A folder that is newer than the record was copied here, as from a CI cache.
-  const deadline = made > install.end ? unpacked : ofInstall;
-  const own = filesNewerThan(deadline, folder);
+  const deadline = made > install.recorded ? unpacked : Math.min(install.recorded, unpacked);
+  const isByScript = (path: string) => writtenAt(path) >= install.recorded && writtenAt(path) <= install.end;
+  const own = filesNewerThan(deadline, folder).filter((path) => !isByScript(path));
   const nested = realPackagesIn(join(folder, 'node_modules')).flatMap((each) => writtenLate(each, install));
   return own.length > 0 && buildsItself(folder) ? nested : [...own, ...nested];
 }

@@ -63,7 +63,8 @@ export function editedFilesOf(distribution: Distribution): string[] {
     return actual !== digest && !isRecordedIn(distribution.site, actual);
   };
   const inSite = recordOf(distribution).filter(({ path }) => path.startsWith(distribution.site));
-  return inSite.filter(isEdited).map(({ path }) => path);
+  const code = inSite.filter(({ path }) => !path.startsWith(distribution.info));
+  return code.filter(isEdited).map(({ path }) => path);
 }
 
 const isRecordedIn = (site: string, digest: string): boolean =>
