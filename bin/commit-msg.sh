@@ -1,7 +1,6 @@
-#!/bin/sh
-# commit-msg.sh FILE: replaces the Gate-* trailers of a message with those that pre-commit left beside it.
-# It is shell so that a commit starts Node only once.
-set -eu
+# shellcheck shell=sh disable=SC2154
+# Sourced by dispatch.sh, with the message's file as $1. Replaces the message's Gate-* trailers with those that
+# pre-commit left beside it. It is shell so that a commit starts Node only once.
 # A commit that install-gates makes itself gets its trailers after the hooks have run.
 [ -z "${GATES_OWN_COMMIT-}" ] || exit 0
 message=$1
@@ -29,9 +28,10 @@ rewrite_message() {
   while IFS= read -r line; do GATES_SETTINGS="$GATES_SETTINGS$line
 "; done
   export GATES_TRAILERS GATES_TEMPLATE GATES_SETTINGS
-  LC_ALL=C exec awk -f "${0%/*}/trailers.awk" <"$message" >"$message.gates"
+  LC_ALL=C exec awk -f "$gates_package/bin/trailers.awk" <"$message" >"$message.gates"
 }
 
 # A pipe, so that the two git calls run at the same time. With none of these set, git config fails, which is fine.
-{ git config --get-regexp '^(core\.comment(char|string)|commit\.cleanup|trailer\.separators)$' || true; } | rewrite_message
+{ git config --get-regexp '^(core\.comment(char|string)|commit\.cleanup|trailer\.separators)$' || true; } |
+  rewrite_message || exit
 exec mv -f "$message.gates" "$message"

@@ -26,10 +26,14 @@ gates_prefer_armed_node() {
   export PATH="${gates_node%/*}:$PATH:$gates_path"
 }
 
+# With core.sharedRepository, git marks its folders setgid; the group must be able to write our state too.
+gates_share_with_group() {
+  [ ! -g "$gates_git/refs" ] || umask g+w
+}
+
 # Replaces this shell where it can: a hook's time is mostly the processes that it starts.
 gates_exec() {
-  # With core.sharedRepository, git marks its folders setgid; the group must be able to write our state too.
-  [ ! -g "$gates_git/refs" ] || umask g+w
+  gates_share_with_group
   # shellcheck disable=SC3067
   if [ -z "$gates_git" ] || [ -O "$gates_git" ]; then exec "$@"; fi
   # Root, as in a container, gives what it wrote to the clone's owner. For anyone else chown does nothing.
@@ -43,7 +47,7 @@ gates_exec() {
 gates_exec_gate() {
   # On a branch from before the install, a commit has no config to go by. Its push is judged by the target's.
   [ "$gates_hook" = pre-push ] || [ -f .gates/config.json ] || [ -f .husky/gates ] || exit 0
-  [ "$gates_hook" = commit-msg ] && gates_exec sh "$gates_package/bin/commit-msg.sh" "$@"
+  [ "$gates_hook" = commit-msg ] && gates_share_with_group && . "$gates_package/bin/commit-msg.sh"
   gates_exec "$gates_node" "$gates_package/dist/hooks/git-hook.cjs" "$gates_hook" "$@"
 }
 

@@ -21,8 +21,12 @@ const SHOWN_FAILED_TESTS = 5;
 /** A reset of colours, which neither a terminal nor our readers show. */
 const START_MARK = '\x1b[0;0;0m';
 
-/** The path for a new log. Makes room by removing the oldest, except those that are still in use. */
 export function newLog(repo: Repo, checkName: string): string {
+  return join(makeStateFolder(repo, 'logs'), `${Date.now()}-${processTag()}-${checkName.replaceAll(':', '_')}.log`);
+}
+
+/** Removes the oldest logs, except those that are still in use. */
+export function pruneLogs(repo: Repo): void {
   const folder = makeStateFolder(repo, 'logs');
   let bytes = 0;
   for (const [index, name] of readdirSync(folder).sort().reverse().entries()) {
@@ -31,7 +35,6 @@ export function newLog(repo: Repo, checkName: string): string {
     const isSurplus = index >= KEPT_LOGS || bytes > KEPT_BYTES;
     if (isSurplus && isAbandoned(file, name.split('-')[1])) rmSync(file, { recursive: true, force: true });
   }
-  return join(folder, `${Date.now()}-${processTag()}-${checkName.replaceAll(':', '_')}.log`);
 }
 
 export const beginLog = (log: string): void => writeFileSync(log, START_MARK);

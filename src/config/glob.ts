@@ -1,5 +1,6 @@
 // Matches paths and branch names against the globs of the config and of plans.
 // A regular expression would backtrack on `*a*a*a*a*b`, so a glob is compiled to a state machine.
+import { once } from '../lib/grouping.ts';
 
 export type Matcher = (path: string) => boolean;
 
@@ -30,11 +31,11 @@ function compileNormalised(written: string): Matcher {
     return written.endsWith('/') ? (path) => path.startsWith(written) : (path) => path === written;
   }
   const glob = written.replace(/^(?:\.\/)+/, '').replace(/\/$/, '/**');
-  const matches = automatonOf(stepsOf(glob));
+  const automaton = once(() => automatonOf(stepsOf(glob)));
   // Most paths differ in the plain text at either end of the glob, which is far quicker to compare.
   const prefix = glob.slice(0, glob.search(/[*{]/));
   const suffix = glob.slice(Math.max(...['*', '}', '/'].map((mark) => glob.lastIndexOf(mark))) + 1);
-  return (path) => path.startsWith(prefix) && path.endsWith(suffix) && matches(path);
+  return (path) => path.startsWith(prefix) && path.endsWith(suffix) && automaton()(path);
 }
 
 /** One character, wildcard or brace of a glob. */

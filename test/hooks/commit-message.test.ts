@@ -19,10 +19,16 @@ function afterHook(
   settings: Record<string, string> = {},
   pendingTree = tree,
 ) {
-  bare.write({ '.git/COMMIT_EDITMSG': message, '.git/gates-trailers': `1 ${pendingTree}\n${NEW}\n` });
+  bare.write({
+    '.gates/config.json': '',
+    '.git/COMMIT_EDITMSG': message,
+    '.git/gates-trailers': `1 ${pendingTree}\n${NEW}\n`,
+  });
   const parameters = Object.entries(settings).map(([key, value]) => `'${key}=${value}'`);
   const env = { GIT_EDITOR: editor, GIT_CONFIG_PARAMETERS: parameters.join(' ') };
-  assertPassed(bare.run('sh', [`${projectRoot}/bin/commit-msg.sh`, '.git/COMMIT_EDITMSG'], { env }));
+  assertPassed(
+    bare.run('sh', [`${projectRoot}/bin/dispatch.sh`, 'hook', 'commit-msg', '.git/COMMIT_EDITMSG'], { env }),
+  );
   return bare.read('.git/COMMIT_EDITMSG');
 }
 

@@ -2,11 +2,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Repo } from '../../git/repo.ts';
 import { type Detached, startRunner } from '../../lib/detach.ts';
-import { GatesError } from '../../lib/error.ts';
+import { GatesError, tryOrUndefined } from '../../lib/error.ts';
 import { processTag } from '../../lib/process.ts';
 import { interruption } from '../../lib/supervise.ts';
 import { startProgress, withProgress } from '../../output/progress.ts';
+import { pruneLogs } from '../logs.ts';
 import type { StoreSubject } from '../store.ts';
+import { pruneOutcomes } from './outcomes.ts';
 import { liveRuns, type Run, type RunDescription } from './queue.ts';
 
 export interface Job<Input = unknown> extends Omit<RunDescription, 'root' | 'tree'> {
@@ -145,6 +147,8 @@ export function runJob<Output, Part = never>(
     else channel.on('close', settle);
   });
   meanwhile?.();
+  // The caller has time for this, and the runner has not.
+  for (const prune of [pruneLogs, pruneOutcomes]) tryOrUndefined(() => prune(repo));
 
   return outcome.finally(() => {
     clearTimeout(timer);

@@ -30,10 +30,14 @@ const namesIn = (folder: string): string[] => tryOrUndefined(() => readdirSync(f
 const readJson = <Value>(file: string): Value | undefined =>
   tryOrUndefined(() => JSON.parse(readFileSync(file, 'utf8')));
 
-export function saveOutcome(repo: Repo, outcome: Outcome): void {
-  const folder = makeStateFolder(repo, OUTCOMES);
+export function pruneOutcomes(repo: Repo): void {
+  const folder = statePath(repo, OUTCOMES);
   const surplus = namesIn(folder).sort().slice(0, -KEPT_OUTCOMES);
   for (const name of surplus) rmSync(join(folder, name), { recursive: true, force: true });
+}
+
+export function saveOutcome(repo: Repo, outcome: Outcome): void {
+  const folder = makeStateFolder(repo, OUTCOMES);
   writeFileSync(join(folder, `${Date.now()}-${outcome.tree}-${outcome.key}`), JSON.stringify(outcome));
 
   const { result, wasInBackground } = outcome;
