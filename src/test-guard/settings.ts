@@ -1,4 +1,4 @@
-// Finds the changed settings of test runners, and puts the base's back into JSON and TOML that also hold other things.
+// Finds the changed settings of test runners, and puts the base's back into JSON, TOML and YAML that also hold other things.
 import { posix } from 'node:path';
 import { declaredRole } from '../config/check-order.ts';
 import type { Change } from '../git/diff.ts';
@@ -26,6 +26,7 @@ type Table = Record<string, unknown>;
 /** Where test settings lie, as paths of keys joined by dots. */
 const TEST_KEYS: Record<string, string[]> = {
   'package.json': ['jest', 'mocha', 'ava', 'vitest', 'tap', 'jasmine'],
+  'pnpm-workspace.yaml': [],
   'deno.json': ['test'],
   'bunfig.toml': ['test'],
   'pyproject.toml': ['tool.pytest', 'tool.tox'],
@@ -105,7 +106,11 @@ function calledScripts(scripts: Table, word: string): string[] {
 }
 
 function parse(path: string, text: string): Table | undefined {
-  return asTable(tryOrUndefined(() => (path.endsWith('.toml') ? library('smol-toml').parse(text) : JSON.parse(text))));
+  const read = () => {
+    if (path.endsWith('.toml')) return library('smol-toml').parse(text);
+    return path.endsWith('.yaml') ? library('js-yaml').load(text) : JSON.parse(text);
+  };
+  return asTable(tryOrUndefined(read));
 }
 
 /** Undefined where the file cannot be read, or has no known format. `content` is empty if no test setting differs. */
@@ -122,7 +127,8 @@ export function restoreTestSettings(path: string, before: string, after: string,
   const isRestored = (name: string) => name in scripts || name.startsWith('pre') || name.startsWith('post');
   for (const name of new Set(called.filter(isRestored))) keys.push([group, name]);
 
-  if (dropsWorkspaces(base.workspaces, tip.workspaces)) keys.push(['workspaces']);
+  const members = path.endsWith('.yaml') ? 'packages' : 'workspaces';
+  if (dropsWorkspaces(base[members], tip[members])) keys.push([members]);
 
   const differences: string[] = [];
   let isScript = false;
@@ -134,6 +140,7 @@ export function restoreTestSettings(path: string, before: string, after: string,
     setValue(tip, key, valueAt(base, key));
   }
   const indent = /^[ \t]+/m.exec(after)?.[0];
+  // JSON is YAML too.
   const text = path.endsWith('.toml') ? library('smol-toml').stringify(tip) : JSON.stringify(tip, null, indent);
   return { restored: `${text}\n`, content: differences.join('\0'), isScript };
 }

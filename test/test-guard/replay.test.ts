@@ -92,6 +92,14 @@ test('test settings in TOML are found however they are spelt', () => {
   assert.not.match(restored, 'addopts');
 });
 
+test("of pnpm's workspace file, only a package that leaves is a test setting", () => {
+  const base = 'packages: [web, api]\ncatalog:\n  sums: 1.0.0\n';
+  const restore = (from: string, to: string) =>
+    restoreTestSettings('pnpm-workspace.yaml', base, base.replace(from, to), []);
+  assert.equal([restore('1.0.0', '1.0.1').content, restore('api', 'api, cli').content], ['', '']);
+  assert.equal(JSON.parse(restore(', api', '').restored).packages, ['web', 'api']);
+});
+
 test("tests inside a source file go back, and the source stays the tip's", () => {
   const rust = (rate: number) =>
     `/// \`\`\`\n/// check(${rate});\n/// \`\`\`\nfn rate() -> u8 { RATE }\n#[cfg(test)]\nmod tests { #[test] fn a() { check(${rate}); } }\n`;
