@@ -76,10 +76,14 @@ async function confirmInCopy(repo: Repo, request: ControlRequest, result: Proven
   if (result.state === 'passed' || (request.inCopy && !request.commit)) return result;
 
   const missing = result.missingFiles?.ignored ?? [];
-  if (missing.length > 0 && !result.timedOut) {
+  // Otherwise an unused .env would make every failure run twice. The message still names what the copy lacked.
+  const madeNoDifference = storedFact(repo, 'fails-with-ignored-1', [command, missing]);
+  const isBlameless = passesInCopy.isKnown() && madeNoDifference.isKnown();
+  if (missing.length > 0 && !result.timedOut && !isBlameless) {
     const complete = await runControl(repo, { ...request, withIgnoredFiles: true }, name);
     // That is no pass, as the ignored files may be an old build.
     if (complete.state === 'passed') return noResult(result, reasons.needsIgnoredFiles(missing), result);
+    madeNoDifference.save();
   }
 
   const earlier = passesInCopy.isKnown() ? undefined : findEarlierCommit(repo, request, name, command);

@@ -208,8 +208,10 @@ async function runCheck(
   if (problem) return noResult({ name, command }, problem, exit === 0 ? {} : { log, tail: tailOf(log), report });
   const facts = { name, command, how, exit, ms, log, report };
   if (exit === 0) {
-    const doubt = whyNoPass(repo, options, check, place.root, run) ?? (await workdir.alteredPackages);
+    const doubt = whyNoPass(repo, options, check, place.root, run);
     if (doubt) return noResult(facts, doubt, { log, tail: tailOf(log), report });
+    const altered = await workdir.alteredPackages;
+    if (altered) return noResult(facts, altered);
     const stale = workdir.staleBuilds?.() ?? [];
     return stale.length > 0 ? noResult(facts, reasons.staleBuild(stale)) : { state: 'passed', ...facts };
   }

@@ -219,6 +219,16 @@ test("a failure for want of an ignored file is no result, and a real one is the 
   assert.is((await checkHead(repo, '! grep broken packages/lib/index.js')).state, 'failed');
 });
 
+test('an ignored file that made no difference does not make each failure run twice', async () => {
+  const repo = installedRepo();
+  const counter = runCounter();
+  const command = `${counter.command}; grep committed packages/lib/index.js`;
+  repo.write({ '.env': '' });
+  assertPasses(await checkHead(repo, command));
+  repo.commit({ 'packages/lib/index.js': 'broken' });
+  for (const runs of [3, 4]) assert.equal([(await checkHead(repo, command)).state, counter.runs()], ['failed', runs]);
+});
+
 testWith('posix')('a check that can only pass in the working tree has no result in a copy', async () => {
   const repo = plainRepo(FILES);
   const command = `test "$(pwd -P)" = '${repo.root}'`;
