@@ -37,11 +37,11 @@ export const checkCommand: Command = command({
     const repo = openRepo();
     if (cancel) return cancelAll(repo, json);
     const own = requireWorkingConfig(repo);
-    const { checks, isolate, parallel } = configForChecks(repo, own);
+    const { checks, isolate, parallel, scope } = configForChecks(repo, own);
     if (!fix || names.length > 0) requireChecks(checks, names);
     const ofTasks = fix ? await (await import('../hooks/fix.ts')).fixFiles(repo, own.staged, { all, quiet: json }) : [];
 
-    const request = { checks, isolate, parallel, force, verbose, names: names.length > 0 ? names : undefined };
+    const request = { checks, isolate, parallel, scope, force, verbose, names: names.length > 0 ? names : undefined };
     const { results, skipped } = await checkWorkingTree(repo, request);
     const findings = [...ofTasks, ...results.flatMap(resultFindings)];
     if (json) {
