@@ -109,11 +109,12 @@ function judgeCoarseReport(subject: Subject, label: string, replay: Run): TestPr
   const { change, tip, edits, settings } = subject;
   const cannotTell = (suspects: Restorable[], why: string) =>
     suspects.map((each) => problemMaker(change).unchecked(each, why, undefined, 'leaves tests out'));
-  if (!tip?.report && !replay.report)
-    return cannotTell(
-      settings,
-      `${label} gives no test report. In ${CONFIG_PATH}, set its "report" to JUnit XML files`,
-    );
+  if (!tip?.report && !replay.report) {
+    const moved = new Set(change.moves.map(([from]) => from));
+    const movedFiles = edits.filter(({ path, kind }) => kind === 'delete' && moved.has(path));
+    const why = `${label} gives no test report. In ${CONFIG_PATH}, set its "report" to JUnit XML files`;
+    return cannotTell([...settings, ...movedFiles], why);
+  }
   if (!needsGoNames(subject)) return [];
 
   const goRuns = (run?: Run) => run?.report?.filter(({ runner }) => runner === 'go') ?? [];

@@ -6,6 +6,7 @@ import { restoreTestSettings } from '../../src/test-guard/settings.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { idle } from '../support/held-check.ts';
 import { BREAK, guarded, guardSays, REWRITE, SUITE } from './replay-support.ts';
+import { TESTS } from './support.ts';
 
 test('with no report, a rewritten expectation costs the replay and the base, and is then known without another run', async () => {
   const { repo, runsOf } = guarded();
@@ -49,6 +50,13 @@ test("with no report, an edit to the runner's settings waits for a person, as it
   assert.match(await guardSays(repo), /^block tests\/unchecked test.sh: .*leaves tests out.*set its "report"/);
   assertPassed(repo.gates('approve', '--yes'));
   assertPassed(repo.push());
+});
+
+test('with no report, a moved test file waits for a person, as it may be out of reach', async () => {
+  const files = { 'test/tax.test.js': TESTS };
+  const { repo } = guarded({ run: 'true', files, plan: '- test/\n- delete: test/tax.test.js' });
+  repo.commit({ 'test/tax.test.js': null, 'test/old/tax.test.js': TESTS });
+  assert.match(await guardSays(repo), /^block tests\/unchecked test\/tax.test.js: .*leaves tests out/);
 });
 
 test('in a clone that has not replayed, approve says how to reach what blocked elsewhere', () => {
