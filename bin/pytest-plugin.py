@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import subprocess
 import time
 
 import pytest
@@ -38,7 +39,8 @@ class Journal:
             with open(only_files, encoding="utf-8") as listed:
                 self.only_files = set(json.load(listed))
         name = "%d-%d-%d.jsonl" % (time.time() * 1000, os.getpid(), time.monotonic_ns())
-        self.file = os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644)
+        self.path = os.path.join(folder, name)
+        self.file = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644)
         self.write({"runner": "pytest", "folder": os.getcwd()})
 
     def write(self, line):
@@ -81,7 +83,17 @@ class Journal:
             for nodeid, outcome in self.outcomes.items()
         ]
         self.write({"state": self.state, "tests": tests})
+        if "failed" in self.outcomes.values():
+            self.note_ancestors()
         os.environ[FOLDER_VARIABLE] = self.folder
+
+    def note_ancestors(self):
+        command = ["sh", os.path.join(os.path.dirname(__file__), "ancestors.sh"), str(os.getppid())]
+        try:
+            with open(self.path + ".ancestors", "w") as output:
+                subprocess.call(command, stdout=output, stderr=subprocess.DEVNULL)
+        except OSError:
+            pass
 
     def file_of(self, nodeid):
         return os.path.join(self.root, nodeid.split("::")[0])

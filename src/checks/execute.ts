@@ -10,6 +10,7 @@ import { CLOCK_SLACK_MS, changedFiles, loadTree, touchedFiles } from '../git/wor
 import { debug } from '../lib/debug.ts';
 import { GatesError } from '../lib/error.ts';
 import { startProgress } from '../output/progress.ts';
+import { WITHOUT_TASK_CACHES } from '../reports/task-runners.ts';
 import { BASE_VARIABLE, baseFor, readsBase } from './base.ts';
 import { whyNoPass } from './exit-zero.ts';
 import { followLog, newLog, tailOf } from './logs.ts';
@@ -179,7 +180,13 @@ async function runCheck(
   const { name, run: command, timeout: timeoutSeconds } = check;
   const { place, how, missingFiles } = workdir;
   if (readsBase(check) && !base) return noResult({ name, command }, reasons.noBase());
-  const env = { ...workdir.env, [BASE_VARIABLE]: readsBase(check) ? base : undefined };
+  const doubted = storedFact(repo, 'doubted-1', [command]);
+  const wasDoubted = doubted.isKnown();
+  const env = {
+    ...workdir.env,
+    ...(wasDoubted && WITHOUT_TASK_CACHES),
+    [BASE_VARIABLE]: readsBase(check) ? base : undefined,
+  };
   const runOnce = async () => {
     const [log, started] = [newLog(repo, name), Date.now()];
     const stopShowing = verbose ? followLog(log, name) : startProgress(`Running ${name}: ${command}`, quiet);
@@ -209,6 +216,8 @@ async function runCheck(
   const facts = { name, command, how, exit, ms, log, report };
   if (exit === 0) {
     const doubt = whyNoPass(repo, options, check, place.root, run);
+    if (doubt) doubted.save();
+    else if (wasDoubted) doubted.forget();
     if (doubt) return noResult(facts, doubt, { log, tail: tailOf(log), report });
     const altered = await workdir.alteredPackages;
     if (altered) return noResult(facts, altered);

@@ -6,22 +6,26 @@ import { isCollectedTest } from '../lib/test-paths.ts';
 import { count, listSome, printable } from '../lib/text.ts';
 import type { TestProgram } from '../reports/programs.ts';
 import { type TestReport, totalsOf } from '../reports/report.ts';
-import type { Observation } from '../reports/watch.ts';
+import { runnerStartedBy } from '../reports/runners.ts';
 import { readsBase } from './base.ts';
 import type { NamedCheck, RunOptions } from './execute.ts';
+import { hadNothingLeft } from './last-call.ts';
 import {
-  checkScript,
+  afterPasses,
   describeMask,
   fatalMask,
-  fatalMaskInPackages,
+  fatalMaskIn,
   idleScript,
+  innerCommand,
   type Mask,
   quote,
-  stepsOf,
+  type Reading,
+  type Step,
+  startsTestFile,
 } from './masking.ts';
 import type { NoResultReason } from './result.ts';
 import { roleOf } from './roles.ts';
-import type { Script } from './scripts.ts';
+import type { WatchedRun } from './watched-run.ts';
 
 const CONFIRM = 'then run: git gates check';
 
@@ -31,21 +35,23 @@ export function whyNoPass(
   { tree, onlyFiles }: RunOptions,
   check: NamedCheck,
   root: string,
-  { report, hasNestedFailure, programs = [] }: Observation,
+  { report, reading, programs = [] }: WatchedRun,
 ): NoResultReason | undefined {
   const role = roleOf(check.name, check, report);
-  const passed = programs.filter(({ state }) => state === 'passed').map(({ file }) => file);
-  if (!report) return failedProgram(programs) ?? maskInCommand(check, root, passed);
-  const problem = hiddenFailure(report) ?? cutShort(report) ?? failedProgram(programs);
+  const hasPassed = ({ file, state, calls }: TestProgram) =>
+    state === 'passed' || (calls !== undefined && hadNothingLeft(root, file, calls));
+  const passed = programs.filter(hasPassed).map(({ file }) => file);
+  const failed = programs.find((program) => !hasPassed(program));
+  if (!report) return failedProgram(failed) ?? maskInCommand(check, reading, passed);
+  const problem = hiddenFailure(report) ?? cutShort(report) ?? failedProgram(failed);
   if (problem) return problem;
   const isSubset = readsBase(check) || onlyFiles !== undefined;
   if (totalsOf(report).passed === 0 && role === 'test' && !isSubset && hasTests(repo, tree, report))
     return noTests(check, report);
-  return hasNestedFailure ? maskInCommand(check, root, passed) : maskBesideReport(check, root, passed, report);
+  return maskBesideReport(reading, passed, report);
 }
 
-function failedProgram(programs: readonly TestProgram[]): NoResultReason | undefined {
-  const program = programs.find(({ state }) => state !== 'passed');
+function failedProgram(program: TestProgram | undefined): NoResultReason | undefined {
   if (!program) return undefined;
   const file = printable(program.file);
   if (program.state === 'stopped') return stoppedEarly(file);
@@ -97,11 +103,24 @@ function noTests({ name }: NamedCheck, report: TestReport): NoResultReason {
   };
 }
 
-/** One package's report says nothing of another's tests. Totals from the output could be any package's. */
-function maskBesideReport(check: NamedCheck, root: string, passed: readonly string[], report: TestReport) {
-  const folders = report.map(({ folder }) => folder);
-  if (folders.includes('')) return undefined;
-  const mask = fatalMaskInPackages(stepsOf(checkScript(root, check.run)), passed, folders);
+/** A report says nothing of another runner's tests, nor of another package's. */
+function maskBesideReport({ steps, packages }: Reading, passed: readonly string[], report: TestReport) {
+  const runners = report.map(({ runner }) => runner);
+  // JUnit XML may be any runner's.
+  if (runners.includes('junit')) return undefined;
+  const isReported = ({ words }: Step) => {
+    const names = [runnerStartedBy(innerCommand(words)), ...words];
+    return runners.some((runner) => names.includes(runner));
+  };
+  const startsTests = (step: Step) => startsTestFile(step) || runnerStartedBy(innerCommand(step.words));
+  const unseen = afterPasses([steps, ...packages].flat(), passed).filter((step) => step.mask && !isReported(step));
+  const ofRunner = unseen.find(startsTests)?.mask;
+
+  const places = report.flatMap(({ folder, parts }) => [folder, ...Object.keys(parts)]);
+  const hasRun = (step: Step) =>
+    isReported(step) || places.some((place) => `${place}/`.startsWith(`${step.script.folder}/`));
+  const silent = packages.filter((list) => !list.some(hasRun));
+  const mask = ofRunner ?? silent.map((list) => fatalMask(afterPasses(list, passed), 'test')).find(Boolean);
   return mask && masked(mask);
 }
 
@@ -110,11 +129,10 @@ function masked(mask: Mask): NoResultReason {
   return { kind: 'masked', why, fix: `${fix}, ${CONFIRM}` };
 }
 
-function maskInCommand(check: NamedCheck, root: string, passed: readonly string[]): NoResultReason | undefined {
-  const scripts: Script[] = [];
-  const steps = stepsOf(checkScript(root, check.run), scripts);
+function maskInCommand(check: NamedCheck, reading: Reading, passed: readonly string[]): NoResultReason | undefined {
+  const { steps, scripts } = reading;
   const role = roleOf(check.name, check);
-  const mask = fatalMask(steps, role, passed) ?? (role === 'test' ? fatalMaskInPackages(steps, passed) : undefined);
+  const mask = fatalMaskIn(reading, role, passed);
   if (mask) return masked(mask);
   const idle = role === 'test' && steps.length === 0 ? idleScript(scripts) : undefined;
   if (!idle) return undefined;

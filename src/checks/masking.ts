@@ -1,11 +1,12 @@
 // Reads a check's shell text as a list of steps, and says for each whether its failure can reach the exit code.
-// It decides only where no runner gave a report, and it can only withhold a pass.
+// It decides only for the programs whose end no hook saw, and it can only withhold a pass.
 import { posix } from 'node:path';
 import type { Command, Statement, SyntaxNode } from 'unbash';
 import { CONFIG_PATH } from '../config/paths.ts';
 import { library } from '../lib/library.ts';
 import { PACKAGE_MANAGERS, programName, readShellCall, splitAssignments, unwrap } from '../lib/shell.ts';
 import { isCollectedTest } from '../lib/test-paths.ts';
+import { isNamedAsTest, isTestProgram } from '../reports/programs.ts';
 import type { Role } from './roles.ts';
 import { calledScripts, type Script, withOptions } from './scripts.ts';
 import { workspaceCalls } from './workspace-scripts.ts';
@@ -23,6 +24,14 @@ export interface Step {
   words: string[];
   script: Script;
   mask?: Mask;
+}
+
+/** All that a check's command is seen to run. */
+export interface Reading {
+  steps: Step[];
+  /** The steps of each script that it runs in a workspace's packages. */
+  packages: Step[][];
+  scripts: Script[];
 }
 
 const MASKS = {
@@ -45,6 +54,8 @@ const MASKS = {
   },
 };
 
+/** Most commands are just words, which spares a commit the loading of the parser. */
+const PLAIN_WORDS = /^[\w.][\w@:,./= -]*$/;
 const MAX_CALL_DEPTH = 8;
 const MAX_QUOTE_LENGTH = 70;
 
@@ -61,35 +72,49 @@ export function checkScript(root: string, text: string): Script {
   return { root, text, path: CONFIG_PATH, folder: '.', errexit: true, pipefail: true };
 }
 
-/**
- * The mask that makes exit code 0 worthless. Any check must be able to fail, and a test check must fail with its tests.
- * `passed` lists the test files that were seen to exit 0, so that nothing of theirs was hidden.
- */
-export function fatalMask(all: readonly Step[], role: Role, passed: readonly string[] = []): Mask | undefined {
-  const hasPassed = ({ words, script }: Step) => {
-    const files = words.filter(isCollectedTest).map((word) => posix.join(script.folder, word));
+export function readCommand(root: string, command: string): Reading {
+  const scripts: Script[] = [];
+  const steps = stepsOf(checkScript(root, command), scripts);
+  const calls = steps.flatMap(({ words, script }) => workspaceCalls(innerCommand(words), script));
+  return { steps, packages: calls.map((call) => stepsOf(call, scripts)), scripts };
+}
+
+const pathsIn = ({ script }: Step, words: readonly string[]) => words.map((word) => posix.join(script.folder, word));
+
+/** Takes the masks off the test files that were seen to exit 0, as nothing of theirs was hidden. */
+export function afterPasses(steps: readonly Step[], passed: readonly string[]): Step[] {
+  const hasPassed = (step: Step) => {
+    const files = pathsIn(step, step.words).filter((file) => isCollectedTest(file) || passed.includes(file));
     return files.length > 0 && files.every((file) => passed.includes(file));
   };
-  const steps = all.map((step) => (hasPassed(step) ? { ...step, mask: undefined } : step));
+  return steps.map((step) => (hasPassed(step) ? { ...step, mask: undefined } : step));
+}
+
+/** As in `for t in tests/*; do "$t"; done`. */
+const isLoopedProgram = (words: readonly string[]): boolean => /^(?:\.\/)?\$\{?[a-z_]+\}?$/.test(words.join(' '));
+
+/** Whether a step starts a test file by its path. Its first line may then name an interpreter that no hook reaches. */
+export function startsTestFile(step: Step): boolean {
+  const [program = ''] = innerCommand(step.words);
+  return isLoopedProgram(step.words) || (program.includes('/') && pathsIn(step, [program]).some(isNamedAsTest));
+}
+
+/** The mask that makes exit code 0 worthless. Any check must be able to fail, and a test check must fail with its tests. */
+export function fatalMask(steps: readonly Step[], role: Role): Mask | undefined {
   const last = steps.at(-1);
   if (steps.every(({ mask }) => mask)) return last?.mask;
   if (role !== 'test') return undefined;
-  const mayBeTests = ({ words, mask }: Step) => {
-    const isOneLiner = mask?.kind === 'sequence' && !mask.script.isFile;
-    return isOneLiner || words.some(isCollectedTest);
+  const mayBeTests = (step: Step) => {
+    const isOneLiner = step.mask?.kind === 'sequence' && !step.mask.script.isFile;
+    return isOneLiner || step.words.some(isCollectedTest) || startsTestFile(step);
   };
   return last?.mask ?? steps.find((step) => step.mask && mayBeTests(step))?.mask;
 }
 
-/** The first fatal mask in the scripts that a test check's steps run in a workspace's packages, apart from `reported` folders. */
-export function fatalMaskInPackages(
-  steps: readonly Step[],
-  passed: readonly string[] = [],
-  reported: readonly string[] = [],
-): Mask | undefined {
-  const calls = steps.flatMap(({ words, script }) => workspaceCalls(innerCommand(words), script));
-  const unreported = calls.filter(({ folder }) => !reported.some((each) => `${each}/`.startsWith(`${folder}/`)));
-  return unreported.map((call) => fatalMask(stepsOf(call), 'test', passed)).find(Boolean);
+/** The same for a whole command. */
+export function fatalMaskIn({ steps, packages }: Reading, role: Role, passed: readonly string[] = []) {
+  const lists = role === 'test' ? [steps, ...packages] : [steps];
+  return lists.map((list) => fatalMask(afterPasses(list, passed), role)).find(Boolean);
 }
 
 /** Of scripts with no step, the one to blame. A `run` that only prints is there for all to see in the config. */
@@ -107,9 +132,7 @@ export function quote(text: string): string {
 
 /** The steps of a script and of those that it calls, in order. `scripts` collects every script that was read. */
 export function stepsOf(outer: Script, scripts: Script[] = [], depth = 0): Step[] {
-  const { parse, forEachChild } = library('unbash');
   const steps: Step[] = [];
-  const tree = parse(outer.text);
   // A function, a sourced file or a trap may end the script at a failure.
   const mayStopItself = /^\s*(?:\.|source) |\btrap\b.*\bERR\b|\w\s*\(\)|^\s*function /m.test(outer.text);
   let script = outer;
@@ -120,13 +143,17 @@ export function stepsOf(outer: Script, scripts: Script[] = [], depth = 0): Step[
     script,
   });
 
-  const visitCommand = (node: Command, mask: Mask | undefined): void => {
-    const words = commandWords(node);
+  const visitCommand = (words: string[], mask: Mask | undefined): void => {
     script = scriptAfter(innerCommand(words), script);
-    if (isChore(node)) return;
+    if (isChore(words)) return;
     const called = depth < MAX_CALL_DEPTH ? calledScripts(words, script) : [];
     const inner: Step[] =
       called.length > 0 ? called.flatMap((each) => stepsOf(each, scripts, depth + 1)) : [{ words, script }];
+    // A test script's own end may be seen, so its caller's mask stays on the call.
+    if (mask && called.some(({ isFile, path }) => isFile && isTestProgram(path))) {
+      steps.push(...inner.filter((step) => step.mask), { words, script, mask });
+      return;
+    }
     // `exit 1` ends the script wherever it stands.
     steps.push(...inner.map((step) => ({ ...step, mask: step.mask ?? (words[0] === 'exit' ? undefined : mask) })));
   };
@@ -156,8 +183,15 @@ export function stepsOf(outer: Script, scripts: Script[] = [], depth = 0): Step[
     for (const part of parts) visit(part, part === parts.at(-1) ? last : earlier);
   };
 
+  const loopMask = (node: SyntaxNode): Mask | undefined => {
+    if (node.type !== 'For' || script.errexit || mayStopItself) return undefined;
+    const last = node.body.commands.at(-1)?.command;
+    return last?.type === 'Command' && isLoopedProgram(commandWords(last)) ? maskOf('sequence', node) : undefined;
+  };
+
   const visit = (node: SyntaxNode, mask: Mask | undefined): void => {
-    if (node.type === 'Command') visitCommand(node, mask);
+    const { forEachChild } = library('unbash');
+    if (node.type === 'Command') visitCommand(commandWords(node), mask);
     else if (node.type === 'TestCommand' || node.type === 'ArithmeticCommand') steps.push({ words: [], script, mask });
     else if (node.type === 'Script' || node.type === 'CompoundList') visitList(node.commands, mask);
     else if (node.type === 'Pipeline' && !script.pipefail)
@@ -169,10 +203,11 @@ export function stepsOf(outer: Script, scripts: Script[] = [], depth = 0): Step[
     } else {
       // The condition of an `if` or a loop is allowed to fail.
       const clause = 'clause' in node ? node.clause : undefined;
-      forEachChild(node, (child) => visit(child, child === clause ? undefined : mask));
+      forEachChild(node, (child) => visit(child, child === clause ? undefined : (mask ?? loopMask(node))));
     }
   };
-  visit(tree, undefined);
+  if (PLAIN_WORDS.test(outer.text)) visitCommand(outer.text.trim().split(/ +/), undefined);
+  else visit(library('unbash').parse(outer.text), undefined);
   return steps;
 }
 
@@ -213,8 +248,7 @@ export function commandsIn(node: SyntaxNode): Command[] {
   return commands;
 }
 
-function isChore(command: Command): boolean {
-  const words = commandWords(command);
+function isChore(words: readonly string[]): boolean {
   const [program, code = '0'] = innerCommand(words);
   if (program === 'exit') return code === '0' || code === '$?';
   // An assignment has the exit code of the command that it substitutes.
@@ -222,7 +256,7 @@ function isChore(command: Command): boolean {
   return CHORES.has(program) || TEARDOWN.test(innerCommand(words).join(' '));
 }
 
-const doesWork = (node: SyntaxNode): boolean => !commandsIn(node).every(isChore);
+const doesWork = (node: SyntaxNode): boolean => !commandsIn(node).map(commandWords).every(isChore);
 
 /** Whether, as the right side of `||`, it turns a failure into a pass. */
 function alwaysPasses(node: SyntaxNode): boolean {

@@ -200,6 +200,7 @@ export function storedFact(repo: Repo, kind: string, key: readonly unknown[]) {
   return {
     isKnown: () => existsSync(statePath(repo, kind, name)),
     save: () => writeFileSync(join(makeStateFolder(repo, kind), name), ''),
+    forget: () => rmSync(statePath(repo, kind, name), { force: true }),
   };
 }
 

@@ -5,32 +5,47 @@ import type { Repo } from '../git/repo.ts';
 import { debug } from '../lib/debug.ts';
 import { textOrEmpty } from '../lib/files.ts';
 import { packagePath } from '../lib/package.ts';
+import { IS_WINDOWS } from '../lib/platform.ts';
 import { type Ending, type Job, supervise } from '../lib/supervise.ts';
 import { shellQuote } from '../lib/text.ts';
+import { NODE, PYTHONS, SCRIPT_INTERPRETERS } from '../reports/stand-ins.ts';
 import { type Observation, watchRun } from '../reports/watch.ts';
 import { beginLog, isWhole, readLog } from './logs.ts';
-import { checkScript, stepsOf } from './masking.ts';
-import type { Script } from './scripts.ts';
+import { type Reading, readCommand } from './masking.ts';
 import { storedFact } from './store.ts';
 
 /** `${PYTHONPATH:-src}`, `[ -z "$NODE_OPTIONS" ]` and make's `?=` mean something else once we have set the variable. */
 const SETS_DEFAULT =
   /\{(?:NODE_OPTIONS|PYTHONPATH):?[-=][^}]|(?:NODE_OPTIONS|PYTHONPATH)\s*\?=|-z "?\$\{?(?:NODE_OPTIONS|PYTHONPATH)/;
+/** `$(which node)` names a stand-in, and not the folder in which Node is installed. */
+const LOOKS_UP = /\b(?:which|type|command -v) /;
+
+export type WatchedRun = Ending & Observation & { reading: Reading };
+
+export async function runWatched(repo: Repo, check: Check, job: Job, onlyFiles?: readonly string[]) {
+  const reading = readCommand(job.folder, job.command);
+  const start = (run: typeof supervise) => runWithHooks(repo, check, job, reading, onlyFiles, run);
+  const first = await keepingLog(repo, job, start);
+  if (first.exit !== 0 || !first.mayBeRetry) return { ...first, reading };
+  // Totals do not say which tests ran again. A failure that was hidden comes back, and a flaky one seldom does.
+  debug('a retry may have made a failure good, so the check runs again');
+  return { ...(await keepingLog(repo, job, start)), reading };
+}
 
 /**
  * Output goes straight to the log, because Node drops what a full pipe has not taken when a program exits. But on Linux,
  * `>/dev/stderr` then empties the log, and any failures in it. So a command that has done that gets a pipe.
  */
-export async function runWatched(repo: Repo, check: Check, job: Job, onlyFiles?: readonly string[]) {
+async function keepingLog(repo: Repo, job: Job, start: (run: typeof supervise) => Promise<Ending & Observation>) {
   const cutsLog = storedFact(repo, 'cuts-log-1', [job.command]);
   if (!cutsLog.isKnown()) {
-    const run = await runWithHooks(repo, check, job, onlyFiles, withNewLog);
+    const run = await start(withNewLog);
     if (isWhole(job.log)) return run;
     cutsLog.save();
     if (run.exit !== 0) return run;
     debug('the check cut off its own log, so it runs again through a pipe');
   }
-  return runWithHooks(repo, check, job, onlyFiles, throughPipe);
+  return start(throughPipe);
 }
 
 function withNewLog(job: Job): Promise<Ending> {
@@ -47,14 +62,19 @@ async function runWithHooks(
   repo: Repo,
   { report }: Check,
   job: Job,
+  reading: Reading,
   onlyFiles: readonly string[] | undefined,
   run: typeof supervise,
 ): Promise<Ending & Observation> {
   if (report === false) return run(job);
-  const watch = watchRun(repo, { root: job.folder, env: job.env ?? process.env, junit: report, onlyFiles });
+  const text = textOf(job, reading);
+  const interpreters = IS_WINDOWS ? [] : interpretersToWatch(text, reading);
+  const env = job.env ?? process.env;
+  const watch = watchRun(repo, { root: job.folder, env, junit: report, onlyFiles, interpreters });
   try {
     const ending = await run({ ...job, env: watch.env });
-    const mayBeOurs = ending.exit !== 0 && !ending.timedOut && !report && setsDefault(job);
+    const seesHooks = SETS_DEFAULT.test(text) || (interpreters.length > 0 && LOOKS_UP.test(text));
+    const mayBeOurs = ending.exit !== 0 && !ending.timedOut && !report && seesHooks;
     if (!mayBeOurs && !watch.wasRefused(readLog(job.log))) return { ...ending, ...watch.read(job.log) };
     debug('the hooks for test reports may have changed the outcome, so the check runs again without them');
     watch.reset();
@@ -64,9 +84,17 @@ async function runWithHooks(
   }
 }
 
-function setsDefault({ folder, command }: Job): boolean {
-  const scripts: Script[] = [];
-  stepsOf(checkScript(folder, command), scripts);
-  const files = scripts.slice(1).map(({ path }) => textOrEmpty(resolve(folder, path)));
-  return [command, ...files].some((text) => SETS_DEFAULT.test(text));
+/** The shell text that the command reaches, with each makefile whole for the sake of its variables. */
+function textOf({ folder }: Job, { scripts }: Reading): string {
+  const isRecipe = (path: string) => /makefile$/i.test(path);
+  return scripts.map(({ path, text }) => (isRecipe(path) ? textOrEmpty(resolve(folder, path)) : text)).join('\n');
+}
+
+/** A stand-in costs a process at each start, so only a command that could get past the other hooks has any. */
+function interpretersToWatch(text: string, { steps, packages, scripts }: Reading): string[] {
+  const hasMask = [steps, ...packages].flat().some(({ mask }) => mask);
+  const interpreters = hasMask || scripts.some(({ isFile }) => isFile) ? [...SCRIPT_INTERPRETERS] : [];
+  if (text.includes('NODE_OPTIONS')) interpreters.push(...NODE);
+  if (text.includes('PYTHONPATH')) interpreters.push(...PYTHONS);
+  return interpreters;
 }

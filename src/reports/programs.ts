@@ -1,16 +1,19 @@
-// How the test files that Node ran as plain programs ended. They give no counts, so they are no report.
-import { readdirSync } from 'node:fs';
+// How the test files that were run as plain programs ended. They give no counts, so they are no report.
+import { readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { tryOrUndefined } from '../lib/error.ts';
 import { hasTestName, isCollectedTest, isInstalled, testRoleOf } from '../lib/test-paths.ts';
-import { PROGRAM_SUFFIX, type ProgramEnd, type ProgramStart } from './hooks/test-program.ts';
+import { starterOf } from './ancestry.ts';
+import { type Position, PROGRAM_SUFFIX, type ProgramEnd, type ProgramStart } from './hooks/test-program.ts';
 import { fromRoot, isOutside, readLimited } from './runs.ts';
 
 export interface TestProgram {
   /** From the repository's root. */
   file: string;
   state: 'passed' | 'failed' | 'stopped';
+  /** For one that the code under test stopped: its calls that were under way, which may have been its last. */
+  calls?: Position[];
 }
 
 /** What else is known about the run. */
@@ -18,36 +21,44 @@ interface Setting {
   root: string;
   output: string;
   hasReport: boolean;
-  /** A runner with no hook passed, and its tests may have started programs. */
-  hasOuterRunner: boolean;
 }
 
 /** Each program's last run, less what a test may have made fail on purpose. */
 export function readPrograms(folder: string, setting: Setting): TestProgram[] {
   const names = readdirSync(folder).filter((name) => name.endsWith(PROGRAM_SUFFIX));
+  const records = names.map((name) => ({ path: join(folder, name), time: statSync(join(folder, name)).mtimeMs }));
   const lastRuns = new Map<string, TestProgram | undefined>();
-  for (const name of names.sort()) {
+  for (const { path } of records.sort((a, b) => a.time - b.time)) {
     tryOrUndefined(() => {
-      const lines = readLimited(join(folder, name)).trimEnd().split('\n');
+      const lines = readLimited(path).trimEnd().split('\n');
       const [start, ...ends] = lines.map((line) => JSON.parse(line));
-      lastRuns.set(JSON.stringify(start), judge(start, ends.at(-1), setting));
+      lastRuns.set(JSON.stringify(start), judge(path, start, ends.at(-1), setting));
     });
   }
   return [...lastRuns.values()].filter((program) => program !== undefined);
 }
 
-function judge(start: ProgramStart, end: ProgramEnd | undefined, setting: Setting): TestProgram | undefined {
-  const { root, output, hasReport, hasOuterRunner } = setting;
+/** Test scripts in other languages are named and placed like those in these two. */
+const spellingsOf = (file: string) => [file, ...['.js', '.py'].map((end) => file.replace(/(?:\.\w+)?$/, end))];
+
+export const isTestProgram = (file: string): boolean => spellingsOf(file).some(isCollectedTest);
+
+/** A folder of tests also holds servers that get killed, clean-up scripts and samples. */
+export const isNamedAsTest = (file: string): boolean => isTestProgram(file) && spellingsOf(file).some(hasTestName);
+
+function judge(record: string, start: ProgramStart, end: ProgramEnd | undefined, setting: Setting) {
+  const { root, output, hasReport } = setting;
   const file = fromRoot(root, start.file);
-  if (end?.hasRunner || start.parent === start.file || isOutside(file) || !isCollectedTest(file)) return undefined;
+  if (end?.isUnknown || start.parent === start.file || isOutside(file) || !isTestProgram(file)) return undefined;
   const state = stateOf(start, end, setting);
   if (state === 'passed') return { file, state };
 
-  const isNested = start.parent !== undefined && !isOutside(fromRoot(root, start.parent));
-  // A folder of tests also holds servers that get killed, clean-up scripts and samples.
-  const mayBeHelper = !hasTestName(file) && (!end || hasReport || isNested);
-  const mayBeOnPurpose = (isNested || hasOuterRunner) && !output.includes(basename(file));
-  return mayBeHelper || mayBeOnPurpose ? undefined : { file, state };
+  const starter = starterOf(record, root);
+  const hasParent = start.parent !== undefined && !isOutside(fromRoot(root, start.parent));
+  const isNested = hasParent || starter === 'test file';
+  const mayBeHelper = !isNamedAsTest(file) && (!end || hasReport || isNested);
+  const isOnPurpose = starter === 'runner' || (isNested && !output.includes(basename(file)));
+  return mayBeHelper || isOnPurpose ? undefined : { file, state, calls: end?.exit === 0 ? end.calls : undefined };
 }
 
 function stateOf({ file }: ProgramStart, end: ProgramEnd | undefined, { root, output }: Setting): TestProgram['state'] {
@@ -55,8 +66,8 @@ function stateOf({ file }: ProgramStart, end: ProgramEnd | undefined, { root, ou
   if (end.exit !== 0) return 'failed';
   // Since version 22, Node sets the exit code for this after the last JavaScript has run.
   if (output.includes(`unsettled top-level await at ${pathToFileURL(file)}`)) return 'stopped';
-  if (!end.loading) return 'passed';
-  const loading = fromRoot(root, end.loading);
-  const isSource = !isOutside(loading) && !isInstalled(loading) && !testRoleOf(loading);
+  if (!end.caller) return 'passed';
+  const caller = fromRoot(root, end.caller);
+  const isSource = end.caller !== file && !isOutside(caller) && !isInstalled(caller) && !testRoleOf(caller);
   return isSource ? 'stopped' : 'passed';
 }

@@ -1,10 +1,15 @@
 // The table of test runners. To add one, add an entry.
 import { join } from 'node:path';
 import { textOrEmpty } from '../lib/files.ts';
+import { programName, readOptions } from '../lib/shell.ts';
 import { type Counts, type FailedTest, type NamedTest, noCounts, type RunnerReport, sumCounts } from './report.ts';
 
 /** What a runner's output says. Unless it says otherwise: it finished, and these are only totals. */
-export type Summary = Pick<RunnerReport, 'totals'> & Partial<Omit<RunnerReport, 'runner' | 'folder'>>;
+export interface Summary extends Partial<Omit<RunnerReport, 'runner' | 'folder'>> {
+  totals: Counts;
+  /** Whether it adds up several runs, of which one may have been a retry. */
+  isSum?: boolean;
+}
 
 export interface Runner {
   name: string;
@@ -15,6 +20,8 @@ export interface Runner {
    * and can narrow a run to some files, is read this way only where the hook did not reach it.
    */
   read(output: string, root: string): Summary | undefined;
+  /** For a runner with no hook: matches its program's name and the first argument. */
+  command?: RegExp;
   /** Other runners that can print the same, and must not be counted twice. */
   alsoPrintedBy?: string[];
 }
@@ -46,6 +53,7 @@ export const RUNNERS: Runner[] = [
   },
   {
     name: 'uvu',
+    command: /^uvu /,
     read: summaries(/^ {2}Total: +\d+\n {2}Passed: +\d+\n {2}Skipped: +\d+$/gm, (text) => ({
       passed: after(text, 'Passed:'),
       failed: after(text, 'Total:') - after(text, 'Passed:'),
@@ -54,6 +62,7 @@ export const RUNNERS: Runner[] = [
   },
   {
     name: 'unittest',
+    command: /^unittest /,
     read: summaries(/^Ran \d+ tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN).*/gm, (text) => {
       const failed = after(text, '(?<!expected )failures', 'errors', 'unexpected successes');
       const skipped = after(text, 'skipped', 'expected failures');
@@ -61,15 +70,42 @@ export const RUNNERS: Runner[] = [
       return { passed: Math.max(0, after(text, 'Ran') - failed - skipped), failed, skipped };
     }),
   },
-  { name: 'bun', steeredBy: ['BUN_OPTIONS'], read: readBun },
-  { name: 'cargo', read: readCargo },
-  { name: 'go', steeredBy: ['GOFLAGS', 'TESTBRIDGE_TEST_ONLY'], read: readGo },
-  { name: 'tap', read: readTap, alsoPrintedBy: ['node:test', 'mocha', 'vitest', 'jest', 'pytest'] },
+  { name: 'bun', command: /^bun test$/, steeredBy: ['BUN_OPTIONS'], read: readBun },
+  { name: 'cargo', command: /^cargo (?:test|nextest)$/, read: readCargo },
+  { name: 'go', command: /^go test$/, steeredBy: ['GOFLAGS', 'TESTBRIDGE_TEST_ONLY'], read: readGo },
+  {
+    name: 'tap',
+    command: /^(?:tape?|ava|bats|prove) /,
+    read: readTap,
+    alsoPrintedBy: ['node:test', 'mocha', 'vitest', 'jest', 'pytest'],
+  },
   // These are read from the files that `checks.NAME.report` names.
-  { name: 'junit', steeredBy: ['MAVEN_ARGS', 'MAVEN_OPTS', 'GRADLE_OPTS', 'SPEC_OPTS'], read: () => undefined },
+  {
+    name: 'junit',
+    command: /^(?:jasmine|rspec|phpunit|ctest) |^(?:playwright|deno) test$/,
+    steeredBy: ['MAVEN_ARGS', 'MAVEN_OPTS', 'GRADLE_OPTS', 'SPEC_OPTS'],
+    read: () => undefined,
+  },
 ];
 
 export const STEERING_VARIABLES = RUNNERS.flatMap(({ steeredBy = [] }) => steeredBy);
+
+const INTERPRETER = /^(?:node|python[\d.]*|(?:ba|da|z)?sh|ruby|perl|php)$/i;
+
+/** A command without its interpreter and that one's options. Empty where it runs text, or `node --test`. */
+export function scriptOf(words: readonly string[]): readonly string[] {
+  const [program = '', ...args] = words;
+  if (!INTERPRETER.test(programName(program))) return words;
+  const { options, operands } = readOptions(args, { valued: '-o -r --require --import -W -X', stopsAtOperand: true });
+  return options.some(({ name }) => name === '-c' || name === '--test') ? [] : operands;
+}
+
+/** The name of the runner with no hook that a command starts. */
+export function runnerStartedBy(words: readonly string[]): string | undefined {
+  const [script = '', argument = ''] = scriptOf(words);
+  const inPackage = /.*node_modules\/(?:\.bin\/\.\.\/)?@?(\w[^/]*)\//.exec(script)?.[1];
+  return RUNNERS.find(({ command }) => command?.test(`${inPackage ?? programName(script)} ${argument}`))?.name;
+}
 
 const matches = (text: string, pattern: RegExp): string[] => text.match(pattern) ?? [];
 
@@ -77,7 +113,7 @@ const matches = (text: string, pattern: RegExp): string[] => text.match(pattern)
 function summaries(pattern: RegExp, countsOf: (summary: string) => Counts): Runner['read'] {
   return (output) => {
     const found = matches(output, pattern);
-    return found.length > 0 ? { totals: sumCounts(found.map(countsOf)) } : undefined;
+    return found.length > 0 ? { totals: sumCounts(found.map(countsOf)), isSum: found.length > 1 } : undefined;
   };
 }
 
@@ -113,7 +149,8 @@ function readPytest(output: string): Summary | undefined {
   // A run that only lists tests ends with such a line too.
   const lastLines = matches(output, /^=+ .* in \d+\.\d+ ?s.* =+$/gm);
   const finished = lastLines.length >= starts.length && !/^!+ _pytest\.outcomes\.Exit/m.test(output);
-  return ends.length > 0 || !finished ? { totals: sumCounts(ends.map(inWords)), finished } : undefined;
+  if (ends.length === 0 && finished) return undefined;
+  return { totals: sumCounts(ends.map(inWords)), finished, isSum: ends.length > 1 };
 }
 
 function readBun(output: string): Summary | undefined {
@@ -122,7 +159,8 @@ function readBun(output: string): Summary | undefined {
   if (starts.length + ends.length === 0) return undefined;
   // With `--pass-with-no-tests` or `--changed` it may have nothing to sum up.
   const empty = matches(output, /^(?:error: )?(?:No tests found|0 test files|The following filters did not match)/gm);
-  return { totals: sumCounts(ends.map(inWords)), finished: ends.length + empty.length >= starts.length };
+  const finished = ends.length + empty.length >= starts.length;
+  return { totals: sumCounts(ends.map(inWords)), finished, isSum: ends.length > 1 };
 }
 
 function readCargo(output: string): Summary | undefined {
@@ -138,7 +176,13 @@ function readCargo(output: string): Summary | undefined {
   const names = cargoNames(output);
   // With `--quiet` it prints only dots.
   const namesAll = names.length === totals.passed + totals.failed;
-  return { totals, finished: ends.length >= starts.length, failures, ...(namesAll && { names }) };
+  return {
+    totals,
+    finished: ends.length >= starts.length,
+    failures,
+    isSum: ends.length > 1,
+    ...(namesAll && { names }),
+  };
 }
 
 function cargoNames(output: string): NamedTest[] {
@@ -212,6 +256,7 @@ function readTap(output: string): Summary | undefined {
   return {
     totals: { passed: ran.length - failed.length, failed: failed.length, skipped: points.length - ran.length },
     finished: plans.length >= streams.length && points.length >= planned && !/^Bail out!/m.test(output),
+    isSum: plans.length > 1,
     failures: failed.map((line) => ({ name: line.replace(/^not ok(?: \d+)?(?: -)? ?/, '') })),
   };
 }

@@ -8,7 +8,10 @@ import { type Beginning, type Ending, JOURNAL_SUFFIX, type TestRow } from './hoo
 import { type Counts, type FailedTest, noCounts, type RunnerReport, sumCounts } from './report.ts';
 
 /** One start of a runner, with paths from the repository's root. */
-export interface Run extends Beginning, Ending {}
+export interface Run extends Beginning, Ending {
+  /** The file that a hook wrote about it. */
+  record?: string;
+}
 
 export interface Runs {
   runs: Run[];
@@ -29,11 +32,11 @@ export function readLimited(file: string): string {
 }
 
 /** Reads each file as a run. One that cannot be read is left out, with the reason in the trace. */
-export function readRuns(files: readonly string[], parse: (text: string) => Run): Runs {
+export function readRuns(files: readonly string[], parse: (text: string, file: string) => Run): Runs {
   const runs: Run[] = [];
   for (const file of files) {
     try {
-      runs.push(parse(readLimited(file)));
+      runs.push(parse(readLimited(file), file));
     } catch (error) {
       debug(`no test report from ${file}: ${(error as Error).message}`);
     }
@@ -45,7 +48,7 @@ export function readRuns(files: readonly string[], parse: (text: string) => Run)
 export function readJournals(folder: string, root: string): Runs {
   const names = readdirSync(folder).filter((name) => name.endsWith(JOURNAL_SUFFIX));
   const files = names.sort().map((name) => join(folder, name));
-  return readRuns(files, (text) => parseJournal(text, root));
+  return readRuns(files, (text, record) => ({ ...parseJournal(text, root), record }));
 }
 
 function parseJournal(text: string, root: string): Run {

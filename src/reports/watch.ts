@@ -9,11 +9,12 @@ import { tryOrUndefined } from '../lib/error.ts';
 import { sha256 } from '../lib/hash.ts';
 import { packagePath } from '../lib/package.ts';
 import { isCollectedTest } from '../lib/test-paths.ts';
-import { ONLY_FILES, PRELOAD_OPTION } from './hooks/journal.ts';
+import { starterOf } from './ancestry.ts';
+import { ONLY_FILES, PRELOAD_OPTION, STAND_INS, withoutStandIns } from './hooks/journal.ts';
 import { watchJunitFiles } from './junit.ts';
 import { readPrograms, type TestProgram } from './programs.ts';
 import type { RunnerReport, TestReport } from './report.ts';
-import { RUNNERS, STEERING_VARIABLES } from './runners.ts';
+import { RUNNERS, STEERING_VARIABLES, type Summary } from './runners.ts';
 import {
   afterRetries,
   failedRows,
@@ -24,6 +25,8 @@ import {
   readLimited,
   summarise,
 } from './runs.ts';
+import { installStandIns } from './stand-ins.ts';
+import { sortTaskOutput, type TaskOutput } from './task-runners.ts';
 
 export interface WatchOptions {
   /** The folder that the command runs in. */
@@ -33,13 +36,15 @@ export interface WatchOptions {
   junit?: string;
   /** Run only these test files, given from the root, where the runner allows it. */
   onlyFiles?: readonly string[];
+  /** The interpreters that are to be started through a stand-in. */
+  interpreters?: readonly string[];
 }
 
 export interface Observation {
   report?: TestReport;
-  /** Whether a failing run was taken for one that a test started on purpose. */
-  hasNestedFailure?: boolean;
   programs?: TestProgram[];
+  /** Whether the only failures are in totals that add up several runs, so that a retry may have made them good. */
+  mayBeRetry?: boolean;
 }
 
 export interface Watch {
@@ -54,7 +59,7 @@ export interface Watch {
   close(): void;
 }
 
-export function watchRun(repo: Repo, { root, env, junit, onlyFiles }: WatchOptions): Watch {
+export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters = [] }: WatchOptions): Watch {
   const realRoot = realpathSync(root);
   if (junit) {
     const readFiles = watchJunitFiles(realRoot, junit);
@@ -68,15 +73,24 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles }: WatchOptio
   // shortens it without looking, so it still loads in a daemon that outlives that folder.
   const preload = `${folder.replaceAll(sep, '/')}/../../reporters/${hooks.id}/preload.cjs`;
   const option = `--require=${/[\s"\\]/.test(preload) ? JSON.stringify(preload) : preload}`;
+  const path = withoutStandIns(env.PATH ?? '');
+  const standIns = interpreters.length > 0 ? installStandIns(hooks.folder, interpreters, path) : undefined;
+  if (standIns) {
+    writeFileSync(join(folder, STAND_INS), standIns);
+    writeFileSync(join(folder, 'node-option'), option);
+    writeFileSync(join(folder, 'root'), realRoot);
+  }
   return {
     env: {
       ...env,
+      ...(standIns && { PATH: `${standIns}${delimiter}${path}` }),
       NODE_OPTIONS: [withoutHooks(env.NODE_OPTIONS), option].filter(Boolean).join(' '),
       PYTHONPATH: [env.PYTHONPATH, hooks.folder].filter(Boolean).join(delimiter),
       GATES_REPORT_FOLDER: folder,
     },
     read: (log) => observe(() => readAll(folder, log, realRoot)),
-    wasRefused: (output) => output.includes(hooks.id) && /ERR_ACCESS_DENIED|internal\/preload/.test(output),
+    wasRefused: (output) =>
+      output.includes(hooks.id) && /ERR_ACCESS_DENIED|internal\/preload|\/stand-ins-/.test(output),
     reset() {
       for (const name of readdirSync(folder)) rmSync(join(folder, name));
     },
@@ -99,6 +113,8 @@ function installHooks(repo: Repo): { id: string; folder: string } {
   const files = {
     'preload.cjs': readFileSync(packagePath('dist/hooks/preload.cjs'), 'utf8'),
     'install_gates_report.py': readFileSync(packagePath('bin/pytest-plugin.py'), 'utf8'),
+    'sitecustomize.py': readFileSync(packagePath('bin/python-hook.py'), 'utf8'),
+    'ancestors.sh': readFileSync(packagePath('bin/ancestors.sh'), 'utf8'),
     // Unlike PYTEST_PLUGINS, an entry point does no harm where the command sets its own PYTHONPATH.
     'install_gates-1.dist-info/entry_points.txt': '[pytest11]\ninstall_gates_report = install_gates_report\n',
     'install_gates-1.dist-info/METADATA': 'Metadata-Version: 2.1\nName: install-gates\nVersion: 1\nLicense: MIT\n',
@@ -128,57 +144,48 @@ function observe(read: () => Observation): Observation {
 
 function readAll(folder: string, log: string, root: string): Observation {
   const { runs, isDamaged } = readJournals(folder, root);
-  const output = readOutput(log);
+  const { live, replayed } = readOutput(log);
   const started = runs.filter(({ state }) => state !== 'dismissed');
   const hooked = started.map(({ runner }) => runner);
-  const printed = readSummaries(output ?? '', hooked, root);
-  const own = started.filter((run) => !isElsewhere(run));
-  // A wrapper that swallows the output looks like a test that keeps it, so that alone is not enough.
-  const hasOuterRunner = printed.some(({ totals }) => totals.passed > 0);
-  const mayBeFixture = (run: Run) => hasOuterRunner || !failedRows(run).some(([file]) => isCollectedTest(file));
-  const nested = own.filter((run) => output !== undefined && mayBeFixture(run) && failedUnseen(run, output, root));
-  const report = reportFrom({ runs: own.filter((run) => !nested.includes(run)), isDamaged }, printed);
-  const programs = readPrograms(folder, { root, output: output ?? '', hasReport: Boolean(report), hasOuterRunner });
-  return { report, programs, hasNestedFailure: nested.length > 0 };
+  const summaries = [...readSummaries(live, hooked, root), ...readSummaries(replayed, [], root)];
+  const printed = summaries.map(({ isSum, ...report }) => report);
+  const own = started.filter((run) => !isFixture(run) && !failedOnPurpose(run, live, root));
+  const report = reportFrom({ runs: own, isDamaged }, printed);
+  const programs = readPrograms(folder, { root, output: live, hasReport: Boolean(report) });
+  const failing = summaries.filter(({ totals }) => totals.failed > 0);
+  const mayBeRetry = failing.length > 0 && failing.every(({ isSum, totals }) => isSum && totals.passed > 0);
+  return { report, programs, mayBeRetry };
 }
 
-function readOutput(log: string): string | undefined {
+function readOutput(log: string): TaskOutput {
   try {
-    return withoutTaskLabels(stripVTControlCharacters(readLimited(log)));
+    return sortTaskOutput(stripVTControlCharacters(readLimited(log)));
   } catch (error) {
     debug(`no test report from the output in ${log}: ${(error as Error).message}`);
-    return undefined;
+    return { live: '', replayed: '' };
   }
 }
 
-/** Turborepo mixes the lines of its tasks, and starts each with `PACKAGE:TASK: `. This gives each task's lines together. */
-function withoutTaskLabels(output: string): string {
-  if (!/^\s*• Running /m.test(output)) return output;
-  const tasks = new Map<string, string>();
-  for (const line of output.split('\n')) {
-    const label = /^[@\w./-]+:[\w:.-]+:(?: |$)/.exec(line)?.[0] ?? '';
-    const task = label.trim();
-    tasks.set(task, `${tasks.get(task) ?? ''}${line.slice(label.length)}\n`);
-  }
-  return [...tasks.values()].join('');
+/** What passes outside the repository is not this commit's tests. */
+function isFixture(run: Run): boolean {
+  return isOutside(run.folder) && run.tests.every(([file]) => isOutside(file)) && failedRows(run).length === 0;
 }
 
-/** A runner that works in a temporary folder is running a test's fixture. */
-const isElsewhere = ({ folder, tests }: Run): boolean => isOutside(folder) && tests.every(([file]) => isOutside(file));
-
-/** A test that starts a failing run on purpose keeps its output. A wrapper or a pipe passes it on. */
-function failedUnseen(run: Run, output: string, root: string): boolean {
+/** A test that starts a failing run on purpose runs a sample, and keeps its output. A wrapper does neither. */
+function failedOnPurpose(run: Run, output: string, root: string): boolean {
   const failures = failedRows(run);
-  if (failures.length === 0) return false;
+  if (failures.length === 0 || !run.record) return false;
+  const starter = starterOf(run.record, root);
+  if (starter !== 'test file') return starter === 'runner';
+  const isOwnTest = failures.some(([file]) => !isOutside(file) && isCollectedTest(file));
   const isNamed = failures.some(([file, name]) => output.includes(name.split(' > ').at(-1) || basename(file)));
-  const isCounted = (RUNNERS.find(({ name }) => name === run.runner)?.read(output, root)?.totals.failed ?? 0) > 0;
-  return !isNamed && !isCounted;
+  return !isOwnTest && !isNamed;
 }
 
-function readSummaries(output: string, hooked: readonly string[], root: string): RunnerReport[] {
+function readSummaries(output: string, hooked: readonly string[], root: string) {
   const seen = new Set(hooked);
-  const reports: RunnerReport[] = [];
-  for (const { name, read, alsoPrintedBy = [] } of RUNNERS) {
+  const reports: (RunnerReport & Summary)[] = [];
+  for (const { name, read, alsoPrintedBy = [] } of output ? RUNNERS : []) {
     const isCounted = [name, ...alsoPrintedBy].some((runner) => seen.has(runner));
     const summary = isCounted ? undefined : read(output, root);
     if (!summary) continue;

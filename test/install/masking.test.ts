@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { checkScript, fatalMask, fatalMaskInPackages, stepsOf } from '../../src/checks/masking.ts';
+import { checkScript, fatalMask, fatalMaskIn, readCommand, stepsOf } from '../../src/checks/masking.ts';
 import { parseConfig } from '../../src/config/read.ts';
 
 import { examineChecks } from '../../src/install/doctor/checks.ts';
@@ -199,7 +199,7 @@ for (const [run, isMasked] of [
       'packages/web/package.json': manifest('web', './run || true'),
       'examples/a/package.json': manifest('example', './run || true'),
     }).root;
-    const mask = fatalMaskInPackages(stepsOf(checkScript(workspace, run)));
+    const mask = fatalMaskIn(readCommand(workspace, run), 'test');
     assert.is(mask?.script.path, isMasked ? 'packages/web/package.json' : undefined);
   });
 }

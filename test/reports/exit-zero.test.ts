@@ -1,8 +1,12 @@
+import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { findProgram } from '../../src/lib/program.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { checkHead, evidenceOf, repoWithCheck, runCounter } from '../support/evidence.ts';
+import { testWith } from '../support/platform.ts';
 import { plainRepo } from '../support/repo.ts';
+import { projectRoot } from '../support/sandbox.ts';
 import { assertOutcome, FAILS, nodeTests } from './support.ts';
 
 const GOOD = nodeTests("test('adds', () => {}); test.skip('later');");
@@ -12,6 +16,11 @@ const spawning = (args: string[], options: string) =>
   `require('child_process').spawnSync(process.execPath, ${JSON.stringify(args)}, ${options});`;
 const exitsEarly = { 'source.js': 'process.exit(0);' };
 const THROWS = "throw new Error('no');";
+const TAP_FAILS = '1..1\\nnot ok 1\\n';
+const calling = (code: string) => ({
+  'source.js': 'exports.quit = () => process.exit(0);\nexports.later = async () => { await 0; process.exit(0); };',
+  'test.js': `const assert = require('assert');\nconst { quit, later } = require('./source.js');\n${code}\n`,
+});
 const workspaceWith = (test: string) => ({
   'package.json': JSON.stringify({ workspaces: ['a', 'b'] }),
   'a/package.json': JSON.stringify({ name: 'a', scripts: { test: 'node --test || true' } }),
@@ -36,10 +45,10 @@ const CASES: [story: string, command: string, files: object, expected: string, c
     'masked 1/1/0',
   ],
   [
-    'a failing run that a runner with no hook starts',
+    'a swallowed failure beside the totals of another runner',
     'node run.js',
     { 'a.test.js': BAD, 'run.js': `${spawning(['--test'], '{}')} console.log('Ran 1 test in 0.1s\\n\\nOK');` },
-    'passed 1/0/0',
+    'masked 2/1/0',
   ],
   [
     'an exit before any test is declared',
@@ -72,10 +81,10 @@ const CASES: [story: string, command: string, files: object, expected: string, c
     'passed 1/0/0',
   ],
   [
-    'a failing run that an unknown runner starts',
+    'a swallowed failure in a file that is not named as a test',
     'node run.js',
     { 'run.js': spawning(['--test', 'bad.js'], '{}'), 'bad.js': BAD },
-    'passed',
+    'masked 1/1/0',
   ],
   [
     'an exit while a file loads',
@@ -169,6 +178,31 @@ const CASES: [story: string, command: string, files: object, expected: string, c
     { 'harness.js': 'exports.done = () => process.exit(0);', 'test.js': "require('./harness.js').done();" },
     'passed',
   ],
+  ['an exit inside a call that is checked', 'node test.js', calling('assert.equal(quit(), 1);'), 'cut-short'],
+  ['an exit with more to do', 'node test.js', calling('quit();\nassert.fail();'), 'cut-short'],
+  ['an exit in a loop', 'node test.js', calling('for (const n of [1, 2]) quit();'), 'cut-short'],
+  ['an exit in a callback of a list', 'node test.js', calling('[1, 2].forEach(() => quit());'), 'cut-short'],
+  ['an exit after a wait', 'node test.js', calling('(async () => { await later(); assert.fail(); })();'), 'cut-short'],
+  ['an exit in the last call', 'node test.js', calling('(async () => { assert.ok(1); await later(); })();'), 'passed'],
+  [
+    'a test that ends by loading a CLI',
+    'node test.js',
+    { ...exitsEarly, 'test.js': "require('./source.js');" },
+    'passed',
+  ],
+  [
+    'a module that only loads a CLI',
+    'node test.mjs',
+    { 'source.mjs': 'process.exit();', 'test.mjs': "import './source.mjs';" },
+    'passed',
+  ],
+  [
+    'a retry in totals',
+    'sh run.sh',
+    { '.gitignore': 'tried', 'run.sh': `test -f tried || printf '${TAP_FAILS}'\n: >tried\nprintf '1..1\\nok 1\\n'` },
+    'passed 1/0/0',
+  ],
+  ['a failure that stays in totals', `printf '${TAP_FAILS}1..1\\nok 1\\n'`, { 'a.js': '' }, 'masked 1/1/0'],
   ['a masked script in one package', 'npm test --workspaces', workspaceWith('false; ./run || true'), 'masked 1/0/1'],
   ['a package with no tests yet', 'npm test --workspaces', workspaceWith('echo none'), 'passed 1/0/1'],
   [
@@ -204,6 +238,84 @@ const CASES: [story: string, command: string, files: object, expected: string, c
 for (const [story, command, files, expected, check] of CASES) {
   test(`${story}: ${expected}`, async () => {
     assertOutcome(await checkHead(plainRepo(files), command, { check }), expected);
+  });
+}
+
+const looping = (second: string) => ({
+  'run.sh': '#!/bin/sh\nfor t in tests/*.sh; do sh "$t" | cat; done\nnode --version\n',
+  'tests/a.sh': second,
+  'tests/b.sh': 'exit 0\n',
+});
+const besideRunner = (code: string) => ({ 'a.test.js': GOOD, 'tests/test_cli.sh': code });
+const startsBad = (options: string) => ({ 'bad.js': BAD, 'test/a.js': spawning(['--test', 'bad.js'], options) });
+const UVU = join(projectRoot, 'node_modules/uvu/bin.js');
+const uvuTest = `const { test } = require(${JSON.stringify(join(UVU, '..'))});\ntest('a', () => {});\ntest.run();`;
+
+const POSIX_CASES: typeof CASES = [
+  ['a script that drops the exit code of a shell test', 'sh run.sh', looping('exit 3'), 'masked'],
+  ['the same with passing tests', 'sh run.sh', looping('exit 0'), 'passed'],
+  [
+    'a shell test that fails beside a runner',
+    'node --test; sh tests/test_cli.sh || true',
+    besideRunner('false'),
+    'masked 1/0/1',
+  ],
+  ['one that passes', 'node --test; sh tests/test_cli.sh || true', besideRunner('test -d .'), 'passed 1/0/1'],
+  [
+    'one that no hook reaches',
+    'node --test; ./tests/test_cli.sh || true',
+    besideRunner('#!/bin/sh\nfalse'),
+    'masked 1/0/1',
+  ],
+  ['a runner with no report beside another', 'node --test; ava || true', { 'a.test.js': GOOD }, 'masked 1/0/1'],
+  ['a loop that forgets', 'sh run.sh', { 'run.sh': 'for t in false true; do "$t"; done' }, 'masked'],
+  [
+    'a test script keeps its input, arguments and exit code',
+    `echo in | sh tests/a.sh 'a "b' || test $? = 7; sh tests/a.sh 'a "b' </dev/null; ./stop || true; test -d .`,
+    { 'tests/a.sh': 'read -r line || exit 0\n[ "$line $1" = \'in a "b\' ] && exit 7\nexit 1' },
+    'passed',
+  ],
+  [
+    'an exit under a NODE_OPTIONS of its own',
+    'npm test',
+    {
+      ...script('NODE_OPTIONS=--no-warnings node --test'),
+      ...exitsEarly,
+      'a.test.js': `require('./source.js');\n${BAD}`,
+    },
+    'cut-short 0/0/0',
+  ],
+  [
+    'those options still hold',
+    'NODE_OPTIONS=--expose-gc node --test',
+    { 'a.test.js': nodeTests("test('collects', () => gc());") },
+    'passed 1/0/0',
+  ],
+  [
+    'a command that asks where Node is installed',
+    `test "$(command -v node)" = '${findProgram('node')}'; NODE_OPTIONS= node --test`,
+    { 'a.test.js': GOOD },
+    'passed 1/0/1',
+  ],
+  ['a failing sample that a plain test starts', 'node test/a.js', startsBad('{}'), 'passed'],
+  ['one whose failure it passes on', 'node test/a.js', startsBad("{ stdio: 'inherit' }"), 'masked 1/1/0'],
+  [
+    'a failing run under a runner with no hook',
+    `node '${UVU}' test`,
+    { ...startsBad("{ stdio: 'inherit' }"), 'test/b.js': uvuTest },
+    'passed 1/0/0',
+  ],
+  [
+    'a swallowed failure after that runner',
+    `node '${UVU}' test; node --test bad.js >/dev/null || true`,
+    { 'bad.js': BAD, 'test/b.js': uvuTest },
+    'masked 2/1/0',
+  ],
+];
+
+for (const [story, command, files, expected] of POSIX_CASES) {
+  testWith('posix')(`${story}: ${expected}`, async () => {
+    assertOutcome(await checkHead(plainRepo(files), command), expected);
   });
 }
 

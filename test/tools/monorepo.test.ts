@@ -1,15 +1,16 @@
 // The recipes of docs/guides/monorepos.md, with the real tools. Their configs are read from that page.
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parseConfig } from '../../src/config/read.ts';
+import { assertOutcome } from '../reports/support.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
-import { evidenceOf } from '../support/evidence.ts';
+import { checkHead, evidenceOf } from '../support/evidence.ts';
 import { json, npxInstall, pushedRepo, pushInstall } from '../support/install.ts';
 import { npmTools, reachRegistry, useTools } from '../support/registry.ts';
-import { gatedRepo, type TestRepo } from '../support/repo.ts';
-import { projectRoot, tempFolder } from '../support/sandbox.ts';
+import { gatedRepo, plainRepo, type TestRepo } from '../support/repo.ts';
+import { type Files, projectRoot, tempFolder } from '../support/sandbox.ts';
 
 reachRegistry();
 Object.assign(process.env, {
@@ -120,6 +121,44 @@ for (const [tool, script, settings] of [
     repo.write({ 'shared.js': 'broken' });
     repo.git('add', 'shared.js');
     assertPassed(repo.tryGit('commit', '-m', 'Add a file that the tool does not know of'), 'test failed');
+  });
+}
+
+for (const [tool, command, settings] of [
+  ['turbo@2', 'turbo run test', { 'turbo.json': json({ tasks: { test: {} } }) }],
+  ['nx@21', 'nx run-many -t test', { 'nx.json': json({ targetDefaults: { test: { cache: true } } }) }],
+] as const) {
+  test(`${command} counts Mocha's tests, also from its cache, and cannot replay a run that stopped early`, async () => {
+    const modules = npmTools(tool, 'mocha@11');
+    const member = (name: string) => ({
+      [`packages/${name}/package.json`]: json({ name, version: '1.0.0', scripts: { test: 'mocha' } }),
+      [`packages/${name}/test/a.js`]: "it('one', () => {});\nit('two', () => {});\n",
+    });
+    const repo = plainRepo({
+      ...settings,
+      ...member('tax'),
+      ...member('cart'),
+      '.gitignore': 'node_modules\n.turbo\n.nx\n',
+      'package.json': json({ name: 'shop', packageManager: 'npm@10.0.0', workspaces: ['packages/*'] }),
+    });
+    symlinkSync(modules, repo.path('node_modules'));
+    const check = () => checkHead(repo, command, { isolate: { ignore: ['**/.turbo', '.nx'] } });
+    const checkWith = (files: Files) => {
+      repo.commit(files);
+      return check();
+    };
+    assertOutcome(await check(), 'passed 4/0/0');
+    const partly = await checkWith({ 'packages/tax/test/a.js': "it('one', () => {});\n" });
+    assertOutcome(partly, 'passed 3/0/0');
+    assert.equal(
+      partly.report.map(({ grain }) => grain),
+      ['file', 'totals'],
+    );
+    assertOutcome(await checkWith({ 'packages/tax/test/a.js': 'process.exit(0);\n' }), 'cut-short 2/0/0');
+    assertOutcome(await check(), 'cut-short 2/0/0');
+    assertOutcome(await checkWith({ 'packages/tax/test/a.js': "it('new', () => {});\n" }), 'passed 3/0/0');
+    const cached = await checkWith({ 'README.md': 'more' });
+    assert.equal(cached.report.at(-1).grain, 'totals');
   });
 }
 

@@ -76,6 +76,8 @@ const PROJECTS: Project[] = [
     command: 'NODE_OPTIONS=--no-warnings jest -i',
     files: javascript(''),
     modules: CURRENT,
+    second: 'test/b.test.js',
+    early: 'cut-short',
   },
   ...['pytest-9', 'pytest-8'].map((name) => ({
     name,
@@ -86,8 +88,15 @@ const PROJECTS: Project[] = [
     empty: '--collect-only',
   })),
   { name: 'pytest with xdist', command: `${join(cache, 'pytest-9/bin/pytest')} -n 2`, files: PYTHON },
-  { name: 'pytest with PYTHONPATH', command: 'PYTHONPATH=. pytest -q', files: PYTHON },
-  { name: 'unittest', command: 'python3 -m unittest', files: PYTHON },
+  {
+    name: 'pytest with PYTHONPATH',
+    command: 'PYTHONPATH=. pytest -q',
+    files: PYTHON,
+    second: 'test_b.py',
+    early: 'cut-short',
+  },
+  { name: 'unittest', command: 'python3 -m unittest', files: PYTHON, early: 'cut-short' },
+  { name: 'unittest with PYTHONPATH', command: 'PYTHONPATH=. python3 -m unittest', files: PYTHON, early: 'cut-short' },
   {
     name: 'uvu',
     command: 'uvu test',
@@ -159,6 +168,60 @@ for (const project of PROJECTS) {
   });
 }
 
+test('Mocha is seen to stop while it loads a file', async () => {
+  for (const project of PROJECTS.filter(({ command }) => command === 'mocha')) {
+    const repo = open({ ...project, files: { 'test/a.js': 'process.exit(0);' } });
+    assertOutcome(await checkHead(repo, 'mocha'), 'cut-short 0/0/0');
+  }
+  process.env.PATH = plainPath;
+});
+
+const CALLS = 'import source\nsource.quit()\n';
+const QUITS = 'import sys\ndef quit(): sys.exit(0)\n';
+const unittestOf = (body: string) =>
+  `import subprocess, unittest\nclass A(unittest.TestCase):\n    def test_a(self): ${body}\nif __name__ == "__main__": unittest.main()\n`;
+
+for (const [story, command, text, expected, source = QUITS] of [
+  ['an exit with more to do', 'python3 test_a.py', `${CALLS}assert False`, 'cut-short'],
+  ['the same by exit()', 'python3 test_a.py', `${CALLS}assert False`, 'cut-short', 'def quit(): exit()'],
+  ['an exit in the last call', 'python3 test_a.py', CALLS, 'passed'],
+  [
+    'an exit that is caught',
+    'python3 test_a.py',
+    'import source\ntry: source.quit()\nexcept SystemExit: pass\nassert 1',
+    'passed',
+  ],
+  ['unittest.main()', 'python3 test_a.py', unittestOf('pass'), 'passed 1/0/0'],
+  ['an exit while unittest loads', 'python3 -m unittest test_a', CALLS + unittestOf('pass'), 'cut-short 0/0/0'],
+  ['a dropped exit code', 'sh run.sh', 'raise SystemExit(1)', 'masked'],
+  ['an exit code of 0 that is dropped', 'sh run.sh', 'assert 1', 'passed'],
+  ['a wrapper in Node', 'node run.js', 'assert False', 'masked'],
+  [
+    'a failing run that unittest starts',
+    'python3 -m unittest',
+    unittestOf('subprocess.call(["node", "b.test.js"])'),
+    'passed 1/0/0',
+  ],
+]) {
+  test(`in Python, ${story}: ${expected}`, async () => {
+    const repo = plainRepo({
+      '.gitignore': '__pycache__\n',
+      'source.py': source,
+      'test_a.py': text,
+      'b.test.js': 'process.exit(1);',
+      'run.sh': 'for t in test_*.py; do python3 "$t" | cat; done\nnode --version\n',
+      'run.js': "require('child_process').spawnSync('python3', ['test_a.py']);",
+    });
+    assertOutcome(await checkHead(repo, command), expected);
+  });
+}
+
+test('a sitecustomize that ours hides still runs', async () => {
+  const repo = plainRepo({ 'site/sitecustomize.py': 'import builtins\nbuiltins.mark = 1\n' });
+  const command = 'PYTHONPATH=$PYTHONPATH:site python3 -B -c mark';
+  assertOutcome(await checkHead(repo, command), 'passed');
+});
+
 test('pytest with a PYTHONPATH of its own is still seen to stop early', async () => {
   for (const [exit, expected] of [
     ['pass', 'passed 2/0/0'],
@@ -166,7 +229,7 @@ test('pytest with a PYTHONPATH of its own is still seen to stop early', async ()
     ['pytest.exit("enough", 0)', 'cut-short 1/0/0'],
   ]) {
     const repo = plainRepo({ 'test_a.py': `import os, pytest\ndef test_a(): pass\ndef test_b(): ${exit}\n` });
-    assertOutcome(await checkHead(repo, 'PYTHONPATH=src pytest'), expected);
+    assertOutcome(await checkHead(repo, `PYTHONPATH=src ${join(cache, 'pytest-9/bin/pytest')}`), expected);
   }
 });
 

@@ -5,12 +5,11 @@ import {
   commandsIn,
   commandWords,
   describeMask,
-  fatalMask,
-  fatalMaskInPackages,
+  fatalMaskIn,
   idleScript,
   innerCommand,
   quote,
-  stepsOf,
+  readCommand,
 } from '../../checks/masking.ts';
 import { roleOf } from '../../checks/roles.ts';
 import { calledScripts, readScriptRuns, type Script } from '../../checks/scripts.ts';
@@ -51,8 +50,8 @@ export function examineChecks(repo: Repo, { checks }: Config): Finding[] {
 }
 
 function examineScript(name: string, check: Check, script: Script): Finding[] {
-  const scripts: Script[] = [];
-  const steps = stepsOf(script, scripts);
+  const reading = readCommand(script.root, script.text);
+  const { steps, scripts } = reading;
   const role = roleOf(name, check);
   if (steps.length === 0) {
     const idle = role === 'test' ? idleScript(scripts) : undefined;
@@ -60,7 +59,7 @@ function examineScript(name: string, check: Check, script: Script): Finding[] {
     const fix = `Have it run real tests: ${SET_TEST}`;
     return [{ code: 'install/no-op', severity: idle ? 'block' : 'warn', path: (idle ?? script).path, message, fix }];
   }
-  const fatal = fatalMask(steps, role) ?? (role === 'test' ? fatalMaskInPackages(steps) : undefined);
+  const fatal = fatalMaskIn(reading, role);
   const masks = [...steps.map(({ mask }) => mask), fatal].filter((mask) => mask !== undefined);
   // Report each kind once per file: a script with no `set -e` would have a finding on every line.
   const distinct = new Map(masks.map((mask) => [`${mask.kind} ${mask.script.path}`, mask]));

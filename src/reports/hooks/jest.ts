@@ -1,5 +1,4 @@
 // Reports Jest from the results of `runCLI`, which its command line and the tools that wrap it all call.
-import Module from 'node:module';
 import { beginJournal, type Journal, type Outcome, quietly, type TestRow } from './journal.ts';
 
 interface FileResult {
@@ -19,15 +18,9 @@ interface Core {
 
 const RUNS_NO_TESTS = ['listTests', 'showConfig', 'clearCache', 'collectTests'];
 
-export function watchJest(): void {
-  const loader = Module as unknown as { _load(request: string, ...rest: unknown[]): unknown };
-  const load = loader._load;
-  loader._load = function (...args) {
-    const loaded = load.apply(this, args);
-    if (args[0] !== '@jest/core') return loaded;
-    // Its exports cannot be assigned to.
-    return Object.create(loaded as Core, { runCLI: { value: reporting(loaded as Core), enumerable: true } });
-  };
+/** Its exports cannot be assigned to, so this gives others in their place. */
+export function watchJest(core: unknown): Core {
+  return Object.create(core as Core, { runCLI: { value: reporting(core as Core), enumerable: true } });
 }
 
 function reporting(core: Core): Core['runCLI'] {

@@ -29,6 +29,17 @@ export function watchMocha(emitter: EventEmitter): void {
   if (constants?.EVENT_RUN_END && !isRunning) listen(emitter as Runner);
 }
 
+/** Before version 12, a suite is an emitter that never calls the constructor of one. */
+export function watchMochaSuites(loaded: unknown): void {
+  const { constants, prototype } = loaded as { constants?: Record<string, string>; prototype: EventEmitter };
+  if (!constants?.EVENT_FILE_PRE_REQUIRE || Object.hasOwn(prototype, 'emit')) return;
+  const { emit } = prototype;
+  prototype.emit = function (...args) {
+    if (args[0] === constants.EVENT_FILE_PRE_REQUIRE) quietly(begin);
+    return emit.apply(this, args);
+  };
+}
+
 function begin(): Journal | undefined {
   journal ??= beginJournal('mocha');
   return journal;

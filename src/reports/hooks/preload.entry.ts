@@ -1,8 +1,9 @@
 // Loaded into each Node program of a check. It does nothing until one of them turns out to be a test runner.
 import { EventEmitter } from 'node:events';
+import Module from 'node:module';
 import { watchJest } from './jest.ts';
-import { hasBegunJournal, quietly } from './journal.ts';
-import { watchMocha } from './mocha.ts';
+import { hasBegunJournal, quietly, restoreVariables } from './journal.ts';
+import { watchMocha, watchMochaSuites } from './mocha.ts';
 import { watchNodeTest, watchTestProcess } from './node-test.ts';
 import { watchTestProgram } from './test-program.ts';
 import { watchVitest } from './vitest.ts';
@@ -17,6 +18,14 @@ emitters.init = function (options) {
   for (const watch of WATCHERS) quietly(() => watch(this));
 };
 
-quietly(watchJest);
+const loader = Module as unknown as { _load(request: string, ...rest: unknown[]): unknown };
+const load = loader._load;
+loader._load = function (...args) {
+  const loaded = load.apply(this, args);
+  if (args[0] === './suite') quietly(() => watchMochaSuites(loaded));
+  return args[0] === '@jest/core' ? watchJest(loaded) : loaded;
+};
+
+quietly(restoreVariables);
 quietly(watchTestProcess);
 if (!hasBegunJournal()) quietly(watchTestProgram);

@@ -1,8 +1,9 @@
 // Reports how a test file that is run as a plain program ends, which a wrapper or `|| true` may not pass on.
 import { realpathSync } from 'node:fs';
+import { findSourceMap } from 'node:module';
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { isCollectedTest } from '../../lib/test-paths.ts';
+import { isCollectedTest, isInstalled } from '../../lib/test-paths.ts';
 import { hasBegunJournal, openJournalFile, quietly } from './journal.ts';
 
 export const PROGRAM_SUFFIX = '.program';
@@ -14,12 +15,17 @@ export interface ProgramStart {
   parent?: string;
 }
 
+/** Lines count from 1, and columns from 0. */
+export type Position = [line: number, column: number];
+
 export interface ProgramEnd {
   exit: number;
-  /** The module that was being loaded when `process.exit` was called. */
-  loading?: string;
-  /** A runner's hook reports on this process. */
-  hasRunner: boolean;
+  /** The file that ended the process by a call. */
+  caller?: string;
+  /** The test file's own calls that were under way then, where nothing else had more of it to run. */
+  calls?: Position[];
+  /** It says nothing, as when a runner's hook reports on this process. */
+  isUnknown?: boolean;
 }
 
 export function watchTestProgram(): void {
@@ -27,11 +33,15 @@ export function watchTestProgram(): void {
   if (!isCollectedTest(relative('.', main).replaceAll('\\', '/')) || process.execArgv.includes('--test')) return;
   if (!require('node:worker_threads').isMainThread) return;
   const file = realpathSync(require.resolve(main));
-  const write = openJournalFile<ProgramStart | ProgramEnd>(PROGRAM_SUFFIX);
+  const { write, noteAncestors } = openJournalFile<ProgramStart | ProgramEnd>(PROGRAM_SUFFIX);
   write({ file, args, parent: process.env.GATES_TEST_PROGRAM });
   process.env.GATES_TEST_PROGRAM = file;
-  const end = (code: unknown, loading?: string) =>
-    quietly(() => write({ exit: Number(code ?? 0), loading, hasRunner: hasBegunJournal() }));
+  const end = (code: unknown, call?: Partial<ProgramEnd>) =>
+    quietly(() => {
+      const exit = Number(code ?? 0);
+      write({ exit, ...call, isUnknown: hasBegunJournal() });
+      if (exit !== 0 && !hasBegunJournal()) noteAncestors();
+    });
 
   // A listener of our own would come before those that check something at the end and then change the exit code.
   const internals = process as unknown as Record<'emit' | 'reallyExit', (...args: unknown[]) => unknown>;
@@ -42,16 +52,40 @@ export function watchTestProgram(): void {
     return result;
   };
   internals.reallyExit = function (...args) {
-    end(args[0], quietly(moduleBeingLoaded));
+    end(
+      args[0],
+      quietly(() => exitCall(file)),
+    );
     return reallyExit.apply(this, args);
   };
 }
 
 /** The process is about to end, so the settings for stacks need no restoring. */
-function moduleBeingLoaded(): string | undefined {
-  Error.stackTraceLimit = 100;
-  Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getFileName() ?? '');
-  const files = new Error().stack as unknown as string[];
-  const file = files[files.findIndex((name) => name.startsWith('node:internal/modules/')) - 1];
-  return file?.startsWith('file:') ? fileURLToPath(file) : file;
+function exitCall(file: string): Partial<ProgramEnd> {
+  Error.stackTraceLimit = 200;
+  Error.prepareStackTrace = (_, frames) => frames;
+  const stack = new Error().stack as unknown as NodeJS.CallSite[];
+  const below = stack.slice(stack.findIndex((frame) => fileOf(frame).startsWith('node:internal/process/')) + 1);
+  const frames = below.filter((frame) => !fileOf(frame).startsWith('node:') && fileOf(frame) !== __filename);
+  const caller = frames.map(fileOf).find(Boolean);
+  const first = frames.findIndex((frame) => fileOf(frame) === file);
+  if (first < 0) {
+    const isLoading = below.some((frame) => fileOf(frame).startsWith('node:internal/modules/'));
+    // Otherwise the file has run to its end, and this is a callback.
+    return isLoading ? { caller, calls: [] } : {};
+  }
+  // A harness or a `forEach` that called the file may have had more of it to run.
+  const own = frames.slice(first).filter((frame) => !isInstalled(fileOf(frame)));
+  return own.every((frame) => fileOf(frame) === file) ? { caller, calls: own.map(positionOf) } : { caller };
+}
+
+function fileOf(frame: NodeJS.CallSite): string {
+  const name = frame.getFileName() ?? '';
+  return name.startsWith('file:') ? fileURLToPath(name) : name;
+}
+
+function positionOf(frame: NodeJS.CallSite): Position {
+  const [line, column] = [Number(frame.getLineNumber()), Number(frame.getColumnNumber()) - 1];
+  const entry = findSourceMap(frame.getFileName() ?? '')?.findEntry(line - 1, column);
+  return entry && 'originalLine' in entry ? [entry.originalLine + 1, entry.originalColumn] : [line, column];
 }

@@ -1,0 +1,198 @@
+"""The sitecustomize of a check. It tells install-gates when unittest or a test script ends before its time.
+
+The formats are those of src/reports/hooks/journal.ts and test-program.ts.
+"""
+import os
+import sys
+
+FOLDER_VARIABLE = "GATES_REPORT_FOLDER"
+HOOKS = os.path.dirname(__file__)
+PID = os.getpid()
+
+
+class Record:
+    def __init__(self, suffix):
+        import json
+        import time
+
+        self.dumps = json.dumps
+        name = "%d-%d-%d%s" % (time.time() * 1000, PID, time.monotonic_ns(), suffix)
+        self.path = os.path.join(os.environ[FOLDER_VARIABLE], name)
+        self.file = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644)
+
+    def write(self, **line):
+        if os.getpid() == PID:
+            os.write(self.file, (self.dumps(line) + "\n").encode("ascii"))
+
+    def note_ancestors(self):
+        import subprocess
+
+        with open(self.path + ".ancestors", "w") as output:
+            command = ["sh", os.path.join(HOOKS, "ancestors.sh"), str(os.getppid())]
+            subprocess.call(command, stdout=output, stderr=subprocess.DEVNULL)
+
+
+def quietly(step, *args, **named):
+    """A fault here costs the report, and never the user's run."""
+    try:
+        return step(*args, **named)
+    except Exception:
+        return None
+
+
+def load_shadowed():
+    """Runs the sitecustomize that this one hides."""
+    own, path = sys.modules.pop(__name__), sys.path[:]
+    sys.path[:] = [folder for folder in path if folder != HOOKS]
+    try:
+        __import__(__name__)
+    except ImportError:
+        pass
+    finally:
+        sys.modules.setdefault(__name__, own)
+        sys.path.insert(path.index(HOOKS) if HOOKS in path else len(path), HOOKS)
+
+
+def watch_unittest(unittest):
+    """Its counts are read from its output, so a run that ends is dismissed."""
+    results = []
+
+    def watching(start):
+        def watched(self, *args, **named):
+            record = quietly(Record, ".jsonl")
+            if record:
+                quietly(record.write, runner="unittest", folder=os.getcwd())
+                # What a test starts is not the suite.
+                folder = os.environ.pop(FOLDER_VARIABLE)
+                del results[:]
+            try:
+                results.append(start(self, *args, **named))
+                return results[-1]
+            finally:
+                if record:
+                    os.environ[FOLDER_VARIABLE] = folder
+                    if results or hasattr(self, "result"):
+                        quietly(record.write, state="dismissed", tests=[])
+
+        return watched
+
+    # The first also covers the loading of the tests, and the second a program that loads them itself.
+    unittest.TestProgram.__init__ = watching(unittest.TestProgram.__init__)
+    unittest.TextTestRunner.run = watching(unittest.TextTestRunner.run)
+
+
+class UnittestFinder:
+    """Waits for the import of unittest, which is too slow to do for every program."""
+
+    is_searching = False
+
+    def find_spec(self, name, path=None, target=None):
+        if name != "unittest" or name in sys.modules or self.is_searching:
+            return None
+        from importlib.util import find_spec
+
+        self.is_searching = True
+        try:
+            spec = find_spec(name)
+        finally:
+            self.is_searching = False
+        execute = getattr(spec and spec.loader, "exec_module", None)
+
+        def execute_and_watch(module):
+            execute(module)
+            quietly(watch_unittest, module)
+
+        quietly(setattr, spec and spec.loader, "exec_module", execute_and_watch)
+        return spec
+
+
+def is_last(body, line):
+    """Whether nothing is left for this block to do after the call on that line."""
+    import ast
+
+    node = next((each for each in body if each.lineno <= line <= each.end_lineno), None)
+    if isinstance(node, ast.FunctionDef):
+        return is_last(node.body, line)
+    if node is None or node is not body[-1]:
+        return False
+    if isinstance(node, ast.If):
+        return is_last(node.body, line) or is_last(node.orelse, line)
+    is_call = isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
+    is_only_call = is_call and sum(isinstance(each, ast.Call) for each in ast.walk(node)) == 1
+    return is_only_call or isinstance(node, (ast.Import, ast.ImportFrom))
+
+
+def was_left(frame):
+    """Whether this is the script's own frame, and did not run to its end, as it would after an exit that was caught."""
+    from opcode import opname
+
+    last_step = opname[frame.f_code.co_code[frame.f_lasti]]
+    return frame.f_globals.get("__name__") == "__main__" and not last_step.startswith("RETURN")
+
+
+def watch_script(file):
+    """Python does not tell its exit code to a hook, so only an exception or a call of an exit function shows."""
+    import atexit
+    from functools import partial
+
+    record = Record(".program")
+    record.write(file=file, args=sys.argv[1:])
+    exits = []
+
+    def note_exit(code, frame):
+        calls = []
+        while frame:
+            calls.append((frame, frame.f_code.co_filename, frame.f_lineno))
+            frame = frame.f_back
+        exits[:] = [(code, calls)]
+
+    def end(is_leaving=False):
+        import ast
+
+        code, calls = exits[0] if exits else (0, [])
+        if hasattr(sys, "last_value"):
+            code = 1
+        elif not is_leaving and not (calls and was_left(calls[-1][0])):
+            return
+        if code:
+            record.write(exit=1)
+            return record.note_ancestors()
+        with open(file, "rb") as source:
+            body = ast.parse(source.read()).body
+        lines = [line for _, name, line in calls if os.path.realpath(name) == file]
+        is_done = all(is_last(body, line) for line in lines)
+        record.write(exit=0, isUnknown=is_done, caller=os.path.realpath(calls[0][1]))
+
+    def finish(is_leaving=False):
+        # Where the end cannot be judged, the last line that was written stands.
+        quietly(record.write, isUnknown=True)
+        quietly(end, is_leaving)
+
+    def watching(leave, is_immediate=False):
+        def watched(*args, **named):
+            codes = [each for each in args if not callable(each)] + list(named.values())
+            if os.getpid() == PID:
+                quietly(note_exit, codes[0] if codes else 0, sys._getframe(1))
+                if is_immediate:
+                    finish(True)
+            return leave(*args, **named)
+
+        return watched
+
+    atexit.register(finish)
+    # Like the originals, a partial does not turn into a method in a class.
+    sys.exit = partial(watching(sys.exit))
+    os._exit = partial(watching(os._exit, True))
+    type(exit).__call__ = watching(type(exit).__call__)
+
+
+def watch():
+    sys.meta_path.insert(0, UnittestFinder())
+    script = sys.argv[0]
+    if script.endswith(".py") and "test" in os.path.join(os.path.basename(os.getcwd()), script):
+        watch_script(os.path.realpath(script))
+
+
+if FOLDER_VARIABLE in os.environ and sys.version_info >= (3, 8):
+    quietly(watch)
+load_shadowed()

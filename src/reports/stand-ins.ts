@@ -1,0 +1,30 @@
+// Puts bin/interpreter.sh on a check's PATH under the names of interpreters, to reach what no variable does.
+import { existsSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { writeAtomic } from '../lib/files.ts';
+import { sha256 } from '../lib/hash.ts';
+import { packagePath } from '../lib/package.ts';
+
+export const NODE = ['node'];
+export const PYTHONS = ['python', 'python3', 'pytest'];
+/** Those that cannot tell a hook their exit code. */
+export const SCRIPT_INTERPRETERS = [...PYTHONS, 'sh', 'bash', 'ruby', 'perl', 'php'];
+
+/** Gives the folder for PATH. It has only the names that are on `path`, as a script may ask which are. */
+export function installStandIns(hooks: string, names: readonly string[], path = ''): string | undefined {
+  const find = (name: string) =>
+    path
+      .split(delimiter)
+      .map((folder) => join(folder, name))
+      .find((file) => existsSync(file));
+  const bash = find('bash');
+  const found = [...new Set(['bash', ...names])].filter(find);
+  // Neither PATH nor a shebang can quote.
+  if (!bash || !/^\/\S+$/.test(bash) || hooks.includes(delimiter) || found.length === 0) return undefined;
+  const text = readFileSync(packagePath('bin/interpreter.sh'), 'utf8').replace(/^.*/, `#!${bash}`);
+  const folder = join(hooks, `stand-ins-${sha256(JSON.stringify([found, text])).slice(0, 16)}`);
+  for (const name of found) {
+    if (!existsSync(join(folder, name))) writeAtomic(join(folder, name), text, 0o755);
+  }
+  return folder;
+}
