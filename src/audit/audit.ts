@@ -5,6 +5,7 @@ import type { AuditedCommit, AuditOptions, AuditReport, CommitStatus } from '../
 import { belongsToGate } from '../gates/waivers.ts';
 import { installerCommand } from '../lib/package.ts';
 import { count, shortId } from '../lib/text.ts';
+import { Arrivals } from './arrivals.ts';
 import { dateAndAuthorFilter, filterByPath, filterFlags, stateFilter } from './filters.ts';
 import { type CommitNode, readGraph } from './graph.ts';
 import { groupCommits } from './groups.ts';
@@ -14,6 +15,7 @@ import { nodeGitWalk } from './history/nodegit.ts';
 import { resolveRange } from './history/range.ts';
 import { type JudgedGroup, judgeGroups, mergeNoPlanFindings } from './judge.ts';
 import { findLandings, notesHint, readNotes } from './landings.ts';
+import { judgeLandedModes } from './modes.ts';
 import { Outcomes, withoutFix } from './outcomes.ts';
 import { describeRecords } from './plans.ts';
 import { tracePolicies } from './policies.ts';
@@ -38,7 +40,7 @@ export async function buildReport(options: AuditOptions, showStep = (_step: stri
   const notes = readNotes(history.repo);
   const graph = await readGraph(history, spans, {
     onRead: (total) => showStep(`Reading commits: ${total}`),
-    comparedWith: (id) => notes.get(id)?.before,
+    comparedWith: notes.size > 0 ? (id) => notes.get(id)?.before : undefined,
   });
   const { nodes } = graph;
 
@@ -48,7 +50,9 @@ export async function buildReport(options: AuditOptions, showStep = (_step: stri
   const target = nodes[0] && (await findAuditTarget(history, nodes[0]));
   markTargetCommits(graph, target);
   const landings = findLandings(graph, notes);
-  const groups = await judgeGroups(history, await groupCommits(history, nodes, records, target, landings));
+  const arrivals = new Arrivals(nodes, records, landings);
+  const groups = await judgeGroups(history, await groupCommits(history, nodes, records, target, landings, arrivals));
+  await judgeLandedModes(history, nodes, landings);
   const groupOf: (JudgedGroup | undefined)[] = nodes.map(() => undefined);
   for (const group of groups) for (const { index } of group.nodes) groupOf[index] = group;
   const outcomes = new Outcomes(graph, records, target, await findSkipped(history, nodes, groupOf), landings);
@@ -66,6 +70,9 @@ export async function buildReport(options: AuditOptions, showStep = (_step: stri
     ({ node, commit }) => commit.gap && !commit.landing && !target?.unmerged.has(node.id),
   );
   hints.push(...notesHint(history.repo, target, unattested.length));
+  const clean = listed.filter(({ commit }) => !commit.gap && !commit.landing);
+  const inferred = clean.filter(({ node }) => arrivals.isInferred(node));
+  hints.push(...inferenceNote(inferred.length));
   const content = {
     findings: [...historyFindings(history, nodes), ...hints, ...(chosen.length > 0 ? [] : [nothingAudited(nodes)])],
     commits: listed.map(({ commit }) => commit),
@@ -113,6 +120,14 @@ function totalsOf({
   for (const commit of commits) statuses[statusOf(commit)] += 1;
   const gaps = findings.filter(blocks).length + commits.filter(({ gap }) => gap).length;
   return { commits: commits.length, ...statuses, gaps, plans: plans.length, waivers: waivers.length };
+}
+
+/** History does not record pushes, so a clean trail of such commits proves less than one with notes. */
+function inferenceNote(commits: number): Finding[] {
+  if (commits === 0) return [];
+  const unconfirmed = "that their plans were unused, and the whole change's size and risk mode";
+  const message = `no note or merge shows what landed together with ${count(commits, 'commit')}. Not confirmed: ${unconfirmed}`;
+  return [{ code: 'audit/inferred', severity: 'note', message }];
 }
 
 /** A mistyped path or a reversed range must not read as a clean trail. */

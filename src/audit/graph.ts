@@ -2,7 +2,7 @@
 import { isRecordPath } from '../config/paths.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { Change } from '../git/diff.ts';
-import { type HistoryCommit, parseCommit } from './history/commit.ts';
+import { detached, type HistoryCommit, parseCommit } from './history/commit.ts';
 import { damagedHistoryError, emptyTreeLike, type History, type Span, type TreePair } from './history/history.ts';
 import { NO_POLICY, type Policy } from './policies.ts';
 import type { StoredRecord } from './records.ts';
@@ -61,38 +61,51 @@ interface GraphOptions {
 export async function readGraph(history: History, spans: readonly Span[], { onRead, comparedWith }: GraphOptions = {}) {
   const messages = new MessageReader();
   const inRange: CommitNode[] = [];
-  const parentIds: (readonly string[])[] = [];
+  // A parent is nearly always the next commit of the walk, so only the other commits wait for theirs to be looked up.
+  const unlinked = new Map<CommitNode, readonly string[]>();
+  let previous: CommitNode | undefined;
+  let parentIds: readonly string[] = NONE;
+  const linkPrevious = (next?: CommitNode) => {
+    if (!previous) return;
+    if (next && parentIds.length === 1 && parentIds[0] === next.id) setParents(history, previous, [next]);
+    else unlinked.set(previous, parentIds.map(detached));
+  };
   for (const span of spans) {
     for await (const commits of history.walk(span)) {
       for (const commit of commits) {
         const node = nodeOf(commit, messages);
         node.index = inRange.push(node) - 1;
-        parentIds.push(history.shallow.has(node.id) ? NONE : commit.parents);
+        linkPrevious(node);
+        previous = node;
+        parentIds = history.shallow.size > 0 && history.shallow.has(node.id) ? NONE : commit.parents;
       }
       onRead?.(inRange.length);
     }
   }
-  // A parent is nearly always the next commit of the walk, so only the others are looked up by id.
-  const nextIf = (index: number, id: string) => (inRange[index + 1]?.id === id ? inRange[index + 1] : undefined);
-  const elsewhere = new Set<string>();
-  parentIds.forEach((ids, index) => {
-    for (const id of ids) if (!nextIf(index, id)) elsewhere.add(id);
-  });
+  linkPrevious();
+  const elsewhere = new Set([...unlinked.values()].flat());
   const others = comparedWith ? inRange.map(({ id }) => comparedWith(id)).filter((id) => id !== undefined) : [];
   for (const id of await history.resolveAll(others)) if (id) elsewhere.add(id);
   const byId = new Map(inRange.filter(({ id }) => elsewhere.has(id)).map((node) => [node.id, node]));
   const outside = [...elsewhere].filter((id) => !byId.has(id));
   const boundary = (await readCommits(history, outside)).map((commit) => nodeOf(commit, messages));
   for (const node of boundary) byId.set(node.id, node);
-  for (const node of inRange) {
-    node.parents = (parentIds[node.index] ?? NONE).map((id) => nextIf(node.index, id) ?? (byId.get(id) as CommitNode));
-    // What the oldest commit of a shallow clone changed cannot be known.
-    node.before = node.parents[0]?.tree ?? (history.shallow.has(node.id) ? node.tree : emptyTreeLike(node.id));
-  }
+  for (const [node, ids] of unlinked)
+    setParents(
+      history,
+      node,
+      ids.map((id) => byId.get(id) as CommitNode),
+    );
 
   const nodes = newestFirst(inRange);
-  await readGateChanges(history, await mayChangeGates(history, nodes));
+  await findGateChanges(history, nodes);
   return { nodes, boundary } satisfies Graph;
+}
+
+function setParents({ shallow }: History, node: CommitNode, parents: readonly CommitNode[]): void {
+  node.parents = parents;
+  // What the oldest commit of a shallow clone changed cannot be known.
+  node.before = parents[0]?.tree ?? (shallow.has(node.id) ? node.tree : emptyTreeLike(node.id));
 }
 
 export async function readCommits(history: History, ids: readonly string[]): Promise<HistoryCommit[]> {
@@ -150,7 +163,7 @@ function newestFirst(nodes: readonly CommitNode[]): CommitNode[] {
  * A diff of every commit would be the slowest part of the audit. Consecutive commits under the same plans are judged by
  * their net diff anyway, so a single diff can rule out a whole run of them.
  */
-async function mayChangeGates(history: History, nodes: readonly CommitNode[]): Promise<CommitNode[]> {
+async function findGateChanges(history: History, nodes: readonly CommitNode[]): Promise<void> {
   const runs: CommitNode[][] = [];
   const others: CommitNode[] = [];
   for (const node of nodes) {
@@ -162,8 +175,8 @@ async function mayChangeGates(history: History, nodes: readonly CommitNode[]): P
     else runs.push([node]);
   }
   const pairs = runs.map((run): TreePair => [(run.at(-1) as CommitNode).before, (run[0] as CommitNode).tree]);
-  const changes = await history.diff(pairs, ['.gates']);
-  return [...others, ...runs.filter((_, index) => changes[index]?.length).flat()];
+  const [changes] = await Promise.all([history.diff(pairs, ['.gates']), readGateChanges(history, others)]);
+  await readGateChanges(history, runs.filter((_, index) => changes[index]?.length).flat());
 }
 
 async function readGateChanges(history: History, nodes: readonly CommitNode[]): Promise<void> {
@@ -174,8 +187,8 @@ async function readGateChanges(history: History, nodes: readonly CommitNode[]): 
   const adding = nodes.filter(
     (node) => node.gateChanges.length > 0 && !isMerge(node) && node.gateChanges.every(addsRecord),
   );
-  const allChanges = await history.diff(adding.map(treePairOf));
+  const topChanges = await history.diffTop(adding.map(treePairOf));
   adding.forEach((node, index) => {
-    node.isRecordsOnly = allChanges[index]?.length === node.gateChanges.length;
+    node.isRecordsOnly = topChanges[index]?.length === 1;
   });
 }

@@ -1,7 +1,10 @@
 // Groups the commits that went through the gates together, so that each group can be judged by its net diff, as its
 // push was. History does not record pushes, so where CI left no note, the groups are inferred from trailers and records.
+
+import type { Finding } from '../findings/finding.ts';
 import { type ApprovalRecord, isApproval, recordPath } from '../records/record.ts';
-import { type CommitNode, isMerge, NONE } from './graph.ts';
+import type { Arrivals } from './arrivals.ts';
+import { addFindings, type CommitNode, isMerge, NONE } from './graph.ts';
 import type { History } from './history/history.ts';
 import type { Landing } from './landings.ts';
 import { addsApproval, type Records, recordIdOf, type StoredRecord } from './records.ts';
@@ -29,6 +32,12 @@ interface Chain {
   hasLanding(node: CommitNode): boolean;
 }
 
+const SPENT_PLAN: Finding = {
+  code: 'approval/invalid',
+  severity: 'warn',
+  message: 'names a plan that had landed already, and so covers nothing more',
+};
+
 /** The group that later commits may still join. */
 interface OpenGroup {
   group: CommitGroup;
@@ -47,6 +56,7 @@ export async function groupCommits(
   records: Records,
   target: AuditTarget | undefined,
   landings: ReadonlyMap<CommitNode, Landing>,
+  arrivals: Arrivals,
 ): Promise<CommitGroup[]> {
   const bases = new Set([...records.values()].map(({ record }) => record.base));
   const baseNodes = new Map(nodes.filter(({ id }) => bases.has(id)).map((node) => [node.id, node]));
@@ -67,7 +77,7 @@ export async function groupCommits(
       chain.push(node);
     }
     const wasMergedIn = end.index > 0;
-    const grouper = new CommitGrouper(records, {
+    const grouper = new CommitGrouper(records, arrivals, {
       nodes: chain.reverse(),
       indexOfBase: ({ base = '' }) => {
         const index = baseNodes.get(base)?.index ?? -1;
@@ -95,14 +105,17 @@ class CommitGrouper {
 
   constructor(
     private readonly records: Records,
+    private readonly arrivals: Arrivals,
     private readonly chain: Chain,
   ) {}
 
   async run(): Promise<CommitGroup[]> {
     let previous: CommitNode | undefined;
+    let named: readonly StoredRecord[] = NONE;
     for (const node of this.chain.nodes) {
       if (!node.policy.config) continue;
-      node.records = previous && hasSameRecords(previous, node) ? previous.records : this.recordsOf(node);
+      if (!previous || !hasSameRecords(previous, node)) named = this.recordsOf(node);
+      node.records = this.withoutSpent(node, named);
       previous = node;
       if (this.chain.hasLanding(node)) this.close();
       else if (isMerge(node)) this.groups.push({ nodes: [node], records: new Set(node.records) });
@@ -124,6 +137,15 @@ class CommitGrouper {
     return ids
       .map((id) => (this.removedRecords.has(id) ? undefined : this.records.get(id)))
       .filter((stored) => stored !== undefined);
+  }
+
+  private withoutSpent(node: CommitNode, named: readonly StoredRecord[]): readonly StoredRecord[] {
+    // A merge passes records on, and a landing has its own test.
+    if (isMerge(node) || this.chain.hasLanding(node)) return named;
+    const isSpent = (stored: StoredRecord) => this.arrivals.isSpent(stored, node);
+    if (!named.some(isSpent)) return named;
+    addFindings(node, [SPENT_PLAN]);
+    return named.filter((stored) => !isSpent(stored));
   }
 
   /** Adds a commit that has records to the open group, or starts a new group with it. */
@@ -155,14 +177,16 @@ class CommitGrouper {
     for (const node of this.unplaced.splice(0)) this.open?.group.nodes.push(node);
   }
 
-  /** Commits with no plan form one group while the policy is unchanged, or one each if small changes need no plan. */
+  /**
+   * Commits with no plan form one group while the policy is unchanged. If small changes need no plan, they do so only where
+   * a merge shows that they landed together.
+   */
   private groupUnplaced(): void {
     let group: CommitGroup | undefined;
     for (const node of this.unplaced.splice(0)) {
       const policy = group?.nodes[0]?.parents[0]?.policy;
-      const joins = policy?.config
-        ? policy === node.parents[0]?.policy && policy.config.scope.planFrom === 'ultra-light'
-        : this.chain.mayAdopt;
+      const mayBeOneChange = policy?.config?.scope.planFrom === 'ultra-light' || this.arrivals.cameByPlainMerge(node);
+      const joins = policy?.config ? policy === node.parents[0]?.policy && mayBeOneChange : this.chain.mayAdopt;
       if (!group || !joins) {
         group = { nodes: [], records: new Set() };
         this.groups.push(group);

@@ -1,5 +1,7 @@
 // Applies the rules of gates/ to each group of commits, and puts each finding on the commits that touched its file.
 
+import { lintAdrRange } from '../adr/gate.ts';
+import { isAdrFile } from '../adr/snapshot.ts';
 import { isRecordPath } from '../config/paths.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
@@ -25,6 +27,7 @@ import { type CommitGroup, mergeOf } from './groups.ts';
 import type { History } from './history/history.ts';
 import type { Policy } from './policies.ts';
 import { addsApproval, checkTrust, recordIdOf, type StoredRecord } from './records.ts';
+import { confirmWaivers } from './waivers.ts';
 
 export interface JudgedGroup extends CommitGroup {
   /** The records that cover it and that the policy accepts. */
@@ -59,6 +62,7 @@ const isRemark = (finding: Finding) =>
 /** Judges each group against its records, under the policy that applied at its start. */
 export async function judgeGroups(history: History, groups: readonly CommitGroup[]): Promise<JudgedGroup[]> {
   checkRecords(groups);
+  await confirmWaivers(history, groups);
   const merges = await mergeChanges(
     history,
     groups.flatMap((group) => mergeOf(group) ?? []),
@@ -89,6 +93,7 @@ export async function judgeGroups(history: History, groups: readonly CommitGroup
       found.filter((each) => blocks(each) && !isAboutTests(each)).map((each) => [each.path ?? '', each]),
     );
     const { approvals, changes } = facts;
+    addFindings(endOf(group), adrBlocks(history, facts, ownPaths));
     return {
       ...group,
       trusted,
@@ -102,6 +107,15 @@ export async function judgeGroups(history: History, groups: readonly CommitGroup
   await blame(history, judged);
   await addRemarks(history, judged);
   return judged;
+}
+
+/** A merge answers only for the ADRs that it edits itself. */
+function adrBlocks(history: History, facts: ChangeFacts, ownPaths: ReadonlySet<string>): Finding[] {
+  const { dirs } = (facts.own.config ?? facts.policy).adr;
+  const changes = facts.changes.filter(({ path }) => ownPaths.has(path));
+  if (!changes.some(({ path }) => isAdrFile(path, dirs))) return [];
+  const range = { base: facts.before[0] as string, tip: facts.tree, dirs, changes };
+  return lintAdrRange(history.repo, range).filter(blocks);
 }
 
 /** Applies the rules to several changes, reading the files that they need in few batches. */

@@ -5,12 +5,12 @@ import type { AuditedCommit, AuditedEvidence, CommitState, Exemption } from '../
 import { skippedNotes } from '../gates/affected.ts';
 import { claimResult } from '../gates/evidence.ts';
 import { applyWaivers, belongsToGate, waivedChecks, waivedEvidence } from '../gates/waivers.ts';
-import { isPlanRecord, isWaiver, type Waiver } from '../records/record.ts';
+import { isPlanRecord, type Waiver } from '../records/record.ts';
 import { parseEvidence } from '../records/trailers.ts';
 import { type CommitNode, type Graph, isMerge, NONE } from './graph.ts';
 import type { JudgedGroup } from './judge.ts';
 import type { Landing } from './landings.ts';
-import type { Records } from './records.ts';
+import type { Records, StoredRecord } from './records.ts';
 import type { AuditTarget } from './target.ts';
 import { evidenceOf } from './trailers.ts';
 
@@ -85,6 +85,8 @@ export class Outcomes {
   private readonly stampedLater = new EvidenceByTree();
   /** The commits that a later commit of their branch has passed after. Filled only if some check was left pending. */
   private readonly beforeAPass = new Set<CommitNode>();
+  /** Most commits share their list of evidence with their neighbours, so it is judged once for each config. */
+  private readonly passedUnder = new WeakMap<readonly AuditedEvidence[], Config>();
   /** The squashes whose branch passed. squashes.ts fills this in. */
   readonly squashed = new Map<CommitNode, Pick<AuditedCommit, 'branch'> & { isSameTree: boolean }>();
   /** The results for a squash's own tree on its branch, passing or not. A waiver of one check needs the others' passes. */
@@ -235,7 +237,9 @@ export class Outcomes {
   private judgeTrailers(node: CommitNode, evidence: readonly AuditedEvidence[]): EvidenceVerdict {
     if (evidence.length === 0) return MISSING;
     const { config } = node.policy;
+    if (config && this.passedUnder.get(evidence) === config) return PASSED;
     const verdict = judgeChecks(evidence, this.checksDue(node, config));
+    if (config && verdict === PASSED && !this.skipped.has(node)) this.passedUnder.set(evidence, config);
     if (verdict.findings.length === 0) return verdict;
     const text = JSON.stringify(config);
     const position = this.targetConfigs.findIndex((each) => JSON.stringify(each) === text);
@@ -281,14 +285,17 @@ function judgeChecks(evidence: readonly AuditedEvidence[], checks: Checks): Evid
   return findings.length > 0 ? { state, findings } : PASSED;
 }
 
-const twoDigits = (number: number) => (number < 10 ? `0${number}` : `${number}`);
+const DAY_SECONDS = 24 * 3600;
+const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
+const dayTexts = new Map<number, string>();
 
 /** As `2026-12-25T09:30:00Z`. This takes a fraction of the time of `toISOString`, which shows in a long history. */
 function isoDate(seconds: number): string {
-  const date = new Date(seconds * 1000);
-  const day = `${date.getUTCFullYear()}-${twoDigits(date.getUTCMonth() + 1)}-${twoDigits(date.getUTCDate())}`;
-  const time = `${twoDigits(date.getUTCHours())}:${twoDigits(date.getUTCMinutes())}:${twoDigits(seconds % 60)}`;
-  return [day, 'T', time, 'Z'].join('');
+  const day = Math.floor(seconds / DAY_SECONDS);
+  if (!dayTexts.has(day)) dayTexts.set(day, new Date(seconds * 1000).toISOString().slice(0, 'YYYY-MM-DDT'.length));
+  const hour = TWO_DIGITS[Math.floor(seconds / 3600) % 24];
+  const minute = TWO_DIGITS[Math.floor(seconds / 60) % 60];
+  return [dayTexts.get(day), hour, ':', minute, ':', TWO_DIGITS[seconds % 60], 'Z'].join('');
 }
 
 /** No result depends on the records, so a branch that ends with a record was tested just before it. */
@@ -300,12 +307,11 @@ export function lastTested(tip: CommitNode): CommitNode {
 
 /** A waiver is for the content that its approver saw, so it covers the commits before it and none after. */
 function waiversCovering(node: CommitNode, { trusted }: JudgedGroup): Waiver[] {
-  return trusted
-    .filter(
-      (stored) =>
-        isWaiver(stored.record) && (node.records.includes(stored) || (stored.addedBy?.index ?? Infinity) < node.index),
-    )
-    .map(({ record }) => record as Waiver);
+  const covers = (stored: StoredRecord) => {
+    if (stored.oldestWaived === undefined || stored.oldestWaived < node.index) return false;
+    return node.records.includes(stored) || (stored.addedBy?.index ?? Infinity) < node.index;
+  };
+  return trusted.filter(covers).map(({ record }) => record as Waiver);
 }
 
 function plansNamedBy({ claims, records, gateChanges }: CommitNode): readonly string[] {

@@ -22,6 +22,8 @@ export interface StoredRecord {
   addedBy?: CommitNode;
   /** Set once the policy that it was made under is known. */
   trust?: Trust;
+  /** For a waiver that fits the diff, the index of the oldest commit that it covers. */
+  oldestWaived?: number;
 }
 
 interface Trust extends Pick<AuditedRecord, 'signature' | 'signer'> {

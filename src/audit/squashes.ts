@@ -88,7 +88,7 @@ async function readBranches(history: History, hidden: string[]) {
   const refs = [...pullRequests, ...all.filter((ref) => BRANCH_REF.test(ref))];
   const ids = await history.resolveAll(refs);
   const refAt = new Map(refs.map((ref, index) => [ids[index], ref] as const).reverse());
-  const tips = [...refAt.keys()].filter((id) => id !== undefined);
+  const tips = [...refAt.keys()].filter((id) => id !== undefined).filter((id) => !hidden.includes(id));
   const graph = await readGraph(history, tips.length > 0 ? [{ tips, hidden }] : []);
   await tracePolicies(history, graph);
   for (const node of graph.boundary) node.onTarget = true;

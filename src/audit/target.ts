@@ -32,7 +32,8 @@ export function findAuditTarget(history: History, tip: CommitNode): Promise<Audi
     const config = defaultBranchConfig(repo, remote) ?? tip.policy.config;
     const target = config && unlessGatesError(() => findRange(repo, subjectOf(tip), remote, config).target);
     if (!target) return undefined;
-    const unmerged = await commitsIn(history, { tips: [tip.id], hidden: [target.commit] });
+    const unmerged =
+      tip.id === target.commit ? [] : await commitsIn(history, { tips: [tip.id], hidden: [target.commit] });
     const { config: targetConfig } = policyAt(repo, target.commit);
     return { ...target, remote: remote.name, config: targetConfig, unmerged: new Set(unmerged.map(({ id }) => id)) };
   });

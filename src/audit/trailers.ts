@@ -9,6 +9,7 @@ import {
   parseEvidence,
   pendingCheck,
 } from '../records/trailers.ts';
+import { detached } from './history/commit.ts';
 
 export interface Claims {
   evidence: readonly AuditedEvidence[];
@@ -43,8 +44,7 @@ export class MessageReader {
   read(stored: string, tree: string): { subject: string; claims: Claims } {
     const message = trimMessage(stored);
     const lineEnd = message.indexOf('\n');
-    // A copy, because V8 keeps a whole batch of messages in memory for as long as any slice of it is in use.
-    const subject = ` ${lineEnd < 0 ? message : message.slice(0, lineEnd)}`.slice(1);
+    const subject = detached(lineEnd < 0 ? message : message.slice(0, lineEnd));
     const claims = this.claimsIn(lastParagraph(message), tree);
     if (claims.evidence.length > 0 || !message.includes(EVIDENCE_KEY)) return { subject, claims };
     const quoted = Array.from(message.matchAll(QUOTED_EVIDENCE), ([, value = '']) => evidenceOf(value, tree));
@@ -57,9 +57,9 @@ export class MessageReader {
     const key = paragraph.replace(TREE_AND_DURATION, (whole, digits) => (tree.startsWith(digits) ? '\0' : whole));
     const known = this.parsed.get(key);
     if (known) return known;
-    const claims = parseClaims(paragraph, tree);
+    const claims = parseClaims(detached(paragraph), tree);
     // With any other tree in it, the same text means something else on another commit.
-    if (!key.includes('tree=') && claims.earlier.length === 0) this.parsed.set(key, claims);
+    if (!key.includes('tree=') && claims.earlier.length === 0) this.parsed.set(detached(key), claims);
     return claims;
   }
 }

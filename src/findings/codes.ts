@@ -90,6 +90,7 @@ export const FINDING_CODES = {
   'audit/empty': ['warn'],
   'audit/merge-untested': ['warn'],
   'audit/unfetched': ['note'],
+  'audit/inferred': ['note'],
   'audit/odd-bytes': ['note'],
 } as const satisfies Record<string, readonly Severity[]>;
 

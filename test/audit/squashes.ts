@@ -35,7 +35,11 @@ export function squashCases(test, engine: 'git' | 'nodegit') {
       repo.git('update-ref', ref, sha);
       const { commits, findings } = await reportOf(repo);
       const [{ state, exempt, branch, gap }] = commits;
-      assert.equal([state, exempt, branch, gap, findings], ['missing', 'same-tree', { ref, sha }, false, []]);
+      assert.equal([state, exempt, branch, gap], ['missing', 'same-tree', { ref, sha }, false]);
+      assert.equal(
+        findings.map(({ code }) => code),
+        ['audit/inferred'],
+      );
       repo.git('update-ref', '-d', ref);
     }
 

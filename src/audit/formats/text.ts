@@ -23,7 +23,8 @@ export function* textReport(report: AuditReport): Generator<string> {
     yield `\n${colour.bold(`Waiver ${waiver.id}`)}\n  ${printable(words.waiverWords(waiver))}\n`;
   }
   if (report.findings.length > 0) yield `\n${formatFindings(report.findings)}\n`;
-  yield `\n${report.totals.gaps + report.findings.length > 0 ? marks.warn : marks.pass} ${words.totalsWords(report)}\n`;
+  const warnings = report.findings.filter(({ severity }) => severity !== 'note');
+  yield `\n${report.totals.gaps + warnings.length > 0 ? marks.warn : marks.pass} ${words.totalsWords(report)}\n`;
 }
 
 function* commitLines(report: AuditReport): Generator<string> {

@@ -13,6 +13,9 @@ export interface HistoryCommit {
 
 const LATEST_TIME = 253_402_300_799;
 
+/** A copy of a slice. V8 keeps a whole string in memory for as long as any slice of it is in use. */
+export const detached = (slice: string): string => ` ${slice}`.slice(1);
+
 export function timeOf(digits = ''): number {
   return Number(digits) <= LATEST_TIME ? Number(digits) : 0;
 }

@@ -10,7 +10,7 @@ import { readObjects } from '../../git/objects.ts';
 import { isBareRepo, openBareRepo, openRepo, type Repo, resolveCommit } from '../../git/repo.ts';
 import { git, streamGit, wholeRecords } from '../../git/run.ts';
 import { borrowObjects, objectFolder } from '../../git/snapshot.ts';
-import { type HistoryCommit, timeOf } from './commit.ts';
+import { detached, type HistoryCommit, timeOf } from './commit.ts';
 import {
   damagedHistoryError,
   type History,
@@ -24,6 +24,7 @@ import {
 
 /** diff-tree keeps every top tree that it has read in memory. */
 const PAIRS_PER_PROCESS = 25_000;
+const TOP_DIFF_FLAGS = RAW_DIFF_FLAGS.filter((flag) => flag !== '-r');
 
 export function openGitHistory(folder: string): History {
   const repo = isBareRepo(folder) ? openBareRepo(folder) : openRepo(folder);
@@ -39,6 +40,7 @@ export function openGitHistory(folder: string): History {
     refs: async () => git(repo, ['for-each-ref', '--format=%(refname)']).split('\n'),
     walk: (span) => walk(repo, span),
     diff: (pairs, paths = []) => inBatches(pairs, PAIRS_PER_PROCESS, (batch) => diff(repo, batch, paths)),
+    diffTop: (pairs) => inBatches(pairs, PAIRS_PER_PROCESS, (batch) => diff(repo, batch, [], TOP_DIFF_FLAGS)),
     remerge: (merges) => inBatches(merges, PAIRS_PER_PROCESS, (batch) => remerge(repo, batch)),
     read: async (names) => readObjects(repo, names).map((object) => object?.content),
   };
@@ -48,24 +50,27 @@ async function* walk(repo: Repo, { tips, hidden }: Span): AsyncGenerator<History
   const input = [...tips, ...hidden.map((id) => `^${id}`), ''].join('\n');
   const format = ['--no-commit-header', '--encoding=UTF-8', '--format=%H%T%P%n%ct%n%an <%ae>%n%B%x00'];
   const digits = tips[0]?.length ?? 0;
-  // What is kept of a commit is copied, because V8 keeps a whole string in memory for as long as any slice of it.
-  const copy = (text: string) => ` ${text}`.slice(1);
   const authors = new Map<string, string>();
   for await (const records of wholeRecords(streamGit(repo, ['rev-list', ...format, '--stdin'], { input }), '\0')) {
     const texts = records.toString().split('\0').slice(0, -1);
+    let offset = 0;
     yield texts.map((text) => {
-      const idsEnd = text.indexOf('\n', 1);
+      const start = text[0] === '\n' ? 1 : 0;
+      const idsEnd = text.indexOf('\n', start);
       const timeEnd = text.indexOf('\n', idsEnd + 1);
       const authorEnd = text.indexOf('\n', timeEnd + 1);
-      const ids = copy(text.slice(0, idsEnd).trimStart());
-      const parents = ids.slice(2 * digits);
-      const author = text.slice(timeEnd + 1, authorEnd);
-      if (!authors.has(author)) authors.set(copy(author), copy(author));
+      const parents = text.slice(start + 2 * digits, idsEnd);
+      // What is kept of a commit is no slice of `text`, because V8 would keep the whole batch in memory for it.
+      const idAt = offset + start;
+      offset = records.indexOf(0, idAt) + 1;
+      const name = text.slice(timeEnd + 1, authorEnd);
+      const author = authors.get(name) ?? detached(name);
+      if (!authors.has(name)) authors.set(author, author);
       return {
-        id: ids.slice(0, digits),
-        tree: ids.slice(digits, 2 * digits),
+        id: records.toString('latin1', idAt, idAt + digits),
+        tree: records.toString('latin1', idAt + digits, idAt + 2 * digits),
         parents: parents.length === digits ? [parents] : (parents.match(/\w+/g) ?? []),
-        author: authors.get(author) ?? author,
+        author,
         time: timeOf(text.slice(idsEnd + 1, timeEnd)),
         message: text.slice(authorEnd + 1),
       };
@@ -73,9 +78,14 @@ async function* walk(repo: Repo, { tips, hidden }: Span): AsyncGenerator<History
   }
 }
 
-async function diff(repo: Repo, pairs: readonly TreePair[], paths: readonly string[]): Promise<Change[][]> {
+async function diff(
+  repo: Repo,
+  pairs: readonly TreePair[],
+  paths: readonly string[],
+  flags: readonly string[] = RAW_DIFF_FLAGS,
+): Promise<Change[][]> {
   const input = pairs.map(([before, after]) => `${before} ${after}\n`).join('');
-  const output = await outputOf(repo, ['diff-tree', '--stdin', ...RAW_DIFF_FLAGS, '--', ...paths], input);
+  const output = await outputOf(repo, ['diff-tree', '--stdin', ...flags, '--', ...paths], input);
 
   // Each answer repeats the line that asked for it, and then has two fields for each change.
   let offset = 0;

@@ -43,6 +43,8 @@ export interface History {
   walk(span: Span): AsyncIterable<HistoryCommit[]>;
   /** For each pair the changed files, renames off; with `paths`, only those at or below one of them. */
   diff(pairs: readonly TreePair[], paths?: readonly string[]): Promise<Change[][]>;
+  /** The same for the top folder's own entries, which is faster: a folder counts as one change. */
+  diffTop(pairs: readonly TreePair[]): Promise<Change[][]>;
   remerge(merges: readonly Remerge[]): Promise<Remerged[]>;
   /** The content of each object, named by its id or as `TREE:path`. */
   read(names: readonly string[]): Promise<(Buffer | undefined)[]>;
