@@ -54,7 +54,10 @@ test('verify and audit say of every kind of record what 0.1.0 said', () => {
   for (const [branch, verdict] of Object.entries(printed.verify)) {
     assertSameData(repo.json('verify', branch, '--trailers-only'), verdict, branch);
   }
-  assertSameData(repo.json('audit', 'signed'), printed.audit, 'audit');
+  const audit = repo.json('audit', 'signed');
+  // The report has since gained this note, which is no gap.
+  assert.is(audit.findings.pop().code, 'audit/inferred');
+  assertSameData(audit, printed.audit, 'audit');
   assertPassed(repo.gates('handoff'), 'The board is wider.', 'Wide');
 });
 
