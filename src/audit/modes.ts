@@ -21,7 +21,7 @@ export async function judgeLandedModes(
   for (const node of nodes) {
     const before = landings.get(node)?.before ?? node.parents[0];
     const config = before?.policy.config;
-    if (!config?.modes.enforce) continue;
+    if (!before || !config?.modes.enforce) continue;
     const landing = landings.get(node);
     if (landing ? landing.commit !== node : !isPlainMerge(node)) continue;
 
