@@ -6,7 +6,6 @@ import type { Change } from '../git/diff.ts';
 import { isZeroId } from '../git/objects.ts';
 import { type Repo, statePath } from '../git/repo.ts';
 import { GatesError, tryOrUndefined } from '../lib/error.ts';
-import { SUBMODULE_MODE } from '../lib/file-modes.ts';
 import { writeAtomic } from '../lib/files.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { shellQuote } from '../lib/text.ts';
@@ -21,6 +20,7 @@ import {
   recordPath,
 } from '../records/record.ts';
 import { lifts } from '../records/task.ts';
+import { mustLeaveHistory } from './drafts.ts';
 import type { Range } from './range.ts';
 import { searchHistory } from './spent.ts';
 
@@ -33,11 +33,6 @@ const EMPTY_BLOBS = [
   'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391',
   '473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813',
 ];
-
-export const isEmptyBlob = (id: string): boolean => EMPTY_BLOBS.includes(id);
-
-/** Whether a change brings content, which its commit publishes even if a later one undoes it. */
-export const hasContent = ({ kind, newMode }: Change): boolean => kind !== 'delete' && newMode !== SUBMODULE_MODE;
 
 const refusalSchema = v.object({
   /** The record's file, less what has been lifted since. */
@@ -95,7 +90,9 @@ export function recallRefusals(
 
 /** The same change again, or a new file with the same content. */
 function hasRefusedContent({ path, kind, newId }: Change, { files }: Refusal): boolean {
-  return files.some((file) => file.id === newId && (file.path === path || (kind === 'add' && !isEmptyBlob(newId))));
+  return files.some(
+    (file) => file.id === newId && (file.path === path || (kind === 'add' && !EMPTY_BLOBS.includes(newId))),
+  );
 }
 
 interface Decided {
@@ -119,7 +116,7 @@ export function rememberAnswer(repo: Repo, before: Decided, records: readonly Ap
   const fresh = refusals.map((record) => {
     const paths = new Set([...record.entries, ...(record.tests ?? [])].map(({ path }) => path));
     const changes = before.changes.filter(({ path }) => paths.has(path));
-    if (record.kind === 'decline') rememberRefusedFiles(repo, changes.filter(hasContent), 'person');
+    if (record.kind === 'decline') rememberRefusedFiles(repo, changes.filter(mustLeaveHistory), 'person');
     const files = changes.map(({ path, newId }) => ({ path, id: newId }));
     return { text: formatRecord(record), task, files, isAnswered: false };
   });
@@ -155,7 +152,7 @@ const keyOf = ({ path, id }: Pick<RefusedFile, 'path' | 'id'>) => `${id} ${path}
 
 export function rememberRefusedFiles(repo: Repo, changes: readonly Change[], by: RefusedFile['by']): void {
   const files = changes
-    .filter(({ newId }) => !isZeroId(newId) && !isEmptyBlob(newId))
+    .filter(({ newId }) => !isZeroId(newId) && !EMPTY_BLOBS.includes(newId))
     .map(({ path, newId }) => ({ path, id: newId, by }));
   if (files.length === 0) return;
   const known = new Map(refusedFiles(repo).map((file) => [keyOf(file), file]));

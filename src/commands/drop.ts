@@ -2,8 +2,6 @@
 import { type Drop, dropFromCommits, unpushedCommits } from '../approval/drop.ts';
 import { type BranchState, headState } from '../branch/state.ts';
 import { isRecordPath } from '../config/paths.ts';
-import { blocks } from '../findings/finding.ts';
-import type { Change } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
 import { openRepo, type Repo, repoPath, typedPath } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
@@ -11,7 +9,7 @@ import { listSome, printable, shortId } from '../lib/text.ts';
 import { marks, print } from '../output/terminal.ts';
 import { awaitReadyWorktree } from '../records/worktree-ready.ts';
 import { changesIn, leftInHistory, publishedPaths, refusedChanges } from '../verdict/history.ts';
-import { scopeFindingsFor } from '../verdict/verdict.ts';
+import { scopeFindingsUnder } from '../verdict/verdict.ts';
 import { type Command, command } from './command.ts';
 
 export const dropCommand: Command = command({
@@ -54,10 +52,9 @@ export const dropCommand: Command = command({
 });
 
 function dropsFor(repo: Repo, state: BranchState, commits: readonly string[], typed: readonly string[]): Drop[] {
-  const scopeGate = (changes: Change[]) => scopeFindingsFor(repo, state, changes).filter(blocks);
-  const refused = refusedChanges(state, scopeGate(state.changes));
+  const refused = refusedChanges(state, scopeFindingsUnder(repo, state, state.approvals));
   const blocked = new Set(refused.map(({ path }) => path));
-  const earlier = leftInHistory(repo, state, scopeGate);
+  const earlier = leftInHistory(repo, state);
   const touched = [...new Set(changesIn(repo, commits).map(({ path }) => path))].filter((path) => !isRecordPath(path));
   const named =
     typed.length > 0

@@ -2,8 +2,8 @@
 // They depend on where the branch is checked out and on what is uncommitted there, which the rules do not know.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { mustLeaveHistory } from '../branch/drafts.ts';
 import { realBase } from '../branch/range.ts';
-import { hasContent } from '../branch/refusals.ts';
 import type { BranchState } from '../branch/state.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
@@ -70,7 +70,7 @@ export function fixHints(repo: Repo, state: BranchState, uncommitted?: ReadonlyS
     const published = publishedPaths(repo, state);
     const droppable = new Set(
       committedChanges
-        .filter(hasContent)
+        .filter(mustLeaveHistory)
         .map(({ path }) => path)
         .filter((path) => !published.has(path)),
     );

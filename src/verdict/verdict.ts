@@ -9,7 +9,6 @@ import { blocks, type Decision, decide, type Finding } from '../findings/finding
 import type { ChangeFacts } from '../gates/facts.ts';
 import { isUnplanned, untouchedEntries } from '../gates/scope.ts';
 import { applyWaivers, staleWaiverNotes, waivedChecks, waivedEvidence, waiversFor } from '../gates/waivers.ts';
-import type { Change } from '../git/diff.ts';
 import { readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { debug } from '../lib/debug.ts';
@@ -73,8 +72,7 @@ export async function judge(repo: Repo, branchState: BranchState, options: Verdi
   ]);
 
   const blocksNow = (finding: Finding) => blocks(finding) && !options.isDeferred?.(finding);
-  const scopeGate = (some: Change[]) => scopeFindingsFor(repo, branchState, some).filter(blocksNow);
-  gated.push(...applyWaivers(waivers, judgeHistory(repo, branchState, gated.filter(blocksNow), scopeGate, options)));
+  gated.push(...applyWaivers(waivers, judgeHistory(repo, branchState, gated.filter(blocksNow), options)));
   debug(`records, config, scope, ADRs and history: ${codesOf(gated)}`);
 
   const source = evidenceSource(branchState, options);
@@ -163,10 +161,6 @@ export function scopeFindingsUnder(repo: Repo, branchState: BranchState, terms: 
   const findings = judgeTerms(facts, readBlobs(repo, readsForScope(facts)));
   return applyWaivers(freshWaivers(repo, branchState), withDeclines(findings, facts.rejections));
 }
-
-/** The scope gate's findings, if the branch had these changes. */
-export const scopeFindingsFor = (repo: Repo, branchState: BranchState, changes: Change[]): Finding[] =>
-  scopeFindingsUnder(repo, { ...branchState, changes }, branchState.approvals);
 
 function changeFacts(repo: Repo, branchState: BranchState): ChangeFacts<PlanRecord> {
   const { base, tree, target } = branchState.range;

@@ -73,7 +73,7 @@ test('a rejected approval stays withdrawn when the rejection is removed, until t
 
 test('a decline that has landed does not hold up the next task on that branch', () => {
   const repo = declinedTax({ branch: 'main' });
-  assertPassed(repo.gates('drop'));
+  commit(repo, { 'src/tax.ts': 'tax\n' });
   assertPassed(repo.push());
   repo.approve('- modify: src/*.ts');
   commit(repo, { 'src/tax.ts': 'a new rate\n' });

@@ -40,7 +40,8 @@ test('with two merge bases planned work passes, and undoing landed work is block
   assertBlocked(repo.push('--no-verify', 'HEAD'), /remote: .*rates.txt/, /remote: .*README.md/);
   const { base } = repo.json('status');
   assert.is(repo.git('diff', '--name-only', base, 'HEAD', '--', 'src'), 'src/board.ts\nsrc/rates.txt');
-  paste(repo, assertBlocked(repo.push(), '2 changes on upper'), /git gates drop README.md src\/rates.txt .*/);
+  paste(repo, assertBlocked(repo.push(), '2 changes on upper'), /git gates drop src\/rates.txt .* -- README.md/);
+  save(repo, {});
   assertPassed(repo.push());
   repo.approve('- modify: src/board.ts');
   assertPassed(repo.origin.tryGit('cat-file', '-e', lastRecord(repo).base));

@@ -141,7 +141,7 @@ test('the command that a job names for undoing a change gives one, also with rev
   const { repo, head } = unplanned();
   const { output } = assertBlocked(verify(repo, githubRoutes(head, [])));
   const [, command] = /gives the command: git gates (.*)/.exec(output);
-  assert.match(repo.gates(...command.split(' ')).output, /git gates drop src\/tax\.ts/);
+  assert.match(repo.gates(...command.split(' ')).output, /git restore .*src\/tax\.ts/);
 });
 
 test('a failure on a fork gives the command that checks its head out', () => {

@@ -90,16 +90,6 @@ export function uploadsRefused(repo: TestRepo, refused: Listing[], changes: Chan
   return files.some(([path, file]) => uploaded.includes(file.split(' ')[2]) && !present.has(file) && !isPlanned(path));
 }
 
-/** Whether a push would upload a version that the tip lacks, of a file that no plan covers or that was refused. */
-export function uploadsUndone(repo: TestRepo, live: Decision[], refusedPaths: Set<string>) {
-  const present = [...filesAt(repo, 'HEAD').values()].join();
-  const blobs = repo.git('rev-list', '--objects', '--filter=object:type=blob', 'HEAD', '--not', '--remotes');
-  const isPlanned = (path: string) => ['add', 'modify'].some((kind) => isCovered([kind, path], live));
-  return [...blobs.matchAll(/^(\w+) (.+)$/gm)].some(
-    ([, id, path]) => !present.includes(id) && (refusedPaths.has(path) || !isPlanned(path)),
-  );
-}
-
 /** The code that must block a push of HEAD, or undefined where it must pass. */
 export function expectedBlock(
   repo: TestRepo,

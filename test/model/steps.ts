@@ -24,7 +24,6 @@ import {
   type Listing,
   NO_HOOKS,
   pathOf,
-  uploadsUndone,
 } from './oracle.ts';
 
 const SOURCES = ['src/board.ts', 'src/tax.ts', 'src/new file.ts', 'src/深い/[id].ts'];
@@ -139,7 +138,6 @@ export class World {
   private readonly decisions: Decision[] = [];
   /** The new files that each blocked push had outside the plan. */
   private readonly refused: Listing[] = [];
-  private readonly refusedPaths = new Set<string>();
   private branch = 'work';
   private lowerBranch = 'work';
   private defaultBranch = 'main';
@@ -336,11 +334,6 @@ export class World {
     if (this.defaultBranch !== 'main') count('push after the default branch was renamed');
     if (repo.root.includes('.worktrees')) count('push from a nested worktree');
     if (isUncertain && expected !== 'scope/') return count('outcome: not compared, as it depends on a conflict');
-    const isKeptBack = result.output.includes('history/refused') && !/^(scope|approval|history)\//.test(expected ?? '');
-    if (isKeptBack) {
-      assert.ok(uploadsUndone(repo, this.live(), this.refusedPaths), result.output);
-      return count('outcome: undone work is kept back');
-    }
     if (expected) assertBlocked(result, expected);
     else assertPassed(result);
     count(`outcome: ${expected ?? 'passed'}`);
@@ -349,9 +342,7 @@ export class World {
 
   private noteRefused(changes: [string, string][]) {
     const live = this.live();
-    const outside = changes.filter((change) => !isRecord(change[1]) && !isCovered(change, live));
-    for (const [, path] of outside) this.refusedPaths.add(path);
-    const added = outside.filter(([kind]) => kind === 'add');
+    const added = changes.filter((change) => change[0] === 'add' && !isRecord(change[1]) && !isCovered(change, live));
     const files = [...filesAt(this.repo, 'HEAD')];
     this.refused.push(new Map(files.filter(([path]) => added.some(([, refused]) => refused === path))));
   }

@@ -9,12 +9,7 @@ import { gatedRepo, TestRepo } from '../support/repo.ts';
 
 const TAKE_BACK = /(?<=Not needed\? +)git .*/;
 const commit = (repo, files) => repo.commit(files, 'Change', '--no-verify');
-const stashed = (repo) =>
-  repo
-    .git('stash', 'list', '--format=%gd')
-    .split('\n')
-    .map((stash) => repo.git('stash', 'show', '--patch', '--include-untracked', stash))
-    .join('\n');
+const stashed = (repo) => repo.git('stash', 'show', '--patch', '--include-untracked');
 
 test("the offered command keeps uncommitted edits in the branch's own worktree", () => {
   const repo = gatedRepo({ branch: 'main' });
@@ -69,15 +64,15 @@ test('nothing is restored for a commit that no branch has, or one that shares no
   assert.not.match(assertBlocked(repo.push(`${pages}:refs/heads/pages`), '"!pages"').output, 'git restore');
   commit(repo, { 'src/tax.ts': 'rounded\n' });
   commit(repo, { 'src/tax.ts': 'rounded again\n' });
-  assert.not.match(assertBlocked(repo.push('HEAD~:refs/heads/old'), 'git gates status').output, 'git gates drop');
+  assert.not.match(assertBlocked(repo.push('HEAD~:refs/heads/old'), 'git gates status').output, 'git restore');
 });
 
 test("a CI job's output is read in another clone, so it offers no restore", () => {
   const repo = gatedRepo();
   commit(repo, { 'src/tax.ts': 'rounded\n' });
   const inJob = (command) => assertBlocked(repo.gatesWith({ env: { CI: 'true' } }, command)).output;
-  assert.not.match(inJob('verify'), 'git gates drop');
-  assert.match(inJob('status'), 'git gates drop');
+  assert.not.match(inJob('verify'), 'git restore');
+  assert.match(inJob('status'), 'git restore');
 });
 
 test('a block of thousands of files prints a screenful, with a command that takes them all back', () => {

@@ -78,47 +78,32 @@ test("a merge hides nothing, and dropping keeps the merge and the target's own e
   assertPushedWithoutSecret(repo);
 });
 
-test('an unplanned change that was undone is kept back though nothing refused it, unless a person waives that', () => {
+test('a key file is kept back though nothing refused it, unless a person waives that', () => {
   const repo = gatedRepo();
-  commit(repo, { notes: SECRET, 'src/tax.ts': `tax\n${SECRET}` });
-  commit(repo, { notes: null, 'src/tax.ts': 'tax\n' });
+  commit(repo, { '.env': SECRET });
+  commit(repo, { '.env': null });
   assertBlocked(repo.gates('status'), 'history/refused');
-  assertBlocked(repo.push(), /notes .*history\/refused/, /src\/tax.ts .*history\/refused/);
+  assertBlocked(repo.push(), 'history/refused');
   assertPassed(repo.gates('waive', 'history', '--reason', 'made up', '--yes'));
   assertPassed(repo.push());
 });
 
-test('source is no exception, and neither are the versions before the refused one', () => {
+test('scratch files, undone edits, drafts and renamed code are an honest history', () => {
   const repo = gatedRepo();
-  commit(repo, { 'src/tax.ts': SECRET });
-  commit(repo, { 'src/tax.ts': `${SECRET}more\n` });
-  assertBlocked(repo.push(), 'scope/no-plan');
-  commit(repo, { 'src/tax.ts': 'more\n' });
-  assertPassed(repo.gates('approve', '--yes'));
-  paste(repo, assertBlocked(repo.push(), 'history/refused'), DROP);
-  assertPushedWithoutSecret(repo);
-});
-
-test('drafts of planned files, renamed code and what publishes no line of its own are an honest history', () => {
-  const repo = gatedRepo({ files: { 'list.txt': 'a\nb\n' } });
-  repo.approve('- add: src/named.ts\n- add: data/');
+  repo.approve('- add: src/named.ts');
   const code = Array.from({ length: 20 }, (_, line) => `line ${line}\n`).join('');
-  commit(repo, { 'data/scratch.txt': 'notes', 'list.txt': 'a\n', 'src/first.ts': `${code}first\n` });
-  commit(repo, { 'data/scratch.txt': null, 'list.txt': 'a\nb\n', 'src/first.ts': null, 'src/named.ts': code });
-  commit(repo, { 'src/draft.ts': 'one\n', 'a.json': '1' });
+  commit(repo, { 'scratch.txt': 'notes' });
+  commit(repo, {
+    'scratch.txt': null,
+    'src/tax.ts': 'rounded',
+    'src/first.ts': code,
+    'src/draft.ts': 'one',
+    'a.json': '1',
+  });
   assertBlocked(repo.push());
-  commit(repo, { 'src/draft.ts': 'one\ntwo\n' });
+  commit(repo, { 'src/tax.ts': 'tax\n', 'src/first.ts': null, 'src/named.ts': `${code}more\n`, 'src/draft.ts': 'two' });
   assertPassed(repo.gates('approve', '--yes'));
   commit(repo, { 'a.json': '2' });
-  assertPassed(repo.push());
-});
-
-test('undone work passes if an earlier plan had it, or if it needed no plan', () => {
-  const repo = gatedRepo({ config: { scope: { exempt: ['*.md'] } } });
-  repo.approve('- modify: src/tax.ts');
-  commit(repo, { 'src/tax.ts': 'rounded\n', 'NOTES.md': 'notes' });
-  commit(repo, { 'src/tax.ts': 'tax\n', 'NOTES.md': null, 'src/board.ts': 'wider\n' });
-  repo.approve('- modify: src/board.ts');
   assertPassed(repo.push());
 });
 

@@ -161,7 +161,7 @@ test('the install commit needs no plan, and smuggles nothing', () => {
   installGates(repo);
   repo.commit({ 'src/tax.ts': 'rounded' }, 'Install the gates');
   assertBlocked(repo.push(), '1 change on main', 'src/tax.ts');
-  assertPassed(repo.gates('drop', 'src/tax.ts'));
+  repo.commit({ 'src/tax.ts': STARTING_FILES['src/tax.ts'] });
   assertPassed(repo.push());
 });
 

@@ -1,0 +1,23 @@
+// Which refused changes may stay in a branch's history once a later commit has undone them.
+import { basename } from 'node:path/posix';
+import { LOCK_FILES, MANIFESTS } from '../config/paths.ts';
+import type { Change } from '../git/diff.ts';
+import { isCollectedTest, isSourceOrProse } from '../lib/test-paths.ts';
+
+/** Code, prose and manifests are written to be published, so their drafts and undone edits are an honest history. */
+export function hasHarmlessDrafts(path: string): boolean {
+  const name = basename(path);
+  // A text file is as often a list of passwords as it is prose.
+  if (name.endsWith('.txt')) return false;
+  return (
+    isSourceOrProse(path) ||
+    isCollectedTest(path) ||
+    MANIFESTS.has(name) ||
+    LOCK_FILES.has(name) ||
+    /^\.(gates|husky)\//.test(path)
+  );
+}
+
+/** Whether a refused change must be taken out of the commits, and not just undone by a later one. */
+export const mustLeaveHistory = ({ path, kind }: Change): boolean =>
+  kind === 'add' || (kind !== 'delete' && !hasHarmlessDrafts(path));
