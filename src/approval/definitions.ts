@@ -8,7 +8,6 @@ import {
   definitionsOf,
   mayHaveMoved,
   movedSources,
-  namedChanges,
   sourceText,
   tellingChanges,
 } from '../definitions/blobs.ts';
@@ -122,7 +121,9 @@ export function shownDefinitions(
     const found = definitionsOf(change, blobs);
     if ('unreadable' in found) continue;
     const names = waitingNames.get(path);
-    const altered = names ? namedChanges(change, blobs, names) : tellingChanges(path, found).filter(altersExisting);
+    const altered = names
+      ? found.changes.filter(({ name }) => names.includes(name))
+      : tellingChanges(path, found).filter(altersExisting);
     const versionOf = (id: string, name: string) => sourceOf(path, sourceText(blobs.get(id) ?? Buffer.alloc(0)), name);
     const diff = names?.flatMap((name) => diffLines(name, versionOf(oldId, name), versionOf(newId, name)));
     shown.set(path, { changes: altered, diff });
@@ -144,8 +145,6 @@ function diffLines(name: string, before: string, after: string): string[] {
       .split('\n')
       .slice(0, -1)
       .map((line) => mark + line);
-  // A definition that has only moved has no diff, and neither has a comment between definitions.
-  if (before === after) return [printableLines(`@@ ${name}: its place, or a comment that a tool reads, has changed`)];
   const hunks = patch?.hunks.map(({ lines }) => lines) ?? [[...marked('-', before), ...marked('+', after)]];
   const lines = hunks.flatMap((hunk) => [`@@ ${name}`, ...hunk]);
   return lines.map((line) => printableLines(line));

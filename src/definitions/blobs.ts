@@ -5,7 +5,7 @@ import { groupBy } from '../lib/grouping.ts';
 import { isTestContent } from '../lib/test-paths.ts';
 import { plainText } from '../lib/text.ts';
 import { languageOf, MOST_SOURCE_BYTES } from '../syntax/languages.ts';
-import { changedDefinitions, type DefinitionChange, type FileDefinitions, type IsNamed } from './changes.ts';
+import { changedDefinitions, type DefinitionChange, type FileDefinitions } from './changes.ts';
 import { TOP_LEVEL } from './names.ts';
 
 type Blobs = ReadonlyMap<string, Buffer | undefined>;
@@ -17,20 +17,12 @@ export const isSourceEdit = ({ path, kind, newMode }: Change): boolean =>
 export const blobsToCompare = (changes: readonly Change[]): string[] =>
   changes.filter(isSourceEdit).flatMap(({ oldId, newId }) => [oldId, newId]);
 
-export function definitionsOf(change: Change, blobs: Blobs, isNamed?: IsNamed): FileDefinitions {
+export function definitionsOf(change: Change, blobs: Blobs): FileDefinitions {
   const before = blobs.get(change.oldId);
   const after = blobs.get(change.newId);
   if (!isSourceEdit(change) || !before || !after) return { unreadable: 'not in a known language' };
   if (Math.max(before.length, after.length) > MOST_SOURCE_BYTES) return { unreadable: 'too large' };
-  return changedDefinitions(change.path, sourceText(before), sourceText(after), isNamed);
-}
-
-/** The changes that a finding names. One that shows no other change has moved. */
-export function namedChanges(change: Change, blobs: Blobs, names: readonly string[]): DefinitionChange[] {
-  if (names.length === 0) return [];
-  const found = definitionsOf(change, blobs, () => true);
-  const changes = new Map('changes' in found ? found.changes.map((each) => [each.name, each]) : []);
-  return names.map((name) => changes.get(name) ?? { name, how: 'moved' });
+  return changedDefinitions(change.path, sourceText(before), sourceText(after));
 }
 
 /** The added and the deleted source files, if there are both. `movedSources` needs their blobs. */

@@ -2,7 +2,6 @@
 import { groupBy } from '../lib/grouping.ts';
 import { lineCounter } from '../lib/text.ts';
 import { withoutOptimizer } from '../syntax/tree-sitter.ts';
-import { changedOutsideCode, effectOfAddition, type Indirect, movedDefinitions } from './indirect.ts';
 import type { Language, Part } from './language.ts';
 import { ownerOf, TOP_LEVEL } from './names.ts';
 import { changedByOrder } from './order.ts';
@@ -14,7 +13,7 @@ import { replacesProperty, usesName } from './uses.ts';
 export interface DefinitionChange {
   name: string;
   /** `shadows` is a new definition or import of a name that the file already used. */
-  how: 'changed' | 'removed' | 'shadows' | 'added' | Indirect;
+  how: 'changed' | 'removed' | 'shadows' | 'added';
   /** Where it starts now, unless it is gone. */
   line?: number;
 }
@@ -31,18 +30,10 @@ export type FileDefinitions =
 /** Whether a change can alter what the file did before. A new definition is free. */
 export const altersExisting = ({ how }: DefinitionChange): boolean => how !== 'added';
 
-/** Whether a plan names a definition. */
-export type IsNamed = (name: string) => boolean;
+export const changedDefinitions = (path: string, oldText: string, newText: string): FileDefinitions =>
+  withoutOptimizer(() => compareTexts(path, oldText, newText));
 
-/** With `isNamed`, for a file whose plan names definitions, the indirect changes count too. */
-export const changedDefinitions = (
-  path: string,
-  oldText: string,
-  newText: string,
-  isNamed?: IsNamed,
-): FileDefinitions => withoutOptimizer(() => compareTexts(path, oldText, newText, isNamed));
-
-function compareTexts(path: string, oldText: string, newText: string, isNamed?: IsNamed): FileDefinitions {
+function compareTexts(path: string, oldText: string, newText: string): FileDefinitions {
   const statements = statementsOf(path, newText);
   if (typeof statements === 'string') return { unreadable: statements };
   const after = outlineFrom(statements);
@@ -50,8 +41,7 @@ function compareTexts(path: string, oldText: string, newText: string, isNamed?: 
   const before = outlineFrom(statementsBeside(statements, path, oldText));
   if (typeof before === 'string') return { unreadable: before };
   try {
-    const isScript = !before.pieces.some(({ kind }) => kind === 'definition');
-    return { changes: compare(before, after, isNamed), isScript };
+    return { changes: compare(before, after), isScript: !before.pieces.some(({ kind }) => kind === 'definition') };
   } catch (error) {
     // Babel reads a chain of thousands of operators in a loop, and it overflows the stack only here.
     if (error instanceof RangeError) return { unreadable: 'too large' };
@@ -59,29 +49,22 @@ function compareTexts(path: string, oldText: string, newText: string, isNamed?: 
   }
 }
 
-function compare(before: Outline, after: Outline, isNamed?: IsNamed): DefinitionChange[] {
+function compare(before: Outline, after: Outline): DefinitionChange[] {
   const oldPieces = groupBy(before.pieces, ({ name }) => name);
   const newPieces = groupBy(after.pieces, ({ name }) => name);
   const reordered = changedByOrder(before, after);
-  const hows = new Map<string, DefinitionChange['how']>();
-  for (const name of new Set([...newPieces.keys(), ...oldPieces.keys()])) {
-    const now = newPieces.get(name) ?? [];
-    const how = reordered.has(name) ? 'changed' : howChanged(name, oldPieces.get(name) ?? [], now, before, after);
-    const effect = isNamed && how === 'added' ? effectOfAddition(now, before, after) : undefined;
-    if (how) hows.set(name, effect ?? how);
-  }
-  if (isNamed) {
-    for (const name of changedOutsideCode(before, after)) if (!hows.has(name)) hows.set(name, 'changed');
-    const isSettled = (name: string) => hows.has(name) || isNamed(name);
-    for (const name of movedDefinitions(before, after, isSettled)) hows.set(name, 'moved');
-  }
-
   const lineOf = lineCounter(after.text);
-  const changes = [...hows].map(([name, how]): DefinitionChange => {
-    const start = firstEdited(oldPieces.get(name) ?? [], newPieces.get(name) ?? [])?.parts[0]?.node.start;
-    return { name, how, ...(start !== undefined && { line: lineOf(start) }) };
-  });
+  const changes: DefinitionChange[] = [];
+  for (const name of new Set([...newPieces.keys(), ...oldPieces.keys()])) {
+    const old = oldPieces.get(name) ?? [];
+    const now = newPieces.get(name) ?? [];
+    const how = reordered.has(name) ? 'changed' : howChanged(name, old, now, before, after);
+    if (!how) continue;
+    const start = firstEdited(old, now)?.parts[0]?.node.start;
+    changes.push({ name, how, ...(start !== undefined && { line: lineOf(start) }) });
+  }
   // A class that comes or goes whole stands for its members.
+  const hows = new Map(changes.map(({ name, how }) => [name, how]));
   const followsOwner = ({ name, how }: DefinitionChange) =>
     (how === 'added' || how === 'removed') && hows.get(ownerOf(name) ?? '') === how;
   return changes.filter((change) => !followsOwner(change));

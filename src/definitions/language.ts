@@ -61,18 +61,6 @@ export interface NameRules {
   selfIn(definition: SyntaxNode): readonly string[];
 }
 
-/** What tells whether a new definition can change the old ones. */
-export interface AdditionRules {
-  /** The members that the language or its library calls on any object. */
-  everyObjectHas: RegExp;
-  /** Whether a new member may replace an inherited one. `ofClass` is the class's statement and its loose code. */
-  mayOverride(member: SyntaxNode, ofClass: readonly SyntaxNode[]): boolean;
-  /** Whether a node runs other code. */
-  isCall(node: SyntaxNode): boolean;
-  /** Whether a node runs only when its parent is called. */
-  runsLater(node: SyntaxNode, parent: SyntaxNode): boolean;
-}
-
 export interface Language {
   /** What a statement of a file or a class declares. Undefined for any other code. */
   declarations(statement: SyntaxNode, isInClass: boolean): Declaration[] | undefined;
@@ -84,16 +72,8 @@ export interface Language {
   respell(node: SyntaxNode, spell: Spell): string | undefined;
   /** Whether a second definition of a name replaces the first, rather than overloading it. */
   lastDefinitionWins: boolean;
-  /** Text whose layout is part of its value, though the same node's layout is free elsewhere. */
-  verbatim?: RegExp;
   names: NameRules;
-  additions: AdditionRules;
 }
-
-export const isBody = ({ field }: SyntaxNode): boolean => field === 'body';
-
-export const hasChild = (node: SyntaxNode | undefined, ...types: string[]): boolean =>
-  childrenOfType(node, ...types).length > 0;
 
 export const textOf = (node: SyntaxNode, field: string): string | undefined => fieldOf(node, field)?.text;
 

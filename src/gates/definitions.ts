@@ -93,8 +93,7 @@ function watchedMoves(facts: ChangeFacts, contents: Contents): Watched[] {
 
 function judgeFile({ change, entries, isRestricted, comparisons }: Watched, contents: Contents): Finding | undefined {
   const { path } = change;
-  const isNamed = (name: string) => entries.some((entry) => agreesTo(entry, { name, how: 'moved' }));
-  const compare = () => definitionsOf(change, contents, isRestricted ? isNamed : undefined);
+  const compare = () => definitionsOf(change, contents);
   const found = comparisons ? comparisons.remember(change, compare) : compare();
   if ('unreadable' in found) {
     if (!isRestricted) return undefined;
@@ -123,16 +122,7 @@ export function agreesTo({ definitions, mentioned = [] }: Entry, { name, how }: 
   return how === 'shadows' && mentioned.includes(ownerOf(name) ?? '');
 }
 
-const VERBS: Record<DefinitionChange['how'], string> = {
-  changed: 'changed',
-  removed: 'removed',
-  shadows: 'redefined',
-  moved: 'moved',
-  inserted: 'inserted',
-  overrides: 'may override',
-  runs: 'runs code to define',
-  added: 'added',
-};
+const VERBS = { changed: 'changed', removed: 'removed', shadows: 'redefined', added: 'added' };
 
 /** Such as `changed tax, total; removed round`. */
 export function describeChanges(

@@ -2,7 +2,7 @@
 import { basename } from 'node:path/posix';
 import type { BranchState } from '../branch/state.ts';
 import { LOCK_FILES, RECORD_FOLDERS } from '../config/paths.ts';
-import { blobsToCompare, definitionsOf, isSourceEdit, namedChanges, tellingChanges } from '../definitions/blobs.ts';
+import { blobsToCompare, definitionsOf, isSourceEdit, tellingChanges } from '../definitions/blobs.ts';
 import { altersExisting, type DefinitionChange } from '../definitions/changes.ts';
 import type { Finding } from '../findings/finding.ts';
 import { agreesTo } from '../gates/definitions.ts';
@@ -68,8 +68,8 @@ export function readingGuide(repo: Repo, state: BranchState, findings: readonly 
     const own = findingsByPath.get(path) ?? [];
     const found = definitionsOf(moves.get(path) ?? change, blobs);
     const names = own.filter(isConcern).flatMap(({ definitions = [] }) => definitions);
-    const unplanned = namedChanges(moves.get(path) ?? change, blobs, names);
-    const definitions = tellingChanges(path, found).filter(({ name }) => !names.includes(name));
+    const unplanned = 'changes' in found ? found.changes.filter(({ name }) => names.includes(name)) : [];
+    const definitions = tellingChanges(path, found).filter((each) => !unplanned.includes(each));
     const concerns = [...concernsAmong(own), ...(isEditedSince(path) ? [SINCE_APPROVAL] : [])];
     const file = {
       path,

@@ -76,17 +76,6 @@ test('an entry with names blocks another definition, until a person accepts that
   assertBlocked(repo.push(), 'changed Bill.label, not named');
 });
 
-test('with names, a move and an override wait for a person, who is shown them', () => {
-  const routes = (...names: string[]) => names.map((name) => `@get("/${name}")\ndef ${name}(): pass\n`).join('');
-  const repo = gatedRepo({ files: { 'src/app.py': `${routes('me', 'all', 'new')}class A(B):\n  c = 1\n` } });
-  repo.approve('- modify: src/app.py#c');
-  repo.commit({ 'src/app.py': `${routes('new', 'me', 'all')}class A(B):\n  c = 2\n  def save(self): pass\n` });
-  assertBlocked(repo.push(), 'moved new; may override A.save');
-  assert.match(summaryOf(repo), 'moved `new`; may override `A.save`');
-  assertPassed(repo.gates('approve', '--yes'), '@@ new: its place', /\+ +def save/);
-  assertPassed(repo.push());
-});
-
 test('the names still hold for a file that the plan moves', () => {
   const rename = '- rename: src/bill.py → lib/bill.py';
   const plans = [`${rename}\n- modify: src/bill.py#pad`, `${rename}\n- modify: lib/bill.py#pad`, `${rename}#pad`];

@@ -5,7 +5,6 @@ import {
   type Declaration,
   dedent,
   eachVariable,
-  isBody,
   type Language,
   named,
   operandsOf,
@@ -63,12 +62,6 @@ export const cSharp: Language = {
     return isText ? node.text : undefined;
   },
   lastDefinitionWins: false,
-  additions: {
-    everyObjectHas: /^operator$/,
-    mayOverride: (member) => childrenOfType(member, 'modifier').some(({ text }) => ['override', 'new'].includes(text)),
-    isCall: ({ type }) => type === 'invocation_expression' || type.endsWith('object_creation_expression'),
-    runsLater: (node) => isBody(node) || node.type === 'arrow_expression_clause',
-  },
   names: {
     types: ['identifier', 'implicit_parameter'],
     bindings: [

@@ -3,7 +3,6 @@ import { fieldOf, type SyntaxNode } from '../../syntax/tree-sitter.ts';
 import {
   childrenOfType,
   type Declaration,
-  isBody,
   type Language,
   named,
   operandsOf,
@@ -66,11 +65,6 @@ function unnamed(spec: SyntaxNode): Declaration {
   return { kind: 'import', name: undefined, source: spec.text.replace(/\s|,(?=\s*[)}])/g, '') };
 }
 
-function embedsType(spec: SyntaxNode): boolean {
-  const [fields] = childrenOfType(fieldOf(spec, 'type'), 'field_declaration_list');
-  return childrenOfType(fields, 'field_declaration').some((field) => !fieldOf(field, 'name'));
-}
-
 /** A comment such as `//go:embed` or `//go:build` instructs the compiler. */
 const isDirective = ({ type, text }: SyntaxNode) => type === 'comment' && text.startsWith('//go:');
 
@@ -89,13 +83,6 @@ export const go: Language = {
     return result && !other ? spellInside(result, spell) : undefined;
   },
   lastDefinitionWins: false,
-  additions: {
-    everyObjectHas: /^(?:String|Error|Format|Unwrap|(?:Unm|M)arshal\w+)$/,
-    // The type may be declared in another file.
-    mayOverride: (_, [spec]) => !spec || embedsType(spec),
-    isCall: ({ type }) => type === 'call_expression',
-    runsLater: isBody,
-  },
   names: {
     types: ['identifier', 'type_identifier', 'package_identifier', 'field_identifier'],
     bindings: [

@@ -5,8 +5,6 @@ import {
   type Declaration,
   dedent,
   eachVariable,
-  hasChild,
-  isBody,
   type Language,
   named,
   operandsOf,
@@ -49,14 +47,6 @@ export const java: Language = {
     return node.type === 'string_literal' ? dedent(node.text) : undefined;
   },
   lastDefinitionWins: false,
-  additions: {
-    everyObjectHas: /^(?:equals|hashCode|toString|clone|finalize)$/,
-    mayOverride: (member, ofClass) =>
-      !hasChild(childrenOfType(member, 'modifiers')[0], 'private') &&
-      ofClass.some((node) => hasChild(node, 'superclass', 'super_interfaces', 'extends_interfaces')),
-    isCall: ({ type }) => type === 'method_invocation' || type === 'object_creation_expression',
-    runsLater: isBody,
-  },
   names: {
     types: ['identifier', 'type_identifier'],
     bindings: [

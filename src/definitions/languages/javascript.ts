@@ -12,14 +12,6 @@ const PATTERNS = [
   ...['AssignmentPattern.left', 'RestElement.argument'],
 ];
 
-const CALLS = [
-  ...['CallExpression', 'OptionalCallExpression', 'NewExpression', 'TaggedTemplateExpression', 'ImportExpression'],
-  ...['AwaitExpression', 'UpdateExpression', 'Decorator'],
-];
-
-const isPrivate = (member: SyntaxNode) =>
-  member.type.startsWith('ClassPrivate') || textOf(member, 'accessibility') === 'private';
-
 const allOf = (node: SyntaxNode, field: string) => node.children.filter((child) => child.field === field);
 
 /** The value of an identifier, a private name or a literal. */
@@ -220,13 +212,6 @@ export const javascript: Language = {
   isIgnored: ({ type }) => type === 'EmptyStatement',
   respell,
   lastDefinitionWins: true,
-  additions: {
-    everyObjectHas: /^(?:toString|valueOf|toJSON|then|Symbol|iterator|asyncIterator|toPrimitive)$/,
-    mayOverride: (member, ofClass) =>
-      !isPrivate(member) && ofClass.some((node) => fieldOf(fieldOf(node, 'declaration') ?? node, 'superClass')),
-    isCall: ({ type, field }) => CALLS.includes(type) || (type === 'AssignmentExpression' && field !== 'expression'),
-    runsLater: (node, parent) => ['body', 'params'].includes(node.field ?? '') && /Function|Method/.test(parent.type),
-  },
   names: {
     types: ['Identifier', 'JSXIdentifier'],
     bindings: [

@@ -3,7 +3,6 @@ import { fieldOf, type SyntaxNode } from '../../syntax/tree-sitter.ts';
 import {
   childrenOfType,
   type Declaration,
-  isBody,
   type Language,
   operandsOf,
   type Spell,
@@ -13,8 +12,6 @@ import {
 } from '../language.ts';
 
 const TUPLES = ['tuple', 'expression_list', 'tuple_pattern', 'pattern_list'];
-/** The standard decorators that touch nothing but their own definition. */
-const PLAIN_DECORATOR = /^@(?:\w+\.)?(?:staticmethod|classmethod|(?:cached_)?property|dataclass|cache)\s*$/;
 
 function declarations(statement: SyntaxNode, isInClass: boolean): Declaration[] | undefined {
   const node = fieldOf(statement, 'definition') ?? statement;
@@ -157,12 +154,6 @@ export const python: Language = {
   isIgnored,
   respell,
   lastDefinitionWins: true,
-  additions: {
-    everyObjectHas: /^__\w+__$/,
-    mayOverride: (_, ofClass) => ofClass.some((node) => fieldOf(fieldOf(node, 'definition') ?? node, 'superclasses')),
-    isCall: ({ type, text }) => type === 'call' || (type === 'decorator' && !PLAIN_DECORATOR.test(text)),
-    runsLater: (node, parent) => isBody(node) && ['function_definition', 'lambda'].includes(parent.type),
-  },
   names: {
     types: ['identifier'],
     bindings: [

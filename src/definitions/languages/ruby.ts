@@ -15,7 +15,6 @@ import {
 
 const VISIBILITIES = ['private', 'protected', 'public', 'module_function'];
 const ATTRIBUTES = ['attr_reader', 'attr_writer', 'attr_accessor'];
-const MIXINS = ['include', 'extend', 'prepend'];
 /** Nodes whose brackets and keywords are a matter of style, each with the name under which it is compared. */
 const LISTS = new Map([
   ...['block', 'do_block'].map((type) => [type, 'block'] as const),
@@ -107,15 +106,6 @@ export const ruby: Language = {
   belongsTo: ({ type }) => (type === 'heredoc_body' ? 'previous' : undefined),
   respell,
   lastDefinitionWins: true,
-  // Only `<<~` takes the indentation away.
-  verbatim: /\n(?<=<<-?['"]?([A-Z_a-z]\w*)\b.{0,200}\n)[\s\S]*?(?=^[ \t]*\1$)/gm,
-  additions: {
-    everyObjectHas: /^(?:to_\w+|inspect|hash|eql\?|method_missing|respond_to\w*\?|[^\w]+)$/,
-    mayOverride: (_, ofClass) =>
-      ofClass.some((node) => fieldOf(node, 'superclass') || MIXINS.includes(textOf(node, 'method') ?? '')),
-    isCall: (node) => node.type === 'call' && ![...VISIBILITIES, 'freeze'].includes(textOf(node, 'method') ?? ''),
-    runsLater: (_, parent) => ['method', 'singleton_method', 'lambda'].includes(parent.type),
-  },
   names: {
     types: ['identifier', 'constant'],
     bindings: ['method_parameters', 'block_parameters', 'lambda_parameters', 'assignment.left', 'exception_variable'],

@@ -3,7 +3,6 @@ import { fieldOf, type SyntaxNode } from '../../syntax/tree-sitter.ts';
 import {
   childrenOfType,
   type Declaration,
-  hasChild,
   type Language,
   named,
   operandsOf,
@@ -72,10 +71,6 @@ function respell(node: SyntaxNode, spell: Spell): string | undefined {
     case 'or_pattern':
     case 'shorthand_field_initializer':
       return spellInside(node, spell);
-    case 'tuple_type':
-    case 'tuple_pattern':
-      // `(a,)` is a tuple, and `(a)` is `a`.
-      return first && !second && hasChild(node, ',') ? `tuple(${spell(first)})` : undefined;
     case 'field_initializer':
       return first?.text === second?.text && second ? spell(second) : undefined;
     case 'block':
@@ -129,13 +124,6 @@ export const rust: Language = {
   belongsTo: ({ type }) => (type === 'attribute_item' ? 'next' : undefined),
   respell,
   lastDefinitionWins: false,
-  additions: {
-    everyObjectHas: /^(?:drop|deref)$/,
-    mayOverride: () => false,
-    // A constant's value is worked out by the compiler.
-    isCall: () => false,
-    runsLater: () => true,
-  },
   names: {
     types: ['identifier', 'type_identifier', 'field_identifier'],
     bindings: [
