@@ -1,5 +1,6 @@
 // Finds the committed change that a review or a handoff is about, and commits a record that is tied to it.
 import { type BranchState, headState } from '../branch/state.ts';
+import { commitAllCommand } from '../git/commit-advice.ts';
 import { openRepo, type Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
@@ -24,7 +25,7 @@ export function committedChange(verb: string): CommittedChange {
   if (changes.length === 0) {
     throw new GatesError(
       `There is nothing to ${verb}: ${range.branch ?? 'HEAD'} has no committed change`,
-      'Commit the work first: git add --all && git commit',
+      `Commit the work first: ${commitAllCommand(repo)}`,
     );
   }
   if (git(repo, ['status', '--porcelain', '--untracked-files=no']) !== '') {

@@ -6,6 +6,7 @@ import { backgroundFailures } from '../checks/runs/format.ts';
 import { untoldFailures } from '../checks/runs/outcomes.ts';
 import { blocks, exitCodeOf } from '../findings/finding.ts';
 import type { StatusJson } from '../findings/json/verdict.ts';
+import { commitAllCommand } from '../git/commit-advice.ts';
 import { openRepo, type Repo, repoPath, resolveCommit } from '../git/repo.ts';
 import { hookWarnings } from '../install/wiring/probe.ts';
 import { printable } from '../lib/text.ts';
@@ -62,7 +63,7 @@ function nextStep(repo: Repo, { findings, uncommitted, branchState }: WorkingVer
   const hasWork = branchState.approvals.length > 0 || branchState.changes.some(({ path }) => path !== rejected);
   if (rejected && !hasWork && awaitingPlans(repo).length === 0)
     return `revise ${printable(rejected)}, then have a person run: git gates approve`;
-  if (uncommitted.size > 0) return 'commit the work: git add --all && git commit';
+  if (uncommitted.size > 0) return `commit the work: ${commitAllCommand(repo)}`;
   if (branchState.changes.length > 0) return pushStep(repo, branchState.range);
   if (branchState.approvals.length > 0) return 'make the planned changes';
   const [draft] = awaitingPlans(repo);

@@ -3,6 +3,7 @@ import { checkedOutBranch, commitRecords } from '../approval/branches.ts';
 import { sealDecision } from '../approval/decision.ts';
 import { type BranchState, headState } from '../branch/state.ts';
 import { checkOfGate, gateForCheck, WAIVABLE } from '../gates/waivers.ts';
+import { commitAllCommand } from '../git/commit-advice.ts';
 import { openRepo, type Repo } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
 import { count, printable, shellQuote } from '../lib/text.ts';
@@ -53,7 +54,7 @@ export const waiveCommand: Command = command({
     if (changes.length === 0 && whole !== 'evidence' && whole !== 'history') {
       throw new GatesError(
         `There is nothing to waive: a waiver covers committed changes, and ${range.branch ?? 'HEAD'} has none`,
-        'Commit the work first: git add --all && git commit',
+        `Commit the work first: ${commitAllCommand(repo)}`,
       );
     }
 
