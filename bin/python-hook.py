@@ -122,16 +122,35 @@ def is_last(body, line):
     return is_only_call or isinstance(node, (ast.Import, ast.ImportFrom))
 
 
-def was_left(frame):
-    """Whether this is the script's own frame, and did not run to its end, as it would after an exit that was caught."""
+def is_raise(body, line):
+    import ast
+
+    nodes = (node for statement in body for node in ast.walk(statement))
+    return any(isinstance(node, ast.Raise) and node.lineno <= line <= node.end_lineno for node in nodes)
+
+
+def has_returned(frame):
     from opcode import opname
 
-    last_step = opname[frame.f_code.co_code[frame.f_lasti]]
-    return frame.f_globals.get("__name__") == "__main__" and not last_step.startswith("RETURN")
+    return opname[frame.f_code.co_code[frame.f_lasti]].startswith("RETURN")
+
+
+def find_main_frame():
+    """Gives a list that gets the script's own frame when it starts. That frame later shows where the script ended."""
+    found = []
+
+    def look(frame, event, _):
+        if event == "call" and frame.f_globals.get("__name__") == "__main__":
+            sys.setprofile(None)
+            found.append(frame)
+
+    if sys.getprofile() is None:
+        sys.setprofile(look)
+    return found
 
 
 def watch_script(file):
-    """Python does not tell its exit code to a hook, so only an exception or a call of an exit function shows."""
+    """Python does not tell its exit code to a hook, so this may have nothing to say."""
     import atexit
     from functools import partial
 
@@ -142,26 +161,29 @@ def watch_script(file):
     def note_exit(code, frame):
         calls = []
         while frame:
-            calls.append((frame, frame.f_code.co_filename, frame.f_lineno))
+            calls.append((frame.f_code.co_filename, frame.f_lineno))
             frame = frame.f_back
         exits[:] = [(code, calls)]
 
-    def end(is_leaving=False):
+    def end(is_leaving):
         import ast
 
-        code, calls = exits[0] if exits else (0, [])
-        if hasattr(sys, "last_value"):
-            code = 1
-        elif not is_leaving and not (calls and was_left(calls[-1][0])):
+        if not is_leaving and has_returned(main[0]):
             return
-        if code:
+        # With no call of an exit function, something raised SystemExit.
+        code, calls = exits[0] if exits else (0, [(file, main[0].f_lineno)])
+        if code or hasattr(sys, "last_value"):
             record.write(exit=1)
             return record.note_ancestors()
         with open(file, "rb") as source:
             body = ast.parse(source.read()).body
-        lines = [line for _, name, line in calls if os.path.realpath(name) == file]
-        is_done = all(is_last(body, line) for line in lines)
-        record.write(exit=0, isUnknown=is_done, caller=os.path.realpath(calls[0][1]))
+        if all(is_last(body, line) for name, line in calls if os.path.realpath(name) == file):
+            return
+        if exits:
+            record.write(exit=0, caller=os.path.realpath(calls[0][0]))
+        elif not is_raise(body, main[0].f_lineno):
+            record.write(exit=0, isCutShort=True)
+            record.note_ancestors()
 
     def finish(is_leaving=False):
         # Where the end cannot be judged, the last line that was written stands.
@@ -184,6 +206,7 @@ def watch_script(file):
     sys.exit = partial(watching(sys.exit))
     os._exit = partial(watching(os._exit, True))
     type(exit).__call__ = watching(type(exit).__call__)
+    main = find_main_frame()
 
 
 def watch():

@@ -62,7 +62,7 @@ function judge(record: string, start: ProgramStart, end: ProgramEnd | undefined,
 }
 
 function stateOf({ file }: ProgramStart, end: ProgramEnd | undefined, { root, output }: Setting): TestProgram['state'] {
-  if (!end) return 'stopped';
+  if (!end || end.isCutShort) return 'stopped';
   if (end.exit !== 0) return 'failed';
   // Since version 22, Node sets the exit code for this after the last JavaScript has run.
   if (output.includes(`unsettled top-level await at ${pathToFileURL(file)}`)) return 'stopped';

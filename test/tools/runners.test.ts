@@ -184,6 +184,8 @@ const unittestOf = (body: string) =>
 for (const [story, command, text, expected, source = QUITS] of [
   ['an exit with more to do', 'python3 test_a.py', `${CALLS}assert False`, 'cut-short'],
   ['the same by exit()', 'python3 test_a.py', `${CALLS}assert False`, 'cut-short', 'def quit(): exit()'],
+  ['the same by an exception', 'python3 test_a.py', `${CALLS}assert False`, 'cut-short', 'raise SystemExit'],
+  ['an exception of its own', 'python3 test_a.py', 'if 1: raise SystemExit(0)\nassert False', 'passed'],
   ['an exit in the last call', 'python3 test_a.py', CALLS, 'passed'],
   [
     'an exit that is caught',

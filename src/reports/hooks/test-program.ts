@@ -24,6 +24,8 @@ export interface ProgramEnd {
   caller?: string;
   /** The test file's own calls that were under way then, where nothing else had more of it to run. */
   calls?: Position[];
+  /** It ended with more to do, by a way that names no caller. */
+  isCutShort?: boolean;
   /** It says nothing, as when a runner's hook reports on this process. */
   isUnknown?: boolean;
 }
