@@ -4,7 +4,7 @@ import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { isCollectedTest } from '../lib/test-paths.ts';
 import { count, listSome, printable } from '../lib/text.ts';
-import type { TestProgram } from '../reports/programs.ts';
+import { isNamedAsTest, type TestProgram } from '../reports/programs.ts';
 import { type TestReport, totalsOf } from '../reports/report.ts';
 import { runnerStartedBy } from '../reports/runners.ts';
 import { readsBase } from './base.ts';
@@ -112,7 +112,7 @@ function maskBesideReport({ steps, packages }: Reading, passed: readonly string[
     const names = [runnerStartedBy(innerCommand(words)), ...words];
     return runners.some((runner) => names.includes(runner));
   };
-  const startsTests = (step: Step) => startsTestFile(step) || runnerStartedBy(innerCommand(step.words));
+  const startsTests = (step: Step) => startsTestFile(step, isNamedAsTest) || runnerStartedBy(innerCommand(step.words));
   const unseen = afterPasses([steps, ...packages].flat(), passed).filter((step) => step.mask && !isReported(step));
   const ofRunner = unseen.find(startsTests)?.mask;
 

@@ -6,7 +6,7 @@ import { CONFIG_PATH } from '../config/paths.ts';
 import { library } from '../lib/library.ts';
 import { PACKAGE_MANAGERS, programName, readShellCall, splitAssignments, unwrap } from '../lib/shell.ts';
 import { isCollectedTest } from '../lib/test-paths.ts';
-import { isNamedAsTest, isTestProgram } from '../reports/programs.ts';
+import { isTestProgram } from '../reports/programs.ts';
 import type { Role } from './roles.ts';
 import { calledScripts, type Script, withOptions } from './scripts.ts';
 import { workspaceCalls } from './workspace-scripts.ts';
@@ -94,9 +94,9 @@ export function afterPasses(steps: readonly Step[], passed: readonly string[]): 
 const isLoopedProgram = (words: readonly string[]): boolean => /^(?:\.\/)?\$\{?[a-z_]+\}?$/.test(words.join(' '));
 
 /** Whether a step starts a test file by its path. Its first line may then name an interpreter that no hook reaches. */
-export function startsTestFile(step: Step): boolean {
+export function startsTestFile(step: Step, isTest = isTestProgram): boolean {
   const [program = ''] = innerCommand(step.words);
-  return isLoopedProgram(step.words) || (program.includes('/') && pathsIn(step, [program]).some(isNamedAsTest));
+  return isLoopedProgram(step.words) || (program.includes('/') && pathsIn(step, [program]).some(isTest));
 }
 
 /** The mask that makes exit code 0 worthless. Any check must be able to fail, and a test check must fail with its tests. */

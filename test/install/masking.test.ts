@@ -154,6 +154,7 @@ const FATAL: [text: string, inTests: boolean, inOthers: boolean][] = [
   ['for t in t/*; do "$t"; done\necho done', true, true],
   ['set -e\ntsc\n./run || true', true, false],
   ['node a.test.js\nnode b.test.js', true, false],
+  ['./tests/cli.sh | tee log\n./lint', true, false],
   ['./tool >out\ndiff out expected', false, false],
   ['./tool | diff - expected', false, false],
   ['dropdb app || true\n./run', false, false],
