@@ -18,7 +18,8 @@ if [[ $name == sh || $name == bash ]]; then PATH=$here:$others; else PATH=$other
 
 case $name in
   node)
-    [[ ${NODE_OPTIONS-} == *"/${hooks##*/}/preload.cjs"* ]] || export NODE_OPTIONS="${NODE_OPTIONS-} $(<"$folder/node-option")"
+    IFS= read -r option <"$folder/node-option"
+    [[ ${NODE_OPTIONS-} == *"/${hooks##*/}/preload.cjs"* ]] || export NODE_OPTIONS="${NODE_OPTIONS-} $option"
     exec "$program" "$@"
     ;;
   py*) [[ :${PYTHONPATH-}: == *":$hooks:"* ]] || export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$hooks ;;
@@ -30,7 +31,7 @@ done
 [[ $name != pytest && -f ${script-} ]] || exec "$program" "$@"
 # Only what may be one of the project's tests is waited for. src/reports/programs.ts decides whether it is one.
 IFS= read -r root <"$folder/root"
-script=$(CDPATH= cd -P -- "$(dirname -- "$script")" && pwd)/${script##*/}
+script=$(CDPATH='' cd -P -- "$(dirname -- "$script")" && pwd)/${script##*/}
 own=${script#"$root"/}
 [[ $own != "$script" && $own != *node_modules/* && $own =~ [tT]est|spec ]] || exec "$program" "$@"
 
@@ -44,6 +45,7 @@ echo "{\"file\":$(quoted "$script"),\"args\":[$(quoted "$*")]}" >>"$record"
 # Signals can be passed on only to a background job, which must be given back its input and Ctrl-C.
 (trap - INT QUIT; exec "$program" "$@") <&0 &
 child=$!
+# shellcheck disable=SC2064 # Each trap is to name its own signal.
 for signal in HUP TERM USR1 USR2; do trap "kill -$signal $child; signalled=1" "$signal"; done
 while signalled=; wait "$child"; code=$?; [[ $signalled ]]; do :; done
 if ((code != 0)); then PATH=$others sh "$hooks/ancestors.sh" "$PPID" >"$record.ancestors" 2>/dev/null; fi
