@@ -21,15 +21,15 @@ async function writeLater(repo, files: object) {
   repo.write(files);
 }
 
-function nodeProject(manifest = {}, ofPackage = {}) {
+async function nodeProject(manifest = {}, ofPackage = {}) {
   const repo = plainRepo({ ...IGNORE, 'package.json': json(manifest) });
   repo.write({ 'node_modules/dep/package.json': json(ofPackage), 'node_modules/dep/lib/index.js': '' });
-  repo.write({ 'node_modules/.package-lock.json': '{}' });
+  await writeLater(repo, { 'node_modules/.package-lock.json': '{}' });
   return repo;
 }
 
 test('an edit in an installed package earns no pass, in the working tree or the copy, until it is a committed patch', async () => {
-  const repo = nodeProject({ scripts: { prepare: 'gates arm || exit 0' } });
+  const repo = await nodeProject({ scripts: { prepare: 'gates arm || exit 0' } });
   await writeLater(repo, { 'node_modules/dep/.cache/a': '', 'node_modules/.vite/a.js': '' });
   assert.is(await outcome(repo), 'passed ran');
   repo.write({ 'node_modules/dep/lib/index.js': 'edited' });
@@ -44,14 +44,20 @@ test('an edit in an installed package earns no pass, in the working tree or the 
 
 test("what a package's install script writes, or the project's, is no edit", async () => {
   const scripts = { postinstall: 'node build.js' };
-  for (const repo of [nodeProject({ scripts }), nodeProject({}, { scripts })]) {
+  for (const repo of [await nodeProject({ scripts }), await nodeProject({}, { scripts })]) {
     await writeLater(repo, { 'node_modules/dep/lib/index.js': 'built' });
     assert.is(await outcome(repo), 'passed ran');
   }
 });
 
+test('packages that were copied in after the record of the install are not edited', async () => {
+  const repo = await nodeProject();
+  await writeLater(repo, { 'node_modules/dep/package.json': '{}', 'node_modules/dep/lib/index.js': '' });
+  assert.is(await outcome(repo), 'passed ran');
+});
+
 test('a link to a folder outside the project earns no pass in place of a version', async () => {
-  const repo = nodeProject({ dependencies: { lib: '^1.0.0' } });
+  const repo = await nodeProject({ dependencies: { lib: '^1.0.0' } });
   symlinkSync(tempFolder('lib'), repo.path('node_modules/lib'), 'junction');
   assert.match(await outcome(repo), 'lib linked to a folder outside the project');
   repo.commit({ 'package.json': json({ dependencies: { lib: 'file:../lib' } }) });

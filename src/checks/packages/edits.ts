@@ -111,13 +111,14 @@ function madeAt(folder: string): number {
 
 /** The files of a package, and of those nested in it, that are newer than its install. */
 function writtenLate(folder: string, install: Install): string[] {
-  const made = madeAt(folder);
+  const files = filesIn(folder);
   // A later install of other packages must not hide an edit.
-  const unpacked = Math.max(made, tryLstat(join(folder, 'package.json'))?.mtimeMs ?? 0) + UNPACKING_MS;
-  // A folder that is newer than the record was copied here, as from a CI cache.
-  const deadline = made > install.recorded ? unpacked : Math.min(install.recorded, unpacked);
-  const isByScript = (path: string) => writtenAt(path) >= install.recorded && writtenAt(path) <= install.end;
-  const own = filesNewerThan(deadline, folder).filter((path) => !isByScript(path));
+  const unpacked = Math.max(madeAt(folder), writtenAt(join(folder, 'package.json'))) + UNPACKING_MS;
+  // A copy of node_modules, as from a CI cache, may have got its record first.
+  const wasCopied = files.every(({ time }) => time >= install.recorded);
+  const deadline = wasCopied ? unpacked : Math.min(install.recorded, unpacked);
+  const isByScript = (time: number) => time >= install.recorded && time <= install.end;
+  const own = files.filter(({ time }) => time > deadline && !isByScript(time)).map(({ path }) => path);
   const nested = realPackagesIn(join(folder, 'node_modules')).flatMap((each) => writtenLate(each, install));
   return own.length > 0 && buildsItself(folder) ? nested : [...own, ...nested];
 }
@@ -129,14 +130,13 @@ function buildsItself(folder: string): boolean {
 }
 
 /** Leaves out the caches that tools write. */
-function filesNewerThan(time: number, folder: string): string[] {
-  const found: string[] = [];
+function filesIn(folder: string, found: { path: string; time: number }[] = []) {
   for (const entry of entriesOf(folder)) {
     const { name } = entry;
     if (name.startsWith('.') || name === 'node_modules' || name === '__pycache__') continue;
     const path = folder + sep + name;
-    if (entry.isDirectory()) found.push(...filesNewerThan(time, path));
-    else if (entry.isFile() && writtenAt(path) > time) found.push(path);
+    if (entry.isDirectory()) filesIn(path, found);
+    else if (entry.isFile()) found.push({ path, time: writtenAt(path) });
   }
   return found;
 }
