@@ -150,6 +150,11 @@ class CommitGrouper {
 
   /** Adds a commit that has records to the open group, or starts a new group with it. */
   private place(node: CommitNode): void {
+    // Most commits name just what the one before them did.
+    if (!node.isRecordsOnly && this.unplaced.length === 0 && this.isLikeLast(node)) {
+      this.open?.group.nodes.push(node);
+      return;
+    }
     const decision = node.isRecordsOnly ? node.records.find(({ addedBy }) => addedBy === node)?.record : undefined;
     // A record's base is where the target was when the record was made. Everything up to there was pushed under other plans.
     const landed = decision ? this.chain.indexOfBase(decision) : node.index;
@@ -166,6 +171,11 @@ class CommitGrouper {
     }
     this.open.group.nodes.push(node);
     for (const stored of node.records) this.open.group.records.add(stored);
+  }
+
+  private isLikeLast({ records }: CommitNode): boolean {
+    const last = this.open?.group.nodes.at(-1);
+    return last?.records === records && !last.isRecordsOnly;
   }
 
   private close(): void {

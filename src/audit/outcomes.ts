@@ -305,8 +305,11 @@ export function lastTested(tip: CommitNode): CommitNode {
   return node;
 }
 
+const isConfirmedWaiver = ({ oldestWaived }: StoredRecord) => oldestWaived !== undefined;
+
 /** A waiver is for the content that its approver saw, so it covers the commits before it and none after. */
-function waiversCovering(node: CommitNode, { trusted }: JudgedGroup): Waiver[] {
+function waiversCovering(node: CommitNode, { trusted }: JudgedGroup): readonly Waiver[] {
+  if (!trusted.some(isConfirmedWaiver)) return NONE;
   const covers = (stored: StoredRecord) => {
     if (stored.oldestWaived === undefined || stored.oldestWaived < node.index) return false;
     return node.records.includes(stored) || (stored.addedBy?.index ?? Infinity) < node.index;

@@ -124,7 +124,9 @@ function plainPieces(glob: string): string[] {
 
 /** From the root, which is the empty string, down to the path's own folder; each with its trailing `/`. */
 export function foldersAbove(path: string): string[] {
-  return ['', ...[...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1))];
+  const folders = [''];
+  for (let end = path.indexOf('/'); end >= 0; end = path.indexOf('/', end + 1)) folders.push(path.slice(0, end + 1));
+  return folders;
 }
 
 function fixedFolderOf(glob: string): string {
