@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 import { withLinesOnly } from './source-map.js';
 import { grammarLicences, synchronousTreeSitter, writeGrammars } from './tree-sitter.js';
 
@@ -48,9 +48,7 @@ const asciiOnly = {
 const ownCode = {
   ...commonJs,
   minify: false,
-  minifyWhitespace: true,
-  minifySyntax: true,
-  sourcemap: 'external',
+  sourcemap: 'inline',
   sourcesContent: false,
   plugins: [asciiOnly],
 };
@@ -69,7 +67,7 @@ const lazyLibraries = [...readFileSync('src/lib/library.ts', 'utf8').matchAll(/:
 );
 
 const results = await Promise.all([
-  build({ ...commandLine, entryPoints: ['src/commands/main.ts'], outdir: 'dist/cli' }),
+  build({ ...commandLine, entryPoints: { main: 'src/commands/bundle.ts' }, outdir: 'dist/cli' }),
   build({ ...esm, entryPoints: ['lint-staged'], outfile: 'dist/vendor/lint-staged.js' }),
   build({ ...ownCode, entryPoints: hookEntries, outdir: 'dist/hooks' }),
   build({
@@ -82,11 +80,15 @@ const results = await Promise.all([
 ]);
 writeGrammars();
 
-// Only a crash reads the source maps, so they are stored small.
-for (const map of readdirSync('dist', { recursive: true }).filter((file) => file.endsWith('.map'))) {
-  writeFileSync(`dist/${map}.gz`, gzipSync(withLinesOnly(readFileSync(`dist/${map}`, 'utf8'))));
-  rmSync(`dist/${map}`);
-}
+// Outside a bundle, esbuild keeps the top-level names. Only a crash reads the source maps, so they are stored small.
+const ownBundles = ['dist/cli/main.cjs', ...hookEntries.map(({ out }) => `dist/hooks/${out}.cjs`)];
+const minify = async (file) => {
+  const options = { target: common.target, minify: true, sourcemap: true, sourcesContent: false, logLevel: 'error' };
+  const { code, map } = await transform(readFileSync(file, 'utf8'), options);
+  writeFileSync(file, code);
+  writeFileSync(`${file}.map.gz`, gzipSync(withLinesOnly(map)));
+};
+await Promise.all(ownBundles.map(minify));
 
 // lint-staged imports users' configs, so it stays a module.
 writeFileSync('dist/vendor/lint-staged.cjs', "module.exports = import('./lint-staged.js');\n");
@@ -95,10 +97,10 @@ writeFileSync('dist/vendor/lint-staged.cjs', "module.exports = import('./lint-st
 const apiNames = [...readFileSync('src/index.ts', 'utf8').matchAll(/^export async function (\w+)/gm)].map(
   ([, name]) => name,
 );
-writeFileSync(
-  'dist/index.js',
-  `import cli from './cli/main.cjs';\n\nexport const { ${apiNames.join(', ')} } = cli.api;\n`,
+const apiLines = apiNames.map(
+  (name) => `export const ${name} = async (...args) => (await cli.loadApi()).${name}(...args);`,
 );
+writeFileSync('dist/index.js', `import cli from './cli/main.cjs';\n\n${apiLines.join('\n')}\n`);
 const typeSources = readdirSync('src/findings', { recursive: true })
   .filter((file) => file.endsWith('.ts'))
   .map((file) => join('src/findings', file));

@@ -33,9 +33,9 @@ export async function runHook(event: HookEvent, agent: string): Promise<number> 
     if (vendor === VENDORS.claude) revokePromptToken(input.cwd);
     // An agent that runs Claude Code's hooks as well as its own gets its answer from its own.
     const isDuplicate = vendor !== owner && hasOwnHooks(vendor, input.cwd);
-    return send(vendor, event, isDuplicate ? {} : withNews(await replyTo(event, input), event, input));
+    return send(vendor, event, isDuplicate ? {} : await withNews(await replyTo(event, input), event, input));
   } catch (error) {
-    const toPerson = `install-gates: the ${event} hook could not decide.\n${gates().describeError(error)}`;
+    const toPerson = `install-gates: the ${event} hook could not decide.\n${(await gates()).describeError(error)}`;
     return send(vendor, event, { toPerson });
   }
 }
@@ -65,8 +65,8 @@ function hasOwnHooks({ settings }: Vendor, cwd: string): boolean {
   }
 }
 
-function replyTo(event: HookEvent, input: HookInput): Reply | Promise<Reply> {
-  if (event !== 'tool') return gates().onEvent(event, input);
+async function replyTo(event: HookEvent, input: HookInput): Promise<Reply> {
+  if (event !== 'tool') return (await gates()).onEvent(event, input);
   const mayLackHooks = input.tool?.kind === 'shell' && input.can.deny && shellMayLackHooks(input);
   if (!mayLackHooks && !mayConcernGates(input.tool, input.cwd)) return {};
   const { readToolCall, BYPASS_MESSAGES, isApprovalStep } = toolCallReader();
@@ -76,7 +76,7 @@ function replyTo(event: HookEvent, input: HookInput): Reply | Promise<Reply> {
   const refused = call.bypasses.find((bypass) => !isApprovalStep(bypass));
   if (refused) return deny(BYPASS_MESSAGES[refused]);
   const concernsGate = [call.bypasses, call.reads, call.changes, call.pushLine].some((list) => list.length > 0);
-  return concernsGate ? gates().onTool(call, input) : {};
+  return concernsGate ? (await gates()).onTool(call, input) : {};
 }
 
 function shellMayLackHooks({ turnsGitHooksOff }: HookInput): boolean {
@@ -85,11 +85,12 @@ function shellMayLackHooks({ turnsGitHooksOff }: HookInput): boolean {
 }
 
 /** A check that has failed in the background is told at the first event at which the agent can be told anything. */
-function withNews(reply: Reply, event: HookEvent, input: HookInput): Reply {
+async function withNews(reply: Reply, event: HookEvent, input: HookInput): Promise<Reply> {
   const canTell = event === 'start' || (event === 'tool' && input.can.notify && !reply.permission);
   const root = canTell ? gatedRoot(input.cwd) : undefined;
   if (!root || !existsSync(join(gitDirOf(root), BACKGROUND_FAILURES_FOLDER))) return reply;
-  return { ...reply, toAgent: [reply.toAgent, gates().backgroundNews(root)].filter(Boolean).join('\n\n') };
+  const news = (await gates()).backgroundNews(root);
+  return { ...reply, toAgent: [reply.toAgent, news].filter(Boolean).join('\n\n') };
 }
 
 function send(vendor: Vendor, event: HookEvent, reply: Reply): number {
@@ -109,4 +110,6 @@ const load = (file: string) => process.getBuiltinModule('node:module').createReq
 
 const toolCallReader = (): typeof import('./tool-call.entry.ts') => load('./tool-call.cjs');
 
-const gates = (): typeof import('./agent-gates.ts') => load('./bundle.cjs').loadBundle('hooks/verdict').agentGates;
+function gates(): Promise<typeof import('./agent-gates.ts')> {
+  return load('./bundle.cjs').loadBundle('cli/main', 'agent').loadAgentGates();
+}

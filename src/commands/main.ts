@@ -6,9 +6,6 @@ import { allowClosedOutput, runEntry } from '../output/exit.ts';
 import { print } from '../output/terminal.ts';
 import type { Command } from './command.ts';
 
-// The public API shares this bundle, so that the package ships the code only once.
-export * as api from '../index.ts';
-
 /** The order of the help. A command that is not named here is shown in a last group, so none can go missing. */
 const GROUPS = {
   'Every day': ['approve', 'status', 'check'],

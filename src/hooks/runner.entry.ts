@@ -2,4 +2,9 @@
 import { loadBundle } from '../lib/bundle.entry.ts';
 
 if (process.argv[2] === 'checks') loadBundle('hooks/checks-runner');
-else (loadBundle('hooks/verdict') as typeof import('./verdict.entry.ts')).serveBranchJob();
+else {
+  const bundle = loadBundle('cli/main', 'runner') as {
+    loadBranchRunner(): Promise<typeof import('./branch-runner.ts')>;
+  };
+  bundle.loadBranchRunner().then(({ serveBranchJob }) => serveBranchJob());
+}

@@ -20,9 +20,12 @@ interface Cache {
 
 const loaded = new Map<string, unknown>();
 
-/** Runs `dist/NAME.cjs` once, as `require` would, and gives its exports. The bundle cannot use `import()`. */
-export function loadBundle(name: string): unknown {
-  if (!loaded.has(name)) loaded.set(name, runBundle(name));
+/**
+ * Runs `dist/NAME.cjs` once, as `require` would, and gives its exports. The bundle cannot import other files. Each `use`
+ * calls other functions, so each has its own bytecode.
+ */
+export function loadBundle(name: string, use = basename(name)): unknown {
+  if (!loaded.has(name)) loaded.set(name, runBundle(name, use));
   return loaded.get(name);
 }
 
@@ -31,10 +34,10 @@ function cacheFolder(): string {
   return join(caches, 'install-gates', 'bytecode');
 }
 
-function runBundle(name: string): unknown {
+function runBundle(name: string, use: string): unknown {
   const filename = packagePath('dist', `${name}.cjs`);
   const source = readFileSync(filename);
-  const cacheName = `${basename(name)}-${source.length}-${process.version}-${process.arch}`;
+  const cacheName = `${use}-${source.length}-${process.version}-${process.arch}`;
   // The bytecode only saves time, and the folder may be out of reach.
   const cache = tryOrUndefined(() => readCache(join(cacheFolder(), cacheName), source));
   const code = `(function(module,exports,require,__filename,__dirname){\n${source}\n})`;
