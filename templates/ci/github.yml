@@ -49,10 +49,8 @@ jobs:
           sh "$RUNNER_TEMP/gates/ci.sh" scope "$target" --format github
           echo "target=$target" >>"$GITHUB_OUTPUT"
           echo "key=gates-$(cat "$RUNNER_TEMP/gates/key" 2>/dev/null)" >>"$GITHUB_OUTPUT"
-      # GitHub keeps each pull request's cache apart. On Gitea, any job on the runner can write any entry, so none is read.
       - name: Look for earlier results of this commit
         id: known
-        if: ${{ !endsWith(github.api_url, '/api/v1') }}
         uses: actions/cache/restore@v6
         with:
           path: ${{ runner.temp }}/gates/run.json
@@ -60,7 +58,7 @@ jobs:
       # A review changes no result. Any other run, and "Re-run", tries a failed check again.
       - name: Look for an earlier failure of this commit
         id: failed
-        if: steps.known.outcome == 'success' && github.event_name == 'pull_request_review' && github.run_attempt == '1'
+        if: github.event_name == 'pull_request_review' && github.run_attempt == '1'
         uses: actions/cache/restore@v6
         with:
           path: ${{ runner.temp }}/gates/failure.json

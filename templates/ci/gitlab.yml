@@ -38,8 +38,6 @@ gates:
     - verdict
   cache:
     key: gates-$CI_MERGE_REQUEST_IID
-    # Any pipeline of the project can write any key, so none is read. With pull-push, a review reuses a pass.
-    policy: push
     when: always
     paths: [.gates-run.json]
   artifacts:

@@ -1,6 +1,6 @@
 // A team's week on a real Gitea with branch protection. Nobody does anything for the gates but review and merge.
 // test/tools/forge-week.test.ts runs this with no network but loopback.
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -45,18 +45,9 @@ function startBranch(repo: TestRepo, name: string) {
   repo.git('switch', '--force-create', name, '--no-track', 'origin/main');
 }
 
-/** The jobs that the runner is given. */
-const workflows = plainRepo({ 'README.md': '' });
-
-/** As a team does that trusts every job on its runner. GitHub's job reads the cache as it is. */
-function trustCache() {
-  const path = '.github/workflows/gates.yml';
-  workflows.write({ [path]: workflows.read(path).replace(/^ +if: .*github\.api_url.*\n/m, '') });
-}
-
 function runJob(workflow: string, event: string, payload: object, token: string, attempt?: number) {
   const result = act({
-    repo: workflows,
+    repo: dev,
     workflow,
     event,
     payload,
@@ -153,7 +144,6 @@ test('the team installs the gates, on the server too, and protects main', async 
   dev.commit({}, 'Install the gates');
   assertPassed(dev.push());
   installed = dev.git('rev-parse', 'HEAD');
-  cpSync(dev.path('.github'), workflows.path('.github'), { recursive: true });
 
   copyPackage(projectRoot, join(gitea.folder, 'package'));
   const installer = [join(gitea.folder, 'package/bin/install-gates.js'), '--server'];
@@ -182,11 +172,7 @@ test("an agent's pull request with an unplanned file shows its plan and results,
   );
   await assertCannotMerge(first);
 
-  const runs = counter.runs();
-  await approve('lead', first);
-  assertPassed(await raise(first, 'pull_request_review', 'submitted'), "accepted by lead's review");
-  assert.is(counter.runs(), runs + 1, 'a result was taken from a cache that other jobs can write');
-  trustCache();
+  assertPassed(await reviewed(first), "accepted by lead's review");
   const { head } = await pullOf(first);
   assert.is(await statusOf(head.sha, 'gates / gates (pull_request)'), 'failure');
 });

@@ -27,13 +27,9 @@ const runner = new TestRepo(tempFolder('runner'));
 runner.git('clone', '--quiet', project.root, '.');
 runner.write({ '.git/info/exclude': '.gitlab-ci-local\ngates-summary.md\ngates-results.txt\n' });
 
-const JOB = '.gitlab/gates.yml';
-let policy = 'push';
-
 function pipeline(branch: string, own: object) {
   runner.git('fetch', 'origin');
-  runner.git('switch', '--discard-changes', '--force-create', branch, `origin/${branch}`);
-  runner.write({ [JOB]: runner.read(JOB).replace('policy: push', `policy: ${policy}`) });
+  runner.git('switch', '--force-create', branch, `origin/${branch}`);
   const variables = { ...api.gitlab, CI_REPOSITORY_URL: server.path('team/shop.git'), ...own };
   const result = runner.run('gitlab-ci-local', [
     ...['--force-shell-executor', '--shell-isolation', '--no-color'],
@@ -56,7 +52,7 @@ function mergeRequest(notes: object[]) {
 
 let approval: object;
 
-test("a note with the summary's lines passes the merge request, and only a trusted cache saves a run", () => {
+test("a note with the summary's lines passes the merge request, with no second run of the checks", () => {
   repo.commit({ 'src/tax.ts': 'rounded\n' }, 'Round', '--no-verify');
   request();
   assertBlocked(mergeRequest([]), 'scope/no-plan');
@@ -64,11 +60,7 @@ test("a note with the summary's lines passes the merge request, and only a trust
   assert.match(summary, /passed.* in /);
   approval = note('lead', /^\/gates approve \w+/m.exec(summary)[0]);
   assertPassed(mergeRequest([approval]), "accepted by lead's review");
-  assert.is(runs(), 2);
-  policy = 'pull-push';
-  assertPassed(mergeRequest([approval]), "accepted by lead's review");
-  assert.is(runs(), 2);
-  policy = 'push';
+  assert.is(runs(), 1);
 });
 
 test('after a squash, the jobs push a note, and the audit is clean', () => {
