@@ -6,6 +6,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Repo } from '../git/repo.ts';
 import { makeStateFolder } from '../git/scratch.ts';
 import { MEGABYTE } from '../lib/files.ts';
+import { inFolder } from '../lib/platform.ts';
 import { isAbandoned, processTag } from '../lib/process.ts';
 import { printable } from '../lib/text.ts';
 import { printError } from '../output/terminal.ts';
@@ -30,7 +31,7 @@ export function pruneLogs(repo: Repo): void {
   const folder = makeStateFolder(repo, 'logs');
   let bytes = 0;
   for (const [index, name] of readdirSync(folder).sort().reverse().entries()) {
-    const file = join(folder, name);
+    const file = inFolder(folder, name);
     bytes += statSync(file, { throwIfNoEntry: false })?.size ?? 0;
     const isSurplus = index >= KEPT_LOGS || bytes > KEPT_BYTES;
     if (isSurplus && isAbandoned(file, name.split('-')[1])) rmSync(file, { recursive: true, force: true });

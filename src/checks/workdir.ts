@@ -75,10 +75,10 @@ export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, c
   options.beforeActing?.();
   if (cause) debug(`checks run in a copy, because ${cause}`);
 
-  const search = new AbortController();
+  let isOver = false;
   const runIn: Job<Result, Folder> = (folder) => {
     if ('reason' in folder) return job(folder);
-    const alteredPackages = findAlteredPackages(repo, request, matcherOf(options.isolate.ignore), search.signal);
+    const alteredPackages = findAlteredPackages(repo, request, matcherOf(options.isolate.ignore), () => isOver);
     // Only a check that passes waits for it.
     alteredPackages.catch(() => {});
     return job({ ...folder, alteredPackages });
@@ -89,7 +89,7 @@ export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, c
     const variables = variablesFor({ repo, checkouts: request.checkouts, folder: repo.root, scratch });
     return await withoutSurvivors(repo.root, variables, (env) => runIn({ how: 'ran', place: repo, env, strayFiles }));
   } finally {
-    search.abort();
+    isOver = true;
   }
 }
 

@@ -1,7 +1,7 @@
 // Finds the repository, and converts between its paths and those that the user types.
-import { join, relative, resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { GatesError } from '../lib/error.ts';
-import { nativePath, withSlashes } from '../lib/platform.ts';
+import { inFolder, nativePath, withSlashes } from '../lib/platform.ts';
 import { shellQuote } from '../lib/text.ts';
 import { type Place, runGit, tryGit } from './run.ts';
 
@@ -44,7 +44,7 @@ function locate(folder: string, rootFlag: string): Repo {
 
 /** Local state that all worktrees share: results, logs. */
 export function statePath(repo: Repo, ...segments: string[]): string {
-  return join(repo.commonDir, 'gates', ...segments);
+  return inFolder(repo.commonDir, 'gates', ...segments);
 }
 
 /** A path as the user typed it. A git alias runs at the top, with the caller's folder in GIT_PREFIX. */

@@ -1,6 +1,7 @@
 // Temporary files and caches under .git/gates.
 import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { tryLstat } from '../lib/files.ts';
 import { isAbandoned, processTag } from '../lib/process.ts';
 import { type Repo, statePath } from './repo.ts';
 
@@ -34,11 +35,13 @@ export function copyIndex(from: string, to: string): void {
 
 /** A folder of local state. It is only a cache, so a file that has taken its place is removed. */
 export function makeStateFolder(repo: Repo, name: string): string {
-  for (const path of [statePath(repo), statePath(repo, name)]) {
+  const folder = statePath(repo, name);
+  if (tryLstat(folder)?.isDirectory()) return folder;
+  for (const path of [statePath(repo), folder]) {
     if (statSync(path, { throwIfNoEntry: false })?.isFile()) rmSync(path, { force: true });
   }
-  mkdirSync(statePath(repo, name), { recursive: true });
-  return statePath(repo, name);
+  mkdirSync(folder, { recursive: true });
+  return folder;
 }
 
 export function newScratchFolder(repo: Repo): string {

@@ -26,6 +26,9 @@ export function nativePath(absolutePath: string): string {
 /** For git, sh, patterns and printed commands. Outside Windows a backslash is part of a name, and stays. */
 export const withSlashes = (path: string): string => (IS_WINDOWS ? path.replaceAll('\\', '/') : path);
 
+/** `join` for plain names. Every commit makes hundreds of such paths, and normalising them takes milliseconds. */
+export const inFolder = (folder: string, ...names: string[]): string => [folder, ...names].join(sep);
+
 /** Follows links in the part that exists. On macOS and Windows it also corrects letter case and expands short names. */
 export function realPath(path: string): string {
   const real = tryOrUndefined(() => realpathSync.native(path));

@@ -1,9 +1,9 @@
 // Ends the processes that left a check's process group. A server that lived on would answer the next run with old code.
-import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { debug } from './debug.ts';
 import { tryOrUndefined } from './error.ts';
 import { IS_WINDOWS, isWithin } from './platform.ts';
+import { processTag } from './process.ts';
 import { runProgram } from './program.ts';
 
 /** Every process that a check starts inherits this, whichever session it joins. */
@@ -24,7 +24,7 @@ export async function withoutSurvivors<Result>(
   env: NodeJS.ProcessEnv,
   job: (env: NodeJS.ProcessEnv) => Promise<Result>,
 ): Promise<Result> {
-  const id = randomUUID();
+  const id = `${processTag()}-${process.hrtime.bigint()}`;
   try {
     return await job({ ...env, [MARK]: id });
   } finally {

@@ -7,7 +7,7 @@ import type { Repo } from '../../git/repo.ts';
 import { tryGit } from '../../git/run.ts';
 import { WITHOUT_REPO_VARIABLES } from '../../lib/environment.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
-import { isWithin, realPath } from '../../lib/platform.ts';
+import { inFolder, isWithin, realPath } from '../../lib/platform.ts';
 
 /** The folder and each one above it, innermost first. */
 export function foldersUpFrom(folder: string): string[] {
@@ -50,7 +50,7 @@ export class Checkouts {
   isRoot(folder: string): boolean {
     let answer = this.#isCheckout.get(folder);
     if (answer === undefined) {
-      answer = existsSync(join(folder, '.git')) && (this.#isWorktree(folder) || this.#isClone(folder));
+      answer = existsSync(inFolder(folder, '.git')) && (this.#isWorktree(folder) || this.#isClone(folder));
       this.#isCheckout.set(folder, answer);
     }
     return answer;

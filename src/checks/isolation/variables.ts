@@ -8,7 +8,7 @@ import { tryOrUndefined } from '../../lib/error.ts';
 import { textOrEmpty } from '../../lib/files.ts';
 import { sha256 } from '../../lib/hash.ts';
 import { library } from '../../lib/library.ts';
-import { copyEnvironment, isWithin, realPath, withSlashes } from '../../lib/platform.ts';
+import { copyEnvironment, inFolder, isWithin, realPath, withSlashes } from '../../lib/platform.ts';
 import { isInNodeModules } from '../packages/installs.ts';
 import { type Checkouts, foldersUpFrom } from './checkouts.ts';
 
@@ -80,10 +80,10 @@ function cargoVariables({ repo, folder }: CheckLocation): NodeJS.ProcessEnv {
 /** The build folder that Cargo's config or a link gives, if it lies outside the worktree or has an absolute path. */
 function sharedCargoFolder(root: string): string | undefined {
   const homes = [
-    ...foldersUpFrom(root).map((folder) => join(folder, '.cargo')),
+    ...foldersUpFrom(root).map((folder) => inFolder(folder, '.cargo')),
     process.env.CARGO_HOME ?? join(homedir(), '.cargo'),
   ];
-  const files = homes.flatMap((home) => [join(home, 'config.toml'), join(home, 'config')]).filter(existsSync);
+  const files = homes.flatMap((home) => [inFolder(home, 'config.toml'), inFolder(home, 'config')]).filter(existsSync);
   for (const file of files) {
     const settings = tryOrUndefined(() => library('smol-toml').parse(textOrEmpty(file)));
     const build = settings?.build as Record<string, unknown> | undefined;
@@ -100,7 +100,7 @@ function sharedCargoFolder(root: string): string | undefined {
 function goVariables({ repo, checkouts, folder, scratch }: CheckLocation): NodeJS.ProcessEnv {
   const { GOWORK } = process.env;
   if (GOWORK === 'off' || (!GOWORK && existsSync(join(folder, 'go.work')))) return {};
-  const candidates = GOWORK ? [GOWORK] : foldersUpFrom(repo.root).map((parent) => join(parent, 'go.work'));
+  const candidates = GOWORK ? [GOWORK] : foldersUpFrom(repo.root).map((parent) => inFolder(parent, 'go.work'));
   const file = candidates.find(existsSync);
   if (!file) return {};
   const seen = new Set<string>();

@@ -67,7 +67,7 @@ export async function findAlteredPackages(
   repo: Repo,
   { installs, differences }: Subject,
   isExcused: (path: string) => boolean,
-  signal: AbortSignal,
+  isOver: () => boolean,
 ): Promise<NoResultReason | undefined> {
   const replacesDependency = ({ name, folder }: Installs['linkedOutside'][number]) =>
     name !== OWN_PACKAGE && REGISTRY_RANGE.test(rangesIn(readManifest(dirname(folder)))[name] ?? '');
@@ -76,7 +76,7 @@ export async function findAlteredPackages(
   if (unexcused.length > 0) return reasons.linkedPackages(unexcused);
 
   const patches = differences.findTracked('\\.patch').filter(isPackagePatch);
-  const edited = (await findEditedFiles(repo, { installs, patches, signal })).filter((path) => !isExcused(path));
+  const edited = (await findEditedFiles(repo, { installs, patches, isOver })).filter((path) => !isExcused(path));
   return edited.length > 0 ? reasons.editedPackages(edited) : undefined;
 }
 

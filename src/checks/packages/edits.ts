@@ -29,11 +29,12 @@ interface Search {
   installs: Installs;
   /** The tracked patches for packages, from the root. */
   patches: readonly string[];
-  signal: AbortSignal;
+  /** Whether the checks have ended without needing the answer. */
+  isOver(): boolean;
 }
 
 /** Gives paths from the root. It pauses after each package, so that the end of a check is noticed at once. */
-export async function findEditedFiles(repo: Repo, { installs, patches, signal }: Search): Promise<string[]> {
+export async function findEditedFiles(repo: Repo, { installs, patches, isOver }: Search): Promise<string[]> {
   await nextTurn();
   const steps = [
     ...installs.modules.flatMap(nodeSteps),
@@ -43,7 +44,7 @@ export async function findEditedFiles(repo: Repo, { installs, patches, signal }:
   const found: string[] = [];
   for (const step of steps) {
     await nextTurn();
-    if (signal.aborted) return [];
+    if (isOver()) return [];
     found.push(...step());
   }
   const edited = withKnownEdits(repo, found).filter((path) => !isPatched(repo.root, patches, path));

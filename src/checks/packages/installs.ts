@@ -6,7 +6,7 @@ import type { Repo } from '../../git/repo.ts';
 import type { Differences } from '../../git/worktree.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
 import { entriesOf, textOrEmpty } from '../../lib/files.ts';
-import { IS_WINDOWS, PYTHON, realPath, withSlashes } from '../../lib/platform.ts';
+import { IS_WINDOWS, inFolder, PYTHON, realPath, withSlashes } from '../../lib/platform.ts';
 import { runProgram } from '../../lib/program.ts';
 import { type Checkouts, foldersUpFrom } from '../isolation/checkouts.ts';
 
@@ -60,7 +60,7 @@ export function sitePackagesOf(venv: string): string[] {
   return libraries.map((library) => join(venv, library, 'site-packages'));
 }
 
-export const isVenv = (folder: string): boolean => existsSync(join(folder, 'pyvenv.cfg'));
+export const isVenv = (folder: string): boolean => existsSync(inFolder(folder, 'pyvenv.cfg'));
 
 const MANAGERS_FILES = /(^|\/)(node_modules|\.yarn|\.pnp\.[^/]+|[^/]+\.egg-info)(\/|$)/;
 
@@ -161,8 +161,11 @@ const venvsNamedIn = (commands: readonly string[]): string[] =>
 
 function findVenvs({ root }: Repo, projectFolders: readonly string[], commands: readonly string[]): string[] {
   const { PATH = '', VIRTUAL_ENV = '.venv' } = process.env;
-  const local = ['.', ...projectFolders].flatMap((folder) => [join(folder, '.venv'), join(folder, 'venv')]);
-  const candidates = [...local, VIRTUAL_ENV, ...venvsNamedIn(commands), ...PATH.split(delimiter).map(dirname)];
+  const local = ['.', ...projectFolders].flatMap((folder) => [inFolder(folder, '.venv'), inFolder(folder, 'venv')]);
+  const onPath = PATH.split(delimiter)
+    .map(dirname)
+    .filter((folder) => !isAbsolute(folder) || isVenv(folder));
+  const candidates = [...local, VIRTUAL_ENV, ...venvsNamedIn(commands), ...onPath];
   return [...new Set(candidates.map((path) => resolve(root, path)))].filter(isVenv);
 }
 
