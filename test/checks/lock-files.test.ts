@@ -77,6 +77,12 @@ test('a package that the lock file lacks is left out of the copy, and stays in t
   assert.equal([state, how, repo.has('node_modules/removed')], ['passed', 'copy', true]);
 });
 
+test('so is a module that was put there by hand, with no manifest', async () => {
+  const repo = npmRepo({ 'node_modules/stub/index.js': '', 'node_modules/shim.js': '' });
+  const { state, how } = await checkHead(repo, 'test ! -e node_modules/stub && test ! -e node_modules/shim.js');
+  assert.equal([state, how], ['passed', 'copy']);
+});
+
 test("a workspace's member does not get by with the top's version where it has another locked", async () => {
   const packages = { 'node_modules/dep': { version: '1.0.0' }, 'web/node_modules/dep': { version: '2.0.0' } };
   const repo = plainRepo({

@@ -138,9 +138,9 @@ function listInstalled(root: string, folder: string, owner?: string): Installed[
   for (const entry of packagesIn(join(root, folder, 'node_modules'))) {
     if (entry.name === OWN_PACKAGE || (entry.isLink && linksToSource(entry.path))) continue;
     const { version, bundleDependencies, bundledDependencies } = readManifest(entry.path) ?? {};
-    if (typeof version !== 'string') continue;
     const path = posix.join(folder, 'node_modules', entry.name);
-    installed.push({ name: entry.name, version, path, owner });
+    // What was put there by hand loads without a manifest.
+    installed.push({ name: entry.name, version: typeof version === 'string' ? version : '', path, owner });
     if (!entry.isLink && !bundleDependencies && !bundledDependencies) installed.push(...listInstalled(root, path));
   }
   return installed;
@@ -172,7 +172,7 @@ function byVersions(read: (text: string, project: Project) => Locked): Manager['
       const locked = lockedFor(installed);
       // A package from git or a file may be locked by its address alone.
       const agrees = locked.some((version) => !/^v?\d+\./.test(version) || plain(version) === plain(installed.version));
-      if (locked.length > 0 && !agrees) comparison.outdated.push(describe(installed, locked));
+      if (locked.length > 0 && installed.version && !agrees) comparison.outdated.push(describe(installed, locked));
       if (locked.length === 0 && installed.owner === '.')
         comparison.extraneous.push(join(project.folder, installed.path));
     }
