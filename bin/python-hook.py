@@ -129,10 +129,15 @@ def is_raise(body, line):
     return any(isinstance(node, ast.Raise) and node.lineno <= line <= node.end_lineno for node in nodes)
 
 
-def has_returned(frame):
+def last_instruction(frame):
     from opcode import opname
 
-    return opname[frame.f_code.co_code[frame.f_lasti]].startswith("RETURN")
+    code, argument = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2]
+    return opname[code], argument
+
+
+def has_returned(frame):
+    return last_instruction(frame)[0].startswith("RETURN")
 
 
 def find_main_frame():
@@ -170,6 +175,9 @@ def watch_script(file):
 
         if not is_leaving and has_returned(main[0]):
             return
+        # The script ended by a `raise` of its own, so an earlier exit was caught.
+        if not is_leaving and last_instruction(main[0]) == ("RAISE_VARARGS", 1):
+            del exits[:]
         # With no call of an exit function, something raised SystemExit.
         code, calls = exits[0] if exits else (0, [(file, main[0].f_lineno)])
         if code or hasattr(sys, "last_value"):

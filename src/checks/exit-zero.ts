@@ -10,6 +10,7 @@ import { runnerStartedBy } from '../reports/runners.ts';
 import { readsBase } from './base.ts';
 import type { NamedCheck, RunOptions } from './execute.ts';
 import { hadNothingLeft } from './last-call.ts';
+import { readLog } from './logs.ts';
 import {
   afterPasses,
   describeMask,
@@ -35,14 +36,14 @@ export function whyNoPass(
   { tree, onlyFiles }: RunOptions,
   check: NamedCheck,
   root: string,
-  { report, reading, programs = [] }: WatchedRun,
+  { report, reading, programs = [], log }: WatchedRun & { log: string },
 ): NoResultReason | undefined {
   const role = roleOf(check.name, check, report);
   const hasPassed = ({ file, state, calls }: TestProgram) =>
     state === 'passed' || (calls !== undefined && hadNothingLeft(root, file, calls));
   const passed = programs.filter(hasPassed).map(({ file }) => file);
   const failed = programs.find((program) => !hasPassed(program));
-  if (!report) return failedProgram(failed) ?? maskInCommand(check, reading, passed);
+  if (!report) return failedProgram(failed) ?? maskInCommand(check, reading, passed) ?? skippedRecipe(reading, log);
   const problem = hiddenFailure(report) ?? cutShort(report) ?? failedProgram(failed);
   if (problem) return problem;
   const isSubset = readsBase(check) || onlyFiles !== undefined;
@@ -59,6 +60,18 @@ function failedProgram(program: TestProgram | undefined): NoResultReason | undef
     kind: 'masked',
     why: `it exited 0, but ${file} failed`,
     fix: `Fix the failure, and have the command pass on that file's exit code, ${CONFIRM}`,
+  };
+}
+
+/** make runs no recipe for a goal that has the name of a folder. */
+function skippedRecipe({ scripts }: Reading, log: string): NoResultReason | undefined {
+  const makefile = scripts.find(({ path }) => /makefile$/i.test(path));
+  const goal = makefile && /make: [`'](tests?|spec|check)' is up to date\.\s*$/.exec(readLog(log))?.[1];
+  if (!goal) return undefined;
+  return {
+    kind: 'no-tests',
+    why: `make ran nothing, as it takes "${goal}" for a file that is up to date`,
+    fix: `Add ".PHONY: ${goal}" to ${makefile.path}, ${CONFIRM}`,
   };
 }
 

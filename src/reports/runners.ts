@@ -1,4 +1,5 @@
 // The table of test runners. To add one, add an entry.
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { textOrEmpty } from '../lib/files.ts';
 import { programName, readOptions } from '../lib/shell.ts';
@@ -63,6 +64,7 @@ export const RUNNERS: Runner[] = [
   {
     name: 'unittest',
     command: /^unittest /,
+    steeredBy: ['PYTHONOPTIMIZE'],
     read: summaries(/^Ran \d+ tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN).*/gm, (text) => {
       const failed = after(text, '(?<!expected )failures', 'errors', 'unexpected successes');
       const skipped = after(text, 'skipped', 'expected failures');
@@ -163,11 +165,13 @@ function readBun(output: string): Summary | undefined {
   return { totals: sumCounts(ends.map(inWords)), finished, isSum: ends.length > 1 };
 }
 
-function readCargo(output: string): Summary | undefined {
+function readCargo(output: string, root: string): Summary | undefined {
   const starts = matches(output, /^running \d+ tests?$/gm);
   const ends = matches(output, /^test result: (?:ok|FAILED)\. \d+ passed;.*/gm);
-  // Other programs say "running 3 tests" too.
-  const isCargo = ends.length > 0 || /^ +(?:Running .*[/\\]deps[/\\]|Doc-tests )/m.test(output);
+  // Other programs say "running 3 tests" too, and with `--quiet` Cargo says nothing else.
+  const namesProgram = /^ +(?:Running .*[/\\]deps[/\\]|Doc-tests )/m.test(output);
+  const isQuiet = /^\nrunning \d+ tests?$/m.test(output) && existsSync(join(root, 'Cargo.toml'));
+  const isCargo = ends.length > 0 || namesProgram || isQuiet;
   if (!isCargo || starts.length + ends.length === 0) return undefined;
   const failures = namedBy(output, /^---- (\S+) stdout ----$/gm);
   const totals = sumCounts(ends.map(inWords));

@@ -106,6 +106,25 @@ const CASES: [story: string, command: string, files: object, expected: string, c
   ],
   ['no test found', 'node --test', { 'spec/a.spec.js': BAD }, 'no-tests 0/0/0'],
   ['every test skipped', 'node --test', { 'a.test.js': nodeTests("test.skip('later');") }, 'no-tests 0/0/1'],
+  [
+    'every suite skipped',
+    'node --test',
+    { 'a.test.js': nodeTests(`describe.skip('sums', () => { test('adds', ${FAILS}); });`) },
+    'no-tests 0/0/0',
+  ],
+  [
+    'a failed assertion that the source only logs',
+    'node test.js',
+    { 'log.js': "process.on('uncaughtException', () => {});", 'test.js': "require('./log'); require('assert')(0);" },
+    'masked',
+  ],
+  [
+    'a test of such a handler',
+    'node test.js',
+    { 'log.js': "process.on('uncaughtException', () => {});", 'test.js': `require('./log'); ${THROWS}` },
+    'passed',
+  ],
+  ["Cargo's quiet output with no end", 'cat out', { 'Cargo.toml': '', out: '\nrunning 2 tests\n.' }, 'cut-short 0/0/0'],
   ['a project with no tests yet', 'node --test', { 'a.js': '' }, 'passed 0/0/0'],
   ['a build that runs no test', 'node --test', { 'spec/a.spec.js': BAD }, 'passed 0/0/0', { role: 'build' }],
   ['reports turned off', 'node --test', { 'a.test.js': GOOD }, 'passed', { report: false }],
@@ -268,6 +287,27 @@ const POSIX_CASES: typeof CASES = [
     'masked 1/0/1',
   ],
   ['a runner with no report beside another', 'node --test; ava || true', { 'a.test.js': GOOD }, 'masked 1/0/1'],
+  [
+    'exported variables and shell options reach a test script',
+    'bash run.sh',
+    {
+      'run.sh': 'set -eu\nexport SHELLOPTS name=a root=b child=c\nsh tests/a.sh',
+      'tests/a.sh': '[ "$name$root$child" = abc ]',
+    },
+    'passed',
+  ],
+  [
+    'SIGKILL and SIGINT reach a server',
+    'sh run.sh',
+    {
+      'run.sh': 'node stop.js SIGKILL && node stop.js SIGINT',
+      'tests/server.sh': 'sleep 0.2; echo up; exec sleep 30',
+      'stop.js': `const server = require('child_process').spawn('sh', ['tests/server.sh']);
+        server.stdout.once('data', () => server.kill(process.argv[2]));
+        setTimeout(() => process.exit(1), 20_000).unref();`,
+    },
+    'passed',
+  ],
   ['a loop that forgets', 'sh run.sh', { 'run.sh': 'for t in false true; do "$t"; done' }, 'masked'],
   [
     'a test script keeps its input, arguments and exit code',

@@ -193,6 +193,12 @@ for (const [story, command, text, expected, source = QUITS] of [
     'import source\ntry: source.quit()\nexcept SystemExit: pass\nassert 1',
     'passed',
   ],
+  [
+    'a caught exit before a raise of its own',
+    'python3 test_a.py',
+    'import sys\ntry: sys.exit(2)\nexcept SystemExit: pass\nraise SystemExit(0)',
+    'passed',
+  ],
   ['unittest.main()', 'python3 test_a.py', unittestOf('pass'), 'passed 1/0/0'],
   ['an exit while unittest loads', 'python3 -m unittest test_a', CALLS + unittestOf('pass'), 'cut-short 0/0/0'],
   ['a dropped exit code', 'sh run.sh', 'raise SystemExit(1)', 'masked'],

@@ -18,8 +18,9 @@ let file = '';
 let pending = 0;
 let exitedFrom: string | undefined;
 
-/** Under `node --test` a file counts even if it declares no test. */
+/** Under `node --test` a plain script counts as one test. */
 export function watchTestProcess(): void {
+  if (/test-isolation[= ]none/.test(process.execArgv.join(' '))) watchSharedProcess();
   const isStartedByRunner = process.env.NODE_TEST_CONTEXT !== undefined;
   if (!isStartedByRunner) return;
   begin();
@@ -53,28 +54,48 @@ function begin(): void {
   file = realpathSync(require.resolve(process.argv[1] ?? ''));
   journal = beginJournal('node:test');
   if (!journal) return;
+  noteExitCall();
+  process.on('exit', end);
+}
+
+/** With no isolation the runner's output gives the counts, unless an exit call ends the process before that. */
+function watchSharedProcess(): void {
+  const shared = beginJournal('node:test');
+  if (!shared) return;
+  noteExitCall();
+  process.on('exit', () => shared.end({ state: hasCalledExit() ? 'stopped' : 'dismissed', tests: [] }));
+}
+
+function noteExitCall(): void {
   const { exit } = process;
   process.exit = function (this: unknown, ...args) {
     // The first lines are the message and this function.
     exitedFrom ??= new Error().stack?.split('\n')[2] ?? '';
     return exit.apply(this, args);
   };
-  process.on('exit', end);
+}
+
+/** `--test-force-exit` exits from Node's own code, when the tests are done. */
+const hasCalledExit = (): boolean => exitedFrom !== undefined && !exitedFrom.includes('node:internal');
+
+function usesNodeTest(): boolean {
+  const { moduleLoadList = [] } = process as { moduleLoadList?: string[] };
+  return moduleLoadList.includes('NativeModule test');
 }
 
 function end(code: number): void {
   const hasFailed = tests.some(([, , outcome]) => outcome === 'failed');
   const state = wasCutShort() ? 'stopped' : 'finished';
   if (code !== 0 && !hasFailed) tests.push([file, '', 'failed']);
-  if (tests.length === 0 && state === 'finished') tests.push([file, '', 'passed']);
+  // Node also counts a pass for a file whose tests were all filtered out, or lie in a skipped suite.
+  if (tests.length === 0 && state === 'finished' && !usesNodeTest()) tests.push([file, '', 'passed']);
   journal?.end({ state, tests });
 }
 
 function wasCutShort(): boolean {
-  // `--test-force-exit` exits when the tests are done, and so may a test file.
-  if (exitedFrom === undefined || exitedFrom.includes('node:internal')) return false;
-  const isByTestFile = exitedFrom.includes(file) || exitedFrom.includes(encodeURI(file.replaceAll('\\', '/')));
-  const { moduleLoadList = [] } = process as { moduleLoadList?: string[] };
-  const hasYetToDeclare = tests.length === 0 && moduleLoadList.includes('NativeModule test');
+  if (!hasCalledExit()) return false;
+  // A test file may exit when its tests are done.
+  const isByTestFile = [file, encodeURI(file.replaceAll('\\', '/'))].some((path) => exitedFrom?.includes(path));
+  const hasYetToDeclare = tests.length === 0 && usesNodeTest();
   return !isByTestFile || pending > 0 || hasYetToDeclare;
 }

@@ -7,6 +7,7 @@ import { isCollectedTest, isInstalled } from '../../lib/test-paths.ts';
 import { hasBegunJournal, openJournalFile, quietly } from './journal.ts';
 
 export const PROGRAM_SUFFIX = '.program';
+const CRASHES = ['uncaughtException', 'unhandledRejection'];
 
 export interface ProgramStart {
   file: string;
@@ -38,9 +39,10 @@ export function watchTestProgram(): void {
   const { write, noteAncestors } = openJournalFile<ProgramStart | ProgramEnd>(PROGRAM_SUFFIX);
   write({ file, args, parent: process.env.GATES_TEST_PROGRAM });
   process.env.GATES_TEST_PROGRAM = file;
+  let hasLostAssertion = false;
   const end = (code: unknown, call?: Partial<ProgramEnd>) =>
     quietly(() => {
-      const exit = Number(code ?? 0);
+      const exit = Number(code ?? 0) || Number(hasLostAssertion);
       write({ exit, ...call, isUnknown: hasBegunJournal() });
       if (exit !== 0 && !hasBegunJournal()) noteAncestors();
     });
@@ -49,6 +51,8 @@ export function watchTestProgram(): void {
   const internals = process as unknown as Record<'emit' | 'reallyExit', (...args: unknown[]) => unknown>;
   const { emit, reallyExit } = internals;
   internals.emit = function (...args) {
+    // The code under test may have a handler for crashes that only logs them.
+    if (CRASHES.includes(args[0] as string) && (args[1] as Error)?.name === 'AssertionError') hasLostAssertion = true;
     const result = emit.apply(this, args);
     if (args[0] === 'exit') end(process.exitCode ?? args[1]);
     return result;
