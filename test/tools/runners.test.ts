@@ -70,6 +70,14 @@ const PROJECTS: Project[] = [
   }),
   ...versions('Vitest', { command: 'vitest run --globals', files: javascript(''), empty: '--passWithNoTests none' }),
   ...versions('Mocha', { command: 'mocha', files: javascript(''), early: 'cut-short', empty: '--grep none' }),
+  {
+    name: 'Mocha 6, whose runner is no class',
+    command: 'mocha',
+    files: javascript(''),
+    modules: npmTools('mocha@6'),
+    second: 'test/b.test.js',
+    early: 'cut-short',
+  },
   { name: 'Mocha in parallel', command: 'mocha -p -j 2', files: javascript(''), modules: CURRENT },
   {
     name: 'Jest with NODE_OPTIONS',

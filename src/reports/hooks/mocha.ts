@@ -29,13 +29,14 @@ export function watchMocha(emitter: EventEmitter): void {
   if (constants?.EVENT_RUN_END && !isRunning) listen(emitter as Runner);
 }
 
-/** Before version 12, a suite is an emitter that never calls the constructor of one. */
-export function watchMochaSuites(loaded: unknown): void {
+/** A suite before version 12, and a runner before version 8, is an emitter that never calls the constructor of one. */
+export function watchMochaClass(loaded: unknown): void {
   const { constants, prototype } = loaded as { constants?: Record<string, string>; prototype: EventEmitter };
-  if (!constants?.EVENT_FILE_PRE_REQUIRE || Object.hasOwn(prototype, 'emit')) return;
+  const firstEvent = constants?.EVENT_FILE_PRE_REQUIRE ?? constants?.EVENT_RUN_BEGIN;
+  if (!firstEvent || Object.hasOwn(prototype, 'emit')) return;
   const { emit } = prototype;
   prototype.emit = function (...args) {
-    if (args[0] === constants.EVENT_FILE_PRE_REQUIRE) quietly(begin);
+    if (args[0] === firstEvent) quietly(() => watchMocha(this));
     return emit.apply(this, args);
   };
 }
@@ -60,7 +61,8 @@ function listen(runner: Runner): void {
   runner.on('fail', record('failed'));
   runner.on('pending', record('skipped'));
   runner.once('start', () => quietly(() => narrow(runner.suite, current)));
-  runner.once('end', () => {
+  // Another listener may end the process.
+  runner.prependOnceListener('end', () => {
     current.end({ state: 'finished', tests });
     journal = undefined;
     isRunning = false;

@@ -3,7 +3,7 @@ import { EventEmitter } from 'node:events';
 import Module from 'node:module';
 import { watchJest } from './jest.ts';
 import { hasBegunJournal, quietly, restoreVariables } from './journal.ts';
-import { watchMocha, watchMochaSuites } from './mocha.ts';
+import { watchMocha, watchMochaClass } from './mocha.ts';
 import { watchNodeTest, watchTestProcess } from './node-test.ts';
 import { watchTestProgram } from './test-program.ts';
 import { watchVitest } from './vitest.ts';
@@ -22,7 +22,7 @@ const loader = Module as unknown as { _load(request: string, ...rest: unknown[])
 const load = loader._load;
 loader._load = function (...args) {
   const loaded = load.apply(this, args);
-  if (args[0] === './suite') quietly(() => watchMochaSuites(loaded));
+  if (args[0] === './suite' || args[0] === './runner') quietly(() => watchMochaClass(loaded));
   return args[0] === '@jest/core' ? watchJest(loaded) : loaded;
 };
 
