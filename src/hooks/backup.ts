@@ -300,7 +300,11 @@ function pruneBackups(repo: Repo, folder: string, plan: BackupPlan, kept: Readon
   const remove = (path: string) => rmSync(path, { recursive: true, force: true });
   if (kept.size === 0) remove(folder);
   else {
-    for (const path of Object.values(plan).flat()) if (!kept.has(path)) remove(join(folder, 'before', path));
+    const others = Object.values(plan)
+      .flat()
+      .filter((path) => !kept.has(path));
+    // A listed path may be a folder in the backup, with a kept file inside.
+    for (const copy of others.map((path) => join(folder, 'before', path))) if (isFile(copy)) remove(copy);
   }
   for (const name of existsSync(backupsFolder(repo)) ? readdirSync(backupsFolder(repo)) : []) {
     const other = join(backupsFolder(repo), name);

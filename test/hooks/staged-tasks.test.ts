@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync, renameSync, statSync, utimesSync } from 'node:fs';
+import { chmodSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -268,6 +268,14 @@ test('what a generator stages only when it is out of date is committed, and a sa
   assertPassed(commit(repo), 'not staged again: README.md');
   assert.equal([repo.git('status', '-s'), repo.git('show', 'HEAD:copy.txt')], ['M README.md', STAGED.trim()]);
   assert.is(repo.read('README.md'), '# Shop\ntyped\n');
+});
+
+test('a deleted file stays in the backup though git also lists its folder', () => {
+  const repo = partlyStaged('rm -f keys/dev.key README.md/draft', EDITED, { '.gitignore': '*.key\n' });
+  rmSync(repo.path('README.md'));
+  repo.write({ 'keys/dev.key': 'key', 'README.md/draft': 'draft' });
+  const folder = /earlier content is in (.*)/.exec(assertPassed(commit(repo)).output)?.[1];
+  assert.is(repo.run('cat', [`${folder}/keys/dev.key`, `${folder}/README.md/draft`]).stdout, 'keydraft');
 });
 
 test.run();
