@@ -36,13 +36,16 @@ gates_find_later_folders() {
   fi
   gates_later='' gates_cache=$gates_wiring/later-folders-${gates_own_git##*/}
   if [ "$gates_cache" -nt "$gates_wiring/../../config" ] && [ "$gates_cache" -nt "$gates_own_git/config.worktree" ] &&
-    [ -f "$gates_own_git/config.worktree" ]; then
+    [ -f "$gates_own_git/config.worktree" ] && ! [ "${GIT_CONFIG_GLOBAL:-${HOME-}/.gitconfig}" -nt "$gates_cache" ] &&
+    ! [ "${XDG_CONFIG_HOME:-${HOME-}/.config}/git/config" -nt "$gates_cache" ]; then
     while IFS= read -r gates_line; do gates_later=$gates_later$gates_line$gates_newline; done <"$gates_cache"
     return
   fi
   gates_later=$(
     git config --local --type=path core.hooksPath || echo
     git config --worktree --type=path core.hooksPath 2>/dev/null
+    # A clone that had a setting of its own never ran the user's global hooks.
+    [ -n "$(git config gates.hooksPathBefore)" ] || git config --global --includes --type=path core.hooksPath 2>/dev/null
   )$gates_newline
   gates_pin_worktree 2>/dev/null
   # The change may have taken our include away.

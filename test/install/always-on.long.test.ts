@@ -142,6 +142,16 @@ test('a global hooks path that comes later does not silence .git/hooks', () => {
   assert.equal(heardDuring(() => assertGated(repo, env)).sort(), ['global', 'scanner']);
 });
 
+test('a global hooks path that comes later runs without arming again', () => {
+  const repo = gatedRepo();
+  const home = new TestRepo(tempFolder('home'));
+  writeScript(home, 'hooks/pre-commit', say('global'));
+  repo.git('commit', '--allow-empty', '-m', 'Before');
+  home.write({ '.gitconfig': `[include]\npath = ${process.env.HOME}/.gitconfig\n[core]\nhooksPath = ~/hooks\n` });
+  const heard = heardDuring(() => assertGated(repo, { HOME: home.root }));
+  assert.equal(heard, ['global']);
+});
+
 test('arming in an environment that turns hooks off says so, and records nothing of it', () => {
   const repo = gatedRepo();
   writeScript(repo, '.git/hooks/pre-commit', say('scanner'));
