@@ -55,7 +55,7 @@ function drop_old_trailers(    n, text, squashed) {
     # `merge --squash` indents the messages that it quotes.
     if (text ~ /^commit [0-9a-f]+$/) squashed = 1
     if (squashed) sub(/^    /, "", text)
-    if (first ? text ~ /^gate-(evidence|pending|plan)[ \t]*:/ : text ~ /^gate-(evidence: .* exit=|pending: .* tree=|plan: [^ ]+$)/) {
+    if (first ? text ~ /^gate-(evidence|pending|plan)[ \t]*:/ : text ~ /^gate-(evidence(-for)?: .* exit=|pending: .* tree=|plan: [^ ]+$)/) {
       dropped[n] = 1
     } else if ((n - 1) in dropped && text ~ /^[ \t]+ms=[0-9]+ how=/) {
       # The second line of a folded trailer.

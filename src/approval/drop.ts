@@ -1,7 +1,7 @@
 // Rewrites the commits that no remote has, so that they hold nothing of some files. The working tree is not touched.
 import { notPushedInput } from '../branch/pushed.ts';
 import type { BranchState } from '../branch/state.ts';
-import { type Commit, readCommit, trailerValues, wouldLoseSignature, writeCommit } from '../git/commit.ts';
+import { type Commit, copyNotes, readCommit, trailerValues, wouldLoseSignature, writeCommit } from '../git/commit.ts';
 import { diffTrees, indexInfo, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
 import { emptyTree, listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
@@ -10,7 +10,7 @@ import { withPrivateIndex } from '../git/scratch.ts';
 import { GatesError } from '../lib/error.ts';
 import { memoize } from '../lib/grouping.ts';
 import { printable, shortId } from '../lib/text.ts';
-import { PLAN_KEY, planTrailer, replaceTrailers } from '../records/trailers.ts';
+import { PLAN_KEY, planTrailer, replaceTrailers, withoutEarlierEvidence } from '../records/trailers.ts';
 
 /** What to do with each path: undo every change to it, or put the tip's version in place of these earlier ones. */
 export type Drop = { path: string; kind: 'whole' } | { path: string; kind: 'earlier'; ids: readonly string[] };
@@ -49,6 +49,7 @@ function rewrite(scratch: Repo, commits: readonly string[], drops: readonly Drop
   });
   const tip = commits.at(-1) as string;
   const successors = new Map<string, string>();
+  const rewritten = new Map<string, string>();
 
   for (const commit of commits.map((id) => readCommit(scratch, id))) {
     const parents = [...new Set(commit.parents.map((parent) => successors.get(parent) ?? parent))];
@@ -67,8 +68,12 @@ function rewrite(scratch: Repo, commits: readonly string[], drops: readonly Drop
     const edits = drops.map((drop) => ({ path: drop.path, file: wanted(drop) }));
     const needed = edits.filter(({ path, file }) => file !== filesIn(commit.id).get(path));
     const tree = needed.length > 0 ? treeWith(scratch, commit.tree, needed) : commit.tree;
-    successors.set(commit.id, successorOf(scratch, commit, tree, parents));
+    const successor = successorOf(scratch, commit, tree, parents);
+    successors.set(commit.id, successor);
+    // A commit that became empty is gone, and its notes are not its parent's.
+    if (successor !== commit.id && !parents.includes(successor)) rewritten.set(commit.id, successor);
   }
+  copyNotes(scratch, rewritten);
   return successors.get(tip) as string;
 }
 
@@ -100,8 +105,9 @@ function successorOf(repo: Repo, commit: Commit, tree: string, parents: string[]
       'Ask its author to run the same command.',
     );
   }
-  // The recorded results were about another tree.
+  // The recorded results were about other trees, and may quote a dropped config.
   const plans = () => trailerValues(repo, id, PLAN_KEY).map(planTrailer);
-  const message = tree === commit.tree ? commit.message : replaceTrailers(commit.message, plans());
+  const message =
+    tree === commit.tree ? commit.message : replaceTrailers(withoutEarlierEvidence(commit.message), plans());
   return writeCommit(repo, { ...commit, tree, parents, message });
 }

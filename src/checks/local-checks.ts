@@ -11,6 +11,7 @@ import { readObjects } from '../git/objects.ts';
 import { currentBranch, type Repo, resolveCommit } from '../git/repo.ts';
 import { tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
+import { digestOf, evidenceTrailer } from '../records/trailers.ts';
 
 /**
  * The config whose checks apply to the working tree, or to `commit`; `own` is the config found there.
@@ -41,8 +42,20 @@ export function configForCommit(repo: Repo, own: Config): Config {
   return found.length > 0 && found.every(({ content }) => content.equals(ownText)) ? own : configForChecks(repo, own);
 }
 
-/** The objects that `configForCommit` reads: the config file at each usual place of a target. */
-export function targetConfigNames({ targets }: Config): string[] {
+/** Writes a commit's evidence. A command that no committed config has may hold a local token, so only its digest goes in. */
+export function evidenceWriter(repo: Repo, own: Config): typeof evidenceTrailer {
+  const configs = readObjects(repo, committedConfigNames(own));
+  return (run, ...rest) => {
+    const isCommitted = configs.some((file) => file?.content.includes(JSON.stringify(run.command)));
+    return evidenceTrailer(isCommitted ? run : { ...run, command: digestOf(run.command) }, ...rest);
+  };
+}
+
+/** The objects that a commit's checks read: the staged config, and those of the targets. */
+export const committedConfigNames = (own: Config): string[] => [`:${CONFIG_PATH}`, ...targetConfigNames(own)];
+
+/** The config file at each usual place of a target. */
+function targetConfigNames({ targets }: Config): string[] {
   const places = ['remotes/upstream', 'remotes/origin', 'heads'];
   return targets
     .filter((name) => !isPattern(name))

@@ -7,7 +7,7 @@ import { compileGlobs } from '../config/glob.ts';
 import { isRecordPath } from '../config/paths.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
-import { type Commit, readCommit, trailerValues, wouldLoseSignature, writeCommit } from '../git/commit.ts';
+import { type Commit, copyNotes, readCommit, trailerValues, wouldLoseSignature, writeCommit } from '../git/commit.ts';
 import { acceptedMessage } from '../git/commit-message.ts';
 import { diffTrees } from '../git/diff.ts';
 import { currentBranch, type Repo, resolveCommit } from '../git/repo.ts';
@@ -36,7 +36,7 @@ export interface Stamp extends CheckOutcome {
   /** `added`: an empty commit, `after`, carries the evidence. */
   action: 'kept' | 'rewritten' | 'added';
   /** Why the commit could not be rewritten. */
-  reason?: 'pushed' | 'signed';
+  reason?: 'pushed' | 'tagged' | 'signed';
   note?: string;
 }
 
@@ -52,8 +52,14 @@ export async function stampCommits(repo: Repo, { all }: { all: boolean }): Promi
   const tipConfig = ownConfig(repo, tip) ?? requireWorkingConfig(repo);
   const excluded = all ? localTargets(repo, branchState?.policy ?? tipConfig) : [];
   const unpushed = unpushedCommits(repo, tip, all ? excluded : undefined);
-  const rewritable = withoutSignedHistory(repo, unpushed);
-  const reasonFor = (id: string) => (unpushed.includes(id) ? 'signed' : 'pushed');
+  // A tag would stay behind on the old commit, where `push --follow-tags` no longer finds it.
+  const notInTags = revList(repo, [tip, '--not', '--tags', '--remotes']);
+  const untagged = unpushed.filter((id) => notInTags.includes(id));
+  const rewritable = withoutSignedHistory(repo, untagged);
+  const reasonFor = (id: string) => {
+    if (!unpushed.includes(id)) return 'pushed';
+    return untagged.includes(id) ? 'signed' : 'tagged';
+  };
   const test = (commit: Commit) => checkCommit(repo, commit, commit.id === tip ? tipConfig : undefined);
 
   const stamps = new Map<string, Stamp>();
@@ -96,7 +102,8 @@ export async function stampCommits(repo: Repo, { all }: { all: boolean }): Promi
     }
     stamps.set(id, stamp);
   }
-  copyNotes(repo, [...stamps.values()]);
+  const rewritten = [...stamps.values()].filter(({ action }) => action === 'rewritten');
+  copyNotes(repo, new Map(rewritten.map(({ before, after }) => [before, after])));
   moveHead(repo, tip, stamps.get(tip)?.after ?? tip);
   return [...stamps.values()];
 }
@@ -151,15 +158,6 @@ function untestedCommits(repo: Repo, branch: readonly string[], rewritable: read
       seenTrees.add(tree);
       return !parent || diffTrees(repo, parent, id).some(({ path }) => !isRecordPath(path));
     });
-}
-
-/** A rewritten commit keeps its notes, from every notes ref. */
-function copyNotes(repo: Repo, stamps: readonly Stamp[]): void {
-  const rewritten = stamps.filter(({ action }) => action === 'rewritten');
-  if (rewritten.length === 0) return;
-  const input = rewritten.map(({ before, after }) => `${before} ${after}\n`).join('');
-  const env = { GIT_NOTES_REWRITE_REF: 'refs/notes/*', GIT_NOTES_REWRITE_MODE: 'overwrite' };
-  git(repo, ['notes', 'copy', '--for-rewrite=gates', '--stdin'], { input, env });
 }
 
 function moveHead(repo: Repo, from: string, to: string): void {

@@ -187,9 +187,10 @@ export function storedTrailers(
   config: Pick<Config, 'checks' | 'isolate'>,
   tree: string,
   names = Object.keys(config.checks),
+  trailerOf = evidenceTrailer,
 ): string[] {
   const store = openStore(repo, { ...config, tree });
-  return names.flatMap((name) => store.reuse(name) ?? []).map((pass) => evidenceTrailer(pass, tree));
+  return names.flatMap((name) => store.reuse(name) ?? []).map((pass) => trailerOf(pass, tree));
 }
 
 const fileOf = (repo: Repo, key: string): string => statePath(repo, 'results', `${key}.json`);

@@ -38,6 +38,14 @@ export function writeCommit(repo: Repo, { id, tree, parents, message, author }: 
   return git(repo, ['-c', 'i18n.commitEncoding=UTF-8', ...args], { input: message, env: author });
 }
 
+/** Gives each rewritten commit the notes of its original, from every notes ref. */
+export function copyNotes(repo: Repo, successors: ReadonlyMap<string, string>): void {
+  if (successors.size === 0) return;
+  const input = [...successors].map(([before, after]) => `${before} ${after}\n`).join('');
+  const env = { GIT_NOTES_REWRITE_REF: 'refs/notes/*', GIT_NOTES_REWRITE_MODE: 'overwrite' };
+  git(repo, ['notes', 'copy', '--for-rewrite=gates', '--stdin'], { input, env });
+}
+
 /** The commits that `rev-list` selects, with the values of these trailers as git reads them with its default settings. */
 export function listTrailers(repo: Repo, selection: readonly string[], keys: readonly string[]) {
   const format = `--format=%H %T %P%x00%(trailers:${keys.map((key) => `key=${key},`).join('')}valueonly,unfold,separator=%x00)`;

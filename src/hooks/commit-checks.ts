@@ -3,7 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { livePlanIds } from '../branch/live-plans.ts';
 import { passLine, resultFindings, skipLine } from '../checks/format.ts';
-import { configForCommit } from '../checks/local-checks.ts';
+import { configForCommit, evidenceWriter } from '../checks/local-checks.ts';
 import { type CheckResult, isProven } from '../checks/result.ts';
 import { onlyAffected } from '../checks/run.ts';
 import { backgroundFailures, backgroundLine } from '../checks/runs/format.ts';
@@ -21,7 +21,7 @@ import { once } from '../lib/grouping.ts';
 import { printable } from '../lib/text.ts';
 import { formatFindings, type ShownFinding } from '../output/findings.ts';
 import { marks, printError } from '../output/terminal.ts';
-import { evidenceTrailer, pendingTrailer, planTrailer } from '../records/trailers.ts';
+import { pendingTrailer, planTrailer } from '../records/trailers.ts';
 import { waitForChecks } from './commit-wait.ts';
 
 /** bin/commit-msg.sh reads this file, which is in the same folder as the message. */
@@ -74,11 +74,12 @@ export async function runCommitChecks(repo: Repo, config: Config, lint = () => t
   }
   if (advice) printError(advice);
 
+  const trailerOf = evidenceWriter(repo, config);
   const trailers = [
-    ...results.filter(isProven).map((result) => evidenceTrailer(result, tree)),
-    ...storedTrailers(repo, { checks, isolate }, tree, notAsked),
+    ...results.filter(isProven).map((result) => trailerOf(result, tree)),
+    ...storedTrailers(repo, { checks, isolate }, tree, notAsked, trailerOf),
     ...pending.map((name) => pendingTrailer(name, tree)),
-    ...lateTrailers(repo, tree),
+    ...lateTrailers(repo, tree, trailerOf),
     ...(plans ?? livePlanIds(repo, config.targets)).map(planTrailer),
   ];
   writeFileSync(pendingFile(repo), [`${PENDING_VERSION} ${tree}`, ...trailers, ''].join('\n'));

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { changedAdrBlobs, lintStagedAdrs, stagedChanges } from '../adr/gate.ts';
 import { targetCommits } from '../branch/targets.ts';
-import { targetConfigNames } from '../checks/local-checks.ts';
+import { committedConfigNames } from '../checks/local-checks.ts';
 import { keepSpareRunner } from '../checks/runs/caller.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
@@ -33,7 +33,7 @@ export const preCommit = (runner: Detached) =>
     if (existsSync(join(repo.gitDir, 'MERGE_HEAD'))) return runCommitChecks(repo, config);
     const changes = await changesAfterTasks(repo, config);
     if (!changes) return 1;
-    preloadObjects(repo, [...changedAdrBlobs(config.adr.dirs, changes), ...targetConfigNames(config)]);
+    preloadObjects(repo, [...changedAdrBlobs(config.adr.dirs, changes), ...committedConfigNames(config)]);
     return runCommitChecks(repo, config, () => passesAdrLint(repo, config, changes));
   });
 

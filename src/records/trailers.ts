@@ -128,7 +128,7 @@ export function recordsRun(value: string, { name, command, exit }: Run, tree: st
   return evidence.exit === exit && tree.startsWith(evidence.tree) && namesCommand(evidence, command);
 }
 
-function digestOf(command: string): string {
+export function digestOf(command: string): string {
   return `sha256:${sha256(command).slice(0, DIGEST_DIGITS)}`;
 }
 
@@ -148,6 +148,9 @@ function readFields(text: string, start: number): Map<string, string> | undefine
   }
   return fields;
 }
+
+export const withoutEarlierEvidence = (message: string): string =>
+  message.replace(new RegExp(`^${EARLIER_EVIDENCE_KEY}: .*\n?( ms=.*\n?)?`, 'gm'), '');
 
 /** A message with these as its only Gate-Evidence and Gate-Plan trailers, by the same program that commit-msg runs. */
 export function replaceTrailers(message: string, trailers: readonly string[]): string {

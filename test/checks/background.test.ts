@@ -201,4 +201,22 @@ test('the audit reads late results, and excuses a cancelled run only below a pas
   assert.equal(trail(), ['Last: passed', ...below]);
 });
 
+test('a command that no commit holds reaches the trailers only as a digest, at once or late', async () => {
+  const repo = gatedRepo({ config: { checks: { test: { run: 'true' } } } });
+  const config = repo.read('.gates/config.json');
+  repo.write({ '.gates/config.json': config.replace('"true"', '"KEY=secret true"') });
+  for (const [wait, files] of [
+    [60, WIDER],
+    [0, MORE],
+  ] as const) {
+    repo.write(files);
+    repo.git('-c', `gates.wait=${wait}`, 'commit', '-m', 'Work', 'src');
+    await idle(repo);
+  }
+  repo.write({ '.gates/config.json': config });
+  repo.commit(BROKEN);
+  assert.match(trailersOf(repo), /Gate-Evidence: .* cmd="true"\nGate-Evidence-For: .* cmd=sha256:/);
+  assert.not.match(repo.git('log'), 'secret');
+});
+
 test.run();

@@ -161,4 +161,13 @@ test('a commit that was pushed to a URL is not rewritten', () => {
   assert.is(repo.git('rev-parse', 'HEAD^'), pushed);
 });
 
+test('a tagged commit stays on its branch: an empty one is added', () => {
+  const repo = repoWithCheck();
+  repo.commit({ 'src/board.ts': 'wider' }, 'Release', '--no-verify');
+  repo.git('tag', '--annotate', '--message=One', 'v1');
+  assertPassed(repo.gates('stamp'), 'is tagged');
+  assertEvidence(repo, 0);
+  assert.is(repo.git('describe', 'HEAD^'), 'v1');
+});
+
 test.run();

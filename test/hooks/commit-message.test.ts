@@ -42,6 +42,7 @@ for (const [story, message, expected, editor = ':', settings] of [
   ['amend! with trailers', 'amend! Old\n\nfix: it\n\nRefs: 1\n', `amend! Old\n\nfix: it\n\nRefs: 1\n${NEW}\n`],
   ['amend! with no new message', `amend! Old\n\n${OLD}\n`, 'amend! Old\n\n'],
   ['fixup!', 'fixup! fix: it\n', `fixup! fix: it\n\n${NEW}\n`],
+  ['a message emptied of all but a late result', '\nGate-Evidence-For: test exit=0 tree=0\n', '\n', 'vi'],
   ['an old pending check', 'Fix\n\nGate-Pending: test tree=0\n', `Fix\n\n${NEW}\n\n`],
   [
     'a comment string with a space',

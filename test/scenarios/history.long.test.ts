@@ -146,4 +146,14 @@ test("drop does not undo the target's edit where a merge joined it with a pushed
   assert.is(repo.git('show', 'HEAD:app.yml'), 'ours\n1\n2\n3\ntheirs');
 });
 
+test('drop keeps notes, and no result about the old trees', () => {
+  const repo = gatedRepo();
+  const message = 'Widen\n\nGate-Evidence-For: test exit=0 tree=0000000000000000 cmd="KEY=secret true"';
+  repo.commit({ 'CHANGELOG.md': '- Wider\n', 'deploy.env': 'secret' }, message, '--no-verify');
+  repo.git('notes', 'add', '--message=Reviewed');
+  assertPassed(repo.gates('drop', 'deploy.env'));
+  assert.is(repo.git('notes', 'show'), 'Reviewed');
+  assert.not.match(repo.git('log', '-1', '--patch'), 'secret');
+});
+
 test.run();

@@ -5,7 +5,7 @@ import { tryGit } from '../../git/run.ts';
 import {
   EARLIER_EVIDENCE_KEY,
   EVIDENCE_KEY,
-  evidenceTrailer,
+  type evidenceTrailer,
   PENDING_KEY,
   parseEvidence,
   pendingCheck,
@@ -20,7 +20,7 @@ const markFile = (repo: Repo): string => statePath(repo, 'has-pending-1');
 export const notePending = (repo: Repo): void => writeFileSync(markFile(repo), '');
 
 /** `Gate-Evidence-For` lines for the branch's pending checks that have a result by now, and no trailer with it yet. */
-export function lateTrailers(repo: Repo, newTree: string): string[] {
+export function lateTrailers(repo: Repo, newTree: string, trailerOf: typeof evidenceTrailer): string[] {
   if (!existsSync(markFile(repo))) return [];
   const valuesOf = (key: string) => `%(trailers:key=${key},valueonly,unfold,separator=%x01)`;
   const format = `--format=%T%x00${valuesOf(PENDING_KEY)}%x00${valuesOf(EARLIER_EVIDENCE_KEY)}%x00${valuesOf(EVIDENCE_KEY)}`;
@@ -41,7 +41,7 @@ export function lateTrailers(repo: Repo, newTree: string): string[] {
     for (const name of pending.map((value) => pendingCheck(value, tree))) {
       if (!name || tree === newTree || isCarried(name, tree)) continue;
       const outcome = outcomesFor(repo, tree).find(({ result }) => result.name === name);
-      if (outcome) lines.add(evidenceTrailer(outcome.result, tree, EARLIER_EVIDENCE_KEY));
+      if (outcome) lines.add(trailerOf(outcome.result, tree, EARLIER_EVIDENCE_KEY));
     }
   }
   return [...lines];
