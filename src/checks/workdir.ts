@@ -21,6 +21,7 @@ import { variablesFor } from './isolation/variables.ts';
 import { newLog } from './logs.ts';
 import { doubtInherited, findAlteredPackages, findLockDisagreements } from './packages/doubts.ts';
 import { findInstalls, isNamedLikeBuild } from './packages/installs.ts';
+import { findOwnFiles, isOutdated } from './packages/own-files.ts';
 import { type MissingFiles, type NoResultReason, reasons } from './result.ts';
 import { storedFact } from './store.ts';
 import { findLeftovers, findPlanned, findStrayFiles, matcherOf } from './stray-files.ts';
@@ -109,8 +110,9 @@ function inspectWorkingTree(repo: Repo, options: WorkdirOptions, checks: Checks)
   const commands = checks.map(({ run }) => run);
   const installs = findInstalls(repo, checkouts, found, commands);
   const disagreements = findLockDisagreements(repo, found, installs);
+  const ownFiles = installs.venvs.flatMap((venv) => findOwnFiles(venv, checkouts, found));
   return {
-    request: { ...options, checkouts, differences, installs, plans: options.scope?.plans, disagreements },
+    request: { ...options, checkouts, differences, installs, ownFiles, plans: options.scope?.plans, disagreements },
     strayFiles,
   };
 }
@@ -125,6 +127,8 @@ function whyCopyIsNeeded(repo: Repo, request: CopyRequest, checks: Checks): stri
 
   if (installs.reachesOtherCheckout) return 'installed packages or a build folder lead to another checkout';
   if (disagreements[0]) return `the installed packages are not those of ${disagreements[0].lock}`;
+  const outdated = request.ownFiles.find((file) => isOutdated(repo.root, file));
+  if (outdated) return `a virtual environment has an older ${outdated.source}`;
   const inherited = doubtInherited(repo, request);
   if (inherited) return inherited.why;
 

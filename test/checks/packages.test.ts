@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { symlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { checkHead } from '../support/evidence.ts';
@@ -90,6 +91,19 @@ test('a Python package that the lock file lacks is left out of the copy, and the
   const repo = pythonProject(lock, { dep: 'space/dep/a.py', extra: 'space/extra/a.py', pip: 'pip/a.py' });
   assert.is(await outcome(repo, `ls ${SITE}/{space/dep,pip}`), 'passed copy');
   assert.match(await outcome(repo, `ls ${SITE}/space/extra`), `with these ignored files: ${SITE}/space/extra`);
+});
+
+test('a Python project that was installed as a copy is tested with the code of the commit', async () => {
+  const installed = `${SITE}/app/core.py`;
+  const sources = { 'src/app/core.py': 'original', 'tests/data/app/core.py': 'a fixture' };
+  const repo = pythonProject(sources, { app: 'app/core.py' });
+  const origin = { dir_info: {}, url: pathToFileURL(repo.path('.')) };
+  repo.write({ [`${SITE}/app-1.0.dist-info/direct_url.json`]: json(origin) });
+  assert.is(await outcome(repo, `grep original ${installed}`), 'passed ran');
+  repo.commit({ 'src/app/core.py': 'changed' });
+  assert.is(await outcome(repo, `grep changed ${installed}`), 'passed copy');
+  assert.is(await outcome(repo, `grep original ${installed}`), 'failed copy');
+  assert.is(repo.read(installed), 'original');
 });
 
 test.run();

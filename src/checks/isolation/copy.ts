@@ -19,6 +19,7 @@ import { createLink, isWithin, realPath, withSlashes } from '../../lib/platform.
 import { type Doubt, doubtAfterSetup, doubtDependencies, type Extra, isModules } from '../packages/doubts.ts';
 import { describesInstall, type Installs, isNamedLikeBuild, isVenv } from '../packages/installs.ts';
 import type { Disagreement } from '../packages/lock-files.ts';
+import { type OwnFile, updateOwnFiles } from '../packages/own-files.ts';
 import type { MissingFiles } from '../result.ts';
 import { isCache } from '../stray-files.ts';
 import type { Checkouts } from './checkouts.ts';
@@ -33,6 +34,7 @@ export interface CopyRequest extends Pick<Config, 'isolate'> {
   checkouts: Checkouts;
   differences: Differences;
   installs: Installs;
+  ownFiles: OwnFile[];
   /** The folder of plans. */
   plans?: string;
   disagreements: Disagreement[];
@@ -159,7 +161,7 @@ function findExtras(repo: Repo, request: CopyRequest, files: readonly TreeEntry[
     if (inheritedFrom && matches(path)) sources.set(path, join(inheritedFrom, path));
   }
   if (outerModules && matches('node_modules')) sources.set('node_modules', outerModules);
-  for (const { venv } of editables) {
+  for (const { venv } of [...editables, ...request.ownFiles]) {
     if (!venv || [...sources.values()].includes(venv)) continue;
     // Inside .git, linters and test runners do not find it.
     sources.set(`.git/venv-${sha256(venv).slice(0, 8)}`, venv);
@@ -195,13 +197,15 @@ export function makeCopy(repo: Repo, request: CopyRequest, plan: CopyPlan, slot:
   );
 
   const venvs = extras.filter(({ source }) => isVenv(source));
+  const copiedVenvs = new Map(venvs.map(({ path, source }) => [source, join(folder, path)]));
+  updateOwnFiles(folder, request.ownFiles, copiedVenvs);
   const others = extras.filter((extra) => !isModules(extra) && !venvs.includes(extra));
   if (others.length > 0)
     makeNewerThan(Math.max(...others.map(({ path }) => lastWrite(join(folder, path)))), folder, files);
   const builds = plan.suspectBuilds.map((path) => ({ path, written: lastWrite(join(folder, path)) }));
   return {
     place,
-    venvs: new Map(venvs.map(({ path, source }) => [source, join(folder, path)])),
+    venvs: copiedVenvs,
     staleBuilds: () =>
       builds.filter(({ path, written }) => lastWrite(join(folder, path)) === written).map(({ path }) => path),
     remainingDoubt: () => plan.doubt && doubtAfterSetup(repo, request, plan.doubt, extras, folder),

@@ -27,7 +27,7 @@ export const PYTHON_MANAGERS: PythonManager[] = [
 /** A new environment may have these before anything is installed. */
 const SEEDED = ['pip', 'setuptools', 'wheel'];
 
-interface Distribution {
+export interface Distribution {
   name: string;
   version: string;
   site: string;
@@ -47,7 +47,7 @@ export function distributionsIn(venv: string): Distribution[] {
 }
 
 /** The rows of a distribution's RECORD, with absolute paths. Bytecode has no digest, and is left out. */
-function recordOf({ site, info }: Distribution): { path: string; digest: string }[] {
+export function recordOf({ site, info }: Distribution): { path: string; digest: string }[] {
   const rows = textOrEmpty(join(info, 'RECORD')).matchAll(/^"?(.+?)"?,sha256=([\w-]+)/gm);
   return Array.from(rows, ([, path = '', digest = '']) => ({ path: join(site, path), digest }));
 }
