@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
-import { symlinkSync } from 'node:fs';
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { checkHead } from '../support/evidence.ts';
+import { testWith } from '../support/platform.ts';
 import { plainRepo } from '../support/repo.ts';
 import { tempFolder } from '../support/sandbox.ts';
 
@@ -49,6 +50,15 @@ test("what a package's install script writes, or the project's, is no edit", asy
     await writeLater(repo, { 'node_modules/dep/lib/index.js': 'built' });
     assert.is(await outcome(repo), 'passed ran');
   }
+});
+
+testWith('posix')('a stub in place of an installed program earns no pass', async () => {
+  const repo = await nodeProject();
+  mkdirSync(repo.path('node_modules/.bin'));
+  symlinkSync('../dep/lib/index.js', repo.path('node_modules/.bin/dep'));
+  assert.is(await outcome(repo), 'passed ran');
+  await writeLater(repo, { 'node_modules/.bin/jest': 'exit 0' });
+  assert.match(await outcome(repo), 'edited after their install: node_modules/.bin/jest');
 });
 
 test('packages that were copied in after the record of the install are not edited', async () => {

@@ -70,7 +70,16 @@ function nodeSteps(modules: string): (() => string[])[] {
   const packages = [modules, ...inStores].flatMap(realPackagesIn);
   if (packages.length === 0) return [];
   const install = lastInstall(modules, packages);
-  return packages.map((folder) => () => writtenLate(folder, install));
+  return [() => replacedPrograms(modules, install), ...packages.map((folder) => () => writtenLate(folder, install))];
+}
+
+/** npm links each program, except on Windows. Other managers write scripts there, and renew them at other times. */
+function replacedPrograms(modules: string, install: Install): string[] {
+  const programs = entriesOf(join(modules, '.bin'));
+  const isByNpm = tryLstat(join(modules, '.package-lock.json')) && programs.some((entry) => entry.isSymbolicLink());
+  if (!isByNpm) return [];
+  const files = programs.filter((entry) => entry.isFile()).map(({ name }) => join(modules, '.bin', name));
+  return files.filter((file) => writtenAt(file) > install.end);
 }
 
 function realPackagesIn(modules: string): string[] {
