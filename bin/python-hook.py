@@ -53,8 +53,12 @@ def load_shadowed():
         sys.path.insert(path.index(HOOKS) if HOOKS in path else len(path), HOOKS)
 
 
+def failures_of(result):
+    return [["", test.id(), "failed"] for test, _ in result.failures + result.errors]
+
+
 def watch_unittest(unittest):
-    """Its counts are read from its output, so a run that ends is dismissed."""
+    """Its counts are read from its output, so a run that ends is dismissed. That output may be hidden, so failures are noted."""
     results = []
 
     def watching(start):
@@ -72,7 +76,8 @@ def watch_unittest(unittest):
                 if record:
                     os.environ[FOLDER_VARIABLE] = folder
                     if results or hasattr(self, "result"):
-                        quietly(record.write, state="dismissed", tests=[])
+                        result = getattr(self, "result", None) or results and results[-1]
+                        quietly(record.write, state="dismissed", tests=quietly(failures_of, result) or [])
 
         return watched
 

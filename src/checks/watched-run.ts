@@ -19,6 +19,8 @@ const SETS_DEFAULT =
   /\{(?:NODE_OPTIONS|PYTHONPATH):?[-=][^}]|(?:NODE_OPTIONS|PYTHONPATH)\s*\?=|-z "?\$\{?(?:NODE_OPTIONS|PYTHONPATH)/;
 /** `$(which node)` names a stand-in, and not the folder in which Node is installed. */
 const LOOKS_UP = /\b(?:which|type|command -v) /;
+/** These start scripts that the reading of a command does not follow. */
+const STARTS_OTHERS = /(?:^|[\s;&|(])(?:make|find|for \w+ in)(?:\s|$)/;
 
 export type WatchedRun = Ending & Observation & { reading: Reading };
 
@@ -93,7 +95,8 @@ function textOf({ folder }: Job, { scripts }: Reading): string {
 /** A stand-in costs a process at each start, so only a command that could get past the other hooks has any. */
 function interpretersToWatch(text: string, { steps, packages, scripts }: Reading): string[] {
   const hasMask = [steps, ...packages].flat().some(({ mask }) => mask);
-  const interpreters = hasMask || scripts.some(({ isFile }) => isFile) ? [...SCRIPT_INTERPRETERS] : [];
+  const startsScripts = scripts.some(({ isFile }) => isFile) || STARTS_OTHERS.test(text);
+  const interpreters = hasMask || startsScripts ? [...SCRIPT_INTERPRETERS] : [];
   if (text.includes('NODE_OPTIONS')) interpreters.push(...NODE);
   if (text.includes('PYTHONPATH')) interpreters.push(...PYTHONS);
   return interpreters;

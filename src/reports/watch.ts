@@ -149,12 +149,20 @@ function readAll(folder: string, log: string, root: string): Observation {
   const hooked = started.map(({ runner }) => runner);
   const summaries = [...readSummaries(live, hooked, root), ...readSummaries(replayed, [], root)];
   const printed = summaries.map(({ isSum, ...report }) => report);
-  const own = started.filter((run) => !isFixture(run) && !failedOnPurpose(run, live, root));
+  const failing = summaries.filter(({ totals }) => totals.failed > 0);
+  const known = [...started, ...unprintedFailures(runs, failing)];
+  const own = known.filter((run) => !isFixture(run) && !failedOnPurpose(run, live, root));
   const report = reportFrom({ runs: own, isDamaged }, printed);
   const programs = readPrograms(folder, { root, output: live, hasReport: Boolean(report) });
-  const failing = summaries.filter(({ totals }) => totals.failed > 0);
   const mayBeRetry = failing.length > 0 && failing.every(({ isSum, totals }) => isSum && totals.passed > 0);
   return { report, programs, mayBeRetry };
+}
+
+/** A hook that leaves the counts to the output still notes failures, as a wrapper may keep that output. */
+function unprintedFailures(runs: readonly Run[], printed: readonly RunnerReport[]): Run[] {
+  const failed = runs.filter((run) => run.state === 'dismissed' && failedRows(run).length > 0);
+  const unprinted = failed.filter((run) => !printed.some(({ runner }) => runner === run.runner));
+  return unprinted.map((run) => ({ ...run, state: 'finished' }));
 }
 
 function readOutput(log: string): TaskOutput {

@@ -308,6 +308,7 @@ const POSIX_CASES: typeof CASES = [
     },
     'passed',
   ],
+  ['find, which drops exit codes', 'find tests -name a.sh -exec sh {} \\;', looping('exit 3'), 'masked'],
   ['a loop that forgets', 'sh run.sh', { 'run.sh': 'for t in false true; do "$t"; done' }, 'masked'],
   [
     'a test script keeps its input, arguments and exit code',

@@ -211,6 +211,12 @@ for (const [story, command, text, expected, source = QUITS] of [
   ['an exit while unittest loads', 'python3 -m unittest test_a', CALLS + unittestOf('pass'), 'cut-short 0/0/0'],
   ['a dropped exit code', 'sh run.sh', 'raise SystemExit(1)', 'masked'],
   ['an exit code of 0 that is dropped', 'sh run.sh', 'assert 1', 'passed'],
+  [
+    'a wrapper that keeps the output of unittest',
+    `python3 -c 'import os; os.system("python3 -m unittest 2>/dev/null")'`,
+    unittestOf('self.fail()'),
+    'masked 0/1/0',
+  ],
   ['a wrapper in Node', 'node run.js', 'assert False', 'masked'],
   [
     'a failing run that unittest starts',
@@ -229,6 +235,17 @@ for (const [story, command, text, expected, source = QUITS] of [
       'run.js': "require('child_process').spawnSync('python3', ['test_a.py']);",
     });
     assertOutcome(await checkHead(repo, command), expected);
+  });
+}
+
+for (const [story, Makefile, expected] of [
+  ['a goal that is named like a folder', 'test:\n\tsh test/a.sh\n', 'no-tests'],
+  ['an ignored failure in a prerequisite', 'test: unit\nunit:\n\t-sh test/a.sh\n', 'masked'],
+  ['a phony goal', '.PHONY: test\ntest:\n\tsh test/b.sh\n', 'passed'],
+]) {
+  test(`in make, ${story}: ${expected}`, async () => {
+    const repo = plainRepo({ Makefile, 'test/a.sh': 'false', 'test/b.sh': 'test -d .' });
+    assertOutcome(await checkHead(repo, 'LC_ALL=C make test'), expected);
   });
 }
 
