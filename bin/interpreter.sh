@@ -50,12 +50,18 @@ child=$!
 set +ex +o posix
 # SIGKILL cannot be trapped, but it closes this pipe before a line is written.
 exec 9> >(exec >/dev/null 2>&1; read -r || kill -KILL "$child")
+last=
 # shellcheck disable=SC2064 # Each trap is to name its own signal.
-for signal in HUP INT QUIT TERM USR1 USR2; do trap "kill -$signal $child 2>/dev/null; signalled=1" "$signal"; done
+for signal in HUP INT QUIT TERM USR1 USR2; do trap "kill -$signal $child 2>/dev/null; signalled=1 last=$signal" "$signal"; done
 while signalled=; wait "$child"; code=$?; [[ $signalled ]]; do :; done
 trap '' PIPE
 echo 2>/dev/null >&9
 if ((code != 0)); then PATH=$gates_path sh "$gates_hooks/ancestors.sh" "$PPID" >"$gates_record.ancestors" 2>/dev/null; fi
 # A server that is killed has not failed.
 ((code > 128)) || echo "{\"exit\":$code}" 2>/dev/null >>"$gates_record"
+# Its caller may ask which signal ended it.
+if ((code > 128)) && [[ $last && $(kill -l "$code" 2>/dev/null) == "$last" ]]; then
+  trap - "$last"
+  kill -"$last" $$
+fi
 exit "$code"

@@ -297,13 +297,14 @@ const POSIX_CASES: typeof CASES = [
     'passed',
   ],
   [
-    'SIGKILL and SIGINT reach a server',
+    'a server ends by the signal that it is sent',
     'sh run.sh',
     {
-      'run.sh': 'node stop.js SIGKILL && node stop.js SIGINT',
+      'run.sh': 'node stop.js SIGKILL && node stop.js SIGINT && node stop.js SIGTERM',
       'tests/server.sh': 'sleep 0.2; echo up; exec sleep 30',
       'stop.js': `const server = require('child_process').spawn('sh', ['tests/server.sh']);
         server.stdout.once('data', () => server.kill(process.argv[2]));
+        server.on('exit', (_, signal) => require('assert').equal(signal, process.argv[2]));
         setTimeout(() => process.exit(1), 20_000).unref();`,
     },
     'passed',
