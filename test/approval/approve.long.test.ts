@@ -200,7 +200,10 @@ test('a disabled test is shown by name, and accepted or declined like a file', (
   const repo = gatedRepo({ config: { tests: { guard: 'block' } }, files: { 'tax.test.js': suite('test') } });
   repo.approve('- modify: tax.test.js');
   repo.commit({ 'tax.test.js': suite('test.skip') });
-  assertPassed(repo.gates('approve', '--only', '--reason', 'fix it instead'), 'Declined "rounds the tax"');
+  assertPassed(
+    repo.gates('approve', '--only', '--reason', 'fix it instead'),
+    'Declined the test change in tax.test.js (rounds the tax)',
+  );
   assertBlocked(repo.push(), 'tests/disabled', 'fix it instead');
   assertPassed(repo.gates('approve', '--only', 'tax.test.js'));
   assertPassed(repo.push());

@@ -109,7 +109,7 @@ test('nor is one whose test was rewritten since, or one that came after the fail
 });
 
 test('a test that fails on the base only for want of its data is no proof', async () => {
-  const repo = shop({ files: { '.gitignore': 'plans/\n.env\n' } });
+  const repo = shop({ files: { '.gitignore': 'plans/\n.env\n' }, config: { isolate: { ignore: ['.env'] } } });
   approve(repo, DESIGN, '- pay/\n- test/');
   repo.commit({ ...FIX, 'pay/testdata/rates': '8\n', 'test/tax.sh': 'grep 8 pay/testdata/rates\n' });
   assert.equal(await said(repo, 'mode/tdd'), [PASSES_ON_BASE]);
