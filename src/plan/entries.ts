@@ -194,7 +194,7 @@ export class EntryCollector {
 
   /**
    * Merges the entries for each path, keeping a deletion separate. If one adds the file and another edits it, the kind
-   * depends on whether the base has the file.
+   * depends on whether the base has the file. A folder or a pattern gets both.
    */
   #merged(entries: readonly PlanEntry[]): PlanEntry[] {
     const byPath = new Map<string, PlanEntry>();
@@ -216,7 +216,7 @@ export class EntryCollector {
       else if (!entry.definitions) delete first.definitions;
       else if (first.definitions) first.definitions = [...new Set([...first.definitions, ...entry.definitions])];
       if (first.kind !== entry.kind) {
-        const isCreated = first.kind === 'add' || entry.kind === 'add';
+        const isCreated = isExact(entry) && (first.kind === 'add' || entry.kind === 'add');
         first.kind = !isCreated ? 'any' : this.#baseFiles.hasFile(entry.path) ? 'modify' : 'add';
       }
     }

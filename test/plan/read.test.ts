@@ -15,6 +15,12 @@ const PLANS: [story: string, text: string, ...expected: string[]][] = [
     'any a/1.ts',
     'any a/3.ts',
   ],
+  [
+    'a folder or a pattern may be listed for both adding and editing',
+    '## Files\n- modify: src/\n- add: src/\n- add: docs/*.md\n- modify: docs/*.md',
+    'any src/',
+    'any docs/*.md',
+  ],
   ['front matter grants nothing', '---\n# tools\nfiles: a/1.ts\n---\n## Files\n- a/2.ts', 'any a/2.ts'],
   ['a comment lasts over blank lines', '## Files\n- a/1.ts <!--\n\n- a/2.ts\n-->', 'any a/1.ts'],
   ['a mode under another label is reported', '作業モード: high-risk\n\nColour mode: light', 'unread 1'],
