@@ -15,6 +15,7 @@ import { asWarning, type Finding } from '../findings/finding.ts';
 import type { Change } from '../git/diff.ts';
 import { listSome } from '../lib/text.ts';
 import type { Entry } from '../records/record.ts';
+import { declinedPaths } from '../records/task.ts';
 import type { ChangeFacts, Contents } from './facts.ts';
 import { allows, Grants } from './grants.ts';
 import { isProtected } from './protected.ts';
@@ -47,15 +48,17 @@ export function judgeDefinitions(facts: ChangeFacts, contents: Contents): Findin
     );
 }
 
-function watchedFiles({ approvals, changes, policy, comparisons }: ChangeFacts): Watched[] {
+function watchedFiles({ approvals, rejections, changes, policy, comparisons }: ChangeFacts): Watched[] {
   const grants = new Grants(approvals);
+  const declined = declinedPaths(rejections);
   const isExempt = compileGlobs(policy.scope.exempt);
   const watched: Watched[] = [];
   for (const change of changes) {
     const { path, kind } = change;
     // A protected file is approved byte for byte.
     if (kind !== 'modify' || isProtected(path)) continue;
-    const covering = grants.of(path);
+    // A later folder or pattern does not lift a person's no to a definition.
+    const covering = declined.has(path.normalize('NFC')) ? grants.exactly(path) : grants.of(path);
     if (!allows(covering, kind)) continue;
     const editing = covering.filter((entry) => allows([entry], kind));
     const named = editing.filter(({ definitions }) => definitions);

@@ -171,6 +171,18 @@ test('a declined definition blocks until it is put back, and the planned one may
   assertPassed(repo.push());
 });
 
+test("a later plan's folder does not lift a declined definition", () => {
+  const repo = shop();
+  repo.approve('- modify: src/bill.py#pad');
+  repo.commit({ 'src/bill.py': bill({ rounding: 'ceil' }) });
+  assertPassed(repo.gates('approve', '--reason', 'keep the rounding', '--only'));
+  repo.write({ 'plans/more.md': '# More\n\n## Files to change\n\n- modify: src/\n' });
+  assertPassed(repo.gates('approve', '--yes'), 'Approved the plan "More"');
+  assertBlocked(repo.push(), 'keep the rounding');
+  assertPassed(repo.gates('approve', '--only', 'src/bill.py'));
+  assertPassed(repo.push());
+});
+
 test('a later change to another definition of an accepted file is unmentioned', () => {
   const repo = shop();
   repo.approve('- modify: README.md');
