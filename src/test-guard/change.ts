@@ -30,7 +30,8 @@ export interface TestChange {
   reading: Reading;
   /** Both versions of each test that reading the diff has found disabled. */
   disabled: Set<TestCase>;
-  hasNewFocus: boolean;
+  /** Whether a new focus, such as `.only`, can switch off the tests of other files too. */
+  focusesWholeRun: boolean;
   /** The files that a runner has named on the tip, with how many tests each ran. */
   reported: Map<string, number>;
   /** The files whose loss of tests a person is asked about already, or has planned. */
@@ -71,8 +72,9 @@ export function readTestChange(
 
   const reading = readTestFiles(changes, contents, byFile);
   const withFiles = changes.map((change) => ({ ...change, file: reading.byPath.get(change.path) }));
-  const found = findDisabledTests(reading).map(({ old }) => old);
-  const oldTests = found.filter((old) => old !== undefined);
+  const found = findDisabledTests(reading);
+  const oldTests = found.map(({ old }) => old).filter((old) => old !== undefined);
+  const focused = pathsOf(found.filter(({ old }) => !old));
   const disabled = new Set(oldTests.flatMap((old) => [old, reading.successors.get(old) ?? old]));
   const planned = plannedDeletions({ changes, approvals: state.approvals });
   const additions = changes.filter(({ kind }) => kind === 'add');
@@ -126,8 +128,8 @@ export function readTestChange(
     reading,
     disabled,
     reported: byFile,
-    hasNewFocus: found.includes(undefined),
-    explained: new Set([...lostTests, ...plannedLosses]),
+    focusesWholeRun: focused.size > 0 && !isolatesFiles(report),
+    explained: new Set([...lostTests, ...focused, ...plannedLosses]),
     moves,
     testFiles: testFiles.filter(canGoBack),
     edits: isFirstSuite ? [] : edits,

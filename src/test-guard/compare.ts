@@ -53,7 +53,7 @@ export const finderIn = (report?: TestReport) => fileFinder(countsBy('file', rep
 /** `isSubset` says that the check chooses its tests by what has changed. */
 export function findLosses(base: TestReport, tip: TestReport, change: TestChange, isSubset: boolean): Loss[] {
   // The diff's own finding covers every test that a focus switches off.
-  if (change.hasNewFocus) return [];
+  if (change.focusesWholeRun) return [];
   const losses: Loss[] = [];
   const compared = { file: new Set<string>(), package: new Set<string>() };
   const tipByFolder = groupBy(tip, ({ folder }) => folder);

@@ -56,6 +56,12 @@ test('an early return costs one run, of that file alone, and one approval holds 
   assert.match(await guardSays(repo), /^block tests\/changed/);
 });
 
+test('a focus in one file does not explain why another no longer runs', async () => {
+  const { said } = await after({ ...tax("test('pins", "test.only('pins"), ...manifest('test/rate.test.js') });
+  assert.match(said, 'is focused');
+  assert.match(said, 'test/other.test.js runs 0 of 1');
+});
+
 test('accepting one changed test does not cover another in its file that hid nothing at the time', async () => {
   const first = `${TAX}test('is small', () => {\n  assert.ok(rate() < 10);\n});\n`;
   const files = { ...rate(8), 'test/rate.test.js': first };
