@@ -121,6 +121,13 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
   return new Map([...byPath].map(([path, same]) => [path, same.map(({ newId }) => newId)]));
 }
 
+/** The refused files that a tree or a blob holds, or a tag on one. */
+export function refusedPathsIn(repo: Repo, object: string): string[] {
+  const held = new Set(git(repo, ['rev-list', '--objects', '--no-object-names', object, '--']).split('\n'));
+  const refused = refusedFiles(repo).filter(({ id }) => held.has(id));
+  return [...new Set(refused.map(({ path }) => path))];
+}
+
 /** What each of these commits changes, against each of its parents. */
 export function changesIn(repo: Repo, commits: readonly string[]): Change[] {
   return parseRawDiff(diffEach(repo, commits, RAW_DIFF_FLAGS));

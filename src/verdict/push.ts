@@ -19,12 +19,13 @@ import { isZeroId, preloadObjects, readObjects } from '../git/objects.ts';
 import { currentBranch, gitConfig, type Repo, resolveCommit } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
-import { printable, shellQuote } from '../lib/text.ts';
+import { listSome, printable, shellQuote } from '../lib/text.ts';
 import { describeError } from '../output/exit.ts';
 import { marks, printError } from '../output/terminal.ts';
 import { isOutsidePlan } from './fix-hints.ts';
 import { judgeForReview, type ReviewOptions } from './for-review.ts';
 import { formatPush } from './format.ts';
+import { refusedPathsIn } from './history.ts';
 import { judge } from './verdict.ts';
 
 /** One line of a push, as the remote will see it. Either id is zeros where there is none. */
@@ -95,7 +96,8 @@ function tagsBeyondBranches(repo: Repo, remote: Remote, updates: readonly RefUpd
     repo,
     tags.map(({ newId }) => `${newId}^{commit}`),
   );
-  // A tag on a file or a tree has no commit to judge.
+  const onContent = tags.filter((_, index) => !commits[index]);
+  for (const tag of onContent) refuseRefusedContent(repo, tag);
   const peeled = tags.map((tag, index) => ({ ...tag, newId: commits[index]?.id ?? '' })).filter(({ newId }) => newId);
   const beyond = (candidates: RefUpdate[], heads: Iterable<string>) => {
     const revisions = [...candidates.map(({ newId }) => newId), ...Array.from(heads, (id) => `^${id}`)];
@@ -109,6 +111,17 @@ function tagsBeyondBranches(repo: Repo, remote: Remote, updates: readonly RefUpd
   const unknown = beyond(peeled, [...pushed, ...(landed ? [landed] : []), ...(upstream?.known.commits.values() ?? [])]);
   // Asking the remote may prompt for a password again, so it is the last resort.
   return unknown.length > 0 ? beyond(unknown, presentHeads(repo, remote)) : [];
+}
+
+/** A tag on a file or a tree has no commit to judge, but it publishes what it holds. */
+function refuseRefusedContent(repo: Repo, { ref, newId }: RefUpdate): void {
+  const paths = refusedPathsIn(repo, newId);
+  if (paths.length === 0) return;
+  const name = ref.slice(TAG_PREFIX.length);
+  throw new GatesError(
+    `The tag ${name} holds content that was not approved: ${printable(listSome(paths))}`,
+    `Push without it, or delete it: git tag --delete ${shellQuote(name)}`,
+  );
 }
 
 /** The remote's branches right now. A tracking branch may be stale, so it stands in only for a tip that is not fetched. */

@@ -48,6 +48,15 @@ test('a tag on a pushed commit, notes and deletions pass', () => {
   assertPassed(repo.push('main'));
 });
 
+test('a tag on a tree or a file does not publish a refused file', () => {
+  const repo = twoBranches();
+  repo.commit({ 'creds.json': 'secret' });
+  assertBlocked(repo.push(), 'scope/unplanned');
+  repo.git('tag', 'tree', 'HEAD^{tree}');
+  repo.git('tag', '--annotate', '--message=File', 'file', 'HEAD:creds.json');
+  for (const tag of ['tree', 'file']) assertBlocked(repo.push(tag), 'not approved: creds.json');
+});
+
 test('a push to a URL is judged too', () => {
   const repo = twoBranches();
   for (const url of ['../origin.git', `file://${repo.origin.root}`]) {
