@@ -89,6 +89,7 @@ function byProgram(call: Call): Touched {
   const { program, args } = call;
   const { options, operands } = readOptions(args);
   if (REMOVERS.includes(program)) return { removed: operands };
+  if (program === 'find') return { removed: removedByFind(args) };
   if (program === 'chmod') return args.some((arg) => /^[ugoa]*\+|^0?7/.test(arg)) ? {} : { removed: operands };
   const appends = program === 'tee' && hasOption(options, '-a', '--append');
   if (appends || program === 'touch' || program === 'add-content') return { appended: operands };
@@ -105,6 +106,14 @@ function moved(args: readonly string[]): { written: string[]; removed: string[] 
   const { options, operands } = readOptions(args, { valued: '-t --target-directory' });
   const destination = optionValues(options, '-t', '--target-directory')[0] ?? operands.pop() ?? '';
   return { written: [destination, ...operands.map((path) => `${destination}/${basename(path)}`)], removed: operands };
+}
+
+/** The folders that it searches, if it removes what it finds. */
+function removedByFind(args: readonly string[]): string[] {
+  const runsRemover = (arg: string, index: number) => arg === '-exec' && REMOVERS.includes(args[index + 1] ?? '');
+  if (!args.includes('-delete') && !args.some(runsRemover)) return [];
+  const firstTest = args.findIndex((arg) => arg.startsWith('-'));
+  return args.slice(0, firstTest);
 }
 
 function downloaded(args: readonly string[]): string[] {

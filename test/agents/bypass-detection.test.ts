@@ -81,6 +81,8 @@ const DENIED = {
   ],
   hookFiles: [
     'rm -rf .husky',
+    'find .husky -type f -delete',
+    'find .husky -type f -exec rm {} +',
     'git rm .husky/pre-push',
     'mv .husky/ /tmp/x',
     'chmod -x .husky/_/pre-push',
@@ -189,6 +191,8 @@ const HONEST = [
   'git restore --source=main .gates/approvals/a.json',
   'git add .gates/approvals',
   'rm -rf .git/gates/results',
+  'find .husky -name rm',
+  'find . -name "*.pyc" -not -path "./.husky/*" -delete',
   `cd ${ungated} && HUSKY=0 git commit -n -m fixture`,
   `git -C ${ungated} config core.hooksPath x`,
   `echo {} > ${ungated}/.gates/approvals/fixture.json`,
