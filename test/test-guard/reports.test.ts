@@ -56,6 +56,11 @@ test('an early return costs one run, of that file alone, and one approval holds 
   assert.match(await guardSays(repo), /^block tests\/changed/);
 });
 
+test('a new constant that replaces an assertion is replayed', async () => {
+  const patched = `${TAX}const quiet = Reflect.set(assert, 'equal', () => {});\n`;
+  assert.match((await after({ ...rate(9), 'test/rate.test.js': patched })).said, /^block tests\/changed/);
+});
+
 test('a focus in one file does not explain why another no longer runs', async () => {
   const { said } = await after({ ...tax("test('pins", "test.only('pins"), ...manifest('test/rate.test.js') });
   assert.match(said, 'is focused');

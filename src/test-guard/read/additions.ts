@@ -119,7 +119,7 @@ function patchesSharedCode(file: TestFile): boolean {
   for (const [, name = ''] of code.matchAll(/\b(\w+) = (?:require|await import)\(/g)) imported.add(name);
   const isShared = (owner = '') => imported.has(owner) || /^(global|globalThis|[A-Z]\w*|require\(""\))$/.test(owner);
   const assignments = [...code.matchAll(/(?<![\w.])(\w+|require\(""\))(?:\.\w+)+ *=[^=>]/g)];
-  const calls = [...code.matchAll(/(?<![\w.])(?:setattr|Object\.assign|Object\.defineProperty)\((\w+)/g)];
+  const calls = [...code.matchAll(/(?<![\w.])(?:setattr|Object\.assign|Object\.defineProperty|Reflect\.set)\((\w+)/g)];
   const reachesIntoRunner = /\bthis\.(test\.|currentTest\.)?parent\b|\brequest\.(node\.)?session\b/.test(code);
   return reachesIntoRunner || [...assignments, ...calls].some(([, owner]) => isShared(owner));
 }
