@@ -58,6 +58,10 @@ export async function withoutStrayFiles(repo: Repo, snapshot: string, { isolate 
 export const isCache = (root: string, path: string): boolean =>
   posix.basename(path) === '__pycache__' || existsSync(join(root, path, 'CACHEDIR.TAG'));
 
+/** Cargo tags its folder too, but that holds programs, and Cargo goes by file times to tell whether they are current. */
+const isSafeCache = (root: string, path: string): boolean =>
+  isCache(root, path) && !existsSync(join(root, path, '.rustc_info.json'));
+
 /** Those of these paths outside git that a fresh clone lacks, and that nothing accounts for. Any of them means the copy. */
 export function findLeftovers({ root, checkouts, isolate, plans }: Surroundings, paths: readonly string[]): string[] {
   const isNamed = matcherOf(isolate.copy);
@@ -68,7 +72,7 @@ export function findLeftovers({ root, checkouts, isolate, plans }: Surroundings,
     const entries = tryLstat(join(root, path))?.isDirectory() ? entriesOf(join(root, path)) : [];
     return entries.length > 0 && entries.every(({ name }) => isAccountedFor(`${path}/${name}`));
   };
-  return paths.filter((path) => !isFromInstall(root, path) && !isCache(root, path) && !isAccountedFor(path));
+  return paths.filter((path) => !isFromInstall(root, path) && !isSafeCache(root, path) && !isAccountedFor(path));
 }
 
 /** The files that an approved plan lists, and the folders that may hold one. */

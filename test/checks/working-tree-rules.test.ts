@@ -53,6 +53,9 @@ test('caches, plans and an ignored lock file need no copy, and a copy gets the l
   repo.write({ 'target/CACHEDIR.TAG': '', '__pycache__/a.pyc': '', 'plans/a.md': '', 'Cargo.lock': '' });
   assert.is(await outcome(repo, 'true'), 'passed ran');
   assert.is(await outcome(repo, 'cat Cargo.lock', { inCopy: true }), 'passed copy');
+
+  repo.write({ 'target/.rustc_info.json': '{}' });
+  assert.is(await outcome(repo, 'test ! -e target/.rustc_info.json'), 'passed copy');
 });
 
 test('a pass is reused only while the files that isolate.copy names stay the same', async () => {
