@@ -13,6 +13,7 @@ interface Survivor {
   pid: number;
   folder: string;
   command: string;
+  hasTerminal: boolean;
 }
 
 /**
@@ -28,7 +29,10 @@ export async function withoutSurvivors<Result>(
   try {
     return await job({ ...env, [MARK]: id });
   } finally {
-    for (const survivor of findMarked(`${MARK}=${id}`)) {
+    const survivors = findMarked(`${MARK}=${id}`);
+    // A person may have opened a session in a tmux or screen server that the check started.
+    const mayBeInUse = survivors.some(({ hasTerminal }) => hasTerminal);
+    for (const survivor of mayBeInUse ? [] : survivors) {
       if (!isWithin(folder, survivor.folder) && !survivor.command.includes(`${folder}/`)) continue;
       debug(`process ${survivor.pid} outlived the checks, and is ended`);
       tryOrUndefined(() => process.kill(survivor.pid, 'SIGKILL'));
@@ -52,6 +56,8 @@ function findInProc(mark: string): Survivor[] {
     pid,
     folder: tryOrUndefined(() => readlinkSync(`/proc/${pid}/cwd`)) ?? '',
     command: read(pid, 'cmdline'),
+    // After the name come the state, the parent, the group, the session and the terminal.
+    hasTerminal: Number(read(pid, 'stat').split(') ').at(-1)?.split(' ')[4]) > 0,
   }));
 }
 
@@ -62,5 +68,6 @@ function findWithPs(mark: string): Survivor[] {
     pid: Number(pid),
     folder: /^n(.*)/m.exec(runProgram('lsof', ['-a', '-p', pid, '-d', 'cwd', '-Fn']).stdout)?.[1] ?? '',
     command: runProgram('ps', ['-ww', '-o', 'command=', '-p', pid]).stdout,
+    hasTerminal: /\d/.test(runProgram('ps', ['-o', 'tty=', '-p', pid]).stdout),
   }));
 }

@@ -2,6 +2,7 @@ import { cpSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { isRunning } from '../../src/lib/process.ts';
 import { assertBlocked, assertMentions, assertPassed } from '../support/assert.ts';
 import { assertEvidence, repoWithCheck, SUITE, start } from '../support/evidence.ts';
 import { gatedRepo, gatesBin, TestRepo } from '../support/repo.ts';
@@ -113,6 +114,16 @@ test('on a terminal a long check shows its elapsed time, and the pass ends the o
   const repo = repoWithCheck('sleep 2');
   const result = await onTerminal(['git', 'commit', '--allow-empty', '-qm', 'Wait'], [], { cwd: repo.root });
   assertPassed(result, /Running test: sleep 2 \(1\.\d s\)/, /✔ test passed \(.*\)\n$/);
+});
+
+test('a terminal session that a check leaves is not ended, as a person may be using it', () => {
+  const pidFile = join(tempFolder('session'), 'pid');
+  const session = `setsid script -qc 'echo $$ >${pidFile}; exec sleep 60' /dev/null >/dev/null 2>&1 </dev/null &`;
+  const repo = repoWithCheck(`${session} until [ -s ${pidFile} ]; do sleep 0.05; done`);
+  repo.commit({ 'src/board.ts': 'wider\n' });
+  const pid = Number(readFileSync(pidFile, 'utf8'));
+  assert.ok(isRunning(pid));
+  process.kill(pid);
 });
 
 test.run();
