@@ -42,8 +42,12 @@ export function whyNoPass(
   const hasPassed = ({ file, state, calls }: TestProgram) =>
     state === 'passed' || (calls !== undefined && hadNothingLeft(root, file, calls));
   const passed = programs.filter(hasPassed).map(({ file }) => file);
-  const failed = programs.find((program) => !hasPassed(program));
-  if (!report) return failedProgram(failed) ?? maskInCommand(check, reading, passed) ?? skippedRecipe(reading, log);
+  const maySkip = passed.length > 0 || report !== undefined;
+  const failed = programs.find((program) => !hasPassed(program) && !(maySkip && program.state === 'skipped'));
+  if (!report) {
+    const hidden = failedProgram(failed) ?? maskInCommand(check, reading, passed) ?? skippedRecipe(reading, log);
+    return hidden ?? (role === 'test' ? absentScript(check, reading, log) : undefined);
+  }
   const problem = hiddenFailure(report) ?? cutShort(report) ?? failedProgram(failed);
   if (problem) return problem;
   const isSubset = readsBase(check) || onlyFiles !== undefined;
@@ -58,20 +62,31 @@ function failedProgram(program: TestProgram | undefined): NoResultReason | undef
   if (program.state === 'stopped') return stoppedEarly(file);
   return {
     kind: 'masked',
-    why: `it exited 0, but ${file} failed`,
+    why: `it exited 0, but ${file} ${program.state === 'skipped' ? 'skipped its tests' : 'failed'}`,
     fix: `Fix the failure, and have the command pass on that file's exit code, ${CONFIRM}`,
   };
 }
 
-/** make runs no recipe for a goal that has the name of a folder. */
+/** make runs no recipe for a goal that has the name of a folder, nor for a phony one that has lost its rule. */
 function skippedRecipe({ scripts }: Reading, log: string): NoResultReason | undefined {
-  const makefile = scripts.find(({ path }) => /makefile$/i.test(path));
-  const goal = makefile && /make: [`'](tests?|spec|check)' is up to date\.\s*$/.exec(readLog(log))?.[1];
-  if (!goal) return undefined;
+  if (!scripts.some(({ text }) => /\bmake\b/.test(text))) return undefined;
+  const said = /make: (?:Nothing to be done for )?[`'](tests?|spec|check)'(?: is up to date)?\.\s*$/.exec(readLog(log));
+  if (!said) return undefined;
   return {
     kind: 'no-tests',
-    why: `make ran nothing, as it takes "${goal}" for a file that is up to date`,
-    fix: `Add ".PHONY: ${goal}" to ${makefile.path}, ${CONFIRM}`,
+    why: `make ran nothing for "${said[1]}"`,
+    fix: `Give that goal a recipe, and the makefile a line ".PHONY: ${said[1]}", ${CONFIRM}`,
+  };
+}
+
+/** The call of a script that exists is read as that script's steps, so one that is still a step found none. */
+function absentScript({ name }: NamedCheck, { steps, packages }: Reading, log: string): NoResultReason | undefined {
+  const isOptional = steps.length > 0 && steps.every(({ words }) => words.includes('--if-present'));
+  if (!isOptional || packages.length > 0 || readLog(log).trim() !== '') return undefined;
+  return {
+    kind: 'no-tests',
+    why: 'it ran nothing, as --if-present found no such script',
+    fix: `Add the script to package.json, or correct checks.${name}.run in ${CONFIG_PATH}.\nCommit, ${CONFIRM}`,
   };
 }
 

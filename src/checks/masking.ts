@@ -65,7 +65,9 @@ const CHORES = new Set(
   shift sleep sort tail tee touch tr trap true uniq unset wait wc yes`.split(/\s+/),
 );
 const TEARDOWN =
-  /^(?:docker|podman)(?:[ -]compose(?: -[fp] \S+)*| container| network| volume)? (?:down|kill|rm|stop)\b/;
+  /^(?:docker|podman)(?:[ -]compose(?: -[fp] \S+)*| container| network| volume)? (?:down|kill|rm|stop)\b|^find .* -delete$/;
+/** As in `wait "$pid"`, whose exit code is the job's. It may stand below the loop that starts the jobs. */
+const WAIT_FOR_JOB = /\bwait +"?\$[\w{}"]+ *(?:;|$|\|\| *(?:exit 1|\w+=))/m;
 
 /** A check's command, as it runs in the folder `root`. */
 export function checkScript(root: string, text: string): Script {
@@ -106,7 +108,8 @@ export function fatalMask(steps: readonly Step[], role: Role): Mask | undefined 
   if (role !== 'test') return undefined;
   const mayBeTests = (step: Step) => {
     const isOneLiner = step.mask?.kind === 'sequence' && !step.mask.script.isFile;
-    return isOneLiner || step.words.some(isCollectedTest) || startsTestFile(step);
+    const isCondition = ['[', 'test'].includes(step.words[0] ?? '');
+    return isOneLiner || (!isCondition && step.words.some(isCollectedTest)) || startsTestFile(step);
   };
   return last?.mask ?? steps.find((step) => step.mask && mayBeTests(step))?.mask;
 }
@@ -163,9 +166,9 @@ export function stepsOf(outer: Script, scripts: Script[] = [], depth = 0): Step[
       const later = statements.slice(index + 1);
       if (statement.background) {
         // A server may well start in the background, ahead of the tests.
-        const isAwaited = later.some(
-          (next) => doesWork(next) || /wait\s+\S/.test(script.text.slice(next.pos, next.end)),
-        );
+        const isAwaited =
+          later.some((next) => doesWork(next) || /wait\s+\S/.test(script.text.slice(next.pos, next.end))) ||
+          (script.errexit && WAIT_FOR_JOB.test(script.text.slice(statement.end)));
         if (!isAwaited) visit(statement, maskOf('background', statement));
         else if (!later.some(doesWork)) visit(statement, inherited);
         continue;
@@ -176,6 +179,7 @@ export function stepsOf(outer: Script, scripts: Script[] = [], depth = 0): Step[
       if (isLost && !script.errexit && !mayStopItself) visit(statement, inherited ?? maskOf('sequence', statement));
       else if (isLost && isChain) visitParts(command.commands, inherited ?? maskOf('chain', statement), inherited);
       else visit(statement, inherited);
+      if (isExit(command)) return;
     }
   };
 
@@ -191,6 +195,7 @@ export function stepsOf(outer: Script, scripts: Script[] = [], depth = 0): Step[
 
   const visit = (node: SyntaxNode, mask: Mask | undefined): void => {
     const { forEachChild } = library('unbash');
+    if (endsAtFirstCommand(node)) return;
     if (node.type === 'Command') visitCommand(commandWords(node), mask);
     else if (node.type === 'TestCommand' || node.type === 'ArithmeticCommand') steps.push({ words: [], script, mask });
     else if (node.type === 'Script' || node.type === 'CompoundList') visitList(node.commands, mask);
@@ -209,6 +214,16 @@ export function stepsOf(outer: Script, scripts: Script[] = [], depth = 0): Step[
   if (PLAIN_WORDS.test(outer.text)) visitCommand(outer.text.trim().split(/ +/), undefined);
   else visit(library('unbash').parse(outer.text), undefined);
   return steps;
+}
+
+const isExit = (node: SyntaxNode): boolean => node.type === 'Command' && commandWords(node)[0] === 'exit';
+
+/** As in `true || jest` and `exit 0 && jest`. */
+function endsAtFirstCommand(node: SyntaxNode): boolean {
+  if (node.type !== 'AndOr') return false;
+  const [first] = node.commands;
+  if (first?.type !== 'Command' || !alwaysPasses(first)) return false;
+  return isExit(first) || !node.operators.includes('&&');
 }
 
 /** Whether the next statement reads the exit code, or passes it on by a bare `exit`. */

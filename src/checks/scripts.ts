@@ -151,10 +151,12 @@ function recipes(args: readonly string[], caller: Script): Script[] {
     const found = findRecipe(caller.root, folder, goal);
     if (!found) return [];
     const shell = { ...caller, ...PLAIN_SHELL, path: found.path, folder, pipefail };
-    const errexit = /^\.SHELLFLAGS\b.*\s-\w*e/m.test(read({ ...caller, folder: '.' }, found.path));
+    const makefile = read({ ...caller, folder: '.' }, found.path);
+    const errexit = /^\.SHELLFLAGS\b.*\s-\w*e/m.test(makefile);
+    const ignoresErrors = hasOption(options, '-i', '--ignore-errors') || /^\.IGNORE *:\s*$/m.test(makefile);
     const lines = found.lines.map((line) => {
       const [, marks = '', command = ''] = /^([@+\s-]*)(.*)$/s.exec(line.replaceAll('$$', '$')) ?? [];
-      return marks.includes('-') ? `${command} || true` : command;
+      return ignoresErrors || marks.includes('-') ? `${command} || true` : command;
     });
     // What the goal depends on is not followed, so it counts as work.
     const texts = found.hasPrerequisites ? ['prerequisites', ...lines] : lines;

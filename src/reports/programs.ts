@@ -11,10 +11,13 @@ import { fromRoot, isOutside, readLimited } from './runs.ts';
 export interface TestProgram {
   /** From the repository's root. */
   file: string;
-  state: 'passed' | 'failed' | 'stopped';
+  state: 'passed' | 'failed' | 'skipped' | 'stopped';
   /** For one that the code under test stopped: its calls that were under way, which may have been its last. */
   calls?: Position[];
 }
+
+/** How a test script tells Automake, Meson and the runners modelled on them that it cannot run here. */
+const SKIP_CODE = 77;
 
 /** What else is known about the run. */
 interface Setting {
@@ -63,7 +66,7 @@ function judge(record: string, start: ProgramStart, end: ProgramEnd | undefined,
 
 function stateOf({ file }: ProgramStart, end: ProgramEnd | undefined, { root, output }: Setting): TestProgram['state'] {
   if (!end || end.isCutShort) return 'stopped';
-  if (end.exit !== 0) return 'failed';
+  if (end.exit !== 0) return end.exit === SKIP_CODE ? 'skipped' : 'failed';
   // Since version 22, Node sets the exit code for this after the last JavaScript has run.
   if (output.includes(`unsettled top-level await at ${pathToFileURL(file)}`)) return 'stopped';
   if (!end.caller) return 'passed';

@@ -244,6 +244,8 @@ const CASES: [story: string, command: string, files: object, expected: string, c
     },
     'masked 5/1/0',
   ],
+  ['an optional script that is missing', 'npm run unit --if-present', script('jest'), 'no-tests'],
+  ['one that is there', 'npm run -s test --if-present', script('node -e 0'), 'passed'],
   ['a script that only prints', 'npm test', script('echo no tests yet'), 'masked'],
   [
     'a command that gives NODE_OPTIONS a default',
@@ -272,7 +274,9 @@ const uvuTest = `const { test } = require(${JSON.stringify(join(UVU, '..'))});\n
 
 const POSIX_CASES: typeof CASES = [
   ['a script that drops the exit code of a shell test', 'sh run.sh', looping('exit 3'), 'masked'],
-  ['the same with passing tests', 'sh run.sh', looping('exit 0'), 'passed'],
+  ['a test that skips itself beside one that passes', 'sh run.sh', looping('exit 77'), 'passed'],
+  ['the same with no other', 'sh run.sh', { ...looping('exit 77'), 'tests/b.sh': 'exit 77' }, 'masked'],
+  ['a script that drops the exit codes of passing tests', 'sh run.sh', looping('exit 0'), 'passed'],
   [
     'a shell test that fails beside a runner',
     'node --test; sh tests/test_cli.sh || true',
