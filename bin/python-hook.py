@@ -1,4 +1,5 @@
-"""The sitecustomize of a check. It tells install-gates when unittest or a test script ends before its time.
+"""The sitecustomize of a check. It tells install-gates when unittest or a test script ends before its time,
+and which installed files are loaded.
 
 The formats are those of src/reports/hooks/journal.ts and test-program.ts.
 """
@@ -6,6 +7,8 @@ import os
 import sys
 
 FOLDER_VARIABLE = "GATES_REPORT_FOLDER"
+# Unlike the folder, this stays set for what a test starts.
+LOADED_VARIABLE = "GATES_LOADED_FILES"
 HOOKS = os.path.dirname(__file__)
 PID = os.getpid()
 
@@ -222,6 +225,28 @@ def watch_script(file):
     main = find_main_frame()
 
 
+def watch_imports(log):
+    """Notes each file when it is found, as a server that is killed, or a fork, runs no exit handler."""
+    from importlib.machinery import FileFinder
+
+    # A test may replace these.
+    find, open_file, write, close, encode = FileFinder.find_spec, os.open, os.write, os.close, os.fsencode
+    flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
+
+    def note(path):
+        file = open_file(log, flags, 0o666)
+        quietly(write, file, encode(path) + b"\0")
+        close(file)
+
+    def find_and_note(*args, **named):
+        spec = find(*args, **named)
+        if spec and "-packages" in (spec.origin or ""):
+            quietly(note, spec.origin)
+        return spec
+
+    FileFinder.find_spec = find_and_note
+
+
 def watch():
     sys.meta_path.insert(0, UnittestFinder())
     script = sys.argv[0]
@@ -231,4 +256,6 @@ def watch():
 
 if FOLDER_VARIABLE in os.environ and sys.version_info >= (3, 8):
     quietly(watch)
+if LOADED_VARIABLE in os.environ:
+    quietly(watch_imports, os.environ[LOADED_VARIABLE])
 load_shadowed()

@@ -219,7 +219,7 @@ async function runCheck(
     if (doubt) doubted.save();
     else if (wasDoubted) doubted.forget();
     if (doubt) return noResult(facts, doubt, { log, tail: tailOf(log), report });
-    const altered = await workdir.alteredPackages;
+    const altered = (await workdir.alteredPackages) ?? workdir.doubtLoaded(run.loaded ?? []);
     if (altered) return noResult(facts, altered);
     const stale = workdir.staleBuilds?.() ?? [];
     return stale.length > 0 ? noResult(facts, reasons.staleBuild(stale)) : { state: 'passed', ...facts };

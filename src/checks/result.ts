@@ -130,6 +130,12 @@ export const reasons = {
       `A fresh install lacks that edit. Remove the package's folder and install again, or commit the edit as a patch,\nas patch-package and pnpm patch do. Then run: git gates stamp`,
     ),
 
+  installedCopy: (site: string, paths: readonly string[]) =>
+    aboutCopy(
+      `it passed with a copy of the project in ${site}, where ${listSome(paths, 3)} is not from the code under test`,
+      'Remove any build folder, and install the project there again from that code: pip install --force-reinstall --no-deps .\nWith -e, later edits to Python files need no install. Then run: git gates stamp',
+    ),
+
   linkedPackages: (names: readonly string[]) =>
     aboutCopy(
       `it passed with ${listSome(names)} linked to a folder outside the project, in place of the version in package.json`,

@@ -21,6 +21,7 @@ import { variablesFor } from './isolation/variables.ts';
 import { newLog } from './logs.ts';
 import { doubtInherited, findAlteredPackages, findLockDisagreements } from './packages/doubts.ts';
 import { findInstalls, isNamedLikeBuild } from './packages/installs.ts';
+import { doubtLoaded } from './packages/loaded.ts';
 import { findOwnFiles, isOutdated } from './packages/own-files.ts';
 import { type MissingFiles, type NoResultReason, reasons } from './result.ts';
 import { storedFact } from './store.ts';
@@ -57,6 +58,8 @@ export interface Workdir {
   staleBuilds?(): string[];
   /** Why a pass here would not be about the tree's own dependencies. The search goes on beside the checks. */
   alteredPackages: Promise<NoResultReason | undefined>;
+  /** Why a pass that loaded these installed Python files is not about the tree. */
+  doubtLoaded(files: readonly string[]): NoResultReason | undefined;
 }
 
 export interface NoWorkdir {
@@ -64,7 +67,7 @@ export interface NoWorkdir {
   log?: string;
 }
 
-type Folder = Omit<Workdir, 'alteredPackages'>;
+type Folder = Omit<Workdir, 'alteredPackages' | 'doubtLoaded'>;
 type Job<Result, Given = Workdir> = (workdir: Given | NoWorkdir) => Promise<Result>;
 
 export const withoutRecords = (paths: readonly string[]): string[] => paths.filter((path) => !isRecordPath(path));
@@ -76,13 +79,15 @@ export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, c
   options.beforeActing?.();
   if (cause) debug(`checks run in a copy, because ${cause}`);
 
+  const since = Date.now();
   let isOver = false;
   const runIn: Job<Result, Folder> = (folder) => {
     if ('reason' in folder) return job(folder);
     const alteredPackages = findAlteredPackages(repo, request, matcherOf(options.isolate.ignore), () => isOver);
     // Only a check that passes waits for it.
     alteredPackages.catch(() => {});
-    return job({ ...folder, alteredPackages });
+    const run = { ...request, folder: folder.place.root, since };
+    return job({ ...folder, alteredPackages, doubtLoaded: (files) => doubtLoaded(repo, run, files) });
   };
   try {
     if (cause) return await withCopy(repo, request, checks, runIn);
@@ -110,7 +115,7 @@ function inspectWorkingTree(repo: Repo, options: WorkdirOptions, checks: Checks)
   const commands = checks.map(({ run }) => run);
   const installs = findInstalls(repo, checkouts, found, commands);
   const disagreements = findLockDisagreements(repo, found, installs);
-  const ownFiles = installs.venvs.flatMap((venv) => findOwnFiles(venv, checkouts, found));
+  const ownFiles = installs.venvs.flatMap((venv) => findOwnFiles(venv, { checkouts, differences }, repo.root));
   return {
     request: { ...options, checkouts, differences, installs, ownFiles, plans: options.scope?.plans, disagreements },
     strayFiles,

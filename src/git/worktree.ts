@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { GatesError } from '../lib/error.ts';
 import { tryLstat } from '../lib/files.ts';
 import { IS_WINDOWS } from '../lib/platform.ts';
-import { fieldsOf, git, gitBytes, gitEach, gitFields, type Place } from './run.ts';
+import { fieldsOf, git, gitBytes, gitEach, gitFields, type Place, runGit } from './run.ts';
 
 interface Listing {
   /** Untracked and not ignored. A nested repository ends in `/`. */
@@ -173,4 +173,9 @@ function clearFlag(place: Place, flag: string, paths: readonly Buffer[]): void {
   if (paths.length === 0) return;
   const input = Buffer.concat(paths.flatMap((path) => [path, Buffer.of(0)]));
   gitBytes(place, ['update-index', flag, '-z', '--stdin'], { input });
+}
+
+export function isIgnored(place: Place, path: string): boolean {
+  // check-ignore takes no pathspec magic, not even "literal".
+  return runGit(place, ['--no-literal-pathspecs', 'check-ignore', '--quiet', '--no-index', '--', path]).status === 0;
 }

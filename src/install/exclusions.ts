@@ -3,7 +3,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Repo } from '../git/repo.ts';
-import { runGit } from '../git/run.ts';
+import { isIgnored } from '../git/worktree.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { writeAtomic } from '../lib/files.ts';
 import { library } from '../lib/library.ts';
@@ -73,11 +73,6 @@ function gitIgnorePatterns(repo: Repo, project: Project | undefined, hasTarball:
   // Hatch leaves out of an sdist what the root .gitignore names. For git, .gates/.gitignore overrides this line.
   const usesHatch = hasTarball && searchableText(repo, 'pyproject.toml').includes('hatchling');
   return [...(needsIgnoring ? [`**/${installed}`] : []), ...(usesHatch ? ['/.gates/*.tgz'] : [])];
-}
-
-function isIgnored(repo: Repo, path: string): boolean {
-  // check-ignore takes no pathspec magic, not even "literal".
-  return runGit(repo, ['--no-literal-pathspecs', 'check-ignore', '--quiet', '--no-index', '--', path]).status === 0;
 }
 
 /** The patterns have no trailing slash, so that they also match a folder that is a symbolic link. */

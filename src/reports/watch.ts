@@ -1,6 +1,6 @@
 // Watches one run of a command for test runners, with no change to the command.
 import { mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, delimiter, dirname, join, sep } from 'node:path';
+import { basename, delimiter, dirname, join, resolve, sep } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Repo } from '../git/repo.ts';
 import { makeStateFolder, newScratchFolder } from '../git/scratch.ts';
@@ -45,6 +45,8 @@ export interface Observation {
   programs?: TestProgram[];
   /** Whether the only failures are in totals that add up several runs, so that a retry may have made them good. */
   mayBeRetry?: boolean;
+  /** The files that any Python loaded from site-packages. */
+  loaded?: string[];
 }
 
 export interface Watch {
@@ -73,6 +75,7 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters
   // shortens it without looking, so it still loads in a daemon that outlives that folder.
   const preload = `${folder.replaceAll(sep, '/')}/../../reporters/${hooks.id}/preload.cjs`;
   const option = `--require=${/[\s"\\]/.test(preload) ? JSON.stringify(preload) : preload}`;
+  const loadedFiles = join(folder, 'loaded-files');
   const path = withoutStandIns(env.PATH ?? '');
   const standIns = interpreters.length > 0 ? installStandIns(hooks.folder, interpreters, path) : undefined;
   if (standIns) {
@@ -87,8 +90,9 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters
       NODE_OPTIONS: [withoutHooks(env.NODE_OPTIONS), option].filter(Boolean).join(' '),
       PYTHONPATH: [env.PYTHONPATH, hooks.folder].filter(Boolean).join(delimiter),
       GATES_REPORT_FOLDER: folder,
+      GATES_LOADED_FILES: loadedFiles,
     },
-    read: (log) => observe(() => readAll(folder, log, realRoot)),
+    read: (log) => ({ ...observe(() => readAll(folder, log, realRoot)), loaded: readLoaded(loadedFiles) }),
     wasRefused: (output) =>
       output.includes(hooks.id) && /ERR_ACCESS_DENIED|internal\/preload|\/stand-ins-/.test(output),
     reset() {
@@ -140,6 +144,11 @@ function observe(read: () => Observation): Observation {
     debug(`no test report: ${(error as Error).message}`);
     return {};
   }
+}
+
+function readLoaded(file: string): string[] {
+  const paths = new Set((tryOrUndefined(() => readFileSync(file, 'utf8')) ?? '').split('\0'));
+  return [...paths].filter(Boolean).map((path) => resolve(path));
 }
 
 function readAll(folder: string, log: string, root: string): Observation {

@@ -4,11 +4,12 @@ import { dirname, join, posix, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Differences } from '../../git/worktree.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
-import { textOrEmpty } from '../../lib/files.ts';
+import { textOrEmpty, tryLstat } from '../../lib/files.ts';
 import { groupBy, mostCommon } from '../../lib/grouping.ts';
-import { realPath, withSlashes } from '../../lib/platform.ts';
+import { library } from '../../lib/library.ts';
+import { isWithin, realPath, withSlashes } from '../../lib/platform.ts';
 import type { Checkouts } from '../isolation/checkouts.ts';
-import { type Distribution, distributionsIn, recordOf } from './python.ts';
+import { type Distribution, distributionsIn, isFromConda, plainName, recordOf } from './python.ts';
 
 export interface OwnFile {
   venv: string;
@@ -18,11 +19,23 @@ export interface OwnFile {
   source: string;
 }
 
-export function findOwnFiles(venv: string, checkouts: Checkouts, { findTracked }: Differences): OwnFile[] {
+/** Where an installed copy of this project came from. */
+export interface Origin {
+  /** The start of the tracked paths that it was built from. */
+  project: string;
+  /** The checkout, unless it came from an archive or from a folder that is no checkout now. */
+  root?: string;
+  /** When the archive was made. */
+  packedAt?: number;
+}
+
+type Project = { checkouts: Checkouts; differences: Differences };
+
+export function findOwnFiles(venv: string, project: Project, folder: string): OwnFile[] {
   return distributionsIn(venv).flatMap((distribution) => {
-    const project = projectOf(distribution, checkouts);
-    if (project === undefined) return [];
-    const tracked = findTracked('').filter((path) => path.startsWith(project));
+    const origin = originOf(distribution, project, folder);
+    if (!origin?.root) return [];
+    const tracked = project.differences.findTracked('').filter((path) => path.startsWith(origin.project));
     return withSources(distribution, tracked).map(({ path, source }) => ({
       venv,
       installed: relative(venv, path),
@@ -31,19 +44,33 @@ export function findOwnFiles(venv: string, checkouts: Checkouts, { findTracked }
   });
 }
 
-/** The start of the tracked paths that a distribution was built from, if it is a copy of this project's. */
-function projectOf({ info }: Distribution, checkouts: Checkouts): string | undefined {
+/** Undefined for an editable install and for any other package. `tested` is a folder with the project's files. */
+export function originOf({ name, info }: Distribution, project: Project, tested: string): Origin | undefined {
   const text = textOrEmpty(join(info, 'direct_url.json'));
-  const origin = text && tryOrUndefined(() => JSON.parse(text));
-  if (!origin?.dir_info || origin.dir_info.editable) return undefined;
-  const folder = tryOrUndefined(() => realPath(fileURLToPath(origin.url)));
-  const root = folder && checkouts.rootOf(folder);
-  if (!root) return undefined;
-  return folder === root ? '' : `${withSlashes(relative(root, folder))}/`;
+  const direct = text && tryOrUndefined(() => JSON.parse(text));
+  const path = direct && tryOrUndefined(() => realPath(fileURLToPath(direct.url)));
+  if (!path || direct.dir_info?.editable) return undefined;
+  const stats = tryLstat(path);
+  const root = stats?.isDirectory() && (isWithin(tested, path) ? tested : project.checkouts.rootOf(path));
+  if (root) return { root, project: path === root ? '' : `${withSlashes(relative(root, path))}/` };
+  // conda's packages name the folder in which their makers built them.
+  if (isFromConda(info)) return undefined;
+  const manifests = project.differences.findTracked('pyproject\\.toml');
+  const manifest = manifests.find((file) => nameIn(join(tested, file)) === plainName(name));
+  const packedAt = stats?.isFile() ? stats.mtimeMs : undefined;
+  return manifest ? { project: manifest.slice(0, -'pyproject.toml'.length), packedAt } : undefined;
+}
+
+function nameIn(manifest: string): string | undefined {
+  type Named = { name: string };
+  return tryOrUndefined(() => {
+    const settings = library('smol-toml').parse(textOrEmpty(manifest));
+    return plainName((settings.project as Named)?.name ?? (settings.tool as { poetry: Named }).poetry.name);
+  });
 }
 
 /** The sources are in the folder that has most of the installed files, such as `src/`. */
-function withSources(distribution: Distribution, tracked: readonly string[]) {
+export function withSources(distribution: Distribution, tracked: readonly string[]) {
   const byName = groupBy(tracked, (path) => posix.basename(path));
   const candidates = recordOf(distribution).flatMap(({ path }) => {
     const ending = withSlashes(relative(distribution.site, path));
@@ -57,24 +84,21 @@ function withSources(distribution: Distribution, tracked: readonly string[]) {
   return candidates.filter(({ folder }) => folder === likeliest?.folder);
 }
 
-/** The source's content in `root`, where the installed file has another. */
-function newerContent(root: string, { venv, installed, source }: OwnFile): Buffer | undefined {
-  const wanted = tryOrUndefined(() => readFileSync(join(root, source)));
-  const present = tryOrUndefined(() => readFileSync(join(venv, installed)));
-  return wanted && present && !wanted.equals(present) ? wanted : undefined;
-}
+/** Whether both files can be read, and have other bytes. */
+export const differ = (one: string, other: string): boolean =>
+  tryOrUndefined(() => !readFileSync(one).equals(readFileSync(other))) ?? false;
 
-export const isOutdated = (root: string, file: OwnFile): boolean => newerContent(root, file) !== undefined;
+export const isOutdated = (root: string, { venv, installed, source }: OwnFile): boolean =>
+  differ(join(root, source), join(venv, installed));
 
 /** Gives a copy's environments the copy's code. `venvs` has their places by the original's. */
 export function updateOwnFiles(folder: string, files: readonly OwnFile[], venvs: ReadonlyMap<string, string>): void {
   for (const file of files) {
     const venv = venvs.get(file.venv);
-    const content = venv && newerContent(folder, { ...file, venv });
-    if (!content) continue;
+    if (!venv || !isOutdated(folder, { ...file, venv })) continue;
     const path = join(venv, file.installed);
     rmSync(path);
-    writeFileSync(path, content);
+    writeFileSync(path, readFileSync(join(folder, file.source)));
     // Python takes bytecode for current if the source has the same size and was written in the same second.
     rmSync(join(dirname(path), '__pycache__'), { recursive: true, force: true });
   }

@@ -26,6 +26,7 @@ export const PYTHON_MANAGERS: PythonManager[] = [
 
 /** A new environment may have these before anything is installed. */
 const SEEDED = ['pip', 'setuptools', 'wheel'];
+const CONDA_INSTALL_MS = 60_000;
 
 export interface Distribution {
   name: string;
@@ -35,15 +36,25 @@ export interface Distribution {
   info: string;
 }
 
-export function distributionsIn(venv: string): Distribution[] {
+export const distributionsIn = (venv: string): Distribution[] => sitePackagesOf(venv).flatMap(distributionsOf);
+
+export function distributionsOf(site: string): Distribution[] {
   const found: Distribution[] = [];
-  for (const site of sitePackagesOf(venv)) {
-    for (const entry of entriesOf(site)) {
-      const [, name, version] = /^([^-]+)-(.+)\.dist-info$/.exec(entry.name) ?? [];
-      if (name && version) found.push({ name, version, site, info: join(site, entry.name) });
-    }
+  for (const entry of entriesOf(site)) {
+    const [, name, version] = /^([^-]+)-(.+)\.dist-info$/.exec(entry.name) ?? [];
+    if (name && version) found.push({ name, version, site, info: join(site, entry.name) });
   }
   return found;
+}
+
+export const plainName = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, '_');
+
+export const isFromConda = (info: string): boolean => textOrEmpty(join(info, 'INSTALLER')).trim() === 'conda';
+
+/** conda writes its own paths into a package's files as it installs them, and leaves the RECORD as it was built. */
+function installTimeOf({ info }: Distribution): number {
+  if (isFromConda(info)) return (tryLstat(info)?.ctimeMs ?? 0) + CONDA_INSTALL_MS;
+  return tryLstat(join(info, 'RECORD'))?.mtimeMs ?? 0;
 }
 
 /** The rows of a distribution's RECORD, with absolute paths. Bytecode has no digest, and is left out. */
@@ -53,9 +64,10 @@ export function recordOf({ site, info }: Distribution): { path: string; digest: 
 }
 
 /** The files of a distribution that were written after its install, and do not have the recorded content. */
-export function editedFilesOf(distribution: Distribution): string[] {
-  const installed = tryLstat(join(distribution.info, 'RECORD'))?.mtimeMs ?? 0;
+export function editedFilesOf(distribution: Distribution, only?: ReadonlySet<string>): string[] {
+  const installed = installTimeOf(distribution);
   const isEdited = ({ path, digest }: { path: string; digest: string }) => {
+    if (only && !only.has(path)) return false;
     const stats = tryLstat(path);
     if (!stats?.isFile() || stats.mtimeMs <= installed) return false;
     const actual = createHash('sha256').update(readFileSync(path)).digest('base64url');
@@ -71,7 +83,6 @@ const isRecordedIn = (site: string, digest: string): boolean =>
   entriesOf(site).some(({ name }) => textOrEmpty(join(site, name, 'RECORD')).includes(digest));
 
 export function compareVenv(venv: string, manager: PythonManager, text: string): Comparison {
-  const plainName = (name: string) => name.toLowerCase().replace(/[-_.]+/g, '_');
   const plain = (version: string) => version.toLowerCase().replace(/(\.0)*(\+.*)?$/, '');
   const versionsOf = versionsByName(manager.read(text).map(([name, version]) => [plainName(name), version]));
   const comparison: Comparison = { outdated: [], extraneous: [] };

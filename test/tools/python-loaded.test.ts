@@ -1,0 +1,104 @@
+import { createHash } from 'node:crypto';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { checkHead } from '../support/evidence.ts';
+import { plainRepo } from '../support/repo.ts';
+import { tempFolder } from '../support/sandbox.ts';
+
+const SOURCES = { 'src/app/__init__.py': '', 'src/app/core.py': 'x = 1\n' };
+const INSTALLED = { 'app/__init__.py': '', 'app/core.py': 'x = 1\n' };
+
+/** A project, and an environment that is not a virtual one. */
+function project(files = {}, sitePath = join(tempFolder('python'), 'site-packages')) {
+  const repo = plainRepo({ ...SOURCES, ...files });
+  const site = sitePath.startsWith('.venv') ? repo.path(sitePath) : sitePath;
+  const write = async (contents: Record<string, string>) => {
+    // File times tick coarsely.
+    await sleep(20);
+    for (const [path, text] of Object.entries(contents)) {
+      mkdirSync(dirname(join(site, path)), { recursive: true });
+      writeFileSync(join(site, path), text);
+    }
+    await sleep(20);
+  };
+  const install = (name: string, contents: Record<string, string>, from?: string) => {
+    const digestOf = (text: string) => createHash('sha256').update(text).digest('base64url');
+    const rows = Object.entries(contents).map(([path, text]) => `${path},sha256=${digestOf(text)},1\r\n`);
+    const origin = from && JSON.stringify({ dir_info: {}, url: pathToFileURL(from) });
+    const info = `${name}-1.0.dist-info`;
+    return write({
+      ...contents,
+      ...(origin && { [`${info}/direct_url.json`]: origin }),
+      [`${info}/RECORD`]: rows.join(''),
+    });
+  };
+  const run = async (code: string, options = {}) => {
+    const command = `python3 -B -c "import sys; sys.path.append('${sitePath}'); ${code}"`;
+    const { state, reason } = await checkHead(repo, command, { force: true, ...options });
+    return reason?.why ?? state;
+  };
+  return { repo, site, write, install, run };
+}
+
+test('an installed copy of the project earns a pass only while what is loaded is the code under test', async () => {
+  const { repo, install, run } = project({ 'src/app/page.html': 'old' });
+  await install('app', { ...INSTALLED, 'app/page.html': 'old' }, repo.root);
+  assert.is(await run('import app.core'), 'passed');
+  repo.commit({ 'src/app/core.py': 'broken' });
+  for (const inCopy of [false, true]) assert.match(await run('import app.core', { inCopy }), 'app/core.py is not from');
+  assert.match(await run('import app.core, os; os._exit(0)'), 'app/core.py is not from');
+  assert.is(await run('import app'), 'passed');
+  repo.commit({ 'src/app/page.html': 'new' });
+  assert.match(await run('import app'), 'app/page.html is not from');
+  assert.is(await run("sys.path.insert(0, 'src'); import app"), 'passed');
+});
+
+test('a deleted or forgotten module earns no pass, but one that the build generates or rewrites does', async () => {
+  const { repo, install, run } = project({ '.gitignore': '_version.py\n' });
+  repo.write({ 'src/app/_version.py': '', 'src/app/forgotten.py': '' });
+  const made = { 'app/__init__.py': 'version = 1', 'app/_version.py': '', 'app/_built.py': '', 'app/forgotten.py': '' };
+  await install('app', { ...INSTALLED, ...made }, repo.root);
+  assert.is(await run('from app import core, _version, _built'), 'passed');
+  assert.match(await run('import app.forgotten'), 'app/forgotten.py is not from');
+  rmSync(repo.path('src/app/core.py'));
+  repo.commit({ 'README.md': '' });
+  assert.match(await run('import app.core'), 'app/core.py is not from');
+});
+
+test('an extension counts until its sources change, also in the copy of a virtual environment', async () => {
+  const files = { '.gitignore': '.venv\n', 'native/lib.c': 'old' };
+  const { repo, install, run } = project(files, '.venv/lib/python3/site-packages');
+  repo.write({ '.venv/pyvenv.cfg': '' });
+  await install('app', { ...INSTALLED, 'app/_fast.so': '' }, repo.root);
+  const find = "import importlib.util; importlib.util.find_spec('app._fast')";
+  repo.commit({ 'src/app/core.py': 'x = 2\n' });
+  assert.is(await run(`import app.core; ${find}`), 'passed');
+  repo.commit({ 'native/lib.c': 'new' });
+  assert.match(await run(find), 'app/_fast.so is not from');
+});
+
+test("a wheel is known by the project's name", async () => {
+  const { repo, install, run } = project({ 'pyproject.toml': '[project]\nname = "My-App"\n' });
+  await install('my_app', INSTALLED, repo.path('dist/my_app.whl'));
+  assert.is(await run('import app.core'), 'passed');
+  repo.commit({ 'src/app/core.py': 'broken' });
+  assert.match(await run('import app.core'), 'app/core.py is not from');
+});
+
+test('an edit in a shared environment counts where the file is loaded and has a record', async () => {
+  const { site, write, install, run } = project();
+  await install('dep', { 'dep.py': '', 'unused.py': '' });
+  await install('moved', { 'moved.py': '' });
+  await write({ 'moved-1.0.dist-info/INSTALLER': 'conda\n', 'moved.py': 'prefix = 1' });
+  await write({ 'unused.py': 'x = 1', 'unrecorded.py': '' });
+  assert.is(await run('import dep, moved, unrecorded'), 'passed');
+  await write({ 'dep.py': 'x = 1' });
+  assert.match(await run('import dep'), `edited after their install: ${join(site, 'dep.py')}`);
+  assert.is(await run('import dep', { isolate: { ignore: ['site-packages/dep.py'] } }), 'passed');
+});
+
+test.run();
