@@ -137,6 +137,22 @@ def is_raise(body, line):
     return any(isinstance(node, ast.Raise) and node.lineno <= line <= node.end_lineno for node in nodes)
 
 
+def only_defines_tests(body):
+    """Whether a script has tests and nothing that could call them, as when it lacks `unittest.main()`."""
+    import ast
+
+    def is_inert(node):
+        if isinstance(node, ast.Expr):
+            return isinstance(node.value, ast.Constant) or "Name(id='sys', ctx=Load()), attr='path'" in ast.dump(node)
+        if isinstance(node, ast.Assign):
+            return not any(isinstance(each, ast.Call) for each in ast.walk(node))
+        is_definition = isinstance(node, (ast.FunctionDef, ast.ClassDef)) and not node.decorator_list
+        return is_definition or isinstance(node, (ast.Import, ast.ImportFrom))
+
+    functions = (node for statement in body for node in ast.walk(statement) if isinstance(node, ast.FunctionDef))
+    return all(map(is_inert, body)) and any(node.name.startswith("test") for node in functions)
+
+
 def last_instruction(frame):
     from opcode import opname
 
@@ -165,34 +181,42 @@ def find_main_frame():
 def watch_script(file):
     """Python does not tell its exit code to a hook, so this may have nothing to say."""
     import atexit
-    from functools import partial
+    from functools import partial, update_wrapper
 
     record = Record(".program")
     record.write(file=file, args=sys.argv[1:])
     exits = []
+    frames = []
 
     def note_exit(code, frame):
         calls = []
+        del frames[:]
         while frame:
             calls.append((frame.f_code.co_filename, frame.f_lineno))
+            frames.append(frame)
             frame = frame.f_back
         exits[:] = [(code, calls)]
 
     def end(is_leaving):
         import ast
 
+        with open(file, "rb") as source:
+            body = ast.parse(source.read()).body
         if not is_leaving and has_returned(main[0]):
+            if only_defines_tests(body):
+                empty = Record(".jsonl")
+                empty.write(runner="python", folder=os.getcwd())
+                empty.write(state="finished", tests=[])
             return
         # The script ended by a `raise` of its own, so an earlier exit was caught.
-        if not is_leaving and last_instruction(main[0]) == ("RAISE_VARARGS", 1):
+        own = [frame for frame in frames if frame.f_globals is main[0].f_globals]
+        if not is_leaving and ("RAISE_VARARGS", 1) in map(last_instruction, main + own):
             del exits[:]
         # With no call of an exit function, something raised SystemExit.
         code, calls = exits[0] if exits else (0, [(file, main[0].f_lineno)])
         if code or hasattr(sys, "last_value"):
             record.write(exit=1)
             return record.note_ancestors()
-        with open(file, "rb") as source:
-            body = ast.parse(source.read()).body
         if all(is_last(body, line) for name, line in calls if os.path.realpath(name) == file):
             return
         if exits:
@@ -217,10 +241,16 @@ def watch_script(file):
 
         return watched
 
+    class Builtin(partial):
+        """Like the original, it does not turn into a method in a class, and is pickled by its name."""
+
+        def __reduce__(self):
+            return self.__name__
+
     atexit.register(finish)
-    # Like the originals, a partial does not turn into a method in a class.
-    sys.exit = partial(watching(sys.exit))
-    os._exit = partial(watching(os._exit, True))
+    sys.exit = update_wrapper(Builtin(watching(sys.exit)), sys.exit)
+    os._exit = update_wrapper(Builtin(watching(os._exit, True)), os._exit)
+    os._exit.__module__ = "os"
     type(exit).__call__ = watching(type(exit).__call__)
     main = find_main_frame()
 

@@ -207,6 +207,20 @@ for (const [story, command, text, expected, source = QUITS] of [
     'import sys\ntry: sys.exit(2)\nexcept SystemExit: pass\nraise SystemExit(0)',
     'passed',
   ],
+  [
+    'the same in a function',
+    'python3 test_a.py',
+    'import sys\ndef main():\n try: sys.exit(2)\n except SystemExit: pass\n raise SystemExit(0)\nmain()',
+    'passed',
+  ],
+  [
+    'pickled exit functions',
+    'python3 test_a.py',
+    'import os, pickle, sys\npickle.dumps([sys.exit, os._exit])',
+    'passed',
+  ],
+  ['tests that nothing calls', 'python3 test_a.py', 'def test_a(): assert False', 'no-tests 0/0/0'],
+  ['tests that the script calls', 'python3 test_a.py', 'def test_a(): pass\ntest_a()', 'passed'],
   ['unittest.main()', 'python3 test_a.py', unittestOf('pass'), 'passed 1/0/0'],
   ['an exit while unittest loads', 'python3 -m unittest test_a', CALLS + unittestOf('pass'), 'cut-short 0/0/0'],
   ['a dropped exit code', 'sh run.sh', 'raise SystemExit(1)', 'masked'],
@@ -241,6 +255,7 @@ for (const [story, command, text, expected, source = QUITS] of [
 for (const [story, Makefile, expected] of [
   ['a goal that is named like a folder', 'test:\n\tsh test/a.sh\n', 'no-tests'],
   ['an ignored failure in a prerequisite', 'test: unit\nunit:\n\t-sh test/a.sh\n', 'masked'],
+  ['a phony goal with no rule', '.PHONY: test\ntests:\n\tsh test/a.sh\n', 'no-tests'],
   ['a phony goal', '.PHONY: test\ntest:\n\tsh test/b.sh\n', 'passed'],
 ]) {
   test(`in make, ${story}: ${expected}`, async () => {
