@@ -4,7 +4,7 @@ import type { Landing } from './landings.ts';
 import { addsApproval, type Records, recordIdOf, type StoredRecord } from './records.ts';
 
 /** As a forge's button makes it. A commit from a clone may be in the middle of a push. */
-const hasNoTrailers = ({ claims }: CommitNode) =>
+export const hasNoTrailers = ({ claims }: CommitNode) =>
   claims.evidence.length + claims.pending.length + claims.plans.length === 0;
 
 /** What such a merge brings went through the gates as one change. */

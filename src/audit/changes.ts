@@ -79,11 +79,51 @@ function targetSideOf(merge: CommitNode): CommitNode {
   return plans.length > 0 && !plans.some((id) => brought.includes(id)) ? second : first;
 }
 
-export type TreeStep = Pick<CommitNode, 'before' | 'tree'>;
+export type TreeStep = Pick<CommitNode, 'before' | 'tree' | 'parents' | 'index'>;
 
 /** The net diff of each list of commits, leaving out what the merges between them brought. */
 export async function netChanges(history: History, lists: readonly (readonly TreeStep[])[]): Promise<Change[][]> {
-  return (await askInOneBatch(lists.map(unbrokenRuns), (pairs) => history.diff(pairs))).map(combineDiffs);
+  const diff = (pairs: TreePair[]) => history.diff(pairs);
+  const ofRuns = await askInOneBatch(lists.map(unbrokenRuns), diff);
+  const shared = ofRuns.map(changedBetweenRuns);
+  const pairs = lists.map((list, index) => (shared[index]?.size ? sinceLastMerged(list) : []));
+  const sinceMerged = await askInOneBatch(pairs, diff);
+  return ofRuns.map(combineDiffs).map((net, index) => {
+    const [own] = sinceMerged[index] ?? [];
+    // The net diff of such a file holds the other side's edits too, so it is compared with that side, as at a push.
+    const isShared = ({ path }: Change) => shared[index]?.has(path);
+    return own ? [...net.filter((change) => !isShared(change)), ...own.filter(isShared)] : net;
+  });
+}
+
+/** The paths that a merge changed between two runs that change them too. */
+function changedBetweenRuns(diffs: readonly Change[][]): Set<string> {
+  const latest = new Map<string, string>();
+  const paths = new Set<string>();
+  for (const { path, oldId, newId } of diffs.length > 1 ? diffs.flat() : []) {
+    if ((latest.get(path) ?? oldId) !== oldId) paths.add(path);
+    latest.set(path, newId);
+  }
+  return paths;
+}
+
+/** From the last commit that was merged in between these commits and holds none of them, to their end. */
+function sinceLastMerged(nodes: readonly TreeStep[]): TreePair[] {
+  const first = nodes[0] as TreeStep;
+  const end = nodes.at(-1) as TreeStep;
+  for (let node: TreeStep | undefined = end; node && node !== first; node = node.parents[0]) {
+    const merged = node.parents[1];
+    if (merged && !descendsFrom(merged, first)) return [[merged.tree, end.tree]];
+  }
+  return [];
+}
+
+function descendsFrom(node: TreeStep, ancestor: TreeStep): boolean {
+  const reached = new Set([node]);
+  for (const { index, parents } of reached) {
+    if (index < ancestor.index) for (const parent of parents) reached.add(parent);
+  }
+  return reached.has(ancestor);
 }
 
 function unbrokenRuns(nodes: readonly TreeStep[]): TreePair[] {

@@ -3,7 +3,7 @@
 
 import type { Finding } from '../findings/finding.ts';
 import { type ApprovalRecord, isApproval, recordPath } from '../records/record.ts';
-import type { Arrivals } from './arrivals.ts';
+import { type Arrivals, hasNoTrailers } from './arrivals.ts';
 import { addFindings, type CommitNode, isMerge, NONE } from './graph.ts';
 import type { History } from './history/history.ts';
 import type { Landing } from './landings.ts';
@@ -31,6 +31,9 @@ interface Chain {
   mayAdopt: boolean;
   hasLanding(node: CommitNode): boolean;
 }
+
+/** By the last commit of a side branch: what was approved on the branch that merged it, after that merge. */
+type LaterApprovals = Map<CommitNode, readonly StoredRecord[]>;
 
 const SPENT_PLAN: Finding = {
   code: 'approval/invalid',
@@ -65,6 +68,7 @@ export async function groupCommits(
     Boolean(target?.unmerged.size) && !(await history.read([`${target?.commit}:${path}`]))[0];
 
   const groups: CommitGroup[][] = [];
+  const approvedAfterMerge: LaterApprovals = new Map();
   for (const end of nodes) {
     if (chainEnds[end.index]) continue;
     const chain: CommitNode[] = [];
@@ -87,7 +91,11 @@ export async function groupCommits(
       mayAdopt: wasMergedIn || (target !== undefined && !target.config),
       hasLanding: (node) => landings.has(node),
     });
-    groups.push(await grouper.run());
+    const own = await grouper.run();
+    const inherited = approvedAfterMerge.get(end) ?? NONE;
+    for (const group of own) for (const stored of inherited) group.records.add(stored);
+    grouper.passApprovalsToMerged(approvedAfterMerge, inherited);
+    groups.push(own);
   }
   return [...groups.flat(), ...[...new Set(landings.values())].map(groupOfLanding)];
 }
@@ -123,10 +131,27 @@ class CommitGrouper {
       else this.place(node);
     }
     const newest = this.open?.approvals.at(-1) ?? this.open?.group.nodes.at(-1)?.records.at(-1);
-    if (newest && this.unplaced.length > 0 && (await this.chain.isUnlanded(newest.record))) this.joinUnplaced();
+    if (newest && this.unplaced.length > 0 && (await this.chain.isUnlanded(newest.record))) {
+      // A branch may go on after its merge, and be merged again.
+      const afterLanding = this.unplaced.findIndex((node) => this.arrivals.isSpent(newest, node));
+      this.joinUnplaced(afterLanding < 0 ? undefined : afterLanding);
+    }
     this.groupUnplaced();
     this.shareRecordsWithMerges();
     return this.groups;
+  }
+
+  /** A side branch that is merged in a clone is pushed with the rest, and a person may approve its changes only then. */
+  passApprovalsToMerged(bySide: LaterApprovals, inherited: readonly StoredRecord[]): void {
+    const later: StoredRecord[] = [];
+    for (const node of this.chain.nodes.toReversed()) {
+      if (node.onTarget) return;
+      later.push(...node.records.filter(({ record, addedBy }) => addedBy === node && isApproval(record)));
+      if (!isMerge(node) || hasNoTrailers(node)) continue;
+      const beforeLanding = later.filter(({ record }) => this.chain.indexOfBase(record) > node.index);
+      const sides = node.parents.slice(1).filter(({ onTarget }) => !onTarget);
+      for (const side of sides) bySide.set(side, [...inherited, ...beforeLanding]);
+    }
   }
 
   /** A record that comes back after a revert was spent long ago, and counts for nothing. */
@@ -183,8 +208,8 @@ class CommitGrouper {
     this.open = undefined;
   }
 
-  private joinUnplaced(): void {
-    for (const node of this.unplaced.splice(0)) this.open?.group.nodes.push(node);
+  private joinUnplaced(amount = this.unplaced.length): void {
+    for (const node of this.unplaced.splice(0, amount)) this.open?.group.nodes.push(node);
   }
 
   /**

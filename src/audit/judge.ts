@@ -133,7 +133,7 @@ async function judgeChanges(history: History, changes: readonly ChangeFacts<Plan
 
 /** The steps from tree to tree that make up a group's net diff. A merge is compared in its own way. */
 function stepsOf(group: CommitGroup): readonly TreeStep[] {
-  if (group.landing) return [{ before: group.landing.before.tree, tree: group.landing.commit.tree }];
+  if (group.landing) return [{ ...group.landing.commit, before: group.landing.before.tree }];
   return mergeOf(group) ? NONE : group.nodes;
 }
 

@@ -298,11 +298,18 @@ function isoDate(seconds: number): string {
   return [dayTexts.get(day), hour, ':', minute, ':', TWO_DIGITS[seconds % 60], 'Z'].join('');
 }
 
-/** No result depends on the records, so a branch that ends with a record was tested just before it. */
+/** The commit that has a branch's results, where the branch ends with records or with a forge's merges. */
 export function lastTested(tip: CommitNode): CommitNode {
   let node = tip;
-  while (node.isRecordsOnly && node.parents[0]) node = node.parents[0];
+  for (let parent = testedAs(node); parent; parent = testedAs(node)) node = parent;
   return node;
+}
+
+/** No result depends on the records, and a merge that changes nothing on one side has that side's. */
+function testedAs(node: CommitNode): CommitNode | undefined {
+  if (node.isRecordsOnly) return node.parents[0];
+  const isUntestedMerge = isMerge(node) && node.claims.evidence.length === 0;
+  return isUntestedMerge ? node.parents.findLast(({ tree }) => tree === node.tree) : undefined;
 }
 
 const isConfirmedWaiver = ({ oldestWaived }: StoredRecord) => oldestWaived !== undefined;

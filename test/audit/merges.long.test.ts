@@ -117,4 +117,61 @@ test('a branch from before the install cannot bring in changes unseen', async ()
   assert.equal(await trailOf(repo, SINCE), ['Merge: passed gap scope/no-plan', 'Old: before-install']);
 });
 
+const pressMerge = (repo, branch, subject = 'Merge') =>
+  repo.git('merge', '--no-ff', '--no-verify', '-m', subject, branch);
+const gapsOf = (repo) => trailOf(repo, SINCE, { state: ['gap'] });
+
+test("a forge's merge of a forge's merge has the evidence of the branch below both", async () => {
+  const repo = readyToMerge();
+  repo.git('switch', '-qc', 'develop');
+  pressMerge(repo, 'work');
+  repo.git('switch', '-q', 'main');
+  pressMerge(repo, 'develop', 'Release');
+  assert.equal(await trailOf(repo, SINCE), ['Release: exempt', 'Merge: exempt', 'Widen: passed']);
+});
+
+test('a branch that goes on after its merge has no plan for the next one', async () => {
+  const repo = readyToMerge();
+  pressMerge(repo, 'work');
+  repo.git('push', '--no-verify');
+  repo.git('switch', '-q', 'work');
+  repo.commit({ 'src/board.ts': 'more' }, 'More');
+  repo.git('switch', '-q', 'main');
+  pressMerge(repo, 'work');
+  repo.git('push', '--no-verify');
+  assert.equal(await gapsOf(repo), ['More: passed gap scope/no-plan']);
+});
+
+test('an approval covers a side branch that was merged before it, for the files that it lists', async () => {
+  const repo = readyToMerge();
+  repo.git('switch', '-qc', 'side');
+  repo.commit({ 'src/tax.ts': 'rounded' }, 'Round');
+  repo.commit({ 'src/stray.ts': 'stray' }, 'Stray');
+  repo.git('switch', '-q', 'work');
+  repo.git('merge', '-m', 'Join', 'side');
+  repo.gates('approve', '--only', 'src/tax.ts');
+  repo.git('switch', '-q', 'main');
+  pressMerge(repo, 'work');
+  assert.equal(await gapsOf(repo), ['Stray: passed gap scope/unplanned']);
+});
+
+test("the target's edit to another definition, merged between two of the branch's, is not the branch's", async () => {
+  const source = (a, b, c) => ({ 'src/n.js': `const a = ${a};\n\nconst b = ${b};\n\nconst c = ${c};\n` });
+  const repo = gatedRepo({ files: source(0, 0, 0) });
+  repo.git('tag', 'start');
+  repo.approve('- modify: src/n.js#a');
+  repo.commit(source(1, 0, 0), 'First');
+  repo.git('switch', '-q', 'main');
+  repo.approve('- modify: src/n.js#c');
+  repo.commit(source(0, 0, 1), 'Other');
+  repo.git('push', '--no-verify');
+  repo.git('switch', '-q', 'work');
+  repo.git('merge', '-m', 'Update', 'main');
+  repo.commit(source(2, 0, 1), 'Second');
+  const gaps = () => trailOf(repo, 'main..work', { state: ['gap'] });
+  assert.equal(await gaps(), []);
+  repo.commit(source(2, 1, 1), 'Stray');
+  assert.is((await gaps())[0], 'Stray: passed gap scope/unplanned-definition');
+});
+
 test.run();
