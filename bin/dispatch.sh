@@ -44,10 +44,26 @@ gates_exec() {
   exit "$gates_status"
 }
 
+# Starts the runner of the checks beside the hook's Node, so that it can look at the working tree meanwhile. It needs a session of its
+# own, as in src/lib/detach.ts, and only Linux has a program for that. Elsewhere the hook starts it.
+gates_start_runner() {
+  gates_pipe=${TMPDIR:-/tmp}/gates-pipe-$$
+  [ -e /proc/self/ns/pid ] && command -v setsid >/dev/null || return
+  mkfifo -m 600 "$gates_pipe.in" "$gates_pipe.out" "$gates_pipe.err" 2>/dev/null || return
+  gates_share_with_group
+  (
+    exec </dev/null >/dev/null 2>&1 3<"$gates_pipe.in" 4>"$gates_pipe.out" 2>"$gates_pipe.err"
+    setsid "$gates_node" "$gates_package/dist/hooks/runner.cjs" checks early &
+    exec rm -f "$gates_pipe.in" "$gates_pipe.out" "$gates_pipe.err"
+  ) &
+  exec 7>"$gates_pipe.in" 8<"$gates_pipe.out" 9<"$gates_pipe.err"
+}
+
 gates_exec_gate() {
   # On a branch from before the install, a commit has no config to go by. Its push is judged by the target's.
   [ "$gates_hook" = pre-push ] || [ -f .gates/config.json ] || [ -f .husky/gates ] || exit 0
-  [ "$gates_hook" = commit-msg ] && gates_share_with_group && . "$gates_package/bin/commit-msg.sh"
+  [ "$gates_hook" = commit-msg ] && . "$gates_package/bin/commit-msg.sh"
+  [ "$gates_hook" = pre-commit ] && gates_start_runner && set -- with-runner
   gates_exec "$gates_node" "$gates_package/dist/hooks/git-hook.cjs" "$gates_hook" "$@"
 }
 

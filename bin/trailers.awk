@@ -1,7 +1,8 @@
-# Copies a commit message, with its Gate-* trailers replaced by the lines in GATES_TRAILERS.
+# Rewrites the commit message that it reads, with its Gate-* trailers replaced by the lines in GATES_TRAILERS.
 # `git interpret-trailers` cannot do this: it takes `#123 fix` for a comment, and it adds to a
 # message that git was about to refuse as empty.
 #
+# GATES_MESSAGE   the file to write; by default standard output
 # GATES_SETTINGS  git's config, as `git config --get-regexp` prints it
 # GATES_TEMPLATE  the message before it was edited, if it came from a template
 # GIT_EDITOR      ":" when no editor ran
@@ -18,10 +19,16 @@ END {
   if (trailers != "" && !ends_with_trailers()) trailers = "\n" trailers
   # Sign-offs stay last, where commitlint and `git commit --signoff` look for them.
   else while (after > first && (after in dropped || line[after] ~ /^Signed-off-by: /)) after--
+  put("")
   for (n = 1; n <= NR; n++) {
-    if (!(n in dropped)) print line[n]
-    if (n == after) printf "%s", trailers
+    if (!(n in dropped)) put(line[n] "\n")
+    if (n == after) put(trailers)
   }
+}
+
+function put(text) {
+  if (ENVIRON["GATES_MESSAGE"] == "") printf "%s", text
+  else printf "%s", text > ENVIRON["GATES_MESSAGE"]
 }
 
 function read_settings(    rows, total, n, space) {

@@ -1,11 +1,10 @@
 // The ADR lint as the commit hook and the push verdict run it, on content read from git.
 import { posix } from 'node:path';
 import { asWarning, blocks, type Finding } from '../findings/finding.ts';
-import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
+import { type Change, stagedChanges } from '../git/diff.ts';
 import { listTree, readObjects, type TreeEntry } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { type RestoreCommand, restoreCommandIn } from '../git/restore.ts';
-import { gitFields } from '../git/run.ts';
 import { isPlainFile } from '../lib/file-modes.ts';
 import { shellQuote } from '../lib/text.ts';
 import { unknownHeaderFields } from './fields.ts';
@@ -15,7 +14,7 @@ import { fieldProblems, renumberingFix } from './lint-rules.ts';
 import { isMarkdown, mayBeRecord, recordPaths, unicodeFormsOf } from './names.ts';
 import { type AdrRecord, fieldsNamed, parseAdr, type Source } from './record.ts';
 import { buildIndex } from './record-index.ts';
-import { isAdrFile, listStaged, parseAll, readSources, treeSnapshot } from './snapshot.ts';
+import { isAdrFile, listStaged, parseAll, readFolder, readSources, treeSnapshot } from './snapshot.ts';
 
 interface Changes {
   dirs: readonly string[];
@@ -30,7 +29,7 @@ export function lintStagedAdrs(
   repo: Repo,
   dirs: readonly string[],
   targets: Targets,
-  changes = stagedChanges(repo),
+  changes: readonly Change[] = stagedChanges(repo),
 ): Finding[] {
   const lint = (linted: readonly Change[]) =>
     lintChanges(repo, { dirs, changes: linted }, () => listStaged(repo, dirs));
@@ -50,11 +49,6 @@ function asEditsOfTargetCopies(repo: Repo, { dirs, changes }: Changes, targets: 
   });
 }
 
-/** Unlike diff-index, this needs no HEAD; the flags override every setting that could change its answer. */
-export function stagedChanges(repo: Repo): readonly Change[] {
-  return parseRawDiff(gitFields(repo, ['diff', '--cached', '--no-relative', '--no-color', ...RAW_DIFF_FLAGS, '--']));
-}
-
 interface Range extends Changes {
   base: string;
   tip: string;
@@ -72,12 +66,6 @@ export function lintAdrRange(repo: Repo, range: Range): Finding[] {
     ...findings,
     ...taken.filter(({ code, path }) => !reported.has(`${code} ${path}`)),
   ];
-}
-
-/** The blobs that the lint reads first: both sides of each changed ADR. */
-export function changedAdrBlobs(dirs: readonly string[], changes: readonly Change[]): string[] {
-  const { olds, news } = sidesOf(changes.filter(({ path }) => isAdrFile(path, dirs)));
-  return [...olds, ...news].map(({ id }) => id);
 }
 
 function sidesOf(changes: readonly Change[]) {
@@ -104,7 +92,7 @@ function lintChanges(repo: Repo, { dirs, changes }: Changes, listTip: () => Tree
 
   const changed = new Set(relevant.map(({ path }) => path));
   // `isAdrFile` is slow for a whole folder, so it is left until a file is about to be parsed.
-  const others = readSources(
+  const others = readFolder(
     repo,
     listTip().filter(({ path, mode }) => isPlainFile(mode) && isMarkdown(path) && !changed.has(path)),
   );

@@ -3,8 +3,9 @@ import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import { listTree, listWorkingFiles, readObjects, type TreeEntry } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { gitFields } from '../git/run.ts';
-import { GatesError, systemCode } from '../lib/error.ts';
+import { GatesError, systemCode, tryOrUndefined } from '../lib/error.ts';
 import { isPlainFile } from '../lib/file-modes.ts';
+import { isBlob } from '../lib/hash.ts';
 import { isIndexPath, mayBeRecord, recordPaths, unicodeFormsOf } from './names.ts';
 import { type AdrRecord, MAX_ADR_BYTES, recordIn, Source } from './record.ts';
 import { type AdrIndex, buildIndex } from './record-index.ts';
@@ -60,6 +61,19 @@ export function readSources(repo: Repo, entries: readonly Pick<TreeEntry, 'path'
     if (object) return [path, new Source(object.content)];
     throw new GatesError(`git has no content for ${path} (object ${id})`, 'Fetch it again: git fetch --refetch');
   });
+}
+
+/** `readSources` for a whole folder. Most of its files lie unchanged on disk, where they need no unpacking. */
+export function readFolder(repo: Repo, entries: readonly TreeEntry[]): [string, Source][] {
+  const read = plainFileReader();
+  const sources = new Map<string, Source>();
+  for (const { path, id } of entries) {
+    const bytes = tryOrUndefined(() => read(`${repo.root}/${path}`))?.bytes;
+    if (bytes && isBlob(bytes, id)) sources.set(path, new Source(bytes));
+  }
+  const others = entries.filter(({ path }) => !sources.has(path));
+  for (const [path, source] of readSources(repo, others)) sources.set(path, source);
+  return entries.map(({ path }) => [path, sources.get(path) as Source]);
 }
 
 export const snapshotOf = (records: readonly AdrRecord[]): Snapshot =>

@@ -6,7 +6,7 @@ import { withPrerequisites } from '../config/check-order.ts';
 import type { Check, Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
-import { CLOCK_SLACK_MS, changedFiles, loadTree, touchedFiles } from '../git/worktree.ts';
+import { CLOCK_SLACK_MS, changedFiles, loadTree, type Survey, touchedFiles } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
 import { GatesError } from '../lib/error.ts';
 import { startProgress } from '../output/progress.ts';
@@ -36,6 +36,8 @@ export interface RunOptions extends WorkdirOptions {
 export interface RunHooks {
   /** A repo whose private index already holds the tree, which saves a commit two steps. */
   repoWithTree?: Repo;
+  /** A survey of that repo that still holds. */
+  survey?: Survey;
   onPass?(pass: ProvenResult): void;
 }
 
@@ -62,7 +64,7 @@ export async function runChecks(
   repo: Repo,
   request: RunOptions,
   checks: readonly NamedCheck[],
-  { repoWithTree, onPass }: RunHooks = {},
+  { repoWithTree, survey, onPass }: RunHooks = {},
 ): Promise<Batch> {
   const options = { ...request, base: baseFor(repo, request, checks) };
   const results = new Map<string, CheckResult>();
@@ -84,8 +86,8 @@ export async function runChecks(
 
     // A new workdir lacks what the prerequisites built, so they run again.
     const pending = namedChecks(byName(checks), unfinished);
-    const runRound = (indexed: Repo) =>
-      withWorkdir(indexed, options, pending, async (workdir) => {
+    const runRound = (indexed: Repo, known?: Survey) =>
+      withWorkdir(indexed, { ...options, survey: known }, pending, async (workdir) => {
         if ('reason' in workdir) {
           const output = { log: workdir.log, tail: workdir.log && tailOf(workdir.log) };
           for (const name of unfinished)
@@ -96,7 +98,7 @@ export async function runChecks(
         // One at a time after a write, to find out which check made it.
         await schedule(repo, workdir, pending, { ...options, parallel: options.parallel && round === 0 }, record);
       });
-    if (round === 0 && repoWithTree) await runRound(repoWithTree);
+    if (round === 0 && repoWithTree) await runRound(repoWithTree, survey);
     else {
       await withPrivateIndex(repo, (indexed) => {
         loadTree(indexed, options.tree);
@@ -191,7 +193,12 @@ async function runCheck(
     const [log, started] = [newLog(repo, name), Date.now()];
     const stopShowing = verbose ? followLog(log, name) : startProgress(`Running ${name}: ${command}`, quiet);
     const run = async () =>
-      runWatched(repo, check, { command, folder: place.root, env, log, timeoutSeconds }, onlyFiles);
+      runWatched(
+        repo,
+        check,
+        { command, folder: place.root, env, log, timeoutSeconds, beforeStart: options.beforeActing },
+        onlyFiles,
+      );
     return { ...(await run().finally(stopShowing)), log, ...findWrites(workdir, started) };
   };
 

@@ -4,8 +4,7 @@ import type { Config } from '../config/schema.ts';
 import { matchPaths, unaffectedChecks } from '../gates/affected.ts';
 import { diffTrees } from '../git/diff.ts';
 import { listTree, type TreeEntry } from '../git/objects.ts';
-import type { Repo } from '../git/repo.ts';
-import { tryGit } from '../git/run.ts';
+import type { GitSetting, Repo } from '../git/repo.ts';
 
 /**
  * The checks that `onlyIfChanged` skips on this tree. Without a target none is skipped, as the base may be untested.
@@ -32,10 +31,8 @@ export function findUnaffected(
 export const namesIn = (list = ''): string[] => list.split(/[\s,]+/).filter(Boolean);
 
 /** One developer's own choices for commits: the names in GATES_SKIP and in git's `gates.skip`, and `gates.wait`. */
-export function developerSettings(repo: Repo): { skip: string[]; wait: string | undefined } {
-  const entries = tryGit(repo, ['config', '-z', '--get-regexp', '^gates\\.(skip|wait)$'])?.split('\0') ?? [];
-  const valuesOf = (key: string) =>
-    entries.filter((entry) => entry.startsWith(key)).map((entry) => entry.slice(key.length + 1));
+export function developerSettings(settings: readonly GitSetting[]): { skip: string[]; wait: string | undefined } {
+  const valuesOf = (wanted: string) => settings.filter(({ key }) => key === wanted).map(({ value }) => value);
   return {
     skip: [process.env.GATES_SKIP, ...valuesOf('gates.skip')].flatMap(namesIn),
     wait: valuesOf('gates.wait').at(-1),

@@ -8,7 +8,7 @@ import { matchPaths } from '../gates/affected.ts';
 import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import type { Place } from '../git/run.ts';
-import { compareWorkingTree, listOutside } from '../git/worktree.ts';
+import { compareWorkingTree, listOutside, type Survey } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
 import { supervise } from '../lib/supervise.ts';
 import { withoutSurvivors } from '../lib/survivors.ts';
@@ -40,7 +40,9 @@ export interface WorkdirOptions extends Pick<Config, 'isolate'>, Partial<Pick<Co
   withIgnoredFiles?: boolean;
   /** Show no progress. */
   quiet?: boolean;
-  /** Called once the place is chosen, before anything is copied or run. It may throw. */
+  /** What git has just said of the working tree, if it has been asked. */
+  survey?: Survey;
+  /** Called before a copy is made or a command starts. It may throw. */
   beforeActing?(): void;
 }
 
@@ -76,7 +78,6 @@ export const withoutRecords = (paths: readonly string[]): string[] => paths.filt
 export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, checks: Checks, job: Job<Result>) {
   const { request, strayFiles } = inspectWorkingTree(repo, options, checks);
   const cause = options.inCopy ? 'it was asked for' : whyCopyIsNeeded(repo, request, checks);
-  options.beforeActing?.();
   if (cause) debug(`checks run in a copy, because ${cause}`);
 
   const since = Date.now();
@@ -90,6 +91,7 @@ export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, c
     return job({ ...folder, alteredPackages, doubtLoaded: (files) => doubtLoaded(repo, run, files) });
   };
   try {
+    if (cause) options.beforeActing?.();
     if (cause) return await withCopy(repo, request, checks, runIn);
     const scratch = dirname(repo.env?.GIT_INDEX_FILE ?? '');
     const variables = variablesFor({ repo, checkouts: request.checkouts, folder: repo.root, scratch });
@@ -100,7 +102,7 @@ export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, c
 }
 
 function inspectWorkingTree(repo: Repo, options: WorkdirOptions, checks: Checks) {
-  const found = compareWorkingTree(repo);
+  const found = compareWorkingTree(repo, options.survey);
   const checkouts = new Checkouts(repo);
   // Git lists a worktree inside this one as untracked, but nobody forgot to add it.
   const isWorktree = (path: string) => path.endsWith('/') && checkouts.isRoot(join(repo.root, path.slice(0, -1)));

@@ -20,6 +20,11 @@ const KINDS: Record<string, ChangeKind> = { A: 'add', D: 'delete', T: 'type' };
 /** With plumbing and these flags, no user setting changes the answer. */
 export const RAW_DIFF_FLAGS = ['-r', '-z', '--raw', '--no-abbrev', '--no-renames', '--ignore-submodules=none'];
 
+/** Unlike diff-index, this needs no HEAD; the flags override every setting that could change its answer. */
+export const DIFF_STAGED = ['diff', '--cached', '--no-relative', '--no-color', ...RAW_DIFF_FLAGS, '--'];
+
+export const stagedChanges = (repo: Repo): Change[] => parseRawDiff(gitFields(repo, DIFF_STAGED));
+
 export function diffTrees(repo: Repo, base: string, tip: string): Change[] {
   return parseRawDiff(gitFieldsAbout(repo, [base, tip], ['diff-tree', ...RAW_DIFF_FLAGS, base, tip, '--']));
 }

@@ -19,9 +19,17 @@ export const isZeroId = (id: string): boolean => /^0+$/.test(id);
 
 let preloaded = new Map<string, GitObject | undefined>();
 
-/** Reads in one git call what a hook's next steps will ask `readObjects` for. A ref that moves later is not noticed. */
-export function preloadObjects(repo: Repo, names: readonly string[]): (GitObject | undefined)[] {
-  const objects = readObjects(repo, names);
+export const READ_OBJECTS = ['cat-file', '--batch', '--buffer', '-z'];
+
+/** The input for `READ_OBJECTS`. */
+export const askFor = (names: readonly string[]): string => names.map((name) => `${name}\0`).join('');
+
+/**
+ * Reads in one git call what a hook's next steps will ask `readObjects` for. A ref that moves later is not noticed.
+ * `output` is that of `READ_OBJECTS`, if the caller has run it beside other commands.
+ */
+export function preloadObjects(repo: Repo, names: readonly string[], output?: Buffer): (GitObject | undefined)[] {
+  const objects = output ? objectsIn(output, names) : readObjects(repo, names);
   preloaded = new Map(names.map((name, index) => [name, objects[index]]));
   return objects;
 }
@@ -29,8 +37,10 @@ export function preloadObjects(repo: Repo, names: readonly string[]): (GitObject
 /** Reads many objects in one process. A name is an id, `REV:path` or `:path` for the index. */
 export function readObjects(repo: Repo, names: readonly string[], options?: GitOptions): (GitObject | undefined)[] {
   if (names.every((name) => preloaded.has(name))) return names.map((name) => preloaded.get(name));
-  const input = names.map((name) => `${name}\0`).join('');
-  const output = gitBytes(repo, ['cat-file', '--batch', '-z'], { ...options, input });
+  return objectsIn(gitBytes(repo, READ_OBJECTS, { ...options, input: askFor(names) }), names);
+}
+
+function objectsIn(output: Buffer, names: readonly string[]): (GitObject | undefined)[] {
   let offset = 0;
   return names.map((name) => {
     const headerEnd = output.indexOf('\n', offset);

@@ -3,7 +3,7 @@ import { relative, resolve } from 'node:path';
 import { GatesError } from '../lib/error.ts';
 import { inFolder, nativePath, withSlashes } from '../lib/platform.ts';
 import { shellQuote } from '../lib/text.ts';
-import { type Place, runGit, tryGit } from './run.ts';
+import { fieldsOf, type Place, runGit, tryGit } from './run.ts';
 
 /** Absolute paths. In a bare repository `root` is the git directory. */
 export interface Repo extends Place {
@@ -68,6 +68,22 @@ export function currentBranch(repo: Repo): string | undefined {
 
 export function gitConfig(repo: Repo, key: string, ...flags: string[]): string | undefined {
   return tryGit(repo, ['config', ...flags, '--get', key]);
+}
+
+export interface GitSetting {
+  /** In lower case, apart from a subsection. */
+  key: string;
+  value: string;
+}
+
+export const LIST_SETTINGS = ['config', '-z', '--list'];
+
+/** Reads the output of `LIST_SETTINGS`. */
+export function settingsIn(listing: Buffer): GitSetting[] {
+  return fieldsOf(listing).map((entry) => {
+    const [key = '', ...lines] = entry.split('\n');
+    return { key, value: lines.join('\n') };
+  });
 }
 
 /** The relative path to the root from the folder where the user typed the command. */

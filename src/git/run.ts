@@ -99,34 +99,42 @@ export function gitFieldsAbout(place: Place, objects: readonly string[], args: r
 
 export const fieldsOf = (output: Buffer): string[] => decodeNames(output).split('\0').slice(0, -1);
 
-/** A shell names descriptors with one digit, and the first three are taken. */
+/** A shell names descriptors with one digit. Its background jobs get no input, so that waits on the last. */
 const FIRST_FREE_DESCRIPTOR = 3;
+const INPUT_DESCRIPTOR = 9;
 
 /**
- * The outputs of up to seven commands that only read, run side by side. One shell starts them all, because Node takes
- * longer to start a process than git takes to answer.
+ * The outputs of up to six independent commands, run side by side. One of them may read `input`. One shell starts them
+ * all, because Node takes longer to start a process than git takes to answer.
  */
-export function gitEach<const Commands extends readonly (readonly string[])[]>(place: Place, commands: Commands) {
-  const outputs = IS_WINDOWS ? undefined : throughShell(place, commands);
+export function gitEach<const Commands extends readonly (readonly string[])[]>(
+  place: Place,
+  commands: Commands,
+  input?: string,
+) {
+  const outputs = IS_WINDOWS ? undefined : throughShell(place, commands, input);
   // One at a time, a failure has its own message.
-  return (outputs ?? commands.map((args) => gitBytes(place, args))) as { [Index in keyof Commands]: Buffer };
+  return (outputs ?? commands.map((args) => gitBytes(place, args, { input }))) as { [Index in keyof Commands]: Buffer };
 }
 
-function throughShell(place: Place, commands: readonly (readonly string[])[]): Buffer[] | undefined {
+function throughShell(place: Place, commands: readonly (readonly string[])[], input?: string): Buffer[] | undefined {
+  const stdin = input ? openInputFile(input) : 'ignore';
   let position = 0;
   const starts = commands.map((args, index) => {
     const words = args.map(() => `"\${${++position}}"`);
-    return `git ${[...GIT_FLAGS, ...words].join(' ')} >&${FIRST_FREE_DESCRIPTOR + index} & job${index}=$!`;
+    return `git ${[...GIT_FLAGS, ...words].join(' ')} <&${INPUT_DESCRIPTOR} >&${FIRST_FREE_DESCRIPTOR + index} & job${index}=$!`;
   });
   const waits = commands.map((_, index) => `wait $job${index}`);
+  const script = [`exec ${INPUT_DESCRIPTOR}<&0`, ...starts, ...waits].join('\n');
   const logResult = debugTimer(commands.map((args) => `git ${args.join(' ')}`).join(' & '));
-  const { status, output } = spawnSync('/bin/sh', ['-ec', [...starts, ...waits].join('\n'), 'sh', ...commands.flat()], {
+  const { status, output } = spawnSync('/bin/sh', ['-ec', script, 'sh', ...commands.flat()], {
     cwd: place.root,
-    stdio: ['ignore', 'ignore', 'ignore', ...commands.map(() => 'pipe' as const)],
+    stdio: [stdin, 'ignore', 'ignore', ...commands.map(() => 'pipe' as const)],
     env: { ...process.env, ...place.env },
     maxBuffer: Number.POSITIVE_INFINITY,
   });
   logResult(`exit ${status}`);
+  if (stdin !== 'ignore') closeSync(stdin);
   return status === 0 ? (output.slice(FIRST_FREE_DESCRIPTOR) as Buffer[]) : undefined;
 }
 

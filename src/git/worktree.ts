@@ -47,10 +47,17 @@ const LIST_FILTERED = [
   ...['!filter !ident', '-filter !ident', 'filter=lfs'].map((attributes) => `:(exclude,attr:${attributes})`),
 ];
 
-/** Every way in which the working tree differs from the index. */
-export function compareWorkingTree(place: Place): Differences {
+/** What git says of a working tree and its index. It writes nothing, so any index will do. */
+export function survey(place: Place) {
   const listTouched = [...seeingModes(place), 'diff-files', '--name-only', '--ignore-submodules=none'];
   const [touched, all, outside, filtered] = gitEach(place, [listTouched, LIST_ALL, LIST_OUTSIDE, LIST_FILTERED]);
+  return { touched, all, outside, filtered };
+}
+
+export type Survey = ReturnType<typeof survey>;
+
+/** Every way in which the working tree differs from the index. */
+export function compareWorkingTree(place: Place, { touched, all, outside, filtered } = survey(place)): Differences {
   const { hadHiddenFiles, ...listing } = listWorkingTree(place, all);
   const edited = touched.length > 0 || hadHiddenFiles ? changedFiles(place, 'none') : [];
   const changed = [...new Set([...edited, ...changedByFilters(place, fieldsOf(filtered))])];

@@ -123,9 +123,12 @@ export function restoreAfterKill(repo: Repo, name: string): void {
   restoreBackup(repo, folder, 'killed');
 }
 
-/** Finishes a run that died together with its watchdog, as in a power cut. Waits for one that is still going. */
-export function restoreAbandonedRun(repo: Repo): void {
-  if (!readLock(repo)) return;
+/**
+ * Finishes a run that died together with its watchdog, as in a power cut. Waits for one that is still going.
+ * Tells whether there was either.
+ */
+export function restoreAbandonedRun(repo: Repo): boolean {
+  if (!readLock(repo)) return false;
   waitUntil(() => !isLockLive(repo), WAIT_FOR_LOCK_MS);
   const lock = readLock(repo);
   if (lock?.isLive) {
@@ -135,6 +138,7 @@ export function restoreAbandonedRun(repo: Repo): void {
     );
   }
   if (lock) restoreBackup(repo, join(backupsFolder(repo), lock.name), 'abandoned');
+  return true;
 }
 
 /** Whether staged tasks may be running in this worktree. */

@@ -14,8 +14,6 @@ import { storedTrailers } from '../checks/store.ts';
 import type { Config } from '../config/schema.ts';
 import { exitCodeOf } from '../findings/finding.ts';
 import type { Repo } from '../git/repo.ts';
-import { git } from '../git/run.ts';
-import { withPrivateIndex } from '../git/scratch.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { once } from '../lib/grouping.ts';
 import { printable } from '../lib/text.ts';
@@ -23,34 +21,46 @@ import { formatFindings, type ShownFinding } from '../output/findings.ts';
 import { marks, printError } from '../output/terminal.ts';
 import { pendingTrailer, planTrailer } from '../records/trailers.ts';
 import { waitForChecks } from './commit-wait.ts';
+import type { Staged } from './staged.ts';
 
 /** bin/commit-msg.sh reads this file, which is in the same folder as the message. */
 const pendingFile = (repo: Repo): string => join(repo.gitDir, 'gates-trailers');
-const PENDING_VERSION = 1;
+const PENDING_VERSION = 2;
+/** The git settings that bin/trailers.awk needs. */
+const ABOUT_MESSAGES = ['core.commentchar', 'core.commentstring', 'commit.cleanup', 'trailer.separators'];
 
-/**
- * Runs the `commit` checks on the staged tree, and leaves the trailers for commit-msg. `lint` runs while the checks are
- * being prepared, and none starts unless it passes.
- */
-export async function runCommitChecks(repo: Repo, config: Config, lint = () => true): Promise<number> {
+/** What came before the checks in the hook, or runs beside them. */
+interface Surroundings {
+  /** No task has run since the hook began. */
+  isAsHookFoundIt?: boolean;
+  /** Runs while the checks are being prepared. None starts unless it passes. */
+  lint?(): boolean;
+}
+
+/** Runs the `commit` checks on the staged tree, and leaves the trailers for commit-msg. */
+export async function runCommitChecks(
+  repo: Repo,
+  config: Config,
+  staged: Staged,
+  surroundings: Surroundings = {},
+): Promise<number> {
+  rmSync(pendingFile(repo), { force: true });
+  const { repoWithTree, tree, gitSettings } = staged;
+  const { isAsHookFoundIt, lint = () => true } = surroundings;
   const passesLint = once(lint);
+  const settings = developerSettings(gitSettings);
   const policy = configForCommit(repo, config);
   const { checks, isolate, parallel } = policy;
-  rmSync(pendingFile(repo), { force: true });
   const due = Object.keys(checks).filter((name) => checks[name]?.when === 'commit');
-  const settings = developerSettings(repo);
   const names = due.filter((name) => !settings.skip.includes(name));
   let plans: string[] | undefined;
   const meanwhile = () => {
     plans ??= tryOrUndefined(() => livePlanIds(repo, config.targets));
   };
-  const { tree, results, pending, advice } = await withPrivateIndex(repo, async (repoWithTree) => {
-    const tree = git(repoWithTree, ['write-tree']);
-    const request = onlyAffected(repo, { checks, isolate, parallel, names, tree, scope: config.scope });
-    const waitPolicy = { ...policy, wait: config.wait, ownWait: settings.wait };
-    const waited = await waitForChecks(repoWithTree, request, waitPolicy, { isWanted: passesLint, meanwhile });
-    return { tree, ...waited };
-  });
+  const request = onlyAffected(repo, { checks, isolate, parallel, names, tree, scope: config.scope, isAsHookFoundIt });
+  const waitPolicy = { ...policy, wait: config.wait, ownWait: settings.wait };
+  const overlapped = { isWanted: passesLint, meanwhile };
+  const { results, pending, advice } = await waitForChecks(repoWithTree, request, waitPolicy, overlapped);
   if (!passesLint()) return 1;
   const isLeftOut = (name: string) => !pending.includes(name) && !results.some((result) => result.name === name);
   const findings = results.flatMap((result) => findingsAtCommit(result, checks[result.name]?.onFail === 'block'));
@@ -82,7 +92,9 @@ export async function runCommitChecks(repo: Repo, config: Config, lint = () => t
     ...lateTrailers(repo, tree, trailerOf),
     ...(plans ?? livePlanIds(repo, config.targets)).map(planTrailer),
   ];
-  writeFileSync(pendingFile(repo), [`${PENDING_VERSION} ${tree}`, ...trailers, ''].join('\n'));
+  const aboutMessages = gitSettings.filter(({ key }) => ABOUT_MESSAGES.includes(key));
+  const settingLines = aboutMessages.map(({ key, value }) => `${key} ${value.split('\n')[0]}`);
+  writeFileSync(pendingFile(repo), [`${PENDING_VERSION} ${tree}`, ...settingLines, ...trailers, ''].join('\n'));
   return 0;
 }
 

@@ -1,16 +1,13 @@
 // The hooks before a commit: staged tasks, then the ADR lint, then the checks.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { changedAdrBlobs, lintStagedAdrs, stagedChanges } from '../adr/gate.ts';
+import { lintStagedAdrs } from '../adr/gate.ts';
 import { targetCommits } from '../branch/targets.ts';
-import { committedConfigNames } from '../checks/local-checks.ts';
 import { keepSpareRunner } from '../checks/runs/caller.ts';
 import { requireWorkingConfig } from '../config/read.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks } from '../findings/finding.ts';
 import { announceCommit } from '../git/committing.ts';
-import type { Change } from '../git/diff.ts';
-import { preloadObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import type { Detached } from '../lib/detach.ts';
 import { runEntry } from '../output/exit.ts';
@@ -19,43 +16,50 @@ import { marks, printError } from '../output/terminal.ts';
 import { restoreAbandonedRun } from './backup.ts';
 import { runCommitChecks } from './commit-checks.ts';
 import { hookRepo, stopWatching } from './repo.ts';
+import { type Staged, withStaged } from './staged.ts';
 import { runStagedTasks } from './staged-tasks.ts';
 
 export const preCommit = (runner: Detached) =>
-  runEntry(async () => {
+  runEntry(() => {
     keepSpareRunner(runner);
     const repo = hookRepo();
     announceCommit(repo);
     stopWatching();
-    restoreAbandonedRun(repo);
+    const hadEarlierTasks = restoreAbandonedRun(repo);
     const config = requireWorkingConfig(repo);
     // In a merge the other side's files look newly staged. The push covers them.
-    if (existsSync(join(repo.gitDir, 'MERGE_HEAD'))) return runCommitChecks(repo, config);
-    const changes = await changesAfterTasks(repo, config);
-    if (!changes) return 1;
-    preloadObjects(repo, [...changedAdrBlobs(config.adr.dirs, changes), ...committedConfigNames(config)]);
-    return runCommitChecks(repo, config, () => passesAdrLint(repo, config, changes));
+    const isMerge = existsSync(join(repo.gitDir, 'MERGE_HEAD'));
+    return withStaged(repo, config, (staged) =>
+      isMerge ? runCommitChecks(repo, config, staged) : runAllGates(repo, config, staged, hadEarlierTasks),
+    );
   });
 
 /** Git runs this instead of pre-commit for a merge without conflicts. */
 export const preMergeCommit = () =>
   runEntry(() => {
     const repo = hookRepo();
-    return runCommitChecks(repo, requireWorkingConfig(repo));
+    const config = requireWorkingConfig(repo);
+    return withStaged(repo, config, (staged) => runCommitChecks(repo, config, staged));
   });
 
-/** Runs the staged tasks, and gives what is staged then. Undefined if one failed. */
-async function changesAfterTasks(repo: Repo, { staged }: Config): Promise<readonly Change[] | undefined> {
-  const changes = stagedChanges(repo);
-  const tasks = await runStagedTasks(repo, staged, changes);
-  if (tasks !== 'failed') return tasks === 'none' ? changes : stagedChanges(repo);
-  printError(
-    `${marks.block} Commit blocked: lint-staged failed\n\n  Fix what it reports and stage the files, then: git commit`,
-  );
-  return undefined;
+async function runAllGates(repo: Repo, config: Config, found: Staged, hadEarlierTasks: boolean): Promise<number> {
+  const tasks = await runStagedTasks(repo, config.staged, found.changes);
+  if (tasks === 'failed') {
+    printError(
+      `${marks.block} Commit blocked: lint-staged failed\n\n  Fix what it reports and stage the files, then: git commit`,
+    );
+    return 1;
+  }
+  const lintAndCheck = (staged: Staged) =>
+    runCommitChecks(repo, config, staged, {
+      isAsHookFoundIt: tasks === 'none' && !hadEarlierTasks,
+      lint: () => passesAdrLint(repo, config, staged),
+    });
+  // A task may have changed what is staged.
+  return tasks === 'none' ? lintAndCheck(found) : withStaged(repo, config, lintAndCheck);
 }
 
-function passesAdrLint(repo: Repo, { adr, targets }: Config, changes: readonly Change[]): boolean {
+function passesAdrLint(repo: Repo, { adr, targets }: Config, { changes }: Staged): boolean {
   const findings = lintStagedAdrs(repo, adr.dirs, () => targetCommits(repo, targets), changes);
   const isBlocked = findings.some(blocks);
   if (isBlocked) printError(`${marks.block} Commit blocked by the ADR lint\n`);

@@ -2,8 +2,7 @@
 // to stash, hide or reset.
 import { existsSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { stagedChanges } from '../adr/gate.ts';
-import { type Change, diffTrees, indexInfo } from '../git/diff.ts';
+import { type Change, diffTrees, indexInfo, stagedChanges } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, gitFields, tryGit } from '../git/run.ts';
 import { copyIndex } from '../git/scratch.ts';

@@ -21,6 +21,8 @@ export interface Job {
   /** The file that output is added to. It never passes through this process. */
   log: string;
   timeoutSeconds: number;
+  /** It may wait, or throw. */
+  beforeStart?(): void;
 }
 
 export interface Ending {
@@ -41,7 +43,8 @@ export function endSupervised(): void {
 const exitCodeFor = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];
 
 /** Runs a command in its own process group. When the promise settles, every process in that group has ended. */
-export function supervise({ command, folder, env, log, timeoutSeconds }: Job): Promise<Ending> {
+export function supervise({ command, folder, env, log, timeoutSeconds, beforeStart }: Job): Promise<Ending> {
+  beforeStart?.();
   if (hasEnded) return Promise.reject(interruption('SIGINT'));
   // On Windows this throws if git has no bash, which must not be recorded as a failure of the check.
   launchFor('bash', []);

@@ -1,8 +1,12 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { assertBlocked } from '../support/assert.ts';
-import { assertEvidence, repoWithCheck, runCounter, SUITE } from '../support/evidence.ts';
+import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { assertEvidence, evidenceOf, repoWithCheck, runCounter, SUITE } from '../support/evidence.ts';
+import { testWith } from '../support/platform.ts';
 import { gatedRepo } from '../support/repo.ts';
+import { tempFolder } from '../support/sandbox.ts';
 
 const FIX = 'for file; do sed s/broken/Accepted/ "$file" > "$file.new"; mv "$file.new" "$file"; done\n';
 const adr = (status: string) =>
@@ -85,6 +89,36 @@ test('a broken ADR field blocks on the staged content, before any check runs', (
   assertBlocked(repo.tryGit('commit', '-m', 'Decide'), 'adr/status', 'docs/adr/0001-round.md');
   repo.commit({});
   assert.is(runs(), before + 1);
+});
+
+test('the lint reads the other records as they are staged, not as they are on disk', () => {
+  const [first, second] = ['docs/adr/0001-round.md', 'docs/adr/0002-floor.md'];
+  const repo = gatedRepo({ files: { [first]: adr('Accepted') } });
+  repo.write({ [second]: adr('Accepted').replace('0001', '0002').replace('Supersedes: none', 'Supersedes: ADR-0001') });
+  repo.git('add', '-A');
+  repo.write({ [first]: adr('Superseded').replace('Superseded by: none', 'Superseded by: ADR-0002') });
+  assertBlocked(repo.tryGit('commit', '-m', 'Decide'), 'ADR lint');
+  repo.commit({});
+});
+
+test('an ignored file that a task has just written earns no pass', () => {
+  const config = { staged: { '*.ts': 'sh generate.sh' }, checks: { test: { run: 'test -f generated' } } };
+  const repo = gatedRepo({
+    config,
+    files: { 'generate.sh': 'touch generated\n', '.gitignore': 'plans/\ngenerated\n' },
+  });
+  repo.commit({ 'src/board.ts': 'wider' });
+  assert.ok(repo.has('generated'));
+  assert.not.match(evidenceOf(repo).join(), 'exit=0');
+});
+
+testWith('posix')('where the shell cannot start the runner, the hook does', () => {
+  const tools = tempFolder('tools');
+  writeFileSync(join(tools, 'mkfifo'), '#!/bin/sh\nexit 1\n', { mode: 0o755 });
+  const repo = repoWithCheck();
+  repo.write({ 'src/board.ts': 'wider' });
+  assertPassed(repo.run('git', ['commit', '-am', 'Widen'], { env: { PATH: `${tools}:${process.env.PATH}` } }));
+  assertEvidence(repo, 0, 'ran');
 });
 
 test.run();

@@ -19,13 +19,10 @@ function afterHook(
   settings: Record<string, string> = {},
   pendingTree = tree,
 ) {
-  bare.write({
-    '.gates/config.json': '',
-    '.git/COMMIT_EDITMSG': message,
-    '.git/gates-trailers': `1 ${pendingTree}\n${NEW}\n`,
-  });
-  const parameters = Object.entries(settings).map(([key, value]) => `'${key}=${value}'`);
-  const env = { GIT_EDITOR: editor, GIT_CONFIG_PARAMETERS: parameters.join(' ') };
+  const settingLines = Object.entries(settings).map(([key, value]) => `${key.toLowerCase()} ${value}\n`);
+  const pending = `2 ${pendingTree}\n${settingLines.join('')}${NEW}\n`;
+  bare.write({ '.gates/config.json': '', '.git/COMMIT_EDITMSG': message, '.git/gates-trailers': pending });
+  const env = { GIT_EDITOR: editor };
   assertPassed(
     bare.run('sh', [`${projectRoot}/bin/dispatch.sh`, 'hook', 'commit-msg', '.git/COMMIT_EDITMSG'], { env }),
   );
@@ -123,6 +120,15 @@ test('a file staged from the editor leaves the commit with no evidence rather th
   repo.git('add', '-A');
   assertPassed(commitIn(repo, `echo late > src/tax.ts; git add src; ${typing('Widen')}`), 'git gates stamp');
   assert.equal(evidenceOf(repo), []);
+});
+
+test("git's settings for messages reach the hook in a real commit", () => {
+  const repo = gatedRepo();
+  repo.git('config', 'core.commentChar', ';');
+  repo.git('config', 'commit.cleanup', 'strip');
+  assert.is.not(repo.tryCommit({ 'src/board.ts': 'wider' }, '; only a comment').status, 0);
+  repo.commit({}, '#1 fix');
+  assert.match(repo.git('log', '-1', '--format=%B'), /^#1 fix\n\nGate-Evidence: /);
 });
 
 test.run();

@@ -1,4 +1,5 @@
 // Hands a job to a runner, which is a process of its own, and waits for as long as the caller wants to.
+import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Repo } from '../../git/repo.ts';
 import { type Detached, startRunner } from '../../lib/detach.ts';
@@ -83,14 +84,16 @@ export function runJob<Output, Part = never>(
   patience: Patience<Part> = {},
 ): Promise<Output | undefined> {
   const { until = deadline, mayLeave = () => true, isWanted = () => true, onPart, meanwhile } = patience;
-  const { channel, stderr } = takeRunner(job.kind);
+  const runner = takeRunner(job.kind);
   const order: Order<unknown> = { job, repo, env: process.env, caller: processTag() };
-  channel.write(`${JSON.stringify(order)}\n`);
+  runner.send(JSON.stringify(order));
   if (!isWanted()) {
-    channel.destroy();
+    runner.close();
     return Promise.resolve(undefined);
   }
-  channel.ref().write('start\n');
+  runner.send('start');
+  const { output, stderr } = runner.listen();
+  output.ref();
   stderr.ref().on('data', (chunk) => process.stderr.write(chunk));
 
   const shown = new Map<number, () => void>();
@@ -135,7 +138,7 @@ export function runJob<Output, Part = never>(
       }
       leaveIfDue();
     };
-    onLines(channel, (line) => receive(JSON.parse(line)));
+    onLines(output, (line) => receive(JSON.parse(line)));
     if (until !== undefined) {
       const left = Math.max(0, until - Date.now());
       timer = setTimeout(() => {
@@ -143,8 +146,8 @@ export function runJob<Output, Part = never>(
         leaveIfDue();
       }, left);
     }
-    if (channel.closed) settle();
-    else channel.on('close', settle);
+    if (output.closed) settle();
+    else output.on('close', settle);
   });
   meanwhile?.();
   // The caller has time for this, and the runner has not.
@@ -154,14 +157,15 @@ export function runJob<Output, Part = never>(
     clearTimeout(timer);
     process.off('SIGINT', interrupt);
     for (const stop of shown.values()) stop();
-    channel.destroy();
+    runner.close();
+    output.destroy();
     stderr.destroy();
   });
 }
 
-function onLines(channel: Detached['channel'], onLine: (line: string) => void): void {
+function onLines(output: Socket, onLine: (line: string) => void): void {
   let unfinished = '';
-  channel.setEncoding('utf8').on('data', (chunk) => {
+  output.setEncoding('utf8').on('data', (chunk) => {
     const lines = (unfinished + chunk).split('\n');
     unfinished = lines.pop() ?? '';
     for (const line of lines) onLine(line);

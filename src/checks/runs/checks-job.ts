@@ -5,6 +5,7 @@ import type { Config } from '../../config/schema.ts';
 import { listTree } from '../../git/objects.ts';
 import type { Repo } from '../../git/repo.ts';
 import { gitFields } from '../../git/run.ts';
+import type { Survey } from '../../git/worktree.ts';
 import { confirmFailures } from '../control.ts';
 import { namedChecks, type RunOptions, runChecks } from '../execute.ts';
 import {
@@ -32,6 +33,8 @@ export interface ChecksInput extends RunOptions, Pick<Config, 'checks'> {
   isWorkingTree?: boolean;
   /** The caller's index holds the tree. */
   isStaged?: boolean;
+  /** No task has run since the hook began. */
+  isAsHookFoundIt?: boolean;
 }
 
 /** A check that ends this soon is not worth another listing of the working tree. */
@@ -39,7 +42,12 @@ const INSTANT_MS = 100;
 
 type Store = ReturnType<typeof openStore>;
 
-export async function runChecksJob(turn: Turn, { input }: Pick<Job<ChecksInput>, 'input'>): Promise<CheckResult[]> {
+/** `early` is a survey from just before the job came. */
+export async function runChecksJob(
+  turn: Turn,
+  { input }: Pick<Job<ChecksInput>, 'input'>,
+  early?: Survey,
+): Promise<CheckResult[]> {
   const joined = await turn.join();
   let store = openStore(turn.repo, input, input.keys);
   const results = new Map<string, CheckResult>();
@@ -53,7 +61,8 @@ export async function runChecksJob(turn: Turn, { input }: Pick<Job<ChecksInput>,
     await turn.takeCore();
     // An input, such as a tool's version, may have changed meanwhile.
     if (turn.hasWaited) store = openStore(turn.repo, input);
-    for (const result of await runMissing(turn, input, store, missing)) results.set(result.name, result);
+    const survey = turn.hasWaited ? undefined : early;
+    for (const result of await runMissing(turn, input, store, missing, survey)) results.set(result.name, result);
   }
   const wasInBackground = turn.isInBackground();
   for (const result of [...results.values()].filter(isProven)) {
@@ -69,12 +78,12 @@ function joinedResult({ repo }: Turn, key: string, joined: readonly string[]): P
 }
 
 /** Runs the checks, and runs those again elsewhere that the first place could give no result for. */
-async function runMissing(turn: Turn, input: ChecksInput, store: Store, names: readonly string[]) {
+async function runMissing(turn: Turn, input: ChecksInput, store: Store, names: readonly string[], survey?: Survey) {
   // Two runs of different content in one folder would read each other's build output.
   const isFolderTaken = () =>
     turn.ahead().some(({ about }) => about.root === turn.repo.root && about.tree !== input.tree && !about.inCopy);
   const avoidsFolder = !input.inCopy && isFolderTaken();
-  const first = await runAndStore(turn, input, store, names, input.inCopy || avoidsFolder);
+  const first = await runAndStore(turn, input, store, names, input.inCopy || avoidsFolder, survey);
   const lacksResult = (kind: NoResultReason['kind']) =>
     first.some((result) => !isProven(result) && result.reason.kind === kind);
   const unproven = first.filter((result) => !isProven(result)).map(({ name }) => name);
@@ -87,7 +96,14 @@ async function runMissing(turn: Turn, input: ChecksInput, store: Store, names: r
   return wasSpoiled ? [...first, ...(await runAndStore(turn, input, store, unproven, true))] : first;
 }
 
-async function runAndStore(turn: Turn, input: ChecksInput, store: Store, names: readonly string[], inCopy: boolean) {
+async function runAndStore(
+  turn: Turn,
+  input: ChecksInput,
+  store: Store,
+  names: readonly string[],
+  inCopy: boolean,
+  survey?: Survey,
+) {
   const { repo } = turn;
   // A prerequisite runs even where its pass is stored, because what it built then may be gone or out of date.
   const checks = namedChecks(input.checks, names);
@@ -104,7 +120,7 @@ async function runAndStore(turn: Turn, input: ChecksInput, store: Store, names: 
   };
   const repoWithTree = input.isStaged && !inCopy ? repo : undefined;
   const beforeActing = () => turn.awaitStart();
-  const batch = await runChecks(repo, { ...input, inCopy, beforeActing }, checks, { onPass, repoWithTree });
+  const batch = await runChecks(repo, { ...input, inCopy, beforeActing }, checks, { onPass, repoWithTree, survey });
   const confirmed = await confirmFailures(repo, { ...input, inCopy: false }, batch);
   const results = confirmed.map((result) => spoiled.get(result.name) ?? result);
   for (const result of results) {

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Repo } from '../../git/repo.ts';
 import { withPrivateIndex } from '../../git/scratch.ts';
 import { keepObjects } from '../../git/snapshot.ts';
-import { CHANNEL_FD, childOptions } from '../../lib/detach.ts';
+import { childOptions, RUNNER_FDS } from '../../lib/detach.ts';
 import { GatesError, tryOrUndefined } from '../../lib/error.ts';
 import { once } from '../../lib/grouping.ts';
 import { isAbandoned } from '../../lib/process.ts';
@@ -108,19 +108,17 @@ export async function serve<Input>(work: (turn: Turn, job: Job<Input>) => Promis
 
 /** The answer comes after everything else that this process writes, so the caller need not wait for it to end. */
 function exitWith(message: Message): never {
-  // A socket that is closed with unread input is reset.
-  isStarted();
   process.on('exit', () => send(message));
   process.exit();
 }
 
 let unread = Buffer.alloc(0);
 
-/** Undefined if the caller has closed the channel. */
+/** Undefined if the caller has closed its end. */
 function readLine(): string | undefined {
   while (!unread.includes('\n')) {
     const buffer = Buffer.allocUnsafe(65_536);
-    const length = tryOrUndefined(() => readSync(CHANNEL_FD, buffer));
+    const length = tryOrUndefined(() => readSync(RUNNER_FDS.input, buffer));
     if (!length) return undefined;
     unread = Buffer.concat([unread, buffer.subarray(0, length)]);
   }
@@ -132,7 +130,7 @@ function readLine(): string | undefined {
 const isStarted = once(() => readLine() !== undefined);
 
 function send(message: Message): void {
-  tryOrUndefined(() => writeSync(CHANNEL_FD, `${JSON.stringify(message)}\n`));
+  tryOrUndefined(() => writeSync(RUNNER_FDS.output, `${JSON.stringify(message)}\n`));
 }
 
 function adoptEnvironment(env: NodeJS.ProcessEnv): void {
