@@ -3,6 +3,7 @@
 import { rmSync } from 'node:fs';
 import * as assert from 'uvu/assert';
 import { assertPassed } from '../../test/support/assert.ts';
+import { json } from '../../test/support/install.ts';
 import { adrFiles, sourceFiles } from '../content.ts';
 import { type Figure, ratio } from '../figure.ts';
 import { type Contender, race } from '../measure.ts';
@@ -17,10 +18,17 @@ const MODULE = 'module.exports = 1;\n'.repeat(500);
 
 export function dependencies(): Figure[] {
   const repo = plannedProject({ ...adrFiles(), ...sourceFiles(1000) });
+  const lock = JSON.parse(repo.read('package-lock.json'));
   for (let number = 0; number < PACKAGES; number++) {
-    const paths = Array.from({ length: FILES_PER_PACKAGE }, (_, index) => `node_modules/library-${number}/${index}.js`);
+    const name = `library-${number}`;
+    const paths = Array.from({ length: FILES_PER_PACKAGE }, (_, index) => `node_modules/${name}/${index}.js`);
     repo.write(Object.fromEntries(paths.map((path) => [path, MODULE])));
+    repo.write({ [`node_modules/${name}/package.json`]: json({ name, version: '1.0.0' }) });
+    lock.packages[`node_modules/${name}`] = { version: '1.0.0' };
   }
+  // npm writes its record last.
+  repo.write({ 'node_modules/.package-lock.json': json(lock) });
+  repo.commit({ 'package-lock.json': json(lock) });
   // Otherwise the disk would still be busy with those files during the rounds.
   repo.run('sync', []);
 

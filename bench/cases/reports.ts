@@ -4,7 +4,7 @@ import { race } from '../measure.ts';
 import { gatedProject } from '../project.ts';
 
 const FILES = 4;
-const ROUNDS = 7;
+const ROUNDS = 21;
 // node:test starts a process for each file, and each loads the hooks, so it pays the most.
 const TEST_FILE = `const { test } = require('node:test');
 const { pbkdf2Sync } = require('node:crypto');

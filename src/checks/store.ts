@@ -7,12 +7,13 @@ import type { Check, Config } from '../config/schema.ts';
 import { isDependencyFile, matchPaths } from '../gates/affected.ts';
 import { listTree, type TreeEntry } from '../git/objects.ts';
 import { type Repo, statePath } from '../git/repo.ts';
-import { gitFieldsAbout } from '../git/run.ts';
+import { gitFieldsAbout, isObjectId } from '../git/run.ts';
 import { makeStateFolder } from '../git/scratch.ts';
 import { debug, isDebugging } from '../lib/debug.ts';
 import { commandEnvironment } from '../lib/environment.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { SUBMODULE_MODE } from '../lib/file-modes.ts';
+import { textOrEmpty } from '../lib/files.ts';
 import { memoize } from '../lib/grouping.ts';
 import { sha256 } from '../lib/hash.ts';
 import { runProgram } from '../lib/program.ts';
@@ -25,6 +26,7 @@ import type { ProvenResult } from './result.ts';
 
 /** Version 1 took any exit code of 0 for a pass. */
 const VERSION = 2;
+const TREE_DIGESTS = 'trees-1';
 const INPUT_TIMEOUT_MS = 60_000;
 
 export interface StoredResult {
@@ -209,7 +211,7 @@ export function storedFact(repo: Repo, kind: string, key: readonly unknown[]) {
 function contentReader(repo: Repo, tree: string): (paths: readonly string[]) => string {
   let whole: string | undefined;
   let files: TreeEntry[] | undefined;
-  const describeWhole = () => (whole ??= describeAllButRecords(repo, tree));
+  const describeWhole = () => (whole ??= digestOfTree(repo, tree));
 
   return (paths) => {
     if (paths.length === 1 && paths[0] === '**') return describeWhole();
@@ -223,6 +225,16 @@ function contentReader(repo: Repo, tree: string): (paths: readonly string[]) => 
       .map(({ mode, id, path }) => `${mode} ${id} ${path}`)
       .join('\0');
   };
+}
+
+/** The commit leaves it for the push. A file that is half written counts as none. */
+function digestOfTree(repo: Repo, tree: string): string {
+  if (!isObjectId(tree)) return sha256(describeAllButRecords(repo, tree));
+  const known = textOrEmpty(statePath(repo, TREE_DIGESTS, tree));
+  if (/^[0-9a-f]{64}$/.test(known)) return known;
+  const digest = sha256(describeAllButRecords(repo, tree));
+  tryOrUndefined(() => writeFileSync(join(makeStateFolder(repo, TREE_DIGESTS), tree), digest));
+  return digest;
 }
 
 /** A folder's id stands for all that is in it, so only the folders that hold records are opened. */

@@ -84,12 +84,14 @@ export function gitFields(place: Place, args: readonly string[], options?: GitOp
   return fieldsOf(gitBytes(place, args, options));
 }
 
+export const isObjectId = (name: string): boolean => /^[0-9a-f]{40,64}$/.test(name);
+
 const KEPT_ANSWERS = 8;
 const recentAnswers = new Map<string, readonly string[]>();
 
 /** `gitFields` for a command that reads nothing but these objects. Several gates ask the same, and an id's content is fixed. */
 export function gitFieldsAbout(place: Place, objects: readonly string[], args: readonly string[]): readonly string[] {
-  if (!objects.every((name) => /^[0-9a-f]{40,64}$/.test(name))) return gitFields(place, args);
+  if (!objects.every(isObjectId)) return gitFields(place, args);
   const key = args.join('\0');
   const answer = recentAnswers.get(key) ?? gitFields(place, args);
   if (recentAnswers.size >= KEPT_ANSWERS) recentAnswers.clear();

@@ -63,7 +63,7 @@ const SOURCE_OR_PROSE =
 // Among a web application's routes, test/ is part of a URL.
 const ROUTE = /(^|\/)(app|pages|routes|api)\/(.*\/)?(route|page|layout|index|\+\w+)\.\w+$/;
 
-const fileNamed = (...names: string[]) => new RegExp(`(^|/)(${names.join('|')})$`);
+const fileNamed = (...names: string[]) => new RegExp(`^(?:.*/)?(?:${names.join('|')})$`, 's');
 
 const SETUP = fileNamed(
   String.raw`(jest|vitest|playwright|cypress|ava|karma)([.-][\w-]+)*[.-]setup(\.[\w-]+)*\.[cm]?[jt]sx?`,

@@ -33,7 +33,7 @@ export interface ProgramEnd {
 
 export function watchTestProgram(): void {
   const [, main = '', ...args] = process.argv;
-  if (!isCollectedTest(relative('.', main).replaceAll('\\', '/')) || process.execArgv.includes('--test')) return;
+  if (process.execArgv.includes('--test') || !isCollectedTest(relative('.', main).replaceAll('\\', '/'))) return;
   if (!require('node:worker_threads').isMainThread) return;
   const file = realpathSync(require.resolve(main));
   const { write, noteAncestors } = openJournalFile<ProgramStart | ProgramEnd>(PROGRAM_SUFFIX);
