@@ -52,7 +52,8 @@ gates_start_runner() {
   mkfifo -m 600 "$gates_pipe.in" "$gates_pipe.out" "$gates_pipe.err" 2>/dev/null || return
   gates_share_with_group
   (
-    exec </dev/null >/dev/null 2>&1 3<"$gates_pipe.in" 4>"$gates_pipe.out" 2>"$gates_pipe.err"
+    # A run may outlive the commit, so it must not keep a lock or a pipe of git's caller open.
+    exec </dev/null >/dev/null 2>&1 3<"$gates_pipe.in" 4>"$gates_pipe.out" 2>"$gates_pipe.err" 5>&- 6>&- 7>&- 8>&- 9>&-
     setsid "$gates_node" "$gates_package/dist/hooks/runner.cjs" checks early &
     exec rm -f "$gates_pipe.in" "$gates_pipe.out" "$gates_pipe.err"
   ) &

@@ -196,6 +196,11 @@ function openInputFile(input: string | Buffer): number {
   try {
     writeFileSync(file, typeof input === 'string' ? encodeNames(input) : input, { flag: 'wx', mode: 0o600 });
     return openSync(file, 'r');
+  } catch (error) {
+    throw new GatesError(
+      `Could not write to the temporary folder ${tmpdir()} (${systemCode(error)})`,
+      'Set TMPDIR to a writable folder with free space, then run the command again.',
+    );
   } finally {
     tryOrUndefined(() => unlinkSync(file));
   }

@@ -27,6 +27,30 @@ test('with wait 0 a commit is made at once, and its push waits for the run', asy
   await idle(repo);
 });
 
+test('a background run keeps no pipe of the caller open', async () => {
+  const { repo, check } = repoWithHeldCheck({ wait: 0 });
+  repo.write(WIDER);
+  repo.git('add', '--all');
+  const commit = start(repo, 'sh', '-c', 'git commit -m Widen 5>&1 9>&1 | cat; touch .git/returned');
+  try {
+    await until(() => repo.has('.git/returned'), 'the pipe is closed');
+  } finally {
+    check.release();
+  }
+  assertPassed(await commit.ended, 'test goes on in the background');
+  await idle(repo);
+});
+
+test('a commit names TMPDIR when that folder is missing', () => {
+  const repo = gatedRepo();
+  repo.write(WIDER);
+  repo.git('add', '--all');
+  const commit = repo.run('git', ['commit', '-m', 'Widen'], {
+    env: { TMPDIR: repo.path('gone'), TEMP: repo.path('gone') },
+  });
+  assertBlocked(commit, 'Set TMPDIR');
+});
+
 test('a commit that goes back to passing content is not told to fix the failure', async () => {
   const { repo, check } = repoWithHeldCheck({ wait: 0 });
   check.release();
