@@ -9,6 +9,12 @@ import sys
 FOLDER_VARIABLE = "GATES_REPORT_FOLDER"
 # Unlike the folder, this stays set for what a test starts.
 LOADED_VARIABLE = "GATES_LOADED_FILES"
+# Names the test script that is running, which may start itself as a worker.
+SCRIPT_VARIABLE = "GATES_TEST_SCRIPT"
+# After one of these calls, a test may run where a profile function cannot see it.
+STARTERS = {"start_new_thread", "start_joinable_thread", "fork", "fork_exec", "posix_spawn", "system", "CreateProcess"}
+# Bounds what the wait for the first test can cost.
+MOST_EVENTS = 500000
 HOOKS = os.path.dirname(__file__)
 PID = os.getpid()
 
@@ -137,20 +143,36 @@ def is_raise(body, line):
     return any(isinstance(node, ast.Raise) and node.lineno <= line <= node.end_lineno for node in nodes)
 
 
-def only_defines_tests(body):
-    """Whether a script has tests and nothing that could call them, as when it lacks `unittest.main()`."""
+def has_asserted(body, called):
+    """Whether the top level, or a function that was called, is a test under another name."""
     import ast
 
-    def is_inert(node):
-        if isinstance(node, ast.Expr):
-            return isinstance(node.value, ast.Constant) or "Name(id='sys', ctx=Load()), attr='path'" in ast.dump(node)
-        if isinstance(node, ast.Assign):
-            return not any(isinstance(each, ast.Call) for each in ast.walk(node))
-        is_definition = isinstance(node, (ast.FunctionDef, ast.ClassDef)) and not node.decorator_list
-        return is_definition or isinstance(node, (ast.Import, ast.ImportFrom))
+    definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    nodes = (node for statement in body for node in ast.walk(statement))
+    ran = [node for node in nodes if isinstance(node, definitions[:2]) and node.name in called]
+    ran += [node for node in body if not isinstance(node, definitions)]
+    return any(isinstance(node, ast.Assert) for each in ran for node in ast.walk(each))
 
-    functions = (node for statement in body for node in ast.walk(statement) if isinstance(node, ast.FunctionDef))
-    return all(map(is_inert, body)) and any(node.name.startswith("test") for node in functions)
+
+def defines_tests(code):
+    inner = (each for each in code.co_consts if isinstance(each, type(code)))
+    return any(each.co_name.startswith("test") or defines_tests(each) for each in inner)
+
+
+class FirstTestWait:
+    """A profile function that removes itself when a test starts. Coverage tools and debuggers use another slot."""
+
+    def __init__(self, file):
+        self.file, self.called, self.events = file, set(), 0
+
+    def __call__(self, frame, event, function):
+        self.events += 1
+        if event == "call" and frame.f_code.co_filename == self.file:
+            self.called.add(frame.f_code.co_name)
+            if frame.f_code.co_name.startswith("test"):
+                sys.setprofile(None)
+        elif self.events > MOST_EVENTS or event == "c_call" and function.__name__ in STARTERS:
+            sys.setprofile(None)
 
 
 def last_instruction(frame):
@@ -172,6 +194,10 @@ def find_main_frame():
         if event == "call" and frame.f_globals.get("__name__") == "__main__":
             sys.setprofile(None)
             found.append(frame)
+            file = frame.f_code.co_filename
+            if os.environ.get(SCRIPT_VARIABLE) != file and defines_tests(frame.f_code):
+                os.environ[SCRIPT_VARIABLE] = file
+                sys.setprofile(FirstTestWait(file))
 
     if sys.getprofile() is None:
         sys.setprofile(look)
@@ -198,16 +224,22 @@ def watch_script(file):
         exits[:] = [(code, calls)]
 
     def end(is_leaving):
+        wait = sys.getprofile()
+        is_waiting = isinstance(wait, FirstTestWait)
+        if is_waiting:
+            sys.setprofile(None)
         import ast
+
+        def note_uncalled_tests():
+            if is_waiting and not has_asserted(body, wait.called):
+                empty = Record(".jsonl")
+                empty.write(runner="python", folder=os.getcwd())
+                empty.write(state="finished", tests=[])
 
         with open(file, "rb") as source:
             body = ast.parse(source.read()).body
         if not is_leaving and has_returned(main[0]):
-            if only_defines_tests(body):
-                empty = Record(".jsonl")
-                empty.write(runner="python", folder=os.getcwd())
-                empty.write(state="finished", tests=[])
-            return
+            return note_uncalled_tests()
         # The script ended by a `raise` of its own, so an earlier exit was caught.
         own = [frame for frame in frames if frame.f_globals is main[0].f_globals]
         if not is_leaving and ("RAISE_VARARGS", 1) in map(last_instruction, main + own):
@@ -218,7 +250,7 @@ def watch_script(file):
             record.write(exit=1)
             return record.note_ancestors()
         if all(is_last(body, line) for name, line in calls if os.path.realpath(name) == file):
-            return
+            return note_uncalled_tests()
         if exits:
             record.write(exit=0, caller=os.path.realpath(calls[0][0]))
         elif not is_raise(body, main[0].f_lineno):

@@ -70,13 +70,13 @@ async function runWithHooks(
 ): Promise<Ending & Observation> {
   if (report === false) return run(job);
   const text = textOf(job, reading);
-  const interpreters = IS_WINDOWS ? [] : interpretersToWatch(text, reading);
+  const interpreters = IS_WINDOWS || report ? [] : interpretersToWatch(text, reading);
   const env = job.env ?? process.env;
   const watch = watchRun(repo, { root: job.folder, env, junit: report, onlyFiles, interpreters });
   try {
     const ending = await run({ ...job, env: watch.env });
     const seesHooks = SETS_DEFAULT.test(text) || (interpreters.length > 0 && LOOKS_UP.test(text));
-    const mayBeOurs = ending.exit !== 0 && !ending.timedOut && !report && seesHooks;
+    const mayBeOurs = ending.exit !== 0 && !ending.timedOut && seesHooks;
     if (!mayBeOurs && !watch.wasRefused(readLog(job.log))) return { ...ending, ...watch.read(job.log) };
     debug('the hooks for test reports may have changed the outcome, so the check runs again without them');
     watch.reset();

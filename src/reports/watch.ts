@@ -63,19 +63,29 @@ export interface Watch {
 
 export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters = [] }: WatchOptions): Watch {
   const realRoot = realpathSync(root);
-  if (junit) {
-    const readFiles = watchJunitFiles(realRoot, junit);
-    const read = () => observe(() => ({ report: reportFrom(readFiles(), []) }));
-    return { env, read, wasRefused: () => false, reset() {}, close() {} };
-  }
   const hooks = installHooks(repo);
   const folder = newScratchFolder(repo);
+  const close = () => rmSync(folder, { recursive: true, force: true });
+  const loadedFiles = join(folder, 'loaded-files');
+  const watchingImports = {
+    ...env,
+    PYTHONPATH: [env.PYTHONPATH, hooks.folder].filter(Boolean).join(delimiter),
+    GATES_LOADED_FILES: loadedFiles,
+  };
+  if (junit) {
+    const readFiles = watchJunitFiles(realRoot, junit);
+    const read = () => ({
+      ...observe(() => ({ report: reportFrom(readFiles(), []) })),
+      loaded: readLoaded(loadedFiles),
+    });
+    const reset = () => rmSync(loadedFiles, { force: true });
+    return { env: watchingImports, read, wasRefused: () => false, reset, close };
+  }
   if (onlyFiles) writeFileSync(join(folder, ONLY_FILES), JSON.stringify(onlyFiles.map((file) => join(realRoot, file))));
   // Turborepo passes on NODE_OPTIONS but no variable of ours, so the path itself names the run's folder. Node
   // shortens it without looking, so it still loads in a daemon that outlives that folder.
   const preload = `${folder.replaceAll(sep, '/')}/../../reporters/${hooks.id}/preload.cjs`;
   const option = `--require=${/[\s"\\]/.test(preload) ? JSON.stringify(preload) : preload}`;
-  const loadedFiles = join(folder, 'loaded-files');
   const path = withoutStandIns(env.PATH ?? '');
   const standIns = interpreters.length > 0 ? installStandIns(hooks.folder, interpreters, path) : undefined;
   if (standIns) {
@@ -85,12 +95,10 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters
   }
   return {
     env: {
-      ...env,
+      ...watchingImports,
       ...(standIns && { PATH: `${standIns}${delimiter}${path}` }),
       NODE_OPTIONS: [withoutHooks(env.NODE_OPTIONS), option].filter(Boolean).join(' '),
-      PYTHONPATH: [env.PYTHONPATH, hooks.folder].filter(Boolean).join(delimiter),
       GATES_REPORT_FOLDER: folder,
-      GATES_LOADED_FILES: loadedFiles,
     },
     read: (log) => ({ ...observe(() => readAll(folder, log, realRoot)), loaded: readLoaded(loadedFiles) }),
     wasRefused: (output) =>
@@ -98,7 +106,7 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters
     reset() {
       for (const name of readdirSync(folder)) rmSync(join(folder, name));
     },
-    close: () => rmSync(folder, { recursive: true, force: true }),
+    close,
   };
 }
 

@@ -89,6 +89,27 @@ test("a wheel is known by the project's name", async () => {
   assert.match(await run('import app.core'), 'app/core.py is not from');
 });
 
+test('a wheel that only setup.py names is known by its files, and a vendored package is not', async () => {
+  const { repo, install, run } = project({ 'setup.py': '', 'vendor/dep/core.py': 'patched = 1' });
+  await install('app', INSTALLED, repo.path('dist/app.whl'));
+  await install('dep', { 'dep/core.py': '' }, repo.path('dist/dep.whl'));
+  repo.commit({ 'vendor/dep/core.py': 'patched = 2' });
+  assert.is(await run('import app.core, dep.core'), 'passed');
+  repo.commit({ 'src/app/core.py': 'broken' });
+  assert.match(await run('import app.core'), 'app/core.py is not from');
+});
+
+test('a copy from a git URL is judged by its commit, also with JUnit files as the report', async () => {
+  const { repo, write, install, run } = project({ 'setup.py': '' });
+  const origin = { url: 'https://example.com/app.git', vcs_info: { commit_id: repo.git('rev-parse', 'HEAD').trim() } };
+  repo.commit({ 'src/app/core.py': 'broken' });
+  await install('app', { ...INSTALLED, 'app/__init__.py': 'version = 1' });
+  await write({ 'app-1.0.dist-info/direct_url.json': JSON.stringify(origin) });
+  assert.is(await run('import app'), 'passed');
+  assert.match(await run('import app.core'), 'app/core.py is not from');
+  assert.match(await run('import app.core', { check: { report: 'junit.xml' } }), 'app/core.py is not from');
+});
+
 test('an edit in a shared environment counts where the file is loaded and has a record', async () => {
   const { site, write, install, run } = project();
   await install('dep', { 'dep.py': '', 'unused.py': '' });

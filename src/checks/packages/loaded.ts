@@ -65,10 +65,12 @@ function outdatedFilesOf(repo: Repo, run: Run, distribution: Distribution, origi
     if (edited.includes(path)) return true;
     // A build may rewrite, generate or compile a file, so all that can be asked is whether its input has changed since.
     const builtAt = Math.min(tryLstat(path)?.mtimeMs ?? Infinity, origin.packedAt ?? Infinity);
-    if (builtAt >= run.since) return false;
-    const hasChanged = (input: string) =>
+    if (builtAt >= run.since && !origin.commit) return false;
+    const isNewer = (input: string) =>
       (tryLstat(join(builtFrom, input))?.ctimeMs ?? Infinity) > builtAt ||
       differ(join(builtFrom, input), join(run.folder, input));
+    const hasChanged = (input: string) =>
+      origin.commit ? tryGit(repo, ['diff-tree', '-r', origin.commit, run.tree, '--', input]) !== '' : isNewer(input);
     if (source) return hasChanged(source);
     const isInput = (input: string) =>
       stemOf(input) === stemOf(path) || (/\.(so|pyd)$/.test(path) && EXTENSION_SOURCE.test(input));

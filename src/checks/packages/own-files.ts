@@ -27,6 +27,8 @@ export interface Origin {
   root?: string;
   /** When the archive was made. */
   packedAt?: number;
+  /** The commit, if it came from a git URL. */
+  commit?: string;
 }
 
 type Project = { checkouts: Checkouts; differences: Differences };
@@ -45,20 +47,35 @@ export function findOwnFiles(venv: string, project: Project, folder: string): Ow
 }
 
 /** Undefined for an editable install and for any other package. `tested` is a folder with the project's files. */
-export function originOf({ name, info }: Distribution, project: Project, tested: string): Origin | undefined {
+export function originOf(distribution: Distribution, project: Project, tested: string): Origin | undefined {
+  const { name, info } = distribution;
   const text = textOrEmpty(join(info, 'direct_url.json'));
   const direct = text && tryOrUndefined(() => JSON.parse(text));
-  const path = direct && tryOrUndefined(() => realPath(fileURLToPath(direct.url)));
-  if (!path || direct.dir_info?.editable) return undefined;
-  const stats = tryLstat(path);
-  const root = stats?.isDirectory() && (isWithin(tested, path) ? tested : project.checkouts.rootOf(path));
+  if (!direct || direct.dir_info?.editable) return undefined;
+  const commit = /^[\da-f]+$/.exec(direct.vcs_info?.commit_id ?? '')?.[0];
+  const path = commit ? undefined : tryOrUndefined(() => realPath(fileURLToPath(direct.url)));
+  if (!path && !commit) return undefined;
+  const stats = path ? tryLstat(path) : undefined;
+  const root = path && stats?.isDirectory() && (isWithin(tested, path) ? tested : project.checkouts.rootOf(path));
   if (root) return { root, project: path === root ? '' : `${withSlashes(relative(root, path))}/` };
   // conda's packages name the folder in which their makers built them.
   if (isFromConda(info)) return undefined;
   const manifests = project.differences.findTracked('pyproject\\.toml');
   const manifest = manifests.find((file) => nameIn(join(tested, file)) === plainName(name));
+  const folder = manifest?.slice(0, -'pyproject.toml'.length) ?? projectByFiles(distribution, project);
   const packedAt = stats?.isFile() ? stats.mtimeMs : undefined;
-  return manifest ? { project: manifest.slice(0, -'pyproject.toml'.length), packedAt } : undefined;
+  return folder === undefined ? undefined : { project: folder, packedAt, commit };
+}
+
+/** The folder of the setuptools project that has most of the installed modules. A vendored package is in none. */
+function projectByFiles(distribution: Distribution, { differences }: Project): string | undefined {
+  const setups = differences.findTracked('setup\\.(py|cfg)');
+  if (setups.length === 0) return undefined;
+  const isModule = ({ path }: { path: string }) => path.endsWith('.py') && !path.endsWith('__init__.py');
+  const shared = withSources(distribution, differences.findTracked('')).filter(isModule);
+  if (shared.length * 2 <= recordOf(distribution).filter(isModule).length) return undefined;
+  const folders = setups.map((file) => file.replace(/[^/]+$/, ''));
+  return folders.find((folder) => [folder, `${folder}src/`].includes(shared[0]?.folder ?? ''));
 }
 
 function nameIn(manifest: string): string | undefined {
