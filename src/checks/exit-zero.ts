@@ -67,10 +67,13 @@ function failedProgram(program: TestProgram | undefined): NoResultReason | undef
   };
 }
 
+/** In any language, make ends a good run by quoting its goal only if it had nothing to do. It may then leave a folder. */
+const IDLE_GOAL = /^make\s?[:：].*[`\p{QMark}]\s?(tests?|spec|check)\s?\p{QMark}.*(?:\r?\nmake\s?[:：].*)?(?!\s*\S)/mu;
+
 /** make runs no recipe for a goal that has the name of a folder, nor for a phony one that has lost its rule. */
 function skippedRecipe({ scripts }: Reading, log: string): NoResultReason | undefined {
   if (!scripts.some(({ text }) => /\bmake\b/.test(text))) return undefined;
-  const said = /make: (?:Nothing to be done for )?[`'](tests?|spec|check)'(?: is up to date)?\.\s*$/.exec(readLog(log));
+  const said = IDLE_GOAL.exec(readLog(log));
   if (!said) return undefined;
   return {
     kind: 'no-tests',

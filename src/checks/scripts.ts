@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { tryOrUndefined } from '../lib/error.ts';
 import { textOrEmpty } from '../lib/files.ts';
-import { findRecipe } from '../lib/makefile.ts';
+import { findRecipe, type Recipe } from '../lib/makefile.ts';
 import { IS_WINDOWS } from '../lib/platform.ts';
 import {
   hasOption,
@@ -147,20 +147,33 @@ function recipes(args: readonly string[], caller: Script): Script[] {
   const folder = posix.join(caller.folder, ...optionValues(options, '-C', '--directory'));
   const pipefail = !IS_WINDOWS && !caller.lacksOurShell && !operands.some((word) => word.startsWith('SHELL='));
   const goals = operands.filter((word) => !/=|^\d+$/.test(word));
+  const ignored = findRecipe(caller.root, folder, '.IGNORE')?.prerequisites;
+  const ignoresAll = hasOption(options, '-i', '--ignore-errors') || ignored?.length === 0;
+  const seen = new Set(goals);
+  const commandsOf = (recipe: Recipe): string[] => [
+    ...recipe.prerequisites.flatMap(ofPrerequisite),
+    ...recipe.lines.map((line) => {
+      const [, marks = '', command = ''] = /^([@+\s-]*)(.*)$/s.exec(line.replaceAll('$$', '$')) ?? [];
+      return ignoresAll || recipe.ignoresErrors || marks.includes('-') ? `${command} || true` : command;
+    }),
+  ];
+  // A prerequisite's recipe is read only if make ignores its errors. Any other counts as work.
+  const ofPrerequisite = (name: string): string[] => {
+    if (seen.has(name)) return [];
+    seen.add(name);
+    const recipe = findRecipe(caller.root, folder, name);
+    if (!recipe) return [ignoresAll ? 'prerequisites || true' : 'prerequisites'];
+    if (ignoresAll || recipe.ignoresErrors) return commandsOf(recipe);
+    const earlier = recipe.prerequisites.flatMap(ofPrerequisite);
+    return recipe.lines.length === 0 && earlier.length > 0 ? earlier : [...earlier, 'prerequisites'];
+  };
   return goals.flatMap((goal) => {
     const found = findRecipe(caller.root, folder, goal);
     if (!found) return [];
     const shell = { ...caller, ...PLAIN_SHELL, path: found.path, folder, pipefail };
     const makefile = read({ ...caller, folder: '.' }, found.path);
     const errexit = /^\.SHELLFLAGS\b.*\s-\w*e/m.test(makefile);
-    const ignoresErrors = hasOption(options, '-i', '--ignore-errors') || /^\.IGNORE *:\s*$/m.test(makefile);
-    const lines = found.lines.map((line) => {
-      const [, marks = '', command = ''] = /^([@+\s-]*)(.*)$/s.exec(line.replaceAll('$$', '$')) ?? [];
-      return ignoresErrors || marks.includes('-') ? `${command} || true` : command;
-    });
-    // What the goal depends on is not followed, so it counts as work.
-    const texts = found.hasPrerequisites ? ['prerequisites', ...lines] : lines;
-    return texts.map((text) => ({ ...shell, text, errexit }));
+    return commandsOf(found).map((text) => ({ ...shell, text, errexit }));
   });
 }
 

@@ -5,7 +5,9 @@ import { textOrEmpty } from './files.ts';
 export interface Recipe {
   path: string;
   lines: string[];
-  hasPrerequisites: boolean;
+  prerequisites: string[];
+  /** Whether `.IGNORE` names the goal. */
+  ignoresErrors: boolean;
 }
 
 /** The make rule for a goal, from the folder's own makefile. Includes and prerequisites are not followed. */
@@ -21,5 +23,12 @@ export function findRecipe(root: string, folder: string, goal: string): Recipe |
   if (start < 0) return undefined;
   const below = lines.slice(start + 1).filter((line) => !/^\s*(#|$)/.test(line));
   const end = below.findIndex((line) => !line.startsWith('\t'));
-  return { path, lines: end < 0 ? below : below.slice(0, end), hasPrerequisites: Boolean(rules[start]?.[2]?.trim()) };
+  const wordsAfter = (rule?: RegExpExecArray | null): string[] => rule?.[2]?.match(/\S+/g) ?? [];
+  const ignored = rules.filter((rule) => rule?.[1]?.trim() === '.IGNORE').map(wordsAfter);
+  return {
+    path,
+    lines: end < 0 ? below : below.slice(0, end),
+    prerequisites: wordsAfter(rules[start]),
+    ignoresErrors: ignored.flat().includes(goal),
+  };
 }

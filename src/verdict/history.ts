@@ -3,13 +3,14 @@ import { hasHarmlessDrafts, mustLeaveHistory } from '../branch/drafts.ts';
 import { type RefusedFile, refusedFiles, rememberRefusedFiles } from '../branch/refusals.ts';
 import type { BranchState } from '../branch/state.ts';
 import { compileGlobs } from '../config/glob.ts';
+import type { Config } from '../config/schema.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
 import { Grants } from '../gates/grants.ts';
 import { isUnplanned } from '../gates/scope.ts';
 import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
 import { type Repo, upToRoot } from '../git/repo.ts';
-import { git, gitFields } from '../git/run.ts';
+import { git, gitFields, tryGit } from '../git/run.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { printable, shellQuote } from '../lib/text.ts';
 
@@ -121,11 +122,21 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
   return new Map([...byPath].map(([path, same]) => [path, same.map(({ newId }) => newId)]));
 }
 
-/** The refused files that a tree or a blob holds, or a tag on one. */
-export function refusedPathsIn(repo: Repo, object: string): string[] {
-  const held = new Set(git(repo, ['rev-list', '--objects', '--no-object-names', object, '--']).split('\n'));
-  const refused = refusedFiles(repo).filter(({ id }) => held.has(id));
-  return [...new Set(refused.map(({ path }) => path))];
+/** The refused files that a tree or a blob holds, or a tag on one, and its key files that the `held` commits lack. */
+export function refusedPathsIn(repo: Repo, object: string, held: readonly string[], scope?: Config['scope']): string[] {
+  const objectsOf = (...revisions: string[]) => {
+    const args = ['rev-list', '--objects', '--no-object-names', '--ignore-missing', '--stdin'];
+    return new Set(git(repo, args, { input: `${revisions.join('\n')}\n` }).split('\n'));
+  };
+  const all = objectsOf(object);
+  const files: { id: string; path: string }[] = refusedFiles(repo).filter(({ id }) => all.has(id));
+  if (scope?.enforce && tryGit(repo, ['rev-parse', '--verify', '--quiet', `${object}^{tree}`])) {
+    const uploaded = objectsOf(object, ...held.map((commit) => `^${commit}^{tree}`));
+    const isExempt = compileGlobs(scope.exempt);
+    const keyFiles = listTree(repo, object).filter(({ path }) => KEY_FILE.test(path) && !isExempt(path));
+    files.push(...keyFiles.filter(({ id }) => uploaded.has(id)));
+  }
+  return [...new Set(files.map(({ path }) => path))];
 }
 
 /** What each of these commits changes, against each of its parents. */

@@ -97,7 +97,8 @@ function tagsBeyondBranches(repo: Repo, remote: Remote, updates: readonly RefUpd
     tags.map(({ newId }) => `${newId}^{commit}`),
   );
   const onContent = tags.filter((_, index) => !commits[index]);
-  for (const tag of onContent) refuseRefusedContent(repo, tag);
+  const pushed = updates.filter(({ ref }) => ref.startsWith(BRANCH_PREFIX)).map(({ newId }) => newId);
+  for (const tag of onContent) refuseRefusedContent(repo, remote, tag, pushed);
   const peeled = tags.map((tag, index) => ({ ...tag, newId: commits[index]?.id ?? '' })).filter(({ newId }) => newId);
   const beyond = (candidates: RefUpdate[], heads: Iterable<string>) => {
     const revisions = [...candidates.map(({ newId }) => newId), ...Array.from(heads, (id) => `^${id}`)];
@@ -105,7 +106,6 @@ function tagsBeyondBranches(repo: Repo, remote: Remote, updates: readonly RefUpd
     const unheld = new Set(git(repo, ['rev-list', '--ignore-missing', '--stdin'], { input }).split('\n'));
     return candidates.filter(({ newId }) => unheld.has(newId));
   };
-  const pushed = updates.filter(({ ref }) => ref.startsWith(BRANCH_PREFIX)).map(({ newId }) => newId);
   const { known, upstream } = remote;
   const landed = likelyDefaultCommit(known);
   const unknown = beyond(peeled, [...pushed, ...(landed ? [landed] : []), ...(upstream?.known.commits.values() ?? [])]);
@@ -113,14 +113,16 @@ function tagsBeyondBranches(repo: Repo, remote: Remote, updates: readonly RefUpd
   return unknown.length > 0 ? beyond(unknown, presentHeads(repo, remote)) : [];
 }
 
-/** A tag on a file or a tree has no commit to judge, but it publishes what it holds. */
-function refuseRefusedContent(repo: Repo, { ref, newId }: RefUpdate): void {
-  const paths = refusedPathsIn(repo, newId);
+/** A ref to a file or a tree has no commit to judge, but it publishes what it holds. */
+function refuseRefusedContent(repo: Repo, remote: Remote, { ref, newId }: RefUpdate, pushed: string[] = []): void {
+  const config = defaultBranchConfig(repo, remote);
+  const isJudged = config && compileGlobs(config.branches)(ref.slice('refs/'.length));
+  const held = [...remote.known.commits.values(), ...pushed];
+  const paths = refusedPathsIn(repo, newId, held, isJudged ? config.scope : undefined);
   if (paths.length === 0) return;
-  const name = ref.slice(TAG_PREFIX.length);
   throw new GatesError(
-    `The tag ${name} holds content that was not approved: ${printable(listSome(paths))}`,
-    `Push without it, or delete it: git tag --delete ${shellQuote(name)}`,
+    `${printable(ref)} holds content that was not approved: ${printable(listSome(paths))}`,
+    `Push without it, or delete it: git update-ref -d ${shellQuote(ref)}`,
   );
 }
 
@@ -157,7 +159,10 @@ function readPushes(repo: Repo, { known }: Remote, updates: readonly RefUpdate[]
 
 async function judgeRef(repo: Repo, remote: Remote, push: Push, options: PushOptions): Promise<number> {
   const { branch, tree, oldId, newId, hasOld } = push;
-  if (isDataRef(repo, remote, push)) return 0;
+  if (isDataRef(repo, remote, push)) {
+    if (!resolveCommit(repo, newId)) refuseRefusedContent(repo, remote, push);
+    return 0;
+  }
   const config = defaultBranchConfig(repo, remote) ?? ownConfig(repo, tree);
   if (!config) {
     printError(`${marks.warn} gates: ${printable(branch)} was not judged: neither it nor a target has ${CONFIG_PATH}`);

@@ -61,6 +61,17 @@ testWith('posix')('a stub in place of an installed program earns no pass', async
   assert.match(await outcome(repo), 'edited after their install: node_modules/.bin/jest');
 });
 
+testWith('posix')('so does one under Yarn or pnpm, whose own scripts may be newer than its record', async () => {
+  for (const record of ['.yarn-integrity', '.modules.yaml']) {
+    const repo = plainRepo(IGNORE);
+    repo.write({ [`node_modules/${record}`]: '' });
+    await writeLater(repo, { 'node_modules/.bin/dep': 'exec node "$basedir/../dep/index.js" "$@"' });
+    assert.is(await outcome(repo), 'passed ran');
+    repo.write({ 'node_modules/.bin/jest': 'exit 0' });
+    assert.match(await outcome(repo), 'edited after their install: node_modules/.bin/jest');
+  }
+});
+
 test('packages that were copied in after the record of the install are not edited', async () => {
   const repo = await nodeProject();
   await writeLater(repo, { 'node_modules/dep/package.json': '{}', 'node_modules/dep/lib/index.js': '' });

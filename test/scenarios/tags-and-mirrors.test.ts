@@ -24,6 +24,16 @@ test('a tag is judged for commits that no remote branch holds', () => {
   assert.is(repo.origin.git('cat-file', '-t', 'v1'), 'tag');
 });
 
+test('a ref to a tree may hold only the key files that the remote has', () => {
+  const repo = gatedRepo({ files: { 'test/fixture.pem': 'public' } });
+  commit(repo, { 'notes.txt': 'free' });
+  assertPassed(repo.push('HEAD^{tree}:refs/tags/plain', 'HEAD^{tree}:refs/snapshots/plain'));
+  commit(repo, { 'deploy/id_rsa': 'secret' });
+  for (const ref of ['refs/tags/key', 'refs/snapshots/key']) {
+    assertBlocked(repo.push(`HEAD^{tree}:${ref}`), 'not approved: deploy/id_rsa');
+  }
+});
+
 test('a tag passes if a branch holds it that this clone has not fetched', () => {
   const repo = gatedRepo();
   repo.land({ 'src/tax.ts': 'rounded' });

@@ -291,7 +291,8 @@ for (const [story, Makefile, expected] of [
 ]) {
   test(`in make, ${story}: ${expected}`, async () => {
     const repo = plainRepo({ Makefile, 'test/a.sh': 'false', 'test/b.sh': 'test -d .' });
-    assertOutcome(await checkHead(repo, 'LC_ALL=C make test'), expected);
+    for (const make of ['LC_ALL=C make', 'LC_ALL=de_DE.UTF-8 LANGUAGE=de make', 'make -C .'])
+      assertOutcome(await checkHead(repo, `${make} test`), expected);
   });
 }
 

@@ -16,6 +16,8 @@ const INSTALL_RECORDS = ['.package-lock.json', '.modules.yaml', '.yarn-integrity
 /** Where pnpm and Bun keep the packages that node_modules links to. */
 const STORES = ['.pnpm', '.bun'];
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall'];
+/** How a manager's script in .bin names its own folder, in sh, PowerShell and cmd. */
+const SHIM_FOLDER = /\$basedir|%~dp0/;
 const OWN_PREPARE_STEP = /^gates(\.js)? arm\b/;
 
 /** How long it may take to unpack one package, while others are being downloaded. */
@@ -68,18 +70,20 @@ function nodeSteps(modules: string): (() => string[])[] {
     entriesOf(join(modules, store)).map(({ name }) => join(modules, store, name, 'node_modules')),
   );
   const packages = [modules, ...inStores].flatMap(realPackagesIn);
-  if (packages.length === 0) return [];
+  if (packages.length === 0 && !tryLstat(join(modules, '.bin'))) return [];
   const install = lastInstall(modules, packages);
   return [() => replacedPrograms(modules, install), ...packages.map((folder) => () => writtenLate(folder, install))];
 }
 
-/** npm links each program, except on Windows. Other managers write scripts there, and renew them at other times. */
+/** A manager links each program, or writes a script that starts it. pnpm renews those without renewing its record. */
 function replacedPrograms(modules: string, install: Install): string[] {
   const programs = entriesOf(join(modules, '.bin'));
-  const isByNpm = tryLstat(join(modules, '.package-lock.json')) && programs.some((entry) => entry.isSymbolicLink());
-  if (!isByNpm) return [];
   const files = programs.filter((entry) => entry.isFile()).map(({ name }) => join(modules, '.bin', name));
-  return files.filter((file) => writtenAt(file) > install.end);
+  const isShim = (file: string) => SHIM_FOLDER.test(textOrEmpty(file));
+  const late = files.filter((file) => writtenAt(file) > install.end && !isShim(file));
+  if (late.length === 0) return [];
+  // A copy that followed the links has only plain files, as has Bun on Windows.
+  return programs.some((entry) => entry.isSymbolicLink()) || files.some(isShim) ? late : [];
 }
 
 function realPackagesIn(modules: string): string[] {
