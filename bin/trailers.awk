@@ -64,9 +64,6 @@ function drop_old_trailers(    n, text, squashed) {
     if (squashed) sub(/^    /, "", text)
     if (first ? text ~ /^gate-(evidence|pending|plan)[ \t]*:/ : text ~ /^gate-(evidence(-for)?: .* exit=|pending: .* tree=|plan: [^ ]+$)/) {
       dropped[n] = 1
-    } else if (text ~ /^gate-evidence-for:/ && index(ENVIRON["GATES_TRAILERS"], line[n] "\n")) {
-      # It is about to be added again.
-      dropped[n] = 1
     } else if ((n - 1) in dropped && text ~ /^[ \t]+ms=[0-9]+ how=/) {
       # The second line of a folded trailer.
       dropped[n] = 1

@@ -56,8 +56,6 @@ export const withoutFix = ({ fix: _, restoreFrom: __, ...finding }: Finding): Fi
 /** What the trailers of several commits say, by the tree that they are about. */
 export class EvidenceByTree {
   private readonly claims = new Map<string, AuditedEvidence[]>();
-  /** Two commits in a row carry a late failure, which counts once. */
-  private readonly earlier = new Set<string>();
 
   of({ tree }: CommitNode): readonly AuditedEvidence[] {
     return this.claims.get(tree.slice(0, 16)) ?? NONE;
@@ -70,8 +68,7 @@ export class EvidenceByTree {
   addEarlier({ claims }: CommitNode): void {
     for (const value of claims.earlier) {
       const tree = parseEvidence(value)?.tree;
-      if (tree && !this.earlier.has(value)) this.add(tree, evidenceOf(value, tree));
-      this.earlier.add(value);
+      if (tree) this.add(tree, evidenceOf(value, tree));
     }
   }
 

@@ -173,10 +173,6 @@ test('a failure in the background is told at the next commit, once, and goes int
   assertPassed(repo.tryCommit(WIDER), /test failed in the background.*src\/board.ts:1:broken/s);
   assert.match(trailersOf(repo), `Gate-Evidence-For: test exit=3 tree=${shortTree(repo, 'HEAD~')}`);
   await idle(repo);
-  for (const flag of ['--message=Reworded', '--no-edit']) {
-    repo.git('commit', '--amend', flag);
-    assert.is(trailersOf(repo).match(/Gate-Evidence-For: test exit=3/g)?.length, 1);
-  }
   assert.not.match(repo.commit(MORE).output, 'failed');
   await idle(repo);
 });

@@ -31,11 +31,8 @@ export function lateTrailers(repo: Repo, newTree: string, trailerOf: typeof evid
   });
   // An empty commit, as stamp makes after a push, speaks for its parent.
   const stamps = commits.filter(({ tree }, index) => tree === commits[index + 1]?.tree);
-  const carriedBy = (some: typeof commits) =>
-    some.flatMap((commit) => [...commit.carried, ...(stamps.includes(commit) ? commit.own : [])]).map(parseEvidence);
-  // This commit may be an amend, which git does not tell hooks. So a failure that only HEAD carries is carried again.
-  const passes = carriedBy(commits.slice(0, 1)).filter((evidence) => evidence?.exit === 0);
-  const carried = [...passes, ...carriedBy(commits.slice(1))];
+  const values = [...commits.flatMap((commit) => commit.carried), ...stamps.flatMap((commit) => commit.own)];
+  const carried = values.map(parseEvidence);
   const isCarried = (name: string, tree: string) =>
     carried.some((evidence) => evidence?.check === name && tree.startsWith(evidence.tree));
 
