@@ -95,7 +95,7 @@ export function fixHints(repo: Repo, state: BranchState, uncommitted?: ReadonlyS
     /** Restoring the whole file would undo the planned work in it too. */
     function notNeededInside(findings: readonly Finding[]): string[] {
       const paths = findings.filter(isInsideFile).map(({ path = '' }) => fromRoot(path));
-      const command = `git restore --patch --source=${shortId(realBase(range))} -- ${paths.slice(0, MAX_PATCHED).join(' ')}`;
+      const command = `git restore --patch -SW --source=${shortId(realBase(range))} -- ${paths.slice(0, MAX_PATCHED).join(' ')}`;
       return paths.length > 0 ? [`put back only that part: ${command}`] : [];
     }
 

@@ -258,4 +258,14 @@ test('a later push gives the same note from the stored comparison, or anew if th
   assertPassed(repo.push('HEAD:refs/heads/third'), note);
 });
 
+test('the printed command puts back an unnamed definition, ready to commit', () => {
+  const repo = shop();
+  repo.approve('- modify: src/bill.py#pad');
+  repo.commit({ 'src/bill.py': bill({ rounding: 'ceil' }) });
+  const [command] = /git restore --patch.*/.exec(assertBlocked(repo.push()).output);
+  assertPassed(repo.run('sh', ['-c', command], { input: 'y\n' }));
+  repo.git('commit', '-m', 'Round as before');
+  assertPassed(repo.push());
+});
+
 test.run();
