@@ -40,7 +40,10 @@ export function clipped(text: string, width: number, side: 'start' | 'end' = 'en
 }
 
 export function headline({ branch, state, items }: Waiting): string {
-  const task = items.some(({ plan }) => plan) ? undefined : firstApprovals(state.approvals).at(-1);
+  const isPlanWaiting = items.some(({ plan }) => plan);
+  // A planned file may wait too, for its tests.
+  const hasUnplanned = items.some(({ code }) => code.startsWith('scope/'));
+  const task = hasUnplanned && !isPlanWaiting ? firstApprovals(state.approvals).at(-1) : undefined;
   const outside = task && approvesPlanFile(task) ? `, outside the plan "${task.plan.title}"` : '';
   return printable(`Waiting on ${branchLabel(branch) ?? 'a detached HEAD'}${outside}`);
 }

@@ -1,6 +1,6 @@
 // Presents a verdict as text and as JSON.
 import type { BranchState } from '../branch/state.ts';
-import { blocks, type Finding } from '../findings/finding.ts';
+import { blocks, type Finding, type FindingCode } from '../findings/finding.ts';
 import type { VerdictJson } from '../findings/json/verdict.ts';
 import { isUnplanned } from '../gates/scope.ts';
 import { count, printable, shortId } from '../lib/text.ts';
@@ -10,6 +10,8 @@ import { approvesPlanFile } from '../records/record.ts';
 import { firstApprovals } from '../records/task.ts';
 import { isOutsidePlan } from './fix-hints.ts';
 import type { Verdict } from './verdict.ts';
+
+const WEAKENED_TESTS: readonly FindingCode[] = ['tests/disabled', 'tests/changed'];
 
 /** What a push shows. Of the scope gate's notes it keeps what was allowed or unmentioned; `verify` and `status` show the rest. */
 export function formatPush(verdict: Verdict): string {
@@ -54,6 +56,11 @@ export function summaryOf(branchState: BranchState, findings: readonly Finding[]
   }
   const failed = findings.filter((finding) => blocks(finding) && finding.code === 'evidence/failed').length;
   if (blocking > 0 && failed === blocking) return `${count(failed, 'check')} failed on ${name}`;
+  const aboutTests = findings.filter((finding) => blocks(finding) && WEAKENED_TESTS.includes(finding.code));
+  if (blocking > 0 && aboutTests.length === blocking) {
+    const files = new Set(aboutTests.map(({ path }) => path)).size;
+    return `${count(files, 'file')} on ${name} ${files === 1 ? 'has' : 'have'} disabled or changed tests`;
+  }
   if (blocking > 0) return `${count(blocking, 'finding')} on ${name}`;
   if (changes.length === 0)
     return `${name} changes nothing${range.target ? ` against ${range.target.label}` : ' since the install'}`;

@@ -7,7 +7,13 @@ import { MESSAGE, PATH, plannedRepo, SKIPPED } from './support.ts';
 test('a skipped test blocks until a person accepts it, and again once that test changes', async () => {
   const repo = plannedRepo();
   repo.commit({ [PATH]: SKIPPED }, 'Skip');
-  assertBlocked(repo.push(), 'tests/disabled', `${PATH}:1`, MESSAGE, 'git gates approve');
+  const headline = 'Push blocked: 1 file on work has disabled or changed tests';
+  assertBlocked(repo.push(), headline, 'tests/disabled', `${PATH}:1`, MESSAGE, 'git gates approve');
+  assert.match(
+    repo.gates('approve').output,
+    'Waiting on work\n',
+    'the file is planned, so nothing is outside the plan',
+  );
   assertBlocked(repo.gates('verify', '--format', 'markdown'), 'tests/disabled', 'is now skipped');
   const audited = async () => (await auditOf(repo)).commits.find(({ subject }) => subject === 'Skip');
   assert.equal([(await audited()).gap, (await audited()).findings[0].code], [true, 'tests/disabled']);
