@@ -7,11 +7,13 @@ import { debugTimer } from '../lib/debug.ts';
 import { childOptions } from '../lib/detach.ts';
 import { GatesError, systemCode, tryOrUndefined } from '../lib/error.ts';
 import { decodeNames, encodeNames } from '../lib/file-names.ts';
+import { tempFolderError } from '../lib/files.ts';
 import { IS_WINDOWS } from '../lib/platform.ts';
 
 /** Where git runs. */
 export interface Place {
   root: string;
+  gitDir?: string;
   /** Added to the environment of every git call here, such as a temporary object folder. */
   env?: NodeJS.ProcessEnv;
 }
@@ -32,7 +34,7 @@ export interface GitResult {
 const GIT_FLAGS = ['--no-replace-objects', '--literal-pathspecs', '--no-optional-locks'];
 
 export function runGit(place: Place, args: readonly string[], { input, env }: GitOptions = {}): GitResult {
-  const stdin = input?.length ? openInputFile(input) : 'ignore';
+  const stdin = input?.length ? openInputFile(place, input) : 'ignore';
   const logResult = debugTimer(`git ${args.join(' ')}`);
   const result = spawnSync('git', [...GIT_FLAGS, ...args], {
     ...childOptions,
@@ -120,7 +122,7 @@ export function gitEach<const Commands extends readonly (readonly string[])[]>(
 }
 
 function throughShell(place: Place, commands: readonly (readonly string[])[], input?: string): Buffer[] | undefined {
-  const stdin = input ? openInputFile(input) : 'ignore';
+  const stdin = input ? openInputFile(place, input) : 'ignore';
   let position = 0;
   const starts = commands.map((args, index) => {
     const words = args.map(() => `"\${${++position}}"`);
@@ -142,7 +144,7 @@ function throughShell(place: Place, commands: readonly (readonly string[])[], in
 
 /** Starts git without waiting for it. `result` never rejects, so it may be awaited late or not at all. */
 function startGit(place: Place, args: readonly string[], { input, env }: GitOptions = {}) {
-  const stdin = input?.length ? openInputFile(input) : 'ignore';
+  const stdin = input?.length ? openInputFile(place, input) : 'ignore';
   const logResult = debugTimer(`git ${args.join(' ')}`);
   const child = spawn('git', [...GIT_FLAGS, ...args], {
     ...childOptions,
@@ -191,16 +193,23 @@ export async function* wholeRecords(chunks: AsyncIterable<Buffer>, terminator: s
 }
 
 /** Node would pass input through a socket, which Codex's sandbox does not let it close. */
-function openInputFile(input: string | Buffer): number {
-  const file = join(tmpdir(), `gates-input-${Math.random().toString(36).slice(2)}`);
+function openInputFile({ gitDir }: Place, input: string | Buffer): number {
+  const bytes = typeof input === 'string' ? encodeNames(input) : input;
   try {
-    writeFileSync(file, typeof input === 'string' ? encodeNames(input) : input, { flag: 'wx', mode: 0o600 });
-    return openSync(file, 'r');
+    return openNamelessFile(tmpdir(), bytes);
   } catch (error) {
-    throw new GatesError(
-      `Could not write to the temporary folder ${tmpdir()} (${systemCode(error)})`,
-      'Set TMPDIR to a writable folder with free space, then run the command again.',
-    );
+    // The git directory comes second because a sandbox may make it read-only.
+    const descriptor = gitDir ? tryOrUndefined(() => openNamelessFile(gitDir, bytes)) : undefined;
+    if (descriptor === undefined) throw tempFolderError(error);
+    return descriptor;
+  }
+}
+
+function openNamelessFile(folder: string, content: Buffer): number {
+  const file = join(folder, `gates-input-${Math.random().toString(36).slice(2)}`);
+  try {
+    writeFileSync(file, content, { flag: 'wx', mode: 0o600 });
+    return openSync(file, 'r');
   } finally {
     tryOrUndefined(() => unlinkSync(file));
   }

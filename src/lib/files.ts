@@ -56,9 +56,23 @@ export const tryLstat = (path: string | Buffer): Stats | undefined =>
 export const entriesOf = (folder: string): Dirent[] =>
   tryOrUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 
+export const tempFolderError = (cause: unknown): GatesError =>
+  new GatesError(
+    `Could not write to the temporary folder ${tmpdir()} (${systemCode(cause)})`,
+    'Set TMPDIR to a writable folder with free space, then run the command again.',
+  );
+
+export function makeTempFolder(name: string): string {
+  try {
+    return mkdtempSync(join(tmpdir(), `gates-${name}-`));
+  } catch (error) {
+    throw tempFolderError(error);
+  }
+}
+
 /** Runs a synchronous job in a new temporary folder, which is removed afterwards. */
 export function withTempFolder<Result>(name: string, job: (folder: string) => Result): Result {
-  const folder = mkdtempSync(join(tmpdir(), `gates-${name}-`));
+  const folder = makeTempFolder(name);
   try {
     return job(folder);
   } finally {

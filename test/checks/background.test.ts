@@ -41,14 +41,14 @@ test('a background run keeps no pipe of the caller open', async () => {
   await idle(repo);
 });
 
-test('a commit names TMPDIR when that folder is missing', () => {
+test('a commit and its push need no TMPDIR', () => {
   const repo = gatedRepo();
+  repo.approve('- modify: src/board.ts');
   repo.write(WIDER);
   repo.git('add', '--all');
-  const commit = repo.run('git', ['commit', '-m', 'Widen'], {
-    env: { TMPDIR: repo.path('gone'), TEMP: repo.path('gone') },
-  });
-  assertBlocked(commit, 'Set TMPDIR');
+  const env = { TMPDIR: repo.path('../gone'), TEMP: repo.path('../gone') };
+  assertPassed(repo.run('git', ['commit', '-m', 'Widen'], { env }), 'test passed');
+  assertPassed(repo.run('git', ['push', 'origin', 'HEAD'], { env }), 'within the plan');
 });
 
 test('a commit that goes back to passing content is not told to fix the failure', async () => {

@@ -1,8 +1,6 @@
 // Reads history by running git, in few processes.
 
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { rmSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { MERGE_TREE, withoutWorkTree } from '../../branch/merge.ts';
 import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../../git/diff.ts';
@@ -10,6 +8,7 @@ import { readObjects } from '../../git/objects.ts';
 import { isBareRepo, openBareRepo, openRepo, type Repo, resolveCommit } from '../../git/repo.ts';
 import { git, streamGit, wholeRecords } from '../../git/run.ts';
 import { borrowObjects, objectFolder } from '../../git/snapshot.ts';
+import { makeTempFolder } from '../../lib/files.ts';
 import { detached, type HistoryCommit, timeOf } from './commit.ts';
 import {
   damagedHistoryError,
@@ -102,7 +101,7 @@ async function diff(
 
 /** Merging writes objects, and an audit must leave the repository as it is. */
 export async function withScratchObjects<Result>(repo: Repo, job: (scratch: Repo) => Promise<Result>): Promise<Result> {
-  const objects = mkdtempSync(join(tmpdir(), 'gates-audit-'));
+  const objects = makeTempFolder('audit');
   try {
     borrowObjects(objects, objectFolder(repo));
     return await job({ ...repo, env: { ...repo.env, GIT_OBJECT_DIRECTORY: objects } });

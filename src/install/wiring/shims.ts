@@ -1,13 +1,12 @@
 // husky's shims in .husky/_. They are tracked, and lead to the gates wherever git is not using the clone's own hooks.
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import husky from 'husky';
 import { readObjects } from '../../git/objects.ts';
 import type { Repo } from '../../git/repo.ts';
 import { git } from '../../git/run.ts';
 import { GatesError } from '../../lib/error.ts';
-import { writeAtomic } from '../../lib/files.ts';
+import { makeTempFolder, writeAtomic } from '../../lib/files.ts';
 import { hookText, isExecutable, isHuskyShim } from './other-hooks.ts';
 import { SHIMS_FOLDER, shimPath, TRACKED_SHIMS } from './paths.ts';
 
@@ -21,7 +20,7 @@ export const isHook = (name: string): boolean => !['h', 'husky.sh', '.gitignore'
  * it, and git treats an empty hook as a pass.
  */
 export function huskyShims(): Scripts {
-  const [folder, root] = [process.cwd(), mkdtempSync(join(tmpdir(), 'gates-husky-'))];
+  const [folder, root] = [process.cwd(), makeTempFolder('husky')];
   const { env } = process;
   try {
     process.env = Object.fromEntries(Object.entries(env).filter(([name]) => !/^(GIT_|HUSKY$)/.test(name)));
