@@ -4,11 +4,13 @@
 
 # A commit that install-gates makes itself gets its trailers after the hooks have run.
 [ -z "${GATES_OWN_COMMIT-}" ] || exit 0
-pending=${1%/*}/gates-trailers
-template=${1%/*}/gates-template
+case $1 in */*) folder=${1%/*} ;; *) folder=. ;; esac
+pending=$folder/gates-trailers
+template=$folder/gates-template
+spare=$folder/gates-message
 newline='
 '
-export GATES_MESSAGE="$1" GATES_TRAILERS='' GATES_TEMPLATE='' GATES_SETTINGS=''
+export GATES_MESSAGE="$1" GATES_SPARE="$spare" GATES_TRAILERS='' GATES_TEMPLATE='' GATES_SETTINGS=''
 
 # The first line names the tree, so that the trailers of an abandoned commit never land on another.
 read_pending() {
@@ -31,4 +33,6 @@ else
   GATES_SETTINGS=$(git config --get-regexp '^(core\.comment(char|string)|commit\.cleanup|trailer\.separators)$') || :
 fi
 [ ! -s "$template" ] || GATES_TEMPLATE=$template
+# Another user may have made the last commit, as root does in a container.
+[ ! -e "$spare" ] || [ -w "$spare" ] || rm -f "$spare"
 LC_ALL=C exec awk -f "$gates_package/bin/trailers.awk" <"$1"

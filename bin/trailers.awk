@@ -3,6 +3,7 @@
 # message that git was about to refuse as empty.
 #
 # GATES_MESSAGE   the file to write; by default standard output
+# GATES_SPARE     the file that gets a copy before that one is overwritten
 # GATES_SETTINGS  git's config, as `git config --get-regexp` prints it
 # GATES_TEMPLATE  the message before it was edited, if it came from a template
 # GIT_EDITOR      ":" when no editor ran
@@ -19,16 +20,29 @@ END {
   if (trailers != "" && !ends_with_trailers()) trailers = "\n" trailers
   # Sign-offs stay last, where commitlint and `git commit --signoff` look for them.
   else while (after > first && (after in dropped || line[after] ~ /^Signed-off-by: /)) after--
-  put("")
+  if (ENVIRON["GATES_MESSAGE"] == "") write_message("")
+  else replace_file(ENVIRON["GATES_MESSAGE"], ENVIRON["GATES_SPARE"])
+}
+
+# awk cannot rename, and opening a file empties it. So the message is written in full elsewhere first, in case the disk is full.
+function replace_file(file, spare) {
+  write_message(spare)
+  if (close(spare) != 0) exit 2
+  write_message(file)
+  if (close(file) != 0) exit 2
+}
+
+function write_message(file,    n) {
+  put("", file)
   for (n = 1; n <= NR; n++) {
-    if (!(n in dropped)) put(line[n] "\n")
-    if (n == after) put(trailers)
+    if (!(n in dropped)) put(line[n] "\n", file)
+    if (n == after) put(trailers, file)
   }
 }
 
-function put(text) {
-  if (ENVIRON["GATES_MESSAGE"] == "") printf "%s", text
-  else printf "%s", text > ENVIRON["GATES_MESSAGE"]
+function put(text, file) {
+  if (file == "") printf "%s", text
+  else printf "%s", text > file
 }
 
 function read_settings(    rows, total, n, space) {

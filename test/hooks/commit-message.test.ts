@@ -131,4 +131,14 @@ test("git's settings for messages reach the hook in a real commit", () => {
   assert.match(repo.git('log', '-1', '--format=%B'), /^#1 fix\n\nGate-Evidence: /);
 });
 
+test('a message that cannot be written again in full, as on a full disk, stays as it was typed', () => {
+  const message = `Fix\n\n${'A long story.\n'.repeat(500)}`;
+  const pending = `2 ${tree}\n${NEW}\n`;
+  bare.write({ '.gates/config.json': '', '.git/COMMIT_EDITMSG': message, '.git/gates-trailers': pending });
+  const withSmallFiles = 'trap "" XFSZ; ulimit -f 1; exec sh "$0" hook commit-msg .git/COMMIT_EDITMSG';
+  const { status } = bare.run('sh', ['-c', withSmallFiles, `${projectRoot}/bin/dispatch.sh`]);
+  assert.is.not(status, 0);
+  assert.is(bare.read('.git/COMMIT_EDITMSG'), message);
+});
+
 test.run();
