@@ -8,7 +8,7 @@ import { isDependencyFile, matchPaths } from '../gates/affected.ts';
 import { listTree, type TreeEntry } from '../git/objects.ts';
 import { type Repo, statePath } from '../git/repo.ts';
 import { gitFieldsAbout, isObjectId } from '../git/run.ts';
-import { makeStateFolder } from '../git/scratch.ts';
+import { makeCacheFolder, makeStateFolder } from '../git/scratch.ts';
 import { debug, isDebugging } from '../lib/debug.ts';
 import { commandEnvironment } from '../lib/environment.ts';
 import { tryOrUndefined } from '../lib/error.ts';
@@ -233,7 +233,7 @@ function digestOfTree(repo: Repo, tree: string): string {
   const known = textOrEmpty(statePath(repo, TREE_DIGESTS, tree));
   if (/^[0-9a-f]{64}$/.test(known)) return known;
   const digest = sha256(describeAllButRecords(repo, tree));
-  tryOrUndefined(() => writeFileSync(join(makeStateFolder(repo, TREE_DIGESTS), tree), digest));
+  tryOrUndefined(() => writeFileSync(join(makeCacheFolder(repo, TREE_DIGESTS), tree), digest));
   return digest;
 }
 

@@ -44,6 +44,16 @@ export function makeStateFolder(repo: Repo, name: string): string {
   return folder;
 }
 
+const MOST_CACHED_FILES = 200;
+
+/** A folder for answers that are cheap to work out again. It starts afresh when it is full. */
+export function makeCacheFolder(repo: Repo, name: string): string {
+  const folder = makeStateFolder(repo, name);
+  const files = readdirSync(folder);
+  if (files.length >= MOST_CACHED_FILES) for (const file of files) rmSync(join(folder, file), { force: true });
+  return folder;
+}
+
 export function newScratchFolder(repo: Repo): string {
   const parent = makeStateFolder(repo, 'scratch');
   for (const name of readdirSync(parent)) {

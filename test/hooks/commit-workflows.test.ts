@@ -1,4 +1,4 @@
-import { cpSync } from 'node:fs';
+import { cpSync, readdirSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertBlocked, assertMentions, assertPassed } from '../support/assert.ts';
@@ -178,6 +178,13 @@ test('a broken config blocks the commit and names the line', () => {
     gatedRepo().tryCommit({ '.gates/config.json': '{\n"version": 1,\n"cheks": {}}' }),
     '.gates/config.json:3',
   );
+});
+
+test('the digests of committed trees do not pile up', () => {
+  const repo = gatedRepo();
+  const old = Array.from({ length: 200 }, (_, index) => [`.git/gates/trees-1/${index}`, '']);
+  repo.commit({ ...Object.fromEntries(old), 'src/board.ts': 'wider' });
+  assert.equal(readdirSync(repo.path('.git/gates/trees-1')), [repo.git('rev-parse', 'HEAD^{tree}')]);
 });
 
 test.run();
