@@ -102,10 +102,10 @@ export function hideUnstagedEdits(repo: Repo, { folder }: Backup, plan: BackupPl
     const input = plan.partlyStaged.map((path) => `${path}\0`).join('');
     git(repo, ['checkout-index', `--prefix=${folder}/staged/`, '-z', '--stdin'], { input });
   }
-  keepUntracked(repo.root, join(folder, 'before'), plan);
   for (const path of [...plan.staged, ...plan.unstaged, ...plan.setAside]) {
     if (isFile(join(repo.root, path))) copyFile(join(repo.root, path), join(folder, 'before', path));
   }
+  keepUntracked(repo.root, join(folder, 'before'), plan);
   writeAtomic(join(folder, 'plan.json'), JSON.stringify(plan));
   for (const path of hiddenIn(plan)) replaceFile(repo, path, join(folder, 'staged', path));
 }

@@ -4,27 +4,37 @@ import { dirname, join } from 'node:path';
 import { tryOrUndefined } from '../lib/error.ts';
 import { MEGABYTE, tryLstat } from '../lib/files.ts';
 
-/** Beyond these, copying would slow down each commit. A hard link costs nothing, and still outlasts a deletion. */
-const LARGEST_COPY = MEGABYTE;
-const MOST_COPIES = 1000;
+/** Copying more, as for a data set or a disk image, would stall each commit and could fill the disk. */
+const MOST_COPIED_BYTES = 256 * MEGABYTE;
+
+/** Ignored files that linters and compilers rewrite at every run. They hold nobody's work. */
+const TOOL_CACHE = /(^|\/)\.[\w-]*cache$|\.tsbuildinfo$/;
 
 /** As paths from the root. */
 export interface UntrackedFiles {
   untracked: string[];
-  /** Those outside the ignored folders, such as `.env`. Tools rewrite their caches there, so only a deletion counts. */
+  /** Those outside the ignored folders, such as `.env`. */
   ignored: string[];
 }
 
+/** Copies the smallest first. The rest get a hard link, which costs nothing and still outlasts a deletion. */
 export function keepUntracked(root: string, backup: string, { untracked, ignored }: UntrackedFiles): void {
-  const copied = new Set(untracked.slice(0, MOST_COPIES));
-  for (const path of [...untracked, ...ignored]) {
-    const file = join(root, path);
-    const stats = tryLstat(file);
-    if (!stats?.isFile()) continue;
-    const keep = copied.has(path) && stats.size <= LARGEST_COPY ? copyFile : linkFile;
+  const files = [...untracked, ...ignored.filter((path) => !TOOL_CACHE.test(path))]
+    .map((path) => ({ path, size: sizeOfFile(join(root, path)) }))
+    .filter((file): file is { path: string; size: number } => file.size !== undefined)
+    .sort((a, b) => a.size - b.size);
+  let total = 0;
+  for (const { path, size } of files) {
+    total += size;
+    const keep = total <= MOST_COPIED_BYTES ? copyOrLink : linkOrCopy;
     // A file that vanishes or cannot be read, such as a container's, must not stop the commit.
-    tryOrUndefined(() => keep(file, join(backup, path)));
+    tryOrUndefined(() => keep(join(root, path), join(backup, path)));
   }
+}
+
+function sizeOfFile(file: string): number | undefined {
+  const stats = tryLstat(file);
+  return stats?.isFile() ? stats.size : undefined;
 }
 
 export function copyFile(from: string, to: string): void {
@@ -32,7 +42,16 @@ export function copyFile(from: string, to: string): void {
   copyFileSync(from, to, constants.COPYFILE_FICLONE);
 }
 
-function linkFile(from: string, to: string): void {
+function copyOrLink(from: string, to: string): void {
+  try {
+    copyFile(from, to);
+  } catch {
+    // The disk may have no room for a copy.
+    linkSync(from, to);
+  }
+}
+
+function linkOrCopy(from: string, to: string): void {
   mkdirSync(dirname(to), { recursive: true });
   try {
     linkSync(from, to);
@@ -44,13 +63,19 @@ function linkFile(from: string, to: string): void {
 
 /** The files whose earlier content is now only in the backup. */
 export function lostUntracked(root: string, backup: string, { untracked, ignored }: UntrackedFiles): string[] {
-  const isDeleted = (path: string) => tryLstat(join(backup, path)) && !tryLstat(join(root, path));
-  const isOverwritten = (path: string) => {
-    const size = tryLstat(join(backup, path))?.size;
-    if (size === undefined || size > LARGEST_COPY) return false;
-    // A log that has only grown has lost nothing.
-    const start = tryOrUndefined(() => readFileSync(join(root, path)).subarray(0, size));
-    return start?.equals(readFileSync(join(backup, path))) === false;
-  };
-  return [...untracked.filter((path) => isDeleted(path) || isOverwritten(path)), ...ignored.filter(isDeleted)];
+  return [...untracked, ...ignored].filter((path) => isLost(join(root, path), join(backup, path)));
+}
+
+function isLost(file: string, kept: string): boolean {
+  const before = tryLstat(kept);
+  if (!before?.isFile()) return false;
+  const now = tryLstat(file);
+  if (!now?.isFile()) return true;
+  const isHardLink = before.nlink > 1 && now.ino === before.ino;
+  if (isHardLink) return false;
+  // Too large to compare. A file that was written meanwhile is newer than what was kept.
+  if (Math.max(before.size, now.size) > MOST_COPIED_BYTES) return now.mtimeMs > before.mtimeMs;
+  // A log that has only grown has lost nothing.
+  const start = tryOrUndefined(() => readFileSync(file).subarray(0, before.size));
+  return !start?.equals(readFileSync(kept));
 }

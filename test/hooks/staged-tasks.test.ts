@@ -239,6 +239,17 @@ test('untracked files that a task deletes or overwrites are kept, and a log that
   for (const [path, text] of Object.entries(files)) assert.is(readFileSync(`${folder}/${path}`, 'utf8'), text);
 });
 
+test('an overwrite in place loses no ignored file, no large untracked one, and none among many', () => {
+  const files = { '.env': 'KEY=1', 'big.bin': 'x'.repeat(2 ** 21), 'notes.md': 'notes' };
+  const task = 'for file in .env big.bin notes.md; do echo gone > $file; done';
+  const repo = partlyStaged(task, STAGED, { '.gitignore': 'node_modules\n.env\n' });
+  const many = Array.from({ length: 1000 }, (_, index) => [`many/${index}.md`, '']);
+  repo.write({ ...files, ...Object.fromEntries(many) });
+  const { output } = assertPassed(commit(repo), 'left so: big.bin, notes.md, .env.');
+  const folder = /earlier content is in (.*)/.exec(output)?.[1];
+  for (const [path, text] of Object.entries(files)) assert.ok(readFileSync(`${folder}/${path}`, 'utf8') === text, path);
+});
+
 test('a task that writes a time stamp is not taken for a save, and the unstaged edit stays in the file', () => {
   const stamp = 'echo >> ../runs; { wc -l < ../runs; tail -n +2 "$1"; } > ../new; cat ../new > "$1"';
   const repo = partlyStaged(stamp);
