@@ -139,7 +139,13 @@ function presentHeads(repo: Repo, remote: Remote): string[] {
   );
 }
 
-type Push = RefUpdate & { branch: string; tree: string; hasOld: boolean };
+interface Push extends RefUpdate {
+  branch: string;
+  tree: string;
+  hasOld: boolean;
+  /** The remote had this branch at the last fetch or push, and no longer does. */
+  wasDeleted: boolean;
+}
 
 /** One git call reads each update's tree, old tip and config, and the config and scripts of the likely default branch. */
 function readPushes(repo: Repo, { known }: Remote, updates: readonly RefUpdate[]): Push[] {
@@ -153,7 +159,9 @@ function readPushes(repo: Repo, { known }: Remote, updates: readonly RefUpdate[]
     const [treeObject, old, config] = objects.slice(3 * index, 3 * index + 3);
     const tree = treeObject?.id ?? update.newId;
     cacheConfig(tree, config);
-    return { ...update, branch: update.ref.replace(/^refs\/(heads\/)?/, ''), tree, hasOld: old !== undefined };
+    const branch = update.ref.replace(/^refs\/(heads\/)?/, '');
+    const wasDeleted = isZeroId(update.oldId) && known.commits.has(branch);
+    return { ...update, branch, tree, hasOld: old !== undefined, wasDeleted };
   });
 }
 
@@ -184,6 +192,7 @@ async function judgeRef(repo: Repo, remote: Remote, push: Push, options: PushOpt
   const held = [...remote.known.commits.values(), ...(remote.mirrored?.known.commits.values() ?? [])];
   const upload = isServer ? undefined : ({ by: 'push', held } as const);
   const state = branchStateOf(repo, range, () => config, options);
+  if (push.wasDeleted && state.approvals.length > 0) requireFetchedTarget(remote, range);
   // Nobody reviews a tag.
   const verdict = await (isTag(push) ? judge : judgeForReview)(repo, state, { ...options, upload });
   const moved = verdict.findings.some(isOutsidePlan) && movedTarget(repo, remote, range);
@@ -215,6 +224,26 @@ function refuseOldTargetName(repo: Repo, { branch, fallback, target, base }: Ran
   );
 }
 
+/**
+ * A forge deletes a branch when it merges it, so its approval may be spent. Git tells the hook of the deletion for free,
+ * which spares all other pushes this call to the remote.
+ */
+function requireFetchedTarget(remote: Remote, range: Range): void {
+  const branch = targetBranchOf(remote, range);
+  // A further push URL may never have had the branch.
+  if (!branch || range.ontoTarget || remote.mirrored) return;
+  const present = remote.ask?.().commits.get(branch);
+  if (!present || present === range.target?.commit) return;
+  throw new GatesError(
+    `${range.branch} was deleted there and ${range.target?.label} has moved since the last fetch, so its approval may have landed`,
+    notFetchedError(remote, branch).fix,
+  );
+}
+
+function targetBranchOf(remote: Remote, { target }: Range): string | undefined {
+  return [...remote.known.commits.keys()].find((name) => remoteBranchLabel(remote, name) === target?.label);
+}
+
 /** A ref in which some tool keeps its data: not a branch, and sharing no history with the project. */
 function isDataRef(repo: Repo, { known }: Remote, { ref, newId }: Push): boolean {
   if (CODE_REFS.test(ref)) return false;
@@ -230,7 +259,7 @@ function isDataRef(repo: Repo, { known }: Remote, { ref, newId }: Push): boolean
  */
 function movedTarget(repo: Repo, remote: Remote, range: Range): { branch: string; commit: string } | undefined {
   const { target, ontoTarget } = range;
-  const branch = [...remote.known.commits.keys()].find((name) => remoteBranchLabel(remote, name) === target?.label);
+  const branch = targetBranchOf(remote, range);
   if (ontoTarget || !branch || !mayHoldOthersWork(repo, range)) return undefined;
   const commit = tryListRemote(remote)?.commits.get(branch);
   return commit && commit !== target?.commit ? { branch, commit } : undefined;

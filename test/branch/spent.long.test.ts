@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { paste } from '../support/paste.ts';
 import { lastRecord } from '../support/records.ts';
-import { gatedRepo } from '../support/repo.ts';
+import { gatedRepo, type TestRepo } from '../support/repo.ts';
 import { mergeOnServer, save } from './support.ts';
 
 /** `work` has been merged, and `undo` reverts it, record and all. */
@@ -64,6 +64,32 @@ test('a commit names an approval until the target has it, whatever is cached', (
   assert.match(messageOf('deeper'), 'Gate-Plan');
   assertPassed(repo.push('HEAD:main'));
   assert.not.match(messageOf('brighter'), 'Gate-Plan');
+});
+
+/** `work` was pushed, and a teammate has since deleted it on the remote. This clone has not fetched. */
+function deletedOnRemote(before: (teammate: TestRepo) => void) {
+  const repo = gatedRepo();
+  repo.approve('- modify: src/board.ts');
+  save(repo, { 'src/board.ts': 'wider' });
+  assertPassed(repo.push());
+  const teammate = repo.clone();
+  before(teammate);
+  assertPassed(teammate.push('--no-verify', '--delete', 'work'));
+  save(repo, { 'src/board.ts': 'something else' });
+  return repo;
+}
+
+test('a branch that was merged and deleted since the last fetch cannot go on under its approval', () => {
+  const repo = deletedOnRemote((teammate) => {
+    teammate.git('merge', '--squash', 'origin/work');
+    teammate.land({});
+  });
+  paste(repo, assertBlocked(repo.push(), 'its approval may have landed'), /git fetch .*/);
+  assertBlocked(repo.push(), 'scope/no-plan');
+});
+
+test('a branch that was deleted without a merge goes up again', () => {
+  assertPassed(deletedOnRemote(() => {}).push(), 'within the plan');
 });
 
 test.run();
