@@ -38,16 +38,6 @@ export function parseRawDiff(fields: readonly string[]): Change[] {
   return changes;
 }
 
-/** For each new file that git takes for a deleted one under a new name, the old path. */
-export function movedFiles(repo: Repo, base: string, tree: string): Map<string, string> {
-  const flags = ['-r', '-z', '--name-status', '--find-renames', '-l1000', '--diff-filter=R'];
-  const fields = gitFields(repo, ['diff-tree', ...flags, base, tree, '--']);
-  const moved = new Map<string, string>();
-  for (let index = 0; index + 2 < fields.length; index += 3)
-    moved.set(fields[index + 2] ?? '', fields[index + 1] ?? '');
-  return moved;
-}
-
 export interface LineCounts {
   added: number;
   removed: number;

@@ -2,14 +2,22 @@
 import { basename } from 'node:path/posix';
 import type { BranchState } from '../branch/state.ts';
 import { LOCK_FILES, RECORD_FOLDERS } from '../config/paths.ts';
-import { blobsToCompare, definitionsOf, isSourceEdit, tellingChanges } from '../definitions/blobs.ts';
+import {
+  blobOf,
+  blobsToCompare,
+  definitionsOf,
+  isSourceEdit,
+  mayHaveMoved,
+  movedSources,
+  tellingChanges,
+} from '../definitions/blobs.ts';
 import { altersExisting, type DefinitionChange } from '../definitions/changes.ts';
 import type { Finding } from '../findings/finding.ts';
 import { agreesTo } from '../gates/definitions.ts';
 import { allows, Grants } from '../gates/grants.ts';
 import { isProtected } from '../gates/protected.ts';
 import { isUnplanned } from '../gates/scope.ts';
-import { type Change, diffTrees, type LineCounts, lineCounts, movedFiles } from '../git/diff.ts';
+import { type Change, diffTrees, type LineCounts, lineCounts } from '../git/diff.ts';
 import { readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
@@ -58,8 +66,9 @@ export function readingGuide(repo: Repo, state: BranchState, findings: readonly 
   const { range, changes, approvals } = state;
   const grants = new Grants(approvals);
   const counts = lineCounts(repo, range.base, range.tree);
-  const moves = movesOf(repo, state);
-  const blobs = readBlobs(repo, blobsToCompare([...changes, ...moves.values()]));
+  const blobs = readBlobs(repo, [...blobsToCompare(changes), ...mayHaveMoved(changes).map(blobOf)]);
+  // A plan to move a file does not explain a change to its definitions.
+  const moves = new Map(movedSources(changes, blobs).map((move) => [move.path, move]));
   const findingsByPath = groupBy(findings, ({ path = 'the tests' }) => path);
   const isEditedSince = laterEdits(repo, state, grants);
 
@@ -99,18 +108,6 @@ export function readingGuide(repo: Repo, state: BranchState, findings: readonly 
     first: files.filter(needsReading).sort((a, b) => turnOf(a) - turnOf(b)),
     rest: files.filter((file) => !needsReading(file)),
   };
-}
-
-/** Each moved file as an edit of the old one, since a plan to move it does not explain a change to its definitions. */
-function movesOf(repo: Repo, { range, changes }: BranchState): Map<string, Change> {
-  const deleted = new Map(changes.filter(({ kind }) => kind === 'delete').map((change) => [change.path, change]));
-  const oldPaths = deleted.size > 0 ? movedFiles(repo, range.base, range.tree) : undefined;
-  const moves = new Map<string, Change>();
-  for (const change of changes) {
-    const old = deleted.get(oldPaths?.get(change.path) ?? '');
-    if (old) moves.set(change.path, { ...change, kind: 'modify', oldId: old.oldId, oldMode: old.oldMode });
-  }
-  return moves;
 }
 
 const NO_CHANGE = { group: 'guard', size: '', unplanned: [], definitions: [], remark: '' } satisfies Partial<GuideFile>;
