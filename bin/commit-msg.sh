@@ -29,8 +29,9 @@ read_pending() {
 if [ -s "$pending" ] && read_pending <"$pending"; then
   : >"$pending"
 else
+  read -r keys <"$gates_package/bin/message-settings.txt"
   # With none of these set, git config fails, which is fine.
-  GATES_SETTINGS=$(git config --get-regexp '^(core\.comment(char|string)|commit\.cleanup|trailer\.separators)$') || :
+  GATES_SETTINGS=$(git config --get-regexp "$keys") || :
 fi
 [ ! -s "$template" ] || GATES_TEMPLATE=$template
 # Another user may have made the last commit, as root does in a container.

@@ -11,6 +11,7 @@ import { type Change, diffTrees, type LineCounts, lineCounts } from '../git/diff
 import type { Repo } from '../git/repo.ts';
 import { git, gitFields } from '../git/run.ts';
 import { withWorkingTree } from '../git/snapshot.ts';
+import { untrackedFiles } from '../git/worktree.ts';
 import { clipBytes } from '../lib/bytes.ts';
 import { groupBy, memoize } from '../lib/grouping.ts';
 import { sha256 } from '../lib/hash.ts';
@@ -262,8 +263,7 @@ function describer(branch: Branch, committed: View, working: View, plans: readon
   const { range, approvals } = committed.state;
   const lineCountsIn = memoize((tree) => lineCounts(repo, range.base, tree));
   let subjects: Map<string, string> | undefined;
-  const others = ['ls-files', '-z', '--others', '--exclude-standard'];
-  const untracked = new Set(uncommitted ? gitFields(branch.repo, others) : []);
+  const untracked = new Set(uncommitted ? untrackedFiles(branch.repo) : []);
   for (const { path } of committed.state.changes) untracked.delete(path);
   const declined = openDeclines(committed.state);
   const rejected = new Grants(rejectedPlans(committed.state));

@@ -159,11 +159,13 @@ function findDefaultBranch(repo: Repo, remote: Remote): { found?: ConfiguredBran
 /** The default branch's commit, as far as that shows with no git call. */
 export const likelyDefaultCommit = ({ commits, head }: Branches): string | undefined => commits.get(head ?? 'main');
 
+export const USUAL_DEFAULT_BRANCHES = ['main', 'master'];
+
 function* defaultBranchNames(repo: Repo, head: string | undefined): Generator<string> {
   if (head) yield head;
   const noted = gitConfig(repo, 'gates.target');
   if (noted) yield noted;
-  yield* ['main', 'master'];
+  yield* USUAL_DEFAULT_BRANCHES;
 }
 
 function branchesWithConfig(repo: Repo, { known }: Remote): ConfiguredBranch[] {

@@ -24,7 +24,7 @@ import { countByStatus, countsLine, recentlyChanged, shortSummaryText, summaryTe
 import { draftChanges, type FileChange, saveChanges, type WriteJob } from '../adr/write/changes.ts';
 import { newRecord } from '../adr/write/new-record.ts';
 import * as operations from '../adr/write/operations.ts';
-import { targetCommits } from '../branch/targets.ts';
+import { targetCommits, USUAL_DEFAULT_BRANCHES } from '../branch/targets.ts';
 import { readWorkingConfig } from '../config/read.ts';
 import { blocks, decide, exitCodeOf, type Finding } from '../findings/finding.ts';
 import type {
@@ -188,7 +188,7 @@ const lint = command({
         ? [
             'the staged records',
             lintStagedAdrs(repo, dirs, () =>
-              targetCommits(repo, readWorkingConfig(repo)?.targets ?? ['main', 'master']),
+              targetCommits(repo, readWorkingConfig(repo)?.targets ?? USUAL_DEFAULT_BRANCHES),
             ),
           ]
         : [`the records changed since ${base}`, lintSince(repo, dirs, base)];

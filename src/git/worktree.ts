@@ -9,7 +9,7 @@ import { fieldsOf, git, gitBytes, gitEach, gitFields, type Place, runGit } from 
 interface Listing {
   /** Untracked and not ignored. A nested repository ends in `/`. */
   untracked: string[];
-  /** Untracked names that git cannot store. A sandbox mounts /dev/null on the files that it forbids. */
+  /** Untracked names that git cannot store. See `isDevice`. */
   devices: string[];
   /** Tracked, but left out by a sparse checkout. */
   absent: string[];
@@ -81,6 +81,16 @@ function withoutIdentical(place: Place, files: readonly { path: string; blob?: s
   return [...new Set(files.filter((file) => !identical.has(file)).map(({ path }) => path))];
 }
 
+const statsIn = ({ root }: Place, path: string | Buffer) =>
+  tryLstat(Buffer.concat([Buffer.from(join(root, '/')), Buffer.from(path)]));
+
+/** A sandbox mounts /dev/null on the files that it forbids. Git lists them as untracked, and then refuses to add anything. */
+export const isDevice = (place: Place, path: string | Buffer): boolean =>
+  statsIn(place, path)?.isCharacterDevice() ?? false;
+
+export const untrackedFiles = (place: Place): string[] =>
+  gitFields(place, ['ls-files', '-z', '--others', '--exclude-standard']);
+
 /** Lists untracked and sparse files, and clears the flags that tell git to skip a file. */
 export function listWorkingTree(place: Place, listing = gitBytes(place, LIST_ALL)): Listing {
   // Latin-1 carries any file name back to git unchanged.
@@ -89,12 +99,11 @@ export function listWorkingTree(place: Place, listing = gitBytes(place, LIST_ALL
     Array.from(entries.matchAll(new RegExp(`\0[${tags}] ([^\0]*${ending})(?=\0)`, 'g')), ([, path = '']) =>
       Buffer.from(path, 'latin1'),
     );
-  const exists = (path: Buffer) => tryLstat(Buffer.concat([Buffer.from(join(place.root, '/')), path]));
   const skipped = tagged('Ss');
-  const present = new Set(skipped.filter(exists));
+  const present = new Set(skipped.filter((path) => statsIn(place, path)));
   const assumed = tagged('hs');
   const others = tagged('?');
-  const devices = new Set(others.filter((path) => exists(path)?.isCharacterDevice()));
+  const devices = new Set(others.filter((path) => isDevice(place, path)));
 
   clearFlag(place, '--no-assume-unchanged', assumed);
   clearFlag(place, '--no-skip-worktree', [...present]);

@@ -1,5 +1,5 @@
 // Runs a commit's checks, and hands their trailers to the commit-msg hook.
-import { rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { livePlanIds } from '../branch/live-plans.ts';
 import { passLine, resultFindings, skipLine } from '../checks/format.ts';
@@ -13,9 +13,10 @@ import { developerSettings, namesIn } from '../checks/skip.ts';
 import { storedTrailers } from '../checks/store.ts';
 import type { Config } from '../config/schema.ts';
 import { exitCodeOf } from '../findings/finding.ts';
-import type { Repo } from '../git/repo.ts';
+import type { GitSetting, Repo } from '../git/repo.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { once } from '../lib/grouping.ts';
+import { packagePath } from '../lib/package.ts';
 import { printable } from '../lib/text.ts';
 import { formatFindings, type ShownFinding } from '../output/findings.ts';
 import { marks, printError } from '../output/terminal.ts';
@@ -26,8 +27,6 @@ import type { Staged } from './staged.ts';
 /** bin/commit-msg.sh reads this file, which is in the same folder as the message. */
 const pendingFile = (repo: Repo): string => join(repo.gitDir, 'gates-trailers');
 const PENDING_VERSION = 2;
-/** The git settings that bin/trailers.awk needs. */
-const ABOUT_MESSAGES = ['core.commentchar', 'core.commentstring', 'commit.cleanup', 'trailer.separators'];
 
 /** What came before the checks in the hook, or runs beside them. */
 interface Surroundings {
@@ -92,10 +91,16 @@ export async function runCommitChecks(
     ...lateTrailers(repo, tree, trailerOf),
     ...(plans ?? livePlanIds(repo, config.targets)).map(planTrailer),
   ];
-  const aboutMessages = gitSettings.filter(({ key }) => ABOUT_MESSAGES.includes(key));
-  const settingLines = aboutMessages.map(({ key, value }) => `${key} ${value.split('\n')[0]}`);
+  const settingLines = messageSettings(gitSettings);
   writeFileSync(pendingFile(repo), [`${PENDING_VERSION} ${tree}`, ...settingLines, ...trailers, ''].join('\n'));
   return 0;
+}
+
+/** The git settings that bin/trailers.awk needs, as bin/commit-msg.sh would get them from git. */
+function messageSettings(gitSettings: readonly GitSetting[]): string[] {
+  const keys = new RegExp(readFileSync(packagePath('bin/message-settings.txt'), 'utf8').trim());
+  const needed = gitSettings.filter(({ key }) => keys.test(key));
+  return needed.map(({ key, value }) => `${key} ${value.split('\n')[0]}`);
 }
 
 function findingsAtCommit(result: CheckResult, blocksCommit: boolean): ShownFinding[] {

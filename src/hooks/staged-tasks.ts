@@ -3,6 +3,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { readManifest } from '../checks/packages/installs.ts';
 import type { Config } from '../config/schema.ts';
 import type { Change } from '../git/diff.ts';
 import { emptyTree } from '../git/objects.ts';
@@ -82,7 +83,7 @@ function matchesAny(tasks: Tasks, files: readonly string[]): boolean {
 /** A staged file's folder may be gone, and a fixture's package.json may be broken on purpose. */
 function hasLintStagedConfig(folder: string): boolean {
   return (tryOrUndefined(() => readdirSync(folder)) ?? []).some((name) => {
-    if (name === 'package.json') return Boolean(manifestIn(folder)?.['lint-staged']);
+    if (name === 'package.json') return Boolean(readManifest(folder)?.['lint-staged']);
     if (/^package\.ya?ml$/.test(name)) return /^lint-staged:/m.test(textOrEmpty(join(folder, name)));
     return /^(\.lintstagedrc(\.(json|ya?ml|[cm]?[jt]s))?|lint-staged\.config\.[cm]?[jt]s)$/.test(name);
   });
@@ -145,11 +146,7 @@ export const isNoBackupWarning = (message: unknown): boolean => /Skipping (backu
 function installedLintStaged(folder: string): Promise<{ default: LintStaged }> | undefined {
   const { resolve } = createRequire(join(folder, 'package.json'));
   const main = tryOrUndefined(() => resolve('lint-staged'));
-  const manifest = main && manifestIn(main.replace(/(.*[\\/]lint-staged)[\\/].*/, '$1'));
+  const manifest = main && readManifest(main.replace(/(.*[\\/]lint-staged)[\\/].*/, '$1'));
   if (!main || (manifest && Number.parseInt(manifest.version ?? '', 10) < 10)) return undefined;
   return createRequire(packagePath('bin/'))('./commit-import.cjs')(main);
-}
-
-function manifestIn(folder: string): { version?: string; 'lint-staged'?: unknown } | undefined {
-  return tryOrUndefined(() => JSON.parse(textOrEmpty(join(folder, 'package.json'))));
 }

@@ -2,6 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { USUAL_DEFAULT_BRANCHES } from '../branch/targets.ts';
 import { checkScript, stepsOf } from '../checks/masking.ts';
 import { isPattern } from '../config/glob.ts';
 import type { Config } from '../config/schema.ts';
@@ -17,7 +18,7 @@ import type { Project } from './package/project.ts';
 /** Reads a file that is only going to be searched. A missing file reads as empty, and invalid UTF-8 is accepted. */
 export const searchableText = (repo: Repo, path: string): string => textOrEmpty(resolve(repo.root, path));
 
-const USUAL_TARGETS = ['main', 'master', 'develop', 'trunk'];
+const USUAL_TARGETS = [...USUAL_DEFAULT_BRANCHES, 'develop', 'trunk'];
 
 /** The remote's default branch, else a usual name that the remote or this clone has, else the current branch. */
 export function findTarget(repo: Repo): string {
