@@ -1,10 +1,11 @@
 // `git gates install`: installs or upgrades the gates, and prints what it did and what to do next.
+
+import { resolve } from 'node:path';
 import { headState } from '../branch/state.ts';
 import { ALLOW_KINDS } from '../config/schema.ts';
 import { isInstallerFile } from '../gates/protected.ts';
 import { commitCommand } from '../git/commit-message.ts';
 import { gitConfig, type Repo, repoPath } from '../git/repo.ts';
-import { searchableText } from '../install/detect.ts';
 import { examineChecks } from '../install/doctor/checks.ts';
 import { examinePolicy } from '../install/doctor/doctor.ts';
 import { addCommand, describeEdits, labelled, printBlocks, printChanges } from '../install/format.ts';
@@ -14,6 +15,7 @@ import { ALIAS } from '../install/wiring/arm.ts';
 import { otherHooks } from '../install/wiring/other-hooks.ts';
 import { hookWarnings, whyHooksAreOff } from '../install/wiring/probe.ts';
 import { GatesError, unlessGatesError } from '../lib/error.ts';
+import { textOrEmpty } from '../lib/files.ts';
 import { packageVersion } from '../lib/package.ts';
 import { printable } from '../lib/text.ts';
 import { hasTerminal } from '../output/ask.ts';
@@ -127,7 +129,8 @@ function describeSetUp(repo: Repo, { config }: Installation): string[] {
 /** Each command stands alone on its line, so that it can be pasted. */
 function nextSteps(repo: Repo, { isFirst, edits, delivery, config }: Installation): string[] {
   // The package manager wrote some of the files, and a run before this one may have written others.
-  const isOurs = (path: string) => isInstallerFile(path) && /\bgates\b/.test(`${path} ${searchableText(repo, path)}`);
+  const isOurs = (path: string) =>
+    isInstallerFile(path) && /\bgates\b/.test(`${path} ${textOrEmpty(resolve(repo.root, path))}`);
   const add = addCommand(repo, (path) => edits.some((edit) => edit.path === path) || isOurs(path));
   const Teammates = [delivery.launcher.fix];
   if (!isFirst) {

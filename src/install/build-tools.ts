@@ -1,15 +1,15 @@
 // The commands with which a project may build, and with which Turborepo or Nx tests only what a branch affects.
 
 import { existsSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { join, posix, resolve } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { BASE_VARIABLE } from '../checks/base.ts';
 import { listWorkingFiles } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
+import { textOrEmpty } from '../lib/files.ts';
 import { findRecipe } from '../lib/makefile.ts';
 import { isInstalled } from '../lib/test-paths.ts';
 import { shellQuote } from '../lib/text.ts';
-import { searchableText } from './detect.ts';
 import { managerCommand } from './package/manager.ts';
 import { findProject, type Manager } from './package/project.ts';
 import { readLauncher } from './wiring/launcher.ts';
@@ -25,7 +25,7 @@ const BUILD_ALL_PACKAGES: Record<Manager, string> = {
   bun: "run --filter '*' build",
 };
 
-const readJson = (repo: Repo, path: string) => parse(searchableText(repo, path)) ?? {};
+const readJson = (repo: Repo, path: string) => parse(textOrEmpty(resolve(repo.root, path))) ?? {};
 
 /** Candidates, the likeliest first. Only a run in a copy tells whether the tests need one. */
 export function findBuildCommands(repo: Repo): string[] {

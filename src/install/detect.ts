@@ -15,9 +15,6 @@ import { isTestContent } from '../lib/test-paths.ts';
 import { managerCommand } from './package/manager.ts';
 import type { Project } from './package/project.ts';
 
-/** Reads a file that is only going to be searched. A missing file reads as empty, and invalid UTF-8 is accepted. */
-export const searchableText = (repo: Repo, path: string): string => textOrEmpty(resolve(repo.root, path));
-
 const USUAL_TARGETS = [...USUAL_DEFAULT_BRANCHES, 'develop', 'trunk'];
 
 /** The remote's default branch, else a usual name that the remote or this clone has, else the current branch. */
@@ -64,7 +61,7 @@ export function findSetupCommand(repo: Repo, project: Project | undefined, test 
   if (runner === 'uv' || runner === 'poetry') return runner === 'uv' ? 'uv sync --frozen' : 'poetry install';
   if (project?.manager !== 'yarn-berry') return undefined;
   const hasNodeModules = /^nodeLinker: *["']?(node-modules|pnpm)/m.test(
-    searchableText(repo, join(project.folder, '.yarnrc.yml')),
+    textOrEmpty(resolve(repo.root, project.folder, '.yarnrc.yml')),
   );
   return hasNodeModules ? undefined : managerCommand(project, 'install --immutable');
 }
@@ -75,7 +72,7 @@ function otherTestCommand(repo: Repo): string | undefined {
   if (has('go.mod')) return 'go test ./...';
   const pytest = has('uv.lock') ? 'uv run pytest' : has('poetry.lock') ? 'poetry run pytest' : 'pytest';
   const namesPytest = ['pyproject.toml', 'setup.cfg', 'tox.ini'].some((file) =>
-    searchableText(repo, file).includes('pytest'),
+    textOrEmpty(resolve(repo.root, file)).includes('pytest'),
   );
   if (namesPytest || has('pytest.ini') || has('conftest.py')) return pytest;
   const hasPythonTests = () => listWorkingFiles(repo).some((path) => /(^|\/)test_[^/]*\.py$|_test\.py$/.test(path));

@@ -1,13 +1,12 @@
 // Tells the repository's other tools to leave our files alone: git, formatters, packagers and pre-commit.
 // Records are hashed and signed, so a formatter must skip them rather than fix them.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { join, posix, resolve } from 'node:path';
 import type { Repo } from '../git/repo.ts';
 import { isIgnored } from '../git/worktree.ts';
 import { tryOrUndefined } from '../lib/error.ts';
-import { writeAtomic } from '../lib/files.ts';
+import { textOrEmpty, writeAtomic } from '../lib/files.ts';
 import { library } from '../lib/library.ts';
-import { searchableText } from './detect.ts';
 import type { FileEdit } from './edit.ts';
 import { append, lineEnding, nodeAt, remove, withValue } from './json-text.ts';
 import type { Project } from './package/project.ts';
@@ -50,9 +49,11 @@ export function exclusionRemovals(repo: Repo): FileEdit[] {
 /** Whether a file at the root is named for the tool, or package.json or pre-commit's config mentions it. */
 export function usesTool(repo: Repo, name: RegExp): boolean {
   const configs = readdirSync(repo.root).filter((file) => !/ignore$/.test(file));
-  return [...configs, searchableText(repo, 'package.json'), searchableText(repo, PRE_COMMIT_CONFIG)].some((text) =>
-    name.test(text),
-  );
+  return [
+    ...configs,
+    textOrEmpty(resolve(repo.root, 'package.json')),
+    textOrEmpty(resolve(repo.root, PRE_COMMIT_CONFIG)),
+  ].some((text) => name.test(text));
 }
 
 /** Turns markdownlint off for a file that we generate. Each upgrade rewrites it, so the team could not fix it. */
@@ -60,7 +61,7 @@ export const markdownlintFooter = (repo: Repo): string =>
   usesTool(repo, /markdownlint/) ? '\n<!-- markdownlint-disable-file -->\n' : '';
 
 const rewriteIfPresent: typeof rewrite = (repo, path, why, change) =>
-  searchableText(repo, path) === '' ? [] : rewrite(repo, path, why, change);
+  textOrEmpty(resolve(repo.root, path)) === '' ? [] : rewrite(repo, path, why, change);
 
 const linesOf = (text: string) => text.split(/(?<=\n)/);
 
@@ -71,7 +72,7 @@ function gitIgnorePatterns(repo: Repo, project: Project | undefined, hasTarball:
   const installed = project?.manager === 'yarn-berry' ? '.yarn/unplugged' : 'node_modules';
   const needsIgnoring = project && !isIgnored(repo, posix.join(project.folder, installed, 'any'));
   // Hatch leaves out of an sdist what the root .gitignore names. For git, .gates/.gitignore overrides this line.
-  const usesHatch = hasTarball && searchableText(repo, 'pyproject.toml').includes('hatchling');
+  const usesHatch = hasTarball && textOrEmpty(resolve(repo.root, 'pyproject.toml')).includes('hatchling');
   return [...(needsIgnoring ? [`**/${installed}`] : []), ...(usesHatch ? ['/.gates/*.tgz'] : [])];
 }
 
@@ -86,7 +87,9 @@ const ignorePattern = (folder: string) => `/${folder.replace(/[\\*?[]/g, '\\$&')
 
 function hasIgnoreLine(repo: Repo, path: string, pattern: string): boolean {
   const bare = (line: string) => line.trim().replace(/^\/|\/$/g, '');
-  return linesOf(searchableText(repo, path)).map(bare).includes(bare(pattern));
+  return linesOf(textOrEmpty(resolve(repo.root, path)))
+    .map(bare)
+    .includes(bare(pattern));
 }
 
 function withIgnoreLines(text: string, patterns: readonly string[]): string {
@@ -137,10 +140,10 @@ const BIOME_1_PATTERN = '.gates/**';
 /** Biome 2 reads a config in a subfolder. Biome 1 has only the list in the root config. */
 function biomeEdits(repo: Repo): FileEdit[] {
   const path = BIOME_CONFIGS.find((name) => existsSync(join(repo.root, name)));
-  if (!path || /\.gates\b/.test(searchableText(repo, path))) return [];
+  if (!path || /\.gates\b/.test(textOrEmpty(resolve(repo.root, path)))) return [];
   const why = 'has Biome skip .gates';
   const versions = ['node_modules/@biomejs/biome/package.json', 'package.json', path].map((file) =>
-    searchableText(repo, file),
+    textOrEmpty(resolve(repo.root, file)),
   );
   const major = /(?:@biomejs\/biome",\s*"version": *"|@biomejs\/biome": *"\D*|biomejs\.dev\/schemas\/)(\d+)/;
   if (major.exec(versions.join(''))?.[1] !== '1') {

@@ -1,12 +1,13 @@
 // The steps of a CI job that install what the project's checks need: its dependencies, and its language if that is not Node.
+
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Config } from '../../config/schema.ts';
 import { listWorkingFiles } from '../../git/objects.ts';
 import type { Repo } from '../../git/repo.ts';
+import { textOrEmpty } from '../../lib/files.ts';
 import { readTemplate } from '../../lib/package.ts';
 import { runProgram } from '../../lib/program.ts';
-import { searchableText } from '../detect.ts';
 import { lockFiles, MANAGERS, managerCommand } from '../package/manager.ts';
 import type { Project } from '../package/project.ts';
 
@@ -76,7 +77,7 @@ function pythonCommands(repo: Repo, has: (path: string) => boolean): string[] {
   if (has('uv.lock')) return ['command -v uv || pip install uv', 'uv sync --frozen'];
   if (has('poetry.lock')) return ['command -v poetry || pip install poetry', 'poetry install'];
   const lists = ['requirements.txt', 'requirements-dev.txt', 'requirements-test.txt'].filter(has);
-  const isPackage = has('setup.py') || searchableText(repo, 'pyproject.toml').includes('[build-system]');
+  const isPackage = has('setup.py') || textOrEmpty(resolve(repo.root, 'pyproject.toml')).includes('[build-system]');
   return [['pip install pytest', ...lists.map((list) => `-r ${list}`), ...(isPackage ? ['-e .'] : [])].join(' ')];
 }
 

@@ -1,9 +1,10 @@
 // Doctor's findings about the hooks: whether git runs the gates in this clone, and will in other clones.
-import { basename } from 'node:path';
+
+import { basename, resolve } from 'node:path';
 import type { Finding } from '../../findings/finding.ts';
 import { gitConfig, type Repo } from '../../git/repo.ts';
 import { gitFields } from '../../git/run.ts';
-import { searchableText } from '../detect.ts';
+import { textOrEmpty } from '../../lib/files.ts';
 import { pendingEdits } from '../edit.ts';
 import { armsOnInstall, declaredSpec } from '../package/manifest.ts';
 import { findProject, manifestPath } from '../package/project.ts';
@@ -49,7 +50,7 @@ function examineHooks(repo: Repo): Finding[] {
 function examineHookFiles(repo: Repo, launcher: Launcher): Finding[] {
   return pendingEdits(repo, () => [launcherEdit(launcher), ...hookEdits(repo)]).map(({ path }) => {
     if (!GATE_HOOKS.includes(basename(path))) return warning('is not as this version writes it', REINSTALL, path);
-    return withoutLinesBelow(searchableText(repo, path))
+    return withoutLinesBelow(textOrEmpty(resolve(repo.root, path)))
       ? warning("the gates' line is changed, or follows lines that could skip it", REINSTALL, path)
       : warning("has lost the gates' line, which husky's shims rely on", REINSTALL, path);
   });

@@ -3,16 +3,15 @@
 
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { join, posix, resolve } from 'node:path';
 import { type Repo, typedPath } from '../../git/repo.ts';
 import { GatesError } from '../../lib/error.ts';
-import { withTempFolder, writeAtomic } from '../../lib/files.ts';
+import { textOrEmpty, withTempFolder, writeAtomic } from '../../lib/files.ts';
 import { packagePath } from '../../lib/package.ts';
 import { isWithin } from '../../lib/platform.ts';
 import { runProgram } from '../../lib/program.ts';
 import { shellQuote } from '../../lib/text.ts';
 import { printError } from '../../output/terminal.ts';
-import { searchableText } from '../detect.ts';
 import type { FileEdit } from '../edit.ts';
 import type { Launcher } from '../wiring/launcher.ts';
 import { packageLocations } from '../wiring/launcher.ts';
@@ -61,7 +60,7 @@ export function planDelivery(
 }
 
 function asDependency(repo: Repo, project: Project, from: string | undefined, keepsSpec: boolean): Delivery {
-  const skipsScripts = /^ignore-scripts *= *true/m.test(searchableText(repo, posix.join(project.folder, '.npmrc')));
+  const skipsScripts = /^ignore-scripts *= *true/m.test(textOrEmpty(resolve(repo.root, project.folder, '.npmrc')));
   const thenArm = skipsScripts ? ` && sh ${posix.relative(project.folder, LAUNCHER_PATH)} arm` : '';
   const home = posix.join(project.folder, INSTALLED_PATH);
   const launcher = { home, fix: managerCommand(project, `install${thenArm}`) };
