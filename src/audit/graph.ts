@@ -108,7 +108,7 @@ function setParents({ shallow }: History, node: CommitNode, parents: readonly Co
   node.before = parents[0]?.tree ?? (shallow.has(node.id) ? node.tree : emptyTreeLike(node.id));
 }
 
-export async function readCommits(history: History, ids: readonly string[]): Promise<HistoryCommit[]> {
+async function readCommits(history: History, ids: readonly string[]): Promise<HistoryCommit[]> {
   const objects = await history.read(ids);
   return ids.map((id, index) => {
     const object = objects[index];

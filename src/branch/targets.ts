@@ -179,6 +179,6 @@ function branchesWithConfig(repo: Repo, { known }: Remote): ConfiguredBranch[] {
 const isOwnTarget = ({ branch, config }: ConfiguredBranch): boolean => compileGlobs(config.targets)(branch);
 
 /** The entries of `targets` that are plain branch names. */
-export function namedTargets(globs: readonly string[]): string[] {
+function namedTargets(globs: readonly string[]): string[] {
   return globs.filter((glob) => !isPattern(glob) && !/^!|\/$/.test(glob)).filter(compileGlobs(globs));
 }

@@ -38,7 +38,7 @@ export function unaffectedChecks({ checks, baseChecks, changes, hasMatch }: Affe
 const SOURCE_EXTENSIONS =
   /\.([cm]?[jt]sx?|vue|svelte|astro|py|go|rs|java|kt|scala|cs|fs|rb|php|swift|dart|exs?|lua|zig|[ch](pp|h|c)?|sh|sql)$/;
 
-export const isSourceCode = (path: string): boolean => SOURCE_EXTENSIONS.test(path);
+const isSourceCode = (path: string): boolean => SOURCE_EXTENSIONS.test(path);
 
 /** A change to such a file makes no check run again, so the passes say nothing about it. */
 export function uncoveredSource(checks: Config['checks'], changes: readonly Change[]): Finding[] {

@@ -92,7 +92,7 @@ const KEPT_ANSWERS = 8;
 const recentAnswers = new Map<string, readonly string[]>();
 
 /** `gitFields` for a command that reads nothing but these objects. Several gates ask the same, and an id's content is fixed. */
-export function gitFieldsAbout(place: Place, objects: readonly string[], args: readonly string[]): readonly string[] {
+export function cachedGitFields(place: Place, objects: readonly string[], args: readonly string[]): readonly string[] {
   if (!objects.every(isObjectId)) return gitFields(place, args);
   const key = args.join('\0');
   const answer = recentAnswers.get(key) ?? gitFields(place, args);

@@ -29,7 +29,7 @@ const pendingFile = (repo: Repo): string => join(repo.gitDir, 'gates-trailers');
 const PENDING_VERSION = 2;
 
 /** What came before the checks in the hook, or runs beside them. */
-interface Surroundings {
+interface OtherHookSteps {
   /** No task has run since the hook began. */
   isAsHookFoundIt?: boolean;
   /** Runs while the checks are being prepared. None starts unless it passes. */
@@ -41,11 +41,11 @@ export async function runCommitChecks(
   repo: Repo,
   config: Config,
   staged: Staged,
-  surroundings: Surroundings = {},
+  otherSteps: OtherHookSteps = {},
 ): Promise<number> {
   rmSync(pendingFile(repo), { force: true });
   const { repoWithTree, tree, gitSettings } = staged;
-  const { isAsHookFoundIt, lint = () => true } = surroundings;
+  const { isAsHookFoundIt, lint = () => true } = otherSteps;
   const passesLint = once(lint);
   const settings = developerSettings(gitSettings);
   const policy = configForCommit(repo, config);

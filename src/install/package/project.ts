@@ -80,11 +80,7 @@ function chooseFolder(repo: Repo): string | undefined {
   return outermost.length === 1 ? outermost[0] : undefined;
 }
 
-export function findManager(
-  repo: Repo,
-  folder: string,
-  { packageManager = '' }: Pick<Manifest, 'packageManager'>,
-): Manager {
+function findManager(repo: Repo, folder: string, { packageManager = '' }: Pick<Manifest, 'packageManager'>): Manager {
   const [, declared, major] = /^(npm|pnpm|yarn|bun)@(\d+)/.exec(packageManager) ?? [];
   if (declared) return declared === 'yarn' && major !== '1' ? 'yarn-berry' : (declared as Manager);
   const [file, manager = 'npm'] =
