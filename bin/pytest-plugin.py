@@ -2,12 +2,10 @@
 import json
 import os
 import re
-import subprocess
-import time
 
 import pytest
+from install_gates_record import FOLDER_VARIABLE, Record, quietly
 
-FOLDER_VARIABLE = "GATES_REPORT_FOLDER"
 NO_TESTS_COLLECTED = 5
 NODE_HOOK = re.compile(r' ?--require="?(?:(?!--require).)*?/reporters/\w+/preload\.cjs"?')
 
@@ -20,10 +18,9 @@ def pytest_load_initial_conftests(early_config):
         return
     if "NODE_OPTIONS" in os.environ:
         os.environ["NODE_OPTIONS"] = NODE_HOOK.sub("", os.environ["NODE_OPTIONS"])
-    try:
-        early_config.pluginmanager.register(Journal(folder))
-    except (OSError, ValueError):
-        pass  # That costs the report, and never the user's run.
+    journal = quietly(Journal, folder)
+    if journal:
+        early_config.pluginmanager.register(journal)
 
 
 class Journal:
@@ -38,16 +35,8 @@ class Journal:
         if os.path.exists(only_files):
             with open(only_files, encoding="utf-8") as listed:
                 self.only_files = set(json.load(listed))
-        name = "%d-%d-%d.jsonl" % (time.time() * 1000, os.getpid(), time.monotonic_ns())
-        self.path = os.path.join(folder, name)
-        self.file = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644)
-        self.write({"runner": "pytest", "folder": os.getcwd()})
-
-    def write(self, line):
-        try:
-            os.write(self.file, (json.dumps(line) + "\n").encode("ascii"))
-        except OSError:
-            pass
+        self.record = Record(folder, ".jsonl")
+        quietly(self.record.write, runner="pytest", folder=os.getcwd())
 
     def pytest_sessionstart(self, session):
         self.root = str(session.config.rootpath)
@@ -82,18 +71,10 @@ class Journal:
             [self.file_of(nodeid), " > ".join(nodeid.split("::")[1:]), outcome]
             for nodeid, outcome in self.outcomes.items()
         ]
-        self.write({"state": self.state, "tests": tests})
+        quietly(self.record.write, state=self.state, tests=tests)
         if "failed" in self.outcomes.values():
-            self.note_ancestors()
+            quietly(self.record.note_ancestors)
         os.environ[FOLDER_VARIABLE] = self.folder
-
-    def note_ancestors(self):
-        command = ["sh", os.path.join(os.path.dirname(__file__), "ancestors.sh"), str(os.getppid())]
-        try:
-            with open(self.path + ".ancestors", "w") as output:
-                subprocess.call(command, stdout=output, stderr=subprocess.DEVNULL)
-        except OSError:
-            pass
 
     def file_of(self, nodeid):
         return os.path.join(self.root, nodeid.split("::")[0])

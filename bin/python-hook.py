@@ -6,7 +6,8 @@ The formats are those of src/reports/hooks/journal.ts and test-program.ts.
 import os
 import sys
 
-FOLDER_VARIABLE = "GATES_REPORT_FOLDER"
+from install_gates_record import FOLDER_VARIABLE, Record, quietly
+
 # Unlike the folder, this stays set for what a test starts.
 LOADED_VARIABLE = "GATES_LOADED_FILES"
 # Names the test script that is running, which may start itself as a worker.
@@ -19,34 +20,8 @@ HOOKS = os.path.dirname(__file__)
 PID = os.getpid()
 
 
-class Record:
-    def __init__(self, suffix):
-        import json
-        import time
-
-        self.dumps = json.dumps
-        name = "%d-%d-%d%s" % (time.time() * 1000, PID, time.monotonic_ns(), suffix)
-        self.path = os.path.join(os.environ[FOLDER_VARIABLE], name)
-        self.file = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644)
-
-    def write(self, **line):
-        if os.getpid() == PID:
-            os.write(self.file, (self.dumps(line) + "\n").encode("ascii"))
-
-    def note_ancestors(self):
-        import subprocess
-
-        with open(self.path + ".ancestors", "w") as output:
-            command = ["sh", os.path.join(HOOKS, "ancestors.sh"), str(os.getppid())]
-            subprocess.call(command, stdout=output, stderr=subprocess.DEVNULL)
-
-
-def quietly(step, *args, **named):
-    """A fault here costs the report, and never the user's run."""
-    try:
-        return step(*args, **named)
-    except Exception:
-        return None
+def new_record(suffix):
+    return Record(os.environ[FOLDER_VARIABLE], suffix)
 
 
 def load_shadowed():
@@ -72,7 +47,7 @@ def watch_unittest(unittest):
 
     def watching(start):
         def watched(self, *args, **named):
-            record = quietly(Record, ".jsonl")
+            record = quietly(new_record, ".jsonl")
             if record:
                 quietly(record.write, runner="unittest", folder=os.getcwd())
                 # What a test starts is not the suite.
@@ -209,7 +184,7 @@ def watch_script(file):
     import atexit
     from functools import partial, update_wrapper
 
-    record = Record(".program")
+    record = new_record(".program")
     record.write(file=file, args=sys.argv[1:])
     exits = []
     frames = []
@@ -232,7 +207,7 @@ def watch_script(file):
 
         def note_uncalled_tests():
             if is_waiting and not has_asserted(body, wait.called):
-                empty = Record(".jsonl")
+                empty = new_record(".jsonl")
                 empty.write(runner="python", folder=os.getcwd())
                 empty.write(state="finished", tests=[])
 

@@ -125,6 +125,7 @@ function installHooks(repo: Repo): { id: string; folder: string } {
   const files = {
     'preload.cjs': readFileSync(packagePath('dist/hooks/preload.cjs'), 'utf8'),
     'install_gates_report.py': readFileSync(packagePath('bin/pytest-plugin.py'), 'utf8'),
+    'install_gates_record.py': readFileSync(packagePath('bin/python-record.py'), 'utf8'),
     'sitecustomize.py': readFileSync(packagePath('bin/python-hook.py'), 'utf8'),
     'ancestors.sh': readFileSync(packagePath('bin/ancestors.sh'), 'utf8'),
     // Unlike PYTEST_PLUGINS, an entry point does no harm where the command sets its own PYTHONPATH.
