@@ -6,7 +6,7 @@ import { withPrerequisites } from '../config/check-order.ts';
 import type { Check, Config } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
-import { CLOCK_SLACK_MS, changedFiles, loadTree, type Survey, touchedFiles } from '../git/worktree.ts';
+import { CLOCK_SLACK_MS, changedFiles, listWrites, loadTree, type Survey } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
 import { GatesError } from '../lib/error.ts';
 import { startProgress } from '../output/progress.ts';
@@ -196,8 +196,8 @@ async function runCheck(
       runWatched(
         repo,
         check,
-        { command, folder: place.root, env, log, timeoutSeconds, beforeStart: options.beforeActing },
-        onlyFiles,
+        { command, folder: place.root, env, log, timeoutSeconds, beforeStart: options.awaitStart },
+        { onlyFiles, findTracked: workdir.findTracked },
       );
     return { ...(await run().finally(stopShowing)), log, ...findWrites(workdir, started) };
   };
@@ -228,6 +228,8 @@ async function runCheck(
     if (doubt) return noResult(facts, doubt, { log, tail: tailOf(log), report });
     const altered = (await workdir.alteredPackages) ?? workdir.doubtLoaded(run.loaded ?? []);
     if (altered) return noResult(facts, altered);
+    const appeared = workdir.newAmong?.(run.untracked) ?? [];
+    if (appeared.length > 0) return noResult(facts, reasons.filesAppeared(appeared));
     const stale = workdir.staleBuilds?.() ?? [];
     return stale.length > 0 ? noResult(facts, reasons.staleBuild(stale)) : { state: 'passed', ...facts };
   }
@@ -237,18 +239,26 @@ async function runCheck(
   return { state: 'failed', ...facts, timedOut, missingFiles: missing, tail: tailOf(log) };
 }
 
-/** `rewritten` lists the tracked files that were written since `started` and have their old content. */
-function findWrites({ place, how }: Workdir, started: number): { rewritten: string[]; problem?: NoResultReason } {
+interface Writes {
+  /** The tracked files that were written, and have their old content. */
+  rewritten: string[];
+  untracked: string[];
+  problem?: NoResultReason;
+}
+
+function findWrites({ place, how }: Workdir, started: number): Writes {
+  const spoiled = (problem: NoResultReason) => ({ rewritten: [], untracked: [], problem });
   try {
-    const touched = withoutRecords(touchedFiles(place, 'untracked', started).sort());
+    const writes = listWrites(place, 'untracked', started);
+    const touched = withoutRecords(writes.touched.sort());
     const changed = touched.length > 0 ? withoutRecords(changedFiles(place, 'untracked')) : [];
-    if (changed.length > 0) return { rewritten: [], problem: reasons.filesChanged(changed, how === 'copy') };
+    if (changed.length > 0) return spoiled(reasons.filesChanged(changed, how === 'copy'));
     // Git always lists a file with unnormalised line endings, whether or not it was written.
     const isRecent = (path: string) =>
       (lstatSync(join(place.root, path), { throwIfNoEntry: false })?.ctimeMs ?? started) > started - CLOCK_SLACK_MS;
-    return { rewritten: touched.filter(isRecent) };
+    return { rewritten: touched.filter(isRecent), untracked: writes.untracked };
   } catch (error) {
-    if (error instanceof GatesError) return { rewritten: [], problem: reasons.cannotCompare(error.message) };
+    if (error instanceof GatesError) return spoiled(reasons.cannotCompare(error.message));
     throw error;
   }
 }

@@ -11,6 +11,7 @@ import { readsBase } from './base.ts';
 import type { NamedCheck, RunOptions } from './execute.ts';
 import { hadNothingLeft } from './last-call.ts';
 import { readLog } from './logs.ts';
+import type { ReadingAfterRun } from './make.ts';
 import {
   afterPasses,
   describeMask,
@@ -45,7 +46,7 @@ export function whyNoPass(
   const maySkip = passed.length > 0 || report !== undefined;
   const failed = programs.find((program) => !hasPassed(program) && !(maySkip && program.state === 'skipped'));
   if (!report) {
-    const hidden = failedProgram(failed) ?? maskInCommand(check, reading, passed) ?? skippedRecipe(reading, log);
+    const hidden = failedProgram(failed) ?? maskInCommand(check, reading, passed) ?? skippedRecipe(reading);
     return hidden ?? (role === 'test' ? absentScript(check, reading, log) : undefined);
   }
   const problem = hiddenFailure(report) ?? cutShort(report) ?? failedProgram(failed);
@@ -67,18 +68,12 @@ function failedProgram(program: TestProgram | undefined): NoResultReason | undef
   };
 }
 
-/** In any language, make ends a good run by quoting its goal only if it had nothing to do. It may then leave a folder. */
-const IDLE_GOAL = /^make\s?[:：].*[`\p{QMark}]\s?(tests?|spec|check)\s?\p{QMark}.*(?:\r?\nmake\s?[:：].*)?(?!\s*\S)/mu;
-
-/** make runs no recipe for a goal that has the name of a folder, nor for a phony one that has lost its rule. */
-function skippedRecipe({ scripts }: Reading, log: string): NoResultReason | undefined {
-  if (!scripts.some(({ text }) => /\bmake\b/.test(text))) return undefined;
-  const said = IDLE_GOAL.exec(readLog(log));
-  if (!said) return undefined;
+function skippedRecipe({ idleGoal }: ReadingAfterRun): NoResultReason | undefined {
+  if (!idleGoal) return undefined;
   return {
     kind: 'no-tests',
-    why: `make ran nothing for "${said[1]}"`,
-    fix: `Give that goal a recipe, and the makefile a line ".PHONY: ${said[1]}", ${CONFIRM}`,
+    why: `make ran nothing for "${idleGoal}"`,
+    fix: `Give that goal a recipe, and the makefile a line ".PHONY: ${idleGoal}", ${CONFIRM}`,
   };
 }
 
@@ -169,7 +164,7 @@ function maskInCommand(check: NamedCheck, reading: Reading, passed: readonly str
   if (!idle) return undefined;
   return {
     kind: 'masked',
-    why: `${quote(idle.text)} in ${idle.path} tests nothing`,
+    why: `${quote(idle.written ?? idle.text)} in ${idle.path} tests nothing`,
     fix: `Have it run the tests, or take the check out of ${CONFIG_PATH} until there are some, ${CONFIRM}`,
   };
 }

@@ -2,13 +2,12 @@
 import { resolve } from 'node:path';
 import type { Node } from '@babel/types';
 import { textOrEmpty } from '../lib/files.ts';
-import { plainText } from '../lib/text.ts';
 import type { Position } from '../reports/hooks/test-program.ts';
 import { parseSource } from '../syntax/parse.ts';
 
 /** `calls` are the file's own calls that were under way. With none, it was still at its imports. */
 export function hadNothingLeft(root: string, file: string, calls: readonly Position[]): boolean {
-  const parsed = parseSource(file, plainText(Buffer.from(textOrEmpty(resolve(root, file)))));
+  const parsed = parseSource(file, textOrEmpty(resolve(root, file)));
   if (parsed.language !== 'javascript') return false;
   const { program } = parsed.file;
   if (calls.length === 0) return program.body.length === 1;

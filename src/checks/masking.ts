@@ -1,12 +1,13 @@
 // Reads a check's shell text as a list of steps, and says for each whether its failure can reach the exit code.
 // It decides only for the programs whose end no hook saw, and it can only withhold a pass.
 import { posix } from 'node:path';
-import type { Command, Statement, SyntaxNode } from 'unbash';
+import type { Command, If, Statement, SyntaxNode } from 'unbash';
 import { CONFIG_PATH } from '../config/paths.ts';
 import { library } from '../lib/library.ts';
 import { PACKAGE_MANAGERS, programName, readShellCall, splitAssignments, unwrap } from '../lib/shell.ts';
 import { isCollectedTest } from '../lib/test-paths.ts';
 import { isTestProgram } from '../reports/programs.ts';
+import { runnerStartedBy, scriptOf } from '../reports/runners.ts';
 import type { Role } from './roles.ts';
 import { calledScripts, type Script, withOptions } from './scripts.ts';
 import { workspaceCalls } from './workspace-scripts.ts';
@@ -48,6 +49,10 @@ const MASKS = {
     effect: 'can fail unseen, as "set -e" does not stop in an "&&" chain',
     fix: 'Join the next command with "&&" too',
   },
+  condition: {
+    effect: 'can fail unseen, as the "if" does nothing about a failure',
+    fix: 'Add "exit 1" to the branch for a failure',
+  },
   pipe: {
     effect: 'can fail unseen, as pipefail does not reach this shell',
     fix: 'Take out the pipe, or run it with bash -o pipefail',
@@ -74,9 +79,9 @@ export function checkScript(root: string, text: string): Script {
   return { root, text, path: CONFIG_PATH, folder: '.', errexit: true, pipefail: true };
 }
 
-export function readCommand(root: string, command: string): Reading {
+export function readCommand(root: string, command: string, askMake?: Script['askMake']): Reading {
   const scripts: Script[] = [];
-  const steps = stepsOf(checkScript(root, command), scripts);
+  const steps = stepsOf({ ...checkScript(root, command), askMake }, scripts);
   const calls = steps.flatMap(({ words, script }) => workspaceCalls(innerCommand(words), script));
   return { steps, packages: calls.map((call) => stepsOf(call, scripts)), scripts };
 }
@@ -101,15 +106,28 @@ export function startsTestFile(step: Step, isTest = isTestProgram): boolean {
   return isLoopedProgram(step.words) || (program.includes('/') && pathsIn(step, [program]).some(isTest));
 }
 
+/** Whether a step is seen to start a runner with no hook, or a test file. */
+function startsTests(step: Step): boolean {
+  const command = innerCommand(step.words);
+  const scripts = pathsIn(step, scriptOf(command).slice(0, 1));
+  const isInterpreted = scriptOf(command) !== command && scripts.some(isTestProgram);
+  return isInterpreted || startsTestFile(step) || runnerStartedBy(command) !== undefined;
+}
+
+export const isCondition = ({ mask }: Step): boolean => mask?.kind === 'condition';
+
 /** The mask that makes exit code 0 worthless. Any check must be able to fail, and a test check must fail with its tests. */
 export function fatalMask(steps: readonly Step[], role: Role): Mask | undefined {
-  const last = steps.at(-1);
-  if (steps.every(({ mask }) => mask)) return last?.mask;
-  if (role !== 'test') return undefined;
+  // Most conditions only ask a question, so one counts only where it may be the tests.
+  const last = steps.findLast((step) => !isCondition(step));
+  const cannotFail = steps.every(({ mask }) => mask);
+  if (role !== 'test') return cannotFail ? last?.mask : undefined;
+  if (cannotFail) return steps.at(-1)?.mask;
   const mayBeTests = (step: Step) => {
+    if (isCondition(step)) return startsTests(step);
     const isOneLiner = step.mask?.kind === 'sequence' && !step.mask.script.isFile;
-    const isCondition = ['[', 'test'].includes(step.words[0] ?? '');
-    return isOneLiner || (!isCondition && step.words.some(isCollectedTest)) || startsTestFile(step);
+    const isComparison = ['[', 'test'].includes(step.words[0] ?? '');
+    return isOneLiner || (!isComparison && step.words.some(isCollectedTest)) || startsTestFile(step);
   };
   return last?.mask ?? steps.find((step) => step.mask && mayBeTests(step))?.mask;
 }
@@ -125,7 +143,7 @@ export const idleScript = (scripts: readonly Script[]): Script | undefined =>
   scripts.findLast(({ path }) => path !== CONFIG_PATH);
 
 export function describeMask({ kind, text, script }: Mask): { why: string; fix: string } {
-  return { why: `${quote(text)} ${MASKS[kind].effect}`, fix: `${MASKS[kind].fix} in ${script.path}` };
+  return { why: `${quote(script.written ?? text)} ${MASKS[kind].effect}`, fix: `${MASKS[kind].fix} in ${script.path}` };
 }
 
 export function quote(text: string): string {
@@ -206,9 +224,10 @@ export function stepsOf(outer: Script, scripts: Script[] = [], depth = 0): Step[
       // Any other fallback is the script's own way to handle the failure.
       forEachChild(node, (child) => visit(child, isIgnored ? maskOf('ignored', node) : undefined));
     } else {
-      // The condition of an `if` or a loop is allowed to fail.
+      // The condition of a loop is allowed to fail, and so is that of an `if` that acts on it.
       const clause = 'clause' in node ? node.clause : undefined;
-      forEachChild(node, (child) => visit(child, child === clause ? undefined : (mask ?? loopMask(node))));
+      const clauseMask = node.type === 'If' && ignoresFailure(node) ? maskOf('condition', node.clause) : undefined;
+      forEachChild(node, (child) => visit(child, child === clause ? clauseMask : (mask ?? loopMask(node))));
     }
   };
   if (PLAIN_WORDS.test(outer.text)) visitCommand(outer.text.trim().split(/ +/), undefined);
@@ -273,10 +292,22 @@ function isChore(words: readonly string[]): boolean {
 
 const doesWork = (node: SyntaxNode): boolean => !commandsIn(node).map(commandWords).every(isChore);
 
-/** Whether, as the right side of `||`, it turns a failure into a pass. */
+/** Whether it turns a failure into a pass, as the right side of `||` or as a branch. */
 function alwaysPasses(node: SyntaxNode): boolean {
   const commands = commandsIn(node).map((command) => innerCommand(commandWords(command)));
   const passes = ([program = '', code]: string[]) =>
     ['true', ':', 'echo', 'printf'].includes(program) || (program === 'exit' && code === '0');
   return commands.length > 0 && commands.every(passes);
+}
+
+/** Whether an `if` at most prints that its condition has failed. An assignment may count results for the end. */
+function ignoresFailure(node: If): boolean {
+  const branches = [node.then, ...node.elif, node.else].filter((branch) => branch !== undefined);
+  const commands = branches.flatMap(commandsIn).map((command) => innerCommand(commandWords(command)));
+  const givesVerdict = ([program, code]: string[]) =>
+    program === undefined || program === 'false' || (['exit', 'return'].includes(program) && code !== '0');
+  const condition = node.clause.commands.at(-1)?.command;
+  const isNegated = condition?.type === 'Pipeline' && condition.prefixes.some(({ type }) => type === 'Negation');
+  const onFailure = isNegated ? [node.then] : branches.slice(1);
+  return !commands.some(givesVerdict) && onFailure.every(alwaysPasses);
 }

@@ -2,15 +2,18 @@
 import { resolve } from 'node:path';
 import type { Check } from '../config/schema.ts';
 import type { Repo } from '../git/repo.ts';
+import type { Differences } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
 import { textOrEmpty } from '../lib/files.ts';
 import { packagePath } from '../lib/package.ts';
 import { IS_WINDOWS } from '../lib/platform.ts';
 import { type Ending, type Job, supervise } from '../lib/supervise.ts';
 import { shellQuote } from '../lib/text.ts';
-import { NODE, PYTHONS, SCRIPT_INTERPRETERS } from '../reports/stand-ins.ts';
+import { isTestProgram } from '../reports/programs.ts';
+import { NODE, PYTHONS, SCRIPT_LANGUAGES, type ScriptLanguage } from '../reports/stand-ins.ts';
 import { type Observation, watchRun } from '../reports/watch.ts';
 import { beginLog, isWhole, readLog } from './logs.ts';
+import { type ReadingAfterRun, readAfterRun } from './make.ts';
 import { type Reading, readCommand } from './masking.ts';
 import { storedFact } from './store.ts';
 
@@ -19,19 +22,25 @@ const SETS_DEFAULT =
   /\{(?:NODE_OPTIONS|PYTHONPATH):?[-=][^}]|(?:NODE_OPTIONS|PYTHONPATH)\s*\?=|-z "?\$\{?(?:NODE_OPTIONS|PYTHONPATH)/;
 /** `$(which node)` names a stand-in, and not the folder in which Node is installed. */
 const LOOKS_UP = /\b(?:which|type|command -v) /;
-/** These start scripts that the reading of a command does not follow. */
-const STARTS_OTHERS = /(?:^|[\s;&|(])(?:make|find|for \w+ in)(?:\s|$)/;
 
-export type WatchedRun = Ending & Observation & { reading: Reading };
+/** The tested tree, and the only test files to run where there is such a list. */
+interface Subject extends Pick<Differences, 'findTracked'> {
+  onlyFiles?: readonly string[];
+}
 
-export async function runWatched(repo: Repo, check: Check, job: Job, onlyFiles?: readonly string[]) {
+export type WatchedRun = Ending & Observation & { reading: ReadingAfterRun };
+
+export async function runWatched(repo: Repo, check: Check, job: Job, subject: Subject) {
   const reading = readCommand(job.folder, job.command);
-  const start = (run: typeof supervise) => runWithHooks(repo, check, job, reading, onlyFiles, run);
-  const first = await keepingLog(repo, job, start);
-  if (first.exit !== 0 || !first.mayBeRetry) return { ...first, reading };
-  // Totals do not say which tests ran again. A failure that was hidden comes back, and a flaky one seldom does.
-  debug('a retry may have made a failure good, so the check runs again');
-  return { ...(await keepingLog(repo, job, start)), reading };
+  const start = (run: typeof supervise) => runWithHooks(repo, check, job, reading, subject, run);
+  let run = await keepingLog(repo, job, start);
+  if (run.exit === 0 && run.mayBeRetry) {
+    // Totals do not say which tests ran again. A failure that was hidden comes back, and a flaky one seldom does.
+    debug('a retry may have made a failure good, so the check runs again');
+    run = await keepingLog(repo, job, start);
+  }
+  const restsOnExitCode = run.exit === 0 && !run.report;
+  return { ...run, reading: restsOnExitCode ? readAfterRun(job) : reading };
 }
 
 /**
@@ -65,14 +74,14 @@ async function runWithHooks(
   { report }: Check,
   job: Job,
   reading: Reading,
-  onlyFiles: readonly string[] | undefined,
+  subject: Subject,
   run: typeof supervise,
 ): Promise<Ending & Observation> {
   if (report === false) return run(job);
   const text = textOf(job, reading);
-  const interpreters = IS_WINDOWS || report ? [] : interpretersToWatch(text, reading);
+  const interpreters = IS_WINDOWS || report ? [] : interpretersToWatch(text, reading, subject);
   const env = job.env ?? process.env;
-  const watch = watchRun(repo, { root: job.folder, env, junit: report, onlyFiles, interpreters });
+  const watch = watchRun(repo, { root: job.folder, env, junit: report, onlyFiles: subject.onlyFiles, interpreters });
   try {
     const ending = await run({ ...job, env: watch.env });
     const seesHooks = SETS_DEFAULT.test(text) || (interpreters.length > 0 && LOOKS_UP.test(text));
@@ -92,11 +101,15 @@ function textOf({ folder }: Job, { scripts }: Reading): string {
   return scripts.map(({ path, text }) => (isRecipe(path) ? textOrEmpty(resolve(folder, path)) : text)).join('\n');
 }
 
-/** A stand-in costs a process at each start, so only a command that could get past the other hooks has any. */
-function interpretersToWatch(text: string, { steps, packages, scripts }: Reading): string[] {
-  const hasMask = [steps, ...packages].flat().some(({ mask }) => mask);
-  const startsScripts = scripts.some(({ isFile }) => isFile) || STARTS_OTHERS.test(text);
-  const interpreters = hasMask || startsScripts ? [...SCRIPT_INTERPRETERS] : [];
+/** A stand-in costs a process at each start, so there is one only where a test could get past the other hooks. */
+function interpretersToWatch(text: string, { steps, packages, scripts }: Reading, { findTracked }: Subject): string[] {
+  const allSteps = [steps, ...packages].flat();
+  const mayDropCode = allSteps.some(({ mask }) => mask) || scripts.some(({ isFile }) => isFile);
+  const isLeftToRunner = allSteps.every(({ words }) => words.includes('pytest') || words.includes('unittest'));
+  const hasTests = ({ ending, names }: ScriptLanguage) =>
+    !(names === PYTHONS && isLeftToRunner) && findTracked(ending).some(isTestProgram);
+  const languages = mayDropCode ? SCRIPT_LANGUAGES : SCRIPT_LANGUAGES.filter(hasTests);
+  const interpreters = languages.flatMap(({ names }) => names);
   if (text.includes('NODE_OPTIONS')) interpreters.push(...NODE);
   if (text.includes('PYTHONPATH')) interpreters.push(...PYTHONS);
   return interpreters;

@@ -8,7 +8,7 @@ import { matchPaths } from '../gates/affected.ts';
 import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import type { Place } from '../git/run.ts';
-import { compareWorkingTree, listOutside, type Survey } from '../git/worktree.ts';
+import { compareWorkingTree, type Differences, listOutside, type Survey } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
 import { supervise } from '../lib/supervise.ts';
 import { withoutSurvivors } from '../lib/survivors.ts';
@@ -42,8 +42,8 @@ export interface WorkdirOptions extends Pick<Config, 'isolate'>, Partial<Pick<Co
   quiet?: boolean;
   /** What git has just said of the working tree, if it has been asked. */
   survey?: Survey;
-  /** Called before a copy is made or a command starts. It may throw. */
-  beforeActing?(): void;
+  /** Waits until a copy may be made or a command may start. It throws if the run is no longer wanted. */
+  awaitStart?(): void;
 }
 
 /** A folder that holds the tree under test. Any number of checks can run in it. */
@@ -54,6 +54,9 @@ export interface Workdir {
   env: NodeJS.ProcessEnv;
   /** Untracked notes, logs and other worktrees that lie in it. */
   strayFiles: string[];
+  /** In the working tree: those of these untracked files that it has gained, any of which may have made a check pass. */
+  newAmong?(untracked: readonly string[]): string[];
+  findTracked: Differences['findTracked'];
   /** In a copy: what the working tree has and this folder does not. */
   missingFiles?: MissingFiles;
   /** In a copy: build output from the working tree that nothing has rebuilt so far. */
@@ -69,7 +72,7 @@ export interface NoWorkdir {
   log?: string;
 }
 
-type Folder = Omit<Workdir, 'alteredPackages' | 'doubtLoaded'>;
+type Folder = Omit<Workdir, 'findTracked' | 'alteredPackages' | 'doubtLoaded'>;
 type Job<Result, Given = Workdir> = (workdir: Given | NoWorkdir) => Promise<Result>;
 
 export const withoutRecords = (paths: readonly string[]): string[] => paths.filter((path) => !isRecordPath(path));
@@ -88,17 +91,32 @@ export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, c
     // Only a check that passes waits for it.
     alteredPackages.catch(() => {});
     const run = { ...request, folder: folder.place.root, since };
-    return job({ ...folder, alteredPackages, doubtLoaded: (files) => doubtLoaded(repo, run, files) });
+    return job({
+      ...folder,
+      findTracked: request.differences.findTracked,
+      alteredPackages,
+      doubtLoaded: (files) => doubtLoaded(repo, run, files),
+    });
   };
   try {
-    if (cause) options.beforeActing?.();
+    if (cause) options.awaitStart?.();
     if (cause) return await withCopy(repo, request, checks, runIn);
     const scratch = dirname(repo.env?.GIT_INDEX_FILE ?? '');
     const variables = variablesFor({ repo, checkouts: request.checkouts, folder: repo.root, scratch });
-    return await withoutSurvivors(repo.root, variables, (env) => runIn({ how: 'ran', place: repo, env, strayFiles }));
+    const newAmong = (untracked: readonly string[]) => unexcused(repo, request, untracked);
+    return await withoutSurvivors(repo.root, variables, (env) =>
+      runIn({ how: 'ran', place: repo, env, strayFiles, newAmong }),
+    );
   } finally {
     isOver = true;
   }
+}
+
+/** The untracked files for which a run would have gone to the copy. */
+function unexcused(repo: Repo, request: CopyRequest, untracked: readonly string[]): string[] {
+  const files = withoutRecords(untracked).filter((path) => !path.endsWith('/'));
+  const excused = [...request.differences.devices, ...findStrayFiles(repo, request.isolate, files)];
+  return files.filter((path) => !excused.includes(path));
 }
 
 function inspectWorkingTree(repo: Repo, options: WorkdirOptions, checks: Checks) {

@@ -122,30 +122,46 @@ export const CLOCK_SLACK_MS = 2000;
 /** Git's `--ignore-submodules`. */
 type Submodules = 'none' | 'untracked';
 
-/** Tracked files that were written since the index last looked at them, or since `time`, whatever their content. */
-export function touchedFiles(place: Place, submodules: Submodules, time: number): string[] {
+interface Writes {
+  /** Tracked files that were written, whatever their content. */
+  touched: string[];
+  untracked: string[];
+}
+
+/** What was written since the index last looked at each file, or since `time`. */
+export function listWrites(place: Place, submodules: Submodules, time: number): Writes {
   // Git takes a missing index for an empty one, and would report that nothing has changed.
   const index = place.env?.GIT_INDEX_FILE;
   if (index && !existsSync(index)) throw new GatesError(`the temporary index ${index} has been removed`);
-  const [touched, times] = gitEach(place, [
+  const [touched, listing] = gitEach(place, [
     ['diff-files', '-z', '--name-only', `--ignore-submodules=${submodules}`],
-    ['ls-files', '-z', '--debug'],
+    [...LIST_ALL, '--debug'],
   ]);
+  const { untracked, recent } = readTimes(listing.toString(), time - CLOCK_SLACK_MS);
   // Git compares file times in whole seconds, so it misses a second write in the second that it has noted.
   const isWrittenSince = (path: string) => {
     const stats = tryLstat(join(place.root, path));
     return stats?.isFile() && stats.ctimeMs > time;
   };
-  const unnoticed = notedSince(times, time - CLOCK_SLACK_MS).filter(isWrittenSince);
-  return [...new Set([...fieldsOf(touched), ...unnoticed])];
+  return { touched: [...new Set([...fieldsOf(touched), ...recent.filter(isWrittenSince)])], untracked };
 }
 
-/** The paths in `ls-files -z --debug` that were written at that time or later. Each is followed by five lines about it. */
-function notedSince(listing: Buffer, time: number): string[] {
-  const fields = listing.toString().split('\0');
-  const isOlder = (lines = '') => Number.parseInt(lines.slice('  ctime: '.length), 10) < Math.floor(time / 1000);
-  const recent = fields.slice(0, -1).filter((_, index) => !isOlder(fields[index + 1]));
-  return recent.map((field) => field.replace(/^ {2}ctime: .*?\tflags: \w+\n/s, ''));
+/** An entry of `ls-files -z -v --debug`: a tag, a path and, if it is tracked, indented lines that start with its time. */
+const ENTRY_WITH_TIME = /(.) ([^\0]+)\0(?: {2}ctime: (\d+).*\n(?: {2}.*\n)*)?/gy;
+
+/** `recent` are the tracked paths that the index has noted at that time or later. */
+function readTimes(listing: string, time: number) {
+  const untracked: string[] = [];
+  const recent: string[] = [];
+  let unread = listing.length;
+  for (const [entry, tag, path = '', seconds] of listing.matchAll(ENTRY_WITH_TIME)) {
+    unread -= entry.length;
+    if (tag === '?') untracked.push(path);
+    else if (!seconds || Number(seconds) >= Math.floor(time / 1000)) recent.push(path);
+  }
+  // Git does not promise this format.
+  if (unread > 0) throw new GatesError('the output of git ls-files --debug has an unknown format');
+  return { untracked, recent };
 }
 
 /** Tracked files whose content is not the index's. */

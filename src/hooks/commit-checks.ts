@@ -31,7 +31,7 @@ const PENDING_VERSION = 2;
 /** What came before the checks in the hook, or runs beside them. */
 interface OtherHookSteps {
   /** No task has run since the hook began. */
-  isAsHookFoundIt?: boolean;
+  ranNoTasks?: boolean;
   /** Runs while the checks are being prepared. None starts unless it passes. */
   lint?(): boolean;
 }
@@ -45,7 +45,7 @@ export async function runCommitChecks(
 ): Promise<number> {
   rmSync(pendingFile(repo), { force: true });
   const { repoWithTree, tree, gitSettings } = staged;
-  const { isAsHookFoundIt, lint = () => true } = otherSteps;
+  const { ranNoTasks, lint = () => true } = otherSteps;
   const passesLint = once(lint);
   const settings = developerSettings(gitSettings);
   const policy = configForCommit(repo, config);
@@ -56,7 +56,7 @@ export async function runCommitChecks(
   const meanwhile = () => {
     plans ??= tryOrUndefined(() => livePlanIds(repo, config.targets));
   };
-  const request = onlyAffected(repo, { checks, isolate, parallel, names, tree, scope: config.scope, isAsHookFoundIt });
+  const request = onlyAffected(repo, { checks, isolate, parallel, names, tree, scope: config.scope, ranNoTasks });
   const waitPolicy = { ...policy, wait: config.wait, ownWait: settings.wait };
   const overlapped = { isWanted: passesLint, meanwhile };
   const { results, pending, advice } = await waitForChecks(repoWithTree, request, waitPolicy, overlapped);

@@ -52,7 +52,7 @@ async function runAllGates(repo: Repo, config: Config, found: Staged, hadEarlier
   }
   const lintAndCheck = (staged: Staged) =>
     runCommitChecks(repo, config, staged, {
-      isAsHookFoundIt: tasks === 'none' && !hadEarlierTasks,
+      ranNoTasks: tasks === 'none' && !hadEarlierTasks,
       lint: () => passesAdrLint(repo, config, staged),
     });
   // A task may have changed what is staged.

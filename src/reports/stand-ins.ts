@@ -7,8 +7,21 @@ import { packagePath } from '../lib/package.ts';
 
 export const NODE = ['node'];
 export const PYTHONS = ['python', 'python3', 'pytest'];
-/** Those that cannot tell a hook their exit code. */
-export const SCRIPT_INTERPRETERS = [...PYTHONS, 'sh', 'bash', 'ruby', 'perl', 'php'];
+
+export interface ScriptLanguage {
+  /** Matches the end of a script's path. */
+  ending: string;
+  names: string[];
+}
+
+/** Those whose interpreters cannot tell a hook their exit code. */
+export const SCRIPT_LANGUAGES: ScriptLanguage[] = [
+  { ending: String.raw`(?:\.sh|\.bash|/[^./\0]+)`, names: ['sh', 'bash'] },
+  { ending: String.raw`\.py`, names: PYTHONS },
+  { ending: String.raw`\.rb`, names: ['ruby'] },
+  { ending: String.raw`\.(?:pl|t)`, names: ['perl'] },
+  { ending: String.raw`\.php`, names: ['php'] },
+];
 
 /** Gives the folder for PATH. It has only the names that are on `path`, as a script may ask which are. */
 export function installStandIns(hooks: string, names: readonly string[], path = ''): string | undefined {

@@ -72,7 +72,7 @@ test('a file that was only touched, or a record not yet committed, needs no copy
   const repo = plainRepo(STARTING_FILES);
   utimesSync(repo.path('src/tax.ts'), 1e9, 1e9);
   repo.write({ '.gates/reviews/a.json': '{}' });
-  assert.is(outcome(await checkHead(repo, 'touch -t 200101010000 src/fmt.ts; echo x > coverage.txt')), '0 ran');
+  assert.is(outcome(await checkHead(repo, 'touch -t 200101010000 src/fmt.ts')), '0 ran');
 });
 
 test('an edit that is undone before the run ends earns no pass', async () => {

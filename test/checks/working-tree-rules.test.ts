@@ -75,9 +75,9 @@ test('a pass is reused only while the files that isolate.copy names stay the sam
 
 test('a file that appears during the run earns no pass, unless the check itself writes it', async () => {
   const repo = plainRepo({ 'a.js': '' });
-  assert.is(await outcome(repo, `touch '${repo.path('saved.js')}'; sleep 0.2; cat saved.js`), 'failed copy');
+  assert.is(await outcome(repo, `touch '${repo.path('saved.js')}'; cat saved.js`), 'failed copy');
   repo.write({ 'saved.js': null });
-  assert.is(await outcome(repo, 'touch output; sleep 0.2; cat output'), 'passed copy');
+  assert.is(await outcome(repo, 'touch output; cat output'), 'passed copy');
 });
 
 testWith('posix')('a server in a session of its own ends with the checks, unless it has left the project', async () => {

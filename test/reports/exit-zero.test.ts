@@ -267,6 +267,12 @@ const looping = (second: string) => ({
   'tests/a.sh': second,
   'tests/b.sh': 'exit 0\n',
 });
+const wrapping = (code: string) => ({
+  'run.js': "require('child_process').spawnSync('sh', ['tests/a.sh']);",
+  'tests/a.sh': code,
+});
+/** It cannot be executed, so it fails where no hook sees it. */
+const failing = (path: string) => ({ [path]: '' });
 const besideRunner = (code: string) => ({ 'a.test.js': GOOD, 'tests/test_cli.sh': code });
 const startsBad = (options: string) => ({ 'bad.js': BAD, 'test/a.js': spawning(['--test', 'bad.js'], options) });
 const UVU = join(projectRoot, 'node_modules/uvu/bin.js');
@@ -314,6 +320,17 @@ const POSIX_CASES: typeof CASES = [
     'passed',
   ],
   ['find, which drops exit codes', 'find tests -name a.sh -exec sh {} \\;', looping('exit 3'), 'masked'],
+  ['a wrapper that drops the exit code of a shell test', 'node run.js', wrapping('exit 3'), 'masked'],
+  ['the same with a test that passes', 'node run.js', wrapping('exit 0'), 'passed'],
+  ['an if that only prints a failure', 'if ./unit; then echo ok; else echo failed; fi', failing('unit'), 'masked'],
+  ['one that passes it on', 'if ./unit; then echo ok; else exit 1; fi', failing('unit'), 'failed'],
+  [
+    'one beside other work',
+    'test -d .; if ! tests/a.sh; then echo failed; fi; test -d .',
+    failing('tests/a.sh'),
+    'masked',
+  ],
+  ['an if that asks a question', 'test -d .; if ./unit; then echo yes; fi', failing('unit'), 'passed'],
   ['a loop that forgets', 'sh run.sh', { 'run.sh': 'for t in false true; do "$t"; done' }, 'masked'],
   [
     'a test script keeps its input, arguments and exit code',

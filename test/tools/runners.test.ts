@@ -287,14 +287,33 @@ for (const [story, Makefile, expected] of [
   ['a goal that is named like a folder', 'test:\n\tsh test/a.sh\n', 'no-tests'],
   ['an ignored failure in a prerequisite', 'test: unit\nunit:\n\t-sh test/a.sh\n', 'masked'],
   ['a phony goal with no rule', '.PHONY: test\ntests:\n\tsh test/a.sh\n', 'no-tests'],
+  ['an include that ignores failures', 'include rules.mk\n.PHONY: test\ntest:\n\t$(RUN)\n', 'masked'],
+  ['a variable that does', 'SOFT = -\n.PHONY: test\ntest:\n\t$(SOFT)./check\n', 'masked'],
+  ['flags that do', 'MAKEFLAGS += --ignore-errors\n.PHONY: test\ntest:\n\t./check\n', 'masked'],
+  ['a recipe in a variable', 'RUN = sh test/b.sh\n.PHONY: test\ntest:\n\t$(RUN)\n', 'passed'],
   ['a phony goal', '.PHONY: test\ntest:\n\tsh test/b.sh\n', 'passed'],
 ]) {
   test(`in make, ${story}: ${expected}`, async () => {
-    const repo = plainRepo({ Makefile, 'test/a.sh': 'false', 'test/b.sh': 'test -d .' });
-    for (const make of ['LC_ALL=C make', 'LC_ALL=de_DE.UTF-8 LANGUAGE=de make', 'make -C .'])
+    const repo = plainRepo({
+      Makefile,
+      'rules.mk': 'RUN = ./check\nGOAL = test\n.IGNORE: $(GOAL)\n',
+      'test/a.sh': 'false',
+      'test/b.sh': 'test -d .',
+    });
+    for (const make of ['LC_ALL=C make', 'LC_ALL=de_DE.UTF-8 LANGUAGE=de make', 'make -C .', 'make -s'])
       assertOutcome(await checkHead(repo, `${make} test`), expected);
   });
 }
+
+test('a message about a recipe does not show the values of its variables', async () => {
+  const repo = plainRepo({
+    Makefile: 'include local.mk\ntest:\n\t@-./check $(TOKEN)\n',
+    'local.mk': 'TOKEN = hunter2\n',
+  });
+  const { reason } = await checkHead(repo, 'make test');
+  assert.match(reason.why, './check $(TOKEN)');
+  assert.not.match(reason.why + reason.fix, 'hunter2');
+});
 
 test('a sitecustomize that ours hides still runs', async () => {
   const repo = plainRepo({ 'site/sitecustomize.py': 'import builtins\nbuiltins.mark = 1\n' });

@@ -1,24 +1,11 @@
 // A runner's usual job: takes over what a joined run found, runs the other checks, and stores the results.
 
-import { isRecordPath } from '../../config/paths.ts';
 import type { Config } from '../../config/schema.ts';
-import { listTree } from '../../git/objects.ts';
-import type { Repo } from '../../git/repo.ts';
-import { gitFields } from '../../git/run.ts';
 import type { Survey } from '../../git/worktree.ts';
 import { confirmFailures } from '../control.ts';
 import { namedChecks, type RunOptions, runChecks } from '../execute.ts';
-import {
-  type CheckResult,
-  isProven,
-  type NoResultReason,
-  noResult,
-  type ProvenResult,
-  reasons,
-  refutesPass,
-} from '../result.ts';
+import { type CheckResult, isProven, type NoResultReason, type ProvenResult, refutesPass } from '../result.ts';
 import { type Key, openStore } from '../store.ts';
-import { findStrayFiles } from '../stray-files.ts';
 import type { Job } from './caller.ts';
 import { outcomesFor, saveDuration, saveOutcome } from './outcomes.ts';
 import type { Turn } from './runner.ts';
@@ -34,11 +21,8 @@ export interface ChecksInput extends RunOptions, Pick<Config, 'checks'> {
   /** The caller's index holds the tree. */
   isStaged?: boolean;
   /** No task has run since the hook began. */
-  isAsHookFoundIt?: boolean;
+  ranNoTasks?: boolean;
 }
-
-/** A check that ends this soon is not worth another listing of the working tree. */
-const INSTANT_MS = 100;
 
 type Store = ReturnType<typeof openStore>;
 
@@ -110,19 +94,14 @@ async function runAndStore(
   // Before the run, which might change an input.
   for (const { name } of checks) store.key(name);
   // A pass is stored at once, so that it outlasts an interruption of another check.
-  const spoiled = new Map<string, CheckResult>();
   const onPass = (pass: ProvenResult) => {
-    // A new file may be what made the check pass. In the copy, only the check itself can have written it.
-    const added = pass.how === 'ran' && (pass.ms > INSTANT_MS || turn.isInBackground()) ? filesAdded(repo, input) : [];
-    if (added.length > 0) return void spoiled.set(pass.name, noResult(pass, reasons.filesAppeared(added)));
     store.save(pass);
     turn.sendPart(pass);
   };
   const repoWithTree = input.isStaged && !inCopy ? repo : undefined;
-  const beforeActing = () => turn.awaitStart();
-  const batch = await runChecks(repo, { ...input, inCopy, beforeActing }, checks, { onPass, repoWithTree, survey });
-  const confirmed = await confirmFailures(repo, { ...input, inCopy: false }, batch);
-  const results = confirmed.map((result) => spoiled.get(result.name) ?? result);
+  const awaitStart = () => turn.awaitStart();
+  const batch = await runChecks(repo, { ...input, inCopy, awaitStart }, checks, { onPass, repoWithTree, survey });
+  const results = await confirmFailures(repo, { ...input, inCopy: false }, batch);
   for (const result of results) {
     if (!isProven(result)) {
       if (refutesPass(result.reason)) store.forget(result.name);
@@ -132,13 +111,4 @@ async function runAndStore(
     if (result.state === 'failed' || !batch.results.includes(result)) store.save(result);
   }
   return results;
-}
-
-/** The files that the working tree has and the tested tree lacks, less records, stray files and other worktrees. */
-function filesAdded(repo: Repo, { tree, isolate }: ChecksInput): string[] {
-  const tested = new Set(listTree(repo, tree).map(({ path }) => path));
-  const untracked = gitFields(repo, ['ls-files', '-z', '--others', '--exclude-standard']);
-  const added = untracked.filter((path) => !tested.has(path) && !isRecordPath(path) && !path.endsWith('/'));
-  const stray = findStrayFiles(repo, isolate, added);
-  return added.filter((path) => !stray.includes(path));
 }

@@ -8,6 +8,7 @@ import {
   fatalMaskIn,
   idleScript,
   innerCommand,
+  isCondition,
   quote,
   readCommand,
 } from '../../checks/masking.ts';
@@ -60,7 +61,8 @@ function examineScript(name: string, check: Check, script: Script): Finding[] {
     return [{ code: 'install/no-op', severity: idle ? 'block' : 'warn', path: (idle ?? script).path, message, fix }];
   }
   const fatal = fatalMaskIn(reading, role);
-  const masks = [...steps.map(({ mask }) => mask), fatal].filter((mask) => mask !== undefined);
+  const suspects = steps.filter((step) => !isCondition(step));
+  const masks = [...suspects.map(({ mask }) => mask), fatal].filter((mask) => mask !== undefined);
   // Report each kind once per file: a script with no `set -e` would have a finding on every line.
   const distinct = new Map(masks.map((mask) => [`${mask.kind} ${mask.script.path}`, mask]));
   const masked = [...distinct.values()].map((mask): Finding => {
