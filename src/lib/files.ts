@@ -1,6 +1,8 @@
 // Reads text files with clear errors, writes files atomically, and makes temporary folders.
 import {
+  accessSync,
   chmodSync,
+  constants,
   type Dirent,
   lstatSync,
   mkdirSync,
@@ -62,13 +64,24 @@ export const tempFolderError = (cause: unknown): GatesError =>
     'Set TMPDIR to a writable folder with free space, then run the command again.',
   );
 
-export function makeTempFolder(name: string): string {
+/** TMPDIR, or /tmp where that is missing or read-only, as in a shell that has outlived its login. */
+export function writableTempRoot(): string {
   try {
-    return mkdtempSync(join(tmpdir(), `gates-${name}-`));
+    return requireWritableFolder(tmpdir());
   } catch (error) {
-    throw tempFolderError(error);
+    const standard = tryOrUndefined(() => requireWritableFolder('/tmp'));
+    if (!standard) throw tempFolderError(error);
+    return standard;
   }
 }
+
+function requireWritableFolder(folder: string): string {
+  // The dot makes it fail for a file.
+  accessSync(`${folder}/.`, constants.W_OK);
+  return folder;
+}
+
+export const makeTempFolder = (name: string): string => mkdtempSync(join(writableTempRoot(), `gates-${name}-`));
 
 /** Runs a synchronous job in a new temporary folder, which is removed afterwards. */
 export function withTempFolder<Result>(name: string, job: (folder: string) => Result): Result {

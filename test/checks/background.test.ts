@@ -4,6 +4,7 @@ import { isRunning } from '../../src/lib/process.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { assertEvidence, start, treeOf, until } from '../support/evidence.ts';
 import { heldCheck, idle, queued, repoWithHeldCheck, runsOf, startCommit, trailersOf } from '../support/held-check.ts';
+import { testWith } from '../support/platform.ts';
 import { gatedRepo } from '../support/repo.ts';
 
 const WIDER = { 'src/board.ts': 'wider\n' };
@@ -49,6 +50,13 @@ test('a commit and its push need no TMPDIR', () => {
   const env = { TMPDIR: repo.path('../gone'), TEMP: repo.path('../gone') };
   assertPassed(repo.run('git', ['commit', '-m', 'Widen'], { env }), 'test passed');
   assertPassed(repo.run('git', ['push', 'origin', 'HEAD'], { env }), 'within the plan');
+});
+
+testWith('posix')('a commit is tested in a copy although TMPDIR is no folder', () => {
+  const repo = gatedRepo();
+  repo.write({ ...WIDER, 'src/draft.ts': '' });
+  repo.git('add', '--update');
+  assertPassed(repo.run('git', ['commit', '-m', 'Widen'], { env: { TMPDIR: repo.path('README.md') } }), 'in a copy');
 });
 
 test('a commit that goes back to passing content is not told to fix the failure', async () => {

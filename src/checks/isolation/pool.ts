@@ -1,9 +1,9 @@
 // The folders in TMPDIR that hold copies. Each run has one to itself, and a few are kept for the next run.
 
 import { lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { GatesError, tryOrUndefined } from '../../lib/error.ts';
+import { writableTempRoot } from '../../lib/files.ts';
 import { sha256 } from '../../lib/hash.ts';
 import { IS_WINDOWS, isWithin, realPath } from '../../lib/platform.ts';
 import { isAbandoned, processTag } from '../../lib/process.ts';
@@ -37,7 +37,7 @@ export async function withSlot<Result>(root: string, job: (slot: string) => Prom
 
 function openPool(root: string): string {
   const user = process.getuid?.();
-  const pool = join(realPath(tmpdir()), `install-gates-1-${user ?? 'copies'}`);
+  const pool = join(realPath(writableTempRoot()), `install-gates-1-${user ?? 'copies'}`);
   const fix = `Set ${IS_WINDOWS ? 'TEMP' : 'TMPDIR'} to a folder of your own outside the repository, then run: git gates stamp`;
   if (isWithin(root, pool)) throw new GatesError(`A copy in ${pool} would load the working tree's modules`, fix);
   mkdirSync(pool, { recursive: true, mode: 0o700 });
