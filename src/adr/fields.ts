@@ -322,9 +322,11 @@ export function findFields(outline: Outline): Field[] {
       );
     else if (kind && (kind === 'status' ? heading === statusHeading : heading.level <= 3))
       found = sectionFields(rows, heading, kind, end);
-    // A second status is treated as a note. A second date or title belongs to an addendum, and is ignored.
+    // Any other second status is a note, as on the progress of the work. A second date or title belongs to an addendum.
+    const isOwnStatus = ({ name, value }: Field) => name === 'status' && heading.level <= 2 && leadingStatus(value);
     for (const field of found) {
-      if (!seenNames.has(field.name) || isRelation(field.name) || field.name === 'note') fields.push(field);
+      const mayRepeat = isRelation(field.name) || field.name === 'note' || isOwnStatus(field);
+      if (mayRepeat || !seenNames.has(field.name)) fields.push(field);
       else if (field.name === 'status') fields.push({ ...field, name: 'note' });
     }
     for (const { name } of found) seenNames.add(name);

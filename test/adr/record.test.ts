@@ -62,6 +62,7 @@ for (const [place, text] of Object.entries({
   'front matter that is otherwise broken': '---\ntitle: a: b: [\nStatus: Accepted # for now\n---\n',
   'front matter and a line': '---\nstatus: accepted\n---\n# T\n\n- Status: Approved\n',
   "the record's own section, not an option's": '# T\n\n## Options\n\n### Status\n\nRejected\n\n## Status\n\nAccepted\n',
+  'a line above a section about progress': '# T\n\n- Status: Accepted\n\n## Status\n\nHalf of it is built.\n',
   'Status, not Current status': '# T\n\n## Current status\n\nPending orders pile up.\n\n## Status\n\nAccepted\n',
 }))
   test(`the status is found in ${place}`, () => assert.is(statusOf(text), 'current'));
@@ -135,6 +136,7 @@ for (const [trap, text] of Object.entries({
   'the body': '# T\n\n## Context\n\nStatus: Accepted\n',
   'an empty section': '# T\n\n## Status\n\n## Accepted risks\n',
   'a table about other things': '# T\n\n| Task | Status |\n|---|---|\n| a | Accepted |\n| b | Draft |\n',
+  'a line and a section that disagree': '# T\n\n- Status: Accepted\n\n## Status\n\nRejected\n',
   'two that disagree': '---\nstatus: proposed\n---\n# T\n\n## Status\n\nAccepted\n',
 }))
   test(`no status is taken from ${trap}`, () => assert.is(statusOf(text), 'unreadable'));
