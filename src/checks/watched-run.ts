@@ -9,8 +9,7 @@ import { packagePath } from '../lib/package.ts';
 import { IS_WINDOWS } from '../lib/platform.ts';
 import { type Ending, type Job, supervise } from '../lib/supervise.ts';
 import { shellQuote } from '../lib/text.ts';
-import { isTestProgram } from '../reports/programs.ts';
-import { NODE, PYTHONS, SCRIPT_LANGUAGES, type ScriptLanguage } from '../reports/stand-ins.ts';
+import { languagesOfTests, NODE, PYTHONS, SCRIPT_LANGUAGES, type ScriptLanguage } from '../reports/stand-ins.ts';
 import { type Observation, watchRun } from '../reports/watch.ts';
 import { beginLog, isWhole, readLog } from './logs.ts';
 import { type ReadingAfterRun, readAfterRun } from './make.ts';
@@ -106,9 +105,8 @@ function interpretersToWatch(text: string, { steps, packages, scripts }: Reading
   const allSteps = [steps, ...packages].flat();
   const mayDropCode = allSteps.some(({ mask }) => mask) || scripts.some(({ isFile }) => isFile);
   const isLeftToRunner = allSteps.every(({ words }) => words.includes('pytest') || words.includes('unittest'));
-  const hasTests = ({ ending, names }: ScriptLanguage) =>
-    !(names === PYTHONS && isLeftToRunner) && findTracked(ending).some(isTestProgram);
-  const languages = mayDropCode ? SCRIPT_LANGUAGES : SCRIPT_LANGUAGES.filter(hasTests);
+  const isWatched = ({ names }: ScriptLanguage) => names !== PYTHONS || !isLeftToRunner;
+  const languages = mayDropCode ? SCRIPT_LANGUAGES : languagesOfTests(findTracked).filter(isWatched);
   const interpreters = languages.flatMap(({ names }) => names);
   if (text.includes('NODE_OPTIONS')) interpreters.push(...NODE);
   if (text.includes('PYTHONPATH')) interpreters.push(...PYTHONS);

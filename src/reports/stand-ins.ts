@@ -4,6 +4,7 @@ import { delimiter, join } from 'node:path';
 import { writeAtomic } from '../lib/files.ts';
 import { sha256 } from '../lib/hash.ts';
 import { packagePath } from '../lib/package.ts';
+import { isTestProgram } from './programs.ts';
 
 export const NODE = ['node'];
 export const PYTHONS = ['python', 'python3', 'pytest'];
@@ -22,6 +23,17 @@ export const SCRIPT_LANGUAGES: ScriptLanguage[] = [
   { ending: String.raw`\.(?:pl|t)`, names: ['perl'] },
   { ending: String.raw`\.php`, names: ['php'] },
 ];
+
+/** The languages in which the tree has test scripts. Like bin/interpreter.sh, it looks only at paths with these words. */
+export function languagesOfTests(findTracked: (ending: string) => string[]): ScriptLanguage[] {
+  const endings = SCRIPT_LANGUAGES.map(({ ending }) => ending).join('|');
+  const scripts = findTracked(`(?:[tT]est|spec)[^\\0]*(?:${endings})`);
+  const hasTests = ({ ending }: ScriptLanguage) => {
+    const pattern = new RegExp(`${ending}$`);
+    return scripts.some((path) => pattern.test(path) && isTestProgram(path));
+  };
+  return SCRIPT_LANGUAGES.filter(hasTests);
+}
 
 /** Gives the folder for PATH. It has only the names that are on `path`, as a script may ask which are. */
 export function installStandIns(hooks: string, names: readonly string[], path = ''): string | undefined {
