@@ -3,6 +3,7 @@ import { CONFIG_PATH } from '../config/paths.ts';
 import { listSome } from '../lib/text.ts';
 import type { Run } from '../records/trailers.ts';
 import type { TestReport } from '../reports/report.ts';
+import type { Neighbours } from './packages/neighbours.ts';
 
 /** Why a check has no result, and what to do about it. */
 export interface NoResultReason {
@@ -41,6 +42,7 @@ interface Output {
 export interface ProvenResult extends Omit<Run, 'report'>, Output {
   state: 'passed' | 'failed';
   timedOut?: boolean;
+  neighbours?: Neighbours;
 }
 
 /** A run that proves nothing. It gets no trailer and is not stored. */
@@ -127,7 +129,7 @@ export const reasons = {
   editedPackages: (paths: readonly string[]) =>
     aboutCopy(
       `it passed with installed packages that were edited after their install: ${listSome(paths, 3)}`,
-      `A fresh install lacks that edit. Remove the package's folder and install again, or commit the edit as a patch,\nas patch-package and pnpm patch do. Then run: git gates stamp`,
+      `A fresh install lacks that edit. Commit it as a patch, as patch-package and pnpm patch do, or remove node_modules or the\nPython package and install again (with Bun, after: bun pm cache rm). Then run: git gates stamp`,
     ),
 
   installedCopy: (site: string, paths: readonly string[]) =>

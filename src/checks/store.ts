@@ -22,6 +22,7 @@ import { isReport, type TestReport } from '../reports/report.ts';
 import { steeringVariables } from '../reports/watch.ts';
 import { BASE_VARIABLE, baseFor } from './base.ts';
 import { digestCopiedFiles } from './copied-files.ts';
+import { isUnchanged, type Neighbours } from './packages/neighbours.ts';
 import type { ProvenResult } from './result.ts';
 
 /** Version 1 took any exit code of 0 for a pass. */
@@ -35,6 +36,8 @@ export interface StoredResult {
   report?: TestReport;
   /** See `Key`. */
   copied?: string;
+  /** Only a run finds them, which spares every other project the search. */
+  neighbours?: Neighbours;
 }
 
 /** The tree and the config that results belong to. */
@@ -163,7 +166,11 @@ export function readResult(repo: Repo, key: string): StoredResult | undefined {
     const stored = JSON.parse(readFileSync(fileOf(repo, key), 'utf8'));
     const isValid = [stored.exit, stored.ms].every((number) => Number.isSafeInteger(number) && number >= 0);
     if (stored.version !== VERSION || stored.key !== key || !isValid) return undefined;
-    const { exit, ms, report, copied } = stored;
+    const { exit, ms, report, copied, neighbours } = stored;
+    if (neighbours && !isUnchanged(repo.root, neighbours)) {
+      debug(`a stored result is dropped, because one of ${neighbours.paths.join(', ')} has changed`);
+      return undefined;
+    }
     if (report !== undefined && !isReport(report)) return undefined;
     return { exit, ms, ...(report && { report }), ...(copied && { copied }) };
   } catch {
@@ -176,11 +183,11 @@ function forgetResult(repo: Repo, key: string): void {
   rmSync(fileOf(repo, key), { recursive: true, force: true });
 }
 
-export function storeResult(repo: Repo, key: string, { exit, ms, report, copied }: StoredResult): void {
+export function storeResult(repo: Repo, key: string, { exit, ms, report, copied, neighbours }: StoredResult): void {
   // Remove the old result first, so that a failed write cannot leave an earlier pass. A half-written file is not valid
   // JSON.
   forgetResult(repo, key);
-  writeFileSync(fileOf(repo, key), JSON.stringify({ version: VERSION, key, exit, ms, report, copied }));
+  writeFileSync(fileOf(repo, key), JSON.stringify({ version: VERSION, key, exit, ms, report, copied, neighbours }));
 }
 
 /** Whole trailer lines for those of the checks that have a pass to reuse on this tree. Runs no check. */

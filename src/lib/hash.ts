@@ -5,8 +5,8 @@ export const sha256 = (content: string | Uint8Array): string => createHash('sha2
 
 const SHA1_LENGTH = 40;
 
-/** Whether git's object id is that of a file with these bytes. */
+/** Whether git's object id, which may be abbreviated, is that of a file with these bytes. */
 export function isBlob(bytes: Buffer, id: string): boolean {
-  const hash = createHash(id.length === SHA1_LENGTH ? 'sha1' : 'sha256');
-  return hash.update(`blob ${bytes.length}\0`).update(bytes).digest('hex') === id;
+  const hash = createHash(id.length <= SHA1_LENGTH ? 'sha1' : 'sha256');
+  return hash.update(`blob ${bytes.length}\0`).update(bytes).digest('hex').startsWith(id);
 }

@@ -9,6 +9,7 @@ interface Libraries {
   '@vscode/tree-sitter-wasm': typeof import('@vscode/tree-sitter-wasm');
   'brace-expansion': typeof import('brace-expansion');
   'cross-spawn': typeof import('cross-spawn');
+  diff: typeof import('diff');
   'fast-string-width': typeof import('fast-string-width');
   'js-yaml': typeof import('js-yaml');
   'lint-staged': Promise<typeof import('lint-staged')>;

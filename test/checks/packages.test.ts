@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { linkSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { assertPassed } from '../support/assert.ts';
 import { checkHead } from '../support/evidence.ts';
 import { testWith } from '../support/platform.ts';
 import { plainRepo } from '../support/repo.ts';
@@ -23,59 +24,136 @@ async function writeLater(repo, files: object) {
   repo.write(files);
 }
 
+const INDEX = 'node_modules/dep/lib/index.js';
+const EDITED = `edited after their install: ${INDEX}`;
+const PUBLISHED = 'one\ntwo\n';
+
 async function nodeProject(manifest = {}, ofPackage = {}) {
   const repo = plainRepo({ ...IGNORE, 'package.json': json(manifest) });
-  repo.write({ 'node_modules/dep/package.json': json(ofPackage), 'node_modules/dep/lib/index.js': '' });
+  repo.write({ 'node_modules/dep/package.json': json({ name: 'dep', ...ofPackage }), [INDEX]: PUBLISHED });
   await writeLater(repo, { 'node_modules/.package-lock.json': '{}' });
   return repo;
 }
 
-test('an edit in an installed package earns no pass, in the working tree or the copy, until it is a committed patch', async () => {
-  const repo = await nodeProject({ scripts: { prepare: 'gates arm || exit 0' } });
+/** The package comes from a tarball, which npm keeps in its cache. */
+function installWithNpm(ofPackage = {}) {
+  const source = plainRepo({
+    'package.json': json({ name: 'dep', version: '1.0.0', ...ofPackage }),
+    'lib/index.js': PUBLISHED,
+  });
+  const repo = plainRepo({ ...IGNORE, 'package.json': '{}' });
+  assertPassed(repo.run('npm', ['pack', source.root]));
+  assertPassed(repo.run('npm', ['install', '--offline', './dep-1.0.0.tgz']));
+  repo.commit({});
+  return repo;
+}
+
+test('an edit in an installed package earns no pass, in the working tree or the copy', async () => {
+  const repo = await nodeProject({ scripts: { prepare: 'husky' } });
   await writeLater(repo, { 'node_modules/dep/.cache/a': '', 'node_modules/.vite/a.js': '' });
   assert.is(await outcome(repo), 'passed ran');
-  repo.write({ 'node_modules/dep/lib/index.js': 'edited' });
-  for (const inCopy of [false, true])
-    assert.match(await outcome(repo, 'true', { inCopy }), 'edited after their install: node_modules/dep/lib/index.js');
+  repo.write({ [INDEX]: 'edited' });
+  for (const inCopy of [false, true]) assert.match(await outcome(repo, 'true', { inCopy }), EDITED);
   await writeLater(repo, { 'node_modules/.package-lock.json': '{}' });
-  assert.match(await outcome(repo), 'edited after their install');
+  assert.match(await outcome(repo), EDITED);
   assert.is(await outcome(repo, 'true', { isolate: { ignore: ['node_modules/dep'] } }), 'passed ran');
-  repo.commit({ 'patches/dep+1.0.0.patch': '+++ b/node_modules/dep/lib/index.js\r\n' });
+});
+
+test('a second install hides no edit, and the cache shows when one is undone', async () => {
+  const repo = installWithNpm();
+  await sleep(1100);
+  repo.write({ [INDEX]: 'edited' });
+  await writeLater(repo, { 'node_modules/.package-lock.json': repo.read('node_modules/.package-lock.json') });
+  assert.match(await outcome(repo), EDITED);
+  repo.write({ [INDEX]: PUBLISHED });
   assert.is(await outcome(repo), 'passed ran');
 });
 
-test("what a package's install script writes, or the project's, is no edit", async () => {
-  const scripts = { postinstall: 'node build.js' };
-  for (const repo of [await nodeProject({ scripts }), await nodeProject({}, { scripts })]) {
-    await writeLater(repo, { 'node_modules/dep/lib/index.js': 'built' });
+test('a committed patch explains its own change and no other, by the id that it gives or by the cache', async () => {
+  const id = createHash('sha1').update(`blob ${PUBLISHED.length}\0${PUBLISHED}`).digest('hex').slice(0, 7);
+  const hunk = `--- a/${INDEX}\n+++ b/${INDEX}\n@@ -1,2 +1,2 @@\n one\n-two\n+patched\n`;
+  const withId = `diff --git a/${INDEX} b/${INDEX}\nindex ${id}..1234567 100644\n${hunk}`;
+  for (const [repo, patch] of [
+    [await nodeProject(), withId.replaceAll('\n', '\r\n')],
+    [installWithNpm(), hunk],
+  ]) {
+    repo.commit({ 'patches/dep+1.0.0.patch': patch });
+    await writeLater(repo, { [INDEX]: 'one\npatched\n' });
     assert.is(await outcome(repo), 'passed ran');
+    await writeLater(repo, { [INDEX]: 'one\npatched\nedited\n' });
+    assert.match(await outcome(repo), EDITED);
   }
 });
 
-testWith('posix')('a stub in place of an installed program earns no pass', async () => {
+test('an install script explains the files that it adds, and no later change to a published one', async () => {
+  const repo = installWithNpm({ scripts: { postinstall: 'exit 0' } });
+  await writeLater(repo, { 'node_modules/dep/lib/generated.js': '' });
+  assert.is(await outcome(repo), 'passed ran');
+  repo.write({ [INDEX]: 'edited' });
+  assert.match(await outcome(repo), EDITED);
+});
+
+test("with no cache, only binary files and node-gyp's folder count as built", async () => {
   const repo = await nodeProject();
+  repo.write({ 'node_modules/dep/binding.gyp': '' });
+  await writeLater(repo, { 'node_modules/.package-lock.json': '{}' });
+  await writeLater(repo, { 'node_modules/dep/build/Makefile': '' });
+  writeFileSync(repo.path('node_modules/dep/engine.node'), Buffer.from([0, 255]));
+  assert.is(await outcome(repo), 'passed ran');
+  repo.write({ [INDEX]: 'edited' });
+  assert.match(await outcome(repo), EDITED);
+});
+
+testWith('posix')('a link in .bin must lead to the program that a package declares under that name', async () => {
+  const repo = await nodeProject({}, { bin: 'lib/index.js' });
+  repo.commit({ 'tools/package.json': json({ name: 'tools', bin: { own: 'own.js' } }), 'tools/own.js': '' });
   mkdirSync(repo.path('node_modules/.bin'));
   symlinkSync('../dep/lib/index.js', repo.path('node_modules/.bin/dep'));
+  symlinkSync('../../tools/own.js', repo.path('node_modules/.bin/own'));
   assert.is(await outcome(repo), 'passed ran');
-  await writeLater(repo, { 'node_modules/.bin/jest': 'exit 0' });
-  assert.match(await outcome(repo), 'edited after their install: node_modules/.bin/jest');
-});
-
-testWith('posix')('so does one under Yarn or pnpm, whose own scripts may be newer than its record', async () => {
-  for (const record of ['.yarn-integrity', '.modules.yaml']) {
-    const repo = plainRepo(IGNORE);
-    repo.write({ [`node_modules/${record}`]: '' });
-    await writeLater(repo, { 'node_modules/.bin/dep': 'exec node "$basedir/../dep/index.js" "$@"' });
-    assert.is(await outcome(repo), 'passed ran');
-    repo.write({ 'node_modules/.bin/jest': 'exit 0' });
+  const jest = repo.path('node_modules/.bin/jest');
+  for (const target of ['../dep/lib/index.js', process.execPath, undefined]) {
+    if (target) symlinkSync(target, jest);
+    else writeFileSync(jest, 'exit 0');
     assert.match(await outcome(repo), 'edited after their install: node_modules/.bin/jest');
+    rmSync(jest);
   }
 });
 
-test('packages that were copied in after the record of the install are not edited', async () => {
-  const repo = await nodeProject();
-  await writeLater(repo, { 'node_modules/dep/package.json': '{}', 'node_modules/dep/lib/index.js': '' });
+testWith('posix')("pnpm's scripts may be newer than its record, but not differ from each other", async () => {
+  const repo = await nodeProject({}, { bin: { a: 'lib/index.js', b: 'lib/index.js' } });
+  mkdirSync(repo.path('node_modules/.bin'));
+  await writeLater(repo, { 'node_modules/.modules.yaml': '', 'node_modules/.pnpm-workspace-state-v1.json': '' });
+  const script = 'exec node "$basedir/../dep/lib/index.js" "$@"';
+  const honest = { 'node_modules/.bin/a': script, 'node_modules/.bin/b': script };
+  await writeLater(repo, honest);
   assert.is(await outcome(repo), 'passed ran');
+  for (const edited of [`${script} || true`, script.replace('lib/index.js', 'package.json'), 'exit 0']) {
+    repo.write({ 'node_modules/.bin/a': edited });
+    assert.match(await outcome(repo), 'edited after their install: node_modules/.bin/a');
+  }
+});
+
+test('packages that were copied in after the record of the install are not edited, but one that was replaced later is', async () => {
+  const repo = await nodeProject();
+  await writeLater(repo, { 'node_modules/dep/package.json': '{}', [INDEX]: '' });
+  assert.is(await outcome(repo), 'passed ran');
+  await sleep(1100);
+  repo.write({ 'node_modules/dep/package.json': '{}', [INDEX]: 'replaced' });
+  assert.match(await outcome(repo), EDITED);
+});
+
+test('a file that is a hard link to the source of a local dependency changes with it', async () => {
+  const repo = await nodeProject({ dependencies: { dep: 'file:./local' } });
+  repo.commit({ 'local/lib/index.js': '' });
+  rmSync(repo.path(INDEX));
+  linkSync(repo.path('local/lib/index.js'), repo.path(INDEX));
+  await writeLater(repo, { 'local/lib/index.js': 'changed' });
+  repo.commit({});
+  assert.is(await outcome(repo), 'passed ran');
+  rmSync(repo.path(INDEX));
+  repo.write({ [INDEX]: 'edited' });
+  assert.match(await outcome(repo), EDITED);
 });
 
 test('a link to a folder outside the project earns no pass in place of a version', async () => {

@@ -34,8 +34,6 @@ for (const [tool, program, ...flags] of [
     assert.match((await checkHead(repo, ':')).reason.why, /installed packages are not those of .*: ms 2\.0\.0/);
     install();
     assert.is((await checkHead(repo, ':')).how, 'ran');
-    // Bun leaves no record of when its install ended, so an edit shows only a minute later.
-    if (program === 'bun') return;
     repo.run('sed', ['-i.bak', 's/1000/1001/', 'node_modules/ms/index.js']);
     assert.match((await checkHead(repo, 'pwd')).reason.why, /edited after their install: .*ms\/index\.js/);
   });

@@ -76,7 +76,11 @@ export async function findAlteredPackages(
   if (unexcused.length > 0) return reasons.linkedPackages(unexcused);
 
   const patches = differences.findTracked('\\.patch').filter(isPackagePatch);
-  const edited = (await findEditedFiles(repo, { installs, patches, isOver })).filter((path) => !isExcused(path));
+  const found = await findEditedFiles(repo, { installs, patches, isOver });
+  if (found.length === 0) return undefined;
+  // A test's fixture may have a node_modules of its own in git.
+  const tracked = new Set(differences.findTracked(''));
+  const edited = found.filter((path) => !isExcused(path) && !tracked.has(path));
   return edited.length > 0 ? reasons.editedPackages(edited) : undefined;
 }
 

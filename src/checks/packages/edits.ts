@@ -1,29 +1,29 @@
-// Finds files in installed packages that were written after the install. It reads file times, and works beside the checks.
-import { basename, dirname, join, relative, sep } from 'node:path';
+// Finds edited files in installed packages, beside the checks. File times show which may be, and their content decides.
+import { isUtf8 } from 'node:buffer';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Repo, statePath } from '../../git/repo.ts';
 import { makeStateFolder } from '../../git/scratch.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
 import { entriesOf, textOrEmpty, tryLstat, writeAtomic } from '../../lib/files.ts';
-import { sha256 } from '../../lib/hash.ts';
-import { withSlashes } from '../../lib/platform.ts';
-import { foldersUpFrom } from '../isolation/checkouts.ts';
+import { once } from '../../lib/grouping.ts';
+import { isBlob, sha256 } from '../../lib/hash.ts';
+import { isWithin, withSlashes } from '../../lib/platform.ts';
+import { storedFact } from '../store.ts';
 import { type Installs, OWN_PACKAGE, packagesIn, readManifest } from './installs.ts';
+import { type Cache, cacheOf, type Install, lastInstall, PAUSE_MS, writtenAt } from './managers.ts';
+import { localDependenciesOf } from './neighbours.ts';
+import { type FilePatch, readPatches, type Unpatched, undoPatches } from './patches.ts';
+import { foreignPrograms } from './programs.ts';
 import { distributionsIn, editedFilesOf } from './python.ts';
 
-/** Each manager writes one of these in node_modules when the packages are in place. Bun has none. */
-const INSTALL_RECORDS = ['.package-lock.json', '.modules.yaml', '.yarn-integrity', '.yarn-state.yml'];
 /** Where pnpm and Bun keep the packages that node_modules links to. */
 const STORES = ['.pnpm', '.bun'];
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall'];
-/** How a manager's script in .bin names its own folder, in sh, PowerShell and cmd. */
-const SHIM_FOLDER = /\$basedir|%~dp0/;
-const OWN_PREPARE_STEP = /^gates(\.js)? arm\b/;
-
-/** How long it may take to unpack one package, while others are being downloaded. */
-const UNPACKING_MS = 5 * 60_000;
-/** How long the project's own install scripts, which may change a package, can run after the manager's record. */
-const SCRIPTS_MS = 60_000;
+/** How long after its unpacking a package's script may rewrite its files: at most, and where no record says. */
+const SCRIPT_MS = 5 * 60_000;
+const UNRECORDED_SCRIPT_MS = 10_000;
 
 const KNOWN_EDITS = 'edited-packages-1';
 
@@ -35,116 +35,110 @@ interface Search {
   isOver(): boolean;
 }
 
-/** Gives paths from the root. It pauses after each package, so that the end of a check is noticed at once. */
-export async function findEditedFiles(repo: Repo, { installs, patches, isOver }: Search): Promise<string[]> {
-  await nextTurn();
-  const steps = [
-    ...installs.modules.flatMap(nodeSteps),
-    ...installs.venvs.flatMap(distributionsIn).map((distribution) => () => editedFilesOf(distribution)),
-  ];
-  if (steps.length === 0) return [];
-  const found: string[] = [];
-  for (const step of steps) {
-    await nextTurn();
-    if (isOver()) return [];
-    found.push(...step());
-  }
-  const edited = withKnownEdits(repo, found).filter((path) => !isPatched(repo.root, patches, path));
-  return edited.map((path) => withSlashes(relative(repo.root, path)));
+interface File {
+  path: string;
+  time: number;
 }
 
-/** An install that finds nothing to do renews its record and leaves an edit in place, so edits are remembered. */
-function withKnownEdits(repo: Repo, found: readonly string[]): string[] {
+interface Package {
+  folder: string;
+  install: Install;
+  files: File[];
+}
+
+/** Gives paths from the root. It pauses after each package, so that the end of a check is noticed at once. */
+export async function findEditedFiles(repo: Repo, search: Search): Promise<string[]> {
+  await nextTurn();
+  const found: string[] = [];
+  for (const paths of searchSteps(repo, search)) {
+    found.push(...paths);
+    await nextTurn();
+    if (search.isOver()) return [];
+  }
+  return found.map((path) => withSlashes(relative(repo.root, path)));
+}
+
+function* searchSteps(repo: Repo, { installs, patches }: Search): Generator<string[]> {
+  const members = installs.packageFolders.map((folder) => join(installs.inheritedFrom ?? repo.root, folder));
+  const packages: Package[] = [];
+  for (const modules of installs.modules) {
+    const install = lastInstall(modules);
+    yield foreignPrograms(modules, install, members);
+    for (const folder of packageFoldersIn(modules)) {
+      packages.push({ folder, install, files: filesIn(folder) });
+      yield [];
+    }
+  }
+  if (packages.length > 0) yield* editsIn(repo, packages, readPatches(repo.root, patches), members);
+  for (const distribution of installs.venvs.flatMap(distributionsIn)) yield editedFilesOf(distribution);
+}
+
+function* editsIn(
+  repo: Repo,
+  packages: readonly Package[],
+  patches: readonly FilePatch[],
+  members: readonly string[],
+): Generator<string[]> {
+  // An edit through a hard link reaches Bun's cache, and comes back from there with the next install.
+  const known = knownEdits(repo);
+  const unpackedAt = unpackingTimes(packages);
+  const sources = once(() => [...members, ...members.flatMap(localDependenciesOf)]);
+  const caches = new Map<Install, Cache>();
+  for (const each of packages) {
+    const { folder, install, files } = each;
+    const unpacked = unpackedAt(each);
+    const isKnown = ({ path, time }: File) => known.times[path] === time;
+    const later = files.filter((file) => file.time > unpacked || isKnown(file));
+    if (later.length === 0) continue;
+
+    const hasScript = buildsItself(folder);
+    const scriptEnd = hasScript ? scriptEndOf(install, unpacked) : 0;
+    // pnpm and Bun install a `file:` package as hard links to its source, so its files change with that.
+    const isSource = ({ path }: File) =>
+      sources().some((source) => isSameFile(join(source, relative(folder, path)), path));
+    const doubtful = later.filter((file) => file.time > scriptEnd || isKnown(file)).filter((file) => !isSource(file));
+    const cleared = storedFact(repo, 'unedited-packages-1', [doubtful, patches]);
+    if (doubtful.length === 0 || cleared.isKnown()) continue;
+
+    const cache = caches.get(install) ?? cacheOf(install);
+    caches.set(install, cache);
+    const edited = cache.withPublished(folder, (published) => {
+      const evidence = { folder, published, patches, hasScript, cache, install };
+      return doubtful.filter((file) => !isExplained(file, evidence));
+    });
+    if (edited.length === 0) tryOrUndefined(cleared.save);
+    else known.add(edited);
+    yield edited.map(({ path }) => path);
+  }
+}
+
+function knownEdits(repo: Repo) {
   const name = sha256(repo.root);
   const text = textOrEmpty(statePath(repo, KNOWN_EDITS, name));
-  const known: Record<string, number> = tryOrUndefined(() => JSON.parse(text)) ?? {};
-  const timeOf = (path: string) => tryLstat(path)?.mtimeMs;
-  const paths = [...new Set([...found, ...Object.keys(known).filter((path) => timeOf(path) === known[path])])];
-  const times = Object.fromEntries(paths.map((path) => [path, timeOf(path)]));
-  if (found.length > 0) writeAtomic(join(makeStateFolder(repo, KNOWN_EDITS), name), JSON.stringify(times));
-  return paths;
+  const times: Record<string, number> = tryOrUndefined(() => JSON.parse(text)) ?? {};
+  const add = (files: readonly File[]) => {
+    for (const { path, time } of files) times[path] = time;
+    writeAtomic(join(makeStateFolder(repo, KNOWN_EDITS), name), JSON.stringify(times));
+  };
+  return { times, add };
 }
 
-function nodeSteps(modules: string): (() => string[])[] {
-  const inStores = STORES.flatMap((store) =>
-    entriesOf(join(modules, store)).map(({ name }) => join(modules, store, name, 'node_modules')),
-  );
-  const packages = [modules, ...inStores].flatMap(realPackagesIn);
-  if (packages.length === 0 && !tryLstat(join(modules, '.bin'))) return [];
-  const install = lastInstall(modules, packages);
-  return [() => replacedPrograms(modules, install), ...packages.map((folder) => () => writtenLate(folder, install))];
+function* packageFoldersIn(modules: string): Generator<string> {
+  for (const store of STORES)
+    for (const { name } of entriesOf(join(modules, store))) yield* nestedIn(join(modules, store, name, 'node_modules'));
+  yield* nestedIn(modules);
 }
 
-/** A manager links each program, or writes a script that starts it. pnpm renews those without renewing its record. */
-function replacedPrograms(modules: string, install: Install): string[] {
-  const programs = entriesOf(join(modules, '.bin'));
-  const files = programs.filter((entry) => entry.isFile()).map(({ name }) => join(modules, '.bin', name));
-  const isShim = (file: string) => SHIM_FOLDER.test(textOrEmpty(file));
-  const late = files.filter((file) => writtenAt(file) > install.end && !isShim(file));
-  if (late.length === 0) return [];
-  // A copy that followed the links has only plain files, as has Bun on Windows.
-  return programs.some((entry) => entry.isSymbolicLink()) || files.some(isShim) ? late : [];
-}
-
-function realPackagesIn(modules: string): string[] {
-  const packages = packagesIn(modules).filter(({ name, isLink }) => !isLink && name !== OWN_PACKAGE);
-  return packages.map(({ path }) => path);
-}
-
-interface Install {
-  /** When the packages were in place. */
-  recorded: number;
-  /** When the project's own scripts had ended too, at the latest. */
-  end: number;
-}
-
-/** A workspace's packages have a node_modules each, and the record is in the topmost. */
-function lastInstall(modules: string, packages: readonly string[]): Install {
-  for (const project of foldersUpFrom(dirname(modules))) {
-    const times = INSTALL_RECORDS.map((name) => tryLstat(join(project, 'node_modules', name))?.mtimeMs ?? 0);
-    const recorded = Math.max(...times);
-    if (recorded === 0) continue;
-    const hasScripts = [project, dirname(modules)].some(hasOwnScripts);
-    return { recorded, end: recorded + (hasScripts ? SCRIPTS_MS : 0) };
+function* nestedIn(modules: string): Generator<string> {
+  for (const { name, path, isLink } of packagesIn(modules)) {
+    if (isLink || name === OWN_PACKAGE) continue;
+    yield path;
+    yield* nestedIn(join(path, 'node_modules'));
   }
-  const newest = packages.reduce((time, folder) => Math.max(time, madeAt(folder)), 0);
-  return { recorded: newest, end: newest + SCRIPTS_MS };
-}
-
-function hasOwnScripts(project: string): boolean {
-  const scripts = readManifest(project)?.scripts ?? {};
-  const prepares = scripts.prepare && !OWN_PREPARE_STEP.test(scripts.prepare);
-  return prepares || INSTALL_SCRIPTS.some((name) => scripts[name]);
-}
-
-/** Not every file system knows when a folder was made. */
-function madeAt(folder: string): number {
-  const stats = tryLstat(folder);
-  return stats?.birthtimeMs || stats?.ctimeMs || 0;
-}
-
-/** The files of a package, and of those nested in it, that are newer than its install. */
-function writtenLate(folder: string, install: Install): string[] {
-  const files = filesIn(folder);
-  // A later install of other packages must not hide an edit.
-  const unpacked = Math.max(madeAt(folder), writtenAt(join(folder, 'package.json'))) + UNPACKING_MS;
-  // A copy of node_modules, as from a CI cache, may have got its record first.
-  const wasCopied = files.every(({ time }) => time >= install.recorded);
-  const deadline = wasCopied ? unpacked : Math.min(install.recorded, unpacked);
-  const isByScript = (time: number) => time >= install.recorded && time <= install.end;
-  const own = files.filter(({ time }) => time > deadline && !isByScript(time)).map(({ path }) => path);
-  const nested = realPackagesIn(join(folder, 'node_modules')).flatMap((each) => writtenLate(each, install));
-  return own.length > 0 && buildsItself(folder) ? nested : [...own, ...nested];
-}
-
-/** Such a package is rewritten by `npm rebuild`, `prisma generate` and the like. */
-function buildsItself(folder: string): boolean {
-  const scripts = readManifest(folder)?.scripts ?? {};
-  return INSTALL_SCRIPTS.some((name) => scripts[name]) || Boolean(tryLstat(join(folder, 'binding.gyp')));
 }
 
 /** Leaves out the caches that tools write. */
-function filesIn(folder: string, found: { path: string; time: number }[] = []) {
+function filesIn(folder: string, found: File[] = []): File[] {
   for (const entry of entriesOf(folder)) {
     const { name } = entry;
     if (name.startsWith('.') || name === 'node_modules' || name === '__pycache__') continue;
@@ -155,19 +149,98 @@ function filesIn(folder: string, found: { path: string; time: number }[] = []) {
   return found;
 }
 
-/** An archive can give a file a time in the future. */
-function writtenAt(path: string): number {
-  const stats = tryLstat(path);
-  return Math.min(stats?.mtimeMs ?? 0, stats?.ctimeMs ?? 0);
+const firstWriteIn = ({ files }: Package): number => files.reduce((first, { time }) => Math.min(first, time), Infinity);
+
+/** Gives the time up to which a package's files are the manager's work. A later install of others does not move it. */
+function unpackingTimes(packages: readonly Package[]): (each: Package) => number {
+  // A manager unpacks many packages at once, so only a pause in all of them ends its work.
+  const writes = packages.flatMap(({ files, install }) => [install.recorded, ...files.map(({ time }) => time)]);
+  const sorted = Float64Array.from(writes).filter(Number.isFinite).sort();
+  const pauses = sorted.filter((time, index) => (sorted[index + 1] ?? Infinity) - time > PAUSE_MS);
+  const pauseAfter = (start: number) => pauses.find((time) => time >= start) ?? 0;
+  // A copy of node_modules, as from a CI cache, may have got its record first.
+  const isCopy = packages.some((each) => each.files.length > 0 && firstWriteIn(each) > each.install.recorded);
+
+  return (each) => {
+    const { manager, project, recorded } = each.install;
+    const first = firstWriteIn(each);
+    const stats = tryLstat(each.folder);
+    // Not every file system knows when a folder was made.
+    const made = stats?.birthtimeMs || stats?.ctimeMs || 0;
+    // All managers but npm can give files the times that they have in the cache.
+    const hasCacheTimes = first < made && manager !== 'npm';
+    const end = hasCacheTimes ? made : Math.max(made, pauseAfter(first));
+    if (!isCopy || first < recorded) return Math.min(end, recorded);
+    // Another node_modules, further down, need not be from the install that left the record.
+    const wasReplaced = first > pauseAfter(recorded) && isWithin(join(project, 'node_modules'), each.folder);
+    return wasReplaced ? recorded : end;
+  };
 }
 
-/** A patch is named after its package, and gives each file from the project's folder or from the package's. */
-function isPatched(root: string, patches: readonly string[], file: string): boolean {
-  const path = withSlashes(file);
-  const name = /.*\/node_modules\/(?:@[^/]+\/)?([^/]+)/.exec(path)?.[1] ?? '';
-  const texts = patches
-    .filter((patch) => basename(patch).includes(name))
-    .map((patch) => textOrEmpty(join(root, patch)));
-  const targets = texts.flatMap((text) => [...text.matchAll(/^\+\+\+ b(\/[^\t\r\n]+)/gm)]);
-  return targets.some(([, target = '']) => path.endsWith(target));
+/** Until then, a write may be that of the package's own install script. Yarn 2 and later run those after their record. */
+function scriptEndOf({ manager, recorded, ended }: Install, unpacked: number): number {
+  const end = manager === 'berry' ? ended : recorded;
+  return end === Infinity ? unpacked + UNRECORDED_SCRIPT_MS : Math.min(end, unpacked + SCRIPT_MS);
 }
+
+/** Such a package is rewritten by `npm rebuild`, `prisma generate` and the like. */
+function buildsItself(folder: string): boolean {
+  const scripts = readManifest(folder)?.scripts ?? {};
+  return INSTALL_SCRIPTS.some((name) => scripts[name]) || existsSync(join(folder, 'binding.gyp'));
+}
+
+interface Evidence {
+  folder: string;
+  /** A folder with the package as it was published. */
+  published?: string;
+  patches: readonly FilePatch[];
+  hasScript: boolean;
+  cache: Cache;
+  install: Install;
+}
+
+/** Whether a file is as it was published, as the committed patches leave it, or what an install script built. */
+function isExplained(
+  { path, time }: File,
+  { folder, published, patches, hasScript, cache, install }: Evidence,
+): boolean {
+  const bytes = tryOrUndefined(() => readFileSync(path));
+  if (!bytes) return false;
+  const original = published && join(published, relative(folder, path));
+  if (hasScript && isBuilt(folder, path, bytes, original)) return true;
+
+  const unpatched = undoPatches(patches, folder, path, bytes);
+  if (unpatched.some(hasItsId)) return true;
+  const versions = [bytes, ...unpatched.map((version) => version.bytes)];
+  if (original) return versions.some((version) => isCopyOf(original, path, version));
+  // Any file of any package is in pnpm's store, so it vouches only for what pnpm itself may have written.
+  if (time > install.recorded || bytes.length === 0) return false;
+  return [...versions, withWindowsFirstLine(bytes)].some(cache.hasStored);
+}
+
+/** Without the published package, only what node-gyp writes and what no editor can write is known to be built. */
+function isBuilt(folder: string, path: string, bytes: Buffer, original?: string): boolean {
+  if (bytes.includes(0) && !isUtf8(bytes)) return true;
+  if (original) return !existsSync(original);
+  return existsSync(join(folder, 'binding.gyp')) && isWithin(join(folder, 'build'), path);
+}
+
+/** An id of zeros stands for a file that the patch adds. */
+const hasItsId = ({ bytes, id }: Unpatched): boolean =>
+  id !== undefined && (/^0+$/.test(id) ? bytes.length === 0 : isBlob(bytes, id));
+
+/** Line ends do not count, as managers change that of a program's first line. */
+function isCopyOf(original: string, path: string, bytes: Buffer): boolean {
+  // A hard link has been edited along with the file.
+  if (!tryLstat(original)?.isFile() || isSameFile(original, path)) return false;
+  const plain = (content: Buffer) => content.toString('latin1').replaceAll('\r\n', '\n');
+  return plain(readFileSync(original)) === plain(bytes);
+}
+
+function isSameFile(one: string, other: string): boolean {
+  const [first, second] = [one, other].map((path) => tryOrUndefined(() => statSync(path, { bigint: true })));
+  return first !== undefined && first.ino === second?.ino && first.dev === second.dev;
+}
+
+const withWindowsFirstLine = (bytes: Buffer): Buffer =>
+  Buffer.from(bytes.toString('latin1').replace('\n', '\r\n'), 'latin1');
