@@ -277,7 +277,7 @@ def watch_imports(log):
 
     def find_and_note(*args, **named):
         spec = find(*args, **named)
-        if spec and "-packages" in (spec.origin or ""):
+        if spec and spec.origin:
             quietly(note, spec.origin)
         return spec
 

@@ -220,13 +220,13 @@ async function runCheck(
 
   const { exit, ms, timedOut, log, problem, report } = run;
   if (problem) return noResult({ name, command }, problem, exit === 0 ? {} : { log, tail: tailOf(log), report });
-  const facts = { name, command, how, exit, ms, log, report };
+  const facts = { name, command, how, exit, ms, log, report, neighbours: workdir.neighbours };
   if (exit === 0) {
     const doubt = whyNoPass(repo, options, check, place.root, run);
     if (doubt) doubted.save();
     else if (wasDoubted) doubted.forget();
     if (doubt) return noResult(facts, doubt, { log, tail: tailOf(log), report });
-    const altered = (await workdir.alteredPackages) ?? workdir.doubtLoaded(run.loaded ?? []);
+    const altered = (await workdir.alteredPackages) ?? workdir.findStaleImports(run.loaded ?? []);
     if (altered) return noResult(facts, altered);
     const appeared = workdir.newAmong?.(run.untracked) ?? [];
     if (appeared.length > 0) return noResult(facts, reasons.filesAppeared(appeared));

@@ -21,7 +21,8 @@ import { variablesFor } from './isolation/variables.ts';
 import { newLog } from './logs.ts';
 import { doubtInherited, findAlteredPackages, findLockDisagreements } from './packages/doubts.ts';
 import { findInstalls, isNamedLikeBuild } from './packages/installs.ts';
-import { doubtLoaded } from './packages/loaded.ts';
+import { findStaleImports } from './packages/loaded.ts';
+import { findNeighbours, type Neighbours } from './packages/neighbours.ts';
 import { findOwnFiles, isOutdated } from './packages/own-files.ts';
 import { type MissingFiles, type NoResultReason, reasons } from './result.ts';
 import { storedFact } from './store.ts';
@@ -63,8 +64,10 @@ export interface Workdir {
   staleBuilds?(): string[];
   /** Why a pass here would not be about the tree's own dependencies. The search goes on beside the checks. */
   alteredPackages: Promise<NoResultReason | undefined>;
+  /** The dependencies outside the repository, as they were when the checks started. */
+  neighbours?: Neighbours;
   /** Why a pass that loaded these installed Python files is not about the tree. */
-  doubtLoaded(files: readonly string[]): NoResultReason | undefined;
+  findStaleImports(files: readonly string[]): NoResultReason | undefined;
 }
 
 export interface NoWorkdir {
@@ -72,7 +75,7 @@ export interface NoWorkdir {
   log?: string;
 }
 
-type Folder = Omit<Workdir, 'findTracked' | 'alteredPackages' | 'doubtLoaded'>;
+type Folder = Omit<Workdir, 'findTracked' | 'alteredPackages' | 'findStaleImports'>;
 type Job<Result, Given = Workdir> = (workdir: Given | NoWorkdir) => Promise<Result>;
 
 export const withoutRecords = (paths: readonly string[]): string[] => paths.filter((path) => !isRecordPath(path));
@@ -91,11 +94,13 @@ export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, c
     // Only a check that passes waits for it.
     alteredPackages.catch(() => {});
     const run = { ...request, folder: folder.place.root, since };
+    const neighbours = findNeighbours(repo.root, run.folder, request);
     return job({
       ...folder,
+      neighbours,
       findTracked: request.differences.findTracked,
       alteredPackages,
-      doubtLoaded: (files) => doubtLoaded(repo, run, files),
+      findStaleImports: (files) => findStaleImports(repo, run, files),
     });
   };
   try {

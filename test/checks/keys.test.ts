@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
@@ -73,5 +73,23 @@ test('GATES_BASE is the merge base, for a check that lists it and no other, and 
   repo.configure({ checks: { other: { run: '! printenv GATES_BASE' } } });
   assertPassed(repo.gatesWith({ env: { GATES_BASE: 'inherited' } }, 'check'));
 });
+
+for (const [manifest, textFor] of Object.entries({
+  'package.json': (path: string) => JSON.stringify({ dependencies: { lib: `file:${path}` } }),
+  'Cargo.toml': (path: string) => `[target.'cfg(unix)'.dependencies]\nlib = { path = "${path}" }\n`,
+  'go.mod': (path: string) => `module shop\nreplace (\n\texample.test/lib => ${path} // for now\n)\n`,
+})) {
+  test(`a pass is reused only while a neighbouring folder that ${manifest} depends on, or one of its own, is unchanged`, () => {
+    const [lib, inner] = [tempFolder('lib'), tempFolder('inner')];
+    writeFileSync(join(lib, manifest), textFor(`../${basename(inner)}`));
+    const repo = repoWithCheck(`! grep -r broken '${inner}'`);
+    repo.commit({ [manifest]: textFor(relative(repo.root, lib).replaceAll('\\', '/')) });
+    assertPassed(repo.gates('check'), 'same content as before');
+    writeFileSync(join(lib, 'index.js'), '');
+    assert.not.match(assertPassed(repo.gates('check')).output, 'same content');
+    writeFileSync(join(inner, 'index.js'), 'broken');
+    assertBlocked(repo.gates('check'));
+  });
+}
 
 test.run();

@@ -110,6 +110,40 @@ test('a copy from a git URL is judged by its commit, also with JUnit files as th
   assert.match(await run('import app.core', { check: { report: 'junit.xml' } }), 'app/core.py is not from');
 });
 
+test('a release from an index is known by its import paths, wherever the manifest puts them', async () => {
+  const files = { 'setup.py': "package_dir = {'': 'lib'}", 'lib/util.py': '', 'src/app/page.html': 'old' };
+  const { repo, write, install, run } = project(files);
+  await install('app', { ...INSTALLED, 'app/page.html': 'old' });
+  await write({ 'util.py': '' });
+  assert.is(await run('import app.core, util'), 'passed');
+  repo.commit({ 'src/app/core.py': 'x = 2', 'lib/util.py': 'x = 2' });
+  assert.match(await run('import app.core'), 'app/core.py is not from');
+  assert.match(await run('import util'), 'util.py is not from');
+  assert.is(await run("sys.path.insert(0, 'src'); import app.core"), 'passed');
+  repo.commit({ 'src/app/page.html': 'new' });
+  assert.match(await run('import app'), 'app/page.html is not from');
+});
+
+test("a tool may need a release of the project, as long as the tests do not get it in place of the tree's", async () => {
+  const { write, install, run } = project({ 'test_app.py': 'import app.core' });
+  await install('app', { ...INSTALLED, 'app/core.py': 'x = 0' });
+  await install('tool', { 'tool.py': 'import app.core' });
+  await write({ 'tool-1.0.dist-info/METADATA': 'Requires-Dist: App>=1\n' });
+  assert.is(await run('import tool'), 'passed');
+  const ownProcess = "import os; os.environ['PYTHONPATH'] += os.pathsep + 'src'; import subprocess";
+  assert.is(
+    await run(`import tool; ${ownProcess}; subprocess.check_call([sys.executable, '-Bm', 'test_app'])`),
+    'passed',
+  );
+  assert.match(await run('import tool, test_app'), 'app/core.py is not from');
+});
+
+test('a wrapper that is named after a dependency is no release', async () => {
+  const { install, run } = project({ 'src/redis/__init__.py': 'wraps = 1' });
+  await install('redis', { 'redis/__init__.py': 'from . import a, b', 'redis/a.py': '', 'redis/b.py': '' });
+  assert.is(await run('import redis, src.redis'), 'passed');
+});
+
 test('an edit in a shared environment counts where the file is loaded and has a record', async () => {
   const { site, write, install, run } = project();
   await install('dep', { 'dep.py': '', 'unused.py': '' });

@@ -12,9 +12,9 @@ import type { CopyRequest } from '../isolation/copy.ts';
 import { type NoResultReason, reasons } from '../result.ts';
 import { matcherOf } from '../stray-files.ts';
 import { differ, type Origin, originOf, withSources } from './own-files.ts';
-import { type Distribution, distributionsOf, editedFilesOf, recordOf } from './python.ts';
+import { type Distribution, distributionsOf, editedFilesOf, recordOf, SITE } from './python.ts';
+import { findReleasedFiles } from './releases.ts';
 
-const SITE = /^.*[\\/](site|dist)-packages(?=[\\/])/;
 /** Of the rows of a RECORD. Reading them all in full is slow in a large environment. */
 const FIRST_FOLDERS = /^[^/,\n]+/gm;
 const EXTENSION_SOURCE = /\.([ch](pp|xx)?|cc|cu|pyx|px[di]|rs|f(90)?|go|zig)$/i;
@@ -22,7 +22,8 @@ const EXTENSION_SOURCE = /\.([ch](pp|xx)?|cc|cu|pyx|px[di]|rs|f(90)?|go|zig)$/i;
 /** `folder` has held the tested tree `since` that time. */
 type Run = CopyRequest & { folder: string; since: number };
 
-export function doubtLoaded(repo: Repo, run: Run, files: readonly string[]): NoResultReason | undefined {
+/** Why a pass that loaded these files is not about the tested tree, if it is not. */
+export function findStaleImports(repo: Repo, run: Run, files: readonly string[]): NoResultReason | undefined {
   for (const [site, paths] of groupBy(files, (path) => SITE.exec(path)?.[0])) {
     if (!site) continue;
     const isExcused = matcherOf(run.isolate.ignore);
@@ -34,13 +35,19 @@ export function doubtLoaded(repo: Repo, run: Run, files: readonly string[]): NoR
       textOrEmpty(join(info, 'RECORD'))
         .match(FIRST_FOLDERS)
         ?.some((name) => packages.has(name));
-    for (const distribution of distributionsOf(site).filter(isLoaded)) {
+    const distributions = distributionsOf(site).filter(isLoaded);
+    const ofUnknownOrigin = new Set(loaded);
+    for (const distribution of distributions) {
       const origin = originOf(distribution, run, run.folder);
       const outdated = origin ? outdatedFilesOf(repo, run, distribution, origin, loaded) : [];
       if (outdated.length > 0) return reasons.installedCopy(site, outdated);
       const edited = origin || isSearched ? [] : editedFilesOf(distribution, loaded);
       if (edited.length > 0) return reasons.editedPackages(edited);
+      if (origin) for (const { path } of recordOf(distribution)) ofUnknownOrigin.delete(path);
     }
+    const imports = { ...run, files, wasSource: (path: string) => wasSource(repo, path) };
+    const released = findReleasedFiles(imports, site, [...ofUnknownOrigin], distributions);
+    if (released.length > 0) return reasons.installedCopy(site, released);
   }
   return undefined;
 }

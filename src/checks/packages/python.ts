@@ -28,6 +28,8 @@ export const PYTHON_MANAGERS: PythonManager[] = [
 const SEEDED = ['pip', 'setuptools', 'wheel'];
 const CONDA_INSTALL_MS = 60_000;
 
+export const SITE = /^.*[\\/](site|dist)-packages(?=[\\/])/;
+
 export interface Distribution {
   name: string;
   version: string;
