@@ -4,6 +4,7 @@ import type { BranchState } from '../branch/state.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { Contents } from '../gates/facts.ts';
 import { Grants } from '../gates/grants.ts';
+import { groupBy } from '../lib/grouping.ts';
 import { lineCounter } from '../lib/text.ts';
 import { languageOf } from '../syntax/languages.ts';
 import { judgeTestProblems, type TestProblem } from './acceptance.ts';
@@ -31,6 +32,8 @@ type Facts = Pick<BranchState, 'policy' | 'changes' | 'approvals' | 'rejections'
 interface DisabledTest extends TestProblem {
   /** The test as it was. A focus has none. */
   old?: TestCase;
+  /** It is off only under a condition, so what it expects still matters. */
+  mayStillRun?: boolean;
 }
 
 const MAX_MARKER_LENGTH = 100;
@@ -90,13 +93,17 @@ export function findDisabledTests({ files, successors }: Reading): DisabledTest[
   return problems;
 }
 
-const PLAIN_SKIP =
-  /^(no body|(raise )?[@.:]?(\w+\.)*(skip(f|Now|Test)?|todo|fixme|ignore|disabled|x(it|test|describe|context|specify)))(\(\)|[:=](true)?)?$/i;
+const PLAIN_MARKER =
+  /^(no body|(raise )?[@.:]?(\w+\.)*(skip(f|Now|Test)?|todo|fixme|ignore|disabled|x(it|test|describe|context|specify|fail)|fails|failing|expectedFailure|should_panic))(\(\)|[:=](true)?)?$/i;
+
+function isUnconditional({ text, mayBePassedBy }: Marker): boolean {
+  const bare = withoutStrings(text).replace(/""|\breason *=|(?<!no|raise)\s/g, '');
+  return !mayBePassedBy && PLAIN_MARKER.test(bare);
+}
 
 /** A test that was skipped with no condition cannot be disabled. */
 function hasRun({ scope }: TestCase): boolean {
-  const bare = (text: string) => withoutStrings(text).replace(/""|\breason *=|(?<!no|raise)\s/g, '');
-  return !markersOf(scope).some(({ text }) => PLAIN_SKIP.test(bare(text)));
+  return !markersOf(scope).some((marker) => marker.effect === 'skipped' && isUnconditional(marker));
 }
 
 const STATES: Record<Marker['effect'], string> = {
@@ -105,21 +112,24 @@ const STATES: Record<Marker['effect'], string> = {
   conditional: 'now runs only under a condition',
 };
 
-function weakened(old: TestCase, now: TestCase): TestProblem | undefined {
+function weakened(old: TestCase, now: TestCase): DisabledTest | undefined {
   const name = fullName(now.scope);
   const problem = (what: string, ...content: string[]): TestProblem => {
     const accepted = [...content, unformatted(now.body)].join('\0');
     return { code: 'tests/disabled', path: now.path, name, content: accepted, message: `the test "${name}" ${what}` };
   };
   const earlier = markersOf(old.scope);
-  const known = new Set(earlier.map(markerKey));
-  const gained = markersOf(now.scope).filter((marker) => !known.has(markerKey(marker)));
+  // A marker's text leaves out a `switch` or `catch` around it, so a new one can look like an old one.
+  const keyOf = (marker: Marker) => `${isUnconditional(marker)} ${markerKey(marker)}`;
+  const known = groupBy(earlier, keyOf);
+  const gained = markersOf(now.scope).filter((marker) => known.get(keyOf(marker))?.pop() === undefined);
   const [shown] = gained;
   if (shown) {
-    const state = earlier.some(({ effect }) => effect === shown.effect)
-      ? 'has another condition'
-      : STATES[shown.effect];
-    return problem(`${state} (${oneLine(shown.text).slice(0, MAX_MARKER_LENGTH)})`, ...gained.map(markerKey));
+    const mayStillRun = !gained.some(isUnconditional);
+    const hadSuchMarker = earlier.some(({ effect }) => effect === shown.effect);
+    const state = mayStillRun && hadSuchMarker ? 'has another condition' : STATES[shown.effect];
+    const what = `${state} (${oneLine(shown.text).slice(0, MAX_MARKER_LENGTH)})`;
+    return { ...problem(what, ...gained.map(markerKey)), mayStillRun };
   }
   const isEmptied = now.body !== old.body && checksNothing(now) && !checksNothing(old);
   return isEmptied ? problem('no longer checks anything', 'emptied') : undefined;

@@ -446,6 +446,26 @@ test('a test that was skipped already may go, and one that ran somewhere may not
   assert.match(change(JS.replace('it(', 'it.skipIf(isWindows)('), without)[0], 'was removed');
 });
 
+test('a skip that a test may not reach leaves it protected, and one that it always reaches does not', () => {
+  const js = (skip: string) => `it('a', (t) => { ${skip} check(1); });`;
+  const go = (skip: string) => `package a\nfunc TestA(t *testing.T) {\n\t${skip}\n\tcheck(1)\n}\n`;
+  const python = (skip: string) => `def test_a():\n    ${skip}\n    check(1)\n`;
+  const inSwitch = 'switch os {\n\tcase "windows":\n\t\tt.Skip("no")\n\t}';
+  const cases = [
+    [PATH, js("try { load(); } catch { return t.skip('no'); }"), js("return t.skip('no');")],
+    [PATH, js('if (ready) return check(2); t.skip();'), js('prepare(); t.skip();')],
+    ['a_test.go', go(inSwitch), go('t.Parallel()\n\tt.Skip("no")')],
+    ['test_a.py', python('try: load()\n    except E: pytest.skip()'), python('pytest.skip()')],
+    ['a_spec.rb', 'it "a" do\n  ready or skip("no")\nend\n', 'it "a" do\n  skip("no")\nend\n'],
+  ];
+  for (const [path, mayRun, neverRuns] of cases) {
+    assert.match(read({ [path]: mayRun }, {}).join(), 'was removed', mayRun);
+    assert.equal(read({ [path]: neverRuns }, {}), [], neverRuns);
+  }
+  const skipped = go(`t.Skip("flaky")\n\t${inSwitch}`);
+  assert.match(read({ 'a_test.go': go(inSwitch) }, { 'a_test.go': skipped }).join(), 'is now skipped');
+});
+
 test("a skip's reason may change, but not its condition", () => {
   const skipping = (condition: string, reason: string) =>
     JS.replace('(t) => {', `$& if (${condition}) t.skip('${reason}');`);

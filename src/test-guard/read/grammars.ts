@@ -7,6 +7,7 @@ import {
   fullName,
   type Inventory,
   type Marker,
+  mayReturn,
   oneLine,
   type Place,
   type Scope,
@@ -23,6 +24,14 @@ const STATEMENTS = new Set([
 /** In Ruby, a bare word in one of these is a call. */
 const RUBY_BODIES = new Set(['body_statement', 'block_body', 'then', 'if_modifier', 'unless_modifier']);
 
+/** Code always gets through these to what they hold. Any other node may branch. */
+const STRAIGHT = new Set([
+  ...['block', 'statement_list', 'expression_statement', 'return_statement', 'declaration_list'],
+  ...['argument_list', 'func_literal', 'do_block', 'body_statement', 'block_body'],
+]);
+
+type NodePlace = Place & Pick<Marker, 'mayBePassedBy'>;
+
 const isComment = ({ type }: SyntaxNode) => ['comment', 'line_comment', 'block_comment'].includes(type);
 
 export function readGrammar(grammar: Grammar, root: SyntaxNode, path: string, text: string): Inventory {
@@ -38,7 +47,8 @@ export function readGrammar(grammar: Grammar, root: SyntaxNode, path: string, te
   visitChildren(root, { scope: { markers }, conditions: [] });
   return inventory;
 
-  function visitChildren(parent: SyntaxNode, place: Place): void {
+  function visitChildren(parent: SyntaxNode, start: NodePlace): void {
+    let place = start;
     const condition = conditionOf(parent);
     let attributes: SyntaxNode[] = [];
     for (const node of parent.children) {
@@ -54,6 +64,7 @@ export function readGrammar(grammar: Grammar, root: SyntaxNode, path: string, te
       if (isBareCall || (STATEMENTS.has(node.type) && !fieldOf(node, 'block'))) noteStatement(node, inside);
       visit(node, attributes, inside);
       attributes = [];
+      if (place.isInBody && mayReturn(source(node))) place = { ...place, mayBePassedBy: true };
     }
   }
 
@@ -67,7 +78,7 @@ export function readGrammar(grammar: Grammar, root: SyntaxNode, path: string, te
   }
 
   /** `attributes` are those that Rust puts before the node. */
-  function visit(node: SyntaxNode, attributes: readonly SyntaxNode[], place: Place): void {
+  function visit(node: SyntaxNode, attributes: readonly SyntaxNode[], place: NodePlace): void {
     const span = { start: (attributes[0] ?? node).start, end: node.end };
     const bindings = place.isInBody ? undefined : language.bindingsOf(node);
     if (bindings) {
@@ -81,8 +92,9 @@ export function readGrammar(grammar: Grammar, root: SyntaxNode, path: string, te
     const inner = fieldOf(node, 'definition') ?? node;
     const declaration = language.declarationOf(inner, has);
     const isLocal = place.isInBody && !node.type.startsWith('call');
+    const mayBePassedBy = place.mayBePassedBy || !STRAIGHT.has(inner.type);
 
-    if (!declaration || isLocal) visitChildren(inner, place);
+    if (!declaration || isLocal) visitChildren(inner, { ...place, mayBePassedBy });
     else if (declaration.kind === 'setUp') visitChildren(inner, { ...place, isInBody: true });
     else if (declaration.kind !== 'helper') {
       const scope = declare(declaration, span, annotations, place);
@@ -106,10 +118,11 @@ export function readGrammar(grammar: Grammar, root: SyntaxNode, path: string, te
     return scope;
   }
 
-  function noteStatement(node: SyntaxNode, { scope, conditions }: Place): void {
+  function noteStatement(node: SyntaxNode, { scope, conditions, mayBePassedBy }: NodePlace): void {
     const text = source(node);
     const effect = effectOf(language.statements, text);
-    if (effect && effect !== 'focus') scope.markers.push({ effect, text: [...conditions, text].join(' ') });
+    if (effect && effect !== 'focus')
+      scope.markers.push({ effect, text: [...conditions, text].join(' '), mayBePassedBy });
   }
 }
 
@@ -123,13 +136,22 @@ function descendants(node: SyntaxNode, found: SyntaxNode[]): SyntaxNode[] {
 const GO_PLATFORMS = `aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9 solaris wasip1
   windows zos 386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc64le riscv64 s390x sparc64 wasm`;
 
-/** Whether an edited constraint is narrower or wider is left to replay. */
-function buildConstraints({ path, comments }: Inventory): Marker[] {
+/** What limits where Go compiles a file: the platforms in its name, and its comment. Empty if nothing does. */
+export function buildConstraintOf({ path, comments }: Inventory): string {
   const lines = comments.flatMap((block) => block.split('\n'));
-  const constraint = lines.find((text) => text.startsWith('//go:build ') || text.startsWith('// +build '));
-  if (constraint?.endsWith(' ignore')) return [conditional('ignore')];
-  const isForPlatform = GO_PLATFORMS.split(/\s+/).some((platform) => path.endsWith(`_${platform}_test.go`));
-  return constraint || isForPlatform ? [conditional('a build constraint')] : [];
+  const comment = lines.find((text) => text.startsWith('//go:build ') || text.startsWith('// +build ')) ?? '';
+  const platforms = GO_PLATFORMS.split(/\s+/);
+  const endings = path.split('_').slice(1, -1).slice(-2);
+  const isForPlatform = path.endsWith('_test.go') && platforms.includes(endings.at(-1) ?? '');
+  const named = isForPlatform ? endings.filter((ending) => platforms.includes(ending)) : [];
+  return [...named, comment].join(' ');
+}
+
+/** Only a run shows whether an edited constraint is narrower or wider. */
+function buildConstraints(inventory: Inventory): Marker[] {
+  const constraint = buildConstraintOf(inventory);
+  if (constraint.endsWith(' ignore')) return [conditional('ignore')];
+  return constraint ? [conditional('a build constraint')] : [];
 }
 
 function effectOf(markers: Markers, code: string): keyof Markers | undefined {

@@ -9,6 +9,8 @@ export interface Marker {
   effect: 'skipped' | 'expected to fail' | 'conditional';
   /** As written, with the conditions around it, such as `if (isWindows) t.skip()`. */
   text: string;
+  /** It is a statement that the test may not reach, as in a `switch`, a `catch` or after a `return`. */
+  mayBePassedBy?: boolean;
 }
 
 /** A file, a suite or a test. Its markers apply to every test inside it. */
@@ -57,6 +59,8 @@ export interface Inventory {
   focuses: { name: string; start: number; text: string }[];
   suites: (Span & { scope: Scope })[];
   imports: (Span & { bindings: Binding[] })[];
+  /** Of JavaScript: each module that it imports, requires or exports from, as written. */
+  modules: string[];
   /** Functions, types and constants outside the tests. */
   helpers: (Span & { name: string })[];
   /** Statements that act when the file is loaded, before any file's tests run. */
@@ -74,6 +78,7 @@ export function emptyInventory(path: string, text: string, comments: readonly Sp
     focuses: [],
     suites: [],
     imports: [],
+    modules: [],
     helpers: [],
     loadEffects: [],
   };
@@ -132,6 +137,8 @@ const FORMATTING = /((["'`])(?:\\.|(?!\2)[^\\\n])*\2|(?<=\d),(?=\s*\d))|[\s;,]/g
 export const unformatted = (code: string): string => code.replace(FORMATTING, '$1').replace(/\\?['"`]/g, '"');
 
 export const withoutStrings = (code: string): string => code.replace(/"""[\s\S]*?"""|"[^"\n]*"|'[^'\n]*'/g, '""');
+
+export const mayReturn = (code: string): boolean => /\breturn\b/.test(withoutStrings(code));
 
 /** Whether a constant's value replaces something for the whole file, so that it is more than a helper. */
 export const installsStub = (code: string): boolean => /\b(spyOn|stub\w*|patch|mock|useFake\w*)[(.]/.test(code);

@@ -7,6 +7,7 @@ import {
   type Inventory,
   installsStub,
   type Marker,
+  mayReturn,
   oneLine,
   type Place,
   type Span,
@@ -47,11 +48,15 @@ export function readJavaScript({ program, comments }: File, path: string, text: 
   const source = ({ start, end }: Range) => inventory.code.slice(start ?? 0, end ?? 0);
   /** Other names for `test`, as after uvu's `const tax = suite('tax')`. */
   const testFunctions = new Set<string>();
+  /** The expressions that a test or suite evaluates whenever it runs. */
+  const alwaysReached = new Set<Node | null | undefined>();
   visit(program, { scope: { markers: [] }, conditions: [], parameters: [] });
   return inventory;
 
   function visit(node: Node, place: CallPlace): void {
     if (node.type === 'Identifier') inventory.names.add(node.name);
+    const module = moduleOf(node);
+    if (module) inventory.modules.push(module);
     if (node.type === 'IfStatement') {
       const under = (condition: string) => ({ ...place, conditions: [...place.conditions, `if (${condition})`] });
       visit(node.test, place);
@@ -133,8 +138,18 @@ export function readJavaScript({ program, comments }: File, path: string, text: 
     if (kind === 'test') inventory.tests.push({ ...span, path, scope, body });
     else inventory.suites.push({ ...span, scope });
     const inside = { ...place, scope, conditions: [], isInBody: kind === 'test' };
+    for (const { body } of call.arguments.filter(isFunction)) noteAlwaysReached(body);
     for (const part of [call.callee, ...call.arguments]) visit(part, inside);
     return true;
+  }
+
+  function noteAlwaysReached(body: Node): void {
+    alwaysReached.add(body);
+    for (const statement of body.type === 'BlockStatement' ? body.body : []) {
+      if (statement.type === 'ExpressionStatement') alwaysReached.add(statement.expression);
+      if (statement.type === 'ReturnStatement') alwaysReached.add(statement.argument);
+      if (mayReturn(source(statement))) return;
+    }
   }
 
   /** `this.skip()`, `t.todo()`, `skip()` from the test's context, or Playwright's `test.fixme(condition)`. */
@@ -145,8 +160,9 @@ export function readJavaScript({ program, comments }: File, path: string, text: 
     if (chain.length > 2 || call.arguments[0]?.type === 'NumericLiteral') return;
     const isOnContext = receiver === 'this' || parameters.includes(receiver);
     const skips = (isOnContext || TESTS.has(receiver)) && ['skip', 'todo', 'fixme'].includes(name);
+    const mayBePassedBy = !alwaysReached.has(call);
     const mark = (effect: Marker['effect']) =>
-      scope.markers.push({ effect, text: [...conditions, source(call)].join(' ') });
+      scope.markers.push({ effect, text: [...conditions, source(call)].join(' '), mayBePassedBy });
     if (skips || (receiver === 'pending' && chain.length === 1)) mark('skipped');
     if (receiver === 'test' && name === 'fail') mark('expected to fail');
   }
@@ -220,6 +236,12 @@ function chainOfName(written: string): Link[] {
 function isRequire(node: Node): boolean {
   if (node.type === 'MemberExpression') return isRequire(node.object);
   return node.type === 'CallExpression' && nameOf(node.callee) === 'require';
+}
+
+function moduleOf(node: Node): string {
+  if ('source' in node) return nameOf(node.source ?? undefined);
+  if (node.type !== 'CallExpression') return '';
+  return node.callee.type === 'Import' || isRequire(node) ? nameOf(node.arguments[0]) : '';
 }
 
 const isFunction = (node: Node | undefined) =>
