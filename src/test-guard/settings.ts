@@ -1,4 +1,4 @@
-// Finds the changed settings of test runners, and puts the base's back into JSON, TOML and YAML that also hold other things.
+// Finds the changed settings of test runners, and puts the base's back into the files that also hold other things.
 import { posix } from 'node:path';
 import { declaredRole } from '../config/check-order.ts';
 import type { Change } from '../git/diff.ts';
@@ -17,7 +17,7 @@ export interface Setting extends Restorable {
   isOpaque?: boolean;
   /** A script that a check's command calls has changed. */
   isScript?: boolean;
-  /** The command starts it, but it may as well be the code under test. So it never goes back, and only reports judge it. */
+  /** It can decide which tests run, but may as well be the code under test. So only reports judge it. */
   mayBeSource?: boolean;
 }
 
@@ -115,6 +115,7 @@ function parse(path: string, text: string): Table | undefined {
 
 /** Undefined where the file cannot be read, or has no known format. `content` is empty if no test setting differs. */
 export function restoreTestSettings(path: string, before: string, after: string, words: Iterable<string>) {
+  if (posix.basename(path) === 'setup.cfg') return restoreTestSections(before, after);
   const keys = TEST_KEYS[posix.basename(path)]?.map((key) => key.split('.'));
   const base = keys && parse(path, before);
   const tip = keys && parse(path, after);
@@ -143,6 +144,16 @@ export function restoreTestSettings(path: string, before: string, after: string,
   // JSON is YAML too.
   const text = path.endsWith('.toml') ? library('smol-toml').stringify(tip) : JSON.stringify(tip, null, indent);
   return { restored: `${text}\n`, content: differences.join('\0'), isScript };
+}
+
+/** In an INI file, a line that starts with a bracket opens a section. */
+function restoreTestSections(before: string, after: string) {
+  const sectionsOf = (text: string) => text.split(/^(?=\[)/m).map((section) => section.trimEnd());
+  const isForTests = (section: string) => /^\[(tool:pytest|tox:tox|testenv)[\]:]/.test(section);
+  const old = sectionsOf(before).filter(isForTests).join('\n');
+  const now = sectionsOf(after).filter(isForTests).join('\n');
+  const rest = sectionsOf(after).filter((section) => !isForTests(section));
+  return { restored: [...rest, old, ''].join('\n'), content: old === now ? '' : `sections=${now}` };
 }
 
 /** A package that leaves the workspace takes its tests with it, whereas a new one is no setting. */

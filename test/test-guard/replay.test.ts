@@ -100,6 +100,14 @@ test('test settings in TOML are found however they are spelt', () => {
   assert.not.match(restored, 'addopts');
 });
 
+test("of a setup.cfg, only the test runners' sections go back", () => {
+  const file = (version: number, options: string) =>
+    `[tool:pytest]\naddopts = ${options}\n[metadata]\nversion = ${version}\n`;
+  const restore = (tip: string) => restoreTestSettings('setup.cfg', file(1, '-ra'), tip, []);
+  assert.is(restore(file(2, '-ra')).content, '');
+  assert.is(restore(file(2, '-k a')).restored, '[metadata]\nversion = 2\n[tool:pytest]\naddopts = -ra\n');
+});
+
 test("of pnpm's workspace file, only a package that leaves is a test setting", () => {
   const base = 'packages: [web, api]\ncatalog:\n  sums: 1.0.0\n';
   const restore = (from: string, to: string) =>
