@@ -1,6 +1,6 @@
 // Compares runs by the names of their tests, for Cargo and Go, which give no counts by file.
 import { posix } from 'node:path';
-import { groupBy } from '../lib/grouping.ts';
+import { groupBy, memoize } from '../lib/grouping.ts';
 import type { NamedTest, TestReport } from '../reports/report.ts';
 import type { TestChange } from './change.ts';
 import type { TestCase } from './read/inventory.ts';
@@ -55,12 +55,18 @@ function withoutNewTests(tests: readonly NamedTest[], added: readonly TestCase[]
 function explanationIn({ disabled, explained, reading }: TestChange): (test: NamedTest) => boolean {
   const deleted = reading.files.filter(({ path, kind }) => kind === 'delete' && explained.has(path));
   const deletedTests = deleted.flatMap(({ before }) => before.tests);
-  const gone = [...disabled, ...deletedTests.filter(({ isModule }) => !isModule)];
+  const newVersions = new Set(reading.successors.values());
+  const oldTests = [...disabled].filter((test) => !newVersions.has(test));
+  const gone = new Set([...oldTests, ...deletedTests.filter(({ isModule }) => !isModule)]);
   // The tests that a macro declares are known only by their module.
   const modules = deleted.map(({ path }) => moduleOf(path));
-  const titles = new Set([...gone.map(({ scope }) => scope.name), ...modules]);
+  const unclaimed = groupBy([...[...gone].map(({ scope }) => scope.name), ...modules], String);
+  // A title explains one test or module with all its cases, and not its namesakes elsewhere.
+  const claims = memoize((owner: string) => unclaimed.get(owner.split('\0').at(-1) ?? '')?.pop() !== undefined);
+  const ownersOf = (test: NamedTest) =>
+    partsOf(test).map((_, index, parts) => [test.place, ...parts.slice(0, index + 1)].join('\0'));
   const isInDeletedFile = ({ place }: NamedTest) => deleted.some(({ path }) => `/${path}`.endsWith(`/${place}`));
-  return (test) => partsOf(test).some((part) => titles.has(part)) || isInDeletedFile(test);
+  return (test) => isInDeletedFile(test) || ownersOf(test).some(claims);
 }
 
 /** Many modules have a `tests.rs`, so its folder tells it from the others. */

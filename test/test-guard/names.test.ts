@@ -22,7 +22,7 @@ const declared = (name: string) => ({ scope: { name } });
 
 function changeOf({ added = [], disabled = [], deleted = [], settings = [] } = {}) {
   const files = deleted.map((path) => ({ path, kind: 'delete', before: { tests: [] } }));
-  const reading = { files, added: added.map(declared) };
+  const reading = { files, added: added.map(declared), successors: new Map() };
   return { reading, settings, disabled: new Set(disabled.map(declared)), explained: new Set(deleted) };
 }
 
@@ -35,6 +35,12 @@ test('an accepted skip or a planned deletion covers only its own tests', () => {
   const base = cargo('tax::tests::by_macro', 'cart::tests::skips', 'cart::tests::pins', 'cart::tests::stays');
   const change = changeOf({ disabled: ['skips'], deleted: ['src/tax/tests.rs'] });
   assert.equal(lostNames(base, cargo('cart::tests::stays'), change), ['cart::tests::pins']);
+});
+
+test('an accepted skip covers its own cases, and not a namesake in another module', () => {
+  const base = cargo('tax::works::case_1', 'tax::works::case_2', 'cart::works', 'cart::stays');
+  const lost = (...tip: string[]) => lostNames(base, cargo(...tip), changeOf({ disabled: ['works'] }));
+  assert.equal([lost('cart::works', 'cart::stays'), lost('cart::stays')], [[], ['cart::works']]);
 });
 
 test('a test may be renamed or moved, and an example may shift', () => {
