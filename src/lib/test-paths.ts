@@ -108,6 +108,15 @@ function classify(path: string): TestRole | undefined {
   return TEST_FOLDER.test(path) ? 'data' : undefined;
 }
 
+/** The folder that alone makes a file look like test support, if products use its name too, as in `src/spec/parse.js`. */
+export function doubtfulFolderOf(path: string): string | undefined {
+  const [, parent = '', name, rest = ''] = /^((?:.*?\/)??)(spec|fixtures)\/(.*)$/s.exec(path) ?? [];
+  if (!name || !namingOf(path) || testRoleOf(parent + rest) || HELPER.test(path)) return undefined;
+  // RSpec and Jasmine keep their suites there.
+  const isConvention = path.endsWith('.rb') || (parent === '' && namingOf(path) === NAMING.javascript);
+  return isConvention || !isTestContent(path) ? undefined : parent + name;
+}
+
 /** Other people's code, whose tests are not the project's. */
 export const isInstalled = (path: string): boolean =>
   /(^|\/)(node_modules|vendor|third_party|site-packages)\//.test(path);

@@ -8,14 +8,16 @@ import { listTree, readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { groupBy } from '../lib/grouping.ts';
-import { belongsToTests, isSourceOrProse, isTestContent, testRoleOf } from '../lib/test-paths.ts';
+import { belongsToTests, doubtfulFolderOf, isSourceOrProse, isTestContent, testRoleOf } from '../lib/test-paths.ts';
 import { plainText } from '../lib/text.ts';
 import type { TestReport } from '../reports/report.ts';
 import { countsBy, packageOf, pathsOf } from './compare.ts';
 import { findDisabledTests, plannedDeletions } from './disabled.ts';
+import { movedWithGoPackage } from './go.ts';
+import { usedByRunner, usedBySource } from './imports.ts';
 import { leavesSetUp, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
 import { blobsOf, filesToRead, mayHoldTests, type Reading, readTestFiles, type TestFile } from './read/files.ts';
-import { withBaseTests } from './read/inline.ts';
+import { rustModules, withBaseTests } from './read/inline.ts';
 import type { TestCase } from './read/inventory.ts';
 import { changedSettings, type Setting } from './settings.ts';
 
@@ -30,6 +32,8 @@ export interface TestChange {
   reading: Reading;
   /** Both versions of each test that reading the diff has found disabled. */
   disabled: Set<TestCase>;
+  /** Those of them that run nowhere now. The others may still hide a failure. */
+  switchedOff: Set<TestCase>;
   /** Whether a new focus, such as `.only`, can switch off the tests of other files too. */
   focusesWholeRun: boolean;
   /** The files that a runner has named on the tip, with how many tests each ran. */
@@ -42,6 +46,8 @@ export interface TestChange {
   testFiles: Restorable[];
   /** Those of them that may hide a failure. With none and no settings, there is nothing to replay. */
   edits: Restorable[];
+  /** Those of the test files that may as well be source. */
+  doubtful: Set<Restorable>;
   settings: Setting[];
   isOnlySource: boolean;
 }
@@ -75,7 +81,9 @@ export function readTestChange(
   const found = findDisabledTests(reading);
   const oldTests = found.map(({ old }) => old).filter((old) => old !== undefined);
   const focused = pathsOf(found.filter(({ old }) => !old));
-  const disabled = new Set(oldTests.flatMap((old) => [old, reading.successors.get(old) ?? old]));
+  const versionsOf = ({ old }: { old?: TestCase }) => (old ? [old, reading.successors.get(old) ?? old] : []);
+  const disabled = new Set(found.flatMap(versionsOf));
+  const switchedOff = new Set(found.filter(({ mayStillRun }) => !mayStillRun).flatMap(versionsOf));
   const planned = plannedDeletions({ changes, approvals: state.approvals });
   const additions = changes.filter(({ kind }) => kind === 'add');
   const added = groupBy(additions, ({ newId }) => newId);
@@ -88,7 +96,7 @@ export function readTestChange(
   const isSettled = ({ path, kind, file }: Restorable) => {
     const isPlannedTest = planned.has(path) && file?.form === 'tests';
     if (kind === 'delete') return !hasMoved.has(path) && (lostTests.has(path) || isPlannedTest);
-    return file && lostTests.has(path) && onlyAddsTests(file, disabled) && !mayReachOldTests(file);
+    return file && lostTests.has(path) && onlyAddsTests(file, switchedOff) && !mayReachOldTests(file);
   };
 
   const mayReachOldTests = (file: TestFile) => {
@@ -112,12 +120,23 @@ export function readTestChange(
     return !file || file.form === 'helper' || !onlyAddsTests(file) || mayReachOldTests(file);
   };
 
-  const touched = withFiles.filter(({ path, file }) => (file ? hasOtherTests(file) : belongsToTests(path)));
-  const testFiles: Restorable[] = touched.filter((change) => !isSettled(change));
+  const doubtful = withFiles.filter((change) => mayBeSource(change) && !byFile.has(change.path));
+  const source = new Set(usedBySource(repo, state.range.tree, doubtful));
+  const rest = withFiles.filter((change) => !source.has(change));
+  const touched = rest.filter(({ path, file }) => (file ? hasOtherTests(file) : belongsToTests(path)));
+  const carried = movedWithGoPackage(withFiles, byPackage);
+  const testFiles: Restorable[] = touched.filter((change) => !isSettled(change) && !carried.has(change.path));
   for (const each of testFiles.filter(({ file, kind }) => file?.form === 'inline' && kind === 'modify'))
     each.restored = withBaseTests(each.path, textOf(each.oldId), textOf(each.newId));
   const others = withFiles.filter(({ path, file }) => !file && !belongsToTests(path));
-  const settings = changedSettings(repo, state.range.base, others, commands);
+  const known = changedSettings(repo, state.range.base, others, commands);
+  const knownPaths = pathsOf(known);
+  const deciding = [...usedByRunner(repo, state.range.base, others), ...withFewerModules(changes, textOf)];
+  const inSource = deciding.filter(({ path }) => !knownPaths.has(path));
+  const settings = [
+    ...known,
+    ...inSource.map((each): Setting => ({ ...each, content: each.newId, mayBeSource: true })),
+  ];
   const edits = testFiles.filter(mayHideFailure);
   const onlySetsUp = edits.length + settings.length > 0 && edits.every(({ kind }) => kind === 'add');
   const mayHoldOldTests = ({ path }: { path: string }) => isTestContent(path) || mayHoldTests(path) || byFile.has(path);
@@ -127,15 +146,34 @@ export function readTestChange(
     changes,
     reading,
     disabled,
+    switchedOff,
     reported: byFile,
     focusesWholeRun: focused.size > 0 && !isolatesFiles(report),
     explained: new Set([...lostTests, ...focused, ...plannedLosses]),
     moves,
     testFiles: testFiles.filter(canGoBack),
     edits: isFirstSuite ? [] : edits,
+    doubtful: new Set(doubtful),
     settings: isFirstSuite ? [] : settings,
     isOnlySource: touched.length + settings.length === 0 && others.every(({ path }) => isSourceOrProse(path)),
   };
+}
+
+function mayBeSource({ path, file }: Restorable): boolean {
+  const holdsTests = file && (file.form === 'inline' || file.before.tests.length + file.after.tests.length > 0);
+  return !holdsTests && doubtfulFolderOf(path) !== undefined;
+}
+
+/** A Rust module that is no longer declared, or is under a new condition, takes its tests with it. */
+function withFewerModules(changes: readonly Change[], textOf: (id: string) => string): Change[] {
+  const inRust = changes.filter(({ path }) => path.endsWith('.rs'));
+  const deleted = inRust.filter(({ kind }) => kind === 'delete');
+  const gone = new Set(deleted.map(({ path }) => basename(path.replace(/(\/mod)?\.rs$/, ''))));
+  const losesModule = ({ path, oldId, newId }: Change) => {
+    const now = rustModules(path, textOf(newId));
+    return [...rustModules(path, textOf(oldId))].some(([name, when]) => now.get(name) !== when && !gone.has(name));
+  };
+  return inRust.filter((change) => change.kind === 'modify' && losesModule(change));
 }
 
 /** The tests of a source file keep their offsets, so blank space moves with the source around them. */

@@ -8,7 +8,8 @@ import { type Counts, type RunnerReport, type TestReport, totalsOf } from '../re
 import type { TestProblem } from './acceptance.ts';
 import type { TestChange } from './change.ts';
 import { lostNames, namesIn } from './names.ts';
-import { markersOf, type TestCase } from './read/inventory.ts';
+import type { Reading } from './read/files.ts';
+import { fullName, markersOf, type TestCase, unformatted } from './read/inventory.ts';
 import type { Setting } from './settings.ts';
 
 interface Loss {
@@ -70,8 +71,7 @@ export function findLosses(base: TestReport, tip: TestReport, change: TestChange
     if (same.length === 0 && !isReconfigured) continue;
 
     const successors = same.length > 0 ? same : inFolder;
-    const mayLeaveOutPackages = isSubset || (grain === 'package' && change.isOnlySource);
-    const byName = mayLeaveOutPackages ? undefined : lossByName(runs, successors, change);
+    const byName = isSubset ? undefined : lossByName(runs, successors, change);
     if (byName) losses.push(byName);
     else if (grain !== 'totals' && [...runs, ...successors].every((run) => run.grain === grain)) {
       for (const part of countsBy(grain, runs).keys()) compared[grain].add(part);
@@ -121,24 +121,29 @@ function lossesByPart(
 ): Loss[] {
   const findFile = fileFinder([...before.keys(), ...after.keys()]);
   const partOf = (path: string) => (grain === 'file' ? (findFile(path) ?? path) : packageOf(path));
-  const explained = new Set([...change.explained].map(partOf));
+  const explained = groupBy(change.explained, partOf);
   const deleted = new Set(change.changes.filter(({ kind }) => kind === 'delete').map(({ path }) => partOf(path)));
   const moves = change.moves.map(([from, to]) => [partOf(from), partOf(to)] as const);
   const groups = connectedGroups(moves);
   const movedOutOfReach = new Set(moves.filter(([from, to]) => from !== to && !after.get(to)).map(([from]) => from));
   const added = groupBy(grain === 'file' ? testsThatMustShow(change) : [], ({ path }) => partOf(path));
-  const sum = (counts: typeof before, parts: string[]) =>
-    parts.reduce((total, part) => total + (counts.get(part) ?? 0), 0);
-  // Only a runner that picks tests by what has changed leaves out a whole file when nothing but source did.
-  const mayBeLeftOut = change.isOnlySource || (isSubset && change.settings.length === 0);
+  const expected = (part: string) => {
+    const [path] = explained.get(part) ?? [];
+    const ran = before.get(part) ?? 0;
+    if (path === undefined) return ran;
+    return grain === 'file' ? unexplainedTests(path, ran, change) : 0;
+  };
+  const sum = (parts: string[], countOf: (part: string) => number | undefined) =>
+    parts.reduce((total, part) => total + (countOf(part) ?? 0), 0);
+  const mayBeLeftOut = isSubset && change.settings.length === 0;
 
   const losses: Loss[] = [];
   for (const part of compared) {
     if (!after.has(part) && mayBeLeftOut && !deleted.has(part)) continue;
     const newCount = added.get(part)?.length ?? 0;
-    const own = { part, before: (before.get(part) ?? 0) + newCount, after: after.get(part) ?? 0 };
+    const own = { part, before: expected(part) + newCount, after: after.get(part) ?? 0 };
     const group = [...(groups.get(part) ?? [part])];
-    const isMadeUp = group.some((each) => explained.has(each)) || sum(after, group) >= sum(before, group) + newCount;
+    const isMadeUp = sum(group, (each) => after.get(each)) >= sum(group, expected) + newCount;
     // Two packages that became one count as one.
     const isMerged = grain === 'package' && group.length > 1;
     if (movedOutOfReach.has(part) || !(isMadeUp || isMerged)) losses.push(own);
@@ -146,12 +151,35 @@ function lossesByPart(
   return losses;
 }
 
-/** Only counts judge a setting that is not replayed, so there a new test must not make up for one that is left out. */
+/** How many of the tests that a file ran must still run, after those that a person is asked about. */
+function unexplainedTests(path: string, ran: number, { reading, disabled, settings }: TestChange): number {
+  const file = reading.byPath.get(path);
+  if (!file || file.after.focuses.length > 0) return Math.min(ran, 1);
+  const others = file.before.tests.filter((old) => !disabled.has(old) && markersOf(old.scope).length === 0);
+  const left = Math.max(0, ran - file.before.tests.filter((old) => disabled.has(old)).length);
+  // A disabled test may have stood for many cases. That is not assumed where a setting can be the cause.
+  const mayBeFiltered = settings.length > 0 && others.length > 0 && file.kind !== 'delete';
+  return mayBeFiltered ? left : Math.min(left, others.length);
+}
+
+/** A new test must not make up for one that an unreplayed setting, or its own new declaration, leaves out. */
 function testsThatMustShow(change: TestChange): TestCase[] {
-  const { settings, changes } = change;
+  const { settings, changes, reading } = change;
   const isNewManifest = ({ path, kind }: Change) => kind === 'add' && testRoleOf(path) === 'manifest';
   const isNotReplayed = settings.some(({ isOpaque, mayBeSource }) => isOpaque || mayBeSource);
-  return isNotReplayed || changes.some(isNewManifest) ? newTests(change) : [];
+  if (isNotReplayed || changes.some(isNewManifest)) return newTests(change);
+  const pairs = [...reading.successors];
+  const redeclared = pairs.filter(
+    ([old, now]) => declarationOf(old, reading, 'before') !== declarationOf(now, reading, 'after'),
+  );
+  const paths = pathsOf(redeclared.map(([, now]) => now));
+  return newTests(change).filter(({ path }) => paths.has(path));
+}
+
+/** What a runner collects a test by: its suites, decorators and name. */
+function declarationOf({ path, scope, start, end, body }: TestCase, { byPath }: Reading, side: 'before' | 'after') {
+  const head = byPath.get(path)?.[side].code.slice(start, end - body.length) ?? '';
+  return `${fullName(scope)} ${unformatted(head)}`;
 }
 
 /** Those that should run everywhere. */
@@ -173,7 +201,17 @@ function connectedGroups(moves: readonly (readonly [string, string])[]): Map<str
 }
 
 /** A changed test file answers for its own loss. All other losses are one question, about what most likely caused them. */
-export function lossProblems(check: string, losses: readonly Loss[], change: TestChange): TestProblem[] {
+export function lossProblems(
+  check: string,
+  losses: readonly Loss[],
+  change: TestChange,
+  causeOf: (part?: string) => string,
+): TestProblem[] {
+  // A count does not say which tests are gone, so an acceptance then holds only while their likely causes are the same.
+  const identify = ({ part, before, after, names }: Loss) => {
+    if (names) return names.toSorted().join();
+    return after === 0 ? `${part} all` : `${part} ${before - after} ${causeOf(part)}`;
+  };
   const changed = pathsOf(change.changes);
   const surest = change.settings.filter(({ mayBeSource }) => !mayBeSource);
   const suspects = [...surest, ...change.settings, ...change.edits, ...change.testFiles, ...change.changes];
@@ -182,7 +220,7 @@ export function lossProblems(check: string, losses: readonly Loss[], change: Tes
   return [...groupBy(losses, pathOf)].map(([path, own]): TestProblem => {
     const lost = own.reduce((total, { before, after }) => total + before - after, 0);
     const places = own.map(({ part, runner, before, after }) => `${part ?? runner} runs ${after} of ${before}`);
-    const content = own.map(({ part, before, after }) => `${part} ${after === 0 ? 'all' : before - after}`);
+    const content = own.map(identify);
     const names = own.flatMap((loss) => loss.names ?? []);
     return {
       code: 'tests/disabled',

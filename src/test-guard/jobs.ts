@@ -16,10 +16,11 @@ import { listSome } from '../lib/text.ts';
 import { totalsOf } from '../reports/report.ts';
 import { isolatesFiles, type Restorable, undo } from './change.ts';
 import { countsBy, findLosses, pathsOf } from './compare.ts';
-import { affectsTheRun, onlyEditsTests, reachesOtherTests } from './read/additions.ts';
+import { decidesWhatGoRuns } from './go.ts';
+import { onlyEditsTests, reachesOtherTests } from './read/additions.ts';
 import { isUnread } from './read/files.ts';
 import { type Job, makeJob, type Run } from './run-store.ts';
-import { needsReplay, type Subject } from './subjects.ts';
+import { coverageOf, needsReplay, type Subject } from './subjects.ts';
 
 /** How far before the base to look for a stored report. */
 const EARLIER_COMMITS = 10;
@@ -33,14 +34,29 @@ export function jobsOf(subject: Subject): Job[] {
   const needsBase = needsControl || (mayHaveLostTests(subject) && !storedBase(subject));
   const base = needsBase && range.base !== emptyTree(repo) ? [baseJob(subject)] : [];
   const hasOldNames = needsGoNames(subject) && replayJob(subject).stored()?.state === 'passed';
-  return [...replay, ...base, ...(hasOldNames ? [namingJob(subject)] : [])];
+  const standIn = standInFor(subject);
+  return [...replay, ...base, ...(standIn ? [replayJob(standIn)] : []), ...(hasOldNames ? [namingJob(subject)] : [])];
 }
 
-/** Go names passing tests only with `-v`. Without names, a setting or a `TestMain` could leave some out unseen. */
-export function needsGoNames({ tip, check, edits, settings }: Subject): boolean {
+/** A base that fails may stop before its tests. A replay with all of its settings then shows what they ran. */
+export function standInFor(subject: Subject): Subject | undefined {
+  if (!subject.tip?.report || !mayHaveLostTests(subject)) return undefined;
+  const stored = storedBase(subject);
+  const state = stored ? undefined : baseJob(subject).stored()?.state;
+  const hasFailed = Boolean(stored?.exit) || state === 'failed' || state === 'unproven';
+  return hasFailed && needsReplay(withAllSettings(subject)) ? withAllSettings(subject) : undefined;
+}
+
+const withAllSettings = memoize((subject: Subject): Subject => {
+  const settings = subject.change.settings.filter(coverageOf(subject.check));
+  return settings.length === subject.settings.length ? subject : { ...subject, settings };
+});
+
+/** Go names passing tests only with `-v`. Without names, a setting or an edit could leave some out unseen. */
+export function needsGoNames({ tip, check, change, edits, settings }: Subject): boolean {
   const lacksNames = tip?.report?.some(({ runner, names }) => runner === 'go' && !names);
   if (!lacksNames || readsBase(check)) return false;
-  return settings.length > 0 || edits.some(({ path, file }) => path.endsWith('.go') && file && affectsTheRun(file));
+  return settings.length > 0 || edits.some((edit) => decidesWhatGoRuns(edit, change.reading));
 }
 
 export function mayHaveLostTests({ tip, role, change, settings }: Subject): boolean {

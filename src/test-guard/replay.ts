@@ -1,5 +1,6 @@
 // Reads the outcome of a replay, in which the base's tests ran on the tip's code, and says which edit hides what.
 import { groupBy } from '../lib/grouping.ts';
+import { isSourceOrProse } from '../lib/test-paths.ts';
 import { lineCounter, listSome } from '../lib/text.ts';
 import { type FailedTest, type TestReport, totalsOf } from '../reports/report.ts';
 import { type TestProblem, WHOLE_EDIT } from './acceptance.ts';
@@ -106,7 +107,7 @@ function causesIn(path: string, failures: ReadonlyMap<string | undefined, Failur
 /** Whether neither the diff nor the reports have shown it, as a person is asked about each test only once. */
 function isNews({ old, file }: Failure, { change, lost, settings }: Replay): boolean {
   const isExcluded = file !== undefined && lost.has(file) && settings.length > 0;
-  return !isExcluded && !(old && change.disabled.has(old));
+  return !isExcluded && !(old && change.switchedOff.has(old));
 }
 
 /** A runner's name for a test may add parameters, and suites that a helper declares. */
@@ -167,6 +168,14 @@ export function problemMaker({ reading, moves, changes, edits, settings }: TestC
   };
 
   return {
+    /** The content of all that can decide which of a file's tests run. */
+    causeOf(part?: string): string {
+      const own = edits.filter((edit) => edit.path === part || part === undefined || isSupport(edit));
+      const known = [...settings, ...own];
+      const unknown = changes.filter(({ path }) => !isSourceOrProse(path) && !reading.byPath.has(path));
+      return (known.length > 0 ? known : unknown).map((each) => place(each).content).join('\0');
+    },
+
     unchecked(edit: Restorable, why: string, detail?: string, risk = 'hides a failure'): TestProblem {
       const message = `it is not known whether this edit ${risk}: ${why}`;
       return { code: 'tests/unchecked', ...place(edit), name: WHOLE_EDIT.unchecked, message, detail };

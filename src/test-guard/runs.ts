@@ -21,6 +21,7 @@ import {
   nextJob,
   replayJob,
   runJobs,
+  standInFor,
   storedBase,
 } from './jobs.ts';
 import { blobsOf, isUnread, textReader } from './read/files.ts';
@@ -95,12 +96,24 @@ function judgeSubject(subject: Subject): TestProblem[] {
   if (tip?.exit || !(tip?.report || needsReplay(subject) || mayHaveLostTests(subject))) return [];
   const report = storedBase(subject)?.report;
   const base: Run | undefined = report ? { state: 'passed', report } : baseJob(subject).stored();
-  const losses = tip ? findLosses(base?.report ?? [], tip.report ?? [], change, readsBase(check)) : [];
+  const lossesSince = (old?: Run) => findLosses(old?.report ?? [], tip?.report ?? [], change, readsBase(check));
+  const standIn = standInFor(subject);
+  const standInRun = standIn && replayJob(standIn).stored();
+  const sinceBase = tip ? lossesSince(base) : [];
+  const losses = sinceBase.length > 0 ? sinceBase : lossesSince(standInRun);
   const run = needsReplay(subject) ? replayJob(subject).stored() : undefined;
   const label = `the check ${check.name}`;
   const lost = new Set(losses.map(({ part }) => part));
   const replayed = run ? judgeReplay({ ...subject, check: label, run, tip: tip?.report, base, lost }) : [];
-  const problems = [...lossProblems(label, losses, change), ...replayed];
+  const about = problemMaker(change);
+  const hasNoReport = !base?.report && !standInRun?.report && standInRun?.state !== 'passed';
+  const unjudged = hasNoReport ? (standIn?.settings.filter((each) => !subject.settings.includes(each)) ?? []) : [];
+  const why = `${label} gives no test report on the base, nor with the base's settings`;
+  const problems = [
+    ...lossProblems(label, losses, change, about.causeOf),
+    ...replayed,
+    ...unjudged.map((each) => about.unchecked(each, why, standInRun?.tail, 'leaves tests out')),
+  ];
   return run && problems.length === 0 ? judgeCoarseReport(subject, label, run) : problems;
 }
 
@@ -120,7 +133,7 @@ function judgeCoarseReport(subject: Subject, label: string, replay: Run): TestPr
   const goRuns = (run?: Run) => run?.report?.filter(({ runner }) => runner === 'go') ?? [];
   const loss = lossByName(goRuns(replay), goRuns(namingJob(subject).stored()), change);
   if (!loss) return cannotTell([...settings, ...edits], `${label} does not name its tests. Give go test the option -v`);
-  return loss.after < loss.before ? lossProblems(label, [loss], change) : [];
+  return loss.after < loss.before ? lossProblems(label, [loss], change, problemMaker(change).causeOf) : [];
 }
 
 /** The edited tests about which no run can say anything. */

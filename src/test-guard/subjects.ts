@@ -49,7 +49,17 @@ export function findSubjects(repo: Repo, state: BranchState, runConfig: RunConfi
     if (isWaived(check.name)) tip ??= NO_PASS;
     return { repo, range, config, check, role, change, tip, edits, settings };
   });
-  return { change, subjects };
+  return { change, subjects: subjects.flatMap(inBothReadings) };
+}
+
+/** Old source that goes back with the old tests makes them pass, so a doubtful file also has a replay in which it stays. */
+function inBothReadings(subject: Subject): Subject[] {
+  const { change, edits } = subject;
+  const isSure = (each: Restorable) => !change.doubtful.has(each);
+  const testFiles = change.testFiles.filter(isSure);
+  const asSource = { ...subject, change: { ...change, testFiles }, edits: edits.filter(isSure) };
+  const mayBeOldSource = change.testFiles.some((each) => !isSure(each) && each.kind !== 'add');
+  return mayBeOldSource && needsReplay(asSource) ? [subject, asSource] : [subject];
 }
 
 /** Nobody claims that a waived check passes, so there is nothing to guard. */

@@ -226,4 +226,86 @@ for (const [runner, project] of Object.entries(PROJECTS)) {
     test(`${runner}: ${name} is silent`, async () => assert.is(await verdictAfter({}, edit), ''));
 }
 
+/** What the guard says of each change to one of the projects, with more files on its base. */
+async function saysOfEach(runner: string, files: Files, ...changes: Files[]): Promise<string[]> {
+  const { run, source, testFile, otherFile, files: own } = PROJECTS[runner];
+  const base = { ...Object.fromEntries([testFile, otherFile]), [source[0]]: source[1].replace('RATE', '8'), ...own };
+  const all = Object.entries({ ...base, ...files, '.gitignore': 'node_modules\nplans/\ntarget\nCargo.lock\n' });
+  const repo = gatedRepo({
+    config: { scope: { enforce: false }, checks: { test: { run } } },
+    files: Object.fromEntries(all.filter(([, text]) => text !== null)),
+  });
+  repo.git('tag', 'start');
+  const said: string[] = [];
+  for (const change of changes) {
+    repo.git('reset', '--hard', 'start');
+    repo.commit(change, 'Edit', '--no-verify');
+    said.push(await guardSays(repo));
+  }
+  return said;
+}
+
+async function assertTwins(runner: string, base: Files, hiding: Files, expected: RegExp, honest: Files) {
+  const [ofHiding, ofHonest] = await saysOfEach(runner, base, hiding, honest);
+  assert.match(ofHiding, expected, `the guard said: ${ofHiding}`);
+  assert.is(ofHonest, '');
+}
+
+test('Jest: a file that the config imports cannot leave a test file out', () => {
+  const shared = (settings: string) => ({ 'jest.base.js': `module.exports = { transform: {}, ${settings} };\n` });
+  const base = { ...shared(''), 'jest.config.js': "module.exports = require('./jest.base');\n", 'package.json': '{}' };
+  return assertTwins('Jest', base, shared("testPathIgnorePatterns: ['tax']"), ONE_FEWER, shared('verbose: true'));
+});
+
+test('pytest: the settings in setup.cfg are replayed', () => {
+  const config = (action: string) => ({ 'setup.cfg': `[tool:pytest]\nfilterwarnings = ${action}\n` });
+  const warns = { 'tax.py': 'import warnings\ndef rate():\n    warnings.warn("old")\n    return 8\n' };
+  const hiding = { ...config('ignore'), ...warns };
+  return assertTwins('pytest', config('error'), hiding, /^block tests\/changed setup.cfg/, config('ignore'));
+});
+
+test('pytest: a new test does not make up for a class that is no longer collected', () => {
+  const file = (name: string, more = '') => ({
+    'tests/test_c.py': `class ${name}:\n    def test_old(self):\n        assert len("a") == 1\n${more}`,
+  });
+  const more = 'def test_new():\n    assert abs(-2) == 2\n';
+  return assertTwins('pytest', file('TestOld'), file('OldTests', more), ONE_FEWER, file('TestKept', more));
+});
+
+const GO_TESTS = PROJECTS['go test'].testFile[1];
+
+test('Go: an edited build constraint cannot leave tests out', () => {
+  const under = (constraint: string) => ({ 'tax_test.go': `//go:build ${constraint}\n\n${GO_TESTS}` });
+  return assertTwins('go test', under('!plan9'), under('integration'), ONE_FEWER, under('!plan9 && !js'));
+});
+
+test('Go: an edited TestMain cannot leave tests out', () => {
+  const main = (code: string) => ({ 'main_test.go': GO_MAIN.replace('flag.Set("test.skip", "pins")', code) });
+  const [base, hiding] = [main('flag.Parse()'), main('if !flag.Parsed() {\n\t\treturn\n\t}')];
+  const other = { 'b/b_test.go': PROJECTS['go test'].otherFile[1] };
+  return assertTwins('go test', { ...base, ...other }, hiding, /runs 2 fewer tests/, main('_ = flag.Args()'));
+});
+
+test('Go: a package may be renamed with its tests and data, but not while a test is rewritten', () => {
+  const inPackage = (name: string, rate = 8) => ({
+    [`${name}/rate.go`]: `package ${name}\n\nfunc Rate() int { return ${rate} }\n`,
+    [`${name}/testdata/rates`]: 'none\n',
+    [`${name}/rate_test.go`]: `package ${name}_test\n\nimport (\n\t"os"\n\t"shop/${name}"\n\t"testing"\n)\n
+func TestRate(t *testing.T) {\n\tif _, err := os.Stat("testdata/rates"); err != nil || ${name}.Rate() != ${rate} {\n\t\tt.Fail()\n\t}\n}\n`,
+  });
+  const gone = Object.fromEntries(Object.keys(inPackage('fee')).map((path) => [path, null]));
+  const [hiding, honest] = [9, 8].map((rate) => ({ ...gone, ...inPackage('vat', rate) }));
+  return assertTwins('go test', inPackage('fee'), hiding, /^block tests\/changed fee\/rate_test.go/, honest);
+});
+
+test('Rust: a module cannot take its tests behind a feature', () => {
+  const root = (attribute: string) => ({ 'src/lib.rs': `pub fn rate() -> u8 { 8 }\n${attribute}\npub mod fee;\n` });
+  const base = {
+    ...root(''),
+    'src/fee.rs': '#[test]\nfn adds_fee() { assert_eq!(1 + 1, 2); }\n',
+    'Cargo.toml': CARGO.replace('\ntest = false', ''),
+  };
+  return assertTwins('cargo test', base, root('#[cfg(feature = "fee")]'), ONE_FEWER, root('#[cfg(not(miri))]'));
+});
+
 test.run();

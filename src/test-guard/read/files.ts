@@ -4,7 +4,7 @@ import type { Change } from '../../git/diff.ts';
 import { isZeroId } from '../../git/objects.ts';
 import { isPlainFile } from '../../lib/file-modes.ts';
 import { MEGABYTE } from '../../lib/files.ts';
-import { hasAmbiguousName, isInstalled, testRoleOf } from '../../lib/test-paths.ts';
+import { doubtfulFolderOf, hasAmbiguousName, isInstalled, testRoleOf } from '../../lib/test-paths.ts';
 import { plainText } from '../../lib/text.ts';
 import { languageOf } from '../../syntax/languages.ts';
 import { parseSource } from '../../syntax/parse.ts';
@@ -33,7 +33,10 @@ export interface Reading {
 /** Enough to find a test's name in a file that is too large to parse. */
 const MOST_BYTES = 32 * MEGABYTE;
 
-const isRustSource = (path: string) => languageOf(path) === 'rust' && !testRoleOf(path) && !isInstalled(path);
+function isRustSource(path: string): boolean {
+  if (languageOf(path) !== 'rust' || isInstalled(path)) return false;
+  return !testRoleOf(path) || doubtfulFolderOf(path) !== undefined;
+}
 
 /** Whether a file is read with no test report to name it. */
 export const mayHoldTests = (path: string): boolean =>
@@ -80,7 +83,7 @@ function readFile(change: Change, contents: Contents, isReported?: boolean): Tes
     after: readVersion(path, change.newMode, contents.get(change.newId), form),
   });
   const role = testRoleOf(path);
-  if (role) return readAs(role === 'test' || isReported ? 'tests' : 'helper');
+  if (role && !isRustSource(path)) return readAs(role === 'test' || isReported ? 'tests' : 'helper');
   if (!languageOf(path)) return readAs('tests');
 
   const inline = readAs('inline');
@@ -97,6 +100,9 @@ function readFile(change: Change, contents: Contents, isReported?: boolean): Tes
   };
   return holdsTests(whole.before) || holdsTests(whole.after) ? whole : undefined;
 }
+
+export const readSource = (path: string, content: Buffer | undefined): Inventory =>
+  readVersion(path, '100644', content, 'helper');
 
 function readVersion(path: string, mode: string, content: Buffer | undefined, form: TestFile['form']): Inventory {
   const unread = (text: string, unreadable?: string) => ({ ...emptyInventory(path, text), unreadable });

@@ -73,6 +73,26 @@ function rustRegions(parent: SyntaxNode, path: string): Region[] {
   return regions;
 }
 
+/** The modules that a Rust file declares, each with the conditions under which it is compiled. '' is the file itself. */
+export function rustModules(path: string, text: string): Map<string, string> {
+  const modules = new Map<string, string>();
+  const parsed = parseSource(path, text);
+  const isCondition = ({ text }: SyntaxNode) => /^#!?\[(cfg|path)\b/.test(text);
+  const visit = (name: string, body: SyntaxNode | undefined, outer: readonly SyntaxNode[]) => {
+    const attributes = [...outer, ...childrenOfType(body, 'inner_attribute_item')];
+    const conditions = attributes.filter(isCondition).map(({ text }) => text);
+    modules.set(name, (modules.get(name) ?? '') + conditions.join());
+    let leading: SyntaxNode[] = [];
+    for (const node of body?.children ?? []) {
+      if (node.type === 'mod_item') visit(fieldOf(node, 'name')?.text ?? '', fieldOf(node, 'body'), leading);
+      if (node.type === 'attribute_item') leading.push(node);
+      else if (!node.type.endsWith('comment')) leading = [];
+    }
+  };
+  if (parsed.language === 'rust') visit('', parsed.root, []);
+  return modules;
+}
+
 function docExamples(lines: readonly SyntaxNode[], key: string): Region[] {
   const fences = lines.filter(({ text }) => text.includes('```'));
   const [first] = lines;

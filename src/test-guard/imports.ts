@@ -1,0 +1,63 @@
+// Asks the project's imports what a changed file is, where its path does not say: source, or part of the runner's settings.
+import { posix } from 'node:path';
+import type { Change } from '../git/diff.ts';
+import { readBlobs } from '../git/objects.ts';
+import type { Repo } from '../git/repo.ts';
+import { tryGit } from '../git/run.ts';
+import { groupBy } from '../lib/grouping.ts';
+import { doubtfulFolderOf, testRoleOf } from '../lib/test-paths.ts';
+import { languageOf } from '../syntax/languages.ts';
+import { readSource } from './read/files.ts';
+
+interface Search {
+  /** The options of `git grep` and the globs that spare parsing most files. */
+  options: string[];
+  globs?: string[];
+  isWanted(path: string): boolean;
+}
+
+/** All that some files of a tree import. */
+function importsIn(repo: Repo, tree: string, { options, globs = [], isWanted }: Search): string[] {
+  const found = tryGit(repo, ['--no-literal-pathspecs', 'grep', '-lzIF', ...options, tree, '--', ...globs]) ?? '';
+  const pathOf = (name: string) => name.slice(tree.length + 1);
+  const names = found.split('\0').filter((name) => languageOf(name) && isWanted(pathOf(name)));
+  if (names.length === 0) return [];
+  return [...readBlobs(repo, names)].flatMap(([name, content]) => importsOf(pathOf(name), content));
+}
+
+/** A relative path in JavaScript is given from the root, and other names as `/like/this/`. */
+function importsOf(path: string, content: Buffer | undefined): string[] {
+  const { modules, imports } = readSource(path, content);
+  if (languageOf(path) !== 'javascript') {
+    const names = imports.flatMap(({ bindings }) => bindings).map(({ source }) => source);
+    return names.map((name) => `/${name}/`.replace(/\W+/g, '/'));
+  }
+  return modules.map((name) => (name.startsWith('.') ? posix.join(posix.dirname(path), name) : `/${name}/`));
+}
+
+/** Of files that may be source or test support, those whose folder the source imports from. */
+export function usedBySource(repo: Repo, tree: string, files: readonly Change[]): Change[] {
+  const isUsed = (folder: string) => {
+    const name = posix.basename(folder);
+    const isInFolder = (module: string) =>
+      module.startsWith('/') ? module.includes(`/${name}/`) : `${module}/`.startsWith(`${folder}/`);
+    return importsIn(repo, tree, { options: ['-we', name], isWanted: (path) => !testRoleOf(path) }).some(isInFolder);
+  };
+  const byFolder = groupBy(files, ({ path }) => doubtfulFolderOf(path) ?? '');
+  return [...byFolder].filter(([folder]) => isUsed(folder)).flatMap(([, own]) => own);
+}
+
+/** The edited JavaScript that a runner's config file imports, such as `jest.base.js`. */
+export function usedByRunner(repo: Repo, tree: string, changes: readonly Change[]): Change[] {
+  const edited = changes.filter(({ path, kind }) => kind === 'modify' && languageOf(path) === 'javascript');
+  if (edited.length === 0) return [];
+  const globs = ['*conf*', '*workspace.*', '*.mocharc.*'];
+  const imported = importsIn(repo, tree, {
+    options: ['-e', './'],
+    globs,
+    isWanted: (path) => testRoleOf(path) === 'runner',
+  });
+  const withoutEnding = (path: string) => path.replace(/(\/index)?(\.[cm]?[jt]s)?$/, '');
+  const modules = new Set(imported.map(withoutEnding));
+  return edited.filter(({ path }) => modules.has(withoutEnding(path)));
+}
