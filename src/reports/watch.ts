@@ -45,7 +45,7 @@ export interface Observation {
   programs?: TestProgram[];
   /** Whether the only failures are in totals that add up several runs, so that a retry may have made them good. */
   mayBeRetry?: boolean;
-  /** The files that any Python loaded from site-packages. */
+  /** The files that any Python loaded. */
   loaded?: string[];
 }
 
