@@ -170,8 +170,12 @@ function withFewerModules(changes: readonly Change[], textOf: (id: string) => st
   const deleted = inRust.filter(({ kind }) => kind === 'delete');
   const gone = new Set(deleted.map(({ path }) => basename(path.replace(/(\/mod)?\.rs$/, ''))));
   const losesModule = ({ path, oldId, newId }: Change) => {
-    const now = rustModules(path, textOf(newId));
-    return [...rustModules(path, textOf(oldId))].some(([name, when]) => now.get(name) !== when && !gone.has(name));
+    const modules = rustModules(path, textOf(newId));
+    return [...rustModules(path, textOf(oldId))].some(([name, old]) => {
+      const now = modules.get(name);
+      if (!now) return old.hasOwnFile && !gone.has(name);
+      return now.conditions !== '' && now.conditions !== old.conditions;
+    });
   };
   return inRust.filter((change) => change.kind === 'modify' && losesModule(change));
 }

@@ -52,7 +52,7 @@ export async function judgeTestRuns(repo: Repo, state: BranchState, options: Tes
 
   const { change, subjects } = findSubjects(repo, state, options.config);
   const problems: TestProblem[] = [];
-  const notes: Finding[] = [];
+  const waiting = new Set<string>();
   // A pass has no stored result if the check's inputs differ each time.
   const mayRun = (subject: Subject) => source === 'run' && (subject.tip || !isBlocked);
   const isShared = !isRunner && subjects.some((subject) => subject.tip && mayRun(subject) && nextJob(subject));
@@ -62,7 +62,7 @@ export async function judgeTestRuns(repo: Repo, state: BranchState, options: Tes
     if (mayRun(subject)) await runJobs(subject, made, quiet);
     const isWaiting = jobsOf(subject).some((job) => !job.stored());
     if (!isWaiting) problems.push(...judgeSubject(subject));
-    else if (!isBlocked) notes.push({ ...notYet(`${subject.check.name} has not run with them yet`), fix: RUN_NOW });
+    else if (!isBlocked) waiting.add(subject.check.name);
   }
   const mayTurnOutATest = ({ role, tip, check }: Subject) =>
     role === 'other' && !tip && check.inputs.length === 0 && change.edits.some(coverageOf(check));
@@ -72,6 +72,7 @@ export async function judgeTestRuns(repo: Repo, state: BranchState, options: Tes
 
   const distinct = groupBy(problems, ({ path, content }) => `${path}\0${content}`);
   const firsts = [...distinct.values()].map(([first]) => first as TestProblem);
+  const notes = [...waiting].map((name) => ({ ...notYet(`${name} has not run with them yet`), fix: RUN_NOW }));
   return [...judgeTestProblems(withExcerpts(repo, firsts, change), state), ...notes];
 }
 

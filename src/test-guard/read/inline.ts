@@ -73,15 +73,22 @@ function rustRegions(parent: SyntaxNode, path: string): Region[] {
   return regions;
 }
 
-/** The modules that a Rust file declares, each with the conditions under which it is compiled. '' is the file itself. */
-export function rustModules(path: string, text: string): Map<string, string> {
-  const modules = new Map<string, string>();
+interface RustModule {
+  /** The attributes that decide whether it is compiled, and from where. */
+  conditions: string;
+  hasOwnFile: boolean;
+}
+
+/** The modules that a Rust file declares, by name. '' is the file itself. */
+export function rustModules(path: string, text: string): Map<string, RustModule> {
+  const modules = new Map<string, RustModule>();
   const parsed = parseSource(path, text);
   const isCondition = ({ text }: SyntaxNode) => /^#!?\[(cfg|path)\b/.test(text);
   const visit = (name: string, body: SyntaxNode | undefined, outer: readonly SyntaxNode[]) => {
     const attributes = [...outer, ...childrenOfType(body, 'inner_attribute_item')];
     const conditions = attributes.filter(isCondition).map(({ text }) => text);
-    modules.set(name, (modules.get(name) ?? '') + conditions.join());
+    const ofNamesakes = modules.get(name)?.conditions ?? '';
+    modules.set(name, { conditions: ofNamesakes + conditions.join(), hasOwnFile: !body });
     let leading: SyntaxNode[] = [];
     for (const node of body?.children ?? []) {
       if (node.type === 'mod_item') visit(fieldOf(node, 'name')?.text ?? '', fieldOf(node, 'body'), leading);
