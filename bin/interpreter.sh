@@ -15,13 +15,13 @@ gates_program=$(PATH=$gates_path type -P "$gates_name") || { echo "$gates_name: 
 # A shell's programs find us ahead of node_modules/.bin. But a version manager, which looks for the system's
 # interpreter on PATH, must not find this file again.
 if [[ $gates_name == sh || $gates_name == bash ]]; then PATH=$gates_here:$gates_path; else PATH=$gates_path; fi
-[[ -d $gates_folder ]] || exec "$gates_program" "$@"
+[[ -d $gates_folder ]] || exec -a "$gates_name" "$gates_program" "$@"
 
 case $gates_name in
   node)
     IFS= read -r gates_option <"$gates_folder/node-option" || :
     [[ ${NODE_OPTIONS-} == *"/${gates_hooks##*/}/preload.cjs"* ]] || export NODE_OPTIONS="${NODE_OPTIONS-} $gates_option"
-    exec "$gates_program" "$@"
+    exec -a "$gates_name" "$gates_program" "$@"
     ;;
   py*) [[ :${PYTHONPATH-}: == *":$gates_hooks:"* ]] || export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$gates_hooks ;;
 esac
@@ -29,12 +29,12 @@ esac
 for gates_script; do
   [[ $gates_script == -* && $gates_script != -[cmrIM] ]] || break
 done
-[[ $gates_name != pytest && -f ${gates_script-} ]] || exec "$gates_program" "$@"
+[[ $gates_name != pytest && -f ${gates_script-} ]] || exec -a "$gates_name" "$gates_program" "$@"
 # Only what may be one of the project's tests is waited for. src/reports/programs.ts decides whether it is one.
 IFS= read -r gates_root <"$gates_folder/root" || :
 gates_script=$(CDPATH='' cd -P -- "$(dirname -- "$gates_script")" && pwd)/${gates_script##*/}
 gates_own=${gates_script#"$gates_root"/}
-[[ $gates_own != "$gates_script" && $gates_own != *node_modules/* && $gates_own =~ [tT]est|spec ]] || exec "$gates_program" "$@"
+[[ $gates_own != "$gates_script" && $gates_own != *node_modules/* && $gates_own =~ [tT]est|spec ]] || exec -a "$gates_name" "$gates_program" "$@"
 
 gates_quoted() {
   local text=${1//\\/\\\\}
@@ -44,7 +44,7 @@ gates_quoted() {
 gates_record=$gates_folder/$$-$RANDOM.program
 echo "{\"file\":$(gates_quoted "$gates_script"),\"args\":[$(gates_quoted "$*")]}" >>"$gates_record"
 # Signals can be passed on only to a background job, which must be given back its input and Ctrl-C.
-(trap - INT QUIT; exec "$gates_program" "$@") <&0 &
+(trap - INT QUIT; exec -a "$gates_name" "$gates_program" "$@") <&0 &
 child=$!
 # The script has its environment now, so names and options are free from here on.
 set +ex +o posix

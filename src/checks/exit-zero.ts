@@ -11,7 +11,7 @@ import { readsBase } from './base.ts';
 import type { NamedCheck, RunOptions } from './execute.ts';
 import { hadNothingLeft } from './last-call.ts';
 import { readLog } from './logs.ts';
-import type { ReadingAfterRun } from './make.ts';
+import { idleGoal, maskInRecipes } from './make.ts';
 import {
   afterPasses,
   describeMask,
@@ -37,7 +37,7 @@ export function whyNoPass(
   { tree, onlyFiles }: RunOptions,
   check: NamedCheck,
   root: string,
-  { report, reading, programs = [], log }: WatchedRun & { log: string },
+  { report, reading, programs = [], recipeLines, log }: WatchedRun & { log: string },
 ): NoResultReason | undefined {
   const role = roleOf(check.name, check, report);
   const hasPassed = ({ file, state, calls }: TestProgram) =>
@@ -46,8 +46,13 @@ export function whyNoPass(
   const maySkip = passed.length > 0 || report !== undefined;
   const failed = programs.find((program) => !hasPassed(program) && !(maySkip && program.state === 'skipped'));
   if (!report) {
-    const hidden = failedProgram(failed) ?? maskInCommand(check, reading, passed) ?? skippedRecipe(reading);
-    return hidden ?? (role === 'test' ? absentScript(check, reading, log) : undefined);
+    const hidden =
+      failedProgram(failed) ??
+      maskInCommand(check, reading, passed) ??
+      skippedRecipe(idleGoal(reading, recipeLines, log));
+    if (hidden || role !== 'test') return hidden;
+    const inRecipes = maskInRecipes(root, recipeLines ?? [], passed);
+    return inRecipes ? masked(inRecipes) : absentScript(check, reading, log);
   }
   const problem = hiddenFailure(report) ?? cutShort(report) ?? failedProgram(failed);
   if (problem) return problem;
@@ -68,12 +73,12 @@ function failedProgram(program: TestProgram | undefined): NoResultReason | undef
   };
 }
 
-function skippedRecipe({ idleGoal }: ReadingAfterRun): NoResultReason | undefined {
-  if (!idleGoal) return undefined;
+function skippedRecipe(goal: string | undefined): NoResultReason | undefined {
+  if (!goal) return undefined;
   return {
     kind: 'no-tests',
-    why: `make ran nothing for "${idleGoal}"`,
-    fix: `Give that goal a recipe, and the makefile a line ".PHONY: ${idleGoal}", ${CONFIRM}`,
+    why: `make ran nothing for "${goal}"`,
+    fix: `Give that goal a recipe, and the makefile a line ".PHONY: ${goal}", ${CONFIRM}`,
   };
 }
 
@@ -164,7 +169,7 @@ function maskInCommand(check: NamedCheck, reading: Reading, passed: readonly str
   if (!idle) return undefined;
   return {
     kind: 'masked',
-    why: `${quote(idle.written ?? idle.text)} in ${idle.path} tests nothing`,
+    why: `${quote(idle.text)} in ${idle.path} tests nothing`,
     fix: `Have it run the tests, or take the check out of ${CONFIG_PATH} until there are some, ${CONFIRM}`,
   };
 }

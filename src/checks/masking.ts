@@ -18,6 +18,8 @@ export interface Mask {
   /** The command as it is written in the script. */
   text: string;
   script: Script;
+  /** For a condition: whether its branches do more than print, so that a later step may act on the failure. */
+  leavesTrace?: boolean;
 }
 
 /** A command that could fail because of the code. */
@@ -69,6 +71,7 @@ const CHORES = new Set(
   `: cat cd chmod clear cp cut date echo export head kill killall local ls mkdir mv pkill printf pwd rimraf rm rmdir sed set
   shift sleep sort tail tee touch tr trap true uniq unset wait wc yes`.split(/\s+/),
 );
+const PRINTERS = ['true', ':', 'echo', 'printf', 'cat', 'head', 'tail'];
 const TEARDOWN =
   /^(?:docker|podman)(?:[ -]compose(?: -[fp] \S+)*| container| network| volume)? (?:down|kill|rm|stop)\b|^find .* -delete$/;
 /** As in `wait "$pid"`, whose exit code is the job's. It may stand below the loop that starts the jobs. */
@@ -79,9 +82,9 @@ export function checkScript(root: string, text: string): Script {
   return { root, text, path: CONFIG_PATH, folder: '.', errexit: true, pipefail: true };
 }
 
-export function readCommand(root: string, command: string, askMake?: Script['askMake']): Reading {
+export function readCommand(root: string, command: string): Reading {
   const scripts: Script[] = [];
-  const steps = stepsOf({ ...checkScript(root, command), askMake }, scripts);
+  const steps = stepsOf(checkScript(root, command), scripts);
   const calls = steps.flatMap(({ words, script }) => workspaceCalls(innerCommand(words), script));
   return { steps, packages: calls.map((call) => stepsOf(call, scripts)), scripts };
 }
@@ -98,16 +101,19 @@ export function afterPasses(steps: readonly Step[], passed: readonly string[]): 
 }
 
 /** As in `for t in tests/*; do "$t"; done`. */
-const isLoopedProgram = (words: readonly string[]): boolean => /^(?:\.\/)?\$\{?[a-z_]+\}?$/.test(words.join(' '));
+function isLoopedProgram(words: readonly string[], { text }: Script): boolean {
+  const variable = /^(?:\.\/)?\$\{?([a-z_]+)\}?$/.exec(words.join(' '))?.[1];
+  return variable !== undefined && new RegExp(`\\b(?:for|read(?: -\\w+)*) +${variable}\\b`).test(text);
+}
 
 /** Whether a step starts a test file by its path. Its first line may then name an interpreter that no hook reaches. */
 export function startsTestFile(step: Step, isTest = isTestProgram): boolean {
   const [program = ''] = innerCommand(step.words);
-  return isLoopedProgram(step.words) || (program.includes('/') && pathsIn(step, [program]).some(isTest));
+  return isLoopedProgram(step.words, step.script) || (program.includes('/') && pathsIn(step, [program]).some(isTest));
 }
 
 /** Whether a step is seen to start a runner with no hook, or a test file. */
-function startsTests(step: Step): boolean {
+export function startsTests(step: Step): boolean {
   const command = innerCommand(step.words);
   const scripts = pathsIn(step, scriptOf(command).slice(0, 1));
   const isInterpreted = scriptOf(command) !== command && scripts.some(isTestProgram);
@@ -143,7 +149,7 @@ export const idleScript = (scripts: readonly Script[]): Script | undefined =>
   scripts.findLast(({ path }) => path !== CONFIG_PATH);
 
 export function describeMask({ kind, text, script }: Mask): { why: string; fix: string } {
-  return { why: `${quote(script.written ?? text)} ${MASKS[kind].effect}`, fix: `${MASKS[kind].fix} in ${script.path}` };
+  return { why: `${quote(text)} ${MASKS[kind].effect}`, fix: `${MASKS[kind].fix} in ${script.path}` };
 }
 
 export function quote(text: string): string {
@@ -208,7 +214,14 @@ export function stepsOf(outer: Script, scripts: Script[] = [], depth = 0): Step[
   const loopMask = (node: SyntaxNode): Mask | undefined => {
     if (node.type !== 'For' || script.errexit || mayStopItself) return undefined;
     const last = node.body.commands.at(-1)?.command;
-    return last?.type === 'Command' && isLoopedProgram(commandWords(last)) ? maskOf('sequence', node) : undefined;
+    return last?.type === 'Command' && isLoopedProgram(commandWords(last), script)
+      ? maskOf('sequence', node)
+      : undefined;
+  };
+
+  const conditionMask = (node: If): Mask | undefined => {
+    const leavesTrace = !onlyPrints(node, script.text);
+    return leavesTrace && mayStopItself ? undefined : { ...maskOf('condition', node.clause), leavesTrace };
   };
 
   const visit = (node: SyntaxNode, mask: Mask | undefined): void => {
@@ -224,15 +237,23 @@ export function stepsOf(outer: Script, scripts: Script[] = [], depth = 0): Step[
       // Any other fallback is the script's own way to handle the failure.
       forEachChild(node, (child) => visit(child, isIgnored ? maskOf('ignored', node) : undefined));
     } else {
-      // The condition of a loop is allowed to fail, and so is that of an `if` that acts on it.
+      // The condition of a loop is allowed to fail.
       const clause = 'clause' in node ? node.clause : undefined;
-      const clauseMask = node.type === 'If' && ignoresFailure(node) ? maskOf('condition', node.clause) : undefined;
+      const clauseMask = node.type === 'If' ? conditionMask(node) : undefined;
       forEachChild(node, (child) => visit(child, child === clause ? clauseMask : (mask ?? loopMask(node))));
     }
   };
   if (PLAIN_WORDS.test(outer.text)) visitCommand(outer.text.trim().split(/ +/), undefined);
   else visit(library('unbash').parse(outer.text), undefined);
-  return steps;
+  return depth === 0 ? withVerdicts(steps) : steps;
+}
+
+/** Takes the mask off each condition that a later step may act on, as `exit $failures` does. */
+function withVerdicts(steps: readonly Step[]): Step[] {
+  const lastThatCanFail = steps.findLastIndex(({ mask }) => !mask);
+  return steps.map((step, index) =>
+    step.mask?.leavesTrace && index < lastThatCanFail ? { ...step, mask: undefined } : step,
+  );
 }
 
 const isExit = (node: SyntaxNode): boolean => node.type === 'Command' && commandWords(node)[0] === 'exit';
@@ -286,28 +307,23 @@ function isChore(words: readonly string[]): boolean {
   const [program, code = '0'] = innerCommand(words);
   if (program === 'exit') return code === '0' || code === '$?';
   // An assignment has the exit code of the command that it substitutes.
-  if (program === undefined) return !words.some((word) => /\$\(|`/.test(word));
+  if (program === undefined) return !words.some((word) => /\$\((?!\()|`/.test(word));
   return CHORES.has(program) || TEARDOWN.test(innerCommand(words).join(' '));
 }
 
 const doesWork = (node: SyntaxNode): boolean => !commandsIn(node).map(commandWords).every(isChore);
 
-/** Whether it turns a failure into a pass, as the right side of `||` or as a branch. */
+/** Whether, as the right side of `||`, it turns a failure into a pass. */
 function alwaysPasses(node: SyntaxNode): boolean {
   const commands = commandsIn(node).map((command) => innerCommand(commandWords(command)));
-  const passes = ([program = '', code]: string[]) =>
-    ['true', ':', 'echo', 'printf'].includes(program) || (program === 'exit' && code === '0');
+  const passes = ([program = '', code]: string[]) => PRINTERS.includes(program) || (program === 'exit' && code === '0');
   return commands.length > 0 && commands.every(passes);
 }
 
-/** Whether an `if` at most prints that its condition has failed. An assignment may count results for the end. */
-function ignoresFailure(node: If): boolean {
+/** Whether the branches of an `if` leave nothing behind: no variable, no file and no other path through the script. */
+function onlyPrints(node: If, text: string): boolean {
   const branches = [node.then, ...node.elif, node.else].filter((branch) => branch !== undefined);
-  const commands = branches.flatMap(commandsIn).map((command) => innerCommand(commandWords(command)));
-  const givesVerdict = ([program, code]: string[]) =>
-    program === undefined || program === 'false' || (['exit', 'return'].includes(program) && code !== '0');
-  const condition = node.clause.commands.at(-1)?.command;
-  const isNegated = condition?.type === 'Pipeline' && condition.prefixes.some(({ type }) => type === 'Negation');
-  const onFailure = isNegated ? [node.then] : branches.slice(1);
-  return !commands.some(givesVerdict) && onFailure.every(alwaysPasses);
+  const programs = branches.flatMap(commandsIn).map((command) => innerCommand(commandWords(command))[0] ?? '');
+  const countsOrWrites = /\(\(|>(?!&)/.test(text.slice(node.then.pos, node.end));
+  return !countsOrWrites && programs.every((program) => PRINTERS.includes(program));
 }

@@ -1,9 +1,9 @@
-// Follows a check's command to the package scripts, make recipes and shell files that it runs.
+// Follows a check's command to the package scripts, make recipes and shell files that it runs. Nothing is run.
 import { existsSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { tryOrUndefined } from '../lib/error.ts';
 import { textOrEmpty } from '../lib/files.ts';
-import { expandLine, findRecipe, hasFlag, type MakeCall, type Recipe, readMakefile } from '../lib/makefile.ts';
+import { findRecipe, type Recipe } from '../lib/makefile.ts';
 import { IS_WINDOWS } from '../lib/platform.ts';
 import {
   hasOption,
@@ -21,8 +21,6 @@ import { shellQuote } from '../lib/text.ts';
 export interface Script {
   root: string;
   text: string;
-  /** For a recipe with variables, whose values may be secret: the line to show. */
-  written?: string;
   /** The file that holds it. */
   path: string;
   /** Whether it is that whole file. */
@@ -33,8 +31,8 @@ export interface Script {
   pipefail: boolean;
   /** Whether the variables that give package managers and make a shell with pipefail were removed on the way. */
   lacksOurShell?: boolean;
-  /** Gives the rules as make has read them. Without it, only the makefile's own text is read. */
-  askMake?(call: MakeCall): string;
+  /** Whether it was seen to run. The lines of any make that it starts were seen too, and need no reading. */
+  isObserved?: boolean;
 }
 
 /** A request to run a package script, such as `pnpm -C web run unit -- --bail`. */
@@ -62,7 +60,7 @@ export function calledScripts(words: readonly string[], outer: Script): Script[]
   const runs = readScriptRuns(program, args);
   const scripts = runs.flatMap((run) => packageScripts(run, caller));
   if (scripts.length > 0 || (runs.length > 0 && program === 'npm')) return scripts;
-  if (program === 'make') return recipes(args, caller);
+  if (program === 'make') return caller.isObserved ? [] : recipes(args, caller);
   const shell = readShellCall(program, args);
   if (shell) {
     const inline = shell.script === undefined ? undefined : [{ ...caller, ...PLAIN_SHELL, text: shell.script }];
@@ -144,8 +142,6 @@ function usesOurShell({ runner, choosesShell }: ScriptRun, caller: Script): bool
   return runner !== 'pnpm' || !ownShell.test(`${settings('pnpm-workspace.yaml')}\n${settings('.npmrc')}`);
 }
 
-type Command = Pick<Script, 'text' | 'written'>;
-
 /** make gives each line a shell of its own, and ignores the failure of one that starts with a dash. */
 function recipes(args: readonly string[], caller: Script): Script[] {
   const { options, operands } = readOptions(args, { valued: '-C --directory -f --file', attached: 'j' });
@@ -153,39 +149,33 @@ function recipes(args: readonly string[], caller: Script): Script[] {
   const folder = posix.join(caller.folder, ...optionValues(options, '-C', '--directory'));
   const pipefail = !IS_WINDOWS && !caller.lacksOurShell && !operands.some((word) => word.startsWith('SHELL='));
   const goals = operands.filter((word) => !/=|^\d+$/.test(word));
-  const onDisk = readMakefile(caller.root, folder);
-  if (!onDisk) return [];
-  const settings = args.filter((word) => !goals.includes(word));
-  const database = caller.askMake?.({ cwd: resolve(caller.root, caller.folder), settings, goals }) ?? '';
-  const makefile = { ...onDisk, text: database || onDisk.text };
-  const hasIgnoreOption = hasOption(options, '-i', '--ignore-errors') || hasFlag(makefile.text, 'i');
-  const ignoresAll = hasIgnoreOption || findRecipe(makefile, '.IGNORE')?.prerequisites.length === 0;
+  const ignored = findRecipe(caller.root, folder, '.IGNORE')?.prerequisites;
+  const ignoresAll = hasOption(options, '-i', '--ignore-errors') || ignored?.length === 0;
   const seen = new Set(goals);
-  const commandOf = (line: string, ignoresErrors: boolean): Command => {
-    const [, marks = '', command = ''] = /^([@+\s-]*)(.*)$/s.exec(expandLine(line, database)) ?? [];
-    const text = ignoresAll || ignoresErrors || marks.includes('-') ? `${command} || true` : command;
-    return { text, written: line.includes('$') ? line : caller.written };
-  };
-  const commandsOf = (recipe: Recipe): Command[] => [
+  const commandsOf = (recipe: Recipe): string[] => [
     ...recipe.prerequisites.flatMap(ofPrerequisite),
-    ...recipe.lines.map((line) => commandOf(line, recipe.ignoresErrors)),
+    ...recipe.lines.map((line) => {
+      const [, marks = '', command = ''] = /^([@+\s-]*)(.*)$/s.exec(line.replaceAll('$$', '$')) ?? [];
+      return ignoresAll || recipe.ignoresErrors || marks.includes('-') ? `${command} || true` : command;
+    }),
   ];
   // A prerequisite's recipe is read only if make ignores its errors. Any other counts as work.
-  const ofPrerequisite = (name: string): Command[] => {
+  const ofPrerequisite = (name: string): string[] => {
     if (seen.has(name)) return [];
     seen.add(name);
-    const recipe = findRecipe(makefile, name);
-    if (!recipe) return [commandOf('prerequisites', false)];
+    const recipe = findRecipe(caller.root, folder, name);
+    if (!recipe) return [ignoresAll ? 'prerequisites || true' : 'prerequisites'];
     if (ignoresAll || recipe.ignoresErrors) return commandsOf(recipe);
     const earlier = recipe.prerequisites.flatMap(ofPrerequisite);
-    return recipe.lines.length === 0 && earlier.length > 0 ? earlier : [...earlier, { text: 'prerequisites' }];
+    return recipe.lines.length === 0 && earlier.length > 0 ? earlier : [...earlier, 'prerequisites'];
   };
   return goals.flatMap((goal) => {
-    const found = findRecipe(makefile, goal);
+    const found = findRecipe(caller.root, folder, goal);
     if (!found) return [];
-    const shell = { ...caller, ...PLAIN_SHELL, path: makefile.path, folder, pipefail };
-    const errexit = /^\.SHELLFLAGS\b.*\s-\w*e/m.test(makefile.text);
-    return commandsOf(found).map((command) => ({ ...shell, ...command, errexit }));
+    const shell = { ...caller, ...PLAIN_SHELL, path: found.path, folder, pipefail };
+    const makefile = read({ ...caller, folder: '.' }, found.path);
+    const errexit = /^\.SHELLFLAGS\b.*\s-\w*e/m.test(makefile);
+    return commandsOf(found).map((text) => ({ ...shell, text, errexit }));
   });
 }
 

@@ -12,7 +12,6 @@ import { shellQuote } from '../lib/text.ts';
 import { languagesOfTests, NODE, PYTHONS, SCRIPT_LANGUAGES, type ScriptLanguage } from '../reports/stand-ins.ts';
 import { type Observation, watchRun } from '../reports/watch.ts';
 import { beginLog, isWhole, readLog } from './logs.ts';
-import { type ReadingAfterRun, readAfterRun } from './make.ts';
 import { type Reading, readCommand } from './masking.ts';
 import { storedFact } from './store.ts';
 
@@ -27,7 +26,7 @@ interface Subject extends Pick<Differences, 'findTracked'> {
   onlyFiles?: readonly string[];
 }
 
-export type WatchedRun = Ending & Observation & { reading: ReadingAfterRun };
+export type WatchedRun = Ending & Observation & { reading: Reading };
 
 export async function runWatched(repo: Repo, check: Check, job: Job, subject: Subject) {
   const reading = readCommand(job.folder, job.command);
@@ -38,8 +37,7 @@ export async function runWatched(repo: Repo, check: Check, job: Job, subject: Su
     debug('a retry may have made a failure good, so the check runs again');
     run = await keepingLog(repo, job, start);
   }
-  const restsOnExitCode = run.exit === 0 && !run.report;
-  return { ...run, reading: restsOnExitCode ? readAfterRun(job) : reading };
+  return { ...run, reading };
 }
 
 /**

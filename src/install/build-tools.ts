@@ -7,7 +7,7 @@ import { BASE_VARIABLE } from '../checks/base.ts';
 import { listWorkingFiles } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { textOrEmpty } from '../lib/files.ts';
-import { findRecipe, readMakefile } from '../lib/makefile.ts';
+import { findRecipe } from '../lib/makefile.ts';
 import { isInstalled } from '../lib/test-paths.ts';
 import { shellQuote } from '../lib/text.ts';
 import { managerCommand } from './package/manager.ts';
@@ -29,7 +29,7 @@ const readJson = (repo: Repo, path: string) => parse(textOrEmpty(resolve(repo.ro
 
 /** Candidates, the likeliest first. Only a run in a copy tells whether the tests need one. */
 export function findBuildCommands(repo: Repo): string[] {
-  const goal = BUILD_GOALS.find((name) => findRecipe(readMakefile(repo.root, '.'), name));
+  const goal = BUILD_GOALS.find((name) => findRecipe(repo.root, '.', name));
   const ofMake = goal ? [`make ${goal}`] : [];
   const project = findProject(repo, readLauncher(repo));
   if (!project) return ofMake;

@@ -10,7 +10,7 @@ import { listWorkingFiles } from '../git/objects.ts';
 import { currentBranch, type Repo } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
 import { textOrEmpty } from '../lib/files.ts';
-import { findRecipe, readMakefile } from '../lib/makefile.ts';
+import { findRecipe } from '../lib/makefile.ts';
 import { isTestContent } from '../lib/test-paths.ts';
 import { managerCommand } from './package/manager.ts';
 import type { Project } from './package/project.ts';
@@ -80,7 +80,7 @@ function otherTestCommand(repo: Repo): string | undefined {
 }
 
 function makeCommand(repo: Repo, goals: readonly string[]): string | undefined {
-  const goal = goals.find((name) => findRecipe(readMakefile(repo.root, '.'), name));
+  const goal = goals.find((name) => findRecipe(repo.root, '.', name));
   return goal && `make ${goal}`;
 }
 

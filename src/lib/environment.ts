@@ -39,6 +39,9 @@ const REMOVED = new Set([
   'NODE_TEST_CONTEXT',
 ]);
 
+/** make takes off one layer of escapes as it reads MAKEFLAGS, and another as it starts the shell. */
+const forMakeFlags = (path: string): string => path.replace(/[\s'"\\]/g, '\\\\\\$&').replaceAll('$', '$$$$$$$$');
+
 /** The environment of a check that runs in `folder`. */
 export function commandEnvironment(folder: string, inherited = process.env): NodeJS.ProcessEnv {
   const env = Object.fromEntries(Object.entries(copyEnvironment(inherited)).filter(([name]) => !REMOVED.has(name)));
@@ -53,7 +56,7 @@ export function commandEnvironment(folder: string, inherited = process.env): Nod
     ...(!IS_WINDOWS && {
       npm_config_script_shell: packagePath('bin/pipefail.sh'),
       pnpm_config_script_shell: packagePath('bin/pipefail.sh'),
-      MAKEFLAGS: `${makeFlags} SHELL=bash\\ -o\\ pipefail`,
+      MAKEFLAGS: `${makeFlags} SHELL=${forMakeFlags(packagePath('bin/make/bash'))}`,
       // Where this is unset, make would export the value above.
       SHELL: env.SHELL ?? '/bin/sh',
     }),

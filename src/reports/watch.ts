@@ -8,11 +8,13 @@ import { debug } from '../lib/debug.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { sha256 } from '../lib/hash.ts';
 import { packagePath } from '../lib/package.ts';
+import { IS_WINDOWS } from '../lib/platform.ts';
 import { isCollectedTest } from '../lib/test-paths.ts';
 import { starterOf } from './ancestry.ts';
 import { ONLY_FILES, PRELOAD_OPTION, STAND_INS, withoutStandIns } from './hooks/journal.ts';
 import { watchJunitFiles } from './junit.ts';
 import { readPrograms, type TestProgram } from './programs.ts';
+import { type RecipeLine, readRecipeLines } from './recipes.ts';
 import type { RunnerReport, TestReport } from './report.ts';
 import { RUNNERS, STEERING_VARIABLES, type Summary } from './runners.ts';
 import {
@@ -43,6 +45,8 @@ export interface WatchOptions {
 export interface Observation {
   report?: TestReport;
   programs?: TestProgram[];
+  /** Only where there is no report. */
+  recipeLines?: RecipeLine[];
   /** Whether the only failures are in totals that add up several runs, so that a retry may have made them good. */
   mayBeRetry?: boolean;
   /** The files that any Python loaded. */
@@ -173,7 +177,8 @@ function readAll(folder: string, log: string, root: string): Observation {
   const report = reportFrom({ runs: own, isDamaged }, printed);
   const programs = readPrograms(folder, { root, output: live, hasReport: Boolean(report) });
   const mayBeRetry = failing.length > 0 && failing.every(({ isSum, totals }) => isSum && totals.passed > 0);
-  return { report, programs, mayBeRetry };
+  const recipeLines = report || IS_WINDOWS ? undefined : readRecipeLines(folder, root);
+  return { report, programs, recipeLines, mayBeRetry };
 }
 
 /** A hook that leaves the counts to the output still notes failures, as a wrapper may keep that output. */

@@ -331,6 +331,16 @@ const POSIX_CASES: typeof CASES = [
     'masked',
   ],
   ['an if that asks a question', 'test -d .; if ./unit; then echo yes; fi', failing('unit'), 'passed'],
+  ['an if on a variable', 'quiet=false; if $quiet; then echo hush; fi; test -d .', failing('unit'), 'passed'],
+  [
+    'a shell goes by the name that it was started with',
+    'node test.js',
+    {
+      'tests/a.sh': '',
+      'test.js': "require('assert').equal(require('child_process').execFileSync('sh', ['-c', 'echo $0']), 'sh\\n');",
+    },
+    'passed',
+  ],
   ['a loop that forgets', 'sh run.sh', { 'run.sh': 'for t in false true; do "$t"; done' }, 'masked'],
   [
     'a test script keeps its input, arguments and exit code',

@@ -291,6 +291,11 @@ for (const [story, Makefile, expected] of [
   ['a variable that does', 'SOFT = -\n.PHONY: test\ntest:\n\t$(SOFT)./check\n', 'masked'],
   ['flags that do', 'MAKEFLAGS += --ignore-errors\n.PHONY: test\ntest:\n\t./check\n', 'masked'],
   ['a recipe in a variable', 'RUN = sh test/b.sh\n.PHONY: test\ntest:\n\t$(RUN)\n', 'passed'],
+  ['a prerequisite that hides its tests', 'test: unit\nunit:\n\t./test/unit || true\n', 'masked'],
+  ['a function that does', '.PHONY: test\ntest:\n\t$(foreach t,a b,./test/$(t);) echo done\n', 'masked'],
+  ['a clean-up that may fail', '.PHONY: test\ntest:\n\t-./clean\n\tsh test/b.sh\n', 'passed'],
+  ['two rules for one goal', 'test::\n\tsh test/b.sh\ntest::\n\t@echo done\n', 'passed'],
+  ['one shell for all lines', '.ONESHELL:\n.PHONY: test\ntest:\n\tcd test\n\t@"$(SHELL)" b.sh\n', 'passed'],
   ['a phony goal', '.PHONY: test\ntest:\n\tsh test/b.sh\n', 'passed'],
 ]) {
   test(`in make, ${story}: ${expected}`, async () => {
@@ -307,11 +312,11 @@ for (const [story, Makefile, expected] of [
 
 test('a message about a recipe does not show the values of its variables', async () => {
   const repo = plainRepo({
-    Makefile: 'include local.mk\ntest:\n\t@-./check $(TOKEN)\n',
-    'local.mk': 'TOKEN = hunter2\n',
+    Makefile: 'include local.mk\ntest:\n\t$(RUN)\n',
+    'local.mk': 'RUN = -./check hunter2\n',
   });
   const { reason } = await checkHead(repo, 'make test');
-  assert.match(reason.why, './check $(TOKEN)');
+  assert.match(reason.why, './check');
   assert.not.match(reason.why + reason.fix, 'hunter2');
 });
 
