@@ -1,6 +1,6 @@
 // What running a check gives: a pass, a failure, or no result and the reason why.
 import { CONFIG_PATH } from '../config/paths.ts';
-import { listSome } from '../lib/text.ts';
+import { listSome, shellQuote } from '../lib/text.ts';
 import type { Run } from '../records/trailers.ts';
 import type { TestReport } from '../reports/report.ts';
 import type { Neighbours } from './packages/neighbours.ts';
@@ -131,6 +131,14 @@ export const reasons = {
       `it passed with installed packages that were edited after their install: ${listSome(paths, 3)}`,
       `A fresh install lacks that edit. Commit it as a patch, as patch-package and pnpm patch do, or remove node_modules or the\nPython package and install again (with Bun, after: bun pm cache rm). Then run: git gates stamp`,
     ),
+
+  unappliedPatches(patches: readonly string[], postinstall?: string) {
+    const script = postinstall ? `${postinstall} && patch-package` : 'patch-package';
+    return aboutCopy(
+      `it passed with the edit in ${listSome(patches, 3)}, which no install applies`,
+      `With patch-package in devDependencies, run: npm pkg set ${shellQuote(`scripts.postinstall=${script}`)}\nCommit, then run: git gates stamp`,
+    );
+  },
 
   installedCopy: (site: string, paths: readonly string[]) =>
     aboutCopy(

@@ -90,7 +90,8 @@ export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, c
   let isOver = false;
   const runIn: Job<Result, Folder> = (folder) => {
     if ('reason' in folder) return job(folder);
-    const alteredPackages = findAlteredPackages(repo, request, matcherOf(options.isolate.ignore), () => isOver);
+    const { ignore, setup } = options.isolate;
+    const alteredPackages = findAlteredPackages(repo, request, { isExcused: matcherOf(ignore), setup }, () => isOver);
     // Only a check that passes waits for it.
     alteredPackages.catch(() => {});
     const run = { ...request, folder: folder.place.root, since };

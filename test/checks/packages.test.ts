@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { linkSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, linkSync, mkdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { test } from 'uvu';
@@ -40,12 +40,17 @@ function installWithNpm(ofPackage = {}) {
   const source = plainRepo({
     'package.json': json({ name: 'dep', version: '1.0.0', ...ofPackage }),
     'lib/index.js': PUBLISHED,
+    '.settings': PUBLISHED,
   });
   const repo = plainRepo({ ...IGNORE, 'package.json': '{}' });
   assertPassed(repo.run('npm', ['pack', source.root]));
   assertPassed(repo.run('npm', ['install', '--offline', './dep-1.0.0.tgz']));
   repo.commit({});
   return repo;
+}
+
+function setScripts(repo, scripts: object) {
+  repo.commit({ 'package.json': json({ ...JSON.parse(repo.read('package.json')), scripts }) });
 }
 
 test('an edit in an installed package earns no pass, in the working tree or the copy', async () => {
@@ -78,11 +83,47 @@ test('a committed patch explains its own change and no other, by the id that it 
     [installWithNpm(), hunk],
   ]) {
     repo.commit({ 'patches/dep+1.0.0.patch': patch });
+    setScripts(repo, { postinstall: 'patch-package' });
     await writeLater(repo, { [INDEX]: 'one\npatched\n' });
     assert.is(await outcome(repo), 'passed ran');
     await writeLater(repo, { [INDEX]: 'one\npatched\nedited\n' });
     assert.match(await outcome(repo), EDITED);
   }
+});
+
+test('a patch counts only where an install applies it', async () => {
+  const repo = installWithNpm();
+  const patch = `--- a/${INDEX}\n+++ b/${INDEX}\n@@ -1,2 +1,2 @@\n one\n-two\n+patched\n`;
+  repo.commit({ 'patches/dep+1.0.0.patch': patch, 'tools/setup.sh': 'npx patch-package' });
+  await writeLater(repo, { [INDEX]: 'one\npatched\n' });
+  setScripts(repo, { prepare: 'install-gates install', postinstall: 'husky', fix: 'patch-package' });
+  const { reason } = await checkHead(repo, 'true', { force: true });
+  assert.match(reason.why, 'patches/dep+1.0.0.patch, which no install applies');
+  assert.match(reason.fix, "npm pkg set 'scripts.postinstall=husky && patch-package'");
+  assert.match(await outcome(repo, 'true', { isolate: { setup: 'true patch-package' } }), 'passed');
+  setScripts(repo, { prepare: 'npm run setup', setup: 'sh ./tools/setup.sh' });
+  assert.is(await outcome(repo), 'passed ran');
+});
+
+test('the cache shows an edit with an old time, in a copied folder or in a dotfile, and a deleted file', async () => {
+  const repo = installWithNpm();
+  const [folder, saved] = [repo.path('node_modules/dep'), tempFolder('dep')];
+  cpSync(folder, saved, { recursive: true });
+  async function replaceFolder(change = () => {}) {
+    rmSync(folder, { recursive: true });
+    cpSync(saved, folder, { recursive: true });
+    change();
+    await writeLater(repo, { 'node_modules/.package-lock.json': repo.read('node_modules/.package-lock.json') });
+    return outcome(repo);
+  }
+  assert.is(await outcome(repo), 'passed ran');
+  repo.write({ [INDEX]: 'edited' });
+  utimesSync(repo.path(INDEX), 1000, 1000);
+  assert.match(await outcome(repo), EDITED);
+  assert.match(await replaceFolder(() => repo.write({ [INDEX]: 'edited' })), EDITED);
+  assert.match(await replaceFolder(() => rmSync(repo.path(INDEX))), EDITED);
+  assert.match(await replaceFolder(() => repo.write({ 'node_modules/dep/.settings': '' })), 'dep/.settings');
+  assert.is(await replaceFolder(() => repo.write({ 'node_modules/dep/.cache': '' })), 'passed ran');
 });
 
 test('an install script explains the files that it adds, and no later change to a published one', async () => {

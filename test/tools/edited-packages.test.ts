@@ -114,6 +114,20 @@ for (const [tool, program, ...flags] of MANAGERS) {
     assert.match(await outcome(), /edited after their install: node_modules\/\.bin\/semver$/);
   });
 
+  // Yarn 2 and later keep their cache in zip files.
+  if (!tool.startsWith('@'))
+    test(`${tool}: a file that is replaced by an older one is an edit, unless its content is the same`, async () => {
+      const { repo, outcome } = project(tool, program, flags, { dependencies: { ms: '2.1.3' } });
+      const replace = (change: string) => {
+        const script = `sed '${change}' $0 >old; touch -t 200001010000 old; mv old $0`;
+        assertPassed(repo.run('sh', ['-ec', script, 'node_modules/ms/index.js']));
+      };
+      replace('');
+      assert.is(await outcome(), 'passed');
+      replace('$a// edited');
+      assert.match(await outcome(), /edited after their install: .*ms\/index\.js$/);
+    });
+
   test(`${tool}: a committed patch is no edit, but one more line in its file is`, async () => {
     const scripts = { postinstall: `node ${npmTools('patch-package@8')}/patch-package/index.js` };
     const usesOwn = program === 'pnpm' || program === 'bun' || tool.startsWith('@');

@@ -14,6 +14,7 @@ import { type NoResultReason, reasons } from '../result.ts';
 import { findEditedFiles } from './edits.ts';
 import { type Installs, isVenv, OWN_PACKAGE, packagesIn, rangesIn, readManifest } from './installs.ts';
 import { compareWithLocks, type Disagreement } from './lock-files.ts';
+import { appliedPatches } from './patches.ts';
 
 interface Subject {
   tree: string;
@@ -65,8 +66,8 @@ const REGISTRY_RANGE = /^(npm:|catalog:|[^:/.][^:/]*$)/;
 /** Starts to look for packages that a fresh install would give other content. */
 export async function findAlteredPackages(
   repo: Repo,
-  { installs, differences }: Subject,
-  isExcused: (path: string) => boolean,
+  { tree, installs, differences }: Subject,
+  { isExcused, setup }: { isExcused(path: string): boolean; setup: string | null },
   isOver: () => boolean,
 ): Promise<NoResultReason | undefined> {
   const replacesDependency = ({ name, folder }: Installs['linkedOutside'][number]) =>
@@ -75,13 +76,18 @@ export async function findAlteredPackages(
   const unexcused = linked.filter((name) => !isExcused(`node_modules/${name}`));
   if (unexcused.length > 0) return reasons.linkedPackages(unexcused);
 
-  const patches = differences.findTracked('\\.patch').filter(isPackagePatch);
-  const found = await findEditedFiles(repo, { installs, patches, isOver });
-  if (found.length === 0) return undefined;
-  // A test's fixture may have a node_modules of its own in git.
   const tracked = new Set(differences.findTracked(''));
+  const committed = differences.findTracked('\\.patch').filter(isPackagePatch);
+  const patches = appliedPatches(repo, { tree, tracked, folders: installs.packageFolders, setup }, committed);
+  const found = await findEditedFiles(repo, { installs, patches, isOver });
+  // A test's fixture may have a node_modules of its own in git.
   const edited = found.filter((path) => !isExcused(path) && !tracked.has(path));
-  return edited.length > 0 ? reasons.editedPackages(edited) : undefined;
+  if (edited.length === 0) return undefined;
+
+  const makesEdit = (patch: string) => edited.some((path) => textOrEmpty(join(repo.root, patch)).includes(path));
+  const unapplied = committed.filter((patch) => !patches.includes(patch) && makesEdit(patch));
+  if (unapplied.length === 0) return reasons.editedPackages(edited);
+  return reasons.unappliedPatches(unapplied, readManifest(repo.root)?.scripts?.postinstall);
 }
 
 /** Why the dependencies that a copy would get are not the tree's. `differs`: the working tree has other code. */

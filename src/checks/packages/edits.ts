@@ -25,11 +25,14 @@ const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall'];
 const SCRIPT_MS = 5 * 60_000;
 const UNRECORDED_SCRIPT_MS = 10_000;
 
+/** An install, a restore or a copy by hard links touches more packages than this at once. A person does not. */
+const FEW_PACKAGES = 20;
+
 const KNOWN_EDITS = 'edited-packages-1';
 
 interface Search {
   installs: Installs;
-  /** The tracked patches for packages, from the root. */
+  /** The patches that an install applies, from the root. */
   patches: readonly string[];
   /** Whether the checks have ended without needing the answer. */
   isOver(): boolean;
@@ -38,12 +41,20 @@ interface Search {
 interface File {
   path: string;
   time: number;
+  size: number;
 }
 
-interface Package {
+interface Contents {
+  files: File[];
+  /** Tools write these too, so their times prove nothing. */
+  dotfiles: File[];
+  /** The seconds in which a file or folder was written, moved or linked. */
+  touched: Set<number>;
+}
+
+interface Package extends Contents {
   folder: string;
   install: Install;
-  files: File[];
 }
 
 /** Gives paths from the root. It pauses after each package, so that the end of a check is noticed at once. */
@@ -65,7 +76,7 @@ function* searchSteps(repo: Repo, { installs, patches }: Search): Generator<stri
     const install = lastInstall(modules);
     yield foreignPrograms(modules, install, members);
     for (const folder of packageFoldersIn(modules)) {
-      packages.push({ folder, install, files: filesIn(folder) });
+      packages.push({ folder, install, ...contentsOf(folder) });
       yield [];
     }
   }
@@ -82,34 +93,52 @@ function* editsIn(
   // An edit through a hard link reaches Bun's cache, and comes back from there with the next install.
   const known = knownEdits(repo);
   const unpackedAt = unpackingTimes(packages);
+  const touchedApart = packagesTouchedApart(packages);
   const sources = once(() => [...members, ...members.flatMap(localDependenciesOf)]);
   const caches = new Map<Install, Cache>();
   for (const each of packages) {
-    const { folder, install, files } = each;
+    const { folder, install, files, dotfiles } = each;
     const unpacked = unpackedAt(each);
     const isKnown = ({ path, time }: File) => known.times[path] === time;
     const later = files.filter((file) => file.time > unpacked || isKnown(file));
-    if (later.length === 0) continue;
+    if (later.length === 0 && !touchedApart.has(each)) continue;
 
     const hasScript = buildsItself(folder);
     const scriptEnd = hasScript ? scriptEndOf(install, unpacked) : 0;
     // pnpm and Bun install a `file:` package as hard links to its source, so its files change with that.
-    const isSource = ({ path }: File) =>
+    const isSource = ({ path }: { path: string }) =>
       sources().some((source) => isSameFile(join(source, relative(folder, path)), path));
     const doubtful = later.filter((file) => file.time > scriptEnd || isKnown(file)).filter((file) => !isSource(file));
-    const cleared = storedFact(repo, 'unedited-packages-1', [doubtful, patches]);
-    if (doubtful.length === 0 || cleared.isKnown()) continue;
+    if (hasScript && doubtful.length === 0) continue;
+    // The key has no ctime, as every new hard link changes that.
+    const cleared = storedFact(repo, 'unedited-packages-2', [files, dotfiles, doubtful, patches]);
+    if (cleared.isKnown()) continue;
 
     const cache = caches.get(install) ?? cacheOf(install);
     caches.set(install, cache);
     const edited = cache.withPublished(folder, (published) => {
       const evidence = { folder, published, patches, hasScript, cache, install };
-      return doubtful.filter((file) => !isExplained(file, evidence));
+      const unexplained = doubtful.filter((file) => !isExplained(file, evidence));
+      if (unexplained.length > 0) known.add(unexplained);
+      // What an install script rewrote or removed can be told from an edit only by its time.
+      const others = hasScript ? [] : [...changedFiles(each, evidence), ...deletedFiles(evidence)];
+      return new Set([...unexplained, ...others.filter((file) => !isSource(file))].map(({ path }) => path));
     });
-    if (edited.length === 0) tryOrUndefined(cleared.save);
-    else known.add(edited);
-    yield edited.map(({ path }) => path);
+    if (edited.size === 0) tryOrUndefined(cleared.save);
+    yield [...edited];
   }
+}
+
+/** Comparing every package with the cache would take too long. These are the ones that someone may have handled. */
+function packagesTouchedApart(packages: readonly Package[]): Set<Package> {
+  const seconds = new Set(packages.flatMap(({ touched }) => [...touched]));
+  const startOfBurst = (second: number): number => (seconds.has(second - 1) ? startOfBurst(second - 1) : second);
+  const bursts = new Map<number, Set<Package>>();
+  for (const each of packages)
+    for (const start of [...each.touched].map(startOfBurst))
+      bursts.set(start, (bursts.get(start) ?? new Set()).add(each));
+  const small = [...bursts.values()].filter(({ size }) => size <= FEW_PACKAGES);
+  return new Set(small.flatMap((burst) => [...burst]));
 }
 
 function knownEdits(repo: Repo) {
@@ -138,13 +167,21 @@ function* nestedIn(modules: string): Generator<string> {
 }
 
 /** Leaves out the caches that tools write. */
-function filesIn(folder: string, found: File[] = []): File[] {
+function contentsOf(folder: string, found: Contents = { files: [], dotfiles: [], touched: new Set() }): Contents {
+  const touch = (time = 0) => found.touched.add(Math.floor(time / 1000));
+  touch(tryLstat(folder)?.ctimeMs);
   for (const entry of entriesOf(folder)) {
     const { name } = entry;
-    if (name.startsWith('.') || name === 'node_modules' || name === '__pycache__') continue;
+    if (name === 'node_modules' || name === '__pycache__') continue;
     const path = folder + sep + name;
-    if (entry.isDirectory()) filesIn(path, found);
-    else if (entry.isFile()) found.push({ path, time: writtenAt(path) });
+    const isHidden = name.startsWith('.');
+    if (entry.isDirectory() && !isHidden) contentsOf(path, found);
+    const stats = entry.isFile() && tryLstat(path);
+    if (!stats) continue;
+    const file = { path, time: writtenAt(path, stats), size: stats.size };
+    (isHidden ? found.dotfiles : found.files).push(file);
+    touch(file.time);
+    touch(stats.ctimeMs);
   }
   return found;
 }
@@ -197,6 +234,31 @@ interface Evidence {
   hasScript: boolean;
   cache: Cache;
   install: Install;
+}
+
+/** The files that the cache shows to be edited, whatever their times. */
+function changedFiles({ files, dotfiles }: Package, evidence: Evidence): File[] {
+  const { folder, published, cache, install } = evidence;
+  const isEdited = (file: File) => !isExplained(file, evidence);
+  if (!published) {
+    const isInStore = cache.hasStored(Buffer.from(textOrEmpty(join(folder, 'package.json'))));
+    const isComparable = ({ time, size }: File) => size > 0 && time <= install.recorded;
+    return isInStore ? files.filter(isComparable).filter(isEdited) : [];
+  }
+  const originalOf = ({ path }: File) => join(published, relative(folder, path));
+  const publishedDotfiles = dotfiles.filter((file) => existsSync(originalOf(file)));
+  // A hard link to the cache has nothing to be compared with.
+  const copies = [...files, ...publishedDotfiles].filter((file) => !isSameFile(originalOf(file), file.path));
+  return copies.filter(isEdited);
+}
+
+function deletedFiles({ folder, published, patches, install }: Evidence): { path: string }[] {
+  // With that file, Yarn 1 deletes from packages at every install.
+  if (!published || existsSync(join(install.project, '.yarnclean'))) return [];
+  const names = contentsOf(published).files.map(({ path }) => withSlashes(relative(published, path)));
+  const missing = names.filter((name) => !existsSync(join(folder, name)));
+  const isPatched = (name: string) => patches.some(({ text }) => text.includes(`/${name} b/`));
+  return missing.filter((name) => !isPatched(name)).map((name) => ({ path: join(folder, name) }));
 }
 
 /** Whether a file is as it was published, as the committed patches leave it, or what an install script built. */

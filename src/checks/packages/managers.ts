@@ -53,8 +53,7 @@ export function lastInstall(modules: string): Install {
 }
 
 /** An archive can give a file a time in the future. */
-export function writtenAt(path: string): number {
-  const stats = tryLstat(path);
+export function writtenAt(path: string, stats = tryLstat(path)): number {
   return Math.min(stats?.mtimeMs ?? 0, stats?.ctimeMs ?? 0);
 }
 
@@ -75,6 +74,12 @@ export function cacheOf({ manager, project }: Install): Cache {
     const query = CACHE_QUERIES[program as keyof typeof CACHE_QUERIES];
     return resolve(project, runProgram(program, query, { cwd: project, timeout: QUERY_TIMEOUT_MS }).stdout.trim());
   });
+  const readLock = memoize((name) => textOrEmpty(join(project, name)));
+  const pathsIn = memoize((folder) => entriesOf(folder).map(({ name }) => join(folder, name)));
+  const startingWith = (start: string) =>
+    pathsIn(dirname(start))
+      .filter((path) => path.startsWith(start))
+      .sort();
 
   function npmTarball(installed: string): string | undefined {
     const entry = readRecord(RECORDS.npm)?.packages?.[withSlashes(relative(project, installed))];
@@ -87,10 +92,15 @@ export function cacheOf({ manager, project }: Install): Cache {
   function unpackedFolder(installed: string): string | undefined {
     const { name, version } = readManifest(installed) ?? {};
     if (typeof name !== 'string') return undefined;
-    if (manager === 'bun') return firstStartingWith(join(folderOf('bun'), `${name}@${version}@@`));
-    if (manager !== 'yarn') return undefined;
-    const entry = firstStartingWith(join(folderOf('yarn'), `npm-${name.replace('/', '-')}-${version}-`));
-    return entry && join(entry, 'node_modules', name);
+    if (manager !== 'bun' && manager !== 'yarn') return undefined;
+    // A fork from git has the name and version of a release, which the cache may have too.
+    const release = manager === 'bun' ? `"${name}@${version}"` : `${basename(name)}-${version}.tgz`;
+    const lock = readLock(`${manager}.lock`);
+    if (lock && !lock.includes(release)) return undefined;
+    if (manager === 'bun') return startingWith(join(folderOf('bun'), `${name}@${version}@@`))[0];
+    const entries = startingWith(join(folderOf('yarn'), `npm-${name.replace('/', '-')}-${version}-`));
+    const folders = entries.map((entry) => join(entry, 'node_modules', name));
+    return folders.find((folder) => readManifest(folder)?.version === version);
   }
 
   return {
@@ -113,10 +123,4 @@ export function cacheOf({ manager, project }: Install): Cache {
       return existsSync(file) || existsSync(`${file}-exec`);
     },
   };
-}
-
-function firstStartingWith(start: string): string | undefined {
-  const names = entriesOf(dirname(start)).map(({ name }) => name);
-  const found = names.sort().find((name) => name.startsWith(basename(start)));
-  return found && join(dirname(start), found);
 }

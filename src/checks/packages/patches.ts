@@ -1,9 +1,12 @@
-// Takes the committed patches out of an installed file again, to show whether anything else has changed in it.
+// Finds the patches that an install applies, and takes them out of a file again to show what else has changed in it.
 import { readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, posix } from 'node:path';
+import { readObjects } from '../../git/objects.ts';
+import type { Repo } from '../../git/repo.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
 import { library } from '../../lib/library.ts';
 import { withSlashes } from '../../lib/platform.ts';
+import { plainText } from '../../lib/text.ts';
 
 /** The part of a patch that is about one file. */
 export interface FilePatch {
@@ -19,6 +22,50 @@ export interface FilePatch {
 export interface Unpatched {
   bytes: Buffer;
   id?: string;
+}
+
+const INSTALL_STEPS = ['preinstall', 'install', 'postinstall', 'preprepare', 'prepare', 'postprepare'];
+/** Most install scripts do something else, such as arming git hooks. */
+const PATCHING = /\bpatch|Patch/;
+
+const wordsIn = (command: unknown): string[] => String(command ?? '').match(/[\w:./@-]+/g) ?? [];
+
+interface Project {
+  tree: string;
+  tracked: ReadonlySet<string>;
+  /** Those that have a package.json. */
+  folders: readonly string[];
+  setup: string | null;
+}
+
+/** The patches that a fresh install of the tree would apply. */
+export function appliedPatches(
+  repo: Repo,
+  { tree, tracked, folders, setup }: Project,
+  patches: readonly string[],
+): readonly string[] {
+  const read = (paths: string[]) => {
+    const names = paths.map((path) => `${tree}:${path}`);
+    return readObjects(repo, names).map((file) => (file ? plainText(file.content) : ''));
+  };
+
+  function patchesAtInstall(folder: string, manifest = ''): boolean {
+    const scripts: Record<string, string> = tryOrUndefined(() => JSON.parse(manifest).scripts) ?? {};
+    const words = new Set([...INSTALL_STEPS, ...wordsIn(setup)]);
+    // A set's loop also visits what is added to it, and so follows one script into the next.
+    for (const word of words) for (const next of wordsIn(scripts[word])) words.add(next);
+    const files = [...words].map((word) => posix.join(folder, word)).filter((path) => tracked.has(path));
+    return [...words, ...read(files)].some((text) => PATCHING.test(text));
+  }
+
+  if (patches.length === 0) return [];
+  const manifests = read(folders.map((folder) => posix.join(folder, 'package.json')));
+  const workspaces = read(folders.map((folder) => posix.join(folder, 'pnpm-workspace.yaml')));
+  // pnpm, Yarn and Bun apply the patches that these name.
+  const isNamed = (patch: string) => [...manifests, ...workspaces].some((text) => text.includes(basename(patch)));
+  if (patches.every(isNamed)) return patches;
+  const hasScript = folders.some((folder, index) => patchesAtInstall(folder, manifests[index]));
+  return hasScript ? patches : patches.filter(isNamed);
 }
 
 /** In the order in which they are applied. */

@@ -45,7 +45,7 @@ export function foreignPrograms(modules: string, install: Install, members: read
     if (startsAnother) return true;
     // pnpm renews all its scripts at once, from one template, without renewing its record.
     const others = shims.filter((each) => each !== shim);
-    const times = [install.recorded, install.ended, ...others.map(writtenAt)];
+    const times = [install.recorded, install.ended, ...others.map((each) => writtenAt(each))];
     const written = writtenAt(shim);
     const wasCopied = (tryLstat(bin)?.birthtimeMs ?? 0) >= install.ended;
     const wasRenewed =
