@@ -23,6 +23,15 @@ test('the drill breaks a test in a copy, and sees the check fail', async () => {
   assert.ok((await drill('node plain.test.js')).held);
 });
 
+test('the drill leaves alone a document that the report names', async () => {
+  const cases = ['README.md', 'plain.test.js'].map((file) => `<testcase name="runs" file="${file}"/>`);
+  const files = { ...FILES, 'README.md': '# Use\n', 'cases.txt': `<testsuite>${cases.join('')}</testsuite>` };
+  const repo = plainRepo({ ...files, '.gitignore': 'junit.xml\n' });
+  const check = { run: 'cp cases.txt junit.xml && node plain.test.js', report: 'junit.xml' };
+  const [result] = await drillTests(openRepo(repo.root), configWith({ checks: { test: check } }), true);
+  assert.equal([result.held, result.output], [true, 'It passed with a failure added to plain.test.js']);
+});
+
 test('a check that fails as it is proves nothing', async () => {
   const { held, output } = await drill('exit 1');
   assert.not(held);

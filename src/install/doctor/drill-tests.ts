@@ -14,6 +14,7 @@ import { withWorkingTree } from '../../git/snapshot.ts';
 import { isCollectedTest } from '../../lib/test-paths.ts';
 import { listSome } from '../../lib/text.ts';
 import type { TestReport } from '../../reports/report.ts';
+import { languageOf } from '../../syntax/languages.ts';
 import type { DrillResult } from './drill.ts';
 
 /** Added to a test file. Where it can, it still compiles, so that the runner fails and not a step before it. */
@@ -63,7 +64,9 @@ async function drillCheck(repo: Repo, request: ControlRequest, name: string): Pr
 /** One file that the report names. Without a report nothing says which files run, so all of them. */
 function filesToBreak(repo: Repo, tree: string, report: TestReport = []): TreeEntry[] {
   const files = listTree(repo, tree).filter(({ mode }) => mode.startsWith('100'));
-  const reported = files.find(({ path }) => report.some(({ parts }) => parts[path]?.passed));
+  // A runner may also report a document, as pytest does for doctests, and code that is added to one is only text.
+  const sources = files.filter(({ path }) => languageOf(path) || isCollectedTest(path));
+  const reported = sources.find(({ path }) => report.some(({ parts }) => parts[path]?.passed));
   if (reported) return [reported];
   const isCargo = report.some(({ runner }) => runner === 'cargo');
   return files.filter(({ path }) => isCollectedTest(path) || (isCargo && /(^|\/)src\/(lib|main)\.rs$/.test(path)));

@@ -84,7 +84,7 @@ function examineHookManagers(repo: Repo): Finding[] {
   return idleManagers(repo).map((manager) => ({
     ...warning(
       `${manager.name} has a config here, but no hook runs it`,
-      `${hookInstallCommand(manager)} && sh ${LAUNCHER_PATH} arm`,
+      `To have ${manager.name} run too: ${hookInstallCommand(manager)} && sh ${LAUNCHER_PATH} arm`,
     ),
     code: 'install/wiring',
     severity: isDeclined(repo, manager) ? 'note' : 'warn',
