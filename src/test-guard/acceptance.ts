@@ -72,6 +72,10 @@ export function judgeTestProblems(
 
 export const isAboutTests = ({ code }: Finding): boolean => code.startsWith('tests/');
 
+/** A plan's record only repeats the tests of the one that it replaces, so nobody saw the file then. */
+export const acceptsTestsIn = ({ kind, tests = [] }: PlanRecord, path: string): boolean =>
+  kind === 'changes' && tests.some((test) => test.path === path);
+
 type RecordedTest = Partial<NonNullable<PlanRecord['tests']>[number]>;
 
 /** Makes a function that gives the latest record with a test that has these fields. */

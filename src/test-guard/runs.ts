@@ -5,11 +5,13 @@ import type { RunConfig } from '../checks/mixed-tree.ts';
 import { runBranchJob } from '../checks/runs/branch-job.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
 import type { Finding } from '../findings/finding.ts';
-import { readBlobs } from '../git/objects.ts';
+import { listTree, readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
+import { git } from '../git/run.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { hasTestName, testRoleOf } from '../lib/test-paths.ts';
-import { judgeTestProblems, type TestProblem } from './acceptance.ts';
+import { recordPath } from '../records/record.ts';
+import { acceptsTestsIn, judgeTestProblems, type TestProblem } from './acceptance.ts';
 import { canGoBack, type Restorable, readTestChange, type TestChange } from './change.ts';
 import { countsFiles, finderIn, findLosses, lossByName, lossProblems, pathsOf } from './compare.ts';
 import {
@@ -73,7 +75,28 @@ export async function judgeTestRuns(repo: Repo, state: BranchState, options: Tes
   const distinct = groupBy(problems, ({ path, content }) => `${path}\0${content}`);
   const firsts = [...distinct.values()].map(([first]) => first as TestProblem);
   const notes = [...waiting].map((name) => ({ ...notYet(`${name} has not run with them yet`), fix: RUN_NOW }));
-  return [...judgeTestProblems(withExcerpts(repo, firsts, change), state), ...notes];
+  const findings = judgeTestProblems(withExcerpts(repo, firsts, change), state);
+  return [...findings.map((finding) => withLaterEdit(repo, state, finding)), ...notes];
+}
+
+/** An acceptance lapses with an edit anywhere in the file, which the excerpt of the failing test does not show. */
+function withLaterEdit(repo: Repo, { range, approvals, changes }: BranchState, finding: Finding): Finding {
+  const change = changes.find(({ path }) => path === finding.path);
+  if (!finding.test || !change || !range.tip) return finding;
+  const record = approvals.findLast((each) => acceptsTestsIn(each, change.path));
+  if (!record) return finding;
+  const commit = git(repo, ['rev-list', '--max-count=1', range.tip, '--', recordPath(record.id)]);
+  const [accepted] = commit ? listTree(repo, commit, [change.path]) : [];
+  if (!accepted || accepted.id === change.newId) return finding;
+
+  const textOf = textReader(readBlobs(repo, [accepted.id, ...blobsOf([change])]));
+  const edit = excerptOf(textOf(accepted.id), textOf(change.newId)) || '(only the order or spacing of lines)';
+  const earlier = finding.detail ? `\nCompared with the base:\n${finding.detail}` : '';
+  return {
+    ...finding,
+    message: `the file changed since it was accepted; ${finding.message}`,
+    detail: `Since it was accepted:\n${edit}${earlier}`,
+  };
 }
 
 /** Where no single test is to blame, the person sees the start of the file's change. */

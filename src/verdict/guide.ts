@@ -26,6 +26,7 @@ import { listSome } from '../lib/text.ts';
 import { approvesPlanFile, type PlanRecord, recordPath } from '../records/record.ts';
 import { signerOf } from '../records/signature.ts';
 import { firstApprovals } from '../records/task.ts';
+import { acceptsTestsIn } from '../test-guard/acceptance.ts';
 import { GROUPS, type Group, groupOf } from './groups.ts';
 
 export interface Guide {
@@ -188,7 +189,9 @@ function laterEdits(repo: Repo, { range, approvals, changes }: BranchState, gran
   return (path: string): boolean => {
     // A protected file that changed after its approval blocks.
     if (isProtected(path)) return false;
-    const acceptance = grants.exactly(path).findLast(({ approval }) => approval.kind === 'changes')?.approval;
+    const listing = grants.exactly(path).map(({ approval }) => approval);
+    const namesFile = (record: PlanRecord) => listing.includes(record) || acceptsTestsIn(record, path);
+    const acceptance = approvals.findLast((record) => record.kind === 'changes' && namesFile(record));
     const last = acceptance ?? approvals.at(-1);
     return last !== undefined && editedAfter(last.id).has(path);
   };

@@ -19,6 +19,21 @@ test('with no report, a rewritten expectation costs the replay and the base, and
   assert.is(await runsOf(again), 0);
 });
 
+test('an edit to an accepted test file is shown as such, and is agreed to once approved', () => {
+  const { repo } = guarded();
+  repo.commit({ ...BREAK, ...REWRITE, 'test/more.sh': 'true\n' });
+  assertBlocked(repo.gates('verify'));
+  assertPassed(repo.gates('approve', '--yes'));
+  assertPassed(repo.push());
+  repo.commit({ 'test/tax.test.sh': `rate=up\n${REWRITE['test/tax.test.sh']}` });
+  const newEdit = /Since it was accepted:\s+\+ rate=up\s+Compared with the base:/;
+  assertBlocked(repo.push(), 'the file changed since it was accepted', newEdit);
+  const approval = repo.gates('approve', '--yes');
+  assertPassed(approval, newEdit);
+  assert.not.match(approval.stdout, 'nobody has agreed');
+  assertPassed(repo.push());
+});
+
 test('a push that waits for a person replays, so that one approval answers everything', async () => {
   const { repo, runsOf } = guarded({ guard: 'strict' });
   repo.commit({ ...BREAK, ...REWRITE, 'extra.ts': 'unplanned\n' });
