@@ -76,23 +76,32 @@ async function confirmInCopy(repo: Repo, request: ControlRequest, result: Proven
   if (result.state === 'passed' || (request.inCopy && !request.commit)) return result;
 
   const missing = result.missingFiles?.ignored ?? [];
-  // Otherwise an unused .env would make every failure run twice. The message still names what the copy lacked.
+  // Otherwise an unused .env would make every failure run twice.
   const madeNoDifference = storedFact(repo, 'fails-with-ignored-1', [command, missing]);
+  // Other content may need those files, so the message names them unless this very tree has failed with them.
+  const failsWithThem = storedFact(repo, 'tree-fails-with-ignored-1', [command, missing, request.tree]);
   const isBlameless = passesInCopy.isKnown() && madeNoDifference.isKnown();
   if (missing.length > 0 && !result.timedOut && !isBlameless) {
     const complete = await runControl(repo, { ...request, withIgnoredFiles: true }, name);
     // That is no pass, as the ignored files may be an old build.
     if (complete.state === 'passed') return noResult(result, reasons.needsIgnoredFiles(missing), result);
     madeNoDifference.save();
+    if (complete.state === 'failed' && complete.name === name) failsWithThem.save();
   }
+  const failure = failsWithThem.isKnown() ? withoutIgnoredFiles(result) : result;
 
   const earlier = passesInCopy.isKnown() ? undefined : findEarlierCommit(repo, request, name, command);
   // If nothing is missing from the copy, a commit that never passed cannot show that the copy is at fault.
-  if (!earlier || !(earlier.isKnownToPass || missing.length > 0)) return result;
+  if (!earlier || !(earlier.isKnownToPass || missing.length > 0)) return failure;
   const control = await runControl(repo, { ...request, tree: earlier.tree, commit: earlier.commit }, name);
   if (control.state === 'passed') passesInCopy.save();
   const blamesCopy = control.state === 'failed' || (control.state === 'unproven' && missing.length > 0);
-  return blamesCopy ? noResult(result, reasons.controlFailed(shortId(earlier.commit)), result) : result;
+  return blamesCopy ? noResult(result, reasons.controlFailed(shortId(earlier.commit)), failure) : failure;
+}
+
+function withoutIgnoredFiles(result: ProvenResult): ProvenResult {
+  const { missingFiles } = result;
+  return { ...result, missingFiles: missingFiles && { ...missingFiles, ignored: [] } };
 }
 
 /** The latest earlier commit on which the check is known to pass, or else simply the latest with other content. */

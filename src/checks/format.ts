@@ -9,6 +9,8 @@ import type { CheckResult, MissingFiles, NoResultReason, ProvenResult } from './
 
 const SIGPIPE_EXIT = 141;
 const NOT_FOUND_EXIT = 127;
+const SHOWN_FAILURES = 10;
+const MAX_NAME_LENGTH = 200;
 const CODES: Partial<Record<NoResultReason['kind'], CodeWith<'block'>>> = {
   changed: 'evidence/stale',
   masked: 'evidence/masked',
@@ -48,7 +50,12 @@ function howLong({ how, ms }: ProvenResult): string {
 /** A block for a check that did not pass, with the end of its log. */
 export function resultFindings(result: CheckResult): Finding[] {
   if (result.state === 'passed') return [];
-  const output = [result.tail, result.log && `Full log: ${result.log}`, ...describeMissing(result.missingFiles)];
+  const output = [
+    result.tail,
+    ...describeFailures(result),
+    result.log && `Full log: ${result.log}`,
+    ...describeMissing(result.missingFiles),
+  ];
   if (result.state === 'unproven') {
     const { kind, why, fix } = result.reason;
     const code = CODES[kind] ?? 'evidence/missing';
@@ -69,6 +76,18 @@ export function resultFindings(result: CheckResult): Finding[] {
       fix: lines([hintFor(result), `${lead}: git gates check ${shellQuote(name)}`]),
     },
   ];
+}
+
+/** The end of a log may name no test, as when a coverage table follows them. */
+function describeFailures({ report = [], tail = '' }: CheckResult): string[] {
+  const failures = report.flatMap((run) => run.failures);
+  if (failures.every(({ name }) => tail.includes(name))) return [];
+  const shown = failures.slice(0, SHOWN_FAILURES).map(({ name, file }) => {
+    const place = file && !name.includes(file) ? ` (${file})` : '';
+    return `Failed: ${name.slice(0, MAX_NAME_LENGTH)}${place}`;
+  });
+  const leftOut = failures.length - shown.length;
+  return leftOut > 0 ? [...shown, `… and ${leftOut} more`] : shown;
 }
 
 function describeMissing(missingFiles: MissingFiles | undefined): string[] {

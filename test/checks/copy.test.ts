@@ -229,6 +229,18 @@ test('an ignored file that made no difference does not make each failure run twi
   for (const runs of [3, 4]) assert.equal([(await checkHead(repo, command)).state, counter.runs()], ['failed', runs]);
 });
 
+test('ignored files are not blamed for a failure that was repeated with them', async () => {
+  const repo = installedRepo();
+  const command = 'grep committed packages/lib/index.js';
+  repo.write({ '.env': '' });
+  assertPasses(await checkHead(repo, command));
+  const blamed = async () => (await checkHead(repo, command)).missingFiles.ignored;
+  repo.commit({ 'packages/lib/index.js': 'broken' });
+  assert.equal([await blamed(), await blamed()], [[], []]);
+  repo.commit({ 'packages/lib/index.js': 'needs .env' });
+  assert.equal(await blamed(), ['.env']);
+});
+
 testWith('posix')('a check that can only pass in the working tree has no result in a copy', async () => {
   const repo = plainRepo(FILES);
   const command = `test "$(pwd -P)" = '${repo.root}'`;
