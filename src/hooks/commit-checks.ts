@@ -59,7 +59,7 @@ export async function runCommitChecks(
   const request = onlyAffected(repo, { checks, isolate, parallel, names, tree, scope: config.scope, ranNoTasks });
   const waitPolicy = { ...policy, wait: config.wait, ownWait: settings.wait };
   const overlapped = { isWanted: passesLint, meanwhile };
-  const { results, pending, advice } = await waitForChecks(repoWithTree, request, waitPolicy, overlapped);
+  const { results, pending, knownSlow, advice } = await waitForChecks(repoWithTree, request, waitPolicy, overlapped);
   if (!passesLint()) return 1;
   const isLeftOut = (name: string) => !pending.includes(name) && !results.some((result) => result.name === name);
   const findings = results.flatMap((result) => findingsAtCommit(result, checks[result.name]?.onFail === 'block'));
@@ -79,7 +79,7 @@ export async function runCommitChecks(
   if (exitCode !== 0) return exitCode;
   if (pending.length > 0) {
     notePending(repo);
-    printError(backgroundLine(pending));
+    printError(backgroundLine(pending, knownSlow));
   }
   if (advice) printError(advice);
 

@@ -14,6 +14,8 @@ export interface Waited {
   results: CheckResult[];
   /** The checks that go on in the background. */
   pending: string[];
+  /** Those of them that were not waited for, because their last run took too long. */
+  knownSlow?: string[];
   /** How to wait less, the first time that it is worth saying. */
   advice?: string;
 }
@@ -60,6 +62,7 @@ export async function waitForChecks(
   return {
     results,
     pending: names.filter(lacksResult),
+    knownSlow: waitMs > 0 ? slow.filter(lacksResult) : [],
     advice: couldWaitLess ? adviceOnce(repo, waitedMs) : undefined,
   };
 }

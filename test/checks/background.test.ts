@@ -1,5 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { saveDuration } from '../../src/checks/runs/outcomes.ts';
+import { openRepo } from '../../src/git/repo.ts';
 import { isRunning } from '../../src/lib/process.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { assertEvidence, start, treeOf, until } from '../support/evidence.ts';
@@ -25,6 +27,15 @@ test('with wait 0 a commit is made at once, and its push waits for the run', asy
   check.release();
   assertPassed(await push.ended);
   assert.is(check.runs(), 1);
+  await idle(repo);
+});
+
+test('a commit says why it does not wait for a check that was slow', async () => {
+  const { repo, check } = repoWithHeldCheck({ wait: 30 });
+  saveDuration(openRepo(repo.root), check, 90_000);
+  const commit = repo.tryCommit(WIDER);
+  check.release();
+  assertPassed(commit, 'in the background (last time, test took longer than a commit waits)');
   await idle(repo);
 });
 

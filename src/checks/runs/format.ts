@@ -7,9 +7,11 @@ import type { Outcome } from './outcomes.ts';
 /** Agents cut a hook's text at 10,000 characters. */
 const MAX_DETAIL_LENGTH = 5000;
 
-export function backgroundLine(names: readonly string[]): string {
+/** `slow` are those for which the commit did not wait at all, because of their last run. */
+export function backgroundLine(names: readonly string[], slow: readonly string[] = []): string {
   const verb = names.length > 1 ? 'go' : 'goes';
-  return `${marks.note} ${names.join(', ')} ${verb} on in the background, and a push will wait for the result`;
+  const why = slow.length > 0 ? ` (last time, ${slow.join(', ')} took longer than a commit waits)` : '';
+  return `${marks.note} ${names.join(', ')} ${verb} on in the background${why}, and a push will wait for the result`;
 }
 
 /** Undefined if there are none. */
