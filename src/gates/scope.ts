@@ -47,6 +47,14 @@ const PAST_TENSE: Record<ChangeKind, string> = {
   type: 'changed type',
 };
 
+/** What each kind of `scope.allow` lets through, for a reader who has not met that setting. */
+const NEEDS_NO_PLAN: Record<Allowance['kind'], string> = {
+  tests: 'new tests need no plan',
+  changelog: 'changelog entries need no plan',
+  docs: 'prose needs no plan',
+  versions: 'version bumps need no plan',
+};
+
 export const WARNING_FIX =
   'The plan is not enforced here yet. To accept these changes, have a person run: git gates approve';
 
@@ -101,9 +109,12 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
       return [{ code: 'scope/allowed', severity: 'note', path, message, allowed: allowance.kind }];
     }
     const unplanned = (code: CodeWith<'block'>, problem: string): Finding[] =>
-      block(code, allowance ? `${problem}; "${allowance.kind}" does not allow ${allowance.refusal}` : problem).map(
-        (finding) => (enforce || isRefused ? finding : asWarning(finding, WARNING_FIX)),
-      );
+      block(
+        code,
+        allowance
+          ? `${problem}; ${NEEDS_NO_PLAN[allowance.kind]}, but that does not cover ${allowance.refusal}`
+          : problem,
+      ).map((finding) => (enforce || isRefused ? finding : asWarning(finding, WARNING_FIX)));
     if (entries.length > 0) {
       const needs = kind === 'type' ? `: needs "${verbsFor(kind)}"` : '';
       return unplanned('scope/wrong-kind', `planned as ${kindsOf(entries)}${needs}`);

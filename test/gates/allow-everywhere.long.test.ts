@@ -19,7 +19,7 @@ test("the agent's hook, status, the push and the audit agree on what is allowed"
   assert.equal([totals.gaps, codesOf(commits[0].findings)], [0, ['note scope/allowed']]);
 
   repo.commit({ 'docs/guide.md': '<script>run()</script>\n' });
-  assertBlocked(repo.push(), '"docs" does not allow code');
+  assertBlocked(repo.push(), 'prose needs no plan, but that does not cover code');
   assert.is(repo.json('audit', 'main..').totals.gaps > 0, true);
 });
 

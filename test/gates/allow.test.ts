@@ -704,7 +704,7 @@ test('a block says why the kind does not cover the change', () => {
   const [{ message }] = judge(edited(JS, SUITES[JS], 'toBe(2)', 'toBe(3)'));
   assert.is(
     message,
-    'modified, with no approved plan; "tests" does not allow an edit to existing tests or the code around them',
+    'modified, with no approved plan; new tests need no plan, but that does not cover an edit to existing tests or the code around them',
   );
 });
 
