@@ -166,6 +166,7 @@ tax.run();
       ['def test_rounds', '@pytest.mark.xfail\n    $&', 'expected to fail'],
       ['def test_rounds', '@unittest.expectedFailure\n    $&', 'expected to fail'],
       ['assert', 'if WIN:\n            pytest.skip("no")\n        $&', 'is now skipped (if WIN: pytest.skip("no"))'],
+      ['assert', 'skip("later")\n        $&', 'is now skipped (skip("later"))'],
       ['assert', 'self.skipTest("no")\n        $&', 'is now skipped'],
       [/^/, 'pytestmark = pytest.mark.skip\n', 'is now skipped'],
       [/^/, 'pytest.importorskip("absent")\n', 'is now skipped'],
@@ -184,6 +185,7 @@ tax.run();
     silent: [
       [/TestTax(.*)/s, 'Common$1\nclass TestYen(Common):\n    pass\n'],
       ['assert', 'test_price = cursor.skip(5)\n        $&'],
+      ['assert', 'skip(5)\n        $&'],
 
       ['test_rounds', 'test_nearest_yen'],
       ['TestTax', 'Levy(unittest.TestCase)'],

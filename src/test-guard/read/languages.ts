@@ -68,7 +68,7 @@ const python: Language = {
   },
   statements: {
     skipped:
-      /^(pytest\.(skip|importorskip)\(|self\.skipTest\(|raise [\w.]*SkipTest\b|pytestmark\b[\s\S]*skip|__test__ = False)/,
+      /^(pytest\.(skip|importorskip)\(|skip\(\s*(f?["']|reason=)|self\.skipTest\(|raise [\w.]*SkipTest\b|pytestmark\b[\s\S]*skip|__test__ = False)/,
     'expected to fail': /^(pytest\.xfail\(|pytestmark\b[\s\S]*xfail)/,
   },
 };
