@@ -120,6 +120,8 @@ export function startsTests(step: Step): boolean {
   return isInterpreted || startsTestFile(step) || runnerStartedBy(command) !== undefined;
 }
 
+const isComparison = ({ words: [program = '['] }: Step): boolean => ['[', 'test'].includes(program);
+
 export const isCondition = ({ mask }: Step): boolean => mask?.kind === 'condition';
 
 /** The mask that makes exit code 0 worthless. Any check must be able to fail, and a test check must fail with its tests. */
@@ -128,12 +130,11 @@ export function fatalMask(steps: readonly Step[], role: Role): Mask | undefined 
   const last = steps.findLast((step) => !isCondition(step));
   const cannotFail = steps.every(({ mask }) => mask);
   if (role !== 'test') return cannotFail ? last?.mask : undefined;
-  if (cannotFail) return steps.at(-1)?.mask;
+  if (cannotFail) return steps.findLast((step) => !isCondition(step) || !isComparison(step))?.mask;
   const mayBeTests = (step: Step) => {
     if (isCondition(step)) return startsTests(step);
     const isOneLiner = step.mask?.kind === 'sequence' && !step.mask.script.isFile;
-    const isComparison = ['[', 'test'].includes(step.words[0] ?? '');
-    return isOneLiner || (!isComparison && step.words.some(isCollectedTest)) || startsTestFile(step);
+    return isOneLiner || (!isComparison(step) && step.words.some(isCollectedTest)) || startsTestFile(step);
   };
   return last?.mask ?? steps.find((step) => step.mask && mayBeTests(step))?.mask;
 }

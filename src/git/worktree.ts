@@ -95,10 +95,11 @@ export const untrackedFiles = (place: Place): string[] =>
 export function listWorkingTree(place: Place, listing = gitBytes(place, LIST_ALL)): Listing {
   // Latin-1 carries any file name back to git unchanged.
   const entries = `\0${listing.toString('latin1')}`;
-  const tagged = (tags: string, ending = '') =>
-    Array.from(entries.matchAll(new RegExp(`\0[${tags}] ([^\0]*${ending})(?=\0)`, 'g')), ([, path = '']) =>
-      Buffer.from(path, 'latin1'),
-    );
+  const tagged = (tags: string, ending = '') => {
+    // With the ending first, the search passes over most entries.
+    const pattern = ending ? `${ending}(?=\0)(?<=\0[${tags}] ([^\0]*))` : `\0[${tags}] ([^\0]*)`;
+    return Array.from(entries.matchAll(new RegExp(pattern, 'g')), (match) => Buffer.from(match.at(-1) ?? '', 'latin1'));
+  };
   const skipped = tagged('Ss');
   const present = new Set(skipped.filter((path) => statsIn(place, path)));
   const assumed = tagged('hs');

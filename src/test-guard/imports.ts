@@ -1,9 +1,11 @@
 // Asks the project's imports what a changed file is, where its path does not say: source, or part of the runner's settings.
 import { posix } from 'node:path';
+import { storedFact } from '../checks/store.ts';
 import type { Change } from '../git/diff.ts';
 import { readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
-import { tryGit } from '../git/run.ts';
+import { runGit } from '../git/run.ts';
+import { GatesError, tryOrUndefined } from '../lib/error.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { doubtfulFolderOf, testRoleOf } from '../lib/test-paths.ts';
 import { languageOf } from '../syntax/languages.ts';
@@ -18,7 +20,11 @@ interface Search {
 
 /** All that some files of a tree import. */
 function importsIn(repo: Repo, tree: string, { options, globs = [], isWanted }: Search): string[] {
-  const found = tryGit(repo, ['--no-literal-pathspecs', 'grep', '-lzIF', ...options, tree, '--', ...globs]) ?? '';
+  const search = runGit(repo, ['--no-literal-pathspecs', 'grep', '-lzIF', ...options, tree, '--', ...globs]);
+  // Exit code 1 means no match.
+  if (search.status > 1)
+    throw new GatesError(`git grep failed: ${search.stderr}`, 'Fix that problem, then run the command again.');
+  const found = search.stdout.toString();
   const pathOf = (name: string) => name.slice(tree.length + 1);
   const names = found.split('\0').filter((name) => languageOf(name) && isWanted(pathOf(name)));
   if (names.length === 0) return [];
@@ -50,13 +56,16 @@ export function usedBySource(repo: Repo, tree: string, files: readonly Change[])
 /** The edited JavaScript that a runner's config file imports, such as `jest.base.js`. */
 export function usedByRunner(repo: Repo, tree: string, changes: readonly Change[]): Change[] {
   const edited = changes.filter(({ path, kind }) => kind === 'modify' && languageOf(path) === 'javascript');
-  if (edited.length === 0) return [];
+  // Every verdict on a branch asks this about the same base.
+  const importsNothing = storedFact(repo, 'runner-imports-nothing-1', [tree]);
+  if (edited.length === 0 || importsNothing.isKnown()) return [];
   const globs = ['*conf*', '*workspace.*', '*.mocharc.*'];
   const imported = importsIn(repo, tree, {
     options: ['-e', './'],
     globs,
     isWanted: (path) => testRoleOf(path) === 'runner',
   });
+  if (imported.length === 0) tryOrUndefined(importsNothing.save);
   const withoutEnding = (path: string) => path.replace(/(\/index)?(\.[cm]?[jt]s)?$/, '');
   const modules = new Set(imported.map(withoutEnding));
   return edited.filter(({ path }) => modules.has(withoutEnding(path)));

@@ -55,7 +55,11 @@ function setScripts(repo, scripts: object) {
 
 test('an edit in an installed package earns no pass, in the working tree or the copy', async () => {
   const repo = await nodeProject({ scripts: { prepare: 'husky' } });
-  await writeLater(repo, { 'node_modules/dep/.cache/a': '', 'node_modules/.vite/a.js': '' });
+  await writeLater(repo, {
+    'node_modules/dep/.cache/a': '',
+    'node_modules/dep/a.tsbuildinfo': '',
+    'node_modules/.vite/a.js': '',
+  });
   assert.is(await outcome(repo), 'passed ran');
   repo.write({ [INDEX]: 'edited' });
   for (const inCopy of [false, true]) assert.match(await outcome(repo, 'true', { inCopy }), EDITED);

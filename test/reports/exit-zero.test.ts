@@ -331,6 +331,7 @@ const POSIX_CASES: typeof CASES = [
     'masked',
   ],
   ['an if that asks a question', 'test -d .; if ./unit; then echo yes; fi', failing('unit'), 'passed'],
+  ['an if that only compares', 'if [ -e unit ]; then sleep 0; fi', failing('unit'), 'passed'],
   ['an if on a variable', 'quiet=false; if $quiet; then echo hush; fi; test -d .', failing('unit'), 'passed'],
   [
     'a shell goes by the name that it was started with',

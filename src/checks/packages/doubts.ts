@@ -8,6 +8,7 @@ import type { Repo } from '../../git/repo.ts';
 import type { Differences } from '../../git/worktree.ts';
 import { tryOrUndefined } from '../../lib/error.ts';
 import { entriesOf, textOrEmpty } from '../../lib/files.ts';
+import { once } from '../../lib/grouping.ts';
 import { isWithin } from '../../lib/platform.ts';
 import { plainText } from '../../lib/text.ts';
 import { type NoResultReason, reasons } from '../result.ts';
@@ -76,12 +77,13 @@ export async function findAlteredPackages(
   const unexcused = linked.filter((name) => !isExcused(`node_modules/${name}`));
   if (unexcused.length > 0) return reasons.linkedPackages(unexcused);
 
-  const tracked = new Set(differences.findTracked(''));
+  const allTracked = once(() => new Set(differences.findTracked('')));
+  const isTracked = (path: string) => allTracked().has(path);
   const committed = differences.findTracked('\\.patch').filter(isPackagePatch);
-  const patches = appliedPatches(repo, { tree, tracked, folders: installs.packageFolders, setup }, committed);
+  const patches = appliedPatches(repo, { tree, isTracked, folders: installs.packageFolders, setup }, committed);
   const found = await findEditedFiles(repo, { installs, patches, isOver });
   // A test's fixture may have a node_modules of its own in git.
-  const edited = found.filter((path) => !isExcused(path) && !tracked.has(path));
+  const edited = found.filter((path) => !isExcused(path) && !isTracked(path));
   if (edited.length === 0) return undefined;
 
   const makesEdit = (patch: string) => edited.some((path) => textOrEmpty(join(repo.root, patch)).includes(path));

@@ -172,7 +172,7 @@ function contentsOf(folder: string, found: Contents = { files: [], dotfiles: [],
   touch(tryLstat(folder)?.ctimeMs);
   for (const entry of entriesOf(folder)) {
     const { name } = entry;
-    if (name === 'node_modules' || name === '__pycache__') continue;
+    if (name === 'node_modules' || name === '__pycache__' || name.endsWith('.tsbuildinfo')) continue;
     const path = folder + sep + name;
     const isHidden = name.startsWith('.');
     if (entry.isDirectory() && !isHidden) contentsOf(path, found);

@@ -32,7 +32,7 @@ const wordsIn = (command: unknown): string[] => String(command ?? '').match(/[\w
 
 interface Project {
   tree: string;
-  tracked: ReadonlySet<string>;
+  isTracked(path: string): boolean;
   /** Those that have a package.json. */
   folders: readonly string[];
   setup: string | null;
@@ -41,7 +41,7 @@ interface Project {
 /** The patches that a fresh install of the tree would apply. */
 export function appliedPatches(
   repo: Repo,
-  { tree, tracked, folders, setup }: Project,
+  { tree, isTracked, folders, setup }: Project,
   patches: readonly string[],
 ): readonly string[] {
   const read = (paths: string[]) => {
@@ -54,7 +54,7 @@ export function appliedPatches(
     const words = new Set([...INSTALL_STEPS, ...wordsIn(setup)]);
     // A set's loop also visits what is added to it, and so follows one script into the next.
     for (const word of words) for (const next of wordsIn(scripts[word])) words.add(next);
-    const files = [...words].map((word) => posix.join(folder, word)).filter((path) => tracked.has(path));
+    const files = [...words].map((word) => posix.join(folder, word)).filter(isTracked);
     return [...words, ...read(files)].some((text) => PATCHING.test(text));
   }
 
