@@ -97,7 +97,7 @@ export function afterPasses(steps: readonly Step[], passed: readonly string[]): 
     const files = pathsIn(step, step.words).filter((file) => isCollectedTest(file) || passed.includes(file));
     return files.length > 0 && files.every((file) => passed.includes(file));
   };
-  return steps.map((step) => (hasPassed(step) ? { ...step, mask: undefined } : step));
+  return steps.map((step) => (step.mask && hasPassed(step) ? { ...step, mask: undefined } : step));
 }
 
 /** As in `for t in tests/*; do "$t"; done`. */

@@ -1,6 +1,5 @@
 // Loaded into each Node program of a check. It does nothing until one of them turns out to be a test runner.
 import { EventEmitter } from 'node:events';
-import Module from 'node:module';
 import { watchJest } from './jest.ts';
 import { hasBegunJournal, quietly, restoreVariables } from './journal.ts';
 import { watchMocha, watchMochaClass } from './mocha.ts';
@@ -18,7 +17,8 @@ emitters.init = function (options) {
   for (const watch of WATCHERS) quietly(() => watch(this));
 };
 
-const loader = Module as unknown as { _load(request: string, ...rest: unknown[]): unknown };
+// Importing node:module would load its support for source maps into each program.
+const loader = module.constructor as unknown as { _load(request: string, ...rest: unknown[]): unknown };
 const load = loader._load;
 loader._load = function (...args) {
   const loaded = load.apply(this, args);

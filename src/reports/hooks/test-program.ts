@@ -1,6 +1,5 @@
 // Reports how a test file that is run as a plain program ends, which a wrapper or `|| true` may not pass on.
 import { realpathSync } from 'node:fs';
-import { findSourceMap } from 'node:module';
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isCollectedTest, isInstalled } from '../../lib/test-paths.ts';
@@ -92,6 +91,7 @@ function fileOf(frame: NodeJS.CallSite): string {
 
 function positionOf(frame: NodeJS.CallSite): Position {
   const [line, column] = [Number(frame.getLineNumber()), Number(frame.getColumnNumber()) - 1];
+  const { findSourceMap }: typeof import('node:module') = require('node:module');
   const entry = findSourceMap(frame.getFileName() ?? '')?.findEntry(line - 1, column);
   return entry && 'originalLine' in entry ? [entry.originalLine + 1, entry.originalColumn] : [line, column];
 }
