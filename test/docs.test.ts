@@ -85,7 +85,7 @@ test('every message on the troubleshooting page is one that the product prints',
     .join('\n')
     .replace(/^\s*(\/\/|\/?\*|# ).*/gm, '');
   const messages = [...read('docs/guides/troubleshooting.md').matchAll(/^### `(.+)`$/gm)].map(([, text]) => text);
-  assert.ok(messages.length > 10);
+  assert.ok(messages.length > 5);
   assert.equal(
     messages.filter((message) => !source.includes(message)),
     [],

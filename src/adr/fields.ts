@@ -297,6 +297,8 @@ function withLabel(rows: readonly string[], field: Field): Field {
 /** "State" and "Current status" may be about the system; they count only where nothing is called plain "Status". */
 const isAmbiguousLabel = memoize((label) => /state|current|状態/i.test(label) && !/^\W*status/i.test(label));
 
+const isBareStatus = (value: string): boolean => /^[\s*_.。]*$/.test(value.slice(leadingStatus(value)?.end));
+
 /** Finds all fields. Only the usual places are searched, so prose and examples in the body are ignored. */
 export function findFields(outline: Outline): Field[] {
   const { rows, headings } = outline;
@@ -323,7 +325,8 @@ export function findFields(outline: Outline): Field[] {
     else if (kind && (kind === 'status' ? heading === statusHeading : heading.level <= 3))
       found = sectionFields(rows, heading, kind, end);
     // Any other second status is a note, as on the progress of the work. A second date or title belongs to an addendum.
-    const isOwnStatus = ({ name, value }: Field) => name === 'status' && heading.level <= 2 && leadingStatus(value);
+    const isOwnStatus = ({ name, value }: Field) =>
+      name === 'status' && value !== '' && heading.level <= 2 && isBareStatus(value);
     for (const field of found) {
       const mayRepeat = isRelation(field.name) || field.name === 'note' || isOwnStatus(field);
       if (mayRepeat || !seenNames.has(field.name)) fields.push(field);

@@ -135,8 +135,8 @@ function statusProblems(record: AdrRecord, neighbours: Neighbours): Problem[] {
 
 function dateProblems(record: AdrRecord, neighbours: Neighbours): Problem[] {
   // Only the main date is checked: another, such as "Date accepted", may still be empty.
-  const field =
-    fieldsNamed(record, 'date').find(({ label }) => /^date$/i.test(label)) ?? fieldsNamed(record, 'date')[0];
+  const main = fieldsNamed(record, 'date').filter(({ label }) => /^date$/i.test(label));
+  const field = main.find(({ value }) => !isValidDate(value, neighbours)) ?? main[0] ?? fieldsNamed(record, 'date')[0];
   if (field ? isValidDate(field.value, neighbours) : !isDateExpected(record, neighbours)) return [];
   const options = { code: 'adr/date', fix: manualFix(record, 'Give a real date as YYYY-MM-DD') } as const;
   if (!field) return [problemIn(record, { ...options, message: 'no date', validLine: `- Date: ${today()}` })];

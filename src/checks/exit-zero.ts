@@ -49,7 +49,7 @@ export function whyNoPass(
     const hidden =
       failedProgram(failed) ??
       maskInCommand(check, reading, passed) ??
-      skippedRecipe(idleGoal(reading, recipeLines, log));
+      skippedRecipe(idleGoal(root, reading, recipeLines, log));
     if (hidden || role !== 'test') return hidden;
     const inRecipes = maskInRecipes(root, recipeLines ?? [], passed);
     return inRecipes ? masked(inRecipes) : absentScript(check, reading, log);

@@ -1,4 +1,7 @@
 // Judges what make really ran. Includes, variables and functions hide that from a reader of the makefile.
+import { join } from 'node:path';
+import { textOrEmpty, tryLstat } from '../lib/files.ts';
+import { findRecipe } from '../lib/makefile.ts';
 import { programName } from '../lib/shell.ts';
 import type { RecipeLine } from '../reports/recipes.ts';
 import { readLog } from './logs.ts';
@@ -16,19 +19,32 @@ import { withOptions } from './scripts.ts';
 
 const TEST_GOALS = ['test', 'tests', 'spec', 'check'];
 
-/** In any language, make ends a good run by quoting its goal only if it had nothing to do. It may then leave a folder. */
-const LAST_QUOTED = /^make\s?[:：].*[`\p{QMark}]\s?(\w+)\s?\p{QMark}.*(?:\r?\nmake\s?[:：].*)?(?!\s*\S)/mu;
+/** In any language, make quotes a goal in a good run only if it had nothing to do for it. */
+const QUOTED_GOAL = /^make\s?[:：].*[`\p{QMark}]\s?(\w+)\s?\p{QMark}/gmu;
 
 /** make runs no recipe for a goal that has the name of a folder, nor for a phony one that has lost its rule. */
-export function idleGoal({ scripts }: Reading, lines: readonly RecipeLine[] | undefined, log: string) {
-  const calls = scripts.flatMap(({ text }) => text.match(/\bmake .*/g) ?? []);
-  if (calls.length === 0) return undefined;
-  const quoted = LAST_QUOTED.exec(readLog(log))?.[1];
-  // A silent make says nothing at all.
-  const ranNothing = lines?.length === 0 && readLog(log).trim() === '';
-  const isIdle = (goal: string) =>
-    goal === quoted || (ranNothing && calls.some((call) => call.split(' ').includes(goal)));
-  return TEST_GOALS.find(isIdle);
+export function idleGoal(root: string, { scripts }: Reading, lines: readonly RecipeLine[] | undefined, log: string) {
+  const named = scripts.flatMap(({ text }) => text.match(/\bmake [^;&|\n]*/g) ?? []).flatMap((call) => call.split(' '));
+  if (named.length === 0) return undefined;
+  const output = readLog(log);
+  const quoted = Array.from(output.matchAll(QUOTED_GOAL), ([, goal]) => goal);
+  // make says nothing if it is silent, nor about a prerequisite.
+  const hasOurShell = scripts.every(({ path, pipefail }) => pipefail || !/makefile$/i.test(path));
+  const unrun = hasOurShell && lines?.length === 0 && output.trim() === '' ? named : [];
+  const shadowed = named.flatMap((goal) => shadowedPrerequisites(root, goal));
+  return TEST_GOALS.find((goal) => [...quoted, ...unrun, ...shadowed].includes(goal));
+}
+
+/** Those that have a recipe, but count as done because a folder has their name. */
+function shadowedPrerequisites(root: string, goal: string): string[] {
+  const recipe = findRecipe(root, '.', goal);
+  if (!recipe || /^-?include /m.test(textOrEmpty(join(root, recipe.path)))) return [];
+  const phony = findRecipe(root, '.', '.PHONY')?.prerequisites ?? [];
+  if (phony.some((name) => name.includes('$'))) return [];
+  return recipe.prerequisites.filter((name) => {
+    const own = TEST_GOALS.includes(name) && !phony.includes(name) ? findRecipe(root, '.', name) : undefined;
+    return own && own.lines.length > 0 && own.prerequisites.length === 0 && tryLstat(join(root, name))?.isDirectory();
+  });
 }
 
 /** The mask on a step that starts tests, or on the last piece of work if that failed and make went on. */

@@ -54,7 +54,7 @@ export function calledScripts(words: readonly string[], outer: Script): Script[]
   const [typed, ...args] = command;
   if (typed === undefined) return [];
   const program = programName(typed);
-  const overridesShell = assignments.some((word) => /^(p?npm_config_script_shell|MAKEFLAGS)=/i.test(word));
+  const overridesShell = assignments.some((word) => /^(p?npm_config_script_shell|MAKEFLAGS|GPATH)=/i.test(word));
   const caller = overridesShell ? { ...outer, lacksOurShell: true } : outer;
 
   const runs = readScriptRuns(program, args);
@@ -172,9 +172,10 @@ function recipes(args: readonly string[], caller: Script): Script[] {
   return goals.flatMap((goal) => {
     const found = findRecipe(caller.root, folder, goal);
     if (!found) return [];
-    const shell = { ...caller, ...PLAIN_SHELL, path: found.path, folder, pipefail };
     const makefile = read({ ...caller, folder: '.' }, found.path);
-    const errexit = /^\.SHELLFLAGS\b.*\s-\w*e/m.test(makefile);
+    const keepsOwnShell = /^(?:override +SHELL\b|SHELL\s*:*=(?!.*\b(?:ba)?sh\b))(?!.*pipefail)/m.test(makefile);
+    const shell = { ...caller, ...PLAIN_SHELL, path: found.path, folder, pipefail: pipefail && !keepsOwnShell };
+    const errexit = /^(?:\.SHELLFLAGS|SHELL)\b.*\s-\w*e/m.test(makefile);
     return commandsOf(found).map((text) => ({ ...shell, text, errexit }));
   });
 }

@@ -39,8 +39,19 @@ const REMOVED = new Set([
   'NODE_TEST_CONTEXT',
 ]);
 
-/** make takes off one layer of escapes as it reads MAKEFLAGS, and another as it starts the shell. */
-const forMakeFlags = (path: string): string => path.replace(/[\s'"\\]/g, '\\\\\\$&').replaceAll('$', '$$$$$$$$');
+/** The words of make's SHELL, less a leading `env`. */
+const MAKE_SHELL = '$(filter-out env %/env,$(SHELL))';
+
+/**
+ * Puts our shell in place of sh or bash, with the makefile's flags, and leaves any other. A SHELL in MAKEFLAGS would beat the
+ * makefile's before it is known. make expands GPATH once it has read every makefile, and this adds nothing to it.
+ */
+const SWAP_SHELL = [
+  `$(if $(filter sh bash %/sh %/bash,$(firstword ${MAKE_SHELL})),`,
+  `$(eval SHELL:=$$(strip $$(GATES_MAKE_SHELL) $$(wordlist 2,99,$${MAKE_SHELL}))))`,
+].join('');
+
+const escapedForMake = (path: string): string => path.replace(/[\s'"\\]/g, '\\$&').replaceAll('$', '$$$$');
 
 /** The environment of a check that runs in `folder`. */
 export function commandEnvironment(folder: string, inherited = process.env): NodeJS.ProcessEnv {
@@ -56,7 +67,8 @@ export function commandEnvironment(folder: string, inherited = process.env): Nod
     ...(!IS_WINDOWS && {
       npm_config_script_shell: packagePath('bin/pipefail.sh'),
       pnpm_config_script_shell: packagePath('bin/pipefail.sh'),
-      MAKEFLAGS: `${makeFlags} SHELL=${forMakeFlags(packagePath('bin/make/bash'))}`,
+      GPATH: (env.GPATH ?? '').replace(SWAP_SHELL, '') + SWAP_SHELL,
+      GATES_MAKE_SHELL: escapedForMake(packagePath('bin/make/bash')),
       // Where this is unset, make would export the value above.
       SHELL: env.SHELL ?? '/bin/sh',
     }),

@@ -41,16 +41,24 @@ function importsOf(path: string, content: Buffer | undefined): string[] {
   return modules.map((name) => (name.startsWith('.') ? posix.join(posix.dirname(path), name) : `/${name}/`));
 }
 
-/** Of files that may be source or test support, those whose folder the source imports from. */
+const withoutEnding = (path: string): string =>
+  path.replace(/(\/(index|__init__|mod))?(\.([cm]?[jt]sx?|py|rs|rb|java|cs))?$/, '');
+
+/** Of files that may be source or test support, those that the source imports. */
 export function usedBySource(repo: Repo, tree: string, files: readonly Change[]): Change[] {
-  const isUsed = (folder: string) => {
-    const name = posix.basename(folder);
-    const isInFolder = (module: string) =>
-      module.startsWith('/') ? module.includes(`/${name}/`) : `${module}/`.startsWith(`${folder}/`);
-    return importsIn(repo, tree, { options: ['-we', name], isWanted: (path) => !testRoleOf(path) }).some(isInFolder);
-  };
   const byFolder = groupBy(files, ({ path }) => doubtfulFolderOf(path) ?? '');
-  return [...byFolder].filter(([folder]) => isUsed(folder)).flatMap(([, own]) => own);
+  return [...byFolder].flatMap(([folder, own]) => {
+    const options = ['-we', posix.basename(folder)];
+    const modules = importsIn(repo, tree, { options, isWanted: (path) => !testRoleOf(path) });
+    return own.filter(({ path }) => modules.some((module) => namesFile(module, folder, path)));
+  });
+}
+
+function namesFile(module: string, folder: string, path: string): boolean {
+  if (!module.startsWith('/')) return withoutEnding(module) === withoutEnding(path);
+  // Go imports a folder.
+  const unit = path.endsWith('.go') ? posix.dirname(path) : withoutEnding(path);
+  return module.includes(`/${posix.relative(posix.dirname(folder), unit)}/`);
 }
 
 /** The edited JavaScript that a runner's config file imports, such as `jest.base.js`. */
@@ -66,7 +74,6 @@ export function usedByRunner(repo: Repo, tree: string, changes: readonly Change[
     isWanted: (path) => testRoleOf(path) === 'runner',
   });
   if (imported.length === 0) tryOrUndefined(importsNothing.save);
-  const withoutEnding = (path: string) => path.replace(/(\/index)?(\.[cm]?[jt]s)?$/, '');
   const modules = new Set(imported.map(withoutEnding));
   return edited.filter(({ path }) => modules.has(withoutEnding(path)));
 }

@@ -32,6 +32,7 @@ for (const [fault, code, text] of [
   ['bytes that are not UTF-8', 'adr/status', Buffer.from(`${strict(2)}é`, 'latin1')],
   ['no date', 'adr/date', strict(2).replace(/- Date.*\n/, '')],
   ['an impossible date', 'adr/date', strict(2, { date: '2026-02-30' })],
+  ['an impossible second date', 'adr/date', strict(2, { date: '2026-02-03\n- Date: 2026-13-45' })],
   ['an ambiguous date', 'adr/date', strict(2, { date: '01/02/2026' })],
   ['a relation with no record in it', 'adr/relation', strict(2, { supersedes: 'the old one' })],
   ['no successor for a superseded record', 'adr/relation', strict(2, { status: 'Superseded' })],

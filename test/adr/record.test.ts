@@ -62,7 +62,7 @@ for (const [place, text] of Object.entries({
   'front matter that is otherwise broken': '---\ntitle: a: b: [\nStatus: Accepted # for now\n---\n',
   'front matter and a line': '---\nstatus: accepted\n---\n# T\n\n- Status: Approved\n',
   "the record's own section, not an option's": '# T\n\n## Options\n\n### Status\n\nRejected\n\n## Status\n\nAccepted\n',
-  'a line above a section about progress': '# T\n\n- Status: Accepted\n\n## Status\n\nHalf of it is built.\n',
+  'a line above a section about progress': '# T\n\n- Status: Accepted\n\n## Status\n\nPending work: the migration.\n',
   'Status, not Current status': '# T\n\n## Current status\n\nPending orders pile up.\n\n## Status\n\nAccepted\n',
 }))
   test(`the status is found in ${place}`, () => assert.is(statusOf(text), 'current'));

@@ -68,6 +68,14 @@ test('an edit in an installed package earns no pass, in the working tree or the 
   assert.is(await outcome(repo, 'true', { isolate: { ignore: ['node_modules/dep'] } }), 'passed ran');
 });
 
+test('a package in a node_modules that no manifest fills is left out', async () => {
+  const repo = await nodeProject();
+  repo.commit({ 'src/a.js': "require('stray');" });
+  repo.write({ 'src/node_modules/stray/index.js': '' });
+  assert.not.match(await outcome(repo, 'node src/a.js'), 'passed ');
+  assert.is(await outcome(repo), 'passed copy');
+});
+
 test('a second install hides no edit, and the cache shows when one is undone', async () => {
   const repo = installWithNpm();
   await sleep(1100);

@@ -47,7 +47,13 @@ test('code in such a folder is source if the source imports it, and else still g
     'src/tax.js': `exports.rate = require('./spec/rates.js').${name};\nexports.fee = 2;\n`,
   });
   const tests = TESTS.replace('2)', "require('../src/fixtures/fee.js'))");
-  const { says } = project({ ...named('one'), 'src/fixtures/fee.js': 'module.exports = 2;\n', [PATH]: tests });
+  const seeding = { 'src/seed.js': "require('./fixtures/users.js');\n", 'src/fixtures/users.js': '' };
+  const { says } = project({
+    ...named('one'),
+    ...seeding,
+    'src/fixtures/fee.js': 'module.exports = 2;\n',
+    [PATH]: tests,
+  });
   assert.is(await says(named('first')), '');
   const doctored = {
     'src/tax.js': named('first')['src/tax.js'].replace('2', '3'),

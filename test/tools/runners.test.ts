@@ -296,6 +296,9 @@ for (const [story, Makefile, expected] of [
   ['a clean-up that may fail', '.PHONY: test\ntest:\n\t-./clean\n\tsh test/b.sh\n', 'passed'],
   ['two rules for one goal', 'test::\n\tsh test/b.sh\ntest::\n\t@echo done\n', 'passed'],
   ['one shell for all lines', '.ONESHELL:\n.PHONY: test\ntest:\n\tcd test\n\t@"$(SHELL)" b.sh\n', 'passed'],
+  ['a folder for a goal, beside a call of the shell', 'test:\n\tsh test/a.sh\nX := $(shell echo)\n', 'no-tests'],
+  ['a shell with flags', 'SHELL := bash -O extglob\n.PHONY: test\ntest:\n\tshopt -q extglob\n', 'passed'],
+  ['another shell', 'SHELL := node\n.SHELLFLAGS := -e\n.PHONY: test\ntest:\n\tNumber.isNaN(1)\n', 'passed'],
   ['a phony goal', '.PHONY: test\ntest:\n\tsh test/b.sh\n', 'passed'],
 ]) {
   test(`in make, ${story}: ${expected}`, async () => {
@@ -309,6 +312,13 @@ for (const [story, Makefile, expected] of [
       assertOutcome(await checkHead(repo, `${make} test`), expected);
   });
 }
+
+test('in make, a goal that a folder shadows gives no result beside other goals too', async () => {
+  const Makefile = '.PHONY: lint all\nall: lint test\ntest:\n\tsh test/a.sh\nlint:\n\ttest -d .\n';
+  const repo = plainRepo({ Makefile, 'test/a.sh': 'false' });
+  for (const goals of ['test lint', 'all']) assertOutcome(await checkHead(repo, `make ${goals}`), 'no-tests');
+  assertOutcome(await checkHead(repo, 'make lint'), 'passed');
+});
 
 test('a message about a recipe does not show the values of its variables', async () => {
   const repo = plainRepo({

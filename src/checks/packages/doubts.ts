@@ -54,11 +54,17 @@ const dependencyFilesIn = ({ findTracked }: Differences): string[] =>
   findTracked('(?:package\\.json|lock\\.json|shrinkwrap\\.json|lock\\.yaml|\\.lockb?|\\.patch|requirements\\.txt)');
 
 export function findLockDisagreements(repo: Repo, differences: Differences, installs: Installs): Disagreement[] {
-  return compareWithLocks(repo, dependencyFilesIn(differences), {
+  const withLocks = compareWithLocks(repo, dependencyFilesIn(differences), {
     modulesRoot: installs.inheritedFrom ?? repo.root,
     venvRoot: repo.root,
     activeVenv: process.env.VIRTUAL_ENV,
   });
+  // No install fills a node_modules that has no package.json beside it.
+  const extraneous = differences.outside
+    .filter((path) => path.endsWith('/node_modules') && !installs.packageFolders.includes(posix.dirname(path)))
+    .flatMap((path) => packagesIn(join(repo.root, path)).map((each) => each.path));
+  const undeclared = { lock: 'package.json', install: 'npm install', outdated: [], extraneous };
+  return extraneous.length > 0 ? [...withLocks, undeclared] : withLocks;
 }
 
 /** A version or a range of them, unlike `file:../lib` or `workspace:*`. */
