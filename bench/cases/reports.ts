@@ -4,7 +4,8 @@ import { race } from '../measure.ts';
 import { gatedProject } from '../project.ts';
 
 const FILES = 4;
-const ROUNDS = 21;
+// With fewer, the noise is as large as the distance to the limit.
+const ROUNDS = 61;
 // node:test starts a process for each file, and each loads the hooks, so it pays the most.
 const TEST_FILE = `const { test } = require('node:test');
 const { pbkdf2Sync } = require('node:crypto');
