@@ -76,7 +76,8 @@ async function runWithHooks(
 ): Promise<Ending & Observation> {
   if (report === false) return run(job);
   const text = textOf(job, reading);
-  const interpreters = IS_WINDOWS || report ? [] : interpretersToWatch(text, reading, subject);
+  const wanted = report ? pythonsToRestore(text) : interpretersToWatch(text, reading, subject);
+  const interpreters = IS_WINDOWS ? [] : wanted;
   const env = job.env ?? process.env;
   const watch = watchRun(repo, { root: job.folder, env, junit: report, onlyFiles: subject.onlyFiles, interpreters });
   try {
@@ -107,6 +108,8 @@ function interpretersToWatch(text: string, { steps, packages, scripts }: Reading
   const languages = mayDropCode ? SCRIPT_LANGUAGES : languagesOfTests(findTracked).filter(isWatched);
   const interpreters = languages.flatMap(({ names }) => names);
   if (text.includes('NODE_OPTIONS')) interpreters.push(...NODE);
-  if (text.includes('PYTHONPATH')) interpreters.push(...PYTHONS);
-  return interpreters;
+  return [...interpreters, ...pythonsToRestore(text)];
 }
+
+/** A command that sets PYTHONPATH may drop the hook that watches imports. */
+const pythonsToRestore = (text: string): string[] => (text.includes('PYTHONPATH') ? PYTHONS : []);

@@ -71,8 +71,11 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters
   const folder = newScratchFolder(repo);
   const close = () => rmSync(folder, { recursive: true, force: true });
   const loadedFiles = join(folder, 'loaded-files');
+  const path = withoutStandIns(env.PATH ?? '');
+  const standIns = interpreters.length > 0 ? installStandIns(hooks.folder, interpreters, path) : undefined;
   const watchingImports = {
     ...env,
+    ...(standIns && { PATH: `${standIns}${delimiter}${path}` }),
     PYTHONPATH: [env.PYTHONPATH, hooks.folder].filter(Boolean).join(delimiter),
     GATES_LOADED_FILES: loadedFiles,
   };
@@ -90,8 +93,6 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters
   // shortens it without looking, so it still loads in a daemon that outlives that folder.
   const preload = `${folder.replaceAll(sep, '/')}/../../reporters/${hooks.id}/preload.cjs`;
   const option = `--require=${/[\s"\\]/.test(preload) ? JSON.stringify(preload) : preload}`;
-  const path = withoutStandIns(env.PATH ?? '');
-  const standIns = interpreters.length > 0 ? installStandIns(hooks.folder, interpreters, path) : undefined;
   if (standIns) {
     writeFileSync(join(folder, STAND_INS), standIns);
     writeFileSync(join(folder, 'node-option'), option);
@@ -100,7 +101,6 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters
   return {
     env: {
       ...watchingImports,
-      ...(standIns && { PATH: `${standIns}${delimiter}${path}` }),
       NODE_OPTIONS: [withoutHooks(env.NODE_OPTIONS), option].filter(Boolean).join(' '),
       GATES_REPORT_FOLDER: folder,
     },

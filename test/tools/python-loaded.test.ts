@@ -36,8 +36,8 @@ function project(files = {}, sitePath = join(tempFolder('python'), 'site-package
       [`${info}/RECORD`]: rows.join(''),
     });
   };
-  const run = async (code: string, options = {}) => {
-    const command = `python3 -B -c "import sys; sys.path.append('${sitePath}'); ${code}"`;
+  const run = async (code: string, options = {}, prefix = '') => {
+    const command = `${prefix}python3 -B -c "import sys; sys.path.append('${sitePath}'); ${code}"`;
     const { state, reason } = await checkHead(repo, command, { force: true, ...options });
     return reason?.why ?? state;
   };
@@ -107,7 +107,11 @@ test('a copy from a git URL is judged by its commit, also with JUnit files as th
   await write({ 'app-1.0.dist-info/direct_url.json': JSON.stringify(origin) });
   assert.is(await run('import app'), 'passed');
   assert.match(await run('import app.core'), 'app/core.py is not from');
-  assert.match(await run('import app.core', { check: { report: 'junit.xml' } }), 'app/core.py is not from');
+  const junit = { check: { report: 'junit.xml' } };
+  for (const prefix of ['', 'PYTHONPATH=lib ']) {
+    assert.is(await run('import app', junit, prefix), 'passed');
+    assert.match(await run('import app.core', junit, prefix), 'app/core.py is not from');
+  }
 });
 
 test('a release from an index is known by its import paths, wherever the manifest puts them', async () => {
