@@ -18,6 +18,7 @@ const FILES = {
   'package.json': '{"dependencies":{"dep":"1"}}',
   'package-lock.json': '{"v":1}',
   'packages/lib/index.js': 'committed',
+  'packages/lib/package.json': '{}',
 };
 
 function installedRepo() {
