@@ -15,17 +15,16 @@ gates_program=$(PATH=$gates_path type -P "$gates_name") || { echo "$gates_name: 
 # A shell's programs find us ahead of node_modules/.bin. But a version manager, which looks for the system's
 # interpreter on PATH, must not find this file again.
 if [[ $gates_name == sh || $gates_name == bash ]]; then PATH=$gates_here:$gates_path; else PATH=$gates_path; fi
-# Imports are watched also where JUnit files are the report, and the run then has no folder.
-if [[ $gates_name == py* && ${GATES_LOADED_FILES-}$gates_folder && :${PYTHONPATH-}: != *":$gates_hooks:"* ]]; then
-  export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$gates_hooks
-fi
 [[ -d $gates_folder ]] || exec -a "$gates_name" "$gates_program" "$@"
 
-if [[ $gates_name == node ]]; then
-  IFS= read -r gates_option <"$gates_folder/node-option" || :
-  [[ ${NODE_OPTIONS-} == *"/${gates_hooks##*/}/preload.cjs"* ]] || export NODE_OPTIONS="${NODE_OPTIONS-} $gates_option"
-  exec -a "$gates_name" "$gates_program" "$@"
-fi
+case $gates_name in
+  node)
+    IFS= read -r gates_option <"$gates_folder/node-option" || :
+    [[ ${NODE_OPTIONS-} == *"/${gates_hooks##*/}/preload.cjs"* ]] || export NODE_OPTIONS="${NODE_OPTIONS-} $gates_option"
+    exec -a "$gates_name" "$gates_program" "$@"
+    ;;
+  py*) [[ :${PYTHONPATH-}: == *":$gates_hooks:"* ]] || export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$gates_hooks ;;
+esac
 
 for gates_script; do
   [[ $gates_script == -* && $gates_script != -[cmrIM] ]] || break

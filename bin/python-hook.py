@@ -268,6 +268,7 @@ def watch_imports(log):
 
     # A test may replace these.
     find, open_file, write, close, encode = FileFinder.find_spec, os.open, os.write, os.close, os.fsencode
+    stat, remove = os.stat, os.remove
     flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 
     def note(path):
@@ -275,10 +276,16 @@ def watch_imports(log):
         quietly(write, file, encode(path) + b"\0")
         close(file)
 
+    def drop_stale_bytecode(spec):
+        """Python compares whole seconds, so it misses an edit of the same size in the second of the last one."""
+        if 0 < stat(spec.origin).st_mtime - stat(spec.cached).st_mtime < 1:
+            remove(spec.cached)
+
     def find_and_note(*args, **named):
         spec = find(*args, **named)
         if spec and spec.origin:
             quietly(note, spec.origin)
+            quietly(drop_stale_bytecode, spec)
         return spec
 
     FileFinder.find_spec = find_and_note

@@ -2,7 +2,7 @@
 import { CONFIG_PATH } from '../config/paths.ts';
 import { listTree } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
-import { isCollectedTest } from '../lib/test-paths.ts';
+import { belongsToTests, isCollectedTest } from '../lib/test-paths.ts';
 import { count, listSome, printable } from '../lib/text.ts';
 import { isNamedAsTest, type TestProgram } from '../reports/programs.ts';
 import { type TestReport, totalsOf } from '../reports/report.ts';
@@ -57,8 +57,7 @@ export function whyNoPass(
   const problem = hiddenFailure(report) ?? cutShort(report) ?? failedProgram(failed);
   if (problem) return problem;
   const isSubset = readsBase(check) || onlyFiles !== undefined;
-  if (totalsOf(report).passed === 0 && role === 'test' && !isSubset && hasTests(repo, tree, report))
-    return noTests(check, report);
+  if (!hasPasses(report) && role === 'test' && !isSubset && hasTests(repo, tree, report)) return noTests(check, report);
   return maskBesideReport(reading, passed, report);
 }
 
@@ -69,7 +68,7 @@ function failedProgram(program: TestProgram | undefined): NoResultReason | undef
   return {
     kind: 'masked',
     why: `it exited 0, but ${file} ${program.state === 'skipped' ? 'skipped its tests' : 'failed'}`,
-    fix: `Fix the failure, and have the command pass on that file's exit code, ${CONFIRM}`,
+    fix: `Fix the failure, and have the command pass on its exit code, ${CONFIRM}`,
   };
 }
 
@@ -116,6 +115,16 @@ function stoppedEarly(program: string): NoResultReason {
     fix: `Find what ends the run early, such as an exit call in the code under test, ${CONFIRM}`,
   };
 }
+
+/** `node --test` counts each helper that it loads as a pass, which must not stand in for tests that were all skipped. */
+function hasPasses(report: TestReport): boolean {
+  const { passed, skipped } = totalsOf(report);
+  const files = report.filter(({ runner }) => runner === 'node:test').flatMap(({ parts }) => Object.entries(parts));
+  const helpers = files.filter(([file, counts]) => counts.passed === 1 && isTestSupport(file));
+  return passed > (skipped > 0 ? helpers.length : 0);
+}
+
+const isTestSupport = (file: string): boolean => belongsToTests(file) && !isCollectedTest(file);
 
 /** Only the folders in which a runner ran count: a workspace's other packages may have come from a cache. */
 function hasTests(repo: Repo, tree: string, report: TestReport): boolean {

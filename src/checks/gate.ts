@@ -17,6 +17,7 @@ import { checkTree } from './run.ts';
 import { liveRuns } from './runs/queue.ts';
 import { findUnaffected } from './skip.ts';
 import { openStore } from './store.ts';
+import { findEmbeddedRepositories, findSteeredPass } from './unrepeatable.ts';
 
 export interface EvidenceOptions {
   /** A commit's id, or undefined for uncommitted work. */
@@ -67,6 +68,7 @@ export async function judgeEvidence(repo: Repo, options: EvidenceOptions): Promi
     problems = results.map((result) => {
       const isContradicted = result.state === 'failed' && claimProblems(result.name).length === 0;
       const findings = resultFindings(result).map((finding) => (isContradicted ? contradicted(finding) : finding));
+      findings.push(...findSteeredPass(repo, request, result));
       return { name: result.name, findings, failure: result.state === 'failed' ? result : undefined };
     });
   } else {
@@ -88,7 +90,7 @@ export async function judgeEvidence(repo: Repo, options: EvidenceOptions): Promi
     });
   }
 
-  const findings: Finding[] = [];
+  const findings = range && names.length > 0 ? findEmbeddedRepositories(repo, range.base, tree) : [];
   for (const { name, findings: own, failure } of problems.filter(({ name }) => !waived.includes(name))) {
     const target = failure && range?.target;
     const isShared = target && (await failsOn(repo, target.commit, request, name, whenToCompare(failure, mayRun)));

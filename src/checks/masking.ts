@@ -257,6 +257,21 @@ function withVerdicts(steps: readonly Step[]): Step[] {
   );
 }
 
+/** Whether a script starts a program again when it has failed, as in `pytest || pytest --last-failed`. */
+export function isRetrying({ text }: Script): boolean {
+  const programOf = (node: SyntaxNode) => {
+    const commands = commandsIn(node).map(commandWords);
+    return innerCommand(commands.find((words) => !isChore(words)) ?? [])[0];
+  };
+  return library('unbash')
+    .parse(text)
+    .commands.some(({ command }) => {
+      if (command.type !== 'AndOr' || command.operators.at(-1) !== '||') return false;
+      const [first, second] = command.commands.slice(-2).map(programOf);
+      return first !== undefined && first === second;
+    });
+}
+
 const isExit = (node: SyntaxNode): boolean => node.type === 'Command' && commandWords(node)[0] === 'exit';
 
 /** As in `true || jest` and `exit 0 && jest`. */

@@ -48,6 +48,8 @@ export interface StoreSubject extends Pick<Config, 'checks' | 'isolate'> {
   base?: string;
   /** The test files that the run is narrowed to. */
   onlyFiles?: readonly string[];
+  /** Look up the results of runs that lacked these of the variables that steer a runner. */
+  unset?: readonly string[];
 }
 
 export interface Key {
@@ -135,7 +137,7 @@ function keyMaker(repo: Repo, subject: StoreSubject): (name: string) => Key {
     return { status, output };
   });
   const copied = digestCopiedFiles(repo, isolate);
-  const steering = Object.entries(steeringVariables(process.env));
+  const steering = Object.entries(steeringVariables(process.env)).filter(([name]) => !subject.unset?.includes(name));
   const keyOf = memoize((name): Key => {
     const { run, paths, env, inputs, after, role, report } = checks[name] as Check;
     const earlier = after.filter((each) => Object.hasOwn(checks, each));

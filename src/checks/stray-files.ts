@@ -13,7 +13,7 @@ import { git, gitFields } from '../git/run.ts';
 import { withPrivateIndex } from '../git/scratch.ts';
 import { loadTree } from '../git/worktree.ts';
 import { unlessGatesError } from '../lib/error.ts';
-import { entriesOf, tryLstat } from '../lib/files.ts';
+import { entriesOf, textOrEmpty, tryLstat } from '../lib/files.ts';
 import { isWithin } from '../lib/platform.ts';
 import type { Entry } from '../records/record.ts';
 import type { Checkouts } from './isolation/checkouts.ts';
@@ -59,8 +59,14 @@ export const isCache = (root: string, path: string): boolean =>
   posix.basename(path) === '__pycache__' || existsSync(join(root, path, 'CACHEDIR.TAG'));
 
 /** Cargo tags its folder too, but that holds programs, and Cargo goes by file times to tell whether they are current. */
+const isCargoFolder = (folder: string): boolean => existsSync(join(folder, '.rustc_info.json'));
+
+/** With `--last-failed` or `--stepwise` among its options, pytest runs only some tests after a failure. */
+const notesFailures = (folder: string): boolean =>
+  ['lastfailed', 'stepwise'].some((name) => textOrEmpty(join(folder, 'v/cache', name)).includes('.py'));
+
 const isSafeCache = (root: string, path: string): boolean =>
-  isCache(root, path) && !existsSync(join(root, path, '.rustc_info.json'));
+  isCache(root, path) && !isCargoFolder(join(root, path)) && !notesFailures(join(root, path));
 
 /** Those of these paths outside git that a fresh clone lacks, and that nothing accounts for. Any of them means the copy. */
 export function findLeftovers({ root, checkouts, isolate, plans }: Surroundings, paths: readonly string[]): string[] {

@@ -9,10 +9,11 @@ import { packagePath } from '../lib/package.ts';
 import { IS_WINDOWS } from '../lib/platform.ts';
 import { type Ending, type Job, supervise } from '../lib/supervise.ts';
 import { shellQuote } from '../lib/text.ts';
+import type { RetryTest } from '../reports/runs.ts';
 import { languagesOfTests, NODE, PYTHONS, SCRIPT_LANGUAGES, type ScriptLanguage } from '../reports/stand-ins.ts';
 import { type Observation, watchRun } from '../reports/watch.ts';
 import { beginLog, isWhole, readLog } from './logs.ts';
-import { type Reading, readCommand } from './masking.ts';
+import { isRetrying, type Reading, readCommand } from './masking.ts';
 import { storedFact } from './store.ts';
 
 /** `${PYTHONPATH:-src}`, `[ -z "$NODE_OPTIONS" ]` and make's `?=` mean something else once we have set the variable. */
@@ -30,12 +31,15 @@ export type WatchedRun = Ending & Observation & { reading: Reading };
 
 export async function runWatched(repo: Repo, check: Check, job: Job, subject: Subject) {
   const reading = readCommand(job.folder, job.command);
-  const start = (run: typeof supervise) => runWithHooks(repo, check, job, reading, subject, run);
-  let run = await keepingLog(repo, job, start);
-  if (run.exit === 0 && run.mayBeRetry) {
-    // Totals do not say which tests ran again. A failure that was hidden comes back, and a flaky one seldom does.
+  const runOnce = (isRetry: RetryTest) =>
+    keepingLog(repo, job, (run) => runWithHooks(repo, check, job, reading, { ...subject, isRetry }, run));
+  const repeated = new Set<string>();
+  let run = await runOnce((key) => Boolean(repeated.add(key)));
+  const isInDoubt = run.mayBeRetry || (repeated.size > 0 && !reading.scripts.some(isRetrying));
+  if (run.exit === 0 && isInDoubt) {
+    // The later run may have had other settings, as in a matrix. Such a failure comes back, and a flaky one seldom does.
     debug('a retry may have made a failure good, so the check runs again');
-    run = await keepingLog(repo, job, start);
+    run = await runOnce((key) => !repeated.has(key));
   }
   return { ...run, reading };
 }
@@ -71,23 +75,23 @@ async function runWithHooks(
   { report }: Check,
   job: Job,
   reading: Reading,
-  subject: Subject,
+  subject: Subject & { isRetry: RetryTest },
   run: typeof supervise,
 ): Promise<Ending & Observation> {
   if (report === false) return run(job);
   const text = textOf(job, reading);
-  const wanted = report ? pythonsToRestore(text) : interpretersToWatch(text, reading, subject);
-  const interpreters = IS_WINDOWS ? [] : wanted;
+  const interpreters = IS_WINDOWS ? [] : interpretersToWatch(text, reading, subject);
   const env = job.env ?? process.env;
   const watch = watchRun(repo, { root: job.folder, env, junit: report, onlyFiles: subject.onlyFiles, interpreters });
   try {
     const ending = await run({ ...job, env: watch.env });
     const seesHooks = SETS_DEFAULT.test(text) || (interpreters.length > 0 && LOOKS_UP.test(text));
     const mayBeOurs = ending.exit !== 0 && !ending.timedOut && seesHooks;
-    if (!mayBeOurs && !watch.wasRefused(readLog(job.log))) return { ...ending, ...watch.read(job.log) };
+    if (!mayBeOurs && !watch.wasRefused(readLog(job.log)))
+      return { ...ending, ...watch.read(job.log, subject.isRetry) };
     debug('the hooks for test reports may have changed the outcome, so the check runs again without them');
     watch.reset();
-    return { ...(await run(job)), ...watch.read(job.log) };
+    return { ...(await run(job)), ...watch.read(job.log, subject.isRetry) };
   } finally {
     watch.close();
   }
@@ -108,8 +112,6 @@ function interpretersToWatch(text: string, { steps, packages, scripts }: Reading
   const languages = mayDropCode ? SCRIPT_LANGUAGES : languagesOfTests(findTracked).filter(isWatched);
   const interpreters = languages.flatMap(({ names }) => names);
   if (text.includes('NODE_OPTIONS')) interpreters.push(...NODE);
-  return [...interpreters, ...pythonsToRestore(text)];
+  if (text.includes('PYTHONPATH')) interpreters.push(...PYTHONS);
+  return interpreters;
 }
-
-/** A command that sets PYTHONPATH may drop the hook that watches imports. */
-const pythonsToRestore = (text: string): string[] => (text.includes('PYTHONPATH') ? PYTHONS : []);

@@ -14,6 +14,7 @@ import { supervise } from '../lib/supervise.ts';
 import { withoutSurvivors } from '../lib/survivors.ts';
 import { listSome } from '../lib/text.ts';
 import { startProgress } from '../output/progress.ts';
+import { withoutCacheWrites } from '../reports/task-runners.ts';
 import { Checkouts } from './isolation/checkouts.ts';
 import { type CopyRequest, clashingNames, ignoredInSubmodules, makeCopy, planCopy } from './isolation/copy.ts';
 import { withSlot } from './isolation/pool.ts';
@@ -39,6 +40,8 @@ export interface WorkdirOptions extends Pick<Config, 'isolate'>, Partial<Pick<Co
   inCopy?: boolean;
   /** Give the copy the working tree's ignored files too. They may be stale, so a pass proves less. */
   withIgnoredFiles?: boolean;
+  /** See `CopyRequest`. */
+  isComparison?: boolean;
   /** Show no progress. */
   quiet?: boolean;
   /** What git has just said of the working tree, if it has been asked. */
@@ -204,7 +207,11 @@ async function withCopy<Result>(
       if (!reason && !holdsOutput(place, request)) setupOnlyInstalls(repo, request).save();
       return reason && { reason };
     };
-    return withoutSurvivors(folder, variablesFor({ repo, checkouts, folder, scratch: slot, venvs }), async (env) => {
+    const variables = {
+      ...variablesFor({ repo, checkouts, folder, scratch: slot, venvs }),
+      ...(request.withIgnoredFiles && withoutCacheWrites(folder)),
+    };
+    return withoutSurvivors(folder, variables, async (env) => {
       const failure = isolate.setup ? await setUp(isolate.setup, env) : undefined;
       stopProgress();
       return job(failure ?? { how: 'copy', place, env, strayFiles: [], missingFiles: plan.missingFiles, staleBuilds });

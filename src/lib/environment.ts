@@ -53,16 +53,17 @@ const SWAP_SHELL = [
 
 const escapedForMake = (path: string): string => path.replace(/[\s'"\\]/g, '\\$&').replaceAll('$', '$$$$');
 
+/** The flags of a make that started this commit could be -i or -n, with which any recipe passes. */
+export const ownMakeFlags = ({ MAKELEVEL, MAKEFLAGS = '' }: NodeJS.ProcessEnv): string => (MAKELEVEL ? '' : MAKEFLAGS);
+
 /** The environment of a check that runs in `folder`. */
 export function commandEnvironment(folder: string, inherited = process.env): NodeJS.ProcessEnv {
   const env = Object.fromEntries(Object.entries(copyEnvironment(inherited)).filter(([name]) => !REMOVED.has(name)));
   const programs = (env.PATH ?? '').split(delimiter);
-  // The flags of a make that started this commit could be -i or -n, with which any recipe passes.
-  const makeFlags = env.MAKELEVEL ? '' : (env.MAKEFLAGS ?? '');
   return {
     ...env,
     PATH: [...new Set([join(folder, 'node_modules/.bin'), ...programs])].join(delimiter),
-    MAKEFLAGS: makeFlags,
+    MAKEFLAGS: ownMakeFlags(env),
     // On Windows these programs use cmd.exe, and a script that was written for it would mean something else in bash.
     ...(!IS_WINDOWS && {
       npm_config_script_shell: packagePath('bin/pipefail.sh'),

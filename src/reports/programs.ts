@@ -1,4 +1,5 @@
-// How the test files that were run as plain programs ended. They give no counts, so they are no report.
+// How the test files that were run as plain programs ended, and the runners' own processes.
+// They give no counts, so they are no report.
 import { readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -6,10 +7,10 @@ import { tryOrUndefined } from '../lib/error.ts';
 import { hasTestName, isCollectedTest, isInstalled, testRoleOf } from '../lib/test-paths.ts';
 import { starterOf } from './ancestry.ts';
 import { type Position, PROGRAM_SUFFIX, type ProgramEnd, type ProgramStart } from './hooks/test-program.ts';
-import { fromRoot, isOutside, readLimited } from './runs.ts';
+import { fromRoot, isOutside, type RetryTest, readLimited } from './runs.ts';
 
 export interface TestProgram {
-  /** From the repository's root. */
+  /** From the repository's root, or a runner's name. */
   file: string;
   state: 'passed' | 'failed' | 'skipped' | 'stopped';
   /** For one that the code under test stopped: its calls that were under way, which may have been its last. */
@@ -24,9 +25,12 @@ interface Setting {
   root: string;
   output: string;
   hasReport: boolean;
+  /** The runners that have reported a failure, which explains their exit code. */
+  withFailures: readonly string[];
+  isRetry: RetryTest;
 }
 
-/** Each program's last run, less what a test may have made fail on purpose. */
+/** Each program's last run or unretried failure, less what a test may have made fail on purpose. */
 export function readPrograms(folder: string, setting: Setting): TestProgram[] {
   const names = readdirSync(folder).filter((name) => name.endsWith(PROGRAM_SUFFIX));
   const records = names.map((name) => ({ path: join(folder, name), time: statSync(join(folder, name)).mtimeMs }));
@@ -35,7 +39,10 @@ export function readPrograms(folder: string, setting: Setting): TestProgram[] {
     tryOrUndefined(() => {
       const lines = readLimited(path).trimEnd().split('\n');
       const [start, ...ends] = lines.map((line) => JSON.parse(line));
-      lastRuns.set(JSON.stringify(start), judge(path, start, ends.at(-1), setting));
+      const key = JSON.stringify([fromRoot(setting.root, start.file), start.args]);
+      const hasFailed = ['failed', 'stopped'].includes(lastRuns.get(key)?.state ?? '');
+      if (hasFailed && !setting.isRetry(key)) return;
+      lastRuns.set(key, (start.runner ? judgeRunner : judge)(path, start, ends.at(-1), setting));
     });
   }
   return [...lastRuns.values()].filter((program) => program !== undefined);
@@ -48,6 +55,14 @@ export const isTestProgram = (file: string): boolean => spellingsOf(file).some(i
 
 /** A folder of tests also holds servers that get killed, clean-up scripts and samples. */
 export const isNamedAsTest = (file: string): boolean => isTestProgram(file) && spellingsOf(file).some(hasTestName);
+
+/** A runner can fail outside any test: before it starts, as on a broken config, or with an error that no test owns. */
+function judgeRunner(record: string, start: ProgramStart, end: ProgramEnd | undefined, setting: Setting) {
+  const { runner = '' } = start;
+  if (!end?.exit || setting.withFailures.includes(runner)) return undefined;
+  const isOnPurpose = starterOf(record, setting.root) !== 'command';
+  return isOnPurpose ? undefined : { file: runner, state: 'failed' as const };
+}
 
 function judge(record: string, start: ProgramStart, end: ProgramEnd | undefined, setting: Setting) {
   const { root, output, hasReport } = setting;

@@ -65,12 +65,7 @@ export const RUNNERS: Runner[] = [
     name: 'unittest',
     command: /^unittest /,
     steeredBy: ['PYTHONOPTIMIZE'],
-    read: summaries(/^Ran \d+ tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN).*/gm, (text) => {
-      const failed = after(text, '(?<!expected )failures', 'errors', 'unexpected successes');
-      const skipped = after(text, 'skipped', 'expected failures');
-      // Each failing subtest counts, so there can be more failures than tests.
-      return { passed: Math.max(0, after(text, 'Ran') - failed - skipped), failed, skipped };
-    }),
+    read: readUnittest,
   },
   { name: 'bun', command: /^bun test$/, steeredBy: ['BUN_OPTIONS'], read: readBun },
   { name: 'cargo', command: /^cargo (?:test|nextest)$/, read: readCargo },
@@ -155,6 +150,24 @@ function readPytest(output: string): Summary | undefined {
   return { totals: sumCounts(ends.map(inWords)), finished, isSum: ends.length > 1 };
 }
 
+const unittestSummaries = summaries(/^Ran \d+ tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN).*/gm, (text) => {
+  const failed = after(text, '(?<!expected )failures', 'errors', 'unexpected successes');
+  const skipped = after(text, 'skipped', 'expected failures');
+  // Each failing subtest counts, so there can be more failures than tests.
+  return { passed: Math.max(0, after(text, 'Ran') - failed - skipped), failed, skipped };
+});
+
+/** A skipped class or subtest is among the skips, but not among the tests that ran. The marks of passes then say more. */
+function readUnittest(output: string, root: string): Summary | undefined {
+  const summary = unittestSummaries(output, root);
+  if (!summary?.totals.skipped) return summary;
+  const progress = matches(output, /^[.sxuEF]+(?=\n-{70}\nRan )/gm).join('');
+  const marked = matches(progress, /\./g).length + matches(output, / \.\.\. ok$/gm).length;
+  const ran = sumOfMatches(output, '\\nRan (\\d+) tests? in ');
+  const passed = Math.max(summary.totals.passed, Math.min(marked, ran));
+  return { ...summary, totals: { ...summary.totals, passed } };
+}
+
 function readBun(output: string): Summary | undefined {
   const starts = matches(output, /^bun test v\d/gm);
   const ends = matches(output, /^ +\d+ pass\n(?: +\d+ .*\n|snapshots: .*\n)*Ran \d+ tests? across/gm);
@@ -180,6 +193,10 @@ function readCargo(output: string, root: string): Summary | undefined {
   const names = cargoNames(output);
   // With `--quiet` it prints only dots.
   const namesAll = names.length === totals.passed + totals.failed;
+  // Of several runs, one may have got no further.
+  const unbuilt = namedBy(output, /^error: could not compile `([^`]+)`/gm);
+  if (totals.failed === 0) failures.push(...unbuilt.map(({ name }): FailedTest => ({ name, kind: 'load' })));
+  totals.failed ||= unbuilt.length;
   return {
     totals,
     finished: ends.length >= starts.length,
@@ -213,10 +230,11 @@ function readGo(output: string, root: string): Summary | undefined {
   const folderOf = (name: string) =>
     `${name}/`.startsWith(`${module}/`) ? name.slice(`${module}/`.length) || '.' : name;
   const parts = new Map<string, Counts>();
+  const onlySkipped = goPackagesThatSkipped(output);
   for (const [, verdict = '', name = '', remark = ''] of lines) {
     if (verdict.startsWith('?') || remark.includes('[no tests to run]')) continue;
-    // A later line for the same package is a retry.
-    parts.set(folderOf(name), { ...noCounts(), [verdict === 'FAIL' ? 'failed' : 'passed']: 1 });
+    const outcome = verdict === 'FAIL' ? 'failed' : onlySkipped.includes(name) ? 'skipped' : 'passed';
+    parts.set(folderOf(name), { ...(parts.get(folderOf(name)) ?? noCounts()), [outcome]: 1 });
   }
   const totals = sumCounts([...parts.values()]);
   const unbuilt = namedBy(output, /^FAIL\t(\S+) \[\w+ failed\]$/gm).map(
@@ -226,7 +244,24 @@ function readGo(output: string, root: string): Summary | undefined {
   // A panic ends a package's run before its later tests.
   const finished = totals.failed === 0 || !/^panic: /m.test(output);
   const names = /^=== RUN /m.test(output) && goNames(output, folderOf);
-  return { totals, finished, grain: 'package', parts: Object.fromEntries(parts), failures, ...(names && { names }) };
+  const isSum = [...parts.values()].every(({ passed, failed }) => passed >= failed);
+  return {
+    totals,
+    finished,
+    grain: 'package',
+    parts: Object.fromEntries(parts),
+    failures,
+    isSum,
+    ...(names && { names }),
+  };
+}
+
+/** Only `-v` shows that a package's tests all skipped themselves. */
+function goPackagesThatSkipped(output: string): string[] {
+  // Each package's name follows the lines of its tests.
+  const pieces = output.split(/^(?:ok {2}|FAIL)\t(\S+)/m);
+  const hasOnlySkips = (lines = '') => lines.includes('--- SKIP: ') && !lines.includes('--- PASS: ');
+  return pieces.filter((_, index) => index % 2 === 1 && hasOnlySkips(pieces[index - 1]));
 }
 
 /** A package's own line follows those of its tests. */

@@ -71,8 +71,11 @@ export const isOutside = (path: string): boolean => path === '..' || path.starts
 
 export const failedRows = ({ tests }: Run): TestRow[] => tests.filter(([, , outcome]) => outcome === 'failed');
 
-/** Where a run failed and a later one ran some of its tests again, as in `mocha || mocha`, the later outcome counts. */
-export function afterRetries(runs: readonly Run[]): Run[] {
+/** Is asked about each failure that ran again later, by a key that is the same in every run of the check. */
+export type RetryTest = (key: string) => boolean;
+
+/** Where a run failed and a retry ran some of its tests again, as in `mocha || mocha`, the later outcome counts. */
+export function afterRetries(runs: readonly Run[], isRetry: RetryTest): Run[] {
   const keyOf = (runner: string, file: string, name: string) => JSON.stringify([runner, file, name]);
   return runs.map((run, index) => {
     if (failedRows(run).length === 0) return run;
@@ -82,7 +85,11 @@ export function afterRetries(runs: readonly Run[]): Run[] {
         if (outcome !== 'skipped') repeated.add(keyOf(runner, file, name)).add(keyOf(runner, file, ''));
       }
     }
-    return { ...run, tests: run.tests.filter(([file, name]) => !repeated.has(keyOf(run.runner, file, name))) };
+    const isReplaced = ([file, name, outcome]: TestRow) => {
+      const key = keyOf(run.runner, file, name);
+      return repeated.has(key) && (outcome !== 'failed' || isRetry(key));
+    };
+    return { ...run, tests: run.tests.filter((row) => !isReplaced(row)) };
   });
 }
 

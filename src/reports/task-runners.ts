@@ -8,6 +8,14 @@ export interface TaskOutput {
 /** They cache whatever exits 0, and would replay a run that earned no pass where no hook sees it. */
 export const WITHOUT_TASK_CACHES = { TURBO_FORCE: 'true', NX_SKIP_NX_CACHE: 'true' };
 
+/** Their keys leave out ignored files, so a run that had some must not be replayed for one that has none. */
+export const withoutCacheWrites = (copy: string) => ({
+  ...WITHOUT_TASK_CACHES,
+  // No tool looks there, and it is emptied for each run.
+  TURBO_CACHE_DIR: `${copy}/.git/info/turbo`,
+  TURBO_REMOTE_CACHE_READ_ONLY: 'true',
+});
+
 /** Turborepo mixes the lines of its tasks, and starts each with `PACKAGE:TASK: `. */
 const TURBO_LABEL = /^[@\w./-]+:[\w:.-]+:(?: |$)/;
 /** Nx heads each task's lines, and so does Turborepo in GitHub Actions. */

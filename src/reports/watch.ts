@@ -5,6 +5,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Repo } from '../git/repo.ts';
 import { makeStateFolder, newScratchFolder } from '../git/scratch.ts';
 import { debug } from '../lib/debug.ts';
+import { ownMakeFlags } from '../lib/environment.ts';
 import { tryOrUndefined } from '../lib/error.ts';
 import { sha256 } from '../lib/hash.ts';
 import { packagePath } from '../lib/package.ts';
@@ -21,6 +22,7 @@ import {
   afterRetries,
   failedRows,
   isOutside,
+  type RetryTest,
   type Run,
   type Runs,
   readJournals,
@@ -34,7 +36,7 @@ export interface WatchOptions {
   /** The folder that the command runs in. */
   root: string;
   env: NodeJS.ProcessEnv;
-  /** A glob for JUnit XML files, which then are the only source. */
+  /** A glob for JUnit XML files. Where the run writes any, they are its report. */
   junit?: string;
   /** Run only these test files, given from the root, where the runner allows it. */
   onlyFiles?: readonly string[];
@@ -57,7 +59,7 @@ export interface Watch {
   /** The variables to run the command with. */
   env: NodeJS.ProcessEnv;
   /** Call it once the command has ended. It never throws. */
-  read(log: string): Observation;
+  read(log: string, isRetry: RetryTest): Observation;
   /** Whether the output shows that a program could not load the hooks, as under Node's permission model. */
   wasRefused(output: string): boolean;
   /** Forgets what the hooks have written so far. */
@@ -71,28 +73,14 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters
   const folder = newScratchFolder(repo);
   const close = () => rmSync(folder, { recursive: true, force: true });
   const loadedFiles = join(folder, 'loaded-files');
-  const path = withoutStandIns(env.PATH ?? '');
-  const standIns = interpreters.length > 0 ? installStandIns(hooks.folder, interpreters, path) : undefined;
-  const watchingImports = {
-    ...env,
-    ...(standIns && { PATH: `${standIns}${delimiter}${path}` }),
-    PYTHONPATH: [env.PYTHONPATH, hooks.folder].filter(Boolean).join(delimiter),
-    GATES_LOADED_FILES: loadedFiles,
-  };
-  if (junit) {
-    const readFiles = watchJunitFiles(realRoot, junit);
-    const read = () => ({
-      ...observe(() => ({ report: reportFrom(readFiles(), []) })),
-      loaded: readLoaded(loadedFiles),
-    });
-    const reset = () => rmSync(loadedFiles, { force: true });
-    return { env: watchingImports, read, wasRefused: () => false, reset, close };
-  }
+  const readJunit = junit ? watchJunitFiles(realRoot, junit) : undefined;
   if (onlyFiles) writeFileSync(join(folder, ONLY_FILES), JSON.stringify(onlyFiles.map((file) => join(realRoot, file))));
   // Turborepo passes on NODE_OPTIONS but no variable of ours, so the path itself names the run's folder. Node
   // shortens it without looking, so it still loads in a daemon that outlives that folder.
   const preload = `${folder.replaceAll(sep, '/')}/../../reporters/${hooks.id}/preload.cjs`;
   const option = `--require=${/[\s"\\]/.test(preload) ? JSON.stringify(preload) : preload}`;
+  const path = withoutStandIns(env.PATH ?? '');
+  const standIns = interpreters.length > 0 ? installStandIns(hooks.folder, interpreters, path) : undefined;
   if (standIns) {
     writeFileSync(join(folder, STAND_INS), standIns);
     writeFileSync(join(folder, 'node-option'), option);
@@ -100,11 +88,18 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters
   }
   return {
     env: {
-      ...watchingImports,
+      ...env,
+      ...(standIns && { PATH: `${standIns}${delimiter}${path}` }),
       NODE_OPTIONS: [withoutHooks(env.NODE_OPTIONS), option].filter(Boolean).join(' '),
+      PYTHONPATH: [env.PYTHONPATH, hooks.folder].filter(Boolean).join(delimiter),
+      GATES_LOADED_FILES: loadedFiles,
       GATES_REPORT_FOLDER: folder,
     },
-    read: (log) => ({ ...observe(() => readAll(folder, log, realRoot)), loaded: readLoaded(loadedFiles) }),
+    read(log, isRetry) {
+      const seen = observe(() => readAll(folder, log, realRoot, isRetry));
+      const { report } = observe(() => ({ report: readJunit && reportFrom(readJunit(), []) }));
+      return { ...seen, ...(report && { report, mayBeRetry: false }), loaded: readLoaded(loadedFiles) };
+    },
     wasRefused: (output) =>
       output.includes(hooks.id) && /ERR_ACCESS_DENIED|internal\/preload|\/stand-ins-/.test(output),
     reset() {
@@ -116,8 +111,9 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters
 
 /** Those variables that are set and can change which tests a runner runs. */
 export function steeringVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const own: NodeJS.ProcessEnv = { ...env, NODE_OPTIONS: withoutHooks(env.NODE_OPTIONS) };
-  return Object.fromEntries(STEERING_VARIABLES.filter((name) => own[name]).map((name) => [name, own[name]]));
+  const own: NodeJS.ProcessEnv = { ...env, NODE_OPTIONS: withoutHooks(env.NODE_OPTIONS), MAKEFLAGS: ownMakeFlags(env) };
+  const names = [...STEERING_VARIABLES, 'MAKEFLAGS'].filter((name) => own[name]);
+  return Object.fromEntries(names.map((name) => [name, own[name]]));
 }
 
 /** NODE_OPTIONS as the user set it, where this program runs inside another check. */
@@ -164,7 +160,7 @@ function readLoaded(file: string): string[] {
   return [...paths].filter(Boolean).map((path) => resolve(path));
 }
 
-function readAll(folder: string, log: string, root: string): Observation {
+function readAll(folder: string, log: string, root: string, isRetry: RetryTest): Observation {
   const { runs, isDamaged } = readJournals(folder, root);
   const { live, replayed } = readOutput(log);
   const started = runs.filter(({ state }) => state !== 'dismissed');
@@ -174,8 +170,9 @@ function readAll(folder: string, log: string, root: string): Observation {
   const failing = summaries.filter(({ totals }) => totals.failed > 0);
   const known = [...started, ...unprintedFailures(runs, failing)];
   const own = known.filter((run) => !isFixture(run) && !failedOnPurpose(run, live, root));
-  const report = reportFrom({ runs: own, isDamaged }, printed);
-  const programs = readPrograms(folder, { root, output: live, hasReport: Boolean(report) });
+  const report = reportFrom({ runs: afterRetries(own, isRetry), isDamaged }, printed);
+  const withFailures = [...runs.filter((run) => failedRows(run).length > 0), ...failing].map(({ runner }) => runner);
+  const programs = readPrograms(folder, { root, output: live, hasReport: Boolean(report), withFailures, isRetry });
   const mayBeRetry = failing.length > 0 && failing.every(({ isSum, totals }) => isSum && totals.passed > 0);
   const recipeLines = report || IS_WINDOWS ? undefined : readRecipeLines(folder, root);
   return { report, programs, recipeLines, mayBeRetry };
@@ -228,7 +225,7 @@ function readSummaries(output: string, hooked: readonly string[], root: string) 
 
 /** With a part missing the counts would be wrong, but a failure in the rest is still a failure. */
 function reportFrom({ runs, isDamaged }: Runs, printed: readonly RunnerReport[]): TestReport | undefined {
-  const all = [...summarise(afterRetries(runs)), ...printed];
+  const all = [...summarise(runs), ...printed];
   const report = isDamaged ? all.filter(({ totals, finished }) => totals.failed > 0 || !finished) : all;
   if (report.length === 0) debug('no test report: no known runner was seen, or its report could not be read');
   return report.length > 0 ? report : undefined;

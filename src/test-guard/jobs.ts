@@ -110,13 +110,13 @@ function keyOf({ repo, config, check }: Subject, tree: string): string {
   return openStore(repo, { ...config, checks, tree }).key(check.name);
 }
 
-/** The copy gets the ignored files, such as `.env`, since these runs prove nothing about a commit. */
+/** Like the tip's run, it lacks the ignored files. A test may skip itself without `.env`. */
 function runOn(subject: Subject, tree: string, onlyFiles?: string[]) {
   const { repo, config, check } = subject;
   // The user's own runs stay quiet: `-v` buries a failure, and tests can see it.
   const run = needsGoNames(subject) ? `export GOFLAGS="$(go env GOFLAGS) -v"\n${check.run}` : check.run;
   const checks = { ...config.checks, [check.name]: { ...check, run } };
-  const request = { ...config, checks, tree, onlyFiles, withIgnoredFiles: true, quiet: true };
+  const request = { ...config, checks, tree, onlyFiles, isComparison: true, quiet: true };
   return runControl(repo, request, check.name);
 }
 

@@ -16,6 +16,9 @@ const spawning = (args: string[], options: string) =>
   `require('child_process').spawnSync(process.execPath, ${JSON.stringify(args)}, ${options});`;
 const exitsEarly = { 'source.js': 'process.exit(0);' };
 const THROWS = "throw new Error('no');";
+const FAILS_ONCE = "const fs = require('fs'); if (!fs.existsSync('tried')) throw fs.writeFileSync('tried', '') ?? 1;";
+const CARGO_PASSES = 'running 1 test\ntest result: ok. 1 passed; 0 failed; 0 ignored\n';
+const unittestOutput = (marks: string) => `${marks}\n${'-'.repeat(70)}\nRan 1 test in 0.1s\n\nOK (skipped=1)\n`;
 const TAP_FAILS = '1..1\\nnot ok 1\\n';
 const calling = (code: string) => ({
   'source.js': 'exports.quit = () => process.exit(0);\nexports.later = async () => { await 0; process.exit(0); };',
@@ -68,6 +71,68 @@ const CASES: [story: string, command: string, files: object, expected: string, c
     { 'a.test.js': nodeTests("test('steady', () => {}); test('flaky', () => { if (!process.env.AGAIN) throw 1; });") },
     'passed 2/0/0',
   ],
+  [
+    'a second mode is no retry',
+    "sh -c 'for m in old new; do MODE=$m node --test; done'",
+    { 'a.test.js': nodeTests("test('adds', () => { if (process.env.MODE === 'old') throw 1; });") },
+    'masked 1/1/0',
+  ],
+  [
+    'a retry in a loop',
+    "sh -c 'for n in 1 2; do node --test && break; done'",
+    { '.gitignore': 'tried', 'a.test.js': nodeTests(`test('flaky', () => { ${FAILS_ONCE} });`) },
+    'passed 1/0/0',
+  ],
+  [
+    'a second mode of a plain test',
+    'node run.js',
+    {
+      'run.js': `${spawning(['a.test.js'], '{ env: { ...process.env, OLD: 1 } }')} ${spawning(['a.test.js'], '{}')}`,
+      'a.test.js': `if (process.env.OLD) ${THROWS}`,
+    },
+    'masked',
+  ],
+  [
+    'a first run that cannot start',
+    "sh -c 'node --test absent.js; node --test'",
+    { 'a.test.js': GOOD },
+    'masked 1/0/1',
+  ],
+  [
+    'a helper beside tests that are all skipped',
+    'node --test',
+    { 'test/helper.js': '', 'test/a.test.js': nodeTests("test.skip('later');") },
+    'no-tests 1/0/1',
+  ],
+  [
+    'a plain test beside tests that are all skipped',
+    'node --test',
+    { 'test/sums.js': '', 'test/a.test.js': nodeTests("test.skip('later');") },
+    'passed 1/0/1',
+  ],
+  [
+    'an early exit that leaves no JUnit file',
+    'node --test',
+    { 'a.test.js': nodeTests('process.exit(0);') },
+    'cut-short 0/0/0',
+    { report: 'junit.xml' },
+  ],
+  [
+    'a crate that does not compile in one of two runs',
+    'cat out',
+    { out: `error: could not compile \`sums\` (lib test)\n${CARGO_PASSES}` },
+    'masked 1/1/0',
+  ],
+  ['a second mode in Go', 'cat out', { out: 'FAIL\tex/m\t0.1s\nok  \tex/m\t0.1s\n' }, 'masked 1/1/0'],
+  ['Go tests that all skip', 'cat out', { out: '--- SKIP: TestA (0.00s)\nok  \tex/m\t0.1s\n' }, 'no-tests 0/0/1'],
+  [
+    'a Go test that skips beside one that passes',
+    'cat out',
+    { out: '--- SKIP: TestA (0.00s)\n--- PASS: TestB (0.00s)\nok  \tex/m\t0.1s\n' },
+    'passed 1/0/0',
+  ],
+  ['a unittest class that skips itself', 'cat out', { out: unittestOutput('s.') }, 'passed 1/0/1'],
+  ['a unittest test that does', 'cat out', { out: unittestOutput('s') }, 'no-tests 0/0/1'],
   [
     'other tests are no retry',
     'node --test a.test.js || node --test b.test.js',
@@ -345,8 +410,8 @@ const POSIX_CASES: typeof CASES = [
   ['a loop that forgets', 'sh run.sh', { 'run.sh': 'for t in false true; do "$t"; done' }, 'masked'],
   [
     'a test script keeps its input, arguments and exit code',
-    `echo in | sh tests/a.sh 'a "b' || test $? = 7; sh tests/a.sh 'a "b' </dev/null; ./stop || true; test -d .`,
-    { 'tests/a.sh': 'read -r line || exit 0\n[ "$line $1" = \'in a "b\' ] && exit 7\nexit 1' },
+    `echo in | sh tests/a.sh 'a "b' || sh tests/a.sh 'a "b' <<<"$?"; ./stop || true; test -d .`,
+    { 'tests/a.sh': 'read -r line\n[ "$line $1" = \'in a "b\' ] && exit 7\n[ "$line" = 7 ]' },
     'passed',
   ],
   [

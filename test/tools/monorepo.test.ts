@@ -41,6 +41,26 @@ function runLog() {
   };
 }
 
+test('Turborepo cannot replay a run that had ignored files', () => {
+  useTools('turbo@2');
+  const root = { name: 'shop', private: true, packageManager: 'npm@10.0.0', workspaces: ['packages/*'] };
+  const repo = gatedRepo({
+    config: { checks: { test: { run: 'turbo run test' } } },
+    files: {
+      '.gitignore': 'node_modules\n.turbo\nrate.js\n',
+      'package.json': JSON.stringify(root),
+      'turbo.json': JSON.stringify({ tasks: { test: {} } }),
+      'packages/tax/package.json': JSON.stringify({ name: 'tax', scripts: { test: 'node index.js' } }),
+      'packages/tax/index.js': '',
+    },
+  });
+  assertPassed(repo.run('npm', ['install', '--offline']));
+  repo.commit({ 'packages/tax/rate.js': '', 'packages/tax/index.js': "require('./rate.js');" });
+  assertBlocked(repo.gates('check'), 'packages/tax/rate.js');
+  repo.commit({ 'packages/tax/index.js': '// It needs no rate.' });
+  assertPassed(repo.gates('check'));
+});
+
 test('Turborepo tests the changed packages and their dependents, in the working tree and in a copy', () => {
   useTools('turbo@2');
   const log = runLog();

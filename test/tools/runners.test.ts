@@ -1,5 +1,5 @@
 // Real test runners, in their current and previous major versions.
-import { symlinkSync } from 'node:fs';
+import { readdirSync, symlinkSync, utimesSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -182,6 +182,43 @@ test('Mocha is seen to stop while it loads a file', async () => {
     assertOutcome(await checkHead(repo, 'mocha'), 'cut-short 0/0/0');
   }
   process.env.PATH = plainPath;
+});
+
+test('a runner that fails outside any test earns no pass', async () => {
+  const late = "it('runs', () => { setTimeout(() => { throw new Error('late'); }, 300); });";
+  const lost = "it('runs', async () => { Promise.reject(1); await new Promise((done) => setTimeout(done, 50)); });";
+  for (const [command, text] of [
+    ['mocha', late],
+    ['vitest run --globals', lost],
+  ]) {
+    for (const project of versions(command, { command, files: { 'package.json': '{}', 'test/a.test.js': text } }))
+      assertOutcome(await checkHead(open(project), `${command} || true`), 'masked 1/0/0');
+  }
+  const repo = open({ name: 'Mocha', command: 'mocha', modules: PREVIOUS, files: javascript('') });
+  assertOutcome(await checkHead(repo, "sh -c 'mocha --require ./absent.js; mocha'"), 'masked 2/0/1');
+  assertOutcome(await checkHead(repo, "sh -c 'mocha --version; mocha'"), 'passed 2/0/1');
+});
+
+test("pytest's list of last failures does not narrow a check", async () => {
+  const pytest = `${join(cache, 'pytest-9/bin/pytest')} --last-failed`;
+  const repo = plainRepo({ ...PYTHON, 'test_b.py': 'def test_b(): assert False\n' });
+  repo.run('sh', ['-c', pytest]);
+  repo.commit({ 'test_b.py': 'def test_b(): pass\n', 'source.py': 'def one(): return 22\n' });
+  assertOutcome(await checkHead(repo, pytest), 'failed 1/1/0');
+});
+
+test('bytecode from the same second as an edit is not tested in its place', async () => {
+  const repo = plainRepo({ '.gitignore': '__pycache__\n', 'sums.py': 'one = 1\n' });
+  const second = Math.floor(Date.now() / 1000) - 10;
+  utimesSync(repo.path('sums.py'), second, second);
+  repo.run('python3', ['-m', 'py_compile', 'sums.py']);
+  for (const name of readdirSync(repo.path('__pycache__')))
+    utimesSync(repo.path(`__pycache__/${name}`), second, second);
+  repo.commit({ 'sums.py': 'one = 2\n' });
+  utimesSync(repo.path('sums.py'), second, second + 0.5);
+  const command = 'python3 -c "import sums; assert sums.one == 1"';
+  assert.is(repo.run('sh', ['-c', command]).status, 0);
+  assertOutcome(await checkHead(repo, command), 'failed');
 });
 
 const CALLS = 'import source\nsource.quit()\n';

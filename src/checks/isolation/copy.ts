@@ -31,6 +31,8 @@ export interface CopyRequest extends Pick<Config, 'isolate'> {
   commit?: string;
   /** Also bring the ignored files that `isolate.copy` does not name. */
   withIgnoredFiles?: boolean;
+  /** The run is only for comparison, so old build output and packages that the lock file lacks will do. */
+  isComparison?: boolean;
   checkouts: Checkouts;
   differences: Differences;
   installs: Installs;
@@ -69,6 +71,8 @@ const MAX_IGNORED_BYTES = 200 * MEGABYTE;
 const MIRRORED_LEVELS = 2;
 const MAX_NEIGHBOURS = 1000;
 
+const isLenient = ({ withIgnoredFiles, isComparison }: CopyRequest) => withIgnoredFiles || isComparison;
+
 /** Decides what goes into the copy. */
 export function planCopy(repo: Repo, request: CopyRequest): CopyPlan {
   const { differences, checkouts, withIgnoredFiles } = request;
@@ -85,7 +89,7 @@ export function planCopy(repo: Repo, request: CopyRequest): CopyPlan {
 
   const doubt = doubtDependencies(repo, request, wanted, differs);
   const extras = wanted.filter(({ path }) => !doubt?.withheld.includes(path));
-  const suspectBuilds = differs && !withIgnoredFiles ? extras.map(({ path }) => path).filter(isNamedLikeBuild) : [];
+  const suspectBuilds = differs && !isLenient(request) ? extras.map(({ path }) => path).filter(isNamedLikeBuild) : [];
   if (withIgnoredFiles) {
     const fits = fitsInTree(files);
     const brought = missingFiles.ignored.filter((path) => isSmall(join(repo.root, path)) && fits(path));
@@ -180,7 +184,7 @@ export function makeCopy(repo: Repo, request: CopyRequest, plan: CopyPlan, slot:
   const { files, extras } = plan;
   const folder = placeAmongNeighbours(repo, checkouts, join(slot, 'files'));
   const keepPatterns = buildCachesOf(files);
-  const leftOut = new Set(request.withIgnoredFiles ? [] : extraneousIn(request));
+  const leftOut = new Set(isLenient(request) ? [] : extraneousIn(request));
   const fill = (): Place => {
     const place = checkOut(repo, folder, { tree, files, commit, keep: extras.map(({ path }) => path), keepPatterns });
     for (const extra of extras) {

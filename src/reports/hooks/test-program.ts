@@ -1,4 +1,4 @@
-// Reports how a test file that is run as a plain program ends, which a wrapper or `|| true` may not pass on.
+// Reports how a runner, or a test file that is run as a plain program, ends. A wrapper or `|| true` may not pass that on.
 import { realpathSync } from 'node:fs';
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -6,6 +6,7 @@ import { isCollectedTest, isInstalled } from '../../lib/test-paths.ts';
 import { hasBegunJournal, openJournalFile, quietly } from './journal.ts';
 
 export const PROGRAM_SUFFIX = '.program';
+const RUNNER_PROGRAM = /[/\\]_?(mocha|jest|vitest)(?:\.m?js)?$/;
 const CRASHES = ['uncaughtException', 'unhandledRejection'];
 
 export interface ProgramStart {
@@ -13,6 +14,8 @@ export interface ProgramStart {
   args: string[];
   /** The test file that started it. */
   parent?: string;
+  /** Given where the program is a runner's own. */
+  runner?: string;
 }
 
 /** Lines count from 1, and columns from 0. */
@@ -32,8 +35,27 @@ export interface ProgramEnd {
 
 export function watchTestProgram(): void {
   const [, main = '', ...args] = process.argv;
-  if (process.execArgv.includes('--test') || !isCollectedTest(relative('.', main).replaceAll('\\', '/'))) return;
+  const runner = process.execArgv.includes('--test') ? 'node:test' : RUNNER_PROGRAM.exec(main)?.[1];
+  if (!runner && !isCollectedTest(relative('.', main).replaceAll('\\', '/'))) return;
   if (!require('node:worker_threads').isMainThread) return;
+  if (runner) watchRunner(runner, args);
+  else watchTestFile(main, args);
+}
+
+function watchRunner(runner: string, args: string[]): void {
+  const { write, noteAncestors } = openJournalFile<ProgramStart | ProgramEnd>(PROGRAM_SUFFIX);
+  write({ file: runner, args, runner });
+  const end = (code: unknown) =>
+    quietly(() => {
+      write({ exit: Number(code ?? 0) });
+      if (code) noteAncestors();
+    });
+  // Where a handler for crashes throws, as Mocha's does after its run, the process ends with no further event.
+  process.on('uncaughtExceptionMonitor', () => end(1));
+  process.on('exit', (code) => end(process.exitCode ?? code));
+}
+
+function watchTestFile(main: string, args: string[]): void {
   const file = realpathSync(require.resolve(main));
   const { write, noteAncestors } = openJournalFile<ProgramStart | ProgramEnd>(PROGRAM_SUFFIX);
   write({ file, args, parent: process.env.GATES_TEST_PROGRAM });

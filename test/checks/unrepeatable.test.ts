@@ -1,0 +1,43 @@
+import { test } from 'uvu';
+import { nodeTests } from '../reports/support.ts';
+import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { repoWithCheck } from '../support/evidence.ts';
+import { gatedRepo, STARTING_FILES } from '../support/repo.ts';
+
+function suiteRepo(tests: string, ignored = '') {
+  const files = { ...STARTING_FILES, 'a.test.js': nodeTests(tests), '.gitignore': `plans/\n${ignored}` };
+  const repo = gatedRepo({ config: { checks: { test: { run: 'node --test' } } }, files });
+  repo.approve('- modify: src/tax.ts');
+  return repo;
+}
+
+const pushWith = (repo, NODE_OPTIONS: string) => repo.run('git', ['push', 'origin', 'HEAD'], { env: { NODE_OPTIONS } });
+
+test('a variable may make a failing test pass, but not leave it out', () => {
+  const repo = suiteRepo(`test('adds', () => {});
+test('collects', { skip: process.title === 'quick' }, () => gc());`);
+  repo.commit({ 'src/tax.ts': 'other' });
+  assertBlocked(repo.push(), 'evidence/failed');
+  assertBlocked(pushWith(repo, '--title=quick'), 'NODE_OPTIONS only leaves the failing tests out');
+  assertPassed(pushWith(repo, '--expose-gc'));
+});
+
+test('a test that skips itself without an ignored file does so on the base too', () => {
+  const skip = "!require('fs').existsSync('.env')";
+  const repo = suiteRepo(`test('adds', () => {}); test('connects', { skip: ${skip} }, () => {});`, '.env\n');
+  repo.commit({ '.env': 'DB=1', 'src/tax.ts': 'other' });
+  assertPassed(repo.push());
+});
+
+test('a folder that is a repository of its own must be a submodule', () => {
+  const repo = repoWithCheck('test -f src/lib/rate.ts');
+  repo.approve('- add: src/lib\n- add: .gitmodules');
+  repo.write({ 'src/lib/rate.ts': 'rate' });
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']]) repo.git('-C', 'src/lib', ...args);
+  repo.commit({});
+  assertBlocked(repo.push(), 'a clone gets none of the files');
+  repo.commit({ '.gitmodules': '[submodule "lib"]\n\tpath = src/lib\n\turl = ../lib.git\n' });
+  assertPassed(repo.push());
+});
+
+test.run();
