@@ -6,7 +6,8 @@ import { gatedRepo, STARTING_FILES } from '../support/repo.ts';
 
 function suiteRepo(tests: string, ignored = '') {
   const files = { ...STARTING_FILES, 'a.test.js': nodeTests(tests), '.gitignore': `plans/\n${ignored}` };
-  const repo = gatedRepo({ config: { checks: { test: { run: 'node --test' } } }, files });
+  // Without a file name Node 20 also searches .git, where a link leads to this checkout and its tests.
+  const repo = gatedRepo({ config: { checks: { test: { run: 'node --test a.test.js' } } }, files });
   repo.approve('- modify: src/tax.ts');
   return repo;
 }
