@@ -50,7 +50,8 @@ export const doctorCommand: Command = command({
         copy: copy && { passes: copy.passes, proposed: copy.proposed },
       });
     } else {
-      for (const { gate, claim } of drills.filter(({ held }) => held)) print(`${marks.pass} Drill, ${gate}: ${claim}`);
+      for (const { gate, claim, isPartial } of drills.filter(({ held }) => held))
+        print(`${isPartial ? marks.warn : marks.pass} Drill, ${gate}: ${claim}`);
       print(findings.length > 0 ? `${headline(findings)}\n\n${formatFindings(findings)}` : headline(findings));
       if (findings.some(({ fix }) => fix)) for (const cd of cdToTop(repo)) print(`\n  Run these at the top: ${cd}`);
     }

@@ -43,4 +43,17 @@ test('doctor --drill finds a wrapper that loses the exit code', () => {
   assertBlocked(result, 'install/drill', /It passed with a failure added to .*plain\.test\.js/);
 });
 
+test('a linter that refuses the added code shows nothing about the tests', async () => {
+  const result = await drill('if grep -q drill plain.test.js; then exit 1; fi; node run.js');
+  assert.ok(result.isPartial);
+  assert.not((await drill('node plain.test.js')).isPartial);
+});
+
+test('in a language that it cannot make fail, the drill claims only the compile error, with no tick', () => {
+  const files = { 'tax_test.zig': '// fine\n' };
+  const { stdout } = repoWithCheck('node --check < tax_test.zig', {}, files).gates('doctor', '--drill');
+  assert.match(stdout, /^[^✔] Drill, check test: it catches a compile or lint error/m);
+  assert.not.match(stdout, 'does not pass with a broken test');
+});
+
 test.run();

@@ -18,6 +18,8 @@ export interface DrillResult {
   gate: string;
   claim: string;
   held: boolean;
+  /** It showed less than it set out to, and `claim` says how much. */
+  isPartial?: boolean;
   /** What git and the hooks printed. */
   output: string;
   /** What to do where it did not hold, if not to reinstall the hooks. */
