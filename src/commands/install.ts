@@ -2,6 +2,7 @@
 
 import { resolve } from 'node:path';
 import { headState } from '../branch/state.ts';
+import { CONFIG_PATH } from '../config/paths.ts';
 import { ALLOW_KINDS } from '../config/schema.ts';
 import { isInstallerFile } from '../gates/protected.ts';
 import { commitCommand } from '../git/commit-message.ts';
@@ -17,7 +18,7 @@ import { hookWarnings, whyHooksAreOff } from '../install/wiring/probe.ts';
 import { GatesError, unlessGatesError } from '../lib/error.ts';
 import { textOrEmpty } from '../lib/files.ts';
 import { packageVersion } from '../lib/package.ts';
-import { printable } from '../lib/text.ts';
+import { listSome, printable } from '../lib/text.ts';
 import { hasTerminal } from '../output/ask.ts';
 import { formatFindings } from '../output/findings.ts';
 import { marks, print, printError } from '../output/terminal.ts';
@@ -86,14 +87,21 @@ async function installInClone(
   const name = `install-gates ${packageVersion()}`;
   if (done.edits.length === 0) {
     const state = `is installed${options.dryRun ? '' : ' and its hooks are on'}; no file needs a change`;
-    printBlocks([`${marks.pass} ${name} ${state}`], done.isFirst ? nextSteps(repo, done) : []);
+    printBlocks([`${marks.pass} ${name} ${state}`], describeStaged(done), done.isFirst ? nextSteps(repo, done) : []);
   } else if (options.dryRun) {
     printBlocks([`Dry run: ${name} would make these changes`], describeEdits(done.edits, true), otherSteps(repo, done));
   } else {
     const headline = `${marks.pass} ${done.isFirst ? 'Installed' : 'Updated'} ${name}`;
-    const isUnproven = done.isFirst && !options.test && !done.testPassed && Object.keys(done.config.checks).length > 0;
+    const isUnproven = done.isFirst && !options.test && !done.testPassed && done.config.checks.test;
     const setUp = [...describeSetUp(repo, done), ...(isUnproven ? UNPROVEN_CHECK : [])];
-    printBlocks([headline], describeEdits(done.edits), setUp, nextSteps(repo, done));
+    printBlocks(
+      [headline],
+      describeEdits(done.edits),
+      setUp,
+      describeLeftOut(done),
+      describeStaged(done),
+      nextSteps(repo, done),
+    );
   }
   // The install is complete either way, so these are only warnings.
   const problems = [...hookWarnings(repo), ...examineChecks(repo, done.config), ...examinePolicy(repo, done.config)];
@@ -103,11 +111,12 @@ async function installInClone(
 }
 
 /** What a dry run would do besides editing files. */
-function otherSteps(repo: Repo, { delivery }: Installation): string[] {
+function otherSteps(repo: Repo, { delivery, otherSuites }: Installation): string[] {
   const steps = [
     delivery.toSync && `run ${delivery.launcher.fix}`,
     whyHooksAreOff(repo) && 'turn the hooks on in this clone',
     gitConfig(repo, 'alias.gates') !== ALIAS && 'set the alias git gates',
+    ...otherSuites.filter(({ doubt }) => !doubt).map(({ run }) => `try ${run} as a check`),
   ].filter(Boolean);
   return steps.length > 0 ? [printable(`  It would also ${steps.join(', and ')}.`)] : [];
 }
@@ -124,6 +133,18 @@ function describeSetUp(repo: Repo, { config }: Installation): string[] {
     Risk: risks,
     'Still run': kept,
   });
+}
+
+function describeLeftOut({ leftOut }: Installation): string[] {
+  if (leftOut.length === 0) return [];
+  const suites = leftOut.map(({ run, why }) => `${run}  (${why})`);
+  const how = `No check runs these. To add one, put "NAME": { "run": "CMD", "role": "test" } under "checks" in ${CONFIG_PATH}`;
+  return labelled({ 'Left out': [...suites, how] });
+}
+
+function describeStaged({ staged }: Installation): string[] {
+  if (staged.length === 0) return [];
+  return labelled({ Staged: [`${listSome(staged)}  (git add would miss them, or their execute bit)`] });
 }
 
 /** Each command stands alone on its line, so that it can be pasted. */

@@ -11,7 +11,7 @@ import { findRecipe } from '../lib/makefile.ts';
 import { isInstalled } from '../lib/test-paths.ts';
 import { shellQuote } from '../lib/text.ts';
 import { managerCommand } from './package/manager.ts';
-import { findProject, type Manager } from './package/project.ts';
+import { findProject, isWorkspace, type Manager } from './package/project.ts';
 import { readLauncher } from './wiring/launcher.ts';
 
 const BUILD_SCRIPTS = ['build', 'compile', 'bundle', 'generate', 'codegen'];
@@ -35,12 +35,9 @@ export function findBuildCommands(repo: Repo): string[] {
   if (!project) return ofMake;
 
   const { scripts } = project.manifest;
-  const inProject = (name: string) => posix.join(project.folder, name);
-  const isWorkspace =
-    readJson(repo, inProject('package.json')).workspaces ||
-    existsSync(join(repo.root, inProject('pnpm-workspace.yaml')));
   const buildsItself = (path: string) => path.endsWith('/package.json') && readJson(repo, path).scripts?.build;
-  const buildsPackages = isWorkspace && !scripts.build && listWorkingFiles(repo).some(buildsItself);
+  const buildsPackages =
+    isWorkspace(repo, project.folder) && !scripts.build && listWorkingFiles(repo).some(buildsItself);
   const words = [
     ...(buildsPackages ? [BUILD_ALL_PACKAGES[project.manager]] : []),
     ...BUILD_SCRIPTS.filter((name) => scripts[name]).map((name) => `run ${name}`),

@@ -1,9 +1,7 @@
 // Finds out what a repository already has: its target branch, test command, make recipes and risky folders.
 
-import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { USUAL_DEFAULT_BRANCHES } from '../branch/targets.ts';
-import { checkScript, stepsOf } from '../checks/masking.ts';
 import { isPattern } from '../config/glob.ts';
 import type { Config } from '../config/schema.ts';
 import { listWorkingFiles } from '../git/objects.ts';
@@ -14,6 +12,7 @@ import { findRecipe } from '../lib/makefile.ts';
 import { isTestContent } from '../lib/test-paths.ts';
 import { managerCommand } from './package/manager.ts';
 import type { Project } from './package/project.ts';
+import { CARGO_TEST, findSuites, GO_TEST, GO_WORK_TEST, type Suite, scriptSuite } from './suites.ts';
 
 const USUAL_TARGETS = [...USUAL_DEFAULT_BRANCHES, 'develop', 'trunk'];
 
@@ -29,23 +28,20 @@ export function findTarget(repo: Repo): string {
 }
 
 const QUICK_SCRIPTS = ['test:unit', 'typecheck', 'type-check', 'lint', 'check'];
-const QUICK_BY_FULL: Record<string, string> = { 'cargo test': 'cargo check', 'go test ./...': 'go vet ./...' };
+const QUICK_BY_FULL: Record<string, string> = {
+  'cargo test': 'cargo check',
+  [CARGO_TEST]: 'cargo check --workspace',
+  [GO_TEST]: 'go vet ./...',
+  [GO_WORK_TEST]: GO_WORK_TEST.replace('go test', 'go vet'),
+};
 
-/** What `npm init` writes. */
-export const isPlaceholder = (script: string): boolean => script.includes('no test specified');
-
-/** A test command for the root is preferred to that of a project in a subfolder. */
+/** The command of the check `test`. One for the root is preferred to that of a project in a subfolder. */
 export function findTestCommand(repo: Repo, project: Project | undefined): string | undefined {
-  const script = project?.manifest.scripts.test;
-  // `bun test` is bun's own runner, not the script.
-  const words = project?.manager === 'bun' ? 'run test' : 'test';
-  // A script that only prints could never earn a pass, so a check of it would block every push.
-  const doesWork = (folder: string) => stepsOf({ ...checkScript(repo.root, 'npm test'), folder }).length > 0;
-  const ofProject =
-    project && script && !isPlaceholder(script) && doesWork(project.folder)
-      ? managerCommand(project, words)
-      : undefined;
-  return project?.folder === '.' ? (ofProject ?? otherTestCommand(repo)) : (otherTestCommand(repo) ?? ofProject);
+  const ofProject = project && scriptSuite(repo, project);
+  if (ofProject?.folder === '.') return ofProject.run;
+  // The members' scripts of a workspace are only tried, as a task runner may be the way to run them.
+  const isOfRoot = ({ folder, tool, doubt }: Suite) => folder === '.' && !doubt && !project?.manager.startsWith(tool);
+  return (findSuites(repo, project).find(isOfRoot) ?? ofProject)?.run;
 }
 
 /** Something to run at each commit where the whole suite is too slow for that. */
@@ -64,19 +60,6 @@ export function findSetupCommand(repo: Repo, project: Project | undefined, test 
     textOrEmpty(resolve(repo.root, project.folder, '.yarnrc.yml')),
   );
   return hasNodeModules ? undefined : managerCommand(project, 'install --immutable');
-}
-
-function otherTestCommand(repo: Repo): string | undefined {
-  const has = (file: string) => existsSync(join(repo.root, file));
-  if (has('Cargo.toml')) return 'cargo test';
-  if (has('go.mod')) return 'go test ./...';
-  const pytest = has('uv.lock') ? 'uv run pytest' : has('poetry.lock') ? 'poetry run pytest' : 'pytest';
-  const namesPytest = ['pyproject.toml', 'setup.cfg', 'tox.ini'].some((file) =>
-    textOrEmpty(resolve(repo.root, file)).includes('pytest'),
-  );
-  if (namesPytest || has('pytest.ini') || has('conftest.py')) return pytest;
-  const hasPythonTests = () => listWorkingFiles(repo).some((path) => /(^|\/)test_[^/]*\.py$|_test\.py$/.test(path));
-  return makeCommand(repo, ['test', 'check']) ?? (hasPythonTests() ? pytest : undefined);
 }
 
 function makeCommand(repo: Repo, goals: readonly string[]): string | undefined {

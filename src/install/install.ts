@@ -9,12 +9,14 @@ import { configWith } from './config-file.ts';
 import { applySteps, hasChanged, type PendingEdit, pendingEdits, type Step } from './edit.ts';
 import { exclusionEdits } from './exclusions.ts';
 import { chooseAgents, chooseExtras, type ExtraOptions, offerPrompt } from './extras.ts';
+import { addSuites, findOtherSuites, type LeftOut } from './other-suites.ts';
 import { type Delivery, hasTarball, planDelivery } from './package/delivery.ts';
 import { lockFiles, noteSynced, noteUnsynced, requireManager, syncDependencies } from './package/manager.ts';
 import { findProject, type Project } from './package/project.ts';
 import { requireHooksOn, requireRoomForFolders, requireTools } from './requirements.ts';
 import { prepareFormatting } from './run-formatters.ts';
 import { chooseSettings, type SettingOptions } from './settings.ts';
+import type { Suite } from './suites.ts';
 import { affectedSettings, settingsFromTrial } from './trial.ts';
 import { arm, TARGET_KEY } from './wiring/arm.ts';
 import { findHiddenFile, refuseHiddenFiles, stageOverlooked, widenSparseCheckout } from './wiring/checkout.ts';
@@ -37,6 +39,10 @@ export interface Installation {
   project: Project | undefined;
   delivery: Delivery;
   edits: PendingEdit[];
+  /** Those besides the check `test`, which a first install tries. */
+  otherSuites: Suite[];
+  leftOut: LeftOut[];
+  staged: string[];
 }
 
 /** Installs or upgrades. All changes are computed, and all preconditions checked, before the first file is written. */
@@ -59,6 +65,9 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
   if (options.mayAsk) settings.push(...(await offerPrompt(agent, existing)));
   settings.push(...(await chooseReviewers(existing, options)));
   let { config, edits: configEdits } = configWith(repo, settings);
+  const otherSuites = existing || options.test ? [] : findOtherSuites(repo, project, config.checks.test?.run);
+  let leftOut: LeftOut[] = [];
+  let staged: string[] = [];
   const steps: Step[] = [
     () => configEdits,
     () => exclusionEdits(repo, config.scope.plans, project, hasTarball(repo, delivery)),
@@ -90,14 +99,16 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
       // These settings can be found only once the project's packages are installed.
       const trial = await settingsFromTrial(repo, config);
       const affected = options.test ? [] : affectedSettings(repo, project, config);
-      const completed = configWith(repo, [...settings, ...trial.settings, ...affected], true);
+      const withSuites = await addSuites(repo, otherSuites, [...settings, ...trial.settings, ...affected]);
+      leftOut = withSuites.leftOut;
+      const completed = configWith(repo, withSuites.settings, true);
       applySteps(repo, [() => completed.edits]);
       config = completed.config;
       passedCommands.push(trial.passed);
     }
-    stageOverlooked(repo, paths);
+    staged = stageOverlooked(repo, paths);
   }
   const isFirst = tryGit(repo, ['rev-parse', '--verify', '--quiet', `HEAD:${LAUNCHER_PATH}`]) === undefined;
   const testPassed = config.checks.test !== undefined && passedCommands.includes(config.checks.test.run);
-  return { isFirst, testPassed, config, project, delivery, edits };
+  return { isFirst, testPassed, config, project, delivery, edits, otherSuites, leftOut, staged };
 }

@@ -16,7 +16,7 @@ import { type Needs, proveCopy } from './doctor/prove-copy.ts';
 import type { Project } from './package/project.ts';
 
 /** For each run. A test that misses its build fails long before. */
-const TRIAL_SECONDS = 90;
+export const TRIAL_SECONDS = 90;
 
 export const BACKGROUND_OFFER = [
   'With "wait": 0 in the config, a commit does not wait: its tests run in the background, and a push needs their pass.',
@@ -53,7 +53,7 @@ export async function settingsFromTrial(repo: Repo, config: Config): Promise<Cho
   return { settings: needs ? settingsFor(config, needs) : [], passed: passes || needs ? test.run : undefined };
 }
 
-function settingsFor({ checks, isolate }: Config, { build, files }: Needs): Setting[] {
+export function settingsFor({ checks, isolate }: Config, { build, files }: Needs): Setting[] {
   const settings: Setting[] = [];
   if (build) settings.push([['checks', 'build', 'run'], build]);
   if (build && checks.test?.when === 'push') settings.push([['checks', 'build', 'when'], 'push']);

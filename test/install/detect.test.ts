@@ -34,7 +34,10 @@ const COMMANDS: [string | undefined, Files][] = [
   ['yarn test', { 'package.json': tested, 'yarn.lock': '' }],
   ['bun run test', { 'package.json': tested, 'bun.lock': '' }],
   ["cd 'web app' && npm test", { 'web app/package.json': tested, 'web app/packages/a/package.json': '{}' }],
-  ['cargo test', { 'Cargo.toml': '', 'web/package.json': tested }],
+  ['cargo test --workspace', { 'Cargo.toml': '', 'web/package.json': tested }],
+  ['cargo test', { 'Cargo.toml': '[workspace]\ndefault-members = ["a"]\n' }],
+  [undefined, { 'package.json': '{}', 'scripts/test_link.py': '' }],
+  [undefined, { 'examples/test_board.py': '' }],
   ['go test ./...', { 'go.mod': '' }],
   ['pytest', { 'pyproject.toml': '[tool.pytest.ini_options]' }],
   ['pytest', { 'tests/test_board.py': '' }],
@@ -77,7 +80,7 @@ test('between two projects side by side, neither is chosen', () => {
 
 test('a quick check is a lighter script, or the compiler', () => {
   assert.is(detect({ 'package.json': tested }).quick, 'npm run lint');
-  assert.is(detect({ 'Cargo.toml': '' }).quick, 'cargo check');
+  assert.is(detect({ 'Cargo.toml': '' }).quick, 'cargo check --workspace');
 });
 
 test("the target is the remote's default branch, else a usual name, else the current branch", () => {

@@ -24,7 +24,7 @@ import { commandEnvironment } from '../../lib/environment.ts';
 import { library } from '../../lib/library.ts';
 import { runProgram } from '../../lib/program.ts';
 import { programName } from '../../lib/shell.ts';
-import { isPlaceholder } from '../detect.ts';
+import { isPlaceholder } from '../suites.ts';
 
 const SET_TEST = 'git gates install --test "THE COMMAND THAT RUNS YOUR TESTS"';
 /** Wrappers that look for their program on the same PATH as the shell does. */

@@ -61,8 +61,17 @@ export function readManifest(repo: Repo, folder: string): Manifest | undefined {
 /** An earlier install's project is kept, whichever folder this runs from. */
 export function findProject(repo: Repo, launcher: Launcher | undefined): Project | undefined {
   const folder = launcher ? posix.dirname(posix.dirname(launcher.home)) : chooseFolder(repo);
-  const manifest = folder && readManifest(repo, folder);
-  return folder && manifest ? { folder, manifest, manager: findManager(repo, folder, manifest) } : undefined;
+  return folder ? projectIn(repo, folder) : undefined;
+}
+
+export function projectIn(repo: Repo, folder: string): Project | undefined {
+  const manifest = readManifest(repo, folder);
+  return manifest && { folder, manifest, manager: findManager(repo, folder, manifest) };
+}
+
+export function isWorkspace(repo: Repo, folder: string): boolean {
+  const { workspaces } = parse(readUserFile(repo, manifestPath(folder)) ?? '') ?? {};
+  return Boolean(workspaces) || existsSync(join(repo.root, folder, 'pnpm-workspace.yaml'));
 }
 
 /** The outermost project that contains the current folder, or else the repository's only top-level project. */

@@ -37,14 +37,18 @@ export function refuseHiddenFiles(repo: Repo, paths: readonly string[]): void {
   );
 }
 
-/** Stages the few files that `git add` would get wrong: ignored ones, and hooks where git sees no execute bit. */
-export function stageOverlooked(repo: Repo, written: readonly string[]): void {
+/** Stages and returns the few files that `git add` would get wrong: ignored ones, and hooks where git sees no execute bit. */
+export function stageOverlooked(repo: Repo, written: readonly string[]): string[] {
   const paths = [...written, ...TRACKED_SHIMS.map(shimPath)].filter(
     (path) => /^\.(gates|husky)\//.test(path) || path.endsWith(YARN_PLUGIN_PATH),
   );
+  const listIndex = () => gitFields(repo, ['ls-files', '-z', '--stage', '--', ...paths]);
+  const before = listIndex();
   const ignored = gitFields(repo, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--', ...paths]);
   if (ignored.length > 0) git(repo, ['add', '--force', '--', ...ignored]);
   if (gitConfig(repo, 'core.fileMode', '--type=bool') === 'false') {
     git(repo, ['add', '--force', '--chmod=+x', '--', ...GATE_HOOKS.map(shimPath)]);
   }
+  const changed = listIndex().filter((entry) => !before.includes(entry));
+  return changed.map((entry) => entry.slice(entry.indexOf('\t') + 1));
 }
