@@ -99,7 +99,7 @@ export async function recordAnswer(
     personTookTime || hasMoved()
       ? await withWaiting(branch, { ...options, offline: true }, (now) => stateIfUnchanged(waiting, now, answered))
       : state;
-  commitRecords(branch, latest, records);
+  commitRecords(branch, latest, records, waiting.shownChanges);
   return records;
 }
 

@@ -18,6 +18,7 @@ import { shellQuote } from '../lib/text.ts';
 import { commitNewFiles, type FileCommit, writeFileCommit } from '../records/commit.ts';
 import type { ApprovalRecord } from '../records/record.ts';
 import { EVIDENCE_KEY, evidenceState, formatEvidence, parseEvidence, planTrailer } from '../records/trailers.ts';
+import { refuseUnseenVersions } from '../verdict/history.ts';
 import { approvalsAfter, recordCommit, recordFileOf } from './decision.ts';
 
 export type Branch =
@@ -137,9 +138,15 @@ export function branchMovedError(branch: Branch, what = `${branchLabel(branch) ?
 }
 
 /** Commits the records on top of the commit that was judged. The branch moves once, so it gets all of them or none. */
-export function commitRecords(branch: Branch, state: BranchState, records: readonly ApprovalRecord[]): void {
+export function commitRecords(
+  branch: Branch,
+  state: BranchState,
+  records: readonly ApprovalRecord[],
+  shown = state.changes,
+): void {
   writeRecords(branch, state, records);
-  rememberAnswer(branch.repo, state, records);
+  refuseUnseenVersions(branch.repo, state, shown);
+  rememberAnswer(branch.repo, state, records, shown);
 }
 
 function writeRecords(branch: Branch, state: BranchState, records: readonly ApprovalRecord[]): void {

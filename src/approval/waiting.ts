@@ -58,6 +58,8 @@ export interface Waiting extends Pick<View, 'repo'> {
   items: Item[];
   /** Changes that wait only if the waiting plans are not accepted. */
   planned: Item[];
+  /** The branch's changes as a person sees them: with the working tree's content, where it differs. */
+  shownChanges: Change[];
   emptyPlans: PlanFile[];
   /** The changes that `scope.allow` covers, which need no answer. */
   allowed: Finding[];
@@ -98,11 +100,13 @@ export async function withWaiting<Result>(
   const committed = { repo: branch.repo, state };
   if (branch.kind !== 'worktree') return job(await collect(branch, committed, committed, options));
   return withWorkingTree(branch.repo, async (repo, tree) => {
+    const working = workingView(committed, repo, tree);
     if (options.request) {
       const items = planItems(requestedPlan(repo, tree, state, options.request), state, new Set());
-      return job({ branch, repo, state, items, planned: [], emptyPlans: [], allowed: [] });
+      const shownChanges = changesShown(committed, working);
+      return job({ branch, repo, state, items, planned: [], shownChanges, emptyPlans: [], allowed: [] });
     }
-    return job(await collect(branch, committed, workingView(committed, repo, tree), options));
+    return job(await collect(branch, committed, working, options));
   });
 }
 
@@ -111,6 +115,11 @@ function workingView(committed: View, repo: Repo, tree: string): View {
   const uncommitted = new Set(diffTrees(repo, range.tree, tree).map(({ path }) => path));
   if (uncommitted.size === 0) return committed;
   return { repo, uncommitted, state: branchStateOf(repo, { ...range, tree }, () => policy) };
+}
+
+function changesShown(committed: View, working: View): Change[] {
+  const changes = [...committed.state.changes, ...working.state.changes];
+  return [...new Map(changes.map((change) => [change.path, change])).values()];
 }
 
 /** The reading guide to the branch as it is now, with its uncommitted work. */
@@ -150,6 +159,7 @@ async function collect(branch: Branch, committed: View, working: View, options: 
     state,
     items: items.sort(riskiestFirst),
     planned: present.filter(({ path }) => !outsidePaths.has(path)).map(describe),
+    shownChanges: changesShown(committed, working),
     emptyPlans: empty,
     allowed: proposed.get(working)?.filter((finding) => finding.allowed) ?? [],
   };

@@ -28,6 +28,9 @@ const REFUSALS = 'refusals-1.json';
 const REFUSED_FILES = 'refused-files-1.json';
 const MOST_REFUSED_FILES = 20_000;
 
+/** In place of an id, for a file that was refused before it was committed. */
+export const UNCOMMITTED = 'uncommitted';
+
 /** The ids of an empty file, in SHA-1 and SHA-256. */
 const EMPTY_BLOBS = [
   'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391',
@@ -102,11 +105,16 @@ interface Decided {
 }
 
 /** Keeps a person's new refusals, and forgets what their new approvals lift. `before` is the branch that they saw. */
-export function rememberAnswer(repo: Repo, before: Decided, records: readonly ApprovalRecord[]): void {
+export function rememberAnswer(
+  repo: Repo,
+  before: Decided,
+  records: readonly ApprovalRecord[],
+  shown: readonly Change[],
+): void {
   const personal = records.filter(({ how }) => how !== 'agent');
   const approvals = personal.filter(isApproval);
   const refusals = personal.filter(isRefusal);
-  forgetAccepted(repo, approvals, before.changes);
+  forgetAccepted(repo, approvals, shown);
   if (refusals.length === 0 && before.rejections.length === 0) return;
   const shownIds = new Set(before.rejections.map(({ id }) => id));
   const earlier = load(repo, REFUSALS, refusalSchema).map((refusal) =>
@@ -150,7 +158,11 @@ export const refusedFiles = (repo: Repo): RefusedFile[] => load(repo, REFUSED_FI
 
 const keyOf = ({ path, id }: Pick<RefusedFile, 'path' | 'id'>) => `${id} ${path}`;
 
-export function rememberRefusedFiles(repo: Repo, changes: readonly Change[], by: RefusedFile['by']): void {
+export function rememberRefusedFiles(
+  repo: Repo,
+  changes: readonly Pick<Change, 'path' | 'newId'>[],
+  by: RefusedFile['by'],
+): void {
   const files = changes
     .filter(({ newId }) => !isZeroId(newId) && !EMPTY_BLOBS.includes(newId))
     .map(({ path, newId }) => ({ path, id: newId, by }));
@@ -160,8 +172,11 @@ export function rememberRefusedFiles(repo: Repo, changes: readonly Change[], by:
   const news = files.filter((file) => strengthOf(file) > strengthOf(known.get(keyOf(file))));
   if (news.length === 0) return;
   for (const file of news) known.set(keyOf(file), file);
+  // A large untracked folder must not push real content off the list.
+  const isContent = ({ id }: RefusedFile) => Number(id !== UNCOMMITTED);
+  const kept = [...known.values()].sort((a, b) => isContent(a) - isContent(b)).slice(-MOST_REFUSED_FILES);
   // In an agent's sandbox .git may be read-only, and the verdict must still be given.
-  tryOrUndefined(() => save(repo, REFUSED_FILES, [...known.values()].slice(-MOST_REFUSED_FILES)));
+  tryOrUndefined(() => save(repo, REFUSED_FILES, kept));
 }
 
 /** Content that a person has accepted is refused no more, so later edits to the file are an honest history. */
@@ -171,7 +186,9 @@ function forgetAccepted(repo: Repo, approvals: readonly PlanRecord[], changes: r
   const accepted = new Set(
     changes.filter(({ path }) => named.has(path)).map(({ path, newId }) => keyOf({ path, id: newId })),
   );
-  const rest = files.filter((file) => !accepted.has(keyOf(file)));
+  const isAccepted = (file: RefusedFile) =>
+    file.id === UNCOMMITTED ? named.has(file.path) : accepted.has(keyOf(file));
+  const rest = files.filter((file) => !isAccepted(file));
   if (rest.length < files.length) save(repo, REFUSED_FILES, rest);
 }
 

@@ -1,6 +1,6 @@
 // The history gate: a file that was refused must not reach the remote in an earlier commit.
 import { hasHarmlessDrafts, mustLeaveHistory } from '../branch/drafts.ts';
-import { type RefusedFile, refusedFiles, rememberRefusedFiles } from '../branch/refusals.ts';
+import { type RefusedFile, refusedFiles, rememberRefusedFiles, UNCOMMITTED } from '../branch/refusals.ts';
 import type { BranchState } from '../branch/state.ts';
 import { compileGlobs } from '../config/glob.ts';
 import type { Config } from '../config/schema.ts';
@@ -47,11 +47,16 @@ export function judgeHistory(
 ): Finding[] {
   if (!upload) return [];
   const refused = refusedChanges(state, findings);
-  rememberRefusedFiles(
-    repo,
-    refused.filter(({ path }) => !uncommitted?.has(path)),
-    upload.by,
-  );
+  const committed = refused.filter(({ path }) => !uncommitted?.has(path));
+  const sensitive = refused.filter(({ path }) => !hasHarmlessDrafts(path));
+  // Uncommitted content may still be moved to where it was planned, so only its path is remembered.
+  const marks = sensitive
+    .filter(({ path }) => uncommitted?.has(path))
+    .map(({ path }) => ({ path, newId: UNCOMMITTED }));
+  const sensitivePaths = new Set(sensitive.map(({ path }) => path));
+  const drafts =
+    sensitive.length > 0 ? unplannedVersions(repo, state, (path) => sensitivePaths.has(path), upload.held) : [];
+  rememberRefusedFiles(repo, [...committed, ...marks, ...drafts], upload.by);
   // A file that is blocked as it stands has its own finding, with the same remedy.
   const blocked = new Set(refused.map(({ path }) => path));
   const paths = [...leftInHistory(repo, state, upload.held).keys()].filter((path) => !blocked.has(path));
@@ -61,6 +66,60 @@ export function judgeHistory(
   ].join('\n');
   const message = 'a commit to be pushed still holds content that was not approved';
   return paths.map((path) => ({ code: 'history/refused', severity: 'block', path, message, fix }));
+}
+
+/** An answer is about the content that was shown. The other versions of a refused file stay refused, whatever it grants. */
+export function refuseUnseenVersions(repo: Repo, state: BranchState, shown: readonly Change[]): void {
+  const shownIds = new Map(shown.map(({ path, newId }) => [path, newId]));
+  const versions = unplannedVersions(repo, state, guardedPaths(refusedFiles(repo), state.policy));
+  const unseen = versions.filter(({ path, newId }) => shownIds.get(path) !== newId);
+  rememberRefusedFiles(repo, unseen, 'person');
+}
+
+/** Tells the files of which only seen or planned versions may go up: key files, and refused ones that may hold keys. */
+function guardedPaths(refused: readonly RefusedFile[], { scope }: Config): (path: string) => boolean {
+  const paths = new Set(refused.map(({ path }) => path));
+  const isExempt = compileGlobs(scope.exempt);
+  const isKeyFile = (path: string) => scope.enforce && KEY_FILE.test(path) && !isExempt(path);
+  return (path) => isKeyFile(path) || (paths.has(path) && !hasHarmlessDrafts(path));
+}
+
+/** The versions of some files that a push would upload, and that no approval in force covers. */
+function unplannedVersions(
+  repo: Repo,
+  state: BranchState,
+  isWanted: (path: string) => boolean,
+  held?: readonly string[],
+): Change[] {
+  const grants = new Grants(state.approvals);
+  const isCovered = ({ path, newId }: Change) =>
+    grants.of(path).some(({ frozen }) => frozen === undefined || frozen?.endsWith(newId));
+  const commits = listUnpushed(repo, state, held);
+  if (commits.length === 0) return [];
+  const versions = changesIn(repo, commits).filter((change) => isWanted(change.path) && !isCovered(change));
+  if (versions.length === 0) return [];
+  // A merge also shows the target's own versions as changes.
+  const uploaded = uploadedObjects(repo, state, held);
+  return versions.filter(({ newId }) => uploaded.has(newId));
+}
+
+/** The lines of `git rev-list` for the branch's commits that the remote lacks, newest first. */
+function listUnpushed(repo: Repo, { range }: BranchState, held?: readonly string[], ...flags: string[]): string[] {
+  if (!range.tip || range.tip === range.base) return [];
+  const excluded = [range.base, ...(held ?? [])].map((id) => `^${id}`);
+  const input = `${[range.tip, ...excluded].join('\n')}\n`;
+  const args = ['rev-list', ...flags, '--ignore-missing', '--stdin', ...(held ? [] : ['--not', '--remotes'])];
+  return git(repo, args, { input }).split('\n').filter(Boolean);
+}
+
+/** One path of each object that a push would upload, by its id. */
+function uploadedObjects(repo: Repo, state: BranchState, held?: readonly string[]): Map<string, string> {
+  const paths = new Map<string, string>();
+  for (const line of listUnpushed(repo, state, held, '--objects')) {
+    const [id = ''] = line.split(' ', 1);
+    paths.set(id, line.slice(id.length + 1));
+  }
+  return paths;
 }
 
 /** With no path, `drop` takes all that is refused, which serves for a list that no command line should hold. */
@@ -75,46 +134,43 @@ export function dropCommand(repo: Repo, paths: readonly string[]): string {
 export function leftInHistory(repo: Repo, state: BranchState, held?: readonly string[]): Map<string, string[]> {
   const { range, changes, approvals, policy } = state;
   if (!range.tip || range.tip === range.base) return new Map();
-  const input = [range.tip, ...[range.base, ...(held ?? [])].map((id) => `^${id}`)].join('\n').concat('\n');
-  const revList = (...flags: string[]) =>
-    git(repo, ['rev-list', ...flags, '--ignore-missing', '--stdin', ...(held ? [] : ['--not', '--remotes'])], {
-      input,
-    }).split('\n');
-  const objects = revList('--objects').map((line) => ({ id: line.split(' ', 1)[0] ?? '', line }));
-  const uploaded = new Set(objects.map(({ id }) => id));
-  const refused = refusedFiles(repo).filter(({ id }) => uploaded.has(id));
-  const isKeyFile = (path: string) => policy.scope.enforce && KEY_FILE.test(path);
-  if (refused.length === 0 && !objects.some(({ id, line }) => isKeyFile(line.slice(id.length + 1)))) return new Map();
+  const uploaded = uploadedObjects(repo, state, held);
+  const remembered = refusedFiles(repo);
+  const refused = remembered.filter(({ id }) => uploaded.has(id));
+  const changed = new Set(changes.map(({ path }) => path));
+  const grants = new Grants(approvals);
+  const isExempt = compileGlobs(policy.scope.exempt);
+  const isPlanned = (path: string) => changed.has(path) || grants.of(path).length > 0 || isExempt(path);
+  const isGuarded = guardedPaths(remembered, policy);
+  const mayBeLeft = (path: string) => isGuarded(path) && !isPlanned(path);
+  if (refused.length === 0 && ![...uploaded.values()].some(mayBeLeft)) return new Map();
 
-  const commits = revList();
+  const commits = listUnpushed(repo, state, held);
   const present = new Map(listTree(repo, range.tip).map(({ path, id }) => [path, id]));
   const refusedById = groupBy(refused, ({ id }) => id);
   const refusedPaths = new Set(refused.map(({ path }) => path));
-  const changed = new Map(changes.map((change) => [change.path, change]));
-  const grants = new Grants(approvals);
-  const isExempt = compileGlobs(policy.scope.exempt);
   const renamed = refused.length > 0 ? renamedPaths(repo, commits, present) : new Set<string>();
 
   const sensitiveRefusals = (id: string) => (refusedById.get(id) ?? []).filter(({ path }) => !hasHarmlessDrafts(path));
   // Moving a refused file to where a pattern covers it does not approve it.
   const isMoved = (path: string, id: string) =>
     sensitiveRefusals(id).length > 0 && !refusedPaths.has(path) && grants.exactly(path).length === 0;
-  // The scope gate judges what the tip holds.
-  const judgedIds = new Set([...present].filter(([path, id]) => !isMoved(path, id)).map(([, id]) => id));
+  // A person may have accepted a cleaned file that is not committed yet.
+  const isPassedOver = (path: string, id: string) =>
+    sensitiveRefusals(id).some((refusal) => refusal.path === path && refusal.by === 'person');
+  const escapesScope = (path: string, id: string) => isMoved(path, id) || isPassedOver(path, id);
+  // The scope gate judges the rest of what the tip holds.
+  const judgedIds = new Set([...present].filter(([path, id]) => !escapesScope(path, id)).map(([, id]) => id));
 
   function isRefused({ path, newId }: Change): boolean {
     const refusals = refusedById.get(newId) ?? [];
-    if (present.get(path) === newId) return isMoved(path, newId);
+    if (present.get(path) === newId) return escapesScope(path, newId);
     if (judgedIds.has(newId)) return false;
     const isDeclined = refusals.some(({ by }) => by === 'person');
     if (hasHarmlessDrafts(path) && renamed.has(path)) return isDeclined;
-    const isPlanned = changed.has(path) || grants.of(path).length > 0 || isExempt(path);
-    if (!isPlanned) return refusals.length > 0 || refusedPaths.has(path) || isKeyFile(path);
+    if (!isPlanned(path)) return refusals.length > 0 || refusedPaths.has(path) || isGuarded(path);
     // The path is planned by now, with other content. That does not approve what it held before.
-    const isNew = changed.get(path)?.kind !== 'modify';
-    const wasBlocked =
-      sensitiveRefusals(newId).some(({ by }) => by === 'push') || (refusedPaths.has(path) && isKeyFile(path));
-    return isDeclined || (wasBlocked && (isNew || isKeyFile(path)));
+    return isDeclined || sensitiveRefusals(newId).length > 0;
   }
 
   const versions = changesIn(repo, commits).filter(({ newId }) => uploaded.has(newId));

@@ -63,6 +63,77 @@ test('a secret that was overwritten is dropped, and the approved content stays',
   assertPushedWithoutSecret(repo);
 });
 
+const TRACKED = { files: { 'deploy.yml': 'token: none\n' } };
+const CLEAN = { 'deploy.yml': 'token: $TOKEN\n' };
+
+test('no version of a refused file goes up that a person did not see, and one drop takes them all', () => {
+  const secret = (more = '') => ({ 'deploy.yml': SECRET + more });
+  const ways = {
+    'a push refused it': (repo) => [commit(repo, secret()), repo.push()],
+    'status refused it': (repo) => [commit(repo, secret()), repo.gates('status')],
+    'it came before the refused one': (repo) => [commit(repo, secret()), commit(repo, secret('a')), repo.push()],
+    'it came after the refused one': (repo) => [commit(repo, secret()), repo.push(), commit(repo, secret('a'))],
+    'the refused one was accepted': (repo) => [commit(repo, secret()), commit(repo, CLEAN), repo.push()],
+    'it was refused uncommitted': (repo) => [repo.write(secret()), repo.gates('status'), commit(repo, secret())],
+  };
+  for (const options of [{}, TRACKED]) {
+    for (const [way, refuse] of Object.entries(ways)) {
+      const repo = gatedRepo(options);
+      refuse(repo);
+      commit(repo, { ...CLEAN, 'src/board.ts': 'wider\n' });
+      assertPassed(repo.gates('approve', '--yes'));
+      paste(repo, assertBlocked(repo.push(), 'history/refused'), DROP);
+      assert.equal(
+        [repo.git('show', 'HEAD:deploy.yml'), repo.git('status', '--porcelain')],
+        ['token: $TOKEN', ''],
+        way,
+      );
+      assertPushedWithoutSecret(repo);
+    }
+  }
+});
+
+test('accepting a cleaned file that is not committed does not accept the committed one', () => {
+  const { repo } = refused('deploy.yml', TRACKED);
+  repo.write(CLEAN);
+  assertPassed(repo.gates('approve', '--yes'));
+  paste(repo, assertBlocked(repo.push(), 'history/refused'), DROP);
+  assert.is(repo.read('deploy.yml'), CLEAN['deploy.yml']);
+  commit(repo, CLEAN);
+  assertPushedWithoutSecret(repo);
+});
+
+test('amending the refused version away does not free the one before it', () => {
+  const repo = gatedRepo();
+  commit(repo, { 'deploy.yml': SECRET });
+  commit(repo, { 'deploy.yml': `${SECRET}more\n` });
+  assertBlocked(repo.push());
+  repo.git('rm', 'deploy.yml');
+  repo.git('commit', '--amend', '--no-edit', '--no-verify');
+  paste(repo, assertBlocked(repo.push(), 'history/refused'), DROP);
+  assertPushedWithoutSecret(repo);
+});
+
+test('the version that a person saw goes up, and so do the planned ones after it', () => {
+  const { repo } = refused('deploy.yml', TRACKED);
+  commit(repo, CLEAN);
+  assertPassed(repo.gates('approve', '--yes'));
+  assertPassed(repo.gates('drop'));
+  for (const port of [1, 2]) commit(repo, { 'deploy.yml': `port: ${port}\n`, 'src/tax.ts': `rate ${port}\n` });
+  assertBlocked(repo.push(), 'src/tax.ts');
+  assertPassed(repo.gates('approve', '--yes'));
+  assertPushedWithoutSecret(repo);
+});
+
+test('a file that status refused may be moved to its planned place before it is committed', () => {
+  const repo = gatedRepo();
+  repo.approve('- add: data/');
+  repo.write({ 'rates.json': '[1]' });
+  assertBlocked(repo.gates('status'), 'rates.json');
+  commit(repo, { 'rates.json': null, 'data/rates.json': '[1]' });
+  assertPassed(repo.push());
+});
+
 test("a merge hides nothing, and dropping keeps the merge and the target's own edit", () => {
   const { repo } = refused('config.yml', { files: { 'config.yml': 'port: 1\n' } });
   commit(repo, { 'config.yml': 'port: 1\n' });
