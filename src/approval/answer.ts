@@ -1,6 +1,7 @@
 // Turns a person's answer to what is waiting into records, and commits them if nothing has changed meanwhile.
 import type { PlanFile } from '../branch/plan-file.ts';
 import type { BranchState } from '../branch/state.ts';
+import { idToReplace } from '../branch/withdrawals.ts';
 import { type Repo, resolveCommit } from '../git/repo.ts';
 import { GatesError } from '../lib/error.ts';
 import { groupBy } from '../lib/grouping.ts';
@@ -178,7 +179,7 @@ function planDraft({ state }: Waiting, waitingPlan: WaitingPlan, answer: Answer)
   const decision = conditions ? 'CONDITIONAL' : 'APPROVED';
   const picked = entriesOf(accepted);
   const earlier = state.approvals.find((record) => record === waitingPlan.replaced);
-  const replaces = waitingPlan.replaced?.id;
+  const replaces = waitingPlan.replaced && idToReplace(waitingPlan.replaced);
   if (isAccepted) {
     const granted = [...entries, ...picked];
     return { decision, conditions, replaces, plan, lowered, entries: granted, forbidden, tests: earlier?.tests };

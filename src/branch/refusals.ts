@@ -1,5 +1,5 @@
 // What this clone remembers outside its branches, where no reset or rebase can drop it: each no that a person gave
-// here, and the content of each file that was refused.
+// here, each approval that they took back, and the content of each file that was refused.
 import { existsSync, readFileSync } from 'node:fs';
 import * as v from 'valibot';
 import type { Change } from '../git/diff.ts';
@@ -18,11 +18,13 @@ import {
   isRefusal,
   type PlanRecord,
   recordPath,
+  unreplaced,
 } from '../records/record.ts';
 import { lifts } from '../records/task.ts';
 import { mustLeaveHistory } from './drafts.ts';
 import type { Range } from './range.ts';
 import { searchHistory } from './spent.ts';
+import { withdrawalsBy } from './withdrawals.ts';
 
 const REFUSALS = 'refusals-1.json';
 const REFUSED_FILES = 'refused-files-1.json';
@@ -64,7 +66,8 @@ export function recallRefusals(
 ): PlanRecord[] {
   const refusals = load(repo, REFUSALS, refusalSchema);
   if (refusals.length === 0) return [];
-  const ownIds = new Set(parseRecords(added).approval.map(({ id }) => id));
+  const own = parseRecords(added).approval;
+  const ownIds = new Set(own.map(({ id }) => id));
   const missing = refusals
     .map((refusal) => ({ ...refusal, record: recordOf(refusal) }))
     .filter(({ record }) => !ownIds.has(record.id));
@@ -76,10 +79,12 @@ export function recallRefusals(
   const files = sameTask.map(({ record, text }) => ({ path: recordPath(record.id), content: Buffer.from(text) }));
   const { landed } = searchHistory(repo, range.target ? [range.target.commit] : [], files);
 
+  const standing = new Set(unreplaced(own).map(({ id }) => id));
   const recalled: PlanRecord[] = [];
   for (const refusal of missing) {
     const { record } = refusal;
-    const withdraws = record.replaces !== undefined && ownIds.has(record.replaces);
+    // One withdrawal is enough, so the first takes the approval off the list.
+    const withdraws = record.replaces !== undefined && standing.delete(record.replaces);
     const isForTask = sameTask.includes(refusal) && !landed.has(recordPath(record.id));
     const again = refusal.isAnswered ? [] : changes.filter((change) => hasRefusedContent(change, refusal));
     if (!withdraws && !isForTask && again.length === 0) continue;
@@ -99,6 +104,7 @@ function hasRefusedContent({ path, kind, newId }: Change, { files }: Refusal): b
 }
 
 interface Decided {
+  added: readonly RecordFile[];
   approvals: readonly PlanRecord[];
   rejections: readonly PlanRecord[];
   changes: readonly Change[];
@@ -115,7 +121,9 @@ export function rememberAnswer(
   const approvals = personal.filter(isApproval);
   const refusals = personal.filter(isRefusal);
   forgetAccepted(repo, approvals, shown);
-  if (refusals.length === 0 && before.rejections.length === 0) return;
+  const onBranch = parseRecords(before.added).approval;
+  const withdrawals = [...approvals, ...refusals].flatMap((record) => withdrawalsBy(record, onBranch));
+  if (refusals.length + withdrawals.length + before.rejections.length === 0) return;
   const shownIds = new Set(before.rejections.map(({ id }) => id));
   const earlier = load(repo, REFUSALS, refusalSchema).map((refusal) =>
     shownIds.has(recordOf(refusal).id) ? liftedBy(approvals, refusal) : refusal,
@@ -128,7 +136,9 @@ export function rememberAnswer(
     const files = changes.map(({ path, newId }) => ({ path, id: newId }));
     return { text: formatRecord(record), task, files, isAnswered: false };
   });
-  save(repo, REFUSALS, [...earlier, ...fresh].filter(stillMatters));
+  // These count only on a branch where the withdrawn approval would be in force again.
+  const withdrawn = withdrawals.map((record) => ({ text: formatRecord(record), task, files: [], isAnswered: true }));
+  save(repo, REFUSALS, [...earlier, ...fresh, ...withdrawn].filter(stillMatters));
 }
 
 function liftedBy(approvals: readonly PlanRecord[], refusal: Refusal): Refusal {

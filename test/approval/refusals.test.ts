@@ -71,6 +71,65 @@ test('a rejected approval stays withdrawn when the rejection is removed, until t
   assertBlocked(repo.push('earlier'));
 });
 
+const WIDE = '- modify: src/*.ts';
+
+test('an approval that a person narrowed does not come back with a revert or a reset', () => {
+  const ways = [
+    ['- modify: src/board.ts', ['revert', '--no-edit', 'HEAD']],
+    [`${WIDE}\n\n## Files not to change\n\n- src/tax.ts`, ['reset', '--hard', 'HEAD~']],
+  ];
+  for (const [narrow, undo] of ways) {
+    const repo = gatedRepo();
+    repo.approve(WIDE);
+    repo.approve(narrow);
+    repo.git(...undo);
+    commit(repo, { 'src/tax.ts': 'rounded\n' });
+    assertBlocked(repo.push(), 'replaced by a narrower one');
+    assertPassed(repo.approve(WIDE));
+    assertPassed(repo.push());
+  }
+});
+
+test('approving the narrow plan again replaces the wide one for other clones too', () => {
+  const repo = gatedRepo();
+  repo.approve(WIDE);
+  repo.approve('- modify: src/board.ts');
+  repo.git('reset', '--hard', 'HEAD~');
+  assertPassed(repo.approve('- modify: src/board.ts'));
+  commit(repo, { 'src/board.ts': 'wider\n' });
+  assertPassed(verify(repo));
+  repo.write({ '.git/gates/refusals-1.json': '[]' });
+  commit(repo, { 'src/tax.ts': 'rounded\n' });
+  assertBlocked(verify(repo), 'src/tax.ts');
+});
+
+test('narrowing or rejecting a plan withdraws its earlier versions too', () => {
+  const answers = [
+    (repo) => repo.approve('- modify: src/fmt.ts'),
+    (repo) => repo.gates('plan', 'reject', '--reason', 'no'),
+  ];
+  for (const answer of answers) {
+    const repo = gatedRepo();
+    repo.approve('- modify: src/tax.ts');
+    repo.approve('- modify: src/tax.ts\n- modify: src/fmt.ts');
+    assertPassed(answer(repo));
+    repo.git('reset', '--hard', 'HEAD~2');
+    commit(repo, { 'src/tax.ts': 'rounded\n' });
+    assertBlocked(verify(repo), 'rejected');
+  }
+});
+
+test('a narrowed plan passes its own work, and a widened one leaves a stacked branch alone', () => {
+  const repo = gatedRepo();
+  repo.approve('- modify: src/tax.ts');
+  commit(repo, { 'src/tax.ts': 'rounded\n' });
+  repo.git('branch', 'stacked');
+  repo.approve('- modify: src/tax.ts\n- modify: src/fmt.ts');
+  repo.approve('- modify: src/tax.ts\n- modify: src/board.ts');
+  assertPassed(repo.push());
+  assertPassed(repo.push('stacked'));
+});
+
 test('a decline that has landed does not hold up the next task on that branch', () => {
   const repo = declinedTax({ branch: 'main' });
   commit(repo, { 'src/tax.ts': 'tax\n' });
