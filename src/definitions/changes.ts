@@ -2,6 +2,7 @@
 import { groupBy } from '../lib/grouping.ts';
 import { lineCounter } from '../lib/text.ts';
 import { withoutOptimizer } from '../syntax/tree-sitter.ts';
+import { droppedImports } from './imports.ts';
 import type { Language, Part } from './language.ts';
 import { ownerOf, TOP_LEVEL } from './names.ts';
 import { changedByOrder } from './order.ts';
@@ -53,12 +54,14 @@ function compare(before: Outline, after: Outline): DefinitionChange[] {
   const oldPieces = groupBy(before.pieces, ({ name }) => name);
   const newPieces = groupBy(after.pieces, ({ name }) => name);
   const reordered = changedByOrder(before, after);
+  const dropped = droppedImports(before, after);
   const lineOf = lineCounter(after.text);
   const changes: DefinitionChange[] = [];
   for (const name of new Set([...newPieces.keys(), ...oldPieces.keys()])) {
     const old = oldPieces.get(name) ?? [];
     const now = newPieces.get(name) ?? [];
-    const how = reordered.has(name) ? 'changed' : howChanged(name, old, now, before, after);
+    const edit = reordered.has(name) ? 'changed' : howChanged(name, old, now, before, after);
+    const how = edit ?? (dropped.has(name) ? 'removed' : undefined);
     if (!how) continue;
     const start = firstEdited(old, now)?.parts[0]?.node.start;
     changes.push({ name, how, ...(start !== undefined && { line: lineOf(start) }) });

@@ -7,6 +7,16 @@ export interface Part {
   without?: readonly SyntaxNode[];
 }
 
+/** What an import does even if the file never uses its name: it runs a module, or offers the name to other files. */
+export interface Loaded {
+  /** Equal for imports that do the same. */
+  id: string;
+  /** For `import a.b`, the `b`. Code that uses only `a` is not why it is there. */
+  submodule?: string;
+  /** Whether it says that it is for other files, so that no use in this one explains it. */
+  isExported?: boolean;
+}
+
 export type Declaration =
   | {
       kind: 'definition';
@@ -27,7 +37,7 @@ export type Declaration =
   /** A part of the statement that counts as loose code. */
   | { kind: 'code'; node: SyntaxNode }
   /** Without a name, it is imported for its effect. A wildcard gives names that only its source knows. */
-  | { kind: 'import'; name: string | undefined; source: string; isWildcard?: boolean }
+  | { kind: 'import'; name: string | undefined; source: string; isWildcard?: boolean; loads?: Loaded }
   /** A definition whose members are definitions too. */
   | { kind: 'class'; name: string; body: SyntaxNode | undefined }
   /** No definition itself: its header belongs to each member. Members of different variants may share a name. */
@@ -72,6 +82,8 @@ export interface Language {
   respell(node: SyntaxNode, spell: Spell): string | undefined;
   /** Whether a second definition of a name replaces the first, rather than overloading it. */
   lastDefinitionWins: boolean;
+  /** The variable that lists, as strings, the names that a file exports. */
+  exportList?: string;
   names: NameRules;
 }
 

@@ -1,7 +1,7 @@
 // Splits a source file into its definitions.
 import type { SourceLanguage } from '../syntax/languages.ts';
 import type { SyntaxNode } from '../syntax/tree-sitter.ts';
-import type { Declaration, Language, Part } from './language.ts';
+import type { Declaration, Language, Loaded, Part } from './language.ts';
 import { cSharp } from './languages/c-sharp.ts';
 import { go } from './languages/go.ts';
 import { java } from './languages/java.ts';
@@ -31,6 +31,7 @@ export interface Piece {
   isVariable?: boolean;
   isAssigned?: boolean;
   isWildcard?: boolean;
+  loads?: Loaded;
 }
 
 export interface Outline {
@@ -111,8 +112,8 @@ function declaredPieces(
     case 'code':
       return [pieceOf({ node: declaration.node })];
     case 'import': {
-      const { name, source, isWildcard = false } = declaration;
-      const piece = { ...pieceOf({ node }), context: source, isWildcard };
+      const { name, source, isWildcard = false, loads } = declaration;
+      const piece = { ...pieceOf({ node }), context: source, isWildcard, loads };
       return [name === undefined ? { ...piece, kind: 'effect' } : { ...piece, kind: 'import', name: qualified(name) }];
     }
     case 'class': {

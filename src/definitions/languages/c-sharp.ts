@@ -37,6 +37,9 @@ function declarations(statement: SyntaxNode): Declaration[] | undefined {
       return [{ kind: 'definition', name: 'operator' }];
     case 'using_directive': {
       const source = operandsOf(statement).at(-1)?.text.replaceAll('.', '/') ?? '';
+      // Other files depend on a `global using`, so it cannot go unnoticed as an unused one can.
+      const isGlobal = childrenOfType(statement, 'global').length > 0;
+      if (isGlobal) return [{ kind: 'import', name: undefined, source: `global ${source} ${name?.text}` }];
       return [{ kind: 'import', name: name?.text ?? `using ${source}`, source, isWildcard: !name }];
     }
     case 'preproc_if':

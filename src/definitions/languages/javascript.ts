@@ -88,7 +88,8 @@ function requires(declarator: SyntaxNode): Declaration[] | undefined {
   if (!id || call?.type !== 'CallExpression' || textOf(call, 'callee') !== 'require') return undefined;
   const module = fieldOf(call, 'arguments');
   if (module?.type !== 'StringLiteral') return undefined;
-  if (id.type === 'Identifier') return [{ kind: 'import', name: nameOf(id), source: `* ${nameOf(module)}` }];
+  const loads = { id: nameOf(module) ?? '' };
+  if (id.type === 'Identifier') return [{ kind: 'import', name: nameOf(id), source: `* ${nameOf(module)}`, loads }];
 
   const properties = allOf(id, 'properties');
   const isPlain = (property: SyntaxNode) =>
@@ -98,17 +99,21 @@ function requires(declarator: SyntaxNode): Declaration[] | undefined {
     kind: 'import',
     name: nameOf(fieldOf(property, 'value')),
     source: `${nameOf(fieldOf(property, 'key'))} ${nameOf(module)}`,
+    loads,
   }));
 }
 
 function imports(node: SyntaxNode): Declaration[] {
   const module = nameOf(fieldOf(node, 'source')) ?? '';
   const specifiers = allOf(node, 'specifiers');
-  if (specifiers.length === 0) return [{ kind: 'import', name: undefined, source: module }];
+  const loads = { id: module };
+  if (specifiers.length === 0) return [{ kind: 'import', name: undefined, source: module, loads }];
+  const isType = (each: SyntaxNode) => textOf(each, 'importKind') === 'type';
   return specifiers.map((specifier) => ({
     kind: 'import',
     name: nameOf(fieldOf(specifier, 'local')),
     source: `${nameOf(fieldOf(specifier, 'imported')) ?? specifier.type} ${module}`,
+    loads: isType(node) || isType(specifier) ? undefined : loads,
   }));
 }
 

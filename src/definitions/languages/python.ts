@@ -64,7 +64,10 @@ function imports(statement: SyntaxNode): Declaration[] | undefined {
       const alias = textOf(item, 'alias');
       // `import a.b` and `import a.c` both give the name `a`, with the same meaning.
       const given = alias ? imported : (imported.split('.')[0] ?? '');
-      return { kind: 'import', name: alias ?? given, source: `${module} ${given}` };
+      const submodule = given === imported ? undefined : imported.split('.').at(-1);
+      // Any file can import the name from this one, and `a as a` is the convention for saying so.
+      const loads = { id: `${module} ${imported} ${alias}`, submodule, isExported: alias === imported };
+      return { kind: 'import', name: alias ?? given, source: `${module} ${given}`, loads };
     });
 }
 
@@ -74,7 +77,9 @@ function typingImports(statement: SyntaxNode): Declaration[] | undefined {
   const isForTypes = textOf(statement, 'condition')?.split('.').at(-1) === 'TYPE_CHECKING';
   if (!body || !isForTypes || fieldOf(statement, 'alternative')) return undefined;
   const found = operandsOf(body).map((line) => (line.type.startsWith('import_') ? imports(line) : undefined));
-  return found.every((each) => each !== undefined) ? found.flat() : undefined;
+  if (!found.every((each) => each !== undefined)) return undefined;
+  // These never run.
+  return found.flat().map((each) => ({ ...each, loads: undefined }));
 }
 
 function isIgnored(node: SyntaxNode): boolean {
@@ -154,6 +159,7 @@ export const python: Language = {
   isIgnored,
   respell,
   lastDefinitionWins: true,
+  exportList: '__all__',
   names: {
     types: ['identifier'],
     bindings: [

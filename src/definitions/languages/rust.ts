@@ -39,7 +39,7 @@ function declarations(statement: SyntaxNode): Declaration[] | undefined {
       return paths.map((path) => ({ kind: 'import', ...path, isWildcard: path.source.endsWith('*') }));
     }
     case 'extern_crate_declaration':
-      return [{ kind: 'import', name: textOf(statement, 'alias') ?? name, source: name }];
+      return [{ kind: 'import', name: textOf(statement, 'alias') ?? name, source: name, loads: { id: name } }];
     default:
       return named(statement);
   }
