@@ -122,9 +122,9 @@ const CODE = new RegExp(
     // With no attribute, and in the middle of a line, these are placeholders: `diff <base> <head>`, `run <script>`.
     /(?:^[ \t]*<script\b|<script[\s/])[\s\S]*?(?:<\/script|$(?![\s\S]))|<script>[\s\S]*?<\/script/,
     /<(?:iframe|object|embed|base|meta|form)[\s/][^>]*=[^>]*/,
-    /<[a-z][^<>]*[\s/]on[a-z]+\s*=[^>]*|[("'=]\s*javascript:.*|<\?php[\s\S]*?(?:\?>|$(?![\s\S]))|<%[\s\S]*?%>|\{%.*/,
-    // MDX, which Docusaurus also reads from .md files.
-    /^(?:import\s(?:[^\n]*['"{*])|export\s+(?:const|let|var|default|function|async|class|\{|\*))[^\n]*(?:\n[^\n]+)*/,
+    /<[a-z][^<>]*[\s/]on[a-z]+\s*=[^>]*|<\?php[\s\S]*?(?:\?>|$(?![\s\S]))|<%[\s\S]*?%>|\{%.*/,
+    // Where a link or an attribute has its address. Elsewhere, a sentence has a space after the colon and an address has none.
+    /(?:\]\(|\]:|=)\s*["'<]?\s*javascript:.*|[("'<:]\s*javascript:(?![*_"')]*(?:\s|$)).*/,
     /^(?:include|sys2?|eval)::.*|^---js\n[\s\S]*?\n---/,
     /^[ \t]*\.\. +(?:raw|include|literalinclude|ifconfig|plot|ipython|testcode|testsetup|[\w-]*(?:exec|output|run)[\w-]*)::.*(?:\n(?:[ \t].*)?$)*/,
   ]
@@ -132,6 +132,9 @@ const CODE = new RegExp(
     .join('|'),
   'gim',
 );
+/** MDX, which Docusaurus also reads from .md files. With a capital letter, "Import" and "Export" start a sentence. */
+const MODULE_CODE =
+  /^(?:import\s(?:[^\n]*['"{*])|export\s+(?:const|let|var|default|function|async|class|\{|\*))[^\n]*(?:\n[^\n]+)*/gm;
 /** Direction overrides and tag characters show a reader other text than a model gets. */
 const HIDDEN_CHARACTERS = /[\u202a-\u202e\u2066-\u2069\u{e0020}-\u{e007f}]+/gu;
 const RUNS_ITS_BLOCK = /^\s*\{|\b(mdx-code-block|exec|eval|live)\b/;
@@ -143,7 +146,8 @@ function codeIn(path: string, text: string): string[] {
     // Backticks do not quote anything inside a tag or an expression.
     .replace(/<[a-z][^<>\n]*>|\{[^{}\n]*\}|(`+)[^`\n]+\1/gi, (found, ticks) => (ticks ? '' : found));
   const expressions = /\.mdx$/i.test(path) ? bracedParts(shown) : [];
-  return [...executed, ...(shown.match(CODE) ?? []), ...expressions, ...(text.match(HIDDEN_CHARACTERS) ?? [])];
+  const written = [CODE, MODULE_CODE].flatMap((pattern) => shown.match(pattern) ?? []);
+  return [...executed, ...written, ...expressions, ...(text.match(HIDDEN_CHARACTERS) ?? [])];
 }
 
 function withoutFences(text: string): { rest: string; executed: string[] } {

@@ -295,6 +295,25 @@ allowed(
   'an example in reST',
   added('docs/a.rst', '.. code-block:: html\n\n   <script src="a.js"></script>\n\nEnd.\n'),
 );
+for (const words of [
+  '- Samples (JavaScript: modules)',
+  '- See "JavaScript: a guide"',
+  '- New: JavaScript: yes',
+  "Import the user's data",
+  'Export default settings',
+]) {
+  allowed('changelog', `the words ${words}`, inChangelog('- One', `- One\n\n${words}`));
+}
+for (const link of [
+  '[a](javascript:run())',
+  '[a](<javascript: run()>)',
+  '[a]: javascript:run()',
+  '<javascript:run()>',
+  '<a href=" JavaScript: run()">',
+  'url: "javascript:run()"',
+]) {
+  refused(`the address in ${link}`, inChangelog('- One', `- One\n\n${link}`));
+}
 refused('a script after an example in reST', added('docs/a.rst', 'So::\n\n   a\n\n.. raw:: html\n\n   <b>\n'));
 refused('a tag with an attribute', inChangelog('- One', '- One <base href="//a.test">'));
 refused('a changelog written anew', { 'CHANGELOG.md': [RELEASES, '## Next\n- Mine\n'] });
