@@ -84,7 +84,7 @@ export function readTestChange(
   const versionsOf = ({ old }: { old?: TestCase }) => (old ? [old, reading.successors.get(old) ?? old] : []);
   const disabled = new Set(found.flatMap(versionsOf));
   const switchedOff = new Set(found.filter(({ mayStillRun }) => !mayStillRun).flatMap(versionsOf));
-  const planned = plannedDeletions({ changes, approvals: state.approvals });
+  const planned = plannedDeletions({ changes, approvals: state.approvals }, reading);
   const additions = changes.filter(({ kind }) => kind === 'add');
   const added = groupBy(additions, ({ newId }) => newId);
   const copyOf = ({ kind, oldId }: Change) => (kind === 'delete' ? added.get(oldId)?.[0] : undefined);

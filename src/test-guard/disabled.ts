@@ -45,15 +45,21 @@ export function testBlobsToRead({ policy, changes }: Facts): string[] {
 export function judgeDisabledTests(facts: Facts, contents: Contents): Finding[] {
   if (facts.policy.tests.guard === 'off') return [];
   const reading = readTestFiles(facts.changes, contents);
-  const deleted = plannedDeletions(facts);
+  const deleted = plannedDeletions(facts, reading);
   const problems = findDisabledTests(reading).filter(({ path }) => !deleted.has(path));
   return [...judgeTestProblems(problems, facts), ...unreadNotes(reading)];
 }
 
-export function plannedDeletions({ changes, approvals }: Pick<Facts, 'changes' | 'approvals'>): Set<string> {
-  const grants = new Grants(approvals);
-  const deleted = changes.filter(({ kind }) => kind === 'delete').map(({ path }) => path);
-  return new Set(deleted.filter((path) => grants.of(path).some(({ kind }) => kind === 'delete')));
+/** The files that go as planned. A plan's rename also grants a deletion, but not the loss of a test on the way. */
+export function plannedDeletions(facts: Pick<Facts, 'changes' | 'approvals'>, reading: Reading): Set<string> {
+  const grants = new Grants(facts.approvals);
+  const deleted = facts.changes.filter(({ kind }) => kind === 'delete').map(({ path }) => path);
+  const planned = deleted.filter((path) => grants.of(path).some(({ kind }) => kind === 'delete'));
+  const newFiles = reading.files.filter(({ kind }) => kind === 'add');
+  const livesOn = (old: TestCase) =>
+    reading.successors.has(old) || (!checksNothing(old) && newFiles.some(({ after }) => after.text.includes(old.body)));
+  const testsOf = (path: string) => reading.byPath.get(path)?.before.tests.filter(({ isModule }) => !isModule) ?? [];
+  return new Set(planned.filter((path) => !testsOf(path).some(livesOn)));
 }
 
 /** Replay and the test reports still cover such a file. */
