@@ -91,10 +91,12 @@ export function readTestChange(
   const moves = findMoves(reading, copyOf);
   const hasMoved = new Set(moves.map(([from]) => from));
   const lostTests = pathsOf(oldTests);
+  const replaced = pathsOf(mayBeRewritten(withFiles));
+  const mayGo = (path: string) => planned.has(path) && !replaced.has(path);
 
   /** Whether the diff's own findings, or the plan, cover all that happened to the file's tests. */
   const isSettled = ({ path, kind, file }: Restorable) => {
-    const isPlannedTest = planned.has(path) && file?.form === 'tests';
+    const isPlannedTest = mayGo(path) && file?.form === 'tests';
     if (kind === 'delete') return !hasMoved.has(path) && (lostTests.has(path) || isPlannedTest);
     return file && lostTests.has(path) && onlyAddsTests(file, switchedOff) && !mayReachOldTests(file);
   };
@@ -114,7 +116,7 @@ export function readTestChange(
     if (kind === 'delete') {
       const copy = copyOf(change);
       if (copy && file?.form !== 'helper' && stillRuns(path, copy.path)) return false;
-      return hasMoved.has(path) ? file?.form !== 'inline' || hasEditedTests(file, reading) : !planned.has(path);
+      return hasMoved.has(path) ? file?.form !== 'inline' || hasEditedTests(file, reading) : !mayGo(path);
     }
     if (role === 'snapshot') return !onlyAddsSnapshots(textOf(oldId), textOf(newId));
     return !file || file.form === 'helper' || !onlyAddsTests(file) || mayReachOldTests(file);
@@ -157,6 +159,21 @@ export function readTestChange(
     settings: isFirstSuite ? [] : settings,
     isOnlySource: touched.length + settings.length === 0 && others.every(({ path }) => isSourceOrProse(path)),
   };
+}
+
+/** The deleted files that a new one may replace with other content. With no tests to pair, only a replay can tell. */
+function mayBeRewritten(changes: readonly Restorable[]): Restorable[] {
+  const hasNoTests = ({ path, file }: Restorable) =>
+    file ? file.before.tests.length + file.after.tests.length === 0 : isTestContent(path);
+  const deleted = changes.filter((change) => change.kind === 'delete' && hasNoTests(change));
+  const added = changes.filter((change) => change.kind === 'add' && hasNoTests(change));
+  const oldContent = ({ file, oldId }: Restorable) => (file?.form === 'inline' ? file.before.text.trim() : oldId);
+  const newContent = ({ file, newId }: Restorable) => (file?.form === 'inline' ? file.after.text.trim() : newId);
+  const oldContents = new Set(deleted.map(oldContent));
+  const newContents = new Set(added.map(newContent));
+  const formOf = ({ file }: Restorable) => file?.form ?? 'helper';
+  const newForms = new Set(added.filter((change) => !oldContents.has(newContent(change))).map(formOf));
+  return deleted.filter((change) => !newContents.has(oldContent(change)) && newForms.has(formOf(change)));
 }
 
 function mayBeSource({ path, file }: Restorable): boolean {
