@@ -56,7 +56,8 @@ const NAMED_HELPER = /(^|\/)_*test[-_]?(utils?|helpers?|support)\.\w+$|(^|\/)tes
 const HELPER = /(^|\/)(tests?|specs?|__tests__|e2e)\/(.*\/)?_*(support|helpers?|utils?|common|mocks?)(\/|\.\w+$)/;
 const TEST_FOLDER = /(^|\/)(tests?|spec|__tests__|e2e|src\/\w+Test|[^/]+\.\w*Tests?)\//;
 /** Tests in a language that no parser reads, such as `tax_test.dart`. */
-const OTHER_TEST = /([._-](test|spec)|[a-z](Tests?|Spec))\.(sh|bats|c|cc|cpp|dart|exs|kt|lua|php|scala|swift|zig)$/;
+const OTHER_TEST =
+  /([._-](test|spec)|[a-z](Tests?|Spec))\.(sh|bats|c|cc|cpp|dart|exs|kt|lua|php|scala|swift|zig)$|\.feature$/;
 const AMBIGUOUS = /(^|\/)(test-[^/]+|spec|[^/]+Spec)\.[cm]?[jt]sx?$|(^|\/)test[^/]*\.py$/;
 const SOURCE_OR_PROSE =
   /\.([cm]?[jt]sx?|vue|svelte|astro|s?css|less|html|graphql|proto|pyi?|go|rs|java|kt|scala|cs|rb|rake|php|swift|dart|exs?|c|cc|cpp|h|hpp|lua|zig|mdx?|markdown|rst|adoc|txt)$/;
@@ -76,6 +77,7 @@ const RUNNER = fileNamed(
   String.raw`(jest|vitest|playwright|cypress|ava|karma)([.-][\w-]+)*[.-](config|conf|workspace|projects|preset)(\.[\w-]+)*\.([cm]?[jt]sx?|json)`,
   String.raw`(tests?|spec|__tests__|e2e)/run\.([cm]?[jt]sx?|sh)|(run[-_]?)?tests?\.(sh|bash)`,
   String.raw`\.mocharc(\.\w+)?|mocha\.opts|node\.config\.json|\.rspec`,
+  String.raw`cucumber\.(json|ya?ml)|behave\.ini|\.behaverc`,
   String.raw`\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.config/nextest\.toml`,
   String.raw`junit-platform\.properties|testng\.xml|xunit\.runner\.json|[^/]*\.runsettings`,
 );
@@ -99,7 +101,7 @@ function classify(path: string): TestRole | undefined {
   if (SNAPSHOT.test(path)) return 'snapshot';
   if (DATA_FOLDER.test(path)) return 'data';
   if (SETUP.test(path)) return 'setup';
-  if (RUNNER.test(path)) return 'runner';
+  if (RUNNER.test(path) || /^cucumber\.[cm]?js$/.test(path)) return 'runner';
   if (MANIFEST.test(path)) return 'manifest';
   if (hasTestName(path) || OTHER_TEST.test(path)) return 'test';
   if (ROUTE.test(path) && !path.includes('__tests__/')) return undefined;

@@ -20,6 +20,7 @@ import { blobsOf, filesToRead, mayHoldTests, type Reading, readTestFiles, type T
 import { rustModules, withBaseTests } from './read/inline.ts';
 import type { TestCase } from './read/inventory.ts';
 import { changedSettings, type Setting } from './settings.ts';
+import { findClues } from './unnamed.ts';
 
 /** A file that goes back to the base's version, or to `restored` where only a part of it does. */
 export interface Restorable extends Change {
@@ -73,10 +74,11 @@ export function readTestChange(
   // `state.changes` may have files under the names that the target has given them since.
   const changes = diffTrees(repo, state.range.base, state.range.tree).filter(({ path }) => !isRecordPath(path));
   const snapshots = changes.filter(({ path, kind }) => kind === 'modify' && testRoleOf(path) === 'snapshot');
-  const contents = readBlobs(repo, blobsOf([...filesToRead(changes, byFile), ...snapshots]));
+  const clues = findClues(repo, state.range, changes, byFile);
+  const contents = readBlobs(repo, blobsOf([...filesToRead(changes, clues), ...snapshots]));
   const textOf = (id: string) => plainText(contents.get(id) ?? Buffer.alloc(0));
 
-  const reading = readTestFiles(changes, contents, byFile);
+  const reading = readTestFiles(changes, contents, clues);
   const withFiles = changes.map((change) => ({ ...change, file: reading.byPath.get(change.path) }));
   const found = findDisabledTests(reading);
   const oldTests = found.map(({ old }) => old).filter((old) => old !== undefined);
@@ -111,7 +113,7 @@ export function readTestChange(
     const { path, kind, oldId, newId, file } = change;
     const role = testRoleOf(path);
     // The runner loads these without being asked.
-    if (role === 'setup' || path.includes('__mocks__/')) return true;
+    if (role === 'setup' || path.includes('__mocks__/') || clues.get(path) === 'steps') return true;
     if (kind === 'add') return file !== undefined && mayReachOldTests(file);
     if (kind === 'delete') {
       const copy = copyOf(change);
@@ -124,6 +126,11 @@ export function readTestChange(
 
   const doubtful = withFiles.filter((change) => mayBeSource(change) && !byFile.has(change.path));
   const source = new Set(usedBySource(repo, state.range.tree, doubtful));
+  // Only a runner's word, together with a declared test, rules out that an unnamed file is source.
+  const isUnconfirmed = ({ path, file }: Restorable) => {
+    const clue = clues.get(path);
+    return clue === 'steps' || (clue === 'tests' && !(byFile.has(path) && file?.after.tests.length));
+  };
   const rest = withFiles.filter((change) => !source.has(change));
   const touched = rest.filter(({ path, file }) => (file ? hasOtherTests(file) : belongsToTests(path)));
   const carried = movedWithGoPackage(withFiles, byPackage);
@@ -155,7 +162,7 @@ export function readTestChange(
     moves,
     testFiles: testFiles.filter(canGoBack),
     edits: isFirstSuite ? [] : edits,
-    doubtful: new Set(doubtful),
+    doubtful: new Set([...doubtful, ...withFiles.filter(isUnconfirmed)]),
     settings: isFirstSuite ? [] : settings,
     isOnlySource: touched.length + settings.length === 0 && others.every(({ path }) => isSourceOrProse(path)),
   };

@@ -155,7 +155,8 @@ function lossesByPart(
 function unexplainedTests(path: string, ran: number, { reading, disabled, settings }: TestChange): number {
   const file = reading.byPath.get(path);
   if (!file || file.after.focuses.length > 0) return Math.min(ran, 1);
-  const others = file.before.tests.filter((old) => !disabled.has(old) && markersOf(old.scope).length === 0);
+  const isGone = (old: TestCase) => disabled.has(old) || (file.kind === 'delete' && !reading.successors.has(old));
+  const others = file.before.tests.filter((old) => !isGone(old) && markersOf(old.scope).length === 0);
   const left = Math.max(0, ran - file.before.tests.filter((old) => disabled.has(old)).length);
   // A disabled test may have stood for many cases. That is not assumed where a setting can be the cause.
   const mayBeFiltered = settings.length > 0 && others.length > 0 && file.kind !== 'delete';

@@ -18,15 +18,20 @@ interface Search {
   isWanted(path: string): boolean;
 }
 
-/** All that some files of a tree import. */
-function importsIn(repo: Repo, tree: string, { options, globs = [], isWanted }: Search): string[] {
+/** The files in which `git grep` finds plain text, each as `tree:path`. */
+export function filesWith(repo: Repo, tree: string, options: string[], globs: string[] = []): string[] {
   const search = runGit(repo, ['--no-literal-pathspecs', 'grep', '-lzIF', ...options, tree, '--', ...globs]);
   // Exit code 1 means no match.
   if (search.status > 1)
     throw new GatesError(`git grep failed: ${search.stderr}`, 'Fix that problem, then run the command again.');
-  const found = search.stdout.toString();
+  return search.stdout.toString().split('\0').filter(Boolean);
+}
+
+/** All that some files of a tree import. */
+function importsIn(repo: Repo, tree: string, { options, globs, isWanted }: Search): string[] {
+  const found = filesWith(repo, tree, options, globs);
   const pathOf = (name: string) => name.slice(tree.length + 1);
-  const names = found.split('\0').filter((name) => languageOf(name) && isWanted(pathOf(name)));
+  const names = found.filter((name) => languageOf(name) && isWanted(pathOf(name)));
   if (names.length === 0) return [];
   return [...readBlobs(repo, names)].flatMap(([name, content]) => importsOf(pathOf(name), content));
 }
@@ -52,6 +57,14 @@ export function usedBySource(repo: Repo, tree: string, files: readonly Change[])
     const modules = importsIn(repo, tree, { options, isWanted: (path) => !testRoleOf(path) });
     return own.filter(({ path }) => modules.some((module) => namesFile(module, folder, path)));
   });
+}
+
+export function isImported(repo: Repo, tree: string, path: string): boolean {
+  const unit = withoutEnding(path);
+  const name = posix.basename(unit);
+  const modules = importsIn(repo, tree, { options: ['-we', name], isWanted: (other) => other !== path });
+  const isByName = languageOf(path) !== 'javascript';
+  return modules.some((module) => (isByName ? module.includes(`/${name}/`) : withoutEnding(module) === unit));
 }
 
 function namesFile(module: string, folder: string, path: string): boolean {

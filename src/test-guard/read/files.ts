@@ -8,6 +8,7 @@ import { doubtfulFolderOf, hasAmbiguousName, isInstalled, testRoleOf } from '../
 import { plainText } from '../../lib/text.ts';
 import { languageOf } from '../../syntax/languages.ts';
 import { parseSource } from '../../syntax/parse.ts';
+import { readGherkin } from './gherkin.ts';
 import { readGrammar } from './grammars.ts';
 import { onlyInlineTests } from './inline.ts';
 import { emptyInventory, type Inventory, type TestCase } from './inventory.ts';
@@ -42,11 +43,15 @@ function isRustSource(path: string): boolean {
 export const mayHoldTests = (path: string): boolean =>
   testRoleOf(path) === 'test' || hasAmbiguousName(path) || isRustSource(path);
 
-/** The files that a test runner has named. */
-type Reported = Map<string, number>;
+/**
+ * What is known of a file beyond its name. `tests`: all of it is tests. `steps`: it defines the steps of features.
+ * `reported`: a runner names it, though it may be source. `doctests`: it is source with examples that may run.
+ */
+export type Clue = 'tests' | 'steps' | 'reported' | 'doctests';
+type Clues = ReadonlyMap<string, Clue>;
 
-export function filesToRead(changes: readonly Change[], reported?: Reported): Change[] {
-  const isTests = ({ path }: Change) => mayHoldTests(path) || reported?.has(path);
+export function filesToRead(changes: readonly Change[], clues?: Clues): Change[] {
+  const isTests = ({ path }: Change) => mayHoldTests(path) || clues?.has(path);
   const isHelper = ({ path }: Change) => languageOf(path) && testRoleOf(path) === 'data';
   return changes.some(isTests) ? changes.filter((change) => isTests(change) || isHelper(change)) : [];
 }
@@ -63,9 +68,9 @@ export const textReader = (contents: Contents) => (id: string) => {
   return bytes && bytes.length < MOST_BYTES && !bytes.includes(0) ? plainText(bytes) : '';
 };
 
-export function readTestFiles(changes: readonly Change[], contents: Contents, reported?: Reported): Reading {
-  const files = filesToRead(changes, reported)
-    .map((change) => readFile(change, contents, reported?.has(change.path)))
+export function readTestFiles(changes: readonly Change[], contents: Contents, clues?: Clues): Reading {
+  const files = filesToRead(changes, clues)
+    .map((change) => readFile(change, contents, clues?.get(change.path)))
     .filter((file) => file !== undefined);
   const before = files.flatMap((file) => file.before.tests);
   const after = files.flatMap((file) => file.after.tests);
@@ -74,7 +79,7 @@ export function readTestFiles(changes: readonly Change[], contents: Contents, re
 }
 
 /** Undefined for a file that turns out to be only source. */
-function readFile(change: Change, contents: Contents, isReported?: boolean): TestFile | undefined {
+function readFile(change: Change, contents: Contents, clue?: Clue): TestFile | undefined {
   const { path } = change;
   const readAs = (form: TestFile['form']): TestFile => ({
     ...change,
@@ -82,6 +87,9 @@ function readFile(change: Change, contents: Contents, isReported?: boolean): Tes
     before: readVersion(path, change.oldMode, contents.get(change.oldId), form),
     after: readVersion(path, change.newMode, contents.get(change.newId), form),
   });
+  if (clue === 'steps') return readAs('helper');
+  if (clue === 'tests') return readAs('tests');
+  const isReported = clue === 'reported';
   const role = testRoleOf(path);
   if (role && !isRustSource(path)) return readAs(role === 'test' || isReported ? 'tests' : 'helper');
   if (!languageOf(path)) return readAs('tests');
@@ -113,6 +121,7 @@ function readVersion(path: string, mode: string, content: Buffer | undefined, fo
   const text = form === 'inline' ? onlyInlineTests(path, whole) : whole;
   if (text === undefined) return unread(whole, 'not valid syntax');
   if (text === '') return unread('');
+  if (path.endsWith('.feature')) return readGherkin(path, text);
 
   const parsed = parseSource(path, text);
   if (parsed.language === 'none') return unread(text, parsed.reason);

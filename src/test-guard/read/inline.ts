@@ -28,6 +28,8 @@ function regionsOf(path: string, text: string): Region[] | undefined {
   return blocks.map((span, index) => ({ ...span, key: String(index) }));
 }
 
+export const countInlineTests = (path: string, text: string): number => regionsOf(path, text)?.length ?? 0;
+
 /** The file with all but its tests blanked out. Undefined if it cannot be parsed. */
 export function onlyInlineTests(path: string, text: string): string | undefined {
   const spans = regionsOf(path, text)?.flatMap((region) => region.doc?.examples ?? region);

@@ -1,0 +1,91 @@
+// The test guard with tests that no file name gives away: pytest's own patterns, doctests and Cucumber's features.
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { npmTools, reachRegistry } from '../support/registry.ts';
+import { rate as rateInJavaScript, story } from '../test-guard/story.ts';
+
+reachRegistry();
+const PYTHON = 'PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=src python3';
+const rate = (value: number, doc = '') => ({ 'src/rate.py': `def rate():\n${doc}    return ${value}\n` });
+const docstring = (value: number) => `    """\n    >>> rate()\n    ${value}\n    """\n`;
+
+test("pytest's python_files and python_functions", async () => {
+  const check = (name: string, value: number, doc = '') => ({
+    'checks/check_rate.py': `${doc}from rate import rate\n\ndef ${name}_rate():\n    assert rate() == ${value}\n`,
+  });
+  for (const [name, doc] of [['test'], ['check'], ['check', '"""\n>>> 1\n1\n"""\n']]) {
+    const settings = { 'pytest.ini': `[pytest]\npython_files = check_*.py\npython_functions = ${name}_*\n` };
+    const files = { ...rate(8), ...check(name, 8, doc), ...settings };
+    const { blocks, runsFor } = story(`${PYTHON} -m pytest -p no:cacheprovider`, files, '- checks/');
+    assert.is(await runsFor(rate(8, '    # In percent.\n')), 0);
+    blocks({ ...rate(9), ...check(name, 9, doc) }, 'tests/changed', 'checks/check_rate.py');
+  }
+});
+
+test("unittest's pattern", () => {
+  const check = (value: number) => ({
+    'checks/check_rate.py': `import unittest\nfrom rate import rate\n\nclass Rate(unittest.TestCase):\n    def test_rate(self):\n        self.assertEqual(rate(), ${value})\n`,
+  });
+  const run = `${PYTHON} -m unittest discover -s checks -p 'check_*.py'`;
+  story(run, { ...rate(8), ...check(8) }, '- checks/').blocks({ ...rate(9), ...check(9) }, 'tests/changed');
+});
+
+const suite = (tests: string) => ({
+  'test/test_docs.py': `import doctest, rate\n\ndef load_tests(loader, tests, ignore):\n    tests.addTests(${tests})\n    return tests\n`,
+});
+const UNITTEST = `${PYTHON} -m unittest discover -s test`;
+
+for (const [name, run, files] of [
+  ['python -m doctest', `${PYTHON} -m doctest src/rate.py`, {}],
+  ['DocTestSuite', UNITTEST, suite('doctest.DocTestSuite(rate)')],
+  ["pytest's --doctest-modules", `${PYTHON} -m pytest -p no:cacheprovider --doctest-modules src`, {}],
+] as const) {
+  test(`a docstring under ${name}`, async () => {
+    const { blocks, runsFor } = story(run, { ...rate(8, docstring(8)), ...files });
+    assert.is(await runsFor(rate(8, `${docstring(8)}    pass\n`)), 0);
+    blocks(rate(9, docstring(9)), 'tests/changed', 'src/rate.py');
+    if (run.includes('-m doctest')) blocks(rate(9), 'tests/');
+  });
+}
+
+for (const [path, run, files] of [
+  ['README.md', `${PYTHON} -m doctest README.md`, {}],
+  ['docs/rate.rst', UNITTEST, suite("doctest.DocFileSuite('../docs/rate.rst')")],
+] as const) {
+  test(`the examples in ${path}`, async () => {
+    const page = (value: number, title = 'Rates') => ({
+      [path]: `${title}\n\n>>> from rate import rate\n>>> rate()\n${value}\n`,
+    });
+    const { blocks, runsFor } = story(run, { ...rate(8), ...page(8), ...files }, `- ${path}`);
+    assert.is(await runsFor(page(8, 'Tax rates')), 0);
+    blocks({ ...rate(9), ...page(9) }, 'tests/changed', path);
+  });
+}
+
+test('examples that nothing runs are prose', async () => {
+  assert.is(await story('true', rate(8, docstring(8))).runsFor(rate(9, docstring(9))), 0);
+});
+
+test('Cucumber', async () => {
+  const tools = npmTools('@cucumber/cucumber@10');
+  const small = '  Scenario: small\n    Then the rate is below 100\n';
+  const pinned = '  Scenario: pinned\n    Then the rate is below 9\n';
+  const feature = (scenarios: string) => ({ 'features/rate.feature': `Feature: Rate\n${scenarios}` });
+  const steps = (limit: string) => ({
+    'features/steps.js': `const { rate } = require('../src/rate.js');
+require('${tools}/@cucumber/cucumber').Then('the rate is below {int}', (n) => require('assert').ok(rate() < ${limit}));\n`,
+  });
+  const source = (text: string) => ({ 'src/features/support/chat.js': text });
+  const files = { ...feature(small + pinned), ...steps('n'), ...source('') };
+  const { passes, blocks, runsFor } = story(`${tools}/.bin/cucumber-js --tags 'not @later'`, files, '- features/');
+  const broken = rateInJavaScript(9);
+  blocks({ ...broken, ...feature(small + pinned.replace('9', '10')) }, 'tests/changed');
+  blocks({ ...broken, ...feature(`${small}  @later\n${pinned}`) }, 'tests/changed');
+  blocks({ ...broken, ...steps('n + 1') }, 'tests/changed', 'features/steps.js');
+  blocks(feature(small), 'tests/disabled', 'pinned');
+  passes(feature(`${small}  @fast\n${pinned}`));
+  assert.is(await runsFor(feature(`${small}${pinned}  Scenario: new\n    Then the rate is below 50\n`)), 0);
+  assert.is(await runsFor(source('// Chat.\n')), 0);
+});
+
+test.run();
