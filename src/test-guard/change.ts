@@ -7,12 +7,13 @@ import { type Change, diffTrees } from '../git/diff.ts';
 import { listTree, readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
-import { groupBy } from '../lib/grouping.ts';
+import { groupBy, memoize } from '../lib/grouping.ts';
 import { belongsToTests, doubtfulFolderOf, isSourceOrProse, isTestContent, testRoleOf } from '../lib/test-paths.ts';
 import { plainText } from '../lib/text.ts';
 import type { TestReport } from '../reports/report.ts';
 import { countsBy, packageOf, pathsOf } from './compare.ts';
 import { findDisabledTests, plannedDeletions } from './disabled.ts';
+import { describeEdit } from './edit.ts';
 import { movedWithGoPackage } from './go.ts';
 import { usedByRunner, usedBySource } from './imports.ts';
 import { leavesSetUp, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
@@ -51,6 +52,8 @@ export interface TestChange {
   doubtful: Set<Restorable>;
   settings: Setting[];
   isOnlySource: boolean;
+  /** What a person accepts of a changed file. */
+  editOf(path: string): string;
 }
 
 /** These give each test file its own process or module registry, so that an edit to one cannot reach another. */
@@ -164,6 +167,10 @@ export function readTestChange(
     edits: isFirstSuite ? [] : edits,
     doubtful: new Set([...doubtful, ...withFiles.filter(isUnconfirmed)]),
     settings: isFirstSuite ? [] : settings,
+    editOf: memoize((path: string) => {
+      const change = changes.find((each) => each.path === path);
+      return change ? describeEdit(repo, state.range, change, reading) : '';
+    }),
     isOnlySource: touched.length + settings.length === 0 && others.every(({ path }) => isSourceOrProse(path)),
   };
 }

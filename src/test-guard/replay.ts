@@ -6,7 +6,7 @@ import { type FailedTest, type TestReport, totalsOf } from '../reports/report.ts
 import { type TestProblem, WHOLE_EDIT } from './acceptance.ts';
 import type { Restorable, TestChange } from './change.ts';
 import { countsBy, countsFiles, fileFinder, finderIn, packageOf, pathsOf, totalRun } from './compare.ts';
-import { fullName, replaceSpans, type TestCase, unformatted } from './read/inventory.ts';
+import { fullName, type TestCase, unformatted } from './read/inventory.ts';
 import type { Run } from './run-store.ts';
 import type { Setting } from './settings.ts';
 
@@ -150,21 +150,16 @@ function completionChecker({ run, base, tip }: Replay): (path: string) => boolea
 const namesOf = (failures: readonly Failure[]) => `Failed: ${listSome([...new Set(failures.map(({ name }) => name))])}`;
 
 /** Makes the problems about one file. A person accepts its edit, whichever of the two codes a run leads to. */
-export function problemMaker({ reading, moves, changes, edits, settings }: TestChange) {
-  const added = groupBy(reading.added, ({ path }) => path);
+export function problemMaker({ reading, moves, changes, testFiles, edits, settings, editOf }: TestChange) {
   const destinations = groupBy(moves, ([from]) => from);
-  const ids = new Map(changes.map(({ path, newId }) => [path, newId]));
+  const newData = testFiles.filter(({ kind, file }) => kind === 'add' && !file?.after.tests.length);
 
-  /** Formatting the file or adding tests to it changes nothing here. */
-  const codeOf = (path: string) => {
-    const file = reading.byPath.get(path);
-    if (!file?.before.tests.length || file.form === 'helper' || file.after.unreadable) return ids.get(path);
-    const code = file.form === 'inline' ? file.after.text : file.after.code;
-    return unformatted(replaceSpans(code, added.get(path) ?? [], () => ''));
-  };
   const place = (edit: Restorable | Setting) => {
-    const paths = [edit.path, ...(destinations.get(edit.path) ?? []).map(([, to]) => to)];
-    return { path: edit.path, content: 'content' in edit ? edit.content : paths.map(codeOf).join('\0') };
+    if ('content' in edit) return { path: edit.path, content: edit.content };
+    // Nothing says which of the new files replaces a deleted fixture.
+    const replacements = edit.kind === 'delete' && isSupport(edit) ? pathsOf(newData) : [];
+    const homes = destinations.get(edit.path)?.map(([, to]) => to) ?? replacements;
+    return { path: edit.path, content: [edit.path, ...homes].map((path) => editOf(path)).join('\0') };
   };
 
   return {

@@ -46,21 +46,24 @@ function keepsImports({ before, after }: TestFile): boolean {
 
 const bindingsOf = ({ imports }: Inventory) => imports.flatMap(({ bindings }) => bindings);
 
-function bindingsOnlyIn(version: Inventory, other: Inventory) {
+export function bindingsOnlyIn(version: Inventory, other: Inventory) {
   const keyOf = ({ name, source }: Binding) => `${name} ${source}`;
   const known = new Set(bindingsOf(other).map(keyOf));
   return bindingsOf(version).filter((binding) => !known.has(keyOf(binding)));
 }
 
 /** The new tests and suites, and the new helpers that no old code can reach. */
-function newParts({ path, before, after }: TestFile, ignored: ReadonlySet<TestCase>): Span[] {
+export function newParts(
+  { path, before, after }: TestFile,
+  ignored?: ReadonlySet<TestCase>,
+): (Span & { name?: string })[] {
   // Elsewhere a test's name is a variable's, so a second one replaces the first.
   const hasTitles = languageOf(path) === 'javascript';
   const keyOf = ({ scope, body }: TestCase) => (hasTitles ? `${fullName(scope)}\0${body}` : fullName(scope));
   const oldTests = new Set(before.tests.map(keyOf));
   const oldSuites = new Set(before.suites.map(({ scope }) => fullName(scope)));
   const hidesName = (name = '') => !hasTitles && before.names.has(name);
-  const tests = after.tests.filter((test) => !oldTests.has(keyOf(test)) && !ignored.has(test));
+  const tests = after.tests.filter((test) => !oldTests.has(keyOf(test)) && !ignored?.has(test));
   const suites = after.suites.filter(({ scope }) => !oldSuites.has(fullName(scope)) && !hidesName(scope.name));
 
   const helpers = after.helpers.filter(({ name }) => !before.names.has(name));
