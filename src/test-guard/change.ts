@@ -1,5 +1,6 @@
 // Sorts a change's files by what they mean for the existing tests, and says which go back for a replay. Runs nothing.
 import { basename } from 'node:path/posix';
+import type { Range } from '../branch/range.ts';
 import type { BranchState } from '../branch/state.ts';
 import type { TreeEdit } from '../checks/mixed-tree.ts';
 import { isRecordPath } from '../config/paths.ts';
@@ -16,6 +17,7 @@ import { findDisabledTests, plannedDeletions } from './disabled.ts';
 import { describeEdit } from './edit.ts';
 import { movedWithGoPackage } from './go.ts';
 import { usedByRunner, usedBySource } from './imports.ts';
+import { findLanded } from './landed.ts';
 import { leavesSetUp, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
 import { blobsOf, filesToRead, mayHoldTests, type Reading, readTestFiles, type TestFile } from './read/files.ts';
 import { rustModules, withBaseTests } from './read/inline.ts';
@@ -30,6 +32,8 @@ export interface Restorable extends Change {
 }
 
 export interface TestChange {
+  /** Its base is the last commit that has landed. */
+  range: Range;
   changes: Change[];
   reading: Reading;
   /** Both versions of each test that reading the diff has found disabled. */
@@ -69,15 +73,17 @@ export function readTestChange(
   commands: readonly string[],
   report: TestReport,
 ): TestChange {
+  const landed = findLanded(repo, state.range);
+  const range = { ...state.range, base: landed.base };
   const byFile = countsBy('file', report);
   const byPackage = countsBy('package', report);
   // A package's count does not show its files, and their names decide which of them Go compiles.
   const stillRuns = (from: string, to: string) =>
     Boolean(byFile.get(to) ?? (basename(from) === basename(to) && byPackage.get(packageOf(to))));
   // `state.changes` may have files under the names that the target has given them since.
-  const changes = diffTrees(repo, state.range.base, state.range.tree).filter(({ path }) => !isRecordPath(path));
+  const changes = diffTrees(repo, range.base, range.tree).filter(({ path }) => !isRecordPath(path));
   const snapshots = changes.filter(({ path, kind }) => kind === 'modify' && testRoleOf(path) === 'snapshot');
-  const clues = findClues(repo, state.range, changes, byFile);
+  const clues = findClues(repo, range, changes, byFile);
   const contents = readBlobs(repo, blobsOf([...filesToRead(changes, clues), ...snapshots]));
   const textOf = (id: string) => plainText(contents.get(id) ?? Buffer.alloc(0));
 
@@ -128,22 +134,22 @@ export function readTestChange(
   };
 
   const doubtful = withFiles.filter((change) => mayBeSource(change) && !byFile.has(change.path));
-  const source = new Set(usedBySource(repo, state.range.tree, doubtful));
+  const source = new Set(usedBySource(repo, range.tree, doubtful));
   // Only a runner's word, together with a declared test, rules out that an unnamed file is source.
   const isUnconfirmed = ({ path, file }: Restorable) => {
     const clue = clues.get(path);
     return clue === 'steps' || (clue === 'tests' && !(byFile.has(path) && file?.after.tests.length));
   };
-  const rest = withFiles.filter((change) => !source.has(change));
+  const rest = withFiles.filter((change) => !source.has(change) && !landed.has(change));
   const touched = rest.filter(({ path, file }) => (file ? hasOtherTests(file) : belongsToTests(path)));
   const carried = movedWithGoPackage(withFiles, byPackage);
   const testFiles: Restorable[] = touched.filter((change) => !isSettled(change) && !carried.has(change.path));
   for (const each of testFiles.filter(({ file, kind }) => file?.form === 'inline' && kind === 'modify'))
     each.restored = withBaseTests(each.path, textOf(each.oldId), textOf(each.newId));
   const others = withFiles.filter(({ path, file }) => !file && !belongsToTests(path));
-  const known = changedSettings(repo, state.range.base, others, commands);
+  const known = changedSettings(repo, range.base, others, commands);
   const knownPaths = pathsOf(known);
-  const deciding = [...usedByRunner(repo, state.range.base, others), ...withFewerModules(changes, textOf)];
+  const deciding = [...usedByRunner(repo, range.base, others), ...withFewerModules(changes, textOf)];
   const inSource = deciding.filter(({ path }) => !knownPaths.has(path));
   const settings = [
     ...known,
@@ -152,9 +158,10 @@ export function readTestChange(
   const edits = testFiles.filter(mayHideFailure);
   const onlySetsUp = edits.length + settings.length > 0 && edits.every(({ kind }) => kind === 'add');
   const mayHoldOldTests = ({ path }: { path: string }) => isTestContent(path) || mayHoldTests(path) || byFile.has(path);
-  const isFirstSuite = onlySetsUp && !listTree(repo, state.range.base).some(mayHoldOldTests);
+  const isFirstSuite = onlySetsUp && !listTree(repo, range.base).some(mayHoldOldTests);
   const plannedLosses = [...planned].filter((path) => reading.byPath.has(path) && !hasMoved.has(path));
   return {
+    range,
     changes,
     reading,
     disabled,
@@ -169,7 +176,7 @@ export function readTestChange(
     settings: isFirstSuite ? [] : settings,
     editOf: memoize((path: string) => {
       const change = changes.find((each) => each.path === path);
-      return change ? describeEdit(repo, state.range, change, reading) : '';
+      return change ? describeEdit(repo, range, change, reading) : '';
     }),
     isOnlySource: touched.length + settings.length === 0 && others.every(({ path }) => isSourceOrProse(path)),
   };

@@ -47,7 +47,7 @@ export function findSubjects(repo: Repo, state: BranchState, runConfig: RunConfi
     const settings = change.settings.filter(isCovered).filter(goesBack);
     const edits = change.edits.filter(isCovered);
     if (isWaived(check.name)) tip ??= NO_PASS;
-    return { repo, range, config, check, role, change, tip, edits, settings };
+    return { repo, range: change.range, config, check, role, change, tip, edits, settings };
   });
   return { change, subjects: subjects.flatMap(inBothReadings) };
 }

@@ -81,4 +81,33 @@ test('the acceptance of a renamed fixture lapses with its new content', () => {
   assertBlocked(pushWith({ ...rate(10), [path('b')]: '10\n' }), 'tests/changed');
 });
 
+test('an edit that has landed by a squash is not reported on a branch that goes on, but the next one is', () => {
+  const { repo, onMain, pushWith } = accepted();
+  assertPassed(repo.push());
+  onMain(() => {
+    repo.land({ [PATH]: TESTS.replace('100', '50') });
+    repo.git('merge', '--squash', 'work');
+    repo.land({});
+  });
+  repo.approve('- src/\n- test/');
+  assertPassed(pushWith({ 'src/board.ts': 'wider\n' }));
+  assertPassed(pushWith({ [PATH]: IMPORT + EDITED + NEW_TEST }));
+  assertBlocked(pushWith({ ...rate(10), [PATH]: TESTS.replace('8', '10') }), 'tests/changed');
+});
+
+test('nor is one that the target has made too, unless it has undone it', () => {
+  const { repo } = story(RUN, { [PATH]: TESTS });
+  const land = (files: Files) => {
+    repo.git('switch', 'main');
+    repo.land(files);
+    repo.git('switch', 'work');
+  };
+  repo.commit({ ...rate(9), [PATH]: EDITED, 'src/board.ts': 'wider\n' });
+  land({ ...rate(9), [PATH]: EDITED });
+  assertPassed(repo.push());
+  land({ ...rate(8), [PATH]: TESTS });
+  repo.commit({ 'src/board.ts': 'widest\n' });
+  assertBlocked(repo.push(), 'tests/changed');
+});
+
 test.run();
