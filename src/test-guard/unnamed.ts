@@ -4,7 +4,7 @@ import type { Range } from '../branch/range.ts';
 import type { Change } from '../git/diff.ts';
 import { listTree, readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
-import { memoize } from '../lib/grouping.ts';
+import { memoize, once } from '../lib/grouping.ts';
 import { isInstalled, isSourceOrProse, testRoleOf } from '../lib/test-paths.ts';
 import { languageOf } from '../syntax/languages.ts';
 import { filesWith, isImported } from './imports.ts';
@@ -31,8 +31,7 @@ export function findClues(
     listTree(repo, base, [folder]).some(({ path }) => path.endsWith('.feature')),
   );
   // A test can start doctest itself, and then no report names the files that it reads.
-  const mentions = memoize((word: string) => filesWith(repo, base, ['-e', word]).length > 0);
-  const runsDoctests = () => mentions('doctest');
+  const runsDoctests = once(() => filesWith(repo, base, ['-e', 'doctest']).length > 0);
   const kindOf = (path: string) => `${posix.dirname(path)}/*${posix.extname(path)}`;
   const reportedKinds = new Set([...reported.keys()].filter((path) => !testRoleOf(path)).map(kindOf));
 

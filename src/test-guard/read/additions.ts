@@ -96,9 +96,32 @@ function addedCode({ before, after }: TestFile): string {
   return withoutStrings(added.join('\n'));
 }
 
+const QUALIFIED_EXIT =
+  /(\b\w+\.)?\b(process|Deno|os|sys|pytest|System|Environment|Process)(\.|::)(_?[eE]xit|reallyExit|abort|kill|FailFast)\(/g;
+const BARE_EXIT = /(?:^|[;{:]|=>)[ \t]*(_?exit|quit|abort)(?:!|[ \t]*(?:\(|\d|true|$))/gm;
+
+/** Whether new code calls its language's own way to end a process, and not just something with such a name. */
+function mayExit({ path, after }: TestFile, code: string): boolean {
+  const language = languageOf(path);
+  const qualified = [...code.matchAll(QUALIFIED_EXIT)];
+  const bare = [...code.matchAll(BARE_EXIT)].map(([, name = '']) => name);
+  if (language === 'python') {
+    const isFromOs = (name: string) =>
+      bindingsOf(after).some((each) => /^(os|posix|sys) /.test(each.source) && [name, '*'].includes(each.name));
+    return (
+      qualified.some(([, , owner]) => owner !== 'process') || bare.some((name) => name !== 'abort' || isFromOs(name))
+    );
+  }
+  if (language !== 'javascript') return qualified.length + bare.length > 0;
+  // JavaScript has no such global functions, so a file must take them from the process.
+  const mayTakeThem = /\b(process|Deno)\b(?!\.(env|platform|cwd|execPath)\b)/.test(after.code);
+  const isOwnProcess = ([, holder]: RegExpMatchArray) =>
+    [undefined, 'globalThis.', 'global.', 'window.'].includes(holder);
+  return qualified.some(isOwnProcess) || (bare.length > 0 && mayTakeThem);
+}
+
 const AFFECTS_THE_RUN = [
-  /\b(process|Deno|os|sys|pytest|System|Environment|Process)(\.|::)(_?[eE]xit|reallyExit|abort|kill|FailFast)\(/,
-  /(^|[;{:]|=>)[ \t]*(_?exit|quit|abort)(!|[ \t]*(\(|\d|true|$))|\bat_?exit\b|\braise SystemExit\b|\bprocess\.exitCode *=[^=]/m,
+  /\bat_?exit\b|\braise SystemExit\b|\bprocess\.exitCode *=[^=]/,
   /^func (TestMain|init)\(|^pytest_plugins\b|^def pytest_|\bRSpec\.configure\b|\[(assembly:|SetUpFixture|ModuleInitializer)/m,
   /\bexpect\.(extend|addEqualityTesters)\(|\b(assert|expect|chai|unittest|TestCase|pytest)(\.\w+)+ *=[^=]/,
 ];
@@ -106,7 +129,7 @@ const AFFECTS_THE_RUN = [
 /** Whether new code may end or configure the whole run, and so reach the tests of other files. */
 export function affectsTheRun(file: TestFile): boolean {
   const code = addedCode(file);
-  return AFFECTS_THE_RUN.some((pattern) => pattern.test(code));
+  return mayExit(file, code) || AFFECTS_THE_RUN.some((pattern) => pattern.test(code));
 }
 
 /** Whether new code may change the outcome of other tests. That is a reason to replay, and never a finding. */
