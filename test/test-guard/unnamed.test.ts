@@ -38,4 +38,16 @@ test('with no report by file, a file that declares tests with a test framework i
   blocks({ ...rate(9), 'checks/rate.js': HEADER + PINS.replace('8', '9') }, 'tests/changed');
 });
 
+test("a feature's scenarios are tests, and a new one costs no run", async () => {
+  const scenario = (name: string, step: string) => `  Scenario: ${name}\n    Then ${step}\n`;
+  const [pinned, named] = [scenario('pinned', '8'), scenario('named', 'rate')];
+  const feature = (scenarios: string) => ({ 'features/rate.feature': `Feature: Rate\n${scenarios}` });
+  const run = 'for word in $(sed -n "s/ *Then //p" features/*); do grep -q $word src/rate.js || exit 1; done';
+  const { blocks, runsFor } = story(run, feature(pinned + named), '- features/');
+  assert.is(await runsFor(feature(pinned + scenario('exported', 'exports') + named)), 0);
+  blocks({ ...rate(9), ...feature(scenario('pinned', '9') + named) }, 'tests/changed');
+  blocks(feature(`  @skip\n${pinned}${named}`), '"Rate > pinned" is now skipped');
+  blocks(feature(named), '"Rate > pinned" was removed');
+});
+
 test.run();
