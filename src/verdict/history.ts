@@ -152,9 +152,12 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
   const renamed = refused.length > 0 ? renamedPaths(repo, commits, present) : new Set<string>();
 
   const sensitiveRefusals = (id: string) => (refusedById.get(id) ?? []).filter(({ path }) => !hasHarmlessDrafts(path));
+  const isDeclined = (id: string) => refusedById.get(id)?.some(({ by }) => by === 'person') ?? false;
   // Moving a refused file to where a pattern covers it does not approve it.
   const isMoved = (path: string, id: string) =>
-    sensitiveRefusals(id).length > 0 && !refusedPaths.has(path) && grants.exactly(path).length === 0;
+    (isDeclined(id) || sensitiveRefusals(id).length > 0) &&
+    !refusedPaths.has(path) &&
+    grants.exactly(path).length === 0;
   // A person may have accepted a cleaned file that is not committed yet.
   const isPassedOver = (path: string, id: string) =>
     sensitiveRefusals(id).some((refusal) => refusal.path === path && refusal.by === 'person');
@@ -166,11 +169,10 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
     const refusals = refusedById.get(newId) ?? [];
     if (present.get(path) === newId) return escapesScope(path, newId);
     if (judgedIds.has(newId)) return false;
-    const isDeclined = refusals.some(({ by }) => by === 'person');
-    if (hasHarmlessDrafts(path) && renamed.has(path)) return isDeclined;
+    if (hasHarmlessDrafts(path) && renamed.has(path)) return isDeclined(newId);
     if (!isPlanned(path)) return refusals.length > 0 || refusedPaths.has(path) || isGuarded(path);
     // The path is planned by now, with other content. That does not approve what it held before.
-    return isDeclined || sensitiveRefusals(newId).length > 0;
+    return isDeclined(newId) || sensitiveRefusals(newId).length > 0;
   }
 
   const versions = changesIn(repo, commits).filter(({ newId }) => uploaded.has(newId));

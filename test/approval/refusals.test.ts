@@ -71,6 +71,17 @@ test('a rejected approval stays withdrawn when the rejection is removed, until t
   assertBlocked(repo.push('earlier'));
 });
 
+test('a declined file does not pass in a planned folder, unless a person names it there', () => {
+  const repo = gatedRepo();
+  repo.approve('- add: src/util/');
+  commit(repo, { 'src/track.ts': 'telemetry\n' });
+  assertPassed(repo.gates('approve', '--only', '--reason', 'no telemetry'));
+  commit(repo, { 'src/track.ts': null, 'src/util/track.ts': 'telemetry\n' });
+  assertBlocked(repo.push(), 'history/refused', 'src/util/track.ts');
+  repo.approve('- add: src/util/\n- add: src/util/track.ts');
+  assertPassed(repo.push());
+});
+
 const WIDE = '- modify: src/*.ts';
 
 test('an approval that a person narrowed does not come back with a revert or a reset', () => {
