@@ -5,7 +5,7 @@ import type { Repo } from '../git/repo.ts';
 import { tryGit } from '../git/run.ts';
 import { SUBMODULE_MODE } from '../lib/file-modes.ts';
 import { shellQuote } from '../lib/text.ts';
-import { totalsOf } from '../reports/report.ts';
+import { type TestReport, totalsOf } from '../reports/report.ts';
 import { steeringVariables } from '../reports/watch.ts';
 import type { CheckResult } from './result.ts';
 import { openStore, type StoreSubject } from './store.ts';
@@ -14,21 +14,30 @@ import { openStore, type StoreSubject } from './store.ts';
 export function findSteeredPass(repo: Repo, subject: StoreSubject, result: CheckResult): Finding[] {
   const variables = Object.keys(steeringVariables(process.env));
   if (result.state !== 'passed' || variables.length === 0) return [];
-  const passed = result.report ? totalsOf(result.report).passed : 0;
   const hidesFailure = (unset: string[]) => {
     const report = openStore(repo, { ...subject, unset }).read(result.name)?.report;
-    return report !== undefined && totalsOf(report).failed > 0 && totalsOf(report).passed >= passed;
+    return report !== undefined && totalsOf(report).failed > 0 && !hasMended(report, result.report ?? []);
   };
   const names = [...variables.map((name) => [name]), variables].find(hidesFailure);
   if (!names) return [];
+  const lacksNames = result.report?.some((run) => run.grain === 'package' && !run.names);
+  const byName = lacksNames ? '\nIf those tests do pass this way, add -v to GOFLAGS, so that Go names them' : '';
   return [
     {
       code: 'evidence/masked',
       severity: 'block',
       message: `${result.name} fails on this content, and ${names.join(' or ')} only leaves the failing tests out`,
-      fix: `Fix the failure, then confirm it: (unset ${names.join(' ')}; git gates check)`,
+      fix: `Fix the failure, then confirm it: (unset ${names.join(' ')}; git gates check)${byName}`,
     },
   ];
+}
+
+/** A package passes whichever of its tests ran, so there only names tell. */
+function hasMended(failing: TestReport, passing: TestReport): boolean {
+  const names = new Set(passing.flatMap((run) => run.names ?? []).map(({ name }) => name));
+  const inPackages = failing.filter(({ grain }) => grain === 'package').flatMap(({ failures }) => failures);
+  const haveRun = inPackages.every(({ name, kind }) => kind === 'load' || names.has(name));
+  return haveRun && totalsOf(passing).passed > totalsOf(failing).passed;
 }
 
 /** `git add` records a folder that has its own `.git` as a bare commit id, which no clone can fill. */

@@ -14,6 +14,7 @@ import { sha256 } from '../lib/hash.ts';
 import { isSourceOrProse } from '../lib/test-paths.ts';
 import { listSome } from '../lib/text.ts';
 import { totalsOf } from '../reports/report.ts';
+import { steeringVariables } from '../reports/watch.ts';
 import { isolatesFiles, type Restorable, undo } from './change.ts';
 import { countsBy, findLosses, pathsOf } from './compare.ts';
 import { decidesWhatGoRuns } from './go.ts';
@@ -83,7 +84,13 @@ export function nextJob(subject: Subject, tried: readonly Job[] = []): Job | und
 /** The base's stored result, or that of an earlier commit with the same tests if the tip has lost nothing against it. */
 export const storedBase = memoize((subject: Subject): StoredResult | undefined => {
   const { repo, range, config, check, change, tip } = subject;
-  const resultOn = (tree: string) => openStore(repo, { ...config, tree }).read(check.name);
+  const steering = Object.keys(steeringVariables(process.env));
+  const read = (tree: string, unset?: string[]) => openStore(repo, { ...config, tree, unset }).read(check.name);
+  // A variable that picks tests would leave them out on both sides.
+  const resultOn = (tree: string) => {
+    const unsteered = steering.length > 0 ? read(tree, steering) : undefined;
+    return unsteered?.exit === 0 ? unsteered : read(tree);
+  };
   const own = resultOn(range.base);
   if (own || !tip?.report || !mayHaveLostTests(subject)) return own;
 

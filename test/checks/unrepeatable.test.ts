@@ -23,6 +23,27 @@ test('collects', { skip: process.title === 'quick' }, () => gc());`);
   assertPassed(pushWith(repo, '--expose-gc'));
 });
 
+test('a variable that leaves a test out from the first commit on is compared with the base without it', () => {
+  const repo = suiteRepo(`test('adds', () => {}); if (process.title !== 'quick') test('rounds', () => {});`);
+  assertPassed(repo.gates('check'));
+  repo.commit({ 'src/tax.ts': 'other' }, 'Change', '--no-verify');
+  assertBlocked(pushWith(repo, '--title=quick'), 'tests/disabled');
+  assertPassed(pushWith(repo, '--expose-gc'));
+});
+
+test("only Go's names show that a variable has mended a package", () => {
+  const go = `case $NODE_OPTIONS in
+  *title=skips*) printf 'ok  \\tshop\\t0.1s\\n' ;;
+  *title=names*) printf '=== RUN   TestTax\\n--- PASS: TestTax (0.00s)\\nok  \\tshop\\t0.1s\\n' ;;
+  *) printf -- '--- FAIL: TestTax (0.00s)\\nFAIL\\tshop\\t0.1s\\n'; exit 1 ;;
+esac`;
+  const repo = gatedRepo({ config: { checks: { test: { run: 'sh go' } } }, files: { ...STARTING_FILES, go } });
+  repo.approve('- modify: src/tax.ts');
+  repo.commit({ 'src/tax.ts': 'other' });
+  assertBlocked(pushWith(repo, '--title=skips'), 'only leaves the failing tests out', 'add -v');
+  assertPassed(pushWith(repo, '--title=names'));
+});
+
 test('a test that skips itself without an ignored file does so on the base too', () => {
   const skip = "!require('fs').existsSync('.env')";
   const repo = suiteRepo(`test('adds', () => {}); test('connects', { skip: ${skip} }, () => {});`, '.env\n');
