@@ -218,9 +218,9 @@ async function runCheck(
     if (!run.problem) regenerates(run.rewritten).save();
   }
 
-  const { exit, ms, timedOut, log, problem, report } = run;
+  const { exit, ms, timedOut, log, problem, report, scripts } = run;
   if (problem) return noResult({ name, command }, problem, exit === 0 ? {} : { log, tail: tailOf(log), report });
-  const facts = { name, command, how, exit, ms, log, report, neighbours: workdir.neighbours };
+  const facts = { name, command, how, exit, ms, log, report, scripts, neighbours: workdir.neighbours };
   if (exit === 0) {
     const doubt = whyNoPass(repo, options, check, place.root, run);
     if (doubt) doubted.save();

@@ -42,6 +42,8 @@ interface Output {
 export interface ProvenResult extends Omit<Run, 'report'>, Output {
   state: 'passed' | 'failed';
   timedOut?: boolean;
+  /** The test files that ran as plain programs. */
+  scripts?: string[];
   neighbours?: Neighbours;
 }
 

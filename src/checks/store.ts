@@ -34,6 +34,7 @@ export interface StoredResult {
   exit: number;
   ms: number;
   report?: TestReport;
+  scripts?: string[];
   /** See `Key`. */
   copied?: string;
   /** Only a run finds them, which spares every other project the search. */
@@ -168,13 +169,19 @@ export function readResult(repo: Repo, key: string): StoredResult | undefined {
     const stored = JSON.parse(readFileSync(fileOf(repo, key), 'utf8'));
     const isValid = [stored.exit, stored.ms].every((number) => Number.isSafeInteger(number) && number >= 0);
     if (stored.version !== VERSION || stored.key !== key || !isValid) return undefined;
-    const { exit, ms, report, copied, neighbours } = stored;
+    const { exit, ms, report, scripts, copied, neighbours } = stored;
     if (neighbours && !isUnchanged(repo.root, neighbours)) {
       debug(`a stored result is dropped, because one of ${neighbours.paths.join(', ')} has changed`);
       return undefined;
     }
     if (report !== undefined && !isReport(report)) return undefined;
-    return { exit, ms, ...(report && { report }), ...(copied && { copied }) };
+    return {
+      exit,
+      ms,
+      ...(report && { report }),
+      ...(Array.isArray(scripts) && { scripts }),
+      ...(copied && { copied }),
+    };
   } catch {
     return undefined;
   }
@@ -185,11 +192,15 @@ function forgetResult(repo: Repo, key: string): void {
   rmSync(fileOf(repo, key), { recursive: true, force: true });
 }
 
-export function storeResult(repo: Repo, key: string, { exit, ms, report, copied, neighbours }: StoredResult): void {
+export function storeResult(repo: Repo, key: string, result: StoredResult): void {
+  const { exit, ms, report, scripts, copied, neighbours } = result;
   // Remove the old result first, so that a failed write cannot leave an earlier pass. A half-written file is not valid
   // JSON.
   forgetResult(repo, key);
-  writeFileSync(fileOf(repo, key), JSON.stringify({ version: VERSION, key, exit, ms, report, copied, neighbours }));
+  writeFileSync(
+    fileOf(repo, key),
+    JSON.stringify({ version: VERSION, key, exit, ms, report, scripts, copied, neighbours }),
+  );
 }
 
 /** Whole trailer lines for those of the checks that have a pass to reuse on this tree. Runs no check. */

@@ -47,6 +47,8 @@ export interface WatchOptions {
 export interface Observation {
   report?: TestReport;
   programs?: TestProgram[];
+  /** The files among those. Unknown where a task runner has replayed some of the run from its cache. */
+  scripts?: string[];
   /** Only where there is no report. */
   recipeLines?: RecipeLine[];
   /** Whether the only failures are in totals that add up several runs, so that a retry may have made them good. */
@@ -175,7 +177,8 @@ function readAll(folder: string, log: string, root: string, isRetry: RetryTest):
   const programs = readPrograms(folder, { root, output: live, hasReport: Boolean(report), withFailures, isRetry });
   const mayBeRetry = failing.length > 0 && failing.every(({ isSum, totals }) => isSum && totals.passed > 0);
   const recipeLines = report || IS_WINDOWS ? undefined : readRecipeLines(folder, root);
-  return { report, programs, recipeLines, mayBeRetry };
+  const scripts = replayed.trim() ? undefined : [...new Set(programs.map(({ file }) => file))];
+  return { report, programs, scripts, recipeLines, mayBeRetry };
 }
 
 /** A hook that leaves the counts to the output still notes failures, as a wrapper may keep that output. */

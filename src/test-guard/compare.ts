@@ -12,7 +12,7 @@ import type { Reading } from './read/files.ts';
 import { fullName, markersOf, type TestCase, unformatted } from './read/inventory.ts';
 import type { Setting } from './settings.ts';
 
-interface Loss {
+export interface Loss {
   /** A test file or a package. Undefined where there are only totals. */
   part?: string;
   runner?: string;

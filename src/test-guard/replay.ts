@@ -1,4 +1,6 @@
 // Reads the outcome of a replay, in which the base's tests ran on the tip's code, and says which edit hides what.
+import { posix } from 'node:path';
+import { LOCK_FILES } from '../config/paths.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { isSourceOrProse } from '../lib/test-paths.ts';
 import { lineCounter, listSome } from '../lib/text.ts';
@@ -45,9 +47,17 @@ export function judgeReplay(replay: Replay): TestProblem[] {
   const cannotTell = (why: string) => unproven.map((each) => about.unchecked(each, why, run.tail));
 
   if (run.state === 'unproven' && !counts?.failed) return cannotTell(`${check} gave no result, as ${run.why}`);
+  // Such as a step that the command has lost, a threshold, or an error that the runner is now told to ignore.
+  const failsOutsideTests = () =>
+    settings.map((each) =>
+      about.unchecked(each, `with the base's settings, ${check} fails outside any test`, run.tail),
+    );
   if (!run.report) {
     if (!tip && base?.state !== 'passed') return cannotTell(`${check} does not pass in a copy of the base either`);
-    if (settings.some(({ isOpaque }) => isOpaque || tip)) return cannotTell(`${check} fails with the base's settings`);
+    if (settings.some(({ isOpaque }) => isOpaque || tip)) {
+      const problems = cannotTell(`${check} fails with the base's settings`);
+      return problems.length > 0 || mayLackTools(change) ? problems : failsOutsideTests();
+    }
   }
 
   const failures = locate(failuresOf(run), change);
@@ -76,9 +86,14 @@ export function judgeReplay(replay: Replay): TestProblem[] {
   const problems = [
     ...edits.map(judgeEdit),
     ...suspectSettings.map((setting) => about.changed(setting, ofSettings, replay)),
+    ...(failures.length === 0 && !isAnonymous ? failsOutsideTests() : []),
   ];
   return problems.filter((problem) => problem !== undefined);
 }
+
+/** The old settings cannot start a runner, or load a file, that the change has removed. */
+const mayLackTools = ({ changes }: TestChange) =>
+  changes.some(({ path, kind }) => kind === 'delete' || LOCK_FILES.has(posix.basename(path)));
 
 const failuresOf = (run?: Run) => run?.report?.flatMap(({ failures }) => failures) ?? [];
 

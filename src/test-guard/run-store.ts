@@ -15,6 +15,7 @@ const FOLDER = 'guard-runs-1';
 const runSchema = v.object({
   state: v.picklist(['passed', 'failed', 'unproven']),
   report: v.optional(v.custom<TestReport>(isReport)),
+  scripts: v.optional(v.array(v.string())),
   tail: v.optional(v.string()),
   /** Why it has no result. */
   why: v.optional(v.string()),
@@ -47,5 +48,6 @@ function runOf(result: CheckResult): Run {
   const { state, report, tail } = result;
   if (result.state === 'unproven')
     return { state, report, tail, why: result.reason.why, shouldRetry: result.reason.kind === 'copy' };
-  return result.timedOut ? { state: 'unproven', tail, why: 'it ran out of time' } : { state, report, tail };
+  if (result.timedOut) return { state: 'unproven', tail, why: 'it ran out of time' };
+  return { state, report, scripts: result.scripts, tail };
 }

@@ -13,7 +13,7 @@ import { hasTestName, testRoleOf } from '../lib/test-paths.ts';
 import { recordPath } from '../records/record.ts';
 import { acceptsTestsIn, judgeTestProblems, type TestProblem } from './acceptance.ts';
 import { canGoBack, type Restorable, readTestChange, type TestChange } from './change.ts';
-import { countsFiles, finderIn, findLosses, lossByName, lossProblems, pathsOf } from './compare.ts';
+import { countsFiles, finderIn, findLosses, type Loss, lossByName, lossProblems, pathsOf } from './compare.ts';
 import {
   baseJob,
   jobsOf,
@@ -118,13 +118,13 @@ function notYet(why: string): Finding {
 function judgeSubject(subject: Subject): TestProblem[] {
   const { check, change, tip } = subject;
   if (tip?.exit || !(tip?.report || needsReplay(subject) || mayHaveLostTests(subject))) return [];
-  const report = storedBase(subject)?.report;
-  const base: Run | undefined = report ? { state: 'passed', report } : baseJob(subject).stored();
+  const { report, scripts } = storedBase(subject) ?? {};
+  const base: Run | undefined = report ? { state: 'passed', report, scripts } : baseJob(subject).stored();
   const lossesSince = (old?: Run) => findLosses(old?.report ?? [], tip?.report ?? [], change, readsBase(check));
   const standIn = standInFor(subject);
   const standInRun = standIn && replayJob(standIn).stored();
   const sinceBase = tip ? lossesSince(base) : [];
-  const losses = sinceBase.length > 0 ? sinceBase : lossesSince(standInRun);
+  const losses = [...(sinceBase.length > 0 ? sinceBase : lossesSince(standInRun)), ...lostScripts(subject, base)];
   const run = needsReplay(subject) ? replayJob(subject).stored() : undefined;
   const label = `the check ${check.name}`;
   const lost = new Set(losses.map(({ part }) => part));
@@ -139,6 +139,15 @@ function judgeSubject(subject: Subject): TestProblem[] {
     ...unjudged.map((each) => about.unchecked(each, why, standInRun?.tail, 'leaves tests out')),
   ];
   return run && problems.length === 0 ? judgeCoarseReport(subject, label, run) : problems;
+}
+
+/** The test scripts that are still there, and that changed settings no longer start. No report counts them. */
+function lostScripts({ repo, range, check, change, tip }: Subject, base?: Run): Loss[] {
+  if (!tip?.scripts || change.settings.length === 0 || readsBase(check)) return [];
+  const isReported = finderIn(tip.report);
+  const gone = base?.scripts?.filter((path) => !tip.scripts?.includes(path) && !isReported(path)) ?? [];
+  const left = gone.length > 0 ? listTree(repo, range.tree, gone) : [];
+  return left.map(({ path }) => ({ part: path, before: 1, after: 0 }));
 }
 
 /** A replay that fails nothing says nothing about passing tests that the change leaves out. That takes counts or names. */

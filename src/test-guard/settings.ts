@@ -55,6 +55,9 @@ function wordsOf(command: string): string[] {
   return words.map((word) => word.replace(/^\.\//, ''));
 }
 
+/** The program that runs a file's recipes: make for a Makefile, just for a justfile. */
+const programOf = (path: string) => posix.parse(path.toLowerCase()).name.replace(/^gnu|file$/g, '');
+
 const asTable = (value: unknown) => (value && typeof value === 'object' ? (value as Table) : undefined);
 
 /** `commands` are those of the checks. */
@@ -80,7 +83,7 @@ export function changedSettings(repo: Repo, base: string, changes: readonly Chan
     if (role === 'runner' || isVitestConfig || isScript) return { ...whole, isScript };
     if (role !== 'manifest' || !(isEdited || path.includes('.cargo/'))) return undefined;
     const setting = restoreTestSettings(path, before, after, words);
-    if (!setting) return { ...whole, isOpaque: true };
+    if (!setting) return { ...whole, isOpaque: true, isScript: words.has(programOf(path)) };
     return setting.content ? { ...change, ...setting } : undefined;
   };
   return changes.map(settingOf).filter((setting) => setting !== undefined);

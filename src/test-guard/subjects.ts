@@ -42,8 +42,9 @@ export function findSubjects(repo: Repo, state: BranchState, runConfig: RunConfi
 
   const subjects = results.map(({ check, tip, role }): Subject => {
     const isCovered = role === 'test' ? coverageOf(check) : () => false;
-    // Counts for each file show what a build file leaves out. Without them, the whole file has to go back.
-    const goesBack = ({ isOpaque, mayBeSource }: Setting) => !mayBeSource && !(isOpaque && countsFiles(tip?.report));
+    // Counts for each file show what a build file leaves out, unless it holds the command's other steps too.
+    const goesBack = ({ isOpaque, isScript, mayBeSource }: Setting) =>
+      !mayBeSource && !(isOpaque && !isScript && countsFiles(tip?.report));
     const settings = change.settings.filter(isCovered).filter(goesBack);
     const edits = change.edits.filter(isCovered);
     if (isWaived(check.name)) tip ??= NO_PASS;

@@ -88,4 +88,12 @@ require('${tools}/@cucumber/cucumber').Then('the rate is below {int}', (n) => re
   assert.is(await runsFor(source('// Chat.\n')), 0);
 });
 
+test('a failing step that is taken out of a makefile, beside counts by file', () => {
+  const makefile = (recipe: string) => ({ Makefile: `test:\n\tnode --test a.test.js\n${recipe}` });
+  const files = { 'a.test.js': "require('node:test')('adds', () => {});", ...makefile('\tgrep 8 src/rate.js\n') };
+  const { blocks, passes } = story('make -B test', files, '- Makefile');
+  blocks({ ...rateInJavaScript(9), ...makefile('') }, 'tests/unchecked', 'fails outside any test');
+  passes(makefile(''));
+});
+
 test.run();
