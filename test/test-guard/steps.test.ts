@@ -10,7 +10,8 @@ const FILES = {
   'tools/pin.js': PINS_THE_RATE,
 };
 const script = (test: string) => ({ 'package.json': JSON.stringify({ scripts: { test } }) });
-const start = (command: string) => story('npm test', { ...FILES, ...script(command) }, '- package.json\n- delete: tools/pin.js');
+const start = (command: string) =>
+  story('npm test', { ...FILES, ...script(command) }, '- package.json\n- delete: tools/pin.js');
 
 test('a failing step cannot be taken out, before or after the runner', () => {
   for (const command of [`${RUNNER} && node tools/pin.js`, `node tools/pin.js && ${RUNNER}`]) {
