@@ -1,6 +1,6 @@
 // Reads and writes commit objects. Nothing here moves a ref.
 import { gitConfig, type Repo } from './repo.ts';
-import { git } from './run.ts';
+import { askOnce, git, type Question } from './run.ts';
 
 export interface Commit {
   id: string;
@@ -46,11 +46,15 @@ export function copyNotes(repo: Repo, successors: ReadonlyMap<string, string>): 
   git(repo, ['notes', 'copy', '--for-rewrite=gates', '--stdin'], { input, env });
 }
 
-/** The commits that `rev-list` selects, with the values of these trailers as git reads them with its default settings. */
-export function listTrailers(repo: Repo, selection: readonly string[], keys: readonly string[]) {
+export function trailersQuestion(selection: readonly string[], keys: readonly string[]): Question {
   const format = `--format=%H %T %P%x00%(trailers:${keys.map((key) => `key=${key},`).join('')}valueonly,unfold,separator=%x00)`;
   const args = ['-c', 'trailer.separators=:', 'rev-list', '--no-commit-header', '--encoding=UTF-8', format];
-  const lines = git(repo, [...args, ...selection, '--']).split('\n');
+  return { args: [...args, ...selection, '--'] };
+}
+
+/** The commits that `rev-list` selects, with the values of these trailers as git reads them with its default settings. */
+export function listTrailers(repo: Repo, selection: readonly string[], keys: readonly string[]) {
+  const lines = askOnce(repo, selection, trailersQuestion(selection, keys)).toString().split('\n');
   return lines.filter(Boolean).map((line) => {
     const [ids = '', ...values] = line.split('\0');
     const [id = '', tree = '', ...parents] = ids.trim().split(' ');

@@ -1,6 +1,6 @@
 // Lists the files that differ between two trees.
 import type { Repo } from './repo.ts';
-import { cachedGitFields, gitFields } from './run.ts';
+import { askOnce, fieldsOf, gitFields, type Question } from './run.ts';
 
 /** `type` is a change between file, symlink and submodule. */
 export type ChangeKind = 'add' | 'modify' | 'delete' | 'type';
@@ -25,8 +25,12 @@ export const DIFF_STAGED = ['diff', '--cached', '--no-relative', '--no-color', .
 
 export const stagedChanges = (repo: Repo): Change[] => parseRawDiff(gitFields(repo, DIFF_STAGED));
 
+export const diffQuestion = (base: string, tip: string): Question => ({
+  args: ['diff-tree', ...RAW_DIFF_FLAGS, base, tip, '--'],
+});
+
 export function diffTrees(repo: Repo, base: string, tip: string): Change[] {
-  return parseRawDiff(cachedGitFields(repo, [base, tip], ['diff-tree', ...RAW_DIFF_FLAGS, base, tip, '--']));
+  return parseRawDiff(fieldsOf(askOnce(repo, [base, tip], diffQuestion(base, tip))));
 }
 
 export function parseRawDiff(fields: readonly string[]): Change[] {

@@ -17,7 +17,7 @@ export interface TreeEntry {
 
 export const isZeroId = (id: string): boolean => /^0+$/.test(id);
 
-let preloaded = new Map<string, GitObject | undefined>();
+const preloaded = new Map<string, GitObject | undefined>();
 
 export const READ_OBJECTS = ['cat-file', '--batch', '--buffer', '-z'];
 
@@ -30,7 +30,7 @@ export const askFor = (names: readonly string[]): string => names.map((name) => 
  */
 export function preloadObjects(repo: Repo, names: readonly string[], output?: Buffer): (GitObject | undefined)[] {
   const objects = output ? objectsIn(output, names) : readObjects(repo, names);
-  preloaded = new Map(names.map((name, index) => [name, objects[index]]));
+  for (const [index, name] of names.entries()) preloaded.set(name, objects[index]);
   return objects;
 }
 

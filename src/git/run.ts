@@ -88,17 +88,29 @@ export function gitFields(place: Place, args: readonly string[], options?: GitOp
 
 export const isObjectId = (name: string): boolean => /^[0-9a-f]{40,64}$/.test(name);
 
-const KEPT_ANSWERS = 8;
-const recentAnswers = new Map<string, readonly string[]>();
+export interface Question {
+  args: readonly string[];
+  input?: string;
+}
 
-/** `gitFields` for a command that reads nothing but these objects. Several gates ask the same, and an id's content is fixed. */
-export function cachedGitFields(place: Place, objects: readonly string[], args: readonly string[]): readonly string[] {
-  if (!objects.every(isObjectId)) return gitFields(place, args);
-  const key = args.join('\0');
-  const answer = recentAnswers.get(key) ?? gitFields(place, args);
+const KEPT_ANSWERS = 8;
+const recentAnswers = new Map<string, Buffer>();
+const keyOf = ({ args, input }: Question) => JSON.stringify([args, input]);
+
+/** The output of a command that reads nothing but these objects. Several gates ask the same, and an id's content is fixed. */
+export function askOnce(place: Place, objects: readonly string[], question: Question): Buffer {
+  const answer = recentAnswers.get(keyOf(question)) ?? gitBytes(place, question.args, question);
   if (recentAnswers.size >= KEPT_ANSWERS) recentAnswers.clear();
-  recentAnswers.set(key, answer);
+  if (objects.every(isObjectId)) recentAnswers.set(keyOf(question), answer);
   return answer;
+}
+
+/** Runs side by side what later steps will ask. All objects must be named by id, and only one question may have input. */
+export function askAhead(place: Place, questions: readonly Question[]): void {
+  const commands = questions.map(({ args }) => args);
+  const outputs = gitEach(place, commands, questions.find(({ input }) => input)?.input);
+  recentAnswers.clear();
+  for (const [index, question] of questions.entries()) recentAnswers.set(keyOf(question), outputs[index] as Buffer);
 }
 
 export const fieldsOf = (output: Buffer): string[] => decodeNames(output).split('\0').slice(0, -1);

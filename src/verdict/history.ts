@@ -1,5 +1,6 @@
 // The history gate: a file that was refused must not reach the remote in an earlier commit.
 import { hasHarmlessDrafts, mustLeaveHistory } from '../branch/drafts.ts';
+import type { Range } from '../branch/range.ts';
 import { type RefusedFile, refusedFiles, rememberRefusedFiles, UNCOMMITTED } from '../branch/refusals.ts';
 import type { BranchState } from '../branch/state.ts';
 import { compileGlobs } from '../config/glob.ts';
@@ -10,7 +11,7 @@ import { isUnplanned } from '../gates/scope.ts';
 import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
 import { type Repo, upToRoot } from '../git/repo.ts';
-import { git, gitFields, tryGit } from '../git/run.ts';
+import { askOnce, git, gitFields, type Question, tryGit } from '../git/run.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { printable, shellQuote } from '../lib/text.ts';
 
@@ -103,13 +104,21 @@ function unplannedVersions(
   return versions.filter(({ newId }) => uploaded.has(newId));
 }
 
+export function unpushedQuestion({ tip, base }: Range, held?: readonly string[], ...flags: string[]): Question {
+  const excluded = [base, ...(held ?? [])].map((id) => `^${id}`);
+  const args = ['rev-list', ...flags, '--ignore-missing', '--stdin', ...(held ? [] : ['--not', '--remotes'])];
+  return { args, input: `${[tip, ...excluded].join('\n')}\n` };
+}
+
 /** The lines of `git rev-list` for the branch's commits that the remote lacks, newest first. */
 function listUnpushed(repo: Repo, { range }: BranchState, held?: readonly string[], ...flags: string[]): string[] {
   if (!range.tip || range.tip === range.base) return [];
-  const excluded = [range.base, ...(held ?? [])].map((id) => `^${id}`);
-  const input = `${[range.tip, ...excluded].join('\n')}\n`;
-  const args = ['rev-list', ...flags, '--ignore-missing', '--stdin', ...(held ? [] : ['--not', '--remotes'])];
-  return git(repo, args, { input }).split('\n').filter(Boolean);
+  const output = askOnce(
+    repo,
+    [range.tip, range.base, ...(held ?? ['--remotes'])],
+    unpushedQuestion(range, held, ...flags),
+  );
+  return output.toString().split('\n').filter(Boolean);
 }
 
 /** One path of each object that a push would upload, by its id. */

@@ -26,6 +26,7 @@ import { isOutsidePlan } from './fix-hints.ts';
 import { judgeForReview, type ReviewOptions } from './for-review.ts';
 import { formatPush } from './format.ts';
 import { refusedPathsIn } from './history.ts';
+import { readAhead } from './read-ahead.ts';
 import { judge } from './verdict.ts';
 
 /** One line of a push, as the remote will see it. Either id is zeros where there is none. */
@@ -191,6 +192,7 @@ async function judgeRef(repo: Repo, remote: Remote, push: Push, options: PushOpt
   const isServer = repo.root === repo.gitDir;
   const held = [...remote.known.commits.values(), ...(remote.mirrored?.known.commits.values() ?? [])];
   const upload = isServer ? undefined : ({ by: 'push', held } as const);
+  if (upload) readAhead(repo, range, newId, held);
   const state = branchStateOf(repo, range, () => config, options);
   if (push.wasDeleted && state.approvals.length > 0) requireFetchedTarget(remote, range);
   // Nobody reviews a tag.
