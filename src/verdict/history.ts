@@ -1,6 +1,5 @@
 // The history gate: a file that was refused must not reach the remote in an earlier commit.
 import { hasHarmlessDrafts, mustLeaveHistory } from '../branch/drafts.ts';
-import type { Range } from '../branch/range.ts';
 import { type RefusedFile, refusedFiles, rememberRefusedFiles, UNCOMMITTED } from '../branch/refusals.ts';
 import type { BranchState } from '../branch/state.ts';
 import { compileGlobs } from '../config/glob.ts';
@@ -11,7 +10,7 @@ import { isUnplanned } from '../gates/scope.ts';
 import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
 import { type Repo, upToRoot } from '../git/repo.ts';
-import { askOnce, git, gitFields, type Question, tryGit } from '../git/run.ts';
+import { askOnce, git, gitFields, isObjectId, type Question, tryGit } from '../git/run.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { printable, shellQuote } from '../lib/text.ts';
 
@@ -95,40 +94,38 @@ function unplannedVersions(
   const grants = new Grants(state.approvals);
   const isCovered = ({ path, newId }: Change) =>
     grants.of(path).some(({ frozen }) => frozen === undefined || frozen?.endsWith(newId));
-  const commits = listUnpushed(repo, state, held);
-  if (commits.length === 0) return [];
-  const versions = changesIn(repo, commits).filter((change) => isWanted(change.path) && !isCovered(change));
-  if (versions.length === 0) return [];
-  // A merge also shows the target's own versions as changes.
-  const uploaded = uploadedObjects(repo, state, held);
-  return versions.filter(({ newId }) => uploaded.has(newId));
-}
-
-export function unpushedQuestion({ tip, base }: Range, held?: readonly string[], ...flags: string[]): Question {
-  const excluded = [base, ...(held ?? [])].map((id) => `^${id}`);
-  const args = ['rev-list', ...flags, '--ignore-missing', '--stdin', ...(held ? [] : ['--not', '--remotes'])];
-  return { args, input: `${[tip, ...excluded].join('\n')}\n` };
-}
-
-/** The lines of `git rev-list` for the branch's commits that the remote lacks, newest first. */
-function listUnpushed(repo: Repo, { range }: BranchState, held?: readonly string[], ...flags: string[]): string[] {
-  if (!range.tip || range.tip === range.base) return [];
-  const output = askOnce(
-    repo,
-    [range.tip, range.base, ...(held ?? ['--remotes'])],
-    unpushedQuestion(range, held, ...flags),
+  return versionsIn(repo, unpushedOf(repo, state, held)).filter(
+    (change) => isWanted(change.path) && !isCovered(change),
   );
-  return output.toString().split('\n').filter(Boolean);
 }
 
-/** One path of each object that a push would upload, by its id. */
-function uploadedObjects(repo: Repo, state: BranchState, held?: readonly string[]): Map<string, string> {
-  const paths = new Map<string, string>();
-  for (const line of listUnpushed(repo, state, held, '--objects')) {
-    const [id = ''] = line.split(' ', 1);
-    paths.set(id, line.slice(id.length + 1));
-  }
-  return paths;
+/** What the remote lacks. Commits are newest first. */
+interface Unpushed {
+  commits: string[];
+  objects: Set<string>;
+}
+
+export function unpushedQuestion(tip: string, held: readonly string[], ...flags: string[]): Question {
+  const args = ['rev-list', '--objects', '--ignore-missing', '--stdin', ...flags];
+  return { args, input: `${[tip, ...held.map((id) => `^${id}`)].join('\n')}\n` };
+}
+
+function readUnpushed(repo: Repo, tip: string, held: readonly string[], ...flags: string[]): Unpushed {
+  const output = askOnce(repo, [tip, ...held, ...flags], unpushedQuestion(tip, held, ...flags));
+  const rows = output.toString().split('\n').filter(Boolean);
+  // Every object but a commit is followed by a name, which may be empty.
+  const commits = rows.filter(isObjectId);
+  return { commits, objects: new Set(rows.map((row) => row.split(' ', 1)[0] as string)) };
+}
+
+function unpushedOf(repo: Repo, { range: { tip, base } }: BranchState, held?: readonly string[]): Unpushed {
+  if (!tip || tip === base) return { commits: [], objects: new Set() };
+  return held ? readUnpushed(repo, tip, [base, ...held]) : readUnpushed(repo, tip, [base], '--not', '--remotes');
+}
+
+/** The versions of files that these commits bring, less those that the remote has. A merge shows the target's too. */
+function versionsIn(repo: Repo, { commits, objects }: Unpushed): Change[] {
+  return commits.length > 0 ? changesIn(repo, commits).filter(({ newId }) => objects.has(newId)) : [];
 }
 
 /** With no path, `drop` takes all that is refused, which serves for a list that no command line should hold. */
@@ -143,22 +140,23 @@ export function dropCommand(repo: Repo, paths: readonly string[]): string {
 export function leftInHistory(repo: Repo, state: BranchState, held?: readonly string[]): Map<string, string[]> {
   const { range, changes, approvals, policy } = state;
   if (!range.tip || range.tip === range.base) return new Map();
-  const uploaded = uploadedObjects(repo, state, held);
+  const unpushed = unpushedOf(repo, state, held);
   const remembered = refusedFiles(repo);
-  const refused = remembered.filter(({ id }) => uploaded.has(id));
+  const refused = remembered.filter(({ id }) => unpushed.objects.has(id));
+  // One commit has no earlier versions, and the scope gate judges what it holds.
+  if (refused.length === 0 && unpushed.commits.length <= 1) return new Map();
+  const versions = versionsIn(repo, unpushed);
   const changed = new Set(changes.map(({ path }) => path));
   const grants = new Grants(approvals);
   const isExempt = compileGlobs(policy.scope.exempt);
   const isPlanned = (path: string) => changed.has(path) || grants.of(path).length > 0 || isExempt(path);
   const isGuarded = guardedPaths(remembered, policy);
-  const mayBeLeft = (path: string) => isGuarded(path) && !isPlanned(path);
-  if (refused.length === 0 && ![...uploaded.values()].some(mayBeLeft)) return new Map();
+  if (refused.length === 0 && !versions.some(({ path }) => isGuarded(path) && !isPlanned(path))) return new Map();
 
-  const commits = listUnpushed(repo, state, held);
   const present = new Map(listTree(repo, range.tip).map(({ path, id }) => [path, id]));
   const refusedById = groupBy(refused, ({ id }) => id);
   const refusedPaths = new Set(refused.map(({ path }) => path));
-  const renamed = refused.length > 0 ? renamedPaths(repo, commits, present) : new Set<string>();
+  const renamed = refused.length > 0 ? renamedPaths(repo, unpushed.commits, present) : new Set<string>();
 
   const sensitiveRefusals = (id: string) => (refusedById.get(id) ?? []).filter(({ path }) => !hasHarmlessDrafts(path));
   const isDeclined = (id: string) => refusedById.get(id)?.some(({ by }) => by === 'person') ?? false;
@@ -184,24 +182,19 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
     return isDeclined(newId) || sensitiveRefusals(newId).length > 0;
   }
 
-  const versions = changesIn(repo, commits).filter(({ newId }) => uploaded.has(newId));
   const byPath = groupBy(versions.filter(isRefused), ({ path }) => path);
   return new Map([...byPath].map(([path, same]) => [path, same.map(({ newId }) => newId)]));
 }
 
-/** The refused files that a tree or a blob holds, or a tag on one, and its key files that the `held` commits lack. */
+/** The refused files and key files that an object would upload, where no verdict judges it. The remote has `held`. */
 export function refusedPathsIn(repo: Repo, object: string, held: readonly string[], scope?: Config['scope']): string[] {
-  const objectsOf = (...revisions: string[]) => {
-    const args = ['rev-list', '--objects', '--no-object-names', '--ignore-missing', '--stdin'];
-    return new Set(git(repo, args, { input: `${revisions.join('\n')}\n` }).split('\n'));
-  };
-  const all = objectsOf(object);
-  const files: { id: string; path: string }[] = refusedFiles(repo).filter(({ id }) => all.has(id));
+  const unpushed = readUnpushed(repo, object, [...held, ...held.map((commit) => `${commit}^{tree}`)]);
+  const files: { path: string }[] = refusedFiles(repo).filter(({ id }) => unpushed.objects.has(id));
   if (scope?.enforce && tryGit(repo, ['rev-parse', '--verify', '--quiet', `${object}^{tree}`])) {
-    const uploaded = objectsOf(object, ...held.map((commit) => `^${commit}^{tree}`));
     const isExempt = compileGlobs(scope.exempt);
-    const keyFiles = listTree(repo, object).filter(({ path }) => KEY_FILE.test(path) && !isExempt(path));
-    files.push(...keyFiles.filter(({ id }) => uploaded.has(id)));
+    const present = listTree(repo, object).filter(({ id }) => unpushed.objects.has(id));
+    const all = [...present, ...versionsIn(repo, unpushed)];
+    files.push(...all.filter(({ path }) => KEY_FILE.test(path) && !isExempt(path)));
   }
   return [...new Set(files.map(({ path }) => path))];
 }

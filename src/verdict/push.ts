@@ -114,8 +114,8 @@ function tagsBeyondBranches(repo: Repo, remote: Remote, updates: readonly RefUpd
   return unknown.length > 0 ? beyond(unknown, presentHeads(repo, remote)) : [];
 }
 
-/** A ref to a file or a tree has no commit to judge, but it publishes what it holds. */
-function refuseRefusedContent(repo: Repo, remote: Remote, { ref, newId }: RefUpdate, pushed: string[] = []): void {
+/** A ref to a file, a tree or other data has no branch to judge, but it publishes what it holds. */
+function refuseRefusedContent(repo: Repo, remote: Remote, { ref, newId }: RefUpdate, pushed: string[]): void {
   const config = defaultBranchConfig(repo, remote);
   const isJudged = config && compileGlobs(config.branches)(ref.slice('refs/'.length));
   const held = [...remote.known.commits.values(), ...pushed];
@@ -169,7 +169,7 @@ function readPushes(repo: Repo, { known }: Remote, updates: readonly RefUpdate[]
 async function judgeRef(repo: Repo, remote: Remote, push: Push, options: PushOptions): Promise<number> {
   const { branch, tree, oldId, newId, hasOld } = push;
   if (isDataRef(repo, remote, push)) {
-    if (!resolveCommit(repo, newId)) refuseRefusedContent(repo, remote, push);
+    refuseRefusedContent(repo, remote, push, hasOld ? [oldId] : []);
     return 0;
   }
   const config = defaultBranchConfig(repo, remote) ?? ownConfig(repo, tree);

@@ -14,7 +14,7 @@ import { unpushedQuestion } from './history.ts';
 export function readAhead(repo: Repo, range: Range, tip: string, held: readonly string[]): void {
   const { base, tree } = range;
   askAhead(repo, [
-    unpushedQuestion(range, held, '--objects'),
+    unpushedQuestion(tip, [base, ...held]),
     diffQuestion(base, tree),
     trailersQuestion(['--max-count=1', tip], [EVIDENCE_KEY]),
   ]);

@@ -165,4 +165,29 @@ test('a damaged memory blocks, and says how to go on', () => {
   assertBlocked(verify(repo), 'leave the tax');
 });
 
+test('a key file stays back even if a later commit gave its content a planned name', () => {
+  const repo = gatedRepo();
+  repo.approve('- add: .env.example');
+  commit(repo, { '.env': 'TOKEN=1' });
+  commit(repo, { '.env': null, '.env.example': 'TOKEN=1' });
+  commit(repo, { '.env.example': 'TOKEN=' });
+  assertBlocked(repo.push(), '.env  ', 'history/refused');
+});
+
+test('a ref of other data goes up, but not with a refused file or a key file in any commit', () => {
+  const repo = gatedRepo();
+  repo.approve('- modify: src/tax.ts');
+  commit(repo, { 'passwords.txt': 'secret' });
+  assertBlocked(repo.push(), 'passwords.txt');
+  const snapshot = (name: string, text: string, ...parents: string[]) => {
+    const gitWith = (input: string, ...args: string[]) => repo.run('git', args, { input }).stdout.trim();
+    const tree = gitWith(`100644 blob ${gitWith(text, 'hash-object', '-w', '--stdin')}\t${name}\n`, 'mktree');
+    return repo.git('commit-tree', tree, '-m', 'Snapshot', ...parents.flatMap((id) => ['-p', id]));
+  };
+  const push = (id: string) => repo.push(`${id}:refs/backup/work`);
+  assertBlocked(push(snapshot('copy', 'secret')), 'not approved: passwords.txt');
+  assertBlocked(push(snapshot('notes', 'plain', snapshot('id_rsa', 'key'))), 'not approved: id_rsa');
+  assertPassed(push(snapshot('notes', 'plain')));
+});
+
 test.run();
