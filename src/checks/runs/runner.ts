@@ -56,7 +56,7 @@ export class Turn {
   async join(): Promise<string[]> {
     const joined = () => this.ahead().filter((run) => run.sharesKeyWith(this.run));
     const ids = joined().map(({ id }) => id);
-    const label = `Waiting for the run of ${this.run.about.names.join(', ')} that is under way`;
+    const label = `Waiting for the run of ${this.run.about.names.join(', ')} that is under way (to end it: git gates check --cancel)`;
     if (ids.length > 0) await this.waitUntil(label, () => joined().length === 0);
     return ids;
   }
