@@ -17,7 +17,7 @@ import { checkTree } from './run.ts';
 import { liveRuns } from './runs/queue.ts';
 import { findUnaffected } from './skip.ts';
 import { openStore } from './store.ts';
-import { findEmbeddedRepositories, findSteeredPass } from './unrepeatable.ts';
+import { findEmbeddedRepositories, findSteeredPass, runUnsteered } from './unrepeatable.ts';
 
 export interface EvidenceOptions {
   /** A commit's id, or undefined for uncommitted work. */
@@ -65,6 +65,8 @@ export async function judgeEvidence(repo: Repo, options: EvidenceOptions): Promi
   let problems: Problem[];
   if (mayRun) {
     const results = await checkTree(repo, { ...request, names, answersAtOnce: options.answersAtOnce });
+    // Only a push needs this. In CI the variables come from the job's file.
+    for (const result of options.answersAtOnce ? results : []) await runUnsteered(repo, request, result);
     problems = results.map((result) => {
       const isContradicted = result.state === 'failed' && claimProblems(result.name).length === 0;
       const findings = resultFindings(result).map((finding) => (isContradicted ? contradicted(finding) : finding));

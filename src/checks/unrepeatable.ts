@@ -1,4 +1,5 @@
 // Finds what would keep a fresh clone from repeating a pass, where the run itself cannot show it.
+import type { Check } from '../config/schema.ts';
 import type { Finding } from '../findings/finding.ts';
 import { diffTrees } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
@@ -8,7 +9,41 @@ import { shellQuote } from '../lib/text.ts';
 import { type TestReport, totalsOf } from '../reports/report.ts';
 import { steeringVariables } from '../reports/watch.ts';
 import type { CheckResult } from './result.ts';
-import { openStore, type StoreSubject } from './store.ts';
+import { roleOf } from './roles.ts';
+import { type CheckRequest, checkTree } from './run.ts';
+import { openStore, type StoreSubject, storedFact } from './store.ts';
+
+/**
+ * Runs a passed test check once more without the variables that steer runners, so that `findSteeredPass` has a result to
+ * compare. Values that were seen to leave nothing out are not tried again. The config may also name them, in `env`.
+ */
+export async function runUnsteered(repo: Repo, request: CheckRequest, result: CheckResult): Promise<void> {
+  const { name, report = [] } = result;
+  const check = request.checks[name] as Check;
+  const values = Object.entries(steeringVariables(process.env)).filter(([each]) => !check.env.includes(each));
+  if (result.state !== 'passed' || values.length === 0 || roleOf(name, check, result.report) !== 'test') return;
+  const leavesNothingOut = storedFact(repo, 'unsteered-1', [check.run, values]);
+  if (leavesNothingOut.isKnown()) return;
+
+  const variables = values.map(([each]) => each);
+  const known = openStore(repo, { ...request, unset: variables }).read(name);
+  const run = () => withoutVariables(variables, () => checkTree(repo, { ...request, names: [name] }));
+  const plain = known ?? (await run()).find((each) => each.name === name);
+  const { passed, failed } = totalsOf(plain?.report ?? []);
+  if (!lacksNames(report) && totalsOf(report).passed >= passed + failed) leavesNothingOut.save();
+}
+
+async function withoutVariables<Result>(names: readonly string[], job: () => Promise<Result>): Promise<Result> {
+  const before = { ...process.env };
+  for (const name of names) delete process.env[name];
+  try {
+    return await job();
+  } finally {
+    Object.assign(process.env, before);
+  }
+}
+
+const lacksNames = (report: TestReport = []) => report.some((run) => run.grain === 'package' && !run.names);
 
 /** A variable may make a failing test pass, as one that gives Node more memory does. It may not just leave that test out. */
 export function findSteeredPass(repo: Repo, subject: StoreSubject, result: CheckResult): Finding[] {
@@ -20,8 +55,9 @@ export function findSteeredPass(repo: Repo, subject: StoreSubject, result: Check
   };
   const names = [...variables.map((name) => [name]), variables].find(hidesFailure);
   if (!names) return [];
-  const lacksNames = result.report?.some((run) => run.grain === 'package' && !run.names);
-  const byName = lacksNames ? '\nIf those tests do pass this way, add -v to GOFLAGS, so that Go names them' : '';
+  const byName = lacksNames(result.report)
+    ? '\nIf those tests do pass this way, add -v to GOFLAGS, so that Go names them'
+    : '';
   return [
     {
       code: 'evidence/masked',

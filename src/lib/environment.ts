@@ -35,6 +35,7 @@ const REMOVED = new Set([
   'GIT_REFLOG_ACTION',
   'BASH_ENV',
   'SHELLOPTS',
+  'GNUMAKEFLAGS',
   // With this, a failing `node --test` exits 0.
   'NODE_TEST_CONTEXT',
 ]);
@@ -53,8 +54,11 @@ const SWAP_SHELL = [
 
 const escapedForMake = (path: string): string => path.replace(/[\s'"\\]/g, '\\$&').replaceAll('$', '$$$$');
 
-/** The flags of a make that started this commit could be -i or -n, with which any recipe passes. */
-export const ownMakeFlags = ({ MAKELEVEL, MAKEFLAGS = '' }: NodeJS.ProcessEnv): string => (MAKELEVEL ? '' : MAKEFLAGS);
+const JOBS_OR_ASSIGNMENT = /(?<!\S)(?:(?:-j|--jobs)(?:[= ]?\d+)?|\w+=(?:\\.|\S)*)(?!\S)/g;
+
+/** Under some flags, such as -n or -i, any recipe passes. Nothing is kept from a make that started this commit. */
+export const ownMakeFlags = ({ MAKELEVEL, MAKEFLAGS = '' }: NodeJS.ProcessEnv): string =>
+  (MAKELEVEL ? [] : (MAKEFLAGS.match(JOBS_OR_ASSIGNMENT) ?? [])).join(' ');
 
 /** The environment of a check that runs in `folder`. */
 export function commandEnvironment(folder: string, inherited = process.env): NodeJS.ProcessEnv {

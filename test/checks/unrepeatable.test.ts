@@ -1,8 +1,13 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { commandEnvironment } from '../../src/lib/environment.ts';
 import { nodeTests } from '../reports/support.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { repoWithCheck } from '../support/evidence.ts';
 import { gatedRepo, STARTING_FILES } from '../support/repo.ts';
+import { tempFolder } from '../support/sandbox.ts';
 
 function suiteRepo(tests: string, ignored = '') {
   const files = { ...STARTING_FILES, 'a.test.js': nodeTests(tests), '.gitignore': `plans/\n${ignored}` };
@@ -29,6 +34,31 @@ test('a variable that leaves a test out from the first commit on is compared wit
   repo.commit({ 'src/tax.ts': 'other' }, 'Change', '--no-verify');
   assertBlocked(pushWith(repo, '--title=quick'), 'tests/disabled');
   assertPassed(pushWith(repo, '--expose-gc'));
+});
+
+test('a push tests without a variable, until it is seen to leave nothing out', () => {
+  const count = "require('fs').appendFileSync(process.env.RUNS, process.title === 'quick' ? 'q' : 'p');";
+  const repo = suiteRepo(`${count} test('adds', () => {});
+if (process.title !== 'quick') test('taxes', () => { if (require('fs').readFileSync('src/tax.ts', 'utf8') === 'broken') throw 1; });`);
+  const RUNS = join(tempFolder('runs'), 'log');
+  const runsOf = (content: string, NODE_OPTIONS: string) => {
+    writeFileSync(RUNS, '');
+    repo.commit({ 'src/tax.ts': content }, 'Change', '--no-verify');
+    const result = repo.run('git', ['push', 'origin', 'HEAD'], { env: { NODE_OPTIONS, RUNS } });
+    return { result, runs: readFileSync(RUNS, 'utf8') };
+  };
+  const [first, second] = ['one', 'two'].map((content) => runsOf(content, '--no-warnings'));
+  assertPassed(second.result);
+  assert.equal([first.runs, second.runs], ['pp', 'p']);
+  assert.is(runsOf('three', '--title=quick').runs, 'qp');
+  assertBlocked(runsOf('broken', '--title=quick').result, 'NODE_OPTIONS only leaves the failing tests out');
+});
+
+test("make's flags from the environment cannot keep a recipe from running or failing", () => {
+  const kept = (MAKEFLAGS: string) => commandEnvironment('.', { MAKEFLAGS, GNUMAKEFLAGS: '-n' });
+  for (const flags of ['-n', 'n', '-sn', '--dry', '-t', '-i', '-nj4']) assert.is(kept(flags).MAKEFLAGS, '', flags);
+  assert.is(kept('-n -j 4 --jobs=2 CC=my\\ cc').MAKEFLAGS, '-j 4 --jobs=2 CC=my\\ cc');
+  assert.not('GNUMAKEFLAGS' in kept(''));
 });
 
 test("only Go's names show that a variable has mended a package", () => {
