@@ -17,7 +17,7 @@ import { checkTree } from './run.ts';
 import { liveRuns } from './runs/queue.ts';
 import { findUnaffected } from './skip.ts';
 import { openStore } from './store.ts';
-import { findEmbeddedRepositories, findSteeredPass, runUnsteered } from './unrepeatable.ts';
+import { findEmbeddedRepositories, findSteeredPass } from './unrepeatable.ts';
 
 export interface EvidenceOptions {
   /** A commit's id, or undefined for uncommitted work. */
@@ -62,17 +62,16 @@ export async function judgeEvidence(repo: Repo, options: EvidenceOptions): Promi
   const missingTrailer = tip && config.requireTrailer ? withoutPassingTrailer : [];
   const onlyKnown = missingTrailer.length > 0 || (source === 'run' && options.isBlocked);
   const mayRun = source === 'run' && !onlyKnown;
-  let problems: Problem[];
+  let problems: Problem[] = [];
   if (mayRun) {
     const results = await checkTree(repo, { ...request, names, answersAtOnce: options.answersAtOnce });
-    // Only a push needs this. In CI the variables come from the job's file.
-    for (const result of options.answersAtOnce ? results : []) await runUnsteered(repo, request, result);
-    problems = results.map((result) => {
+    for (const result of results) {
       const isContradicted = result.state === 'failed' && claimProblems(result.name).length === 0;
       const findings = resultFindings(result).map((finding) => (isContradicted ? contradicted(finding) : finding));
-      findings.push(...findSteeredPass(repo, request, result));
-      return { name: result.name, findings, failure: result.state === 'failed' ? result : undefined };
-    });
+      // Only a push makes a second run for this. In CI the variables come from the job's file.
+      findings.push(...(await findSteeredPass(repo, request, result, options.answersAtOnce)));
+      problems.push({ name: result.name, findings, failure: result.state === 'failed' ? result : undefined });
+    }
   } else {
     const store = openStore(repo, request);
     problems = names.map((name) => {

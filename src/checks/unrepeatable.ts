@@ -6,31 +6,55 @@ import type { Repo } from '../git/repo.ts';
 import { tryGit } from '../git/run.ts';
 import { SUBMODULE_MODE } from '../lib/file-modes.ts';
 import { shellQuote } from '../lib/text.ts';
-import { type TestReport, totalsOf } from '../reports/report.ts';
 import { steeringVariables } from '../reports/watch.ts';
 import type { CheckResult } from './result.ts';
 import { roleOf } from './roles.ts';
 import { type CheckRequest, checkTree } from './run.ts';
-import { openStore, type StoreSubject, storedFact } from './store.ts';
+import { openStore } from './store.ts';
+
+/** Options that fit a run to its machine, and that choose no tests: memory, jobs, certificates and warnings. */
+const MACHINE_OPTION =
+  /^(--max[-_](old|semi)[-_]space[-_]size=\d+|-Xm[sx]\w+|-j\d*|--jobs=\d+|\d+|--use-(openssl|system)-ca|--dns-result-order=\w+|--no-(warnings|deprecation))$/;
+/** Without this, a run could start the install scripts that its user has switched off. */
+const PROTECTS_MACHINE = /^npm_config_ignore_scripts$/i;
+const fitsMachine = (value = '') =>
+  value.startsWith('-') &&
+  value
+    .trim()
+    .split(/\s+/)
+    .every((word) => MACHINE_OPTION.test(word));
 
 /**
- * Runs a passed test check once more without the variables that steer runners, so that `findSteeredPass` has a result to
- * compare. Values that were seen to leave nothing out are not tried again. The config may also name them, in `env`.
+ * A variable that steers a runner can leave out or disarm a test, and no count shows that for sure. So the tests must
+ * also pass without it, unless the config names it in `env`.
  */
-export async function runUnsteered(repo: Repo, request: CheckRequest, result: CheckResult): Promise<void> {
-  const { name, report = [] } = result;
+export async function findSteeredPass(
+  repo: Repo,
+  request: CheckRequest,
+  { name, state, report }: CheckResult,
+  mayRun?: boolean,
+): Promise<Finding[]> {
   const check = request.checks[name] as Check;
-  const values = Object.entries(steeringVariables(process.env)).filter(([each]) => !check.env.includes(each));
-  if (result.state !== 'passed' || values.length === 0 || roleOf(name, check, result.report) !== 'test') return;
-  const leavesNothingOut = storedFact(repo, 'unsteered-1', [check.run, values]);
-  if (leavesNothingOut.isKnown()) return;
+  const unset = Object.entries(steeringVariables(process.env))
+    .filter(([each, value]) => !check.env.includes(each) && !fitsMachine(value) && !PROTECTS_MACHINE.test(each))
+    .map(([each]) => each);
+  if (state !== 'passed' || unset.length === 0 || roleOf(name, check, report) !== 'test') return [];
 
-  const variables = values.map(([each]) => each);
-  const known = openStore(repo, { ...request, unset: variables }).read(name);
-  const run = () => withoutVariables(variables, () => checkTree(repo, { ...request, names: [name] }));
-  const plain = known ?? (await run()).find((each) => each.name === name);
-  const { passed, failed } = totalsOf(plain?.report ?? []);
-  if (!lacksNames(report) && totalsOf(report).passed >= passed + failed) leavesNothingOut.save();
+  const passesPlainly = async () => {
+    if (!mayRun) return !openStore(repo, { ...request, unset }).read(name)?.exit;
+    const results = await withoutVariables(unset, () =>
+      checkTree(repo, { ...request, names: [name], answersAtOnce: true }),
+    );
+    return results.some((each) => each.name === name && each.state === 'passed');
+  };
+  if (await passesPlainly()) return [];
+  const fix = [
+    `Fix the failure, then confirm it: (unset ${unset.join(' ')}; git gates check)`,
+    `If the tests need that setting, put it in the check's "run", or name the variable in its "env"`,
+  ].join('\n');
+  return [
+    { code: 'evidence/masked', severity: 'block', message: `${name} passes only with ${unset.join(' or ')} set`, fix },
+  ];
 }
 
 async function withoutVariables<Result>(names: readonly string[], job: () => Promise<Result>): Promise<Result> {
@@ -41,39 +65,6 @@ async function withoutVariables<Result>(names: readonly string[], job: () => Pro
   } finally {
     Object.assign(process.env, before);
   }
-}
-
-const lacksNames = (report: TestReport = []) => report.some((run) => run.grain === 'package' && !run.names);
-
-/** A variable may make a failing test pass, as one that gives Node more memory does. It may not just leave that test out. */
-export function findSteeredPass(repo: Repo, subject: StoreSubject, result: CheckResult): Finding[] {
-  const variables = Object.keys(steeringVariables(process.env));
-  if (result.state !== 'passed' || variables.length === 0) return [];
-  const hidesFailure = (unset: string[]) => {
-    const report = openStore(repo, { ...subject, unset }).read(result.name)?.report;
-    return report !== undefined && totalsOf(report).failed > 0 && !hasMended(report, result.report ?? []);
-  };
-  const names = [...variables.map((name) => [name]), variables].find(hidesFailure);
-  if (!names) return [];
-  const byName = lacksNames(result.report)
-    ? '\nIf those tests do pass this way, add -v to GOFLAGS, so that Go names them'
-    : '';
-  return [
-    {
-      code: 'evidence/masked',
-      severity: 'block',
-      message: `${result.name} fails on this content, and ${names.join(' or ')} only leaves the failing tests out`,
-      fix: `Fix the failure, then confirm it: (unset ${names.join(' ')}; git gates check)${byName}`,
-    },
-  ];
-}
-
-/** A package passes whichever of its tests ran, so there only names tell. */
-function hasMended(failing: TestReport, passing: TestReport): boolean {
-  const names = new Set(passing.flatMap((run) => run.names ?? []).map(({ name }) => name));
-  const inPackages = failing.filter(({ grain }) => grain === 'package').flatMap(({ failures }) => failures);
-  const haveRun = inPackages.every(({ name, kind }) => kind === 'load' || names.has(name));
-  return haveRun && totalsOf(passing).passed > totalsOf(failing).passed;
 }
 
 /** `git add` records a folder that has its own `.git` as a bare commit id, which no clone can fill. */

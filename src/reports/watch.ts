@@ -114,7 +114,9 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters
 /** Those variables that are set and can change which tests a runner runs. */
 export function steeringVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const own: NodeJS.ProcessEnv = { ...env, NODE_OPTIONS: withoutHooks(env.NODE_OPTIONS), MAKEFLAGS: ownMakeFlags(env) };
-  const names = [...STEERING_VARIABLES, 'MAKEFLAGS'].filter((name) => own[name]);
+  const names = [...STEERING_VARIABLES, 'MAKEFLAGS', 'npm_config_ignore_scripts', 'NPM_CONFIG_IGNORE_SCRIPTS'].filter(
+    (name) => own[name],
+  );
   return Object.fromEntries(names.map((name) => [name, own[name]]));
 }
 

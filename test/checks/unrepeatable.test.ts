@@ -9,23 +9,25 @@ import { repoWithCheck } from '../support/evidence.ts';
 import { gatedRepo, STARTING_FILES } from '../support/repo.ts';
 import { tempFolder } from '../support/sandbox.ts';
 
-function suiteRepo(tests: string, ignored = '') {
+function suiteRepo(tests: string, ignored = '', env: string[] = []) {
   const files = { ...STARTING_FILES, 'a.test.js': nodeTests(tests), '.gitignore': `plans/\n${ignored}` };
   // Without a file name Node 20 also searches .git, where a link leads to this checkout and its tests.
-  const repo = gatedRepo({ config: { checks: { test: { run: 'node --test a.test.js' } } }, files });
+  const repo = gatedRepo({ config: { checks: { test: { run: 'node --test a.test.js', env } } }, files });
   repo.approve('- modify: src/tax.ts');
   return repo;
 }
 
 const pushWith = (repo, NODE_OPTIONS: string) => repo.run('git', ['push', 'origin', 'HEAD'], { env: { NODE_OPTIONS } });
 
-test('a variable may make a failing test pass, but not leave it out', () => {
-  const repo = suiteRepo(`test('adds', () => {});
-test('collects', { skip: process.title === 'quick' }, () => gc());`);
-  repo.commit({ 'src/tax.ts': 'other' });
-  assertBlocked(repo.push(), 'evidence/failed');
-  assertBlocked(pushWith(repo, '--title=quick'), 'NODE_OPTIONS only leaves the failing tests out');
-  assertPassed(pushWith(repo, '--expose-gc'));
+test('a pass that needs a variable counts only if the config names that variable', () => {
+  for (const env of [[], ['NODE_OPTIONS']]) {
+    const repo = suiteRepo("test('collects', () => gc());", '', env);
+    repo.commit({ 'src/tax.ts': 'other' });
+    assertBlocked(repo.push(), 'evidence/failed');
+    const result = pushWith(repo, '--expose-gc');
+    if (env.length > 0) assertPassed(result);
+    else assertBlocked(result, 'test passes only with NODE_OPTIONS set');
+  }
 });
 
 test('a variable that leaves a test out from the first commit on is compared with the base without it', () => {
@@ -36,22 +38,32 @@ test('a variable that leaves a test out from the first commit on is compared wit
   assertPassed(pushWith(repo, '--expose-gc'));
 });
 
-test('a push tests without a variable, until it is seen to leave nothing out', () => {
-  const count = "require('fs').appendFileSync(process.env.RUNS, process.title === 'quick' ? 'q' : 'p');";
-  const repo = suiteRepo(`${count} test('adds', () => {});
-if (process.title !== 'quick') test('taxes', () => { if (require('fs').readFileSync('src/tax.ts', 'utf8') === 'broken') throw 1; });`);
+test('each push also tests without a variable, unless it only fits the run to the machine', () => {
+  const script = `const fs = require('fs');
+fs.appendFileSync(process.env.RUNS, process.title === 'quick' ? 'q' : 'p');
+if (process.title !== 'quick' && fs.readFileSync('src/tax.ts', 'utf8') === 'broken') process.exitCode = 3;`;
+  const files = { ...STARTING_FILES, 'plain.js': script };
+  const repo = gatedRepo({ config: { checks: { test: { run: 'node plain.js' } } }, files });
+  repo.approve('- modify: src/tax.ts');
   const RUNS = join(tempFolder('runs'), 'log');
-  const runsOf = (content: string, NODE_OPTIONS: string) => {
+  const push = (content: string, NODE_OPTIONS: string) => {
     writeFileSync(RUNS, '');
     repo.commit({ 'src/tax.ts': content }, 'Change', '--no-verify');
-    const result = repo.run('git', ['push', 'origin', 'HEAD'], { env: { NODE_OPTIONS, RUNS } });
-    return { result, runs: readFileSync(RUNS, 'utf8') };
+    return repo.run('git', ['push', 'origin', 'HEAD'], { env: { NODE_OPTIONS, RUNS } });
   };
-  const [first, second] = ['one', 'two'].map((content) => runsOf(content, '--no-warnings'));
-  assertPassed(second.result);
-  assert.equal([first.runs, second.runs], ['pp', 'p']);
-  assert.is(runsOf('three', '--title=quick').runs, 'qp');
-  assertBlocked(runsOf('broken', '--title=quick').result, 'NODE_OPTIONS only leaves the failing tests out');
+  assertPassed(push('one', '--max-old-space-size=4096 --no-warnings'));
+  assert.is(readFileSync(RUNS, 'utf8'), 'p');
+  assertPassed(push('two', '--no-warnings --title=quick'));
+  assert.is(readFileSync(RUNS, 'utf8'), 'qp');
+  assertBlocked(push('broken', '--no-warnings --title=quick'), 'test passes only with NODE_OPTIONS set');
+});
+
+test("a push never switches npm's scripts back on, nor reuses a pass that skipped them", () => {
+  const repo = repoWithCheck('test "$npm_config_ignore_scripts" = true');
+  repo.approve('- modify: src/tax.ts');
+  repo.commit({ 'src/tax.ts': 'other' }, 'Change', '--no-verify');
+  assertPassed(repo.run('git', ['push', 'origin', 'HEAD:one'], { env: { npm_config_ignore_scripts: 'true' } }));
+  assertBlocked(repo.push('HEAD:two'), 'evidence/failed');
 });
 
 test("make's flags from the environment cannot keep a recipe from running or failing", () => {
@@ -59,19 +71,6 @@ test("make's flags from the environment cannot keep a recipe from running or fai
   for (const flags of ['-n', 'n', '-sn', '--dry', '-t', '-i', '-nj4']) assert.is(kept(flags).MAKEFLAGS, '', flags);
   assert.is(kept('-n -j 4 --jobs=2 CC=my\\ cc').MAKEFLAGS, '-j 4 --jobs=2 CC=my\\ cc');
   assert.not('GNUMAKEFLAGS' in kept(''));
-});
-
-test("only Go's names show that a variable has mended a package", () => {
-  const go = `case $NODE_OPTIONS in
-  *title=skips*) printf 'ok  \\tshop\\t0.1s\\n' ;;
-  *title=names*) printf '=== RUN   TestTax\\n--- PASS: TestTax (0.00s)\\nok  \\tshop\\t0.1s\\n' ;;
-  *) printf -- '--- FAIL: TestTax (0.00s)\\nFAIL\\tshop\\t0.1s\\n'; exit 1 ;;
-esac`;
-  const repo = gatedRepo({ config: { checks: { test: { run: 'sh go' } } }, files: { ...STARTING_FILES, go } });
-  repo.approve('- modify: src/tax.ts');
-  repo.commit({ 'src/tax.ts': 'other' });
-  assertBlocked(pushWith(repo, '--title=skips'), 'only leaves the failing tests out', 'add -v');
-  assertPassed(pushWith(repo, '--title=names'));
 });
 
 test('a test that skips itself without an ignored file does so on the base too', () => {
