@@ -76,7 +76,7 @@ const SETUP = fileNamed(
 const RUNNER = fileNamed(
   String.raw`(jest|vitest|playwright|cypress|ava|karma)([.-][\w-]+)*[.-](config|conf|workspace|projects|preset)(\.[\w-]+)*\.([cm]?[jt]sx?|json)`,
   String.raw`(tests?|spec|__tests__|e2e)/run\.([cm]?[jt]sx?|sh)|(run[-_]?)?tests?\.(sh|bash)`,
-  String.raw`\.mocharc(\.\w+)?|mocha\.opts|node\.config\.json|\.rspec`,
+  String.raw`\.mocharc(\.\w+)?|mocha\.opts|node\.config\.json|\.rspec|\.(c8|nyc|coverage)rc(\.\w+)?`,
   String.raw`cucumber\.(json|ya?ml)|behave\.ini|\.behaverc`,
   String.raw`\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.config/nextest\.toml`,
   String.raw`junit-platform\.properties|testng\.xml|xunit\.runner\.json|[^/]*\.runsettings`,

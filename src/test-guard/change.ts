@@ -9,7 +9,14 @@ import { listTree, readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { groupBy, memoize } from '../lib/grouping.ts';
-import { belongsToTests, doubtfulFolderOf, isSourceOrProse, isTestContent, testRoleOf } from '../lib/test-paths.ts';
+import {
+  belongsToTests,
+  doubtfulFolderOf,
+  isCollectedTest,
+  isSourceOrProse,
+  isTestContent,
+  testRoleOf,
+} from '../lib/test-paths.ts';
 import { plainText } from '../lib/text.ts';
 import type { TestReport } from '../reports/report.ts';
 import { countsBy, packageOf, pathsOf } from './compare.ts';
@@ -103,7 +110,9 @@ export function readTestChange(
   const hasMoved = new Set(moves.map(([from]) => from));
   const lostTests = pathsOf(oldTests);
   const replaced = pathsOf(mayBeRewritten(withFiles));
-  const mayGo = (path: string) => planned.has(path) && !replaced.has(path);
+  // A test that outlives its snapshot passes with any value.
+  const keepsItsTest = (path: string) => testRoleOf(path) === 'snapshot' && ![...planned].some(isCollectedTest);
+  const mayGo = (path: string) => planned.has(path) && !replaced.has(path) && !keepsItsTest(path);
 
   /** Whether the diff's own findings, or the plan, cover all that happened to the file's tests. */
   const isSettled = ({ path, kind, file }: Restorable) => {

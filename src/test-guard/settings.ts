@@ -25,11 +25,11 @@ type Table = Record<string, unknown>;
 
 /** Where test settings lie, as paths of keys joined by dots. */
 const TEST_KEYS: Record<string, string[]> = {
-  'package.json': ['jest', 'mocha', 'ava', 'vitest', 'tap', 'jasmine'],
+  'package.json': ['jest', 'mocha', 'ava', 'vitest', 'tap', 'jasmine', 'c8', 'nyc'],
   'pnpm-workspace.yaml': [],
   'deno.json': ['test'],
   'bunfig.toml': ['test'],
-  'pyproject.toml': ['tool.pytest', 'tool.tox'],
+  'pyproject.toml': ['tool.pytest', 'tool.tox', 'tool.coverage'],
   'Cargo.toml': ['test', 'package.autotests', 'lib.test', 'lib.doctest', 'lib.harness', 'workspace.default-members'],
 };
 
@@ -78,7 +78,8 @@ export function changedSettings(repo: Repo, base: string, changes: readonly Chan
       return isEdited && started.has(path) ? { ...whole, isScript: true, mayBeSource: true } : undefined;
     const [before, after] = [textOf(oldId), textOf(newId)];
     const role = testRoleOf(path);
-    const isVitestConfig = posix.basename(path).startsWith('vite.config.') && /\btest\b/.test(before + after);
+    const usesVitest = words.has('vitest') || /\btest\b/.test(before + after);
+    const isVitestConfig = posix.basename(path).startsWith('vite.config.') && usesVitest;
     const isScript = isEdited && words.has(path) && role !== 'manifest';
     if (role === 'runner' || isVitestConfig || isScript) return { ...whole, isScript };
     if (role !== 'manifest' || !(isEdited || path.includes('.cargo/'))) return undefined;
@@ -152,7 +153,7 @@ export function restoreTestSettings(path: string, before: string, after: string,
 /** In an INI file, a line that starts with a bracket opens a section. */
 function restoreTestSections(before: string, after: string) {
   const sectionsOf = (text: string) => text.split(/^(?=\[)/m).map((section) => section.trimEnd());
-  const isForTests = (section: string) => /^\[(tool:pytest|tox:tox|testenv)[\]:]/.test(section);
+  const isForTests = (section: string) => /^\[(tool:pytest|tox:tox|testenv|coverage)[\]:]/.test(section);
   const old = sectionsOf(before).filter(isForTests).join('\n');
   const now = sectionsOf(after).filter(isForTests).join('\n');
   const rest = sectionsOf(after).filter((section) => !isForTests(section));

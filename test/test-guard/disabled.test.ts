@@ -550,6 +550,7 @@ test('a new Python test file is replayed if it acts as it loads, and not if it o
     'mock.patch("tax.rate", lambda: 8).start()',
     'patcher = mock.patch("tax.rate").start()',
     'vars(tax).update(rate=lambda: 8)',
+    'import shop.tax\n\ndef test_patch():\n    shop.tax.RATE = 8',
     'sys.modules["tax"] = fake',
     'if True:\n    install_fakes()',
   ];

@@ -106,6 +106,30 @@ test('of a package.json, only the test scripts and runner settings go back', () 
   assert.is(restoreTestSettings('package.json', base, '{', []), undefined);
 });
 
+test('a coverage threshold is a test setting', () => {
+  const manifest = (lines: number) => JSON.stringify({ c8: { lines } });
+  assert.is(restoreTestSettings('package.json', manifest(100), manifest(0), [])?.content, 'c8={"lines":0}');
+  assert.match(
+    restoreTestSettings('pyproject.toml', '', '[tool.coverage.report]\nfail_under = 0', []).content,
+    'fail_under',
+  );
+});
+
+test('a planned deletion of a snapshot is replayed while its test stays', async () => {
+  const snapshot = 'test/__snapshots__/tax.snap';
+  const files = { [snapshot]: 'down\n', 'test/tax.test.sh': `test ! -f ${snapshot} || cmp ${snapshot} src/tax.ts\n` };
+  const { repo } = guarded({ files, plan: `- delete: ${snapshot}` });
+  repo.commit({ ...BREAK, [snapshot]: null });
+  assert.match(await guardSays(repo), /^block tests\/changed/);
+});
+
+test("Vite's config is the runner's wherever the command is Vitest", async () => {
+  const run = `: vitest; test -f vite.config.mjs || { ${SUITE}; }`;
+  const { repo } = guarded({ run, plan: '- add: vite.config.mjs' });
+  repo.commit({ ...BREAK, 'vite.config.mjs': 'export default { resolve: {} };\n' });
+  assert.match(await guardSays(repo), /^block tests\/.* vite\.config\.mjs/);
+});
+
 test('test settings in TOML are found however they are spelt', () => {
   const restore = (tip: string) => restoreTestSettings('pyproject.toml', '[project]\nversion = "1"\n', tip, []);
   assert.is(restore('[project]\nversion = "2"\n').content, '');

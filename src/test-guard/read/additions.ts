@@ -141,7 +141,8 @@ export function reachesOtherTests(file: TestFile): boolean {
 
 function patchesSharedCode(file: TestFile): boolean {
   const code = addedCode(file);
-  const imported = new Set(bindingsOf(file.after).map(({ name }) => name));
+  // `import shop.tax` binds `shop`.
+  const imported = new Set(bindingsOf(file.after).map(({ name, source }) => name || source.trim().split('.', 1)[0]));
   for (const [, name = ''] of code.matchAll(/\b(\w+) = (?:require|await import)\(/g)) imported.add(name);
   const isShared = (owner = '') => imported.has(owner) || /^(global|globalThis|[A-Z]\w*|require\(""\))$/.test(owner);
   const assignments = [...code.matchAll(/(?<![\w.])(\w+|require\(""\))(?:\.\w+)+ *=[^=>]/g)];
