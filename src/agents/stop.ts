@@ -2,7 +2,7 @@
 import { realBase } from '../branch/range.ts';
 import { type BranchState, headState } from '../branch/state.ts';
 import { resultFindings } from '../checks/format.ts';
-import type { CheckResult } from '../checks/result.ts';
+import { type CheckResult, isProven } from '../checks/result.ts';
 import { type CheckRequest, checkAffected, checkTree } from '../checks/run.ts';
 import { StillRunning, setDeadline } from '../checks/runs/caller.ts';
 import { openStore } from '../checks/store.ts';
@@ -158,7 +158,7 @@ async function runChecks(repo: Repo, { branchState, config }: Verdict, start: St
   for (const result of (await checkAffected(repo, { ...request, range, isWorkingTree: true, answersAtOnce: true }))
     .results) {
     const findings = resultFindings(result);
-    if (result.state !== 'failed') sorted.others.push(...findings);
+    if (result.state !== 'failed' && !hidesOutcome(result)) sorted.others.push(...findings);
     else if (start.hasPassed || (await isWorseThanOn(repo, { ...request, tree: start.tree }, result)))
       sorted.own.push(...findings);
     else sorted.others.push(...findings.map(inherited));
@@ -167,13 +167,18 @@ async function runChecks(repo: Repo, { branchState, config }: Verdict, start: St
 }
 
 /** Reuses a stored failure too. Otherwise every stop would test the starting files again. */
-async function isWorseThanOn(repo: Repo, start: CheckRequest, { name, report }: CheckResult): Promise<boolean> {
+async function isWorseThanOn(repo: Repo, start: CheckRequest, now: CheckResult): Promise<boolean> {
+  const { name, report } = now;
   const stored = openStore(repo, start).read(name);
-  if (stored) return stored.exit === 0 || failsMoreTests(stored.report, report);
-  const results = await checkTree(repo, { ...start, names: [name] });
-  const failure = results.find((result) => result.name === name && result.state === 'failed');
-  return !failure || failsMoreTests(failure.report, report);
+  if (stored) return stored.exit === 0 || hidesOutcome(now) || failsMoreTests(stored.report, report);
+  const before = (await checkTree(repo, { ...start, names: [name] })).find((result) => result.name === name);
+  if (hidesOutcome(now)) return before !== undefined && isProven(before);
+  return before?.state !== 'failed' || failsMoreTests(before.report, report);
 }
+
+/** It exited 0, but did not show that its tests passed. */
+const hidesOutcome = (result: CheckResult): boolean =>
+  !isProven(result) && ['masked', 'cut-short', 'no-tests'].includes(result.reason.kind);
 
 /** Tests that could not even run at the start may have been broken then. */
 function failsMoreTests(before: TestReport | undefined, now: TestReport | undefined): boolean {

@@ -54,6 +54,24 @@ test('a failure sends the agent back with the command, the exit code and the las
   assertSilent(agent.stop(true));
 });
 
+test('masking a failure sends the agent back, but one that was masked at its start does not', () => {
+  const manifest = (test: string) => ({ 'package.json': JSON.stringify({ scripts: { test } }) });
+  const [honest, masked] = [manifest('node test.js'), manifest('node test.js || true')];
+  for (const before of [honest, { ...masked, 'src/board.ts': 'broken' }]) {
+    const repo = agentRepo({ config: { checks: { test: { run: 'npm test' } } } });
+    repo.approve('- src/\n- add: package.json\n- add: test.js');
+    repo.write({
+      ...before,
+      'test.js': "require('assert').notEqual(require('fs').readFileSync('src/board.ts', 'utf8'), 'broken');",
+    });
+    const agent = new TestAgent(repo);
+    agent.start();
+    repo.write({ ...masked, 'src/board.ts': 'broken', 'src/fmt.ts': 'edited' });
+    if (before === honest) assertSentBack(agent.stop(), 'evidence/masked');
+    else assertLetStop(agent.stop(), 'before the agent started');
+  }
+});
+
 test('after the retry limit the person is told, and the same files are not raised again', () => {
   const { repo, agent } = setUp({ config: { agents: { stopRetries: 2 } } });
   repo.commit({ 'src/board.ts': 'broken' });
