@@ -1,6 +1,16 @@
 // Keeps uncommitted work safe while staged tasks run: copies it, hides the unstaged edits of partly staged files,
 // and merges them back afterwards, even if the hook is killed. It works on whole files, never on patches or the stash.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Repo } from '../git/repo.ts';
 import { git, runGit } from '../git/run.ts';
@@ -216,7 +226,11 @@ type Outcome = 'restored' | 'already-there' | 'conflict';
 /** The lock stays, so the next commit tries again. */
 function restoreOrExplain(repo: Repo, folder: string, path: string, ending: Ending): Outcome {
   try {
-    return restoreEdits(repo, folder, path, ending);
+    const outcome = restoreEdits(repo, folder, path, ending);
+    const mode = tryLstat(join(folder, 'before', path))?.mode;
+    // The content may be there while an unstaged change of mode is not.
+    if (outcome === 'already-there' && mode && ending !== 'abandoned') chmodSync(join(repo.root, path), mode);
+    return outcome;
   } catch (error) {
     if (!systemCode(error)) throw error;
     throw new GatesError(

@@ -289,4 +289,13 @@ test('a deleted file stays in the backup though git also lists its folder', () =
   assert.is(repo.run('cat', [`${folder}/keys/dev.key`, `${folder}/README.md/draft`]).stdout, 'keydraft');
 });
 
+testWith('posix')('an unstaged change of mode outlasts a task that replaces the file', () => {
+  const repo = partlyStaged('for file; do tr ";" "\\n" < "$file" > ../new; mv ../new "$file"; done\n', STAGED);
+  chmodSync(repo.path(FILE), 0o755);
+  assertPassed(commit(repo));
+  assert.equal(indexAndFile(repo), [formatted(STAGED), formatted(STAGED)]);
+  assert.is(statSync(repo.path(FILE)).mode & 0o777, 0o755);
+  assert.match(repo.git('ls-tree', 'HEAD', FILE), /^100644/);
+});
+
 test.run();
