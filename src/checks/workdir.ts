@@ -1,7 +1,7 @@
 // Chooses where checks run: in the working tree where the rules let it stand for the tree under test, else in a copy.
 
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { isRecordPath } from '../config/paths.ts';
 import type { Check, Config } from '../config/schema.ts';
 import { matchPaths } from '../gates/affected.ts';
@@ -10,6 +10,7 @@ import type { Repo } from '../git/repo.ts';
 import type { Place } from '../git/run.ts';
 import { compareWorkingTree, type Differences, listOutside, type Survey } from '../git/worktree.ts';
 import { debug } from '../lib/debug.ts';
+import { isWithin } from '../lib/platform.ts';
 import { supervise } from '../lib/supervise.ts';
 import { withoutSurvivors } from '../lib/survivors.ts';
 import { listSome } from '../lib/text.ts';
@@ -112,6 +113,9 @@ export async function withWorkdir<Result>(repo: Repo, options: WorkdirOptions, c
     if (cause) return await withCopy(repo, request, checks, runIn);
     const scratch = dirname(repo.env?.GIT_INDEX_FILE ?? '');
     const variables = variablesFor({ repo, checkouts: request.checkouts, folder: repo.root, scratch });
+    // The search for leftovers has met the worktrees that git ignores. A runner may collect their tests too.
+    const nested = request.checkouts.known().filter((folder) => folder !== repo.root && isWithin(repo.root, folder));
+    strayFiles.push(...nested.map((folder) => relative(repo.root, folder)));
     const newAmong = (untracked: readonly string[]) => unexcused(repo, request, untracked);
     return await withoutSurvivors(repo.root, variables, (env) =>
       runIn({ how: 'ran', place: repo, env, strayFiles, newAmong }),

@@ -36,18 +36,20 @@ for (const lint of ['grep -r untidy --exclude-dir=.git .', 'grep -qr untidy --ex
   });
 }
 
-test('a worktree inside this one costs no copy, and its failures do not count', async () => {
-  const repo = plainRepo(STARTING_FILES);
-  repo.git('worktree', 'add', '--detach', '.claude/worktrees/other');
-  repo.write({ '.claude/worktrees/other/src/tax.ts': 'untidy' });
-  const results = [await checkHead(repo, 'true'), await checkHead(repo, '! grep -r untidy --exclude-dir=.git .')];
-  assert.equal(
-    results.map(({ exit, how }) => `${exit} ${how}`),
-    ['0 ran', '0 copy'],
-  );
-  repo.git('init', 'library');
-  assert.is((await checkHead(repo, ':')).how, 'copy');
-});
+for (const ignored of ['', '.claude/worktrees']) {
+  test(`a worktree inside this one costs no copy, and its failures do not count, with .gitignore "${ignored}"`, async () => {
+    const repo = plainRepo({ ...STARTING_FILES, '.gitignore': ignored });
+    repo.git('worktree', 'add', '--detach', '.claude/worktrees/other');
+    repo.write({ '.claude/worktrees/other/src/tax.ts': 'untidy' });
+    const results = [await checkHead(repo, 'true'), await checkHead(repo, '! grep -r untidy --exclude-dir=.git .')];
+    assert.equal(
+      results.map(({ exit, how }) => `${exit} ${how}`),
+      ['0 ran', '0 copy'],
+    );
+    repo.git('init', 'library');
+    assert.is((await checkHead(repo, ':')).how, 'copy');
+  });
+}
 
 test('a forgotten fixture is caught', async () => {
   const repo = plainRepo({ 'test.sh': 'cat expected.txt' });
