@@ -41,7 +41,7 @@ export function pushedRemote(repo: Repo, nameOrUrl: string, url: string): Remote
   return {
     url,
     known: { commits: new Map() },
-    ask: askOnce(repo, url),
+    ask: cachedGit(repo, url),
     upstream: upstreamOf(repo, undefined, listRefs(repo, [ALL_REMOTES])),
   };
 }
@@ -118,7 +118,7 @@ export function quotedRemote(remote: Remote): string {
 function namedRemote(repo: Repo, name: string, url = name): Remote {
   const refs = listRefs(repo, [ALL_REMOTES]);
   const upstream = upstreamOf(repo, name, refs);
-  return { name, known: branchesBelow(refs, prefixOf(name)), ask: askOnce(repo, url), upstream };
+  return { name, known: branchesBelow(refs, prefixOf(name)), ask: cachedGit(repo, url), upstream };
 }
 
 function upstreamOf(repo: Repo, own: string | undefined, refs: string[][]): Remote | undefined {
@@ -157,7 +157,7 @@ function branchesBelow(refs: string[][], prefix: string): Branches {
   return branches;
 }
 
-function askOnce(repo: Repo, source: string): () => Branches {
+function cachedGit(repo: Repo, source: string): () => Branches {
   let answer: Branches | undefined;
   return () => {
     answer ??= listRemote(repo, source);

@@ -7,7 +7,7 @@ import type { Check, Config } from '../config/schema.ts';
 import { isDependencyFile, matchPaths } from '../gates/affected.ts';
 import { listTree, type TreeEntry } from '../git/objects.ts';
 import { type Repo, statePath } from '../git/repo.ts';
-import { askOnce, fieldsOf, isObjectId } from '../git/run.ts';
+import { cachedGit, fieldsOf, isObjectId } from '../git/run.ts';
 import { makeCacheFolder, makeStateFolder } from '../git/scratch.ts';
 import { debug, isDebugging } from '../lib/debug.ts';
 import { commandEnvironment } from '../lib/environment.ts';
@@ -260,7 +260,7 @@ function digestOfTree(repo: Repo, tree: string): string {
 /** A folder's id stands for all that is in it, so only the folders that hold records are opened. */
 function describeAllButRecords(repo: Repo, tree: string): string {
   const args = ['ls-tree', '-z', '--full-tree', tree, '--', '.', ...RECORD_FOLDERS];
-  return fieldsOf(askOnce(repo, [tree], { args }))
+  return fieldsOf(cachedGit(repo, [tree], { args }))
     .filter((line) => !(line.includes(' blob ') && isRecordPath(line.slice(line.indexOf('\t') + 1))))
     .join('\0');
 }

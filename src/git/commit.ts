@@ -1,6 +1,6 @@
 // Reads and writes commit objects. Nothing here moves a ref.
 import { gitConfig, type Repo } from './repo.ts';
-import { askOnce, git, type Question } from './run.ts';
+import { cachedGit, type GitQuery, git } from './run.ts';
 
 export interface Commit {
   id: string;
@@ -46,7 +46,7 @@ export function copyNotes(repo: Repo, successors: ReadonlyMap<string, string>): 
   git(repo, ['notes', 'copy', '--for-rewrite=gates', '--stdin'], { input, env });
 }
 
-export function trailersQuestion(selection: readonly string[], keys: readonly string[]): Question {
+export function trailersQuery(selection: readonly string[], keys: readonly string[]): GitQuery {
   const format = `--format=%H %T %P%x00%(trailers:${keys.map((key) => `key=${key},`).join('')}valueonly,unfold,separator=%x00)`;
   const args = ['-c', 'trailer.separators=:', 'rev-list', '--no-commit-header', '--encoding=UTF-8', format];
   return { args: [...args, ...selection, '--'] };
@@ -54,7 +54,7 @@ export function trailersQuestion(selection: readonly string[], keys: readonly st
 
 /** The commits that `rev-list` selects, with the values of these trailers as git reads them with its default settings. */
 export function listTrailers(repo: Repo, selection: readonly string[], keys: readonly string[]) {
-  const lines = askOnce(repo, selection, trailersQuestion(selection, keys)).toString().split('\n');
+  const lines = cachedGit(repo, selection, trailersQuery(selection, keys)).toString().split('\n');
   return lines.filter(Boolean).map((line) => {
     const [ids = '', ...values] = line.split('\0');
     const [id = '', tree = '', ...parents] = ids.trim().split(' ');

@@ -1,6 +1,6 @@
 // Lists the files that differ between two trees.
 import type { Repo } from './repo.ts';
-import { askOnce, fieldsOf, gitFields, type Question } from './run.ts';
+import { cachedGit, fieldsOf, type GitQuery, gitFields } from './run.ts';
 
 /** `type` is a change between file, symlink and submodule. */
 export type ChangeKind = 'add' | 'modify' | 'delete' | 'type';
@@ -25,12 +25,12 @@ export const DIFF_STAGED = ['diff', '--cached', '--no-relative', '--no-color', .
 
 export const stagedChanges = (repo: Repo): Change[] => parseRawDiff(gitFields(repo, DIFF_STAGED));
 
-export const diffQuestion = (base: string, tip: string): Question => ({
+export const diffQuery = (base: string, tip: string): GitQuery => ({
   args: ['diff-tree', ...RAW_DIFF_FLAGS, base, tip, '--'],
 });
 
 export function diffTrees(repo: Repo, base: string, tip: string): Change[] {
-  return parseRawDiff(fieldsOf(askOnce(repo, [base, tip], diffQuestion(base, tip))));
+  return parseRawDiff(fieldsOf(cachedGit(repo, [base, tip], diffQuery(base, tip))));
 }
 
 export function parseRawDiff(fields: readonly string[]): Change[] {

@@ -88,29 +88,29 @@ export function gitFields(place: Place, args: readonly string[], options?: GitOp
 
 export const isObjectId = (name: string): boolean => /^[0-9a-f]{40,64}$/.test(name);
 
-export interface Question {
+export interface GitQuery {
   args: readonly string[];
   input?: string;
 }
 
 const KEPT_ANSWERS = 8;
 const recentAnswers = new Map<string, Buffer>();
-const keyOf = ({ args, input }: Question) => JSON.stringify([args, input]);
+const keyOf = ({ args, input }: GitQuery) => JSON.stringify([args, input]);
 
 /** The output of a command that reads nothing but these objects. Several gates ask the same, and an id's content is fixed. */
-export function askOnce(place: Place, objects: readonly string[], question: Question): Buffer {
-  const answer = recentAnswers.get(keyOf(question)) ?? gitBytes(place, question.args, question);
+export function cachedGit(place: Place, objects: readonly string[], query: GitQuery): Buffer {
+  const answer = recentAnswers.get(keyOf(query)) ?? gitBytes(place, query.args, query);
   if (recentAnswers.size >= KEPT_ANSWERS) recentAnswers.clear();
-  if (objects.every(isObjectId)) recentAnswers.set(keyOf(question), answer);
+  if (objects.every(isObjectId)) recentAnswers.set(keyOf(query), answer);
   return answer;
 }
 
-/** Runs side by side what later steps will ask. All objects must be named by id, and only one question may have input. */
-export function askAhead(place: Place, questions: readonly Question[]): void {
-  const commands = questions.map(({ args }) => args);
-  const outputs = gitEach(place, commands, questions.find(({ input }) => input)?.input);
+/** Fills the cache of `cachedGit`, running the queries side by side. All objects must be named by id, and only one query may have input. */
+export function prefetchGit(place: Place, queries: readonly GitQuery[]): void {
+  const commands = queries.map(({ args }) => args);
+  const outputs = gitEach(place, commands, queries.find(({ input }) => input)?.input);
   recentAnswers.clear();
-  for (const [index, question] of questions.entries()) recentAnswers.set(keyOf(question), outputs[index] as Buffer);
+  for (const [index, query] of queries.entries()) recentAnswers.set(keyOf(query), outputs[index] as Buffer);
 }
 
 export const fieldsOf = (output: Buffer): string[] => decodeNames(output).split('\0').slice(0, -1);

@@ -10,7 +10,7 @@ import { isUnplanned } from '../gates/scope.ts';
 import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
 import { type Repo, upToRoot } from '../git/repo.ts';
-import { askOnce, git, gitFields, isObjectId, type Question, tryGit } from '../git/run.ts';
+import { cachedGit, type GitQuery, git, gitFields, isObjectId, tryGit } from '../git/run.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { printable, shellQuote } from '../lib/text.ts';
 
@@ -105,13 +105,13 @@ interface Unpushed {
   objects: Set<string>;
 }
 
-export function unpushedQuestion(tip: string, held: readonly string[], ...flags: string[]): Question {
+export function unpushedQuery(tip: string, held: readonly string[], ...flags: string[]): GitQuery {
   const args = ['rev-list', '--objects', '--ignore-missing', '--stdin', ...flags];
   return { args, input: `${[tip, ...held.map((id) => `^${id}`)].join('\n')}\n` };
 }
 
 function readUnpushed(repo: Repo, tip: string, held: readonly string[], ...flags: string[]): Unpushed {
-  const output = askOnce(repo, [tip, ...held, ...flags], unpushedQuestion(tip, held, ...flags));
+  const output = cachedGit(repo, [tip, ...held, ...flags], unpushedQuery(tip, held, ...flags));
   const rows = output.toString().split('\n').filter(Boolean);
   // Every object but a commit is followed by a name, which may be empty.
   const commits = rows.filter(isObjectId);
