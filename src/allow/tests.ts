@@ -1,5 +1,4 @@
 // The kind `tests`: new tests, what they need, and snapshots. None of them may touch a test that was there.
-import { basename, dirname } from 'node:path/posix';
 import type { ChangeFacts, Contents } from '../gates/facts.ts';
 import type { Grants } from '../gates/grants.ts';
 import { hasTestName, isCollectedTest, testRoleOf } from '../lib/test-paths.ts';
@@ -7,6 +6,7 @@ import { languageOf } from '../syntax/languages.ts';
 import { findDisabledTests } from '../test-guard/disabled.ts';
 import { affectsTheRun, onlyAddsSnapshots, onlyAddsTests } from '../test-guard/read/additions.ts';
 import { isUnread, readTestFiles } from '../test-guard/read/files.ts';
+import { isSnapshotOf, testBeside } from '../test-guard/read/snapshots.ts';
 import type { Edit } from './edit.ts';
 
 interface Context extends Pick<ChangeFacts, 'changes' | 'approvals'> {
@@ -65,22 +65,4 @@ function refuseSnapshot(edit: Edit, { changes, approvals, grants, contents, edit
   const isAllowed = (test: Edit | undefined) => test && !refuseTestFile(test, contents);
   const isNew = kind === 'add' || (kind === 'modify' && !edit.isBinary && onlyAddsSnapshots(before, after));
   return isNew && tests.some((test) => isAllowed(edits.get(test))) ? undefined : 'this snapshot of an unplanned test';
-}
-
-const SNAPSHOT_FOLDER = /(^|\/)(__snapshots__|__image_snapshots__|snapshots|testdata|[^/]+-snapshots)\/.*/;
-
-/** The test's path where it follows from the snapshot's, as with Jest, Node and Playwright. */
-const testBeside = (snapshot: string) =>
-  snapshot.replace(/-snapshots\/.*|\.(snap|snapshot)$/, '').replace(/(__snapshots__|snapshots)\//, '');
-
-function isSnapshotOf(snapshot: string, test: string): boolean {
-  // Rust keeps tests inside source files.
-  if (!isCollectedTest(test) && !(test.endsWith('.rs') && snapshot.endsWith('.snap'))) return false;
-  if (test === testBeside(snapshot)) return true;
-  const folder = dirname(snapshot.replace(SNAPSHOT_FOLDER, '$1snapshot'));
-  if (dirname(test) !== folder || isCollectedTest(testBeside(snapshot))) return false;
-  // Go's golden files are named freely, and belong to the package.
-  if (test.endsWith('.go')) return snapshot.endsWith('.golden');
-  const stem = basename(test).replace(/\.\w+$/, '');
-  return snapshot.split(/\/|\.|__/).includes(stem);
 }

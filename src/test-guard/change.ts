@@ -9,14 +9,7 @@ import { listTree, readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { groupBy, memoize } from '../lib/grouping.ts';
-import {
-  belongsToTests,
-  doubtfulFolderOf,
-  isCollectedTest,
-  isSourceOrProse,
-  isTestContent,
-  testRoleOf,
-} from '../lib/test-paths.ts';
+import { belongsToTests, doubtfulFolderOf, isSourceOrProse, isTestContent, testRoleOf } from '../lib/test-paths.ts';
 import { plainText } from '../lib/text.ts';
 import type { TestReport } from '../reports/report.ts';
 import { countsBy, packageOf, pathsOf } from './compare.ts';
@@ -29,6 +22,7 @@ import { leavesSetUp, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from
 import { blobsOf, filesToRead, mayHoldTests, type Reading, readTestFiles, type TestFile } from './read/files.ts';
 import { rustModules, withBaseTests } from './read/inline.ts';
 import type { TestCase } from './read/inventory.ts';
+import { isSnapshotOf } from './read/snapshots.ts';
 import { changedSettings, type Setting } from './settings.ts';
 import { findClues } from './unnamed.ts';
 
@@ -111,7 +105,8 @@ export function readTestChange(
   const lostTests = pathsOf(oldTests);
   const replaced = pathsOf(mayBeRewritten(withFiles));
   // A test that outlives its snapshot passes with any value.
-  const keepsItsTest = (path: string) => testRoleOf(path) === 'snapshot' && ![...planned].some(isCollectedTest);
+  const keepsItsTest = (path: string) =>
+    testRoleOf(path) === 'snapshot' && ![...planned].some((test) => isSnapshotOf(path, test));
   const mayGo = (path: string) => planned.has(path) && !replaced.has(path) && !keepsItsTest(path);
 
   /** Whether the diff's own findings, or the plan, cover all that happened to the file's tests. */

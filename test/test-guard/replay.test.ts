@@ -121,6 +121,12 @@ test('a planned deletion of a snapshot is replayed while its test stays', async 
   const { repo } = guarded({ files, plan: `- delete: ${snapshot}` });
   repo.commit({ ...BREAK, [snapshot]: null });
   assert.match(await guardSays(repo), /^block tests\/changed/);
+
+  const other = { 'test/fee.test.js': "test('fee', () => check(1));\n" };
+  const plan = `- delete: ${snapshot}\n- delete: test/fee.test.js`;
+  const { repo: withOtherDeletion } = guarded({ files: { ...files, ...other }, plan });
+  withOtherDeletion.commit({ ...BREAK, [snapshot]: null, 'test/fee.test.js': null });
+  assert.match(await guardSays(withOtherDeletion), /^block tests\/changed/m);
 });
 
 test("Vite's config is the runner's wherever the command is Vitest", async () => {
