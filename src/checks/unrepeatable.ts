@@ -12,9 +12,9 @@ import { roleOf } from './roles.ts';
 import { type CheckRequest, checkTree } from './run.ts';
 import { openStore } from './store.ts';
 
-/** Options that fit a run to its machine, and that choose no tests: memory, jobs, certificates and warnings. */
+/** Options that fit a run to its machine, and that choose no tests: memory, jobs, certificates and name look-ups. */
 const MACHINE_OPTION =
-  /^(--max[-_](old|semi)[-_]space[-_]size=\d+|-Xm[sx]\w+|-j\d*|--jobs=\d+|\d+|--use-(openssl|system)-ca|--dns-result-order=\w+|--no-(warnings|deprecation))$/;
+  /^(--max[-_](old|semi)[-_]space[-_]size=\d+|-Xm[sx]\w+|-j\d*|--jobs=\d+|\d+|--use-(openssl|system)-ca|--dns-result-order=\w+)$/;
 /** Without this, a run could start the install scripts that its user has switched off. */
 const PROTECTS_MACHINE = /^npm_config_ignore_scripts$/i;
 const fitsMachine = (value = '') =>
@@ -38,10 +38,13 @@ export async function findSteeredPass(
   const unset = Object.entries(steeringVariables(process.env))
     .filter(([each, value]) => !check.env.includes(each) && !fitsMachine(value) && !PROTECTS_MACHINE.test(each))
     .map(([each]) => each);
-  if (state !== 'passed' || unset.length === 0 || roleOf(name, check, report) !== 'test') return [];
+  if (state !== 'passed' || unset.length === 0) return [];
+  const storedPlainly = openStore(repo, { ...request, unset }).read(name);
+  // The variable may have kept the runner from reporting at all.
+  if (roleOf(name, check, report ?? storedPlainly?.report) !== 'test') return [];
 
   const passesPlainly = async () => {
-    if (!mayRun) return !openStore(repo, { ...request, unset }).read(name)?.exit;
+    if (!mayRun) return !storedPlainly?.exit;
     const results = await withoutVariables(unset, () =>
       checkTree(repo, { ...request, names: [name], answersAtOnce: true }),
     );

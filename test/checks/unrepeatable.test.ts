@@ -51,11 +51,27 @@ if (process.title !== 'quick' && fs.readFileSync('src/tax.ts', 'utf8') === 'brok
     repo.commit({ 'src/tax.ts': content }, 'Change', '--no-verify');
     return repo.run('git', ['push', 'origin', 'HEAD'], { env: { NODE_OPTIONS, RUNS } });
   };
-  assertPassed(push('one', '--max-old-space-size=4096 --no-warnings'));
+  assertPassed(push('one', '--max-old-space-size=4096 --use-openssl-ca'));
   assert.is(readFileSync(RUNS, 'utf8'), 'p');
-  assertPassed(push('two', '--no-warnings --title=quick'));
+  assertPassed(push('two', '--use-openssl-ca --title=quick'));
   assert.is(readFileSync(RUNS, 'utf8'), 'qp');
-  assertBlocked(push('broken', '--no-warnings --title=quick'), 'test passes only with NODE_OPTIONS set');
+  assertBlocked(push('broken', '--use-openssl-ca --title=quick'), 'test passes only with NODE_OPTIONS set');
+});
+
+test('a variable that hides warnings, or the whole runner, does not make up for a failure', () => {
+  const warns = "test('is quiet', () => { if (!process.noDeprecation) throw 1; });";
+  const hidden = suiteRepo(warns);
+  hidden.commit({ 'src/tax.ts': 'other' });
+  assertBlocked(pushWith(hidden, '--no-deprecation'), 'test passes only with NODE_OPTIONS set');
+
+  const run = 'case $NODE_OPTIONS in *title=quick*) ;; *) node --test a.test.js ;; esac';
+  const repo = gatedRepo({
+    config: { checks: { unit: { run } } },
+    files: { ...STARTING_FILES, 'a.test.js': nodeTests(warns) },
+  });
+  repo.approve('- modify: src/tax.ts');
+  repo.commit({ 'src/tax.ts': 'other' });
+  assertBlocked(pushWith(repo, '--title=quick'), 'unit passes only with NODE_OPTIONS set');
 });
 
 test("a push never switches npm's scripts back on, nor reuses a pass that skipped them", () => {
