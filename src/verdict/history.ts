@@ -9,8 +9,10 @@ import { Grants } from '../gates/grants.ts';
 import { isUnplanned } from '../gates/scope.ts';
 import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
+import { findOriginals } from '../git/renames.ts';
 import { type Repo, upToRoot } from '../git/repo.ts';
 import { cachedGit, type GitQuery, git, gitFields, isObjectId, tryGit } from '../git/run.ts';
+import { isPlainFile } from '../lib/file-modes.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { printable, shellQuote } from '../lib/text.ts';
 
@@ -142,7 +144,10 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
   if (!range.tip || range.tip === range.base) return new Map();
   const unpushed = unpushedOf(repo, state, held);
   const remembered = refusedFiles(repo);
-  const refused = remembered.filter(({ id }) => unpushed.objects.has(id));
+  const refused = [
+    ...remembered.filter(({ id }) => unpushed.objects.has(id)),
+    ...editedCopies(repo, state, remembered, unpushed),
+  ];
   // One commit has no earlier versions, and the scope gate judges what it holds.
   if (refused.length === 0 && unpushed.commits.length <= 1) return new Map();
   const versions = versionsIn(repo, unpushed);
@@ -184,6 +189,37 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
 
   const byPath = groupBy(versions.filter(isRefused), ({ path }) => path);
   return new Map([...byPath].map(([path, same]) => [path, same.map(({ newId }) => newId)]));
+}
+
+/** The new files that hold a declined new file's content, edited. Each counts as a version of that file. */
+function editedCopies(
+  repo: Repo,
+  { range, rejections }: BranchState,
+  refused: readonly RefusedFile[],
+  unpushed: Unpushed,
+): RefusedFile[] {
+  const declines = new Grants(rejections);
+  const isDeclined = (path: string) => declines.of(path).length > 0;
+  const declined = refused.filter(({ path, id, by }) => by === 'person' && id !== UNCOMMITTED && isDeclined(path));
+  if (declined.length === 0) return [];
+  // A declined edit is mostly the base's own text, which anyone may copy.
+  const onBase = new Set(
+    listTree(
+      repo,
+      range.base,
+      declined.map(({ path }) => path),
+    ).map(({ path }) => path),
+  );
+  const originals = new Map(declined.filter(({ path }) => !onBase.has(path)).map((file) => [file.id, file]));
+  const added = versionsIn(repo, unpushed).filter(
+    ({ kind, path, newMode }) => kind === 'add' && isPlainFile(newMode) && !isDeclined(path),
+  );
+  const found = findOriginals(
+    repo,
+    [...originals.keys()],
+    added.map(({ newId }) => newId),
+  );
+  return [...found].map(([id, original]) => ({ ...(originals.get(original) as RefusedFile), id }));
 }
 
 /** The refused files and key files that an object would upload, where no verdict judges it. The remote has `held`. */

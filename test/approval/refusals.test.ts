@@ -190,4 +190,18 @@ test('a ref of other data goes up, but not with a refused file or a key file in 
   assertPassed(push(snapshot('notes', 'plain')));
 });
 
+test('a declined file stays back under the name of a test and with an edit, while another new test goes up', () => {
+  const repo = gatedRepo();
+  const key = 'exports.key = "sk-declined-by-a-person";\n';
+  repo.approve('- modify: src/tax.ts');
+  commit(repo, { 'src/keys.js': key });
+  assertPassed(repo.gates('approve', '--only', '--reason', 'holds a key'));
+  assertPassed(repo.gates('drop', 'src/keys.js'));
+  commit(repo, { 'src/keys.js': null, 'src/keys.test.js': `${key}// moved\n` });
+  assertBlocked(repo.push(), 'src/keys.test.js', 'history/refused');
+  assertPassed(repo.gates('drop', 'src/keys.test.js'));
+  commit(repo, { 'src/keys.test.js': null, 'src/fee.test.js': "test('fee', () => check(1));\n" });
+  assertPassed(repo.push());
+});
+
 test.run();
