@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { gitConfig, type Repo, resolveCommit } from '../git/repo.ts';
 import { git, runGit, tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
+import { once } from '../lib/grouping.ts';
 import { shellQuote } from '../lib/text.ts';
 
 export interface Branches {
@@ -41,7 +42,7 @@ export function pushedRemote(repo: Repo, nameOrUrl: string, url: string): Remote
   return {
     url,
     known: { commits: new Map() },
-    ask: cachedGit(repo, url),
+    ask: once(() => listRemote(repo, url)),
     upstream: upstreamOf(repo, undefined, listRefs(repo, [ALL_REMOTES])),
   };
 }
@@ -118,7 +119,7 @@ export function quotedRemote(remote: Remote): string {
 function namedRemote(repo: Repo, name: string, url = name): Remote {
   const refs = listRefs(repo, [ALL_REMOTES]);
   const upstream = upstreamOf(repo, name, refs);
-  return { name, known: branchesBelow(refs, prefixOf(name)), ask: cachedGit(repo, url), upstream };
+  return { name, known: branchesBelow(refs, prefixOf(name)), ask: once(() => listRemote(repo, url)), upstream };
 }
 
 function upstreamOf(repo: Repo, own: string | undefined, refs: string[][]): Remote | undefined {
@@ -155,14 +156,6 @@ function branchesBelow(refs: string[][], prefix: string): Branches {
     else if (ref.startsWith(prefix)) branches.commits.set(ref.slice(prefix.length), commit);
   }
   return branches;
-}
-
-function cachedGit(repo: Repo, source: string): () => Branches {
-  let answer: Branches | undefined;
-  return () => {
-    answer ??= listRemote(repo, source);
-    return answer;
-  };
 }
 
 function listRemote(repo: Repo, source: string): Branches {
