@@ -36,6 +36,8 @@ export interface RunnerReport {
   grain: 'file' | 'package' | 'totals';
   /** Counts by test file, from the repository's root, or by package. */
   parts: Record<string, Counts>;
+  /** With counts by file: a short digest of the name of each test that ran in it. */
+  digests?: Record<string, string[]>;
   failures: FailedTest[];
   /** Every test that ran, from a runner that prints names but gives no counts by file. */
   names?: NamedTest[];
@@ -66,6 +68,7 @@ export function isReport(value: unknown): value is TestReport {
 function isRunnerReport(run: Partial<RunnerReport> | null): boolean {
   if (typeof run?.runner !== 'string' || typeof run.folder !== 'string') return false;
   if (!Array.isArray(run.failures) || !Array.isArray(run.names ?? []) || !run.parts) return false;
+  if (!Object.values(run.digests ?? {}).every(Array.isArray)) return false;
   return [run.totals, ...Object.values(run.parts)].every(isCounts);
 }
 

@@ -3,9 +3,11 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { debug } from '../lib/debug.ts';
 import { MEGABYTE } from '../lib/files.ts';
+import { groupBy } from '../lib/grouping.ts';
+import { sha256 } from '../lib/hash.ts';
 import { plainText } from '../lib/text.ts';
 import { type Beginning, type Ending, JOURNAL_SUFFIX, type TestRow } from './hooks/journal.ts';
-import { type Counts, type FailedTest, noCounts, type RunnerReport, sumCounts } from './report.ts';
+import { type Counts, type FailedTest, noCounts, type RunnerReport } from './report.ts';
 
 /** One start of a runner, with paths from the repository's root. */
 export interface Run extends Beginning, Ending {
@@ -21,6 +23,8 @@ export interface Runs {
 
 const MAX_BYTES = 64 * MEGABYTE;
 const KEPT_FAILURES = 200;
+/** Every push reads a stored report, which whole names would make ten times as large. */
+const DIGEST_LENGTH = 8;
 const STATES = ['finished', 'stopped', 'dismissed'];
 const OUTCOMES = ['passed', 'failed', 'skipped'];
 
@@ -95,33 +99,38 @@ export function afterRetries(runs: readonly Run[], isRetry: RetryTest): Run[] {
 
 /** One report for each runner and folder. node:test has a run for each file. */
 export function summarise(runs: readonly Run[]): RunnerReport[] {
-  const groups = new Map<string, Run[]>();
-  for (const run of runs) {
-    const key = `${run.runner}\0${run.folder}`;
-    if (groups.has(key)) groups.get(key)?.push(run);
-    else groups.set(key, [run]);
-  }
+  const groups = groupBy(runs, ({ runner, folder }) => `${runner}\0${folder}`);
   return [...groups.values()].map(reportOf);
 }
 
 function reportOf(runs: Run[]): RunnerReport {
   const { runner, folder } = runs[0] as Run;
-  const parts = new Map<string, Counts>();
-  for (const [file, , outcome] of runs.flatMap(({ tests }) => tests)) {
-    const counts = parts.get(file) ?? noCounts();
-    counts[outcome]++;
-    parts.set(file, counts);
-  }
-  const knowsFiles = !parts.has('');
+  const rows = runs.flatMap(({ tests }) => tests);
+  const byFile = groupBy(rows, ([file]) => file);
+  const knowsFiles = !byFile.has('');
+  const forEachFile = <Value>(read: (own: TestRow[]) => Value) =>
+    Object.fromEntries(knowsFiles ? [...byFile].map(([file, own]) => [file, read(own)]) : []);
   return {
     runner,
     folder,
     finished: runs.every(({ state }) => state === 'finished'),
-    totals: sumCounts([...parts.values()]),
+    totals: countsOf(rows),
     grain: knowsFiles ? 'file' : 'totals',
-    parts: knowsFiles ? Object.fromEntries(parts) : {},
+    parts: forEachFile(countsOf),
+    digests: forEachFile(digestsOf),
     failures: runs.flatMap(failedRows).slice(0, KEPT_FAILURES).map(failureOf),
   };
+}
+
+function countsOf(rows: readonly TestRow[]): Counts {
+  const counts = noCounts();
+  for (const [, , outcome] of rows) counts[outcome]++;
+  return counts;
+}
+
+function digestsOf(rows: readonly TestRow[]): string[] {
+  const ran = rows.filter(([, , outcome]) => outcome !== 'skipped');
+  return ran.map(([, name]) => sha256(name).slice(0, DIGEST_LENGTH));
 }
 
 function failureOf([file, name]: TestRow): FailedTest {

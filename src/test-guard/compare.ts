@@ -1,15 +1,12 @@
 // Compares the test reports of the base and the tip, and finds what runs fewer tests without the diff explaining it.
 import { posix } from 'node:path';
-import type { Change } from '../git/diff.ts';
-import { groupBy } from '../lib/grouping.ts';
-import { testRoleOf } from '../lib/test-paths.ts';
+import { groupBy, once } from '../lib/grouping.ts';
 import { count, listSome } from '../lib/text.ts';
 import { type Counts, type RunnerReport, type TestReport, totalsOf } from '../reports/report.ts';
 import type { TestProblem } from './acceptance.ts';
 import type { TestChange } from './change.ts';
-import { lostNames, namesIn } from './names.ts';
-import type { Reading } from './read/files.ts';
-import { fullName, markersOf, type TestCase, unformatted } from './read/inventory.ts';
+import { lostNames, namesIn, onlyIn } from './names.ts';
+import { markersOf, type TestCase } from './read/inventory.ts';
 import type { Setting } from './settings.ts';
 
 export interface Loss {
@@ -82,7 +79,7 @@ export function findLosses(base: TestReport, tip: TestReport, change: TestChange
   }
 
   for (const grain of ['file', 'package'] as const) {
-    losses.push(...lossesByPart(grain, compared[grain], countsBy(grain, base), countsBy(grain, tip), change, isSubset));
+    losses.push(...lossesByPart(grain, compared[grain], base, tip, change, isSubset));
   }
   return losses.filter(({ before, after }) => after < before);
 }
@@ -114,11 +111,13 @@ const liesIn = (path: string, folder: string) => folder === '.' || `${path}/`.st
 function lossesByPart(
   grain: 'file' | 'package',
   compared: ReadonlySet<string>,
-  before: Map<string, number>,
-  after: Map<string, number>,
+  base: TestReport,
+  tip: TestReport,
   change: TestChange,
   isSubset: boolean,
 ): Loss[] {
+  const before = countsBy(grain, base);
+  const after = countsBy(grain, tip);
   const findFile = fileFinder([...before.keys(), ...after.keys()]);
   const partOf = (path: string) => (grain === 'file' ? (findFile(path) ?? path) : packageOf(path));
   const explained = groupBy(change.explained, partOf);
@@ -126,7 +125,8 @@ function lossesByPart(
   const moves = change.moves.map(([from, to]) => [partOf(from), partOf(to)] as const);
   const groups = connectedGroups(moves);
   const movedOutOfReach = new Set(moves.filter(([from, to]) => from !== to && !after.get(to)).map(([from]) => from));
-  const added = groupBy(grain === 'file' ? testsThatMustShow(change) : [], ({ path }) => partOf(path));
+  const added = groupBy(newTests(change), ({ path }) => partOf(path));
+  const withLostNames = once(() => filesThatLostNames(base, tip));
   const expected = (part: string) => {
     const [path] = explained.get(part) ?? [];
     const ran = before.get(part) ?? 0;
@@ -140,7 +140,8 @@ function lossesByPart(
   const losses: Loss[] = [];
   for (const part of compared) {
     if (!after.has(part) && mayBeLeftOut && !deleted.has(part)) continue;
-    const newCount = added.get(part)?.length ?? 0;
+    // A new test must not make up for an old one. Where every old one runs, a new one may be for another platform.
+    const newCount = added.has(part) && withLostNames().has(part) ? (added.get(part)?.length ?? 0) : 0;
     const own = { part, before: expected(part) + newCount, after: after.get(part) ?? 0 };
     const group = [...(groups.get(part) ?? [part])];
     const isMadeUp = sum(group, (each) => after.get(each)) >= sum(group, expected) + newCount;
@@ -163,24 +164,13 @@ function unexplainedTests(path: string, ran: number, { reading, disabled, settin
   return mayBeFiltered ? left : Math.min(left, others.length);
 }
 
-/** A new test must not make up for one that an unreplayed setting, or its own new declaration, leaves out. */
-function testsThatMustShow(change: TestChange): TestCase[] {
-  const { settings, changes, reading } = change;
-  const isNewManifest = ({ path, kind }: Change) => kind === 'add' && testRoleOf(path) === 'manifest';
-  const isNotReplayed = settings.some(({ isOpaque, mayBeSource }) => isOpaque || mayBeSource);
-  if (isNotReplayed || changes.some(isNewManifest)) return newTests(change);
-  const pairs = [...reading.successors];
-  const redeclared = pairs.filter(
-    ([old, now]) => declarationOf(old, reading, 'before') !== declarationOf(now, reading, 'after'),
-  );
-  const paths = pathsOf(redeclared.map(([, now]) => now));
-  return newTests(change).filter(({ path }) => paths.has(path));
-}
-
-/** What a runner collects a test by: its suites, decorators and name. */
-function declarationOf({ path, scope, start, end, body }: TestCase, { byPath }: Reading, side: 'before' | 'after') {
-  const head = byPath.get(path)?.[side].code.slice(start, end - body.length) ?? '';
-  return `${fullName(scope)} ${unformatted(head)}`;
+/** The files in which a test that ran on the base no longer runs under its name. */
+function filesThatLostNames(base: TestReport, tip: TestReport): Set<string> {
+  const testsIn = (report: TestReport) =>
+    report.flatMap(({ digests = {} }) =>
+      Object.entries(digests).flatMap(([place, own]) => own.map((name) => ({ place, name }))),
+    );
+  return new Set(onlyIn(testsIn(base), testsIn(tip)).map(({ place }) => place));
 }
 
 /** Those that should run everywhere. */

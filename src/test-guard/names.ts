@@ -36,11 +36,11 @@ const partsOf = ({ name }: NamedTest) => name.split(/::|\//);
 const ownName = (test: NamedTest) => partsOf(test).at(-1);
 
 /** A name that is there twice counts twice. */
-function onlyIn(
-  tests: readonly NamedTest[],
-  others: readonly NamedTest[],
+export function onlyIn<Test extends NamedTest>(
+  tests: readonly Test[],
+  others: readonly Test[],
   keyOf: (test: NamedTest) => string | undefined = fullName,
-): NamedTest[] {
+): Test[] {
   const unmatched = groupBy(others, keyOf);
   return tests.filter((test) => unmatched.get(keyOf(test))?.pop() === undefined);
 }

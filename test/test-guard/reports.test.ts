@@ -91,6 +91,16 @@ test('a file that no longer runs is found though nothing fails, and new tests do
   assert.match(said, /^block tests\/disabled package.json: .*test\/rate.test.js runs 0 of 1$/);
 });
 
+test('a new test must run only where an old one of its file no longer does', async () => {
+  const withTest = (text: string) => ({ 'test/rate.test.js': `${TAX}${text}\n` });
+  const filter = manifest('--test-name-pattern=has --test-name-pattern=adds test/*.test.js');
+  const hidden = await after({ ...withTest("test('has a rate', () => assert.ok(rate()));"), ...filter });
+  assert.match(hidden.said, /^block tests\/disabled .*test\/rate.test.js runs 1 of 2$/);
+
+  const elsewhere = withTest("for (const drive of []) test('has a drive', () => assert.ok(drive));");
+  assert.is((await after({ ...elsewhere, 'test/tool/package.json': '{}\n' })).said, '');
+});
+
 test('a skip that the diff shows is one finding and no run, and one that it hides is found by the reports', async () => {
   const shown = await after({ ...rate(9), ...tax("test('", "test.skip('") });
   assert.equal([shown.said.split('\n').length, shown.runs], [1, 0]);
