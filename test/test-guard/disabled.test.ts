@@ -552,6 +552,7 @@ test('a new Python test file is replayed if it acts as it loads, and not if it o
     'vars(tax).update(rate=lambda: 8)',
     'import shop.tax\n\ndef test_patch():\n    shop.tax.RATE = 8',
     'sys.modules["tax"] = fake',
+    'from tax import RATES\n\ndef test_patch():\n    RATES["food"] = 8',
     'if True:\n    install_fakes()',
   ];
   const defining = [
@@ -562,6 +563,17 @@ test('a new Python test file is replayed if it acts as it loads, and not if it o
   ];
   for (const code of acting) assert.ok(isReplayed(code), code);
   for (const code of defining) assert.not(isReplayed(code), code);
+});
+
+test('a new Go test is replayed if it writes to a variable that it does not declare', () => {
+  const isReplayed = (code: string) => {
+    const source = `package tax\n\nfunc TestNew(t *testing.T) {\n${code}\n}\n`;
+    return readingOf({}, { 'a_test.go': source }).files.some(reachesOtherTests);
+  };
+  const shared = ['rate = 8', 'calls++', 'rates["food"] = 8', 'var err error\n*limits, err = load()'];
+  const own = ['got := 1\ngot += 2', 'var a, b T\nb.rate = 8', 'for _, row := range rows { row.n++ }', '_ = rate'];
+  for (const code of shared) assert.ok(isReplayed(code), code);
+  for (const code of own) assert.not(isReplayed(code), code);
 });
 
 test.run();

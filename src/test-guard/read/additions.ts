@@ -134,9 +134,9 @@ export function affectsTheRun(file: TestFile): boolean {
 
 /** Whether new code may change the outcome of other tests. That is a reason to replay, and never a finding. */
 export function reachesOtherTests(file: TestFile): boolean {
-  const oldEffects = new Set(file.before.loadEffects);
-  const actsOnLoad = file.after.loadEffects.some((code) => !oldEffects.has(code));
-  return patchesSharedCode(file) || (file.form !== 'helper' && (actsOnLoad || affectsTheRun(file)));
+  const oldEffects = new Set(file.before.sideEffects);
+  const hasNewEffect = file.after.sideEffects.some((code) => !oldEffects.has(code));
+  return patchesSharedCode(file) || (file.form !== 'helper' && (hasNewEffect || affectsTheRun(file)));
 }
 
 function patchesSharedCode(file: TestFile): boolean {
@@ -145,7 +145,7 @@ function patchesSharedCode(file: TestFile): boolean {
   const imported = new Set(bindingsOf(file.after).map(({ name, source }) => name || source.trim().split('.', 1)[0]));
   for (const [, name = ''] of code.matchAll(/\b(\w+) = (?:require|await import)\(/g)) imported.add(name);
   const isShared = (owner = '') => imported.has(owner) || /^(global|globalThis|[A-Z]\w*|require\(""\))$/.test(owner);
-  const assignments = [...code.matchAll(/(?<![\w.])(\w+|require\(""\))(?:\.\w+)+ *=[^=>]/g)];
+  const assignments = [...code.matchAll(/(?<![\w.])(\w+|require\(""\))(?:\.\w+|\[[^\]\n]*\])+ *[-+*/]?=[^=>]/g)];
   const calls = [...code.matchAll(/(?<![\w.])(?:setattr|Object\.assign|Object\.defineProperty|Reflect\.set)\((\w+)/g)];
   const reachesIntoRunner = /\bthis\.(test\.|currentTest\.)?parent\b|\brequest\.(node\.)?session\b/.test(code);
   return reachesIntoRunner || [...assignments, ...calls].some(([, owner]) => isShared(owner));

@@ -42,6 +42,7 @@ export function readGrammar(grammar: Grammar, root: SyntaxNode, path: string, te
     if (!isMember && (type.endsWith('identifier') || type === 'constant')) inventory.names.add(name);
   }
   const markers = grammar === 'go' ? buildConstraints(inventory) : [];
+  if (grammar === 'go') inventory.sideEffects = root.children.flatMap(packageWritesIn);
   const language = LANGUAGES[grammar];
   const source = ({ start, end }: Span) => inventory.code.slice(start, end);
   visitChildren(root, { scope: { markers }, conditions: [] });
@@ -86,7 +87,7 @@ export function readGrammar(grammar: Grammar, root: SyntaxNode, path: string, te
       return;
     }
     const actsOnLoad = !place.isInBody && language.actsOnLoad?.(node);
-    if (actsOnLoad) inventory.loadEffects.push(node.text);
+    if (actsOnLoad) inventory.sideEffects.push(node.text);
     const annotations = [...attributes, node].flatMap((each) => language.annotationsOf(each));
     const has = (pattern: RegExp) => annotations.some((each) => pattern.test(withoutStrings(source(each))));
     const inner = fieldOf(node, 'definition') ?? node;
@@ -130,6 +131,27 @@ function descendants(node: SyntaxNode, found: SyntaxNode[]): SyntaxNode[] {
   found.push(node);
   for (const child of node.children) descendants(child, found);
   return found;
+}
+
+const GO_WRITES = ['assignment_statement', 'inc_statement', 'dec_statement'];
+const GO_DECLARATIONS = ['short_var_declaration', 'range_clause', 'var_spec', 'parameter_declaration'];
+
+/** A Go test shares its package's variables, so what a function writes without declaring it may be another test's. */
+function packageWritesIn(definition: SyntaxNode): string[] {
+  const nodes = descendants(definition, []);
+  const declared = nodes.filter(({ type }) => GO_DECLARATIONS.includes(type)).flatMap(variablesOf);
+  const own = new Set(['_', ...declared]);
+  const writes = nodes.filter(({ type }) => GO_WRITES.includes(type));
+  const outer = writes.filter((write) => variablesOf(write).some((name) => !own.has(name)));
+  return outer.map(({ text }) => `${fieldOf(definition, 'name')?.text} ${text}`);
+}
+
+/** The variables that a statement declares or writes to: `a` and `b` in `a.c, b[0] = d, e`. */
+function variablesOf(statement: SyntaxNode): string[] {
+  const names = statement.children.filter(({ field }) => field === 'name');
+  const targets = fieldOf(statement, 'left')?.children ?? (names.length > 0 ? names : statement.children.slice(0, 1));
+  const firstName = (target: SyntaxNode) => descendants(target, []).find(({ type }) => type === 'identifier');
+  return targets.flatMap((target) => firstName(target)?.text ?? []);
 }
 
 /** Go compiles a file with one of these before `_test.go` only for that system or processor. */

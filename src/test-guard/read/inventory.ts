@@ -63,8 +63,8 @@ export interface Inventory {
   modules: string[];
   /** Functions, types and constants outside the tests. */
   helpers: (Span & { name: string })[];
-  /** Statements that act when the file is loaded, before any file's tests run. */
-  loadEffects: string[];
+  /** Statements that act beyond their own test: as the file is loaded, or on a Go package's variables. */
+  sideEffects: string[];
 }
 
 export function emptyInventory(path: string, text: string, comments: readonly Span[] = []): Inventory {
@@ -80,7 +80,7 @@ export function emptyInventory(path: string, text: string, comments: readonly Sp
     imports: [],
     modules: [],
     helpers: [],
-    loadEffects: [],
+    sideEffects: [],
   };
 }
 
