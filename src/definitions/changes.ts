@@ -115,7 +115,8 @@ function gainsWildcard(before: Outline, after: Outline): boolean {
 
 function areSame(old: Piece[], now: Piece[], language: Language): boolean {
   // Most definitions are untouched, and their text says so sooner than their trees.
-  const written = ({ node }: Part) => node.text;
+  // Below an import, the same text is no longer a directive such as 'use server'.
+  const written = ({ node }: Part) => `${node.type} ${node.text}`;
   const spelled = (part: Part) => spellPart(part, language);
   return (
     isUntouched(old, now) ||

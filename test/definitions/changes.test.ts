@@ -54,6 +54,8 @@ const CASES = {
     ['const a = css`b: c; d: e`', 'const a = css`\n  b: c;\n  d: e;\n`', ''],
     [`const a = css\`b: \${c} \${d}\``, `const a = css\`b: \${c}\${d}\``, 'changed a'],
     ['const a = gql`{ b(c: "d, e") }`', 'const a = gql`{ b(c: "d,e") }`', 'changed a'],
+    ["'use server'\na()", "import b from 'b'\n'use server'\na()", 'changed top-level'],
+    ["'use server'\na()", "'use server'\nimport b from 'b'\na()", ''],
     ['#!/bin/node\na()', '#!/bin/bun\na()', 'changed top-level'],
   ],
   'a.py': [
@@ -102,6 +104,8 @@ const CASES = {
     ['fn a((b, _): C) {}', 'fn a((b, _,): C) {}', ''],
     ['fn a() { b() }', 'fn a() { b(); }', 'changed a'],
     ['fn a() { m!(b + c); }', 'fn a() { m!(b - c); }', 'changed a'],
+    ['fn a() { m!(b, (c,)); }', 'fn a() { m!(b, (c)); }', 'changed a'],
+    ['fn a() { m!(b(c), (d, e)); }', 'fn a() { m!(b(c,), (d, e,)); }', ''],
     ['const A: B = (1,);', 'const A: B = (1);', 'changed A'],
     ['#[derive(A)]\nstruct B;', '#[derive(A, C)]\nstruct B;', 'changed B'],
     ['impl<T> A<T> { fn b() { 1 } }', 'impl<T> A<T> { fn b() { 2 } }', 'changed A.b'],

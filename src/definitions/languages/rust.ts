@@ -110,12 +110,20 @@ function spellTokens(node: SyntaxNode, spell: Spell): string {
     const endsItem = [',', ')', ']'].includes(node.children[index + 1]?.text ?? '');
     const isBracedBody = opensBody && endsItem && child.text.startsWith('{') && !child.text.includes(';');
     tokens.push(node.text.slice(position, child.start - node.start).trim());
+    if (isSingleTuple(child, node.children[index - 1])) tokens.push('tuple');
     tokens.push(isBracedBody ? spelled.slice('"{" '.length, -' "}"'.length) : spelled);
     position = child.end - node.start;
   }
   const kept = tokens.filter(Boolean);
   if (kept.at(-2) === '","') kept.splice(-2, 1);
   return kept.join(' ');
+}
+
+/** `(a,)` needs its comma, unless it is the arguments of a call. */
+function isSingleTuple({ children }: SyntaxNode, previous: SyntaxNode | undefined): boolean {
+  const isCall = previous?.type === 'identifier' || ['!', '>'].includes(previous?.text ?? '');
+  const firstComma = children.findIndex(({ text }) => text === ',');
+  return !isCall && children[0]?.text === '(' && firstComma > 0 && firstComma === children.length - 2;
 }
 
 export const rust: Language = {
