@@ -1,6 +1,8 @@
 // With reviewers, a branch that only waits for a person may go up: otherwise there could be no pull request to review.
+import { isNamedLikeKey } from '../branch/drafts.ts';
 import type { BranchState } from '../branch/state.ts';
 import { asWarning, blocks, decide, type Finding } from '../findings/finding.ts';
+import type { Change } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
 import { mayHoldKeys } from '../lib/test-paths.ts';
 import { listSome } from '../lib/text.ts';
@@ -33,9 +35,11 @@ export async function judgeForReview(repo: Repo, state: BranchState, options: Re
 function deferralFor({ policy, adopting, range, changes }: BranchState, { isForgeMerge }: ReviewOptions) {
   if (adopting || policy.approval.reviewers.length === 0) return undefined;
   if (range.ontoTarget) return isForgeMerge ? waitsForPerson : undefined;
-  // What is pushed cannot be taken back, so a new file that may hold a key needs its answer first.
-  const existing = new Set(changes.filter(({ kind }) => kind !== 'add').map(({ path }) => path));
-  const needsAnswer = (path?: string) => path !== undefined && !existing.has(path) && mayHoldKeys(path);
+  // What is pushed cannot be taken back, so content that may be a key needs its answer first.
+  const mayBringKey = ({ kind, path }: Change) => (kind === 'add' ? mayHoldKeys(path) : isNamedLikeKey(path));
+  const written = changes.filter(({ kind }) => kind !== 'delete');
+  const keyPaths = new Set(written.filter(mayBringKey).map(({ path }) => path));
+  const needsAnswer = (path = '') => keyPaths.has(path);
   return (finding: Finding): boolean => {
     if (!waitsForPerson(finding) || finding.declined) return false;
     return !finding.code.startsWith('scope/') || !(needsWords(finding) || needsAnswer(finding.path));

@@ -37,6 +37,16 @@ test('a file that may hold a key, a protected or forbidden one, and a failing ch
   assertBlocked(repo.push(), 'scope/forbidden');
 });
 
+test('an edit to a tracked key file blocks, and one to other settings or its deletion goes up', () => {
+  const pushOf = (files: object) => {
+    const repo = gatedRepo({ config: { approval }, files: { '.env': 'KEY=\n', 'ports.json': '{}' } });
+    repo.commit(files, 'Change', '--no-verify');
+    return repo.push();
+  };
+  assertBlocked(pushOf({ '.env': 'KEY=1\n' }), '.env');
+  assertPassed(pushOf({ '.env': null, 'ports.json': '[]' }), 'waits for a review');
+});
+
 test('a declined file still blocks', () => {
   const repo = reviewed({ 'src/tax.ts': 'rounded\n' });
   assertPassed(repo.gates('approve', '--only', '--reason', 'Not now'));
