@@ -1,11 +1,11 @@
 // The history gate: a file that was refused must not reach the remote in an earlier commit.
-import { hasHarmlessDrafts, mustLeaveHistory } from '../branch/drafts.ts';
+import { hasHarmlessDrafts, isNamedLikeKey, mustLeaveHistory } from '../branch/drafts.ts';
 import { type RefusedFile, refusedFiles, rememberRefusedFiles, UNCOMMITTED } from '../branch/refusals.ts';
 import type { BranchState } from '../branch/state.ts';
 import { compileGlobs } from '../config/glob.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
-import { Grants } from '../gates/grants.ts';
+import { allows, Grants } from '../gates/grants.ts';
 import { isUnplanned } from '../gates/scope.ts';
 import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
@@ -13,8 +13,9 @@ import { findOriginals } from '../git/renames.ts';
 import { type Repo, upToRoot } from '../git/repo.ts';
 import { cachedGit, type GitQuery, git, gitFields, isObjectId, tryGit } from '../git/run.ts';
 import { isPlainFile } from '../lib/file-modes.ts';
-import { groupBy } from '../lib/grouping.ts';
+import { groupBy, memoize, once } from '../lib/grouping.ts';
 import { printable, shellQuote } from '../lib/text.ts';
+import { declinedPaths } from '../records/task.ts';
 
 /** What a verdict needs to know to judge the commits that a push would upload. */
 export interface Upload {
@@ -24,9 +25,6 @@ export interface Upload {
   by: RefusedFile['by'];
 }
 
-/** Such a file is kept back even if no verdict ever saw it. */
-const KEY_FILE =
-  /(^|\/)(id_(rsa|dsa|ecdsa|ed25519)|\.netrc|\.env\.(?!example|sample|template)[^/]+)$|\.(env|pem|key|p12|pfx|jks)$/;
 const LONGEST_COMMAND = 600;
 
 /** The changes that these findings block, and that must not stay in the history. */
@@ -82,7 +80,7 @@ export function refuseUnseenVersions(repo: Repo, state: BranchState, shown: read
 function guardedPaths(refused: readonly RefusedFile[], { scope }: Config): (path: string) => boolean {
   const paths = new Set(refused.map(({ path }) => path));
   const isExempt = compileGlobs(scope.exempt);
-  const isKeyFile = (path: string) => scope.enforce && KEY_FILE.test(path) && !isExempt(path);
+  const isKeyFile = (path: string) => scope.enforce && isNamedLikeKey(path) && !isExempt(path);
   return (path) => isKeyFile(path) || (paths.has(path) && !hasHarmlessDrafts(path));
 }
 
@@ -93,12 +91,24 @@ function unplannedVersions(
   isWanted: (path: string) => boolean,
   held?: readonly string[],
 ): Change[] {
-  const grants = new Grants(state.approvals);
+  const entriesFor = contentGrants(repo, state);
   const isCovered = ({ path, newId }: Change) =>
-    grants.of(path).some(({ frozen }) => frozen === undefined || frozen?.endsWith(newId));
+    entriesFor(path).some(({ frozen }) => frozen === undefined || frozen?.endsWith(newId));
   return versionsIn(repo, unpushedOf(repo, state, held)).filter(
     (change) => isWanted(change.path) && !isCovered(change),
   );
+}
+
+/** Makes a function that gives the entries which plan content at a path. A `delete` plans none, nor a `modify` for a new file. */
+function contentGrants(repo: Repo, { approvals, rejections, range }: BranchState) {
+  const grants = new Grants(approvals);
+  const declined = declinedPaths(rejections);
+  const onBase = once(() => new Set(listTree(repo, range.base).map(({ path }) => path)));
+  return memoize((path) => {
+    const entries = declined.has(path.normalize('NFC')) ? grants.exactly(path) : grants.of(path);
+    const isPlanned = entries.length > 0 && allows(entries, onBase().has(path) ? 'modify' : 'add');
+    return isPlanned ? entries : [];
+  });
 }
 
 /** What the remote lacks. Commits are newest first. */
@@ -151,10 +161,11 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
   // One commit has no earlier versions, and the scope gate judges what it holds.
   if (refused.length === 0 && unpushed.commits.length <= 1) return new Map();
   const versions = versionsIn(repo, unpushed);
-  const changed = new Set(changes.map(({ path }) => path));
+  const changed = new Set(changes.filter(({ kind }) => kind !== 'delete').map(({ path }) => path));
+  const entriesFor = contentGrants(repo, state);
   const grants = new Grants(approvals);
   const isExempt = compileGlobs(policy.scope.exempt);
-  const isPlanned = (path: string) => changed.has(path) || grants.of(path).length > 0 || isExempt(path);
+  const isPlanned = (path: string) => changed.has(path) || entriesFor(path).length > 0 || isExempt(path);
   const isGuarded = guardedPaths(remembered, policy);
   if (refused.length === 0 && !versions.some(({ path }) => isGuarded(path) && !isPlanned(path))) return new Map();
 
@@ -230,7 +241,7 @@ export function refusedPathsIn(repo: Repo, object: string, held: readonly string
     const isExempt = compileGlobs(scope.exempt);
     const present = listTree(repo, object).filter(({ id }) => unpushed.objects.has(id));
     const all = [...present, ...versionsIn(repo, unpushed)];
-    files.push(...all.filter(({ path }) => KEY_FILE.test(path) && !isExempt(path)));
+    files.push(...all.filter(({ path }) => isNamedLikeKey(path) && !isExempt(path)));
   }
   return [...new Set(files.map(({ path }) => path))];
 }
