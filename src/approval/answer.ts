@@ -1,5 +1,6 @@
 // Turns a person's answer to what is waiting into records, and commits them if nothing has changed meanwhile.
 import type { PlanFile } from '../branch/plan-file.ts';
+import { rememberAnswer } from '../branch/refusals.ts';
 import type { BranchState } from '../branch/state.ts';
 import { idToReplace } from '../branch/withdrawals.ts';
 import { type Repo, resolveCommit } from '../git/repo.ts';
@@ -30,6 +31,8 @@ export interface Answer {
   accepted: Item[];
   /** Each with the person's reason. */
   declined: ReadonlyMap<Item, string>;
+  /** Untracked files that were declined with the rest. Only this clone remembers them, as a record would publish their names. */
+  declinedLocally?: ReadonlyMap<Item, string>;
 }
 
 /** What `--yes` accepts. A plan that only suggests files would grant nothing, so it goes on waiting. */
@@ -78,8 +81,13 @@ export function acceptOnly(waiting: Waiting, names: ReadonlyMap<string, string[]
   const wholePlans = new Set([...accepted].flatMap(({ group, plan }) => (group === 'plan' ? plan : [])));
   for (const entry of planEntries.filter(({ plan }) => wholePlans.has(plan))) accepted.delete(entry);
   if (reason === undefined) return { accepted: [...accepted], declined: new Map() };
-  const rest = items.filter((item) => !accepted.has(item) && item.group !== 'untracked');
-  return { accepted: [...accepted], declined: new Map(rest.map((item) => [item, reason])) };
+  const rest = items.filter((item) => !accepted.has(item));
+  const withReason = (some: Item[]) => new Map(some.map((item) => [item, reason]));
+  return {
+    accepted: [...accepted],
+    declined: withReason(rest.filter(({ group }) => group !== 'untracked')),
+    declinedLocally: withReason(rest.filter(({ group }) => group === 'untracked')),
+  };
 }
 
 /** Records an answer. The caller must have made sure that it is a person's. */
@@ -91,8 +99,10 @@ export async function recordAnswer(
   const { branch, state } = waiting;
   const answered = [...answer.accepted, ...answer.declined.keys()];
   if (options.how === 'agent') refuseLifting(answer);
-  const drafts = draftsFor(waiting, answer);
-  const records = drafts.map((draft) => sealDecision(branch.repo, state, draft, options));
+  const recordsOf = (each: Answer) =>
+    draftsFor(waiting, each).map((draft) => sealDecision(branch.repo, state, draft, options));
+  const records = recordsOf(answer);
+  const localRecords = recordsOf({ accepted: [], declined: answer.declinedLocally ?? new Map() });
   if (branch.kind === 'worktree') awaitReadyWorktree(branch.repo);
   const personTookTime = options.how === 'terminal' || records.some(({ signature }) => signature);
   const hasMoved = () => branch.kind === 'worktree' && resolveCommit(branch.repo, 'HEAD') !== state.range.tip;
@@ -100,7 +110,8 @@ export async function recordAnswer(
     personTookTime || hasMoved()
       ? await withWaiting(branch, { ...options, offline: true }, (now) => stateIfUnchanged(waiting, now, answered))
       : state;
-  commitRecords(branch, latest, records, waiting.shownChanges);
+  if (records.length > 0) commitRecords(branch, latest, records, waiting.shownChanges);
+  if (localRecords.length > 0) rememberAnswer(branch.repo, latest, localRecords, waiting.shownChanges);
   return records;
 }
 

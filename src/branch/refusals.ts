@@ -131,7 +131,8 @@ export function rememberAnswer(
   const task = [...before.approvals, ...approvals].map(({ id }) => id);
   const fresh = refusals.map((record) => {
     const paths = new Set([...record.entries, ...(record.tests ?? [])].map(({ path }) => path));
-    const changes = before.changes.filter(({ path }) => paths.has(path));
+    // What was shown may not be committed yet.
+    const changes = [...new Set([...before.changes, ...shown])].filter(({ path }) => paths.has(path));
     if (record.kind === 'decline') rememberRefusedFiles(repo, changes.filter(mustLeaveHistory), 'person');
     const files = changes.map(({ path, newId }) => ({ path, id: newId }));
     return { text: formatRecord(record), task, files, isAnswered: false };

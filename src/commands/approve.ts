@@ -143,7 +143,7 @@ export async function approve(options: ApproveOptions): Promise<number> {
       );
     const answer = given ?? (await askPerson(waiting, reason, again));
     const how = agentVariable() ? 'agent' : given ? 'yes' : 'terminal';
-    const isEmpty = answer.accepted.length + answer.declined.size === 0;
+    const isEmpty = answer.accepted.length + allDeclined(answer).size === 0;
     const records = isEmpty ? [] : await recordAnswer(waiting, answer, { how, sign: options.sign, plan, request });
     printOutcome(waiting, answer, records);
     if (request && records.length > 0) printOtherApprovals(waiting, request);
@@ -231,7 +231,11 @@ async function askPerson(waiting: Waiting, reason: string | undefined, again: st
   return runPicker(waiting, reason);
 }
 
-function printOutcome(waiting: Waiting, { accepted, declined }: Answer, records: ApprovalRecord[]) {
+const allDeclined = ({ declined, declinedLocally }: Answer) => new Map([...declined, ...(declinedLocally ?? [])]);
+
+function printOutcome(waiting: Waiting, answer: Answer, records: ApprovalRecord[]) {
+  const { accepted } = answer;
+  const declined = allDeclined(answer);
   const { branch, state, items } = waiting;
   const label = printable(branchLabel(branch) ?? 'HEAD');
   if (accepted.length > 0) print(`${marks.pass} Approved ${nameItems(accepted)}`);
@@ -240,7 +244,7 @@ function printOutcome(waiting: Waiting, { accepted, declined }: Answer, records:
   }
   const [verb, onto] = branch.kind === 'remote' || branch.kind === 'fork' ? ['Pushed', 'to'] : ['Committed', 'on'];
   for (const { id } of records) print(colour.dim(`  ${verb} the record ${id} ${onto} ${label}`));
-  if (records.length === 0) print('Nothing was recorded.');
+  if (records.length + declined.size === 0) print('Nothing was recorded.');
   if (accepted.length > 0 && state.range.ontoTarget)
     print(`  ${label} is a target, so the next push uses up this approval.`);
 
@@ -264,8 +268,9 @@ function printOtherApprovals({ state, items }: Waiting, { add }: PlanRequest): v
   print(`  If that is an earlier version of this plan, withdraw it: ${command}`);
 }
 
-function printHowToPick({ branch, items }: Waiting, { accepted, declined }: Answer, branchFlag: string): void {
-  const item = items.find((item) => needsPicking(item) && !accepted.includes(item) && !declined.has(item));
+function printHowToPick({ branch, items }: Waiting, answer: Answer, branchFlag: string): void {
+  const declined = allDeclined(answer);
+  const item = items.find((item) => needsPicking(item) && !answer.accepted.includes(item) && !declined.has(item));
   if (!item) return;
   // Once a plan is decided, its suggestions are offered again only if it is named.
   const file = item.plan?.proposal.source?.name;

@@ -1,5 +1,6 @@
 // A person's no holds in their clone, whatever happens to its record, until a person lifts it by name.
 import { test } from 'uvu';
+import * as assert from 'uvu/assert';
 import { assertBlocked, assertPassed, assertUndecided } from '../support/assert.ts';
 import { paste } from '../support/paste.ts';
 import { lastRecord } from '../support/records.ts';
@@ -172,6 +173,38 @@ test('a key file stays back even if a later commit gave its content a planned na
   commit(repo, { '.env': null, '.env.example': 'TOKEN=1' });
   commit(repo, { '.env.example': 'TOKEN=' });
   assertBlocked(repo.push(), '.env  ', 'history/refused');
+});
+
+test('only an entry that plans content for a key file lets its earlier versions go up', () => {
+  const pushAfter = (plan: string, path: string, files = {}) => {
+    const repo = gatedRepo({ files: { 'src/tax.ts': 'tax\n', ...files } });
+    repo.approve(`- modify: src/tax.ts\n${plan}`);
+    commit(repo, { [path]: 'TOKEN=1', 'src/tax.ts': 'rounded' });
+    commit(repo, { [path]: null });
+    return repo.push();
+  };
+  assertBlocked(pushAfter('- modify: src/', 'src/.env'), 'history/refused');
+  assertBlocked(pushAfter('- delete: .env', '.env', { '.env': 'TOKEN=' }), 'history/refused');
+  for (const path of ['.npmrc', 'config/credentials.json']) assertBlocked(pushAfter('', path), 'history/refused');
+  assertPassed(pushAfter('- add: src/.env', 'src/.env'));
+});
+
+test('declining the rest holds for an untracked file too, and publishes no name', () => {
+  const repo = gatedRepo();
+  repo.approve('- modify: src/tax.ts');
+  repo.write({ 'diary.md': 'private' });
+  assertPassed(repo.gates('approve', '--only', '--reason', 'private'), 'Declined', 'diary.md');
+  commit(repo, { 'src/board.ts': 'wider' });
+  repo.write({ 'dump.csv': 'customers' });
+  assertPassed(repo.gates('approve', '--only', 'src/board.ts', '--reason', 'private'), 'Declined', 'dump.csv');
+  assert.not.match(repo.git('log', '--patch'), 'dump.csv');
+  commit(repo, { 'dump.csv': 'customers', 'diary.md': 'private' });
+  assertBlocked(repo.push(), 'private');
+  commit(repo, { 'dump.csv': null, 'diary.md': null });
+  assertBlocked(repo.push(), 'history/refused', 'dump.csv', 'diary.md');
+  commit(repo, { 'dump.csv': 'customers', 'diary.md': 'private' });
+  assertPassed(repo.gates('approve', '--only', 'dump.csv', 'diary.md'));
+  assertPassed(repo.push());
 });
 
 test('a ref of other data goes up, but not with a refused file or a key file in any commit', () => {
