@@ -11,12 +11,13 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import type { Repo } from '../git/repo.ts';
 import { git, runGit } from '../git/run.ts';
 import { GatesError, systemCode, tryOrUndefined } from '../lib/error.ts';
 import { tryLstat, writeAtomic } from '../lib/files.ts';
 import { packagePath } from '../lib/package.ts';
+import { parentsOf } from '../lib/platform.ts';
 import { isAbandoned, isRunning, processTag, trackChildren } from '../lib/process.ts';
 import { startProgram } from '../lib/program.ts';
 import { listSome, printable, shellQuote } from '../lib/text.ts';
@@ -344,12 +345,6 @@ function replaceFile(repo: Repo, path: string, source: string): void {
 export function isObstructed(repo: Repo, path: string): boolean {
   const isWrongKind = (folder: string) => tryLstat(join(repo.root, folder))?.isDirectory() === false;
   return tryLstat(join(repo.root, path))?.isFile() === false || parentsOf(path).some(isWrongKind);
-}
-
-/** The folders above a path, nearest first, without the root. */
-export function parentsOf(path: string): string[] {
-  const parent = posix.dirname(path);
-  return parent === '.' ? [] : [parent, ...parentsOf(parent)];
 }
 
 const shortList = (paths: readonly string[]) => printable(listSome(paths, LISTED_FILES));

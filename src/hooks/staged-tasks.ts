@@ -14,8 +14,8 @@ import { GatesError, tryOrUndefined } from '../lib/error.ts';
 import { textOrEmpty } from '../lib/files.ts';
 import { library } from '../lib/library.ts';
 import { packagePath } from '../lib/package.ts';
+import { parentsOf } from '../lib/platform.ts';
 import { printError } from '../output/terminal.ts';
-import { parentsOf } from './backup.ts';
 import { confirmAndStage, runInSession } from './task-runs.ts';
 import { isTaskInput, useIndex } from './task-session.ts';
 

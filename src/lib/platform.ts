@@ -13,7 +13,7 @@ import {
   statSync,
   symlinkSync,
 } from 'node:fs';
-import { basename, delimiter, dirname, join, resolve, sep } from 'node:path';
+import { basename, delimiter, dirname, join, posix, resolve, sep } from 'node:path';
 import { GatesError, tryOrUndefined } from './error.ts';
 
 export const IS_WINDOWS = process.platform === 'win32';
@@ -135,4 +135,10 @@ export function cloneFile(source: string, target: string, size: number): void {
   // `cp -c` fails between two volumes, and on any other file system.
   if (isWorthCp && spawnSync('/bin/cp', ['-c', source, target], { stdio: 'ignore' }).status === 0) return;
   copyFileSync(source, target, constants.COPYFILE_FICLONE);
+}
+
+/** The folders above a path, nearest first, without the root. */
+export function parentsOf(path: string): string[] {
+  const parent = posix.dirname(path);
+  return parent === '.' ? [] : [parent, ...parentsOf(parent)];
 }

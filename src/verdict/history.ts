@@ -7,13 +7,14 @@ import type { Config } from '../config/schema.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
 import { allows, Grants } from '../gates/grants.ts';
 import { isUnplanned } from '../gates/scope.ts';
-import { type Change, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
+import { type Change, diffTrees, parseRawDiff, RAW_DIFF_FLAGS } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
 import { findOriginals } from '../git/renames.ts';
 import { type Repo, upToRoot } from '../git/repo.ts';
 import { cachedGit, type GitQuery, git, gitFields, isObjectId, tryGit } from '../git/run.ts';
 import { isPlainFile } from '../lib/file-modes.ts';
 import { groupBy, memoize, once } from '../lib/grouping.ts';
+import { parentsOf } from '../lib/platform.ts';
 import { printable, shellQuote } from '../lib/text.ts';
 import { declinedPaths } from '../records/task.ts';
 
@@ -114,7 +115,8 @@ function contentGrants(repo: Repo, { approvals, rejections, range }: BranchState
 /** What the remote lacks. Commits are newest first. */
 interface Unpushed {
   commits: string[];
-  objects: Set<string>;
+  /** By id, each with one of its paths. */
+  objects: Map<string, string>;
 }
 
 export function unpushedQuery(tip: string, held: readonly string[], ...flags: string[]): GitQuery {
@@ -127,11 +129,15 @@ function readUnpushed(repo: Repo, tip: string, held: readonly string[], ...flags
   const rows = output.toString().split('\n').filter(Boolean);
   // Every object but a commit is followed by a name, which may be empty.
   const commits = rows.filter(isObjectId);
-  return { commits, objects: new Set(rows.map((row) => row.split(' ', 1)[0] as string)) };
+  const withPath = (row: string) => {
+    const [id = ''] = row.split(' ', 1);
+    return [id, row.slice(id.length + 1)] as const;
+  };
+  return { commits, objects: new Map(rows.map(withPath)) };
 }
 
 function unpushedOf(repo: Repo, { range: { tip, base } }: BranchState, held?: readonly string[]): Unpushed {
-  if (!tip || tip === base) return { commits: [], objects: new Set() };
+  if (!tip || tip === base) return { commits: [], objects: new Map() };
   return held ? readUnpushed(repo, tip, [base, ...held]) : readUnpushed(repo, tip, [base], '--not', '--remotes');
 }
 
@@ -158,15 +164,14 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
     ...remembered.filter(({ id }) => unpushed.objects.has(id)),
     ...editedCopies(repo, state, remembered, unpushed),
   ];
-  // One commit has no earlier versions, and the scope gate judges what it holds.
-  if (refused.length === 0 && unpushed.commits.length <= 1) return new Map();
+  const isGuarded = guardedPaths(remembered, policy);
+  if (refused.length === 0 && !mayHoldDrafts(repo, state, unpushed, isGuarded)) return new Map();
   const versions = versionsIn(repo, unpushed);
   const changed = new Set(changes.filter(({ kind }) => kind !== 'delete').map(({ path }) => path));
   const entriesFor = contentGrants(repo, state);
   const grants = new Grants(approvals);
   const isExempt = compileGlobs(policy.scope.exempt);
   const isPlanned = (path: string) => changed.has(path) || entriesFor(path).length > 0 || isExempt(path);
-  const isGuarded = guardedPaths(remembered, policy);
   if (refused.length === 0 && !versions.some(({ path }) => isGuarded(path) && !isPlanned(path))) return new Map();
 
   const present = new Map(listTree(repo, range.tip).map(({ path, id }) => [path, id]));
@@ -200,6 +205,17 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
 
   const byPath = groupBy(versions.filter(isRefused), ({ path }) => path);
   return new Map([...byPath].map(([path, same]) => [path, same.map(({ newId }) => newId)]));
+}
+
+/** Whether a file may go up with other content than the tip's, which the scope gate judges. This spares most pushes a git call. */
+function mayHoldDrafts(repo: Repo, { range }: BranchState, unpushed: Unpushed, isGuarded: (path: string) => boolean) {
+  if (unpushed.commits.length <= 1) return false;
+  const changes = diffTrees(repo, range.base, range.tree);
+  const judged = new Set(changes.map(({ newId }) => newId));
+  // The list does not give types, and a folder may have been a file in an earlier commit.
+  const folders = new Set(['', ...changes.flatMap(({ path }) => parentsOf(path))]);
+  const isFolder = (path: string) => folders.has(path) && !isGuarded(path);
+  return [...unpushed.objects].some(([id, path]) => !judged.has(id) && !isFolder(path));
 }
 
 /** The new files that hold a declined new file's content, edited. Each counts as a version of that file. */
