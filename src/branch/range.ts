@@ -3,7 +3,7 @@ import { compileGlobs } from '../config/glob.ts';
 import { CONFIG_PATH } from '../config/paths.ts';
 import type { Config } from '../config/schema.ts';
 import { diffTrees } from '../git/diff.ts';
-import { emptyTree, listTree } from '../git/objects.ts';
+import { emptyTree, listTree, preloadedId } from '../git/objects.ts';
 import { type Repo, resolveCommit } from '../git/repo.ts';
 import { git, tryGit } from '../git/run.ts';
 import { GatesError } from '../lib/error.ts';
@@ -114,8 +114,13 @@ function remoteToPushTo(repo: Repo, { branch }: Subject, { offline }: LocalOptio
   return { known };
 }
 
+/** A short branch that is up to date has its target among these. Preloading them then spares the call for the merge base. */
+export const nearAncestors = (tip: string): string[] => Array.from({ length: 10 }, (_, index) => `${tip}~${index + 1}`);
+
 function mergeBases(repo: Repo, target: Target, tip: string | undefined): string[] {
-  return (tip && tryGit(repo, ['merge-base', '--all', target.commit, tip])?.split('\n')) || [];
+  if (!tip) return [];
+  if (nearAncestors(tip).some((name) => preloadedId(name) === target.commit)) return [target.commit];
+  return tryGit(repo, ['merge-base', '--all', target.commit, tip])?.split('\n') ?? [];
 }
 
 function targetAndBase(repo: Repo, { target, bases }: Candidate, remote?: Remote) {

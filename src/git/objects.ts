@@ -34,6 +34,8 @@ export function preloadObjects(repo: Repo, names: readonly string[], output?: Bu
   return objects;
 }
 
+export const preloadedId = (name: string): string | undefined => preloaded.get(name)?.id;
+
 /** Reads many objects in one process. A name is an id, `REV:path` or `:path` for the index. */
 export function readObjects(repo: Repo, names: readonly string[], options?: GitOptions): (GitObject | undefined)[] {
   if (names.every((name) => preloaded.has(name))) return names.map((name) => preloaded.get(name));

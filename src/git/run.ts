@@ -179,6 +179,16 @@ function startGit(place: Place, args: readonly string[], { input, env }: GitOpti
   return { child, result };
 }
 
+/** Like `gitBytes`, for a caller that has other work to do meanwhile. */
+export async function gitInBackground(place: Place, args: readonly string[], options?: GitOptions): Promise<Buffer> {
+  const { child, result } = startGit(place, args, options);
+  const chunks: Buffer[] = [];
+  child.stdout?.on('data', (chunk) => chunks.push(chunk));
+  const { status, ending, stderr } = await result;
+  if (status !== 0) throw gitFailure(args, ending, stderr);
+  return Buffer.concat(chunks);
+}
+
 /** Git's output as it comes, for output that is too long to hold in memory. */
 export async function* streamGit(place: Place, args: readonly string[], options?: GitOptions): AsyncGenerator<Buffer> {
   const { child, result } = startGit(place, args, options);

@@ -6,6 +6,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 import { tryOrUndefined } from './error.ts';
+import { memoize } from './grouping.ts';
 import { packagePath } from './package.ts';
 
 const KEEP_MS = 30 * 24 * 3600_000;
@@ -50,7 +51,9 @@ function runBundle(name: string, use: string): unknown {
     );
 
   const module = { exports: {} };
-  script.runInThisContext()(module, module.exports, createRequire(filename), filename, dirname(filename));
+  // Each source file in a bundle asks for Node's modules again.
+  const requireOnce = memoize(createRequire(filename));
+  script.runInThisContext()(module, module.exports, requireOnce, filename, dirname(filename));
   return module.exports;
 }
 

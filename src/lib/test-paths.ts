@@ -138,9 +138,12 @@ export const hasTestName = (path: string): boolean => namingOf(path)?.byName.tes
 export const hasAmbiguousName = (path: string): boolean =>
   !testRoleOf(path) && !path.includes('node_modules/') && (AMBIGUOUS.test(path) || hasTestName(path));
 
+/** Whether the ending is that of code or prose. The file may still be a test or a config. */
+export const hasSourceEnding = (path: string): boolean => SOURCE_OR_PROSE.test(path);
+
 /** Whether a file is ordinary code or documentation, and so cannot tell a runner what to run. */
 export const isSourceOrProse = (path: string): boolean =>
-  SOURCE_OR_PROSE.test(path) && !testRoleOf(path) && !/(config|conf|rc)\.\w+$/.test(path);
+  hasSourceEnding(path) && !testRoleOf(path) && !/(config|conf|rc)\.\w+$/.test(path);
 
 /** Data, settings and plain text, where keys are kept, and whatever else is not known to be source or prose. */
-export const mayHoldKeys = (path: string): boolean => !SOURCE_OR_PROSE.test(path) || path.endsWith('.txt');
+export const mayHoldKeys = (path: string): boolean => !hasSourceEnding(path) || path.endsWith('.txt');

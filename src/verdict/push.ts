@@ -1,6 +1,6 @@
 // The verdict on each ref of a push, for the pre-push hook and for the server's pre-receive hook.
 import { cacheConfig, ownConfig } from '../branch/policy.ts';
-import { findRange, type Range } from '../branch/range.ts';
+import { findRange, nearAncestors, type Range } from '../branch/range.ts';
 import {
   fetchedRemotes,
   isFurtherUrl,
@@ -153,6 +153,7 @@ function readPushes(repo: Repo, { known }: Remote, updates: readonly RefUpdate[]
   const likelyDefault = likelyDefaultCommit(known);
   const objects = preloadObjects(repo, [
     ...updates.flatMap(({ oldId, newId }) => [`${newId}^{tree}`, oldId, `${newId}:${CONFIG_PATH}`]),
+    ...updates.flatMap(({ newId }) => nearAncestors(newId)),
     ...(likelyDefault ? [`${likelyDefault}:package.json`, `${likelyDefault}:${CONFIG_PATH}`] : []),
   ]);
   if (likelyDefault) cacheConfig(likelyDefault, objects.at(-1));
@@ -192,7 +193,7 @@ async function judgeRef(repo: Repo, remote: Remote, push: Push, options: PushOpt
   const isServer = repo.root === repo.gitDir;
   const held = [...remote.known.commits.values(), ...(remote.mirrored?.known.commits.values() ?? [])];
   const upload = isServer ? undefined : ({ by: 'push', held } as const);
-  if (upload) readAhead(repo, range, newId, held);
+  if (upload) await readAhead(repo, range, newId, held);
   const state = branchStateOf(repo, range, () => config, options);
   if (push.wasDeleted && state.approvals.length > 0) requireFetchedTarget(remote, range);
   // Nobody reviews a tag.
