@@ -7,6 +7,8 @@ import pytest
 from install_gates_record import FOLDER_VARIABLE, Record, quietly
 
 NO_TESTS_COLLECTED = 5
+# These options leave out what passed in an earlier run, once pytest's cache has this entry.
+EARLIER_RUNS = {"lf": "cache/lastfailed", "stepwise": "cache/stepwise"}
 NODE_HOOK = re.compile(r' ?--require="?(?:(?!--require).)*?/reporters/\w+/preload\.cjs"?')
 
 
@@ -23,6 +25,13 @@ def pytest_load_initial_conftests(early_config):
         early_config.pluginmanager.register(journal)
 
 
+def picking_option(config):
+    for option, entry in EARLIER_RUNS.items():
+        if config.getoption(option, False) and config.cache.get(entry, None):
+            return "--" + option
+    return None
+
+
 class Journal:
     def __init__(self, folder):
         self.folder = folder
@@ -30,6 +39,7 @@ class Journal:
         self.state = "dismissed"
         self.was_interrupted = False
         self.outcomes = {}
+        self.picked_by = None
         self.only_files = None
         only_files = os.path.join(folder, "only-files.json")
         if os.path.exists(only_files):
@@ -40,6 +50,7 @@ class Journal:
 
     def pytest_sessionstart(self, session):
         self.root = str(session.config.rootpath)
+        self.picked_by = quietly(picking_option, session.config)
 
     def pytest_collection_modifyitems(self, items):
         if self.only_files is not None:
@@ -71,7 +82,7 @@ class Journal:
             [self.file_of(nodeid), " > ".join(nodeid.split("::")[1:]), outcome]
             for nodeid, outcome in self.outcomes.items()
         ]
-        quietly(self.record.write, state=self.state, tests=tests)
+        quietly(self.record.write, state=self.state, tests=tests, pickedBy=self.picked_by)
         if "failed" in self.outcomes.values():
             quietly(self.record.note_ancestors)
         os.environ[FOLDER_VARIABLE] = self.folder

@@ -54,7 +54,7 @@ export function whyNoPass(
     const inRecipes = maskInRecipes(root, recipeLines ?? [], passed);
     return inRecipes ? masked(inRecipes) : absentScript(check, reading, log);
   }
-  const problem = hiddenFailure(report) ?? cutShort(report) ?? failedProgram(failed);
+  const problem = hiddenFailure(report) ?? cutShort(report) ?? localSubset(report) ?? failedProgram(failed);
   if (problem) return problem;
   const isSubset = readsBase(check) || onlyFiles !== undefined;
   if (!hasPasses(report) && role === 'test' && !isSubset && hasTests(repo, tree, report)) return noTests(check, report);
@@ -106,6 +106,17 @@ function hiddenFailure(report: TestReport): NoResultReason | undefined {
 function cutShort(report: TestReport): NoResultReason | undefined {
   const stopped = report.find(({ finished }) => !finished);
   return stopped && stoppedEarly(stopped.runner);
+}
+
+/** A test that an earlier commit broke would not run again. */
+function localSubset(report: TestReport): NoResultReason | undefined {
+  const subset = report.find(({ pickedBy }) => pickedBy);
+  if (!subset) return undefined;
+  return {
+    kind: 'cut-short',
+    why: `${subset.runner} ran only the tests that ${subset.pickedBy} picks, and that choice is not the commit's`,
+    fix: `Take that option out, or pick by the changes since $GATES_BASE and list that in the check's "env", ${CONFIRM}`,
+  };
 }
 
 function stoppedEarly(program: string): NoResultReason {

@@ -31,6 +31,8 @@ export interface RunnerReport {
   folder: string;
   /** Whether it reached its own end. */
   finished: boolean;
+  /** An option that made it leave out tests for a reason that is not in the commit. */
+  pickedBy?: string;
   totals: Counts;
   /** What the keys of `parts` are. With `totals` there are none. */
   grain: 'file' | 'package' | 'totals';

@@ -58,11 +58,11 @@ export function readJournals(folder: string, root: string): Runs {
 function parseJournal(text: string, root: string): Run {
   const [first = '', second] = text.trimEnd().split('\n');
   const { runner, folder }: Beginning = JSON.parse(first);
-  const { state, tests }: Ending = second ? JSON.parse(second) : { state: 'stopped', tests: [] };
+  const { state, tests, pickedBy }: Ending = second ? JSON.parse(second) : { state: 'stopped', tests: [] };
   const isValid = typeof runner === 'string' && STATES.includes(state) && tests.every(isRow);
   if (!isValid) throw new Error('it is malformed');
   const rows = tests.map(([file, name, outcome]): TestRow => [fromRoot(root, file), name, outcome]);
-  return { runner, folder: fromRoot(root, folder), state, tests: rows };
+  return { runner, folder: fromRoot(root, folder), state, tests: rows, pickedBy };
 }
 
 const isRow = ([file, name, outcome]: TestRow): boolean =>
@@ -114,6 +114,7 @@ function reportOf(runs: Run[]): RunnerReport {
     runner,
     folder,
     finished: runs.every(({ state }) => state === 'finished'),
+    pickedBy: runs.find(({ pickedBy }) => pickedBy)?.pickedBy,
     totals: countsOf(rows),
     grain: knowsFiles ? 'file' : 'totals',
     parts: forEachFile(countsOf),

@@ -7,7 +7,7 @@ import { assertOutcome } from '../reports/support.ts';
 import { checkHead } from '../support/evidence.ts';
 import { cache, npmTools, reachRegistry } from '../support/registry.ts';
 import { plainRepo } from '../support/repo.ts';
-import { type Files, outerEnv } from '../support/sandbox.ts';
+import { type Files, outerEnv, tempFolder } from '../support/sandbox.ts';
 
 reachRegistry();
 // rustup finds its programs through the real home folder.
@@ -382,6 +382,25 @@ test('pytest with a PYTHONPATH of its own is still seen to stop early', async ()
     const repo = plainRepo({ 'test_a.py': `import os, pytest\ndef test_a(): pass\ndef test_b(): ${exit}\n` });
     assertOutcome(await checkHead(repo, `PYTHONPATH=src ${join(cache, 'pytest-9/bin/pytest')}`), expected);
   }
+});
+
+test('a run that picks its tests by uncommitted changes or by an earlier run earns no pass', async () => {
+  const pickers = { Jest: ['--onlyChanged', '--changedSince HEAD'], Vitest: ['--changed', '--changed HEAD'] };
+  for (const [name, [local, byCommits]] of Object.entries(pickers)) {
+    for (const project of PROJECTS.filter((each) => each.name.endsWith(` ${name}`))) {
+      const repo = open(project);
+      const reasonWith = async (option: string) =>
+        (await checkHead(repo, `${project.command} --passWithNoTests ${option}`)).reason?.why ?? '';
+      assert.match(await reasonWith(local), `that ${local} picks`);
+      assert.not.match(await reasonWith(byCommits), 'picks');
+    }
+  }
+  const pytest = PROJECTS.find(({ name }) => name === 'pytest-9');
+  const repo = open(pytest);
+  const command = `${pytest.command} --lf -o cache_dir=${tempFolder('cache')}`;
+  assertOutcome(await checkHead(repo, `BREAK=1 ${command}`), 'failed 1/1/1');
+  assertOutcome(await checkHead(repo, command), 'cut-short 1/0/0');
+  assertOutcome(await checkHead(repo, command), 'passed 2/0/1');
 });
 
 test.run();

@@ -31,9 +31,16 @@ function reporting(core: Core): Core['runCLI'] {
     if (journal.isNarrowed) quietly(() => narrow(core, journal));
     const outcome = await core.runCLI(journal.isNarrowed ? { ...options, passWithNoTests: true } : options, ...rest);
     const tests = quietly(() => outcome.results.testResults.flatMap(rowsOf));
-    journal.end({ state: tests ? 'finished' : 'dismissed', tests: tests ?? [] });
+    journal.end({ state: tests ? 'finished' : 'dismissed', tests: tests ?? [], pickedBy: pickedBy(options) });
     return outcome;
   };
+}
+
+/** `--changedSince` goes by commits, and `--all` overrides the others. */
+function pickedBy(options: Record<string, unknown> = {}): string | undefined {
+  if (options.changedSince || options.all) return undefined;
+  const option = ['onlyChanged', 'lastCommit', 'onlyFailures'].find((name) => options[name]);
+  return option && `--${option}`;
 }
 
 function rowsOf({ testFilePath, testExecError, testResults }: FileResult): TestRow[] {

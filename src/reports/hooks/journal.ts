@@ -18,6 +18,8 @@ export interface Beginning {
 export interface Ending {
   state: 'finished' | 'stopped' | 'dismissed';
   tests: TestRow[];
+  /** An option by which it chose its tests from what is uncommitted, or from an earlier run. */
+  pickedBy?: string;
 }
 
 /** In a run's folder: the only test files to run, where the run is narrowed. */

@@ -12,7 +12,7 @@ interface TestModule {
 
 interface Vitest {
   mode?: string;
-  config: { passWithNoTests?: boolean };
+  config: { passWithNoTests?: boolean; changed?: boolean | string };
   reporters: unknown[];
   specifications: { getRelevantTestSpecifications(...args: unknown[]): Promise<{ moduleId: string }[]> };
   start(...args: unknown[]): Promise<unknown>;
@@ -47,10 +47,12 @@ function addReporter(vitest: Vitest): void {
   // Vitest 2 has no `onTestRunEnd`, nor this field. Its totals are read from its output.
   const journal = vitest.specifications && beginJournal('vitest');
   if (!journal) return;
+  // With a value, it goes by commits.
+  const pickedBy = vitest.config.changed === true ? '--changed' : undefined;
   const onTestRunEnd = (modules: TestModule[], _errors: unknown[], reason: string) => {
     const tests = quietly(() => modules.flatMap(rowsOf));
     if (!tests) journal.end({ state: 'dismissed', tests: [] });
-    else journal.end({ state: reason === 'interrupted' ? 'stopped' : 'finished', tests });
+    else journal.end({ state: reason === 'interrupted' ? 'stopped' : 'finished', tests, pickedBy });
   };
   vitest.reporters.push({ onTestRunEnd });
   if (journal.isNarrowed) narrow(vitest, journal);
