@@ -170,10 +170,10 @@ async function runChecks(repo: Repo, { branchState, config }: Verdict, start: St
 async function isWorseThanOn(repo: Repo, start: CheckRequest, now: CheckResult): Promise<boolean> {
   const { name, report } = now;
   const stored = openStore(repo, start).read(name);
-  if (stored) return stored.exit === 0 || hidesOutcome(now) || failsMoreTests(stored.report, report);
+  if (stored) return stored.exit === 0 || hidesOutcome(now) || failsOtherTests(stored.report, report);
   const before = (await checkTree(repo, { ...start, names: [name] })).find((result) => result.name === name);
   if (hidesOutcome(now)) return before !== undefined && isProven(before);
-  return before?.state !== 'failed' || failsMoreTests(before.report, report);
+  return before?.state !== 'failed' || failsOtherTests(before.report, report);
 }
 
 /** It exited 0, but did not show that its tests passed. */
@@ -181,10 +181,14 @@ const hidesOutcome = (result: CheckResult): boolean =>
   !isProven(result) && ['masked', 'cut-short', 'no-tests'].includes(result.reason.kind);
 
 /** Tests that could not even run at the start may have been broken then. */
-function failsMoreTests(before: TestReport | undefined, now: TestReport | undefined): boolean {
+function failsOtherTests(before: TestReport | undefined, now: TestReport | undefined): boolean {
   if (!before || !now) return false;
   const ranAll = before.every(({ finished, failures }) => finished && !failures.some(({ kind }) => kind === 'load'));
-  return ranAll && totalsOf(now).failed > totalsOf(before).failed;
+  const namesIn = (report: TestReport) =>
+    report.flatMap(({ failures }) => failures).map(({ file, name }) => `${file} ${name}`);
+  const known = new Set(namesIn(before));
+  const failsAnother = namesIn(now).some((name) => !known.has(name));
+  return ranAll && (failsAnother || totalsOf(now).failed > totalsOf(before).failed);
 }
 
 const isEvidence = ({ code }: Finding) => code.startsWith('evidence/');

@@ -101,13 +101,15 @@ test('a failure and a stray file from before the agent started are for the perso
   assertSentBack(agent.stop(), 'exit 7');
 });
 
-test('a check that failed at the start sends the agent back once more of its tests fail', () => {
+test('a check that failed at the start sends the agent back once another of its tests fails', () => {
   const point = (name: string) => `grep -q broken src/${name}.ts && { printf 'not '; s=1; }; echo ok - ${name}`;
   const checks = { test: { run: `s=0; echo 1..2; ${point('fmt')}; ${point('board')}; exit $s` } };
   const { repo, agent } = setUp({ before: { 'src/fmt.ts': 'broken' }, config: { checks } });
   repo.write({ 'src/board.ts': 'wider' });
   assertLetStop(agent.stop(), 'before the agent started');
   repo.write({ 'src/board.ts': 'broken' });
+  assertSentBack(agent.stop(), 'not ok - board');
+  repo.write({ 'src/fmt.ts': 'fixed' });
   assertSentBack(agent.stop(), 'not ok - board');
 });
 
