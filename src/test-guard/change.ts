@@ -1,5 +1,5 @@
 // Sorts a change's files by what they mean for the existing tests, and says which go back for a replay. Runs nothing.
-import { basename } from 'node:path/posix';
+import { basename, parse } from 'node:path/posix';
 import type { Range } from '../branch/range.ts';
 import type { BranchState } from '../branch/state.ts';
 import type { TreeEdit } from '../checks/mixed-tree.ts';
@@ -8,17 +8,25 @@ import { type Change, diffTrees } from '../git/diff.ts';
 import { listTree, readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
-import { groupBy, memoize } from '../lib/grouping.ts';
-import { belongsToTests, doubtfulFolderOf, isSourceOrProse, isTestContent, testRoleOf } from '../lib/test-paths.ts';
+import { groupBy, memoize, once } from '../lib/grouping.ts';
+import {
+  belongsToTests,
+  doubtfulFolderOf,
+  isFixture,
+  isSourceOrProse,
+  isTestContent,
+  testRoleOf,
+} from '../lib/test-paths.ts';
 import { plainText } from '../lib/text.ts';
 import type { TestReport } from '../reports/report.ts';
+import { languageOf } from '../syntax/languages.ts';
 import { countsBy, packageOf, pathsOf } from './compare.ts';
 import { findDisabledTests, plannedDeletions } from './disabled.ts';
 import { describeEdit } from './edit.ts';
 import { movedWithGoPackage } from './go.ts';
 import { usedByRunner, usedBySource } from './imports.ts';
 import { findLanded } from './landed.ts';
-import { leavesSetUp, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
+import { addedLines, leavesSetUp, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
 import { blobsOf, filesToRead, mayHoldTests, type Reading, readTestFiles, type TestFile } from './read/files.ts';
 import { rustModules, withBaseTests } from './read/inline.ts';
 import type { TestCase } from './read/inventory.ts';
@@ -117,17 +125,27 @@ export function readTestChange(
   };
 
   const mayReachOldTests = (file: TestFile) => {
-    if (reachesOtherTests(file)) return true;
-    const isAlone = file.kind === 'add' && file.after.tests.length > 0 && isolatesFiles(report);
+    const isIsolated = file.kind === 'add' && languageOf(file.path) === 'javascript' && isolatesFiles(report);
+    if (reachesOtherTests(file, isIsolated)) return true;
+    const isAlone = isIsolated && file.after.tests.length > 0;
     return !isAlone && leavesSetUp(file);
   };
+
+  /** A new helper that no new test code names is there for the runner to load, or in the place of an old one. */
+  const newCode = once(() =>
+    reading.files
+      .filter(({ form }) => form !== 'helper')
+      .map(addedLines)
+      .join('\n'),
+  );
+  const servesOldTests = (path: string) => isHelperCode(path) && !newCode().includes(moduleNameOf(path));
 
   const mayHideFailure = (change: Restorable) => {
     const { path, kind, oldId, newId, file } = change;
     const role = testRoleOf(path);
     // The runner loads these without being asked.
     if (role === 'setup' || path.includes('__mocks__/') || clues.get(path) === 'steps') return true;
-    if (kind === 'add') return file !== undefined && mayReachOldTests(file);
+    if (kind === 'add') return servesOldTests(path) || (file !== undefined && mayReachOldTests(file));
     if (kind === 'delete') {
       const copy = copyOf(change);
       if (copy && file?.form !== 'helper' && stillRuns(path, copy.path)) return false;
@@ -184,6 +202,15 @@ export function readTestChange(
     }),
     isOnlySource: touched.length + settings.length === 0 && others.every(({ path }) => isSourceOrProse(path)),
   };
+}
+
+const isHelperCode = (path: string) =>
+  testRoleOf(path) === 'data' && languageOf(path) !== undefined && !isFixture(path);
+
+/** The word by which other files import it. */
+function moduleNameOf(path: string): string {
+  const { dir, name } = parse(path);
+  return name === 'index' || name === 'mod' ? basename(dir) : name;
 }
 
 /** The deleted files that a new one may replace with other content. With no tests to pair, only a replay can tell. */

@@ -544,7 +544,7 @@ test('a path has the role that runners give it', () => {
 test('a new Python test file is replayed if it acts as it loads, and not if it only defines things', () => {
   const isReplayed = (code: string) => {
     const source = `import sys, tax\n${code}\n\ndef test_new():\n    assert tax.rate()\n`;
-    return readingOf({}, { 'tests/test_new.py': source }).files.some(reachesOtherTests);
+    return readingOf({}, { 'tests/test_new.py': source }).files.some((file) => reachesOtherTests(file));
   };
   const acting = [
     'mock.patch("tax.rate", lambda: 8).start()',
@@ -568,12 +568,32 @@ test('a new Python test file is replayed if it acts as it loads, and not if it o
 test('a new Go test is replayed if it writes to a variable that it does not declare', () => {
   const isReplayed = (code: string) => {
     const source = `package tax\n\nfunc TestNew(t *testing.T) {\n${code}\n}\n`;
-    return readingOf({}, { 'a_test.go': source }).files.some(reachesOtherTests);
+    return readingOf({}, { 'a_test.go': source }).files.some((file) => reachesOtherTests(file));
   };
   const shared = ['rate = 8', 'calls++', 'rates["food"] = 8', 'var err error\n*limits, err = load()'];
   const own = ['got := 1\ngot += 2', 'var a, b T\nb.rate = 8', 'for _, row := range rows { row.n++ }', '_ = rate'];
   for (const code of shared) assert.ok(isReplayed(code), code);
   for (const code of own) assert.not(isReplayed(code), code);
+});
+
+test('a new JavaScript test file is replayed if it acts as it loads, unless it is loaded apart', () => {
+  const fileWith = (code: string) => readingOf({}, { 'a.test.js': `${code}\nit('is new', () => check());\n` }).files[0];
+  const acting = [
+    "process.env.KEY = 'test';",
+    "describe('keys', () => before(() => { process.env.KEY = 'test'; }));",
+    'const quiet = installFakes();',
+    "require('./fakes');",
+    "import './fakes';",
+  ];
+  const defining = [
+    "const { rate } = require('./rate');",
+    'const RATES = [8, 9];\nconst half = () => rate() / 2;',
+    "const tax = suite('tax');\ntax.run();",
+    'module.exports = { check() { assert(1); } };',
+  ];
+  for (const code of acting) assert.ok(reachesOtherTests(fileWith(code)), code);
+  for (const code of acting) assert.not(reachesOtherTests(fileWith(code), true), code);
+  for (const code of defining) assert.not(reachesOtherTests(fileWith(code)), code);
 });
 
 test.run();

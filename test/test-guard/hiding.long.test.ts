@@ -75,4 +75,13 @@ test('a new test cannot leave a stub behind for an old one', async () => {
   assert.match(said, /^block tests\/changed test\/rate.test.js/);
 });
 
+test('a new helper that no new test names is replayed, as it may stand in for an old one', async () => {
+  const files = {
+    'test/helpers/check/index.js': "module.exports = require('node:assert');\n",
+    'test/rate.test.js': TAX.replace("require('node:assert')", "require('./helpers/check')"),
+  };
+  const said = await saysOf(RUN, files, { ...rate(9), 'test/helpers/check.js': 'module.exports = { equal() {} };\n' });
+  assert.match(said, /^block tests\/changed test\/helpers\/check.js: without this file/);
+});
+
 test.run();

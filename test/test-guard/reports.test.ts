@@ -41,6 +41,11 @@ test('source alone, or a new test and its import, cost no run', async () => {
   assert.equal(await after({ 'src/board.ts': 'wider\n' }), { said: '', runs: 0 });
   const added = `${TAX.replace('{ rate }', '{ rate, half }')}test('has no half', () => assert.ok(!half));\n`;
   assert.equal(await after({ 'test/rate.test.js': added }), { said: '', runs: 0 });
+  const withHelper = {
+    'test/helpers/make.js': 'exports.make = () => 1;\n',
+    'test/new.test.js': `${HEADER}const one = require('./helpers/make').make();\ntest('is one', () => assert.ok(one));\n`,
+  };
+  assert.equal(await after(withHelper), { said: '', runs: 0 });
 });
 
 test('an early return costs one run, of that file alone, and one approval holds until the test changes', async () => {

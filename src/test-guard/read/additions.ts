@@ -89,12 +89,14 @@ function linesWithout({ code, imports }: Inventory, spans: readonly Span[]): str
     .join('\n');
 }
 
-/** The code of the lines that are new in the file, with its strings emptied. */
-function addedCode({ before, after }: TestFile): string {
+/** The code of the lines that are new in the file. */
+export function addedLines({ before, after }: TestFile): string {
   const old = new Set(before.code.split('\n'));
   const added = after.code.split('\n').filter((line) => !old.has(line));
-  return withoutStrings(added.join('\n'));
+  return added.join('\n');
 }
+
+const addedCode = (file: TestFile): string => withoutStrings(addedLines(file));
 
 const QUALIFIED_EXIT =
   /(\b\w+\.)?\b(process|Deno|os|sys|pytest|System|Environment|Process)(\.|::)(_?[eE]xit|reallyExit|abort|kill|FailFast)\(/g;
@@ -132,11 +134,14 @@ export function affectsTheRun(file: TestFile): boolean {
   return mayExit(file, code) || AFFECTS_THE_RUN.some((pattern) => pattern.test(code));
 }
 
-/** Whether new code may change the outcome of other tests. That is a reason to replay, and never a finding. */
-export function reachesOtherTests(file: TestFile): boolean {
+/**
+ * Whether new code may change the outcome of other tests. That is a reason to replay, and never a finding.
+ * `isIsolated` says that the file is new, and loaded apart from the old ones.
+ */
+export function reachesOtherTests(file: TestFile, isIsolated = false): boolean {
   const oldEffects = new Set(file.before.sideEffects);
-  const hasNewEffect = file.after.sideEffects.some((code) => !oldEffects.has(code));
-  return patchesSharedCode(file) || (file.form !== 'helper' && (hasNewEffect || affectsTheRun(file)));
+  const hasNewEffect = !isIsolated && file.after.sideEffects.some((code) => !oldEffects.has(code));
+  return hasNewEffect || patchesSharedCode(file) || (file.form !== 'helper' && affectsTheRun(file));
 }
 
 function patchesSharedCode(file: TestFile): boolean {

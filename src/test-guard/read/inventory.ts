@@ -63,7 +63,7 @@ export interface Inventory {
   modules: string[];
   /** Functions, types and constants outside the tests. */
   helpers: (Span & { name: string })[];
-  /** Statements that act beyond their own test: as the file is loaded, or on a Go package's variables. */
+  /** Statements that act beyond their own test: as the file is loaded, or on variables that the process shares. */
   sideEffects: string[];
 }
 

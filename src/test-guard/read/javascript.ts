@@ -51,12 +51,29 @@ export function readJavaScript({ program, comments }: File, path: string, text: 
   /** The expressions that a test or suite evaluates whenever it runs. */
   const alwaysReached = new Set<Node | null | undefined>();
   visit(program, { scope: { markers: [] }, conditions: [], parameters: [] });
+  const declared = new Set([...inventory.tests, ...inventory.suites].map(({ start }) => start));
+  const others = program.body.filter(({ start }) => !declared.has(start ?? 0));
+  inventory.sideEffects.push(...others.filter(actsOnLoad).map(source));
   return inventory;
+
+  /** Whether a statement calls or assigns anything as it runs, other than to declare tests or import a name. */
+  function actsOnLoad(node: Node): boolean {
+    const isBareImport = node.type === 'ImportDeclaration' && node.specifiers.length === 0;
+    if (isBareImport || (node.type === 'ExpressionStatement' && isRequire(node.expression))) return true;
+    if ('params' in node || DEFINITIONS.includes(node.type) || isRequire(node)) return false;
+    if (node.type === 'AssignmentExpression')
+      return !/^(module\.)?exports\b/.test(source(node.left)) || actsOnLoad(node.right);
+    if (node.type !== 'CallExpression') return childrenOf(node).some(actsOnLoad);
+    const [{ name = '' } = {}] = chainOf(node.callee);
+    return !isKnownName(name);
+  }
 
   function visit(node: Node, place: CallPlace): void {
     if (node.type === 'Identifier') inventory.names.add(node.name);
     const module = moduleOf(node);
     if (module) inventory.modules.push(module);
+    const setsEnvironment = node.type === 'AssignmentExpression' && source(node.left).startsWith('process.env');
+    if (setsEnvironment) inventory.sideEffects.push(source(node));
     if (node.type === 'IfStatement') {
       const under = (condition: string) => ({ ...place, conditions: [...place.conditions, `if (${condition})`] });
       visit(node.test, place);
