@@ -1,8 +1,8 @@
 // GitLab's API. Its approvals name no commit and a job's token cannot read them, so a review is a note that names one.
 import * as v from 'valibot';
-import { library } from '../lib/library.ts';
 import { commitId, gitEnvFor, openApi, time } from './api.ts';
 import type { Access, Forge, Review } from './forge.ts';
+import { ownWords } from './reviews.ts';
 
 const user = v.object({
   id: v.optional(v.number()),
@@ -116,16 +116,6 @@ function stateAfter(event: string, isObjecting: boolean): Review['state'] | unde
   if (event === 'requested changes') return 'changes-requested';
   const withdrawal = isObjecting ? 'approved this merge request' : 'unapproved this merge request';
   return event === withdrawal ? 'dismissed' : undefined;
-}
-
-/** Without code blocks and quotations: whoever shows a colleague the line does not approve. */
-function ownWords(body: string): string {
-  // In GitLab's Markdown, `>>>` fences a quotation.
-  const lines = body.replace(/^>>>[ \t]*$/gm, '~~~~~~').split(/\r\n|\r|\n/);
-  for (const { type, map } of library('markdown-it').default({ html: true }).parse(lines.join('\n'), {})) {
-    if (map && (type === 'fence' || type === 'html_block')) lines.fill('', ...map);
-  }
-  return lines.join('\n');
 }
 
 /** A maintainer can edit anyone's note, and the API does not say who did. */

@@ -6,6 +6,7 @@ import type { Finding } from '../findings/finding.ts';
 import { diffTrees } from '../git/diff.ts';
 import { type Repo, resolveCommit } from '../git/repo.ts';
 import { git, runGit } from '../git/run.ts';
+import { library } from '../lib/library.ts';
 import { listSome, shortId } from '../lib/text.ts';
 import type { CountedReview } from '../records/reviews.ts';
 import type { Activity, Forge, PullRequest, Review } from './forge.ts';
@@ -58,11 +59,21 @@ export async function readReviews(repo: Repo, forge: Forge, pullRequest: PullReq
     }
     const edited = editedSince(repo, target.commit, commit, tip);
     const unedited = state.changes.map(({ path }) => path).filter((path) => !edited.has(path));
-    const accepts = [...text.matchAll(ACCEPT_LINE)].map(([, path = '']) => path);
+    const accepts = [...ownWords(text).matchAll(ACCEPT_LINE)].map(([, path = '']) => path);
     reviews.counted.push({ by, commit, at, covers: edited.size === 0 ? 'all' : unedited, accepts });
     if (edited.size > 0) reviews.notes.push(ignored(`edited since ${by}'s review: ${listSome([...edited])}`));
   }
   return reviews;
+}
+
+/** Without code blocks and quotations: whoever shows a colleague a command does not give it. */
+export function ownWords(body: string): string {
+  // In GitLab's Markdown, `>>>` fences a quotation.
+  const lines = body.replace(/^>>>[ \t]*$/gm, '~~~~~~').split(/\r\n|\r|\n/);
+  for (const { type, map } of library('markdown-it').default({ html: true }).parse(lines.join('\n'), {})) {
+    if (map && (type === 'fence' || type === 'html_block')) lines.fill('', ...map);
+  }
+  return lines.join('\n');
 }
 
 function latestBeforeMerge(reviews: readonly Review[], { mergedAt }: PullRequest): Review[] {

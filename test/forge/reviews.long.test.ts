@@ -94,6 +94,8 @@ test("a protected file needs the summary's line, which nobody else has edited, a
   const inWords = [review('lead', head, { body: `Fine.\r\n${line}\r\n` })];
   assertBlocked(verify(repo, githubRoutes(head, inWords, { editor: 'dev' })), 'scope/protected');
   assertPassed(verify(repo, githubRoutes(head, inWords, { editor: 'lead' })));
+  for (const body of [`Not this:\n~~~\n${line}\n~~~`, `<!--\n${line}\n-->`])
+    assertBlocked(verify(repo, githubRoutes(head, [review('lead', head, { body })])), 'scope/protected');
 });
 
 test('the checks run before any review, without the token, and no review accepts their failure', () => {
