@@ -3,11 +3,13 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { LOCK_FILES } from '../config/paths.ts';
 import { commitCommand } from '../git/commit-message.ts';
+import { hiddenPlansFolder } from '../install/exclusions.ts';
 import { addCommand, describeEdits, labelled, printBlocks, printChanges } from '../install/format.ts';
 import { uninstallServer } from '../install/server.ts';
 import { uninstall } from '../install/uninstall.ts';
 import { hooksPath, isHuskyPath } from '../install/wiring/other-hooks.ts';
 import { GatesError } from '../lib/error.ts';
+import { printable } from '../lib/text.ts';
 import { confirm, hasTerminal } from '../output/ask.ts';
 import { marks, print, printError } from '../output/terminal.ts';
 import { type Command, command, dryRunOption, openClone, serverOption, yesOption } from './command.ts';
@@ -33,6 +35,9 @@ export const uninstallCommand: Command = command({
       const add = addCommand(repo, (path) => edits.some((edit) => edit.path === path) || isLock(path));
       const next = labelled({ Next: add.length > 0 ? [...add, commitCommand(repo, 'uninstall the gates')] : [] });
       printBlocks([`${marks.pass} Uninstalled; any records stay in .gates/`], describeEdits(edits), next);
+      const plans = hiddenPlansFolder(repo);
+      if (plans)
+        print(`\n${marks.note} ${printable(plans)}/ still has plans, so .git/info/exclude goes on ignoring it`);
     }
     if (edits && !dryRun && existsSync(join(repo.root, '.husky')) && !isHuskyPath(repo, hooksPath(repo))) {
       printError(`\n${marks.warn} .husky/ still contains files of your own. Its hooks run again after: npx husky`);

@@ -5,7 +5,7 @@ import { join, posix, resolve } from 'node:path';
 import type { Repo } from '../git/repo.ts';
 import { isIgnored } from '../git/worktree.ts';
 import { tryOrUndefined } from '../lib/error.ts';
-import { textOrEmpty, writeAtomic } from '../lib/files.ts';
+import { entriesOf, textOrEmpty, writeAtomic } from '../lib/files.ts';
 import { library } from '../lib/library.ts';
 import type { FileEdit } from './edit.ts';
 import { append, lineEnding, nodeAt, remove, withValue } from './json-text.ts';
@@ -98,19 +98,34 @@ function withIgnoreLines(text: string, patterns: readonly string[]): string {
   return text === '' || text.endsWith('\n') ? text + added : added + text;
 }
 
-/**
- * A branch from before the install lacks the line in .gitignore, so the clone repeats it while .gitignore has it.
- * With no folder, the line goes.
- */
-export function excludePlansInClone(repo: Repo, plansFolder: string | undefined): void {
-  const file = join(repo.commonDir, 'info/exclude');
-  const patterns = plansFolder === undefined ? [] : [ignorePattern(plansFolder)];
-  const wanted = patterns.filter((pattern) => hasIgnoreLine(repo, '.gitignore', pattern));
+const cloneExcludes = (repo: Repo) => join(repo.commonDir, 'info/exclude');
+
+/** A branch from before the install lacks the line in .gitignore, so the clone repeats it while .gitignore has it. */
+export function excludePlansInClone(repo: Repo, plansFolder: string): void {
+  const pattern = ignorePattern(plansFolder);
+  setCloneExcludes(repo, hasIgnoreLine(repo, '.gitignore', pattern) ? [pattern] : []);
+}
+
+/** The folder that the clone's own line hides, if there is anything in it. */
+export function hiddenPlansFolder(repo: Repo): string | undefined {
+  const lines = linesOf(textOrEmpty(cloneExcludes(repo))).map((line) => line.trim());
+  const pattern = lines.find((_, index) => lines[index - 1] === MARK);
+  const folder = pattern?.slice(1).replace(/\\(.)/g, '$1');
+  return folder && entriesOf(join(repo.root, folder)).length > 0 ? folder : undefined;
+}
+
+/** Plans were written to stay local, so the line stays while there are any. */
+export function removeCloneExcludes(repo: Repo): void {
+  if (!hiddenPlansFolder(repo)) setCloneExcludes(repo, []);
+}
+
+function setCloneExcludes(repo: Repo, patterns: readonly string[]): void {
+  const file = cloneExcludes(repo);
   // Latin-1 keeps the user's bytes as they are.
   const before = existsSync(file) ? readFileSync(file, 'latin1') : '';
   const after = withIgnoreLines(
     withoutIgnoreLines(before) ?? '',
-    wanted.map((pattern) => Buffer.from(pattern).toString('latin1')),
+    patterns.map((pattern) => Buffer.from(pattern).toString('latin1')),
   );
   if (after !== before) writeAtomic(file, Buffer.from(after, 'latin1'));
 }

@@ -4,8 +4,10 @@ import * as assert from 'uvu/assert';
 import { openRepo } from '../../src/git/repo.ts';
 import { applySteps, pendingEdits } from '../../src/install/edit.ts';
 import {
+  excludePlansInClone,
   exclusionEdits,
   exclusionRemovals,
+  removeCloneExcludes,
   withCargoExclude,
   withoutCargoExclude,
   withoutPreCommitExclude,
@@ -75,6 +77,18 @@ test('each exclusion is written once, and an uninstall leaves no trace', () => {
 test("an earlier install's line counts as present", () => {
   const repo = openRepo(plainRepo({ '.gitignore': '# install-gates\n/plans/\n' }).root);
   assert.equal(exclusionEdits(repo, 'plans', undefined, true), []);
+});
+
+test("the clone's line for the plans outlasts an uninstall only if there are plans", () => {
+  const folder = plainRepo({ '.gitignore': '/plans\n' });
+  const repo = openRepo(folder.root);
+  excludePlansInClone(repo, 'plans');
+  folder.write({ 'plans/private.md': 'mine' });
+  removeCloneExcludes(repo);
+  assert.match(folder.read('.git/info/exclude'), '/plans');
+  folder.write({ 'plans/private.md': null });
+  removeCloneExcludes(repo);
+  assert.not.match(folder.read('.git/info/exclude'), '/plans');
 });
 
 test.run();

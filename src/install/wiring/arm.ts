@@ -10,7 +10,7 @@ import { GatesError, systemCode, unlessGatesError } from '../../lib/error.ts';
 import { writeAtomic } from '../../lib/files.ts';
 import { IS_WINDOWS, withSlashes } from '../../lib/platform.ts';
 import { removeIfEmpty } from '../edit.ts';
-import { excludePlansInClone } from '../exclusions.ts';
+import { excludePlansInClone, removeCloneExcludes } from '../exclusions.ts';
 import { isPackage } from '../package/files.ts';
 import { findHiddenFile, widenSparseCheckout } from './checkout.ts';
 import { installIdleManagers, leaveIdleManagers } from './hook-managers.ts';
@@ -138,7 +138,7 @@ function permanentPath(): string {
 
 /** Gives a clone back the hooks that it had. Call it once the gates' own files are gone from .husky. */
 export function disarm(repo: Repo): void {
-  excludePlansInClone(repo, undefined);
+  removeCloneExcludes(repo);
   removeConfigHook(repo);
   removeReplacedWiring(repo);
   adoptHooks(repo, ownHooksFolder(repo));
