@@ -18,7 +18,8 @@ import { shellQuote } from '../lib/text.ts';
 import { commitNewFiles, type FileCommit, writeFileCommit } from '../records/commit.ts';
 import type { ApprovalRecord } from '../records/record.ts';
 import { EVIDENCE_KEY, evidenceState, formatEvidence, parseEvidence, planTrailer } from '../records/trailers.ts';
-import { refuseUnseenVersions } from '../verdict/history.ts';
+import { judgeHistory, refuseUnseenVersions } from '../verdict/history.ts';
+import { scopeFindingsUnder } from '../verdict/verdict.ts';
 import { approvalsAfter, recordCommit, recordFileOf } from './decision.ts';
 
 export type Branch =
@@ -147,6 +148,14 @@ export function commitRecords(
   writeRecords(branch, state, records);
   refuseUnseenVersions(branch.repo, state, shown);
   rememberAnswer(branch.repo, state, records, shown);
+  if (records.some(({ kind }) => kind === 'rejection')) refuseWithdrawnFiles(branch.repo, state, records);
+}
+
+/** What only a rejected plan covered is unplanned now, so it is refused as a push would refuse it. */
+function refuseWithdrawnFiles(repo: Repo, state: BranchState, records: readonly ApprovalRecord[]): void {
+  const after = { ...state, approvals: records.reduce(approvalsAfter, state.approvals) };
+  const findings = scopeFindingsUnder(repo, after, after.approvals);
+  judgeHistory(repo, after, findings, { upload: { by: 'push' } });
 }
 
 function writeRecords(branch: Branch, state: BranchState, records: readonly ApprovalRecord[]): void {

@@ -57,15 +57,22 @@ const refusedFileSchema = v.object({ path: v.string(), id: v.string(), by: v.pic
 type Refusal = v.InferOutput<typeof refusalSchema>;
 export type RefusedFile = v.InferOutput<typeof refusedFileSchema>;
 
+interface Recalled {
+  records: PlanRecord[];
+  /** The files that hold what was declined in another task. Whoever planned them here was not told of that. */
+  repeated: Set<string>;
+}
+
 /** The refusals given in this clone that hold for a branch, though it does not have their records. */
 export function recallRefusals(
   repo: Repo,
   range: Range,
   added: readonly RecordFile[],
   changes: readonly Change[],
-): PlanRecord[] {
+): Recalled {
+  const recalled: Recalled = { records: [], repeated: new Set() };
   const refusals = load(repo, REFUSALS, refusalSchema);
-  if (refusals.length === 0) return [];
+  if (refusals.length === 0) return recalled;
   const own = parseRecords(added).approval;
   const ownIds = new Set(own.map(({ id }) => id));
   const missing = refusals
@@ -80,7 +87,6 @@ export function recallRefusals(
   const { landed } = searchHistory(repo, range.target ? [range.target.commit] : [], files);
 
   const standing = new Set(unreplaced(own).map(({ id }) => id));
-  const recalled: PlanRecord[] = [];
   for (const refusal of missing) {
     const { record } = refusal;
     // One withdrawal is enough, so the first takes the approval off the list.
@@ -91,7 +97,9 @@ export function recallRefusals(
     const keepsAll = isForTask || record.kind === 'rejection';
     const entries = record.entries.filter(({ path }) => keepsAll || again.some((change) => change.path === path));
     const moved = again.filter(({ path }) => !refusal.files.some((file) => file.path === path));
-    recalled.push({ ...record, entries: [...entries, ...moved.map(({ path }) => ({ path, kind: 'add' }) as const)] });
+    const movedEntries = moved.map(({ path }) => ({ path, kind: 'add' }) as const);
+    recalled.records.push({ ...record, entries: [...entries, ...movedEntries] });
+    if (!keepsAll) for (const { path } of entries) recalled.repeated.add(path);
   }
   return recalled;
 }

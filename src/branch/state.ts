@@ -9,7 +9,7 @@ import { emptyTree, listTree } from '../git/objects.ts';
 import { currentBranch, type Repo, resolveCommit } from '../git/repo.ts';
 import { shellQuote } from '../lib/text.ts';
 import type { RecordFile } from '../records/kinds.ts';
-import type { ApprovalRecord } from '../records/record.ts';
+import type { ApprovalRecord, PlanRecord } from '../records/record.ts';
 import { classifyRecordChanges, judgeRecords, type RecordsInForce, tamperedRecord } from '../records/rules.ts';
 import { signerOf } from '../records/signature.ts';
 import { readAddedRecords, signersAt } from '../records/stored.ts';
@@ -58,9 +58,11 @@ export function branchStateOf(
     return signerText;
   };
   const isSigned = (record: ApprovalRecord) => Boolean(signerOf(record, signers()));
-  const records = judgeRecords(added, policy, isSigned, realBase(range), recallRefusals(repo, range, added, changes));
+  const recalled = recallRefusals(repo, range, added, changes);
+  const records = judgeRecords(added, policy, isSigned, realBase(range), recalled.records);
   return {
     ...records,
+    approvals: records.approvals.map((approval) => withoutEntriesFor(recalled.repeated, approval)),
     range,
     policy,
     adopting: !stored.config,
@@ -79,6 +81,11 @@ export function branchStateOf(
       ...records.findings,
     ],
   };
+}
+
+function withoutEntriesFor(paths: ReadonlySet<string>, approval: PlanRecord): PlanRecord {
+  const entries = approval.entries.filter(({ path }) => !paths.has(path));
+  return entries.length < approval.entries.length ? { ...approval, entries } : approval;
 }
 
 /** The state of HEAD, without uncommitted work. */

@@ -22,8 +22,8 @@ import { declinedPaths } from '../records/task.ts';
 export interface Upload {
   /** The commits that the remote has. By default, those of every tracking branch. */
   held?: readonly string[];
-  /** Who refuses the files that this verdict blocks. */
-  by: RefusedFile['by'];
+  /** Who refuses the files that this verdict blocks. A server remembers nothing. */
+  by: RefusedFile['by'] | 'server';
 }
 
 const LONGEST_COMMAND = 600;
@@ -57,7 +57,7 @@ export function judgeHistory(
   const sensitivePaths = new Set(sensitive.map(({ path }) => path));
   const drafts =
     sensitive.length > 0 ? unplannedVersions(repo, state, (path) => sensitivePaths.has(path), upload.held) : [];
-  rememberRefusedFiles(repo, [...committed, ...marks, ...drafts], upload.by);
+  if (upload.by !== 'server') rememberRefusedFiles(repo, [...committed, ...marks, ...drafts], upload.by);
   // A file that is blocked as it stands has its own finding, with the same remedy.
   const blocked = new Set(refused.map(({ path }) => path));
   const paths = [...leftInHistory(repo, state, upload.held).keys()].filter((path) => !blocked.has(path));
@@ -72,14 +72,16 @@ export function judgeHistory(
 /** An answer is about the content that was shown. The other versions of a refused file stay refused, whatever it grants. */
 export function refuseUnseenVersions(repo: Repo, state: BranchState, shown: readonly Change[]): void {
   const shownIds = new Map(shown.map(({ path, newId }) => [path, newId]));
-  const versions = unplannedVersions(repo, state, guardedPaths(refusedFiles(repo), state.policy));
+  const versions = unplannedVersions(repo, state, guardedPaths(refusedFiles(repo), state));
   const unseen = versions.filter(({ path, newId }) => shownIds.get(path) !== newId);
   rememberRefusedFiles(repo, unseen, 'person');
 }
 
 /** Tells the files of which only seen or planned versions may go up: key files, and refused ones that may hold keys. */
-function guardedPaths(refused: readonly RefusedFile[], { scope }: Config): (path: string) => boolean {
-  const paths = new Set(refused.map(({ path }) => path));
+function guardedPaths(refused: readonly RefusedFile[], { policy, rejections }: BranchState): (path: string) => boolean {
+  const { scope } = policy;
+  // A decline's record also reaches other clones and the server.
+  const paths = new Set([...refused.map(({ path }) => path), ...declinedPaths(rejections).keys()]);
   const isExempt = compileGlobs(scope.exempt);
   const isKeyFile = (path: string) => scope.enforce && isNamedLikeKey(path) && !isExempt(path);
   return (path) => isKeyFile(path) || (paths.has(path) && !hasHarmlessDrafts(path));
@@ -164,7 +166,7 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
     ...remembered.filter(({ id }) => unpushed.objects.has(id)),
     ...editedCopies(repo, state, remembered, unpushed),
   ];
-  const isGuarded = guardedPaths(remembered, policy);
+  const isGuarded = guardedPaths(remembered, state);
   if (refused.length === 0 && !mayHoldDrafts(repo, state, unpushed, isGuarded)) return new Map();
   const versions = versionsIn(repo, unpushed);
   const changed = new Set(changes.filter(({ kind }) => kind !== 'delete').map(({ path }) => path));
@@ -247,6 +249,14 @@ function editedCopies(
     added.map(({ newId }) => newId),
   );
   return [...found].map(([id, original]) => ({ ...(originals.get(original) as RefusedFile), id }));
+}
+
+/** The files that a person has declined, and that an object would upload. The remote has `held`. */
+export function declinedPathsIn(repo: Repo, object: string, held: readonly string[]): string[] {
+  const declined = refusedFiles(repo).filter(({ by }) => by === 'person');
+  if (declined.length === 0) return [];
+  const { objects } = readUnpushed(repo, object, [...held, ...held.map((commit) => `${commit}^{tree}`)]);
+  return [...new Set(declined.filter(({ id }) => objects.has(id)).map(({ path }) => path))];
 }
 
 /** The refused files and key files that an object would upload, where no verdict judges it. The remote has `held`. */

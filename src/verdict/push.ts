@@ -25,7 +25,7 @@ import { marks, printError } from '../output/terminal.ts';
 import { isOutsidePlan } from './fix-hints.ts';
 import { judgeForReview, type ReviewOptions } from './for-review.ts';
 import { formatPush } from './format.ts';
-import { refusedPathsIn } from './history.ts';
+import { declinedPathsIn, refusedPathsIn } from './history.ts';
 import { readAhead } from './read-ahead.ts';
 import { judge } from './verdict.ts';
 
@@ -119,7 +119,10 @@ function refuseRefusedContent(repo: Repo, remote: Remote, { ref, newId }: RefUpd
   const config = defaultBranchConfig(repo, remote);
   const isJudged = config && compileGlobs(config.branches)(ref.slice('refs/'.length));
   const held = [...remote.known.commits.values(), ...pushed];
-  const paths = refusedPathsIn(repo, newId, held, isJudged ? config.scope : undefined);
+  refusePaths(ref, refusedPathsIn(repo, newId, held, isJudged ? config.scope : undefined));
+}
+
+function refusePaths(ref: string, paths: readonly string[]): void {
   if (paths.length === 0) return;
   throw new GatesError(
     `${printable(ref)} holds content that was not approved: ${printable(listSome(paths))}`,
@@ -178,7 +181,9 @@ async function judgeRef(repo: Repo, remote: Remote, push: Push, options: PushOpt
     printError(`${marks.warn} gates: ${printable(branch)} was not judged: neither it nor a target has ${CONFIG_PATH}`);
     return 0;
   }
+  const held = [...remote.known.commits.values(), ...(remote.mirrored?.known.commits.values() ?? [])];
   if (!compileGlobs(config.branches)(branch)) {
+    refusePaths(push.ref, declinedPathsIn(repo, newId, held));
     printError(`${marks.note} gates: ${printable(branch)} was not judged: the config's "branches" leaves it out`);
     return 0;
   }
@@ -191,9 +196,8 @@ async function judgeRef(repo: Repo, remote: Remote, push: Push, options: PushOpt
   if (range.ontoTarget && !hasOld && !isZeroId(oldId)) throw notFetchedError(remote, branch);
   refuseOldTargetName(repo, range);
   const isServer = repo.root === repo.gitDir;
-  const held = [...remote.known.commits.values(), ...(remote.mirrored?.known.commits.values() ?? [])];
-  const upload = isServer ? undefined : ({ by: 'push', held } as const);
-  if (upload) await readAhead(repo, range, newId, held);
+  const upload = { by: isServer ? 'server' : 'push', held } as const;
+  await readAhead(repo, range, newId, held);
   const state = branchStateOf(repo, range, () => config, options);
   if (push.wasDeleted && state.approvals.length > 0) requireFetchedTarget(remote, range);
   // Nobody reviews a tag.

@@ -36,7 +36,7 @@ export interface VerdictOptions {
   isDeferred?: (finding: Finding) => boolean;
   /** For a push: what is known to be blocked waits for no run. */
   answersAtOnce?: boolean;
-  /** Also judge the commits that a push would upload. Only the clone that made them can. */
+  /** Also judge the commits that a push would upload. In CI they are public already. */
   upload?: Upload;
   /** Show no progress. */
   quiet?: boolean;

@@ -237,4 +237,39 @@ test('a declined file stays back under the name of a test and with an edit, whil
   assertPassed(repo.push());
 });
 
+test("another task's plan that names a declined file does not cover the very same content", () => {
+  const repo = declinedTax();
+  repo.git('switch', '--create', 'other', 'main');
+  repo.approve('- modify: src/tax.ts');
+  commit(repo, { 'src/tax.ts': 'another task\n' });
+  assertPassed(verify(repo));
+  commit(repo, { 'src/tax.ts': 'rounded\n' });
+  assertBlocked(repo.push(), 'leave the tax');
+  assertPassed(repo.gates('approve', '--only', 'src/tax.ts'));
+  assertPassed(repo.push());
+});
+
+test('what only a rejected plan covered stays out of the history, unless the plan is approved again', () => {
+  for (const isPlannedAgain of [false, true]) {
+    const repo = gatedRepo();
+    repo.approve('- modify: src/tax.ts\n- add: data/account.json');
+    commit(repo, { 'src/tax.ts': 'rounded\n', 'data/account.json': 'key' });
+    assertPassed(repo.gates('plan', 'reject', '--reason', 'a real key'));
+    if (!isPlannedAgain) commit(repo, { 'data/account.json': null });
+    repo.approve(`- modify: src/tax.ts${isPlannedAgain ? '\n- add: data/' : ''}`);
+    if (isPlannedAgain) assertPassed(repo.push());
+    else assertBlocked(repo.push(), 'history/refused');
+  }
+});
+
+test('a ref that the config leaves out may hold anything but a declined file', () => {
+  const repo = gatedRepo({ config: { branches: ['**', '!tags/v*'] } });
+  commit(repo, { 'dist/bundle.min': 'built' });
+  assertBlocked(repo.push(), 'scope/no-plan');
+  assertPassed(repo.push('HEAD:refs/tags/v1'), 'not judged');
+  commit(repo, { 'deploy.env': 'key' });
+  assertPassed(repo.gates('approve', '--only', '--reason', 'a key'));
+  assertBlocked(repo.push('HEAD:refs/tags/v2'), /not approved: .*deploy.env/);
+});
+
 test.run();

@@ -97,4 +97,18 @@ test('a repository with a working tree is refused', () => {
   assert.throws(() => installServer(false, gatedRepo().root), /needs a bare repository/);
 });
 
+test('the server refuses a key file or a declined one that only an earlier commit holds', () => {
+  for (const path of ['.env', 'customers.csv', 'scratch.js']) {
+    const repo = gatedRepo();
+    installServer(false, repo.origin.root);
+    repo.approve('- modify: src/tax.ts');
+    repo.commit({ 'src/tax.ts': 'rounded\n', [path]: 'private' }, 'Round', '--no-verify');
+    if (path.endsWith('.csv')) assertPassed(repo.gates('approve', '--only', '--reason', 'private'));
+    repo.commit({ [path]: null }, 'Remove', '--no-verify');
+    const pushed = repo.push('HEAD', '--no-verify');
+    if (path.endsWith('.js')) assertPassed(pushed);
+    else assertBlocked(pushed, path, 'history/refused');
+  }
+});
+
 test.run();
