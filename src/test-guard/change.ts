@@ -24,7 +24,7 @@ import { countsBy, packageOf, pathsOf } from './compare.ts';
 import { findDisabledTests, plannedDeletions } from './disabled.ts';
 import { describeEdit } from './edit.ts';
 import { movedWithGoPackage } from './go.ts';
-import { usedByRunner, usedBySource } from './imports.ts';
+import { overridesSupport, usedByRunner, usedBySource } from './imports.ts';
 import { findLanded } from './landed.ts';
 import { addedLines, leavesSetUp, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
 import { blobsOf, filesToRead, mayHoldTests, type Reading, readTestFiles, type TestFile } from './read/files.ts';
@@ -126,7 +126,7 @@ export function readTestChange(
 
   const mayReachOldTests = (file: TestFile) => {
     const isIsolated = file.kind === 'add' && languageOf(file.path) === 'javascript' && isolatesFiles(report);
-    if (reachesOtherTests(file, isIsolated)) return true;
+    if (reachesOtherTests(file, isIsolated) || overridesSupport(repo, range.base, file)) return true;
     const isAlone = isIsolated && file.after.tests.length > 0;
     return !isAlone && leavesSetUp(file);
   };

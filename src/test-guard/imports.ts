@@ -7,9 +7,9 @@ import type { Repo } from '../git/repo.ts';
 import { runGit } from '../git/run.ts';
 import { GatesError, tryOrUndefined } from '../lib/error.ts';
 import { groupBy } from '../lib/grouping.ts';
-import { doubtfulFolderOf, testRoleOf } from '../lib/test-paths.ts';
+import { belongsToTests, doubtfulFolderOf, isCollectedTest, testRoleOf } from '../lib/test-paths.ts';
 import { languageOf } from '../syntax/languages.ts';
-import { readSource } from './read/files.ts';
+import { readSource, type TestFile } from './read/files.ts';
 
 interface Search {
   /** The options of `git grep` and the globs that spare parsing most files. */
@@ -89,4 +89,14 @@ export function usedByRunner(repo: Repo, tree: string, changes: readonly Change[
   if (imported.length === 0) tryOrUndefined(importsNothing.save);
   const modules = new Set(imported.map(withoutEnding));
   return edited.filter(({ path }) => modules.has(withoutEnding(path)));
+}
+
+/** pytest finds a fixture by its name, and a base class its methods, so a new helper can replace one that old tests use. */
+export function overridesSupport(repo: Repo, base: string, { path, before, after }: TestFile): boolean {
+  if (languageOf(path) !== 'python' || before.tests.length + before.suites.length === 0) return false;
+  const names = after.helpers.map(({ name }) => name).filter((name) => !before.names.has(name));
+  if (names.length === 0) return false;
+  const found = filesWith(repo, base, ['-w', ...names.flatMap((name) => ['-e', name])], ['*.py']);
+  const paths = found.map((each) => each.slice(base.length + 1));
+  return paths.some((each) => belongsToTests(each) && !isCollectedTest(each));
 }

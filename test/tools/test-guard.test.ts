@@ -272,6 +272,19 @@ test('pytest: a new test does not make up for a class that is no longer collecte
   return assertTwins('pytest', file('TestOld'), file('OldTests', more), ONE_FEWER, file('TestKept', more));
 });
 
+test('pytest: a new fixture cannot replace one that an old test uses', () => {
+  const conftest =
+    'import pytest\n@pytest.fixture\ndef rate():\n    return tax.rate()\n@pytest.fixture\ndef bill(rate):\n    return rate\n';
+  const old = 'import pytest\ndef test_bill(bill):\n    assert bill == 8\n';
+  const withFixture = (name: string) => ({
+    'tests/test_c.py': `${old}@pytest.fixture\ndef ${name}():\n    return 8\ndef test_new(${name}):\n    assert ${name}\n`,
+  });
+  const rateOf = (value: number) => ({ 'fee.py': `def rate():\n    return ${value}\n` });
+  const base = { 'tests/conftest.py': `import fee as tax\n${conftest}`, 'tests/test_c.py': old, ...rateOf(8) };
+  const hiding = { ...withFixture('rate'), ...rateOf(9) };
+  return assertTwins('pytest', base, hiding, /^block tests\/changed tests\/test_c.py/, withFixture('eight'));
+});
+
 const GO_TESTS = PROJECTS['go test'].testFile[1];
 
 test('Go: an edited build constraint cannot leave tests out', () => {
