@@ -9,7 +9,11 @@ const MOST_PASSED = 100;
 
 /** The definitions that have changed by a move. */
 export const changedByOrder = (before: Outline, after: Outline): Set<string | undefined> =>
-  new Set([...ownersWithNewOrder(before, after), ...variablesMovedPastCode(before, after)]);
+  new Set([
+    ...ownersWithNewOrder(before, after),
+    ...ownersWithShiftedFields(before, after),
+    ...variablesMovedPastCode(before, after),
+  ]);
 
 /** The classes in which fields that both versions have, and whose order matters, have changed places. */
 function ownersWithNewOrder(before: Outline, after: Outline): (string | undefined)[] {
@@ -22,6 +26,25 @@ function ownersWithNewOrder(before: Outline, after: Outline): (string | undefine
   const old = sharedFields(fieldsOf(before), fieldsOf(after));
   const now = sharedFields(fieldsOf(after), fieldsOf(before));
   return [...old.keys()].filter((owner) => old.get(owner)?.join() !== now.get(owner)?.join());
+}
+
+/** A class in which a field's place gives its number, or its place among the constructor's arguments. */
+const POSITIONAL = /^@(\w+\.)?(dataclass|define|frozen)\b(?!\(.*kw_only)|^class \w+\((\w+\.)?NamedTuple\)|\bauto\(\)/m;
+
+/** The classes in which a new field stands before an old one, and so moves it. */
+function ownersWithShiftedFields(before: Outline, after: Outline): (string | undefined)[] {
+  const oldNames = new Set(before.pieces.map(({ name }) => name));
+  const isOld = ({ name }: Piece) => oldNames.has(name);
+  const fields = groupBy(
+    after.pieces.filter((each) => each.isOrdered),
+    ({ name }) => ownerOf(name),
+  );
+  const shifted = [...fields].filter(([, own]) =>
+    own.slice(0, own.findLastIndex(isOld) + 1).some((each) => !isOld(each)),
+  );
+  const isPositional = (owner: string | undefined) =>
+    after.pieces.some((piece) => piece.name === owner && POSITIONAL.test(textOf(piece)));
+  return shifted.map(([owner]) => owner).filter(isPositional);
 }
 
 const textOf = ({ parts }: Piece) => parts.at(-1)?.node.text ?? '';
