@@ -1,5 +1,6 @@
 // `git gates drop`: takes files out of the commits that are not pushed yet.
 import { type Drop, dropFromCommits, unpushedCommits } from '../approval/drop.ts';
+import { realBase } from '../branch/range.ts';
 import { type BranchState, headState } from '../branch/state.ts';
 import { isRecordPath } from '../config/paths.ts';
 import { listTree } from '../git/objects.ts';
@@ -29,6 +30,7 @@ export const dropCommand: Command = command({
     const drops = commits.length > 0 ? dropsFor(repo, state, commits, typed) : [];
     if (drops.length === 0) throw nothingToDrop(typed[0]);
     const published = publishedPaths(repo, state);
+    refuseUndoingRemoval(state, drops, published);
     const tip = await dropFromCommits(repo, commits, drops);
     if (tip === commits.at(-1)) throw nothingToDrop(typed[0]);
 
@@ -50,6 +52,21 @@ export const dropCommand: Command = command({
     return 0;
   },
 });
+
+/** Commits that some remote has are never rewritten, so dropping the later one that undoes them would bring the file back. */
+function refuseUndoingRemoval(
+  { changes, range }: BranchState,
+  drops: readonly Drop[],
+  published: ReadonlySet<string>,
+): void {
+  const changed = new Set(changes.map(({ path }) => path));
+  const undone = drops.find(({ path, kind }) => kind === 'whole' && published.has(path) && !changed.has(path));
+  if (!undone) return;
+  throw new GatesError(
+    `A remote has a commit with ${printable(undone.path)} already, so nothing was changed`,
+    `Replace any secret in it. To keep it from other remotes, squash the branch: git reset --soft ${realBase(range)} && git commit`,
+  );
+}
 
 function dropsFor(repo: Repo, state: BranchState, commits: readonly string[], typed: readonly string[]): Drop[] {
   const refused = refusedChanges(state, scopeFindingsUnder(repo, state, state.approvals));
