@@ -17,6 +17,7 @@ import { changesOnMerge } from './merge.ts';
 import { configAt, policyAt } from './policy.ts';
 import { type LocalOptions, localRange, type Range, realBase } from './range.ts';
 import { recallRefusals } from './refusals.ts';
+import { removedRefusals } from './removed-refusals.ts';
 import { searchHistory } from './spent.ts';
 
 export interface BranchState extends RecordsInForce {
@@ -58,8 +59,9 @@ export function branchStateOf(
     return signerText;
   };
   const isSigned = (record: ApprovalRecord) => Boolean(signerOf(record, signers()));
-  const recalled = recallRefusals(repo, range, added, changes);
-  const records = judgeRecords(added, policy, isSigned, realBase(range), recalled.records);
+  const counted = [...added, ...removedRefusals(repo, range, added)];
+  const recalled = recallRefusals(repo, range, counted, changes);
+  const records = judgeRecords(counted, policy, isSigned, realBase(range), recalled.records);
   return {
     ...records,
     approvals: records.approvals.map((approval) => withoutEntriesFor(recalled.repeated, approval)),

@@ -1,5 +1,6 @@
 // Reads in two steps what the gates of a push would ask git for one by one.
 import type { Range } from '../branch/range.ts';
+import { branchRecordsQuery } from '../branch/removed-refusals.ts';
 import { isRecordPath } from '../config/paths.ts';
 import { trailersQuery } from '../git/commit.ts';
 import { diffQuery, diffTrees } from '../git/diff.ts';
@@ -16,6 +17,7 @@ export async function readAhead(repo: Repo, range: Range, tip: string, held: rea
   prefetchGit(repo, [
     unpushedQuery(tip, [base, ...held]),
     diffQuery(base, tree),
+    branchRecordsQuery(range, tip),
     trailersQuery(['--max-count=1', tip], [EVIDENCE_KEY]),
   ]);
   const isRead = (path: string) => isRecordPath(path) || (hasSourceEnding(path) && !isInstalled(path));

@@ -26,7 +26,7 @@ test('GATES_DEBUG shows git calls, checks and the decision with their times, in 
   const push = (GATES_DEBUG, branch) =>
     assertPassed(repo.run('git', ['push', 'origin', `HEAD:${branch}`], { env: { GATES_DEBUG } }));
   const { stderr } = push('1', 'traced');
-  assert.match(stderr, /^gates +\d+ ms {2}git merge-base .* → exit 0 \([\d.]+ ms\)$/m);
+  assert.match(stderr, /^gates +\d+ ms {2}git for-each-ref .* → exit 0 \([\d.]+ ms\)$/m);
   assert.match(stderr, /^gates +\d+ ms {2}exit 0$/m);
   assert.not.match(push('0', 'quiet').stderr, /^gates +\d+ ms/m);
 });
