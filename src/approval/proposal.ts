@@ -1,4 +1,5 @@
 // Builds what a person is asked to approve: from a plan file, from the diff, or from an earlier approval.
+import { isNamedLikeKey } from '../branch/drafts.ts';
 import { changesOnMerge } from '../branch/merge.ts';
 import type { PlanFile } from '../branch/plan-file.ts';
 import type { BranchState } from '../branch/state.ts';
@@ -73,9 +74,9 @@ export const withoutReason = ({ reason: _, ...entry }: Entry): Entry => entry;
 /** What the branch has committed, and what committing the working tree would add to that. */
 export function proposalOfDiff(snapshot: Repo, workingTree: string, { range, changes }: BranchState): Proposal {
   const diff = diffTrees(snapshot, range.base, workingTree);
-  const present = changesOnMerge(snapshot, { ...range, tree: workingTree }, diff).filter(
-    ({ path }) => !isRecordPath(path),
-  );
+  // A key that merely lies in the folder is not work.
+  const isWork = ({ path, kind }: Change) => !isRecordPath(path) && !(kind === 'add' && isNamedLikeKey(path));
+  const present = changesOnMerge(snapshot, { ...range, tree: workingTree }, diff).filter(isWork);
   const shown = shownDefinitions(snapshot, [...changes, ...present], []);
   const listed = [...changes, ...present].flatMap(entriesFor).map((entry) => withShown(entry, shown.get(entry.path)));
   const entries = new Map(listed.map((entry) => [`${entry.kind} ${entry.path}`, entry]));

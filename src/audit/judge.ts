@@ -160,6 +160,7 @@ function factsOf(
     before: [base?.tree ?? (group.nodes[0] as CommitNode).before],
     tree,
     own: { config: policy.config, signers: () => policy.signers },
+    isPublished: true,
   };
 }
 

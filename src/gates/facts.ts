@@ -16,6 +16,8 @@ export interface ChangeFacts<Approval extends Terms = Terms>
   own: OwnConfig;
   /** Earlier comparisons of definitions. They serve for notes, and never for what may block. */
   comparisons?: StoredComparisons;
+  /** For the audit. */
+  isPublished?: boolean;
 }
 
 /** The content of git objects, by the names that `objectsToRead` gave. */

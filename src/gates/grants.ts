@@ -1,8 +1,9 @@
 // Adds up approvals, and answers which of their entries cover or forbid a path.
 
+import { isNamedLikeKey } from '../branch/drafts.ts';
 import type { Listed } from '../config/path-index.ts';
 import { isExact, PathIndex } from '../config/path-index.ts';
-import type { ChangeKind } from '../git/diff.ts';
+import type { Change, ChangeKind } from '../git/diff.ts';
 import type { Entry, Terms } from '../records/record.ts';
 import { isAmongRecords, isProtected } from './protected.ts';
 
@@ -41,6 +42,12 @@ export class Grants<Approval extends Lists = Lists> {
     if (isProtected(path) || isAmongRecords(path)) return exact;
     const banning = this.approvalsBanning(path);
     return [...exact, ...this.entries.around(path).filter(({ approval }) => !banning.has(approval))];
+  }
+
+  /** Like `of`, but whoever approves `src/` does not mean `src/.env`. A new key needs an entry such as `certs/*.pem`. */
+  forChange({ path, kind }: Pick<Change, 'path' | 'kind'>) {
+    const entries = this.of(path);
+    return kind === 'add' && isNamedLikeKey(path) ? entries.filter((entry) => isNamedLikeKey(entry.path)) : entries;
   }
 
   forbids(path: string): boolean {

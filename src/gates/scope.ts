@@ -32,6 +32,8 @@ interface ScopeFacts {
   rejections?: readonly PlanRecord[];
   /** With false, a change that is merely unplanned only warns. */
   enforce?: boolean;
+  /** The change is history, so there is no key left to hold back. */
+  isPublished?: boolean;
 }
 
 /** Files that hold a workspace's catalog of versions, by the lock file that is resolved from them. */
@@ -87,7 +89,8 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
     const needsOwnEntry = isProtected(path);
     // A person's no is lifted only by an entry that names the file, and not by a pattern or an exemption.
     const isDeclined = declined.has(path.normalize('NFC'));
-    const entries = needsOwnEntry || isDeclined ? grants.exactly(path) : grants.of(path);
+    const covering = facts.isPublished ? grants.of(path) : grants.forChange(change);
+    const entries = needsOwnEntry || isDeclined ? grants.exactly(path) : covering;
     if (adopting && isInstallerFile(path)) return [];
     if (needsOwnEntry) {
       if (!allows(entries, kind)) return block('scope/protected', `protected: needs its own "${verbsFor(kind)}" entry`);
@@ -119,6 +122,8 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
       const needs = kind === 'type' ? `: needs "${verbsFor(kind)}"` : '';
       return unplanned('scope/wrong-kind', `planned as ${kindsOf(entries)}${needs}`);
     }
+    if (covering.length < grants.of(path).length)
+      return unplanned('scope/unplanned', 'named like a key: needs its own entry');
     if (approvals.length > 0) return unplanned('scope/unplanned', 'not in the plan');
     return planOptional ? [] : unplanned('scope/no-plan', 'with no approved plan');
   });

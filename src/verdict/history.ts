@@ -16,7 +16,7 @@ import { isPlainFile } from '../lib/file-modes.ts';
 import { groupBy, memoize, once } from '../lib/grouping.ts';
 import { parentsOf } from '../lib/platform.ts';
 import { printable, shellQuote } from '../lib/text.ts';
-import { declinedPaths } from '../records/task.ts';
+import { declinedPaths, declinesFiles } from '../records/task.ts';
 
 /** What a verdict needs to know to judge the commits that a push would upload. */
 export interface Upload {
@@ -108,9 +108,10 @@ function contentGrants(repo: Repo, { approvals, rejections, range }: BranchState
   const declined = declinedPaths(rejections);
   const onBase = once(() => new Set(listTree(repo, range.base).map(({ path }) => path)));
   return memoize((path) => {
-    const entries = declined.has(path.normalize('NFC')) ? grants.exactly(path) : grants.of(path);
-    const isPlanned = entries.length > 0 && allows(entries, onBase().has(path) ? 'modify' : 'add');
-    return isPlanned ? entries : [];
+    if (grants.of(path).length === 0) return [];
+    const kind = onBase().has(path) ? 'modify' : 'add';
+    const entries = declined.has(path.normalize('NFC')) ? grants.exactly(path) : grants.forChange({ path, kind });
+    return allows(entries, kind) ? entries : [];
   });
 }
 
@@ -166,7 +167,10 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
     ...remembered.filter(({ id }) => unpushed.objects.has(id)),
     ...editedCopies(repo, state, remembered, unpushed),
   ];
-  const isGuarded = guardedPaths(remembered, state);
+  const declinedEntries = state.rejections.filter(declinesFiles).flatMap(({ entries }) => entries);
+  const declinedAdditions = new Set(declinedEntries.filter(({ kind }) => kind === 'add').map(({ path }) => path));
+  const isSensitive = guardedPaths(remembered, state);
+  const isGuarded = (path: string) => isSensitive(path) || declinedAdditions.has(path);
   if (refused.length === 0 && !mayHoldDrafts(repo, state, unpushed, isGuarded)) return new Map();
   const versions = versionsIn(repo, unpushed);
   const changed = new Set(changes.filter(({ kind }) => kind !== 'delete').map(({ path }) => path));

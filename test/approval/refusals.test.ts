@@ -272,4 +272,61 @@ test('a ref that the config leaves out may hold anything but a declined file', (
   assertBlocked(repo.push('HEAD:refs/tags/v2'), /not approved: .*deploy.env/);
 });
 
+test('a declined new file stays back with any later edit, also if it is prose', () => {
+  const repo = gatedRepo();
+  repo.approve('- modify: src/tax.ts');
+  repo.write({ 'notes.md': 'password\n' });
+  assertPassed(repo.gates('approve', '--only', '--reason', 'private'));
+  commit(repo, { 'notes.md': 'password\nand more\n', 'src/tax.ts': 'rounded\n' });
+  commit(repo, { 'notes.md': null });
+  assertBlocked(repo.push(), 'notes.md', 'history/refused');
+});
+
+test('a no from another clone holds after a commit deletes its record, until a person lifts it', () => {
+  const repo = gatedRepo();
+  repo.approve('- modify: src/tax.ts');
+  commit(repo, { 'src/tax.ts': 'rounded\n' });
+  assertPassed(repo.gates('plan', 'reject', '--reason', 'wrong rate'));
+  commit(repo, { [lastRecord(repo).path]: null });
+  repo.write({ '.git/gates/refusals-1.json': null });
+  assertBlocked(repo.push(), 'wrong rate');
+  assertPassed(repo.approve('- modify: src/tax.ts'));
+  assertPassed(repo.push());
+});
+
+test('a new key file needs an entry that is about keys, and --from-diff gives an untracked one none', () => {
+  const verdictOn = (plan: string, path: string) => {
+    const repo = gatedRepo();
+    repo.approve(plan);
+    commit(repo, { [path]: 'key' });
+    return repo;
+  };
+  const underFolder = verdictOn('- src/', 'src/.env');
+  assertBlocked(underFolder.push(), 'named like a key');
+  assertPassed(underFolder.gates('approve', '--yes'), 'src/.env');
+  assertPassed(underFolder.push());
+  assertPassed(verdictOn('- add: certs/*.pem', 'certs/ca.pem').push());
+  assertPassed(verdictOn('- src/', 'src/.env.js').push());
+
+  const repo = gatedRepo();
+  repo.write({ 'src/tax.ts': 'rounded\n', '.env': 'key' });
+  assertPassed(repo.gates('plan', 'approve', '--from-diff', '--yes'));
+  assert.equal(
+    lastRecord(repo).entries.map(({ path }) => path),
+    ['src/tax.ts'],
+  );
+});
+
+test('drop does not bring back a key that another remote has, and its advice keeps it from this one', () => {
+  const repo = gatedRepo();
+  repo.approve('- modify: src/tax.ts');
+  commit(repo, { 'src/tax.ts': 'rounded\n', '.env': 'key' });
+  repo.git('update-ref', 'refs/remotes/backup/work', 'HEAD');
+  commit(repo, { '.env': null });
+  assertBlocked(repo.push(), 'history/refused');
+  paste(repo, assertUndecided(repo.gates('drop', '.env')), /git reset --soft \w+/);
+  commit(repo, {});
+  assertPassed(repo.push());
+});
+
 test.run();
