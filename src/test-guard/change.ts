@@ -24,7 +24,7 @@ import { countsBy, packageOf, pathsOf } from './compare.ts';
 import { findDisabledTests, plannedDeletions } from './disabled.ts';
 import { describeEdit } from './edit.ts';
 import { movedWithGoPackage } from './go.ts';
-import { overridesSupport, usedByRunner, usedBySource } from './imports.ts';
+import { filesNaming, overridesSupport, usedByRunner, usedBySource } from './imports.ts';
 import { findLanded } from './landed.ts';
 import { addedLines, leavesSetUp, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
 import { blobsOf, filesToRead, mayHoldTests, type Reading, readTestFiles, type TestFile } from './read/files.ts';
@@ -128,17 +128,21 @@ export function readTestChange(
     const isIsolated = file.kind === 'add' && languageOf(file.path) === 'javascript' && isolatesFiles(report);
     if (reachesOtherTests(file, isIsolated) || overridesSupport(repo, range.base, file)) return true;
     const isAlone = isIsolated && file.after.tests.length > 0;
-    return !isAlone && leavesSetUp(file);
+    return !isAlone && leavesSetUp(file, report.length > 0 && isolatesFiles(report));
   };
 
-  /** A new helper that no new test code names is there for the runner to load, or in the place of an old one. */
   const newCode = once(() =>
     reading.files
       .filter(({ form }) => form !== 'helper')
       .map(addedLines)
       .join('\n'),
   );
-  const servesOldTests = (path: string) => isHelperCode(path) && !newCode().includes(moduleNameOf(path));
+  /** A new helper that no new test names is for the runner to load. One that an old test names takes another's place. */
+  const servesOldTests = (path: string) => {
+    if (!isHelperCode(path)) return false;
+    const name = moduleNameOf(path);
+    return !newCode().includes(name) || filesNaming(repo, range.base, [name]).some(belongsToTests);
+  };
 
   const mayHideFailure = (change: Restorable) => {
     const { path, kind, oldId, newId, file } = change;

@@ -1,6 +1,8 @@
 // Compares the test reports of the base and the tip, and finds what runs fewer tests without the diff explaining it.
 import { posix } from 'node:path';
+import { LOCK_FILES } from '../config/paths.ts';
 import { groupBy, once } from '../lib/grouping.ts';
+import { hasSourceEnding, isTestContent } from '../lib/test-paths.ts';
 import { count, listSome } from '../lib/text.ts';
 import { type Counts, type RunnerReport, type TestReport, totalsOf } from '../reports/report.ts';
 import type { TestProblem } from './acceptance.ts';
@@ -65,7 +67,8 @@ export function findLosses(base: TestReport, tip: TestReport, change: TestChange
     const decidesIt = (home: string) => (mayBeCached ? home === folder : liesIn(folder, home));
     const isReconfigured = change.settings.map(homeOf).some(decidesIt);
     // A package that was unaffected, or whose result came from a cache, is unknown and not gone.
-    if (same.length === 0 && !isReconfigured) continue;
+    const isDropped = !mayBeCached && mayHaveLeftWorkspace(folder, change);
+    if (same.length === 0 && !isReconfigured && !isDropped) continue;
 
     const successors = same.length > 0 ? same : inFolder;
     const byName = isSubset ? undefined : lossByName(runs, successors, change);
@@ -82,6 +85,15 @@ export function findLosses(base: TestReport, tip: TestReport, change: TestChange
     losses.push(...lossesByPart(grain, compared[grain], base, tip, change, isSubset));
   }
   return losses.filter(({ before, after }) => after < before);
+}
+
+/** Whether a package is affected, and a file in or above it has changed that may list what runs. */
+function mayHaveLeftWorkspace(folder: string, { changes }: TestChange): boolean {
+  const paths = changes.map(({ path }) => path);
+  const mayList = (path: string) =>
+    !hasSourceEnding(path) && !isTestContent(path) && !LOCK_FILES.has(posix.basename(path));
+  const isAffected = paths.some((path) => liesIn(path, folder || '.'));
+  return isAffected && paths.some((path) => mayList(path) && liesIn(folder, posix.dirname(path)));
 }
 
 /** Undefined unless both sides name their tests. */

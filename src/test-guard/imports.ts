@@ -96,7 +96,11 @@ export function overridesSupport(repo: Repo, base: string, { path, before, after
   if (languageOf(path) !== 'python' || before.tests.length + before.suites.length === 0) return false;
   const names = after.helpers.map(({ name }) => name).filter((name) => !before.names.has(name));
   if (names.length === 0) return false;
-  const found = filesWith(repo, base, ['-w', ...names.flatMap((name) => ['-e', name])], ['*.py']);
-  const paths = found.map((each) => each.slice(base.length + 1));
-  return paths.some((each) => belongsToTests(each) && !isCollectedTest(each));
+  return filesNaming(repo, base, names, ['*.py']).some((each) => belongsToTests(each) && !isCollectedTest(each));
+}
+
+/** The paths of a tree's files that have one of these words. */
+export function filesNaming(repo: Repo, tree: string, words: readonly string[], globs?: string[]): string[] {
+  const found = filesWith(repo, tree, ['-w', ...words.flatMap((word) => ['-e', word])], globs);
+  return found.map((each) => each.slice(tree.length + 1));
 }

@@ -9,11 +9,10 @@ import { listTree, readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { groupBy } from '../lib/grouping.ts';
-import { hasTestName, testRoleOf } from '../lib/test-paths.ts';
 import { recordPath } from '../records/record.ts';
 import { acceptsTestsIn, judgeTestProblems, type TestProblem } from './acceptance.ts';
-import { canGoBack, type Restorable, readTestChange, type TestChange } from './change.ts';
-import { countsFiles, finderIn, findLosses, type Loss, lossByName, lossProblems, pathsOf } from './compare.ts';
+import { type Restorable, readTestChange, type TestChange } from './change.ts';
+import { findLosses, lossByName, lossProblems, pathsOf } from './compare.ts';
 import {
   baseJob,
   jobsOf,
@@ -26,10 +25,12 @@ import {
   standInFor,
   storedBase,
 } from './jobs.ts';
-import { blobsOf, isUnread, textReader } from './read/files.ts';
+import { blobsOf, textReader } from './read/files.ts';
 import { excerptOf, judgeReplay, problemMaker } from './replay.ts';
 import type { Run } from './run-store.ts';
 import { coverageOf, findSubjects, needsReplay, type Subject } from './subjects.ts';
+
+import { beyondReach, lostScripts, newTestsThatNeverRan, orphanedTests } from './unrun.ts';
 
 export interface TestRunOptions {
   config: RunConfig;
@@ -76,7 +77,11 @@ export async function judgeTestRuns(repo: Repo, state: BranchState, options: Tes
   const firsts = [...distinct.values()].map(([first]) => first as TestProblem);
   const notes = [...waiting].map((name) => ({ ...notYet(`${name} has not run with them yet`), fix: RUN_NOW }));
   const findings = judgeTestProblems(withExcerpts(repo, firsts, change), state);
-  return [...findings.map((finding) => withLaterEdit(repo, state, finding)), ...notes];
+  return [
+    ...findings.map((finding) => withLaterEdit(repo, state, finding)),
+    ...notes,
+    ...newTestsThatNeverRan(change, subjects),
+  ];
 }
 
 /** An acceptance lapses with an edit anywhere in the file, which the excerpt of the failing test does not show. */
@@ -138,16 +143,8 @@ function judgeSubject(subject: Subject): TestProblem[] {
     ...replayed,
     ...unjudged.map((each) => about.unchecked(each, why, standInRun?.tail, 'leaves tests out')),
   ];
-  return run && problems.length === 0 ? judgeCoarseReport(subject, label, run) : problems;
-}
-
-/** The test scripts that are still there, and that changed settings no longer start. No report counts them. */
-function lostScripts({ repo, range, check, change, tip }: Subject, base?: Run): Loss[] {
-  if (!tip?.scripts || change.settings.length === 0 || readsBase(check)) return [];
-  const isReported = finderIn(tip.report);
-  const gone = base?.scripts?.filter((path) => !tip.scripts?.includes(path) && !isReported(path)) ?? [];
-  const left = gone.length > 0 ? listTree(repo, range.tree, gone) : [];
-  return left.map(({ path }) => ({ part: path, before: 1, after: 0 }));
+  if (problems.length > 0) return problems;
+  return [...(run ? judgeCoarseReport(subject, label, run) : []), ...orphanedTests(subject, label)];
 }
 
 /** A replay that fails nothing says nothing about passing tests that the change leaves out. That takes counts or names. */
@@ -167,31 +164,4 @@ function judgeCoarseReport(subject: Subject, label: string, replay: Run): TestPr
   const loss = lossByName(goRuns(replay), goRuns(namingJob(subject).stored()), change);
   if (!loss) return cannotTell([...settings, ...edits], `${label} does not name its tests. Give go test the option -v`);
   return loss.after < loss.before ? lossProblems(label, [loss], change, problemMaker(change).causeOf) : [];
-}
-
-/** The edited tests about which no run can say anything. */
-function beyondReach(change: TestChange, subjects: readonly Subject[]): TestProblem[] {
-  const checks = subjects.map(({ edits, tip }) => ({
-    covered: new Set(edits),
-    report: tip?.report,
-    findFile: finderIn(tip?.report),
-  }));
-  const whyNot = (edit: Restorable) => {
-    const { path, kind, file } = edit;
-    const covering = checks.filter(({ covered }) => covered.has(edit));
-    if (kind === 'add' || (testRoleOf(path) !== 'snapshot' && (!file || file.form === 'helper'))) return undefined;
-    if (covering.length === 0)
-      return `no test check covers it. In ${CONFIG_PATH}, give the check that runs it "role": "test"`;
-    if (!canGoBack(edit)) return 'its tests were edited as their source file moved. Move it in a change of its own';
-    if (file?.form === 'inline' && isUnread(file))
-      return 'its tests cannot be told from its source, as it cannot be parsed';
-    if (file?.after.unreadable && file.before.tests.length > 0 && covering.every(({ report }) => !report))
-      return `it is ${file.after.unreadable}, and no check gives a test report`;
-    const isTest = kind === 'modify' && hasTestName(path) && Boolean(file?.after.tests.length);
-    const isLeftOut = covering.every(({ report, findFile }) => countsFiles(report) && !findFile(path));
-    return isTest && isLeftOut ? `no test check runs it. Add one to ${CONFIG_PATH}` : undefined;
-  };
-  const about = problemMaker(change);
-  const reasons = change.edits.map((edit) => ({ edit, why: whyNot(edit) }));
-  return reasons.filter(({ why }) => why).map(({ edit, why = '' }) => about.unchecked(edit, why));
 }

@@ -84,4 +84,29 @@ test('a new helper that no new test names is replayed, as it may stand in for an
   assert.match(said, /^block tests\/changed test\/helpers\/check.js: without this file/);
 });
 
+test('a stub before an old test is replayed, whatever else its file resets', async () => {
+  const stub = "test('stubs', () => { require('node:test').mock.method(tax, 'rate', () => 8); });\n";
+  const files = { 'test/rate.test.js': `${TAX}test('resets', () => assert.ok(!tax.reset));\n` };
+  const edited = { 'test/rate.test.js': files['test/rate.test.js'].replace(PINS, stub + PINS) };
+  assert.match(await saysOf(RUN, files, { ...rate(9), ...edited }), /^block tests\/changed test\/rate.test.js/);
+});
+
+test('a package that moves must still be tested, and one that a list leaves out is missed', async () => {
+  const run =
+    'for each in packages/*/package.json; do grep -qs $each skip.list || (cd $(dirname $each) && node --test a.test.js); done';
+  const inFolder = (folder: string, isThere = true) => ({
+    [`${folder}/package.json`]: isThere ? '{}\n' : null,
+    [`${folder}/a.test.js`]: isThere ? OTHER.replace('adds', folder.slice(-1)) : null,
+  });
+  const files = { ...inFolder('packages/a'), ...inFolder('packages/b') };
+  const movedTo = (folder: string) => saysOf(run, files, { ...inFolder('packages/a', false), ...inFolder(folder) });
+  assert.match(await movedTo('libs/a'), /^block tests\/disabled .*runs 0 of 1/);
+  assert.is(await movedTo('packages/new-a'), '');
+  const withoutScript = { ...files, 'skip.list': 'packages/a/package.json\n' };
+  const orphaned = await saysOf(run, withoutScript, { 'packages/a/package.json': null });
+  assert.match(orphaned, /^block tests\/unchecked packages\/a\/package.json: .*runs none of packages\/a\/a.test.js/);
+  const listed = { 'skip.list': 'packages/a/package.json\n', 'packages/a/more.js': '' };
+  assert.match(await saysOf(run, files, listed), /^block tests\/disabled .*runs 0 of 1/);
+});
+
 test.run();

@@ -48,6 +48,14 @@ test('source alone, or a new test and its import, cost no run', async () => {
   assert.equal(await after(withHelper), { said: '', runs: 0 });
 });
 
+test('a stub after the old tests of its file costs no run, and a new file that never ran gets a warning', async () => {
+  const stub = `${TAX}test('stubs', () => { require('node:test').mock.method(Math, 'abs'); });\n`;
+  assert.equal(await after({ 'test/rate.test.js': stub }), { said: '', runs: 0 });
+  assert.not.match(assertPassed(repo.gates('verify')).output, 'evidence/uncovered');
+  await after({ 'test/unit/tax.test.js': OTHER });
+  assertPassed(repo.gates('verify'), /test\/unit\/tax.test.js +no check ran this new test file/);
+});
+
 test('an early return costs one run, of that file alone, and one approval holds until the test changes', async () => {
   const edited = tax('  assert.equal', '  return;\n  assert.equal');
   const { said, runs } = await after({ ...rate(9), ...edited });

@@ -156,14 +156,24 @@ function patchesSharedCode(file: TestFile): boolean {
   return reachesIntoRunner || [...assignments, ...calls].some(([, owner]) => isShared(owner));
 }
 
-const STUB = /(?<![\w.])(mock\.method|(jest|vi)\.spyOn|sinon\.(stub|replace))\(|\bpatch\b.*\)\.start\(/;
+/** `t.mock` is undone when its test ends. */
+const STUB = /(?<!\bt\.)\b(mock\.method|(jest|vi)\.spyOn|sinon\.(stub|replace))\(|\bpatch\b.*\)\.start\(/;
 /** Mocha runs a hook that is outside every suite for the tests of all files. */
 const ROOT_HOOK = /^(before|beforeEach|setup|suiteSetup)\(/m;
 
-/** Whether later tests in the process get a new hook, or a new stub that nothing in its file takes away. */
-export function leavesSetUp(file: TestFile): boolean {
+/** Whether later tests in the process get a new hook or stub. Only a run shows whether it is taken away. */
+export function leavesSetUp(file: TestFile, isolatesFiles: boolean): boolean {
   const code = addedCode(file);
-  return ROOT_HOOK.test(code) || (STUB.test(code) && !/restore|reset|\.stop/i.test(file.after.code));
+  // A hook runs before the tests, wherever it is written.
+  const isAfterOldTests =
+    isolatesFiles && onlyAppends(file) && !/\bbefore(Each|All)?\(/.test(code) && file.form !== 'helper';
+  return ROOT_HOOK.test(code) || (STUB.test(code) && !isAfterOldTests);
+}
+
+/** Whether the file starts as it did, up to the end of its last old test. */
+function onlyAppends({ before, after }: TestFile): boolean {
+  const end = Math.max(0, ...before.tests.map((test) => test.end));
+  return linesWithout(after, []).startsWith(linesWithout(before, [{ start: end, end: before.code.length }]));
 }
 
 /** Whether a snapshot file has new entries beside all its old ones, and no two of one name. */
