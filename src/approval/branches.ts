@@ -148,10 +148,10 @@ export function commitRecords(
   writeRecords(branch, state, records);
   refuseUnseenVersions(branch.repo, state, shown);
   rememberAnswer(branch.repo, state, records, shown);
-  if (records.some(({ kind }) => kind === 'rejection')) refuseWithdrawnFiles(branch.repo, state, records);
+  if (records.some(({ replaces }) => replaces)) refuseWithdrawnFiles(branch.repo, state, records);
 }
 
-/** What only a rejected plan covered is unplanned now, so it is refused as a push would refuse it. */
+/** What only a rejected or replaced plan covered is unplanned now, so it is refused as a push would refuse it. */
 function refuseWithdrawnFiles(repo: Repo, state: BranchState, records: readonly ApprovalRecord[]): void {
   const after = { ...state, approvals: records.reduce(approvalsAfter, state.approvals) };
   const findings = scopeFindingsUnder(repo, after, after.approvals);

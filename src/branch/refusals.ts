@@ -14,6 +14,7 @@ import { parseRecords, type RecordFile } from '../records/kinds.ts';
 import {
   type ApprovalRecord,
   approvalSchema,
+  type Entry,
   isApproval,
   isRefusal,
   type PlanRecord,
@@ -75,9 +76,13 @@ export function recallRefusals(
   if (refusals.length === 0) return recalled;
   const own = parseRecords(added).approval;
   const ownIds = new Set(own.map(({ id }) => id));
-  const missing = refusals
-    .map((refusal) => ({ ...refusal, record: recordOf(refusal) }))
-    .filter(({ record }) => !ownIds.has(record.id));
+  const all = refusals.map((refusal) => ({ ...refusal, record: recordOf(refusal) }));
+  for (const refusal of all.filter(({ record }) => ownIds.has(record.id) && record.kind === 'decline')) {
+    const entries = copiesOf(refusal, changes);
+    if (entries.length > 0) recalled.records.push({ ...refusal.record, entries, tests: undefined } as PlanRecord);
+  }
+
+  const missing = all.filter(({ record }) => !ownIds.has(record.id));
   const open = missing.filter(({ isAnswered }) => !isAnswered);
   const sameTask = open.filter(
     ({ record, task }) => record.branch === range.branch || task.some((id) => ownIds.has(id)),
@@ -96,12 +101,23 @@ export function recallRefusals(
     if (!withdraws && !isForTask && again.length === 0) continue;
     const keepsAll = isForTask || record.kind === 'rejection';
     const entries = record.entries.filter(({ path }) => keepsAll || again.some((change) => change.path === path));
-    const moved = again.filter(({ path }) => !refusal.files.some((file) => file.path === path));
-    const movedEntries = moved.map(({ path }) => ({ path, kind: 'add' }) as const);
-    recalled.records.push({ ...record, entries: [...entries, ...movedEntries] });
+    recalled.records.push({ ...record, entries: [...entries, ...copiesOf(refusal, again)] });
     if (!keepsAll) for (const { path } of entries) recalled.repeated.add(path);
   }
   return recalled;
+}
+
+/** An entry for each new file that holds refused content under another name. */
+function copiesOf(refusal: Refusal, changes: readonly Change[]): Entry[] {
+  const isElsewhere = ({ path }: Change) => !refusal.files.some((file) => file.path === path);
+  const copies = changes.filter((change) => hasRefusedContent(change, refusal) && isElsewhere(change));
+  return copies.map(({ path }) => ({ path, kind: 'add' }));
+}
+
+/** What the files held that a person declined in this clone, and has not accepted since. */
+export function declinedFiles(repo: Repo): Refusal['files'] {
+  const declines = load(repo, REFUSALS, refusalSchema).filter((refusal) => recordOf(refusal).kind === 'decline');
+  return declines.flatMap(({ files }) => files).filter(({ id }) => !EMPTY_BLOBS.includes(id));
 }
 
 /** The same change again, or a new file with the same content. */

@@ -1,6 +1,12 @@
 // The history gate: a file that was refused must not reach the remote in an earlier commit.
 import { hasHarmlessDrafts, isNamedLikeKey, mustLeaveHistory } from '../branch/drafts.ts';
-import { type RefusedFile, refusedFiles, rememberRefusedFiles, UNCOMMITTED } from '../branch/refusals.ts';
+import {
+  declinedFiles,
+  type RefusedFile,
+  refusedFiles,
+  rememberRefusedFiles,
+  UNCOMMITTED,
+} from '../branch/refusals.ts';
 import type { BranchState } from '../branch/state.ts';
 import { compileGlobs } from '../config/glob.ts';
 import type { Config } from '../config/schema.ts';
@@ -257,10 +263,14 @@ function editedCopies(
 
 /** The files that a person has declined, and that an object would upload. The remote has `held`. */
 export function declinedPathsIn(repo: Repo, object: string, held: readonly string[]): string[] {
-  const declined = refusedFiles(repo).filter(({ by }) => by === 'person');
+  const open = declinedFiles(repo);
+  const declined = [...open, ...refusedFiles(repo).filter(({ by }) => by === 'person')];
   if (declined.length === 0) return [];
-  const { objects } = readUnpushed(repo, object, [...held, ...held.map((commit) => `${commit}^{tree}`)]);
-  return [...new Set(declined.filter(({ id }) => objects.has(id)).map(({ path }) => path))];
+  const unpushed = readUnpushed(repo, object, [...held, ...held.map((commit) => `${commit}^{tree}`)]);
+  const sensitive = new Set(open.map(({ path }) => path).filter((path) => !hasHarmlessDrafts(path)));
+  const otherVersions = versionsIn(repo, unpushed).filter(({ path }) => sensitive.has(path));
+  const files = [...declined.filter(({ id }) => unpushed.objects.has(id)), ...otherVersions];
+  return [...new Set(files.map(({ path }) => path))];
 }
 
 /** The refused files and key files that an object would upload, where no verdict judges it. The remote has `held`. */

@@ -78,8 +78,8 @@ test('a declined file does not pass in a planned folder, unless a person names i
   commit(repo, { 'src/track.ts': 'telemetry\n' });
   assertPassed(repo.gates('approve', '--only', '--reason', 'no telemetry'));
   commit(repo, { 'src/track.ts': null, 'src/util/track.ts': 'telemetry\n' });
-  assertBlocked(repo.push(), 'history/refused', 'src/util/track.ts');
-  repo.approve('- add: src/util/\n- add: src/util/track.ts');
+  assertBlocked(repo.push(), /src\/util\/track.ts .*no telemetry/);
+  assertPassed(repo.gates('approve', '--only', 'src/util/track.ts'));
   assertPassed(repo.push());
 });
 
@@ -270,6 +270,9 @@ test('a ref that the config leaves out may hold anything but a declined file', (
   commit(repo, { 'deploy.env': 'key' });
   assertPassed(repo.gates('approve', '--only', '--reason', 'a key'));
   assertBlocked(repo.push('HEAD:refs/tags/v2'), /not approved: .*deploy.env/);
+  repo.git('reset', '--hard', 'main');
+  commit(repo, { 'deploy.env': 'key\nand a port' });
+  assertBlocked(repo.push('HEAD:refs/tags/v3'), 'not approved: deploy.env');
 });
 
 test('a declined new file stays back with any later edit, also if it is prose', () => {
@@ -327,6 +330,25 @@ test('drop does not bring back a key that another remote has, and its advice kee
   paste(repo, assertUndecided(repo.gates('drop', '.env')), /git reset --soft \w+/);
   commit(repo, {});
   assertPassed(repo.push());
+});
+
+test('a declined edit goes up neither as a copy under a planned folder, nor on a ref that is left out', () => {
+  const repo = declinedTax({ config: { branches: ['**', '!wip/*'] } });
+  assertBlocked(repo.push('HEAD:refs/heads/wip/a'), 'not approved: src/tax.ts');
+  repo.approve('- modify: src/board.ts\n- add: lib/');
+  commit(repo, { 'src/tax.ts': `${repo.git('show', 'main:src/tax.ts')}\n`, 'lib/tax.ts': 'rounded\n' });
+  assertBlocked(repo.push(), /lib\/tax.ts .*leave the tax/);
+  assertPassed(repo.gates('approve', '--only', 'lib/tax.ts'));
+  assertPassed(repo.push());
+});
+
+test('a file that a narrower plan leaves out stays out of the history', () => {
+  const repo = gatedRepo();
+  repo.approve('- modify: src/tax.ts\n- add: customers.csv');
+  commit(repo, { 'src/tax.ts': 'rounded\n', 'customers.csv': 'private' });
+  repo.approve('- modify: src/tax.ts');
+  commit(repo, { 'customers.csv': null });
+  assertBlocked(repo.push(), 'history/refused');
 });
 
 test.run();
