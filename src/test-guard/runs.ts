@@ -1,3 +1,4 @@
+// The test guard's runs: makes those that are due, and turns their outcomes into findings.
 import type { BranchState } from '../branch/state.ts';
 import { readsBase } from '../checks/base.ts';
 import type { EvidenceOptions } from '../checks/gate.ts';
