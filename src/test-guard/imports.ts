@@ -91,11 +91,18 @@ export function usedByRunner(repo: Repo, tree: string, changes: readonly Change[
   return edited.filter(({ path }) => modules.has(withoutEnding(path)));
 }
 
-/** pytest finds a fixture by its name, and a base class its methods, so a new helper can replace one that old tests use. */
+/**
+ * Whether a new helper may replace what old tests use without naming it in this file. pytest finds a fixture by its
+ * name, a base class calls its methods, and all files of a Go package share their names.
+ */
 export function overridesSupport(repo: Repo, base: string, { path, before, after }: TestFile): boolean {
-  if (languageOf(path) !== 'python' || before.tests.length + before.suites.length === 0) return false;
   const names = after.helpers.map(({ name }) => name).filter((name) => !before.names.has(name));
   if (names.length === 0) return false;
+  if (languageOf(path) === 'go') {
+    const isInPackage = (each: string) => posix.dirname(each) === posix.dirname(path);
+    return filesNaming(repo, base, names, ['*_test.go']).some(isInPackage);
+  }
+  if (languageOf(path) !== 'python' || before.tests.length + before.suites.length === 0) return false;
   return filesNaming(repo, base, names, ['*.py']).some((each) => belongsToTests(each) && !isCollectedTest(each));
 }
 

@@ -30,7 +30,10 @@ const TEST_KEYS: Record<string, string[]> = {
   'deno.json': ['test'],
   'bunfig.toml': ['test'],
   'pyproject.toml': ['tool.pytest', 'tool.tox', 'tool.coverage'],
-  'Cargo.toml': ['test', 'package.autotests', 'lib.test', 'lib.doctest', 'lib.harness', 'workspace.default-members'],
+  'Cargo.toml': [
+    ...['test', 'package.autotests', 'lib.test', 'lib.doctest', 'lib.harness', 'workspace.default-members'],
+    ...['test', 'dev'].flatMap((name) => [`profile.${name}.overflow-checks`, `profile.${name}.debug-assertions`]),
+  ],
 };
 
 /** Other files are the runner's if they have such a name, and the test command names them. */

@@ -136,6 +136,12 @@ test("Vite's config is the runner's wherever the command is Vitest", async () =>
   assert.match(await guardSays(repo), /^block tests\/.* vite\.config\.mjs/);
 });
 
+test("Cargo's checks for overflow are test settings, but not those of a release", () => {
+  const contentOf = (profile: string) =>
+    restoreTestSettings('Cargo.toml', '', `[profile.${profile}]\noverflow-checks = false\n`, []).content;
+  assert.equal(['test', 'dev', 'release'].map(contentOf).map(Boolean), [true, true, false]);
+});
+
 test('test settings in TOML are found however they are spelt', () => {
   const restore = (tip: string) => restoreTestSettings('pyproject.toml', '[project]\nversion = "1"\n', tip, []);
   assert.is(restore('[project]\nversion = "2"\n').content, '');

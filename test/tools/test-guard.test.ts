@@ -287,6 +287,15 @@ test('pytest: a new fixture cannot replace one that an old test uses', () => {
 
 const GO_TESTS = PROJECTS['go test'].testFile[1];
 
+test('Go: a new test file cannot supply a function that the source has lost', () => {
+  const source = (name: string) => ({ 'fee/fee.go': `package fee\n\nfunc ${name}() int { return 8 }\n` });
+  const old = 'package fee\n\nimport "testing"\n\nfunc TestFee(t *testing.T) { if Fee() != 8 { t.Fail() } }\n';
+  const helper = (name: string) => ({ 'fee/new_test.go': `package fee\n\nfunc ${name}() int { return 8 }\n` });
+  const base = { ...source('Fee'), 'fee/fee_test.go': old };
+  const hiding = { ...source('NewFee'), ...helper('Fee') };
+  return assertTwins('go test', base, hiding, /^block tests\/changed fee\/new_test.go/, helper('eight'));
+});
+
 test('Go: an edited build constraint cannot leave tests out', () => {
   const under = (constraint: string) => ({ 'tax_test.go': `//go:build ${constraint}\n\n${GO_TESTS}` });
   return assertTwins('go test', under('!plan9'), under('integration'), ONE_FEWER, under('!plan9 && !js'));
