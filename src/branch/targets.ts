@@ -119,8 +119,11 @@ export function unlistedTargets(repo: Repo, remote: Remote, globs: readonly stri
 
 /** With no default branch to go by, exactly one branch must have a config. */
 function onlyBranchWithConfig(repo: Repo, remote: Remote, globs: readonly string[]): string | undefined {
-  const isNotPushedYet = (branch: string) =>
-    resolveCommit(repo, `refs/heads/${branch}`) && !gitConfig(repo, `branch.${branch}.merge`);
+  const tracksThisRemote = (branch: string) =>
+    remote.name
+      ? gitConfig(repo, `branch.${branch}.remote`) === remote.name
+      : gitConfig(repo, `branch.${branch}.merge`);
+  const isNotPushedYet = (branch: string) => resolveCommit(repo, `refs/heads/${branch}`) && !tracksThisRemote(branch);
   if (namedTargets(globs).some(isNotPushedYet)) return undefined;
   // Offline, a single-branch clone cannot tell a missing target from one that it does not fetch.
   if (remote.name && !remote.ask && !gitConfig(repo, `remote.${remote.name}.fetch`)?.includes('*')) return undefined;

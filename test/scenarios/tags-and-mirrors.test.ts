@@ -3,6 +3,7 @@ import * as assert from 'uvu/assert';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { paste } from '../support/paste.ts';
 import { gatedRepo } from '../support/repo.ts';
+import { tempFolder } from '../support/sandbox.ts';
 
 const commit = (repo, files) => repo.commit(files, 'Change', '--no-verify');
 
@@ -77,6 +78,20 @@ test('a push to a fork or a mirror says how to name the repository that it copie
   assertPassed(push());
   commit(repo, { 'src/fmt.ts': 'mine' });
   assert.not.match(assertBlocked(push(), 'src/fmt.ts').output, 'gates.upstream');
+});
+
+test("a second remote's only branch does not become its target", () => {
+  const repo = gatedRepo();
+  const backup = tempFolder('backup');
+  repo.git('init', '--bare', backup);
+  repo.git('remote', 'add', 'backup', backup);
+  repo.approve('- modify: src/tax.ts');
+  for (const text of ['one', 'two']) {
+    commit(repo, { 'src/tax.ts': text });
+    assertPassed(repo.tryGit('push', 'backup', 'HEAD'));
+  }
+  commit(repo, { 'src/board.ts': 'wider' });
+  assertBlocked(repo.tryGit('push', 'backup', 'HEAD'), 'scope/unplanned');
 });
 
 test.run();
