@@ -73,10 +73,13 @@ function dropsFor(repo: Repo, state: BranchState, commits: readonly string[], ty
   const blocked = new Set(refused.map(({ path }) => path));
   const earlier = leftInHistory(repo, state);
   const touched = [...new Set(changesIn(repo, commits).map(({ path }) => path))].filter((path) => !isRecordPath(path));
+  const isRefused = (path: string) => blocked.has(path) || earlier.has(path);
+  // A folder stands for what is refused in it, so that approved work stays.
+  const refusedIfAny = (paths: string[]) => (paths.some(isRefused) ? paths.filter(isRefused) : paths);
   const named =
     typed.length > 0
-      ? typed.flatMap((name) => pathsNamed(repo, name, touched))
-      : touched.filter((path) => blocked.has(path) || earlier.has(path));
+      ? typed.flatMap((name) => refusedIfAny(pathsNamed(repo, name, touched)))
+      : touched.filter(isRefused);
   const present = new Map(listTree(repo, state.range.tree).map(({ path, id }) => [path, id]));
   return [...new Set(named)].map((path): Drop => {
     const ids = earlier.get(path);

@@ -351,4 +351,12 @@ test('a file that a narrower plan leaves out stays out of the history', () => {
   assertBlocked(repo.push(), 'history/refused');
 });
 
+test('dropping a folder takes out only what is refused in it', () => {
+  const repo = gatedRepo();
+  repo.approve('- modify: src/tax.ts');
+  commit(repo, { 'src/tax.ts': 'rounded\n', 'src/deploy.env': 'key' });
+  assertPassed(repo.gates('drop', 'src'));
+  assert.is(repo.git('diff', '--name-only', 'main', 'HEAD', '--', 'src'), 'src/tax.ts');
+});
+
 test.run();
