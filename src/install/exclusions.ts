@@ -15,6 +15,7 @@ import { OWN_FOLDERS } from './wiring/paths.ts';
 
 /** Marks each line that we add, so that an uninstall removes none of the user's lines. */
 const MARK = '# install-gates';
+const MARK_OF_PACKAGES = new RegExp(String.raw`^${MARK}\r?\n(?=\*\*/node_modules)`, 'm');
 
 export function exclusionEdits(
   repo: Repo,
@@ -34,10 +35,13 @@ export function exclusionEdits(
   ];
 }
 
-export function exclusionRemovals(repo: Repo): FileEdit[] {
+/** `keepsPackages`: the project has other dependencies, so node_modules stays, and stays ignored. */
+export function exclusionRemovals(repo: Repo, keepsPackages = false): FileEdit[] {
   const why = "the gates' lines";
+  const unmarked = (text: string) => (keepsPackages ? text.replace(MARK_OF_PACKAGES, '') : text);
   return [
-    ...['.gitignore', '.prettierignore'].flatMap((path) => rewriteIfPresent(repo, path, why, withoutIgnoreLines)),
+    ...rewriteIfPresent(repo, '.gitignore', why, (text) => withoutIgnoreLines(unmarked(text))),
+    ...rewriteIfPresent(repo, '.prettierignore', why, withoutIgnoreLines),
     ...BIOME_CONFIGS.flatMap((path) => rewriteIfPresent(repo, path, why, withoutBiomeIgnore)),
     { path: NESTED_BIOME_CONFIG, content: null, why: 'a setting for Biome' },
     ...NPM_IGNORE_FILES.flatMap((path) => rewriteIfPresent(repo, path, why, withoutIgnoreLines)),

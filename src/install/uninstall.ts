@@ -28,9 +28,15 @@ export function uninstall(repo: Repo, dryRun = false): PendingEdit[] | undefined
   const isArmed = existsSync(wiringPath(repo));
   if (!launcher && !dependent && !isArmed) return undefined;
 
+  const keepsPackages = project !== undefined && hasOtherDependencies(repo, project);
   const steps: Step[] = [
     ...extraRemovals(repo),
-    () => [...hookRemovals(repo), ...configRemovals(), ...exclusionRemovals(repo), ...tarballEdits(repo, undefined)],
+    () => [
+      ...hookRemovals(repo),
+      ...configRemovals(),
+      ...exclusionRemovals(repo, keepsPackages),
+      ...tarballEdits(repo, undefined),
+    ],
     () => (project ? manifestRemovals(repo, project) : []),
   ];
   const edits = steps.flatMap((step) => pendingEdits(repo, step));
@@ -53,12 +59,16 @@ export function uninstall(repo: Repo, dryRun = false): PendingEdit[] | undefined
   return edits;
 }
 
+function hasOtherDependencies(repo: Repo, project: Project): boolean {
+  const { dependencies, devDependencies } = readManifest(repo, project.folder) ?? {};
+  return Object.keys({ ...dependencies, ...devDependencies }).some((name) => name !== PACKAGE_NAME);
+}
+
 function removePackage(repo: Repo, project: Project): void {
   applySteps(repo, [], () => syncDependencies(repo, project), lockFiles(project));
-  const { dependencies, devDependencies } = readManifest(repo, project.folder) ?? {};
   const modules = join(repo.root, project.folder, 'node_modules');
   const holdsPackages = existsSync(modules) && readdirSync(modules).some((name) => !name.startsWith('.'));
-  if (holdsPackages || Object.keys({ ...dependencies, ...devDependencies }).length > 0) return;
+  if (holdsPackages || hasOtherDependencies(repo, project)) return;
   // With no other dependency, these were there for the gates alone.
   rmSync(modules, { recursive: true, force: true });
   for (const lock of lockFiles(project)) {

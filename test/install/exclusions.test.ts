@@ -91,4 +91,13 @@ test("the clone's line for the plans outlasts an uninstall only if there are pla
   assert.not.match(folder.read('.git/info/exclude'), '/plans');
 });
 
+test('node_modules stays ignored after an uninstall if other packages stay in it', () => {
+  for (const keepsPackages of [true, false]) {
+    const folder = plainRepo({ '.gitignore': 'dist\n# install-gates\n/plans\n# install-gates\n**/node_modules\n' });
+    const repo = openRepo(folder.root);
+    applySteps(repo, [() => exclusionRemovals(repo, keepsPackages)]);
+    assert.is(folder.read('.gitignore'), keepsPackages ? 'dist\n**/node_modules\n' : 'dist\n');
+  }
+});
+
 test.run();
