@@ -1,6 +1,8 @@
 // `git gates drop`: takes files out of the commits that are not pushed yet.
 import { type Drop, dropFromCommits, unpushedCommits } from '../approval/drop.ts';
+import { mustLeaveHistory } from '../branch/drafts.ts';
 import { realBase } from '../branch/range.ts';
+import { rememberRefusedFiles } from '../branch/refusals.ts';
 import { type BranchState, headState } from '../branch/state.ts';
 import { isRecordPath } from '../config/paths.ts';
 import { listTree } from '../git/objects.ts';
@@ -33,6 +35,7 @@ export const dropCommand: Command = command({
     refuseUndoingRemoval(state, drops, published);
     const tip = await dropFromCommits(repo, commits, drops);
     if (tip === commits.at(-1)) throw nothingToDrop(typed[0]);
+    rememberDropped(repo, commits, drops);
 
     const namesOf = (some: Drop[]) => printable(listSome(some.map(({ path }) => path)));
     print(
@@ -66,6 +69,13 @@ function refuseUndoingRemoval(
     `A remote has a commit with ${printable(undone.path)} already, so nothing was changed`,
     `Replace any secret in it. To keep it from other remotes, squash the branch: git reset --soft ${realBase(range)} && git commit`,
   );
+}
+
+/** `git add --all`, or another branch on the old commits, can bring a file back that no verdict has seen. */
+function rememberDropped(repo: Repo, commits: readonly string[], drops: readonly Drop[]): void {
+  const paths = new Set(drops.filter(({ kind }) => kind === 'whole').map(({ path }) => path));
+  const versions = changesIn(repo, commits).filter(({ path }) => paths.has(path));
+  rememberRefusedFiles(repo, versions.filter(mustLeaveHistory), 'push');
 }
 
 function dropsFor(repo: Repo, state: BranchState, commits: readonly string[], typed: readonly string[]): Drop[] {

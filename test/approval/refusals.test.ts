@@ -359,4 +359,14 @@ test('dropping a folder takes out only what is refused in it', () => {
   assert.is(repo.git('diff', '--name-only', 'main', 'HEAD', '--', 'src'), 'src/tax.ts');
 });
 
+test('a dropped file stays refused, though no verdict saw it', () => {
+  const repo = gatedRepo();
+  repo.approve('- modify: src/tax.ts');
+  commit(repo, { 'src/tax.ts': 'rounded\n', 'creds.json': 'key' });
+  assertPassed(repo.gates('drop', 'creds.json'));
+  commit(repo, { 'creds.json': 'key' });
+  commit(repo, { 'creds.json': null });
+  assertBlocked(repo.push(), 'creds.json', 'history/refused');
+});
+
 test.run();
