@@ -1,6 +1,7 @@
 // The prompt for a reviewer, and the findings file that the reviewer answers with.
 import { basename } from 'node:path/posix';
 import * as v from 'valibot';
+import { isNamedLikeKey } from '../branch/drafts.ts';
 import type { BranchState } from '../branch/state.ts';
 import { parseDocument } from '../config/document.ts';
 import { LOCK_FILES, RECORD_FOLDERS } from '../config/paths.ts';
@@ -27,9 +28,12 @@ export function reviewPrompt(repo: Repo, branchState: BranchState, content: stri
   const { range, changes, approvals, policy } = branchState;
   const patchOf = (pathspecs: string[]) =>
     markdownBlock(git(repo, [...PATCH, '--find-renames', range.base, range.tree, '--', ...pathspecs]), 'diff');
-  const edited = changes.filter(({ path, kind }) => kind !== 'add' && isTestContent(path)).map(({ path }) => path);
+  // The prompt goes to another person or model.
+  const keys = changes.map(({ path }) => path).filter(isNamedLikeKey);
+  const shown = changes.filter(({ path }) => !isNamedLikeKey(path));
+  const edited = shown.filter(({ path, kind }) => kind !== 'add' && isTestContent(path)).map(({ path }) => path);
   const locks = changes.map(({ path }) => path).filter((path) => LOCK_FILES.has(basename(path)));
-  const leftOut = [...RECORD_FOLDERS, ...locks, ...edited].map((path) => `:(exclude,literal)${path}`);
+  const leftOut = [...RECORD_FOLDERS, ...locks, ...keys, ...edited].map((path) => `:(exclude,literal)${path}`);
   const earlier = branchState.reviews.flatMap(findingLines);
   const entries = approvals
     .flatMap((approval) => approval.entries)
@@ -51,6 +55,7 @@ export function reviewPrompt(repo: Repo, branchState: BranchState, content: stri
     section('Edited test expectations', edited.length > 0 ? [patchOf(edited.map((path) => `:(literal)${path}`))] : []),
     section('The rest of the diff', [
       locks.length > 0 ? `Left out as generated: ${locks.map(markdownCode).join(', ')}` : '',
+      keys.length > 0 ? `Left out, as named like a key: ${keys.map(markdownCode).join(', ')}` : '',
       patchOf(['.', ...leftOut]),
     ]),
   ]);

@@ -54,6 +54,15 @@ test('a review survives a clean rebase, and not an edit', async () => {
   assert.equal(await said(repo, 'mode/review', 'trailers'), ['block: stale: the change was edited after this review']);
 });
 
+test('the prompt names a key file, and leaves out its content', () => {
+  const repo = shop();
+  approve(repo, GOAL, FIX_LIST);
+  repo.commit({ ...FIX, '.env': 'TOKEN=hunter2\n' });
+  const { prompt } = repo.json('review', 'prompt');
+  assert.match(prompt, 'named like a key: `.env`');
+  assert.not.match(prompt, 'hunter2');
+});
+
 test('the prompt packs the plan, the edited expectations and the diff, and binds the answer to them', () => {
   const repo = shop();
   approve(repo, GOAL, `${FIX_LIST}\n- modify: test/smoke.sh`);
