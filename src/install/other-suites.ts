@@ -9,7 +9,6 @@ import { runProgram } from '../lib/program.ts';
 import { printable } from '../lib/text.ts';
 import { printError } from '../output/terminal.ts';
 import { totalsOf } from '../reports/report.ts';
-import { runnerStartedBy } from '../reports/runners.ts';
 import { findTaskRunnerTest } from './build-tools.ts';
 import { configWith, type Setting } from './config-file.ts';
 import { proveCopy } from './doctor/prove-copy.ts';
@@ -30,13 +29,10 @@ export function findOtherSuites(repo: Repo, project: Project | undefined, main =
   const stepsIn = (run: string) => readCommand(repo.root, run).steps;
   const commandsIn = (run: string) => stepsIn(run).map(({ script, words }) => JSON.stringify([script.folder, words]));
   const programsIn = (run: string) => stepsIn(run).map(({ words }) => innerCommand(words)[0]);
-  const runsUnittest = stepsIn(main).some(({ words }) => runnerStartedBy(innerCommand(words)) === 'unittest');
   const repeatsMain = ({ tool, folder, run }: Suite) => {
     if (run === main) return true;
     // A makefile that starts the same runner is another way to run the same tests.
     if (tool === 'make') return programsIn(run).some((program) => programsIn(main).includes(program));
-    // pytest would collect the same tests again.
-    if (tool === 'pytest' && folder === '.' && runsUnittest) return true;
     if (folder === '.' && tool === project?.manager && main === findTaskRunnerTest(repo)) return true;
     // A step does not record a `cd` before it, so only commands at the root can be compared.
     const isAtRoot =

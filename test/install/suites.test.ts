@@ -14,7 +14,11 @@ const NODE = { 'package.json': script('node t.js') };
 
 const CASES: [string, Files, string[]][] = [
   ['Cargo beside npm', { ...NODE, 'Cargo.toml': '' }, ['cargo test --workspace']],
-  ['a makefile that runs unittest', { Makefile: 'test:\n\tpython -m unittest\n', 'tests/test_a.py': '' }, []],
+  [
+    'a makefile that runs unittest, which skips plain functions',
+    { Makefile: 'test:\n\tpython -m unittest\n', 'tests/test_a.py': '' },
+    ['pytest'],
+  ],
   ['a script that runs pytest already', { 'package.json': script('node t.js && pytest'), 'pytest.ini': '' }, []],
   [
     'a script that tests another crate',
