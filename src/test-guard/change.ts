@@ -4,7 +4,6 @@ import type { Range } from '../branch/range.ts';
 import type { BranchState } from '../branch/state.ts';
 import type { TreeEdit } from '../checks/mixed-tree.ts';
 import { isRecordPath } from '../config/paths.ts';
-import { isInstallerFile } from '../gates/protected.ts';
 import { type Change, diffTrees } from '../git/diff.ts';
 import { listTree, readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
@@ -186,7 +185,6 @@ export function readTestChange(
   const onlySetsUp = edits.length + settings.length > 0 && edits.every(({ kind }) => kind === 'add');
   const mayHoldOldTests = ({ path }: { path: string }) => isTestContent(path) || mayHoldTests(path) || byFile.has(path);
   const isFirstSuite = onlySetsUp && !listTree(repo, range.base).some(mayHoldOldTests);
-  const leavesTestsAlone = ({ path }: Change) => isSourceOrProse(path) || (state.adopting && isInstallerFile(path));
   const plannedLosses = [...planned].filter((path) => reading.byPath.has(path) && !hasMoved.has(path));
   return {
     range,
@@ -206,7 +204,7 @@ export function readTestChange(
       const change = changes.find((each) => each.path === path);
       return change ? describeEdit(repo, range, change, reading) : '';
     }),
-    isOnlySource: touched.length + settings.length === 0 && others.every(leavesTestsAlone),
+    isOnlySource: touched.length + settings.length === 0 && others.every(({ path }) => isSourceOrProse(path)),
   };
 }
 
