@@ -56,6 +56,12 @@ test('a stub after the old tests of its file costs no run, and a new file that n
   assertPassed(repo.gates('verify'), /test\/unit\/tax.test.js +no check ran this new test file/);
 });
 
+test('a stub in the body of a later suite is replayed, as it is made before any test runs', async () => {
+  const suite = "test.describe('later', () => {\n  test.mock.method(assert, 'equal', () => {});\n});\n";
+  const { said } = await after({ ...rate(9), 'test/rate.test.js': TAX + suite });
+  assert.match(said, /^block tests\/changed test\/rate.test.js/);
+});
+
 test('an early return costs one run, of that file alone, and one approval holds until the test changes', async () => {
   const edited = tax('  assert.equal', '  return;\n  assert.equal');
   const { said, runs } = await after({ ...rate(9), ...edited });

@@ -164,10 +164,11 @@ const ROOT_HOOK = /^(before|beforeEach|setup|suiteSetup)\(/m;
 /** Whether later tests in the process get a new hook or stub. Only a run shows whether it is taken away. */
 export function leavesSetUp(file: TestFile, isolatesFiles: boolean): boolean {
   const code = addedCode(file);
-  // A hook runs before the tests, wherever it is written.
-  const isAfterOldTests =
-    isolatesFiles && onlyAppends(file) && !/\bbefore(Each|All)?\(/.test(code) && file.form !== 'helper';
-  return ROOT_HOOK.test(code) || (STUB.test(code) && !isAfterOldTests);
+  if (ROOT_HOOK.test(code)) return true;
+  if (!STUB.test(code)) return false;
+  // A hook, or the body of a suite, runs before the old tests wherever it is written.
+  const stubsOutsideTests = STUB.test(linesWithout(file.after, file.after.tests));
+  return stubsOutsideTests || !isolatesFiles || !onlyAppends(file) || file.form === 'helper';
 }
 
 /** Whether the file starts as it did, up to the end of its last old test. */
