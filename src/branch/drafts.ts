@@ -2,7 +2,7 @@
 import { basename } from 'node:path/posix';
 import { LOCK_FILES, MANIFESTS } from '../config/paths.ts';
 import type { Change } from '../git/diff.ts';
-import { isCollectedTest, isSourceOrProse, mayHoldKeys } from '../lib/test-paths.ts';
+import { isCollectedTest, isSourceOrProse } from '../lib/test-paths.ts';
 
 const KEY_NAME =
   /^(id_(rsa|dsa|ecdsa|ed25519)|\.(netrc|npmrc|pypirc|envrc|git-credentials)|\.env\.(?!example|sample|template).+)$/s;
@@ -11,7 +11,7 @@ const KEY_DATA = /^(credentials|secrets?)(\.(json|ya?ml|toml))?$|\.(env|pem|key|
 /** Such a file is kept back even if no verdict ever saw it. */
 export function isNamedLikeKey(path: string): boolean {
   const name = basename(path);
-  return (KEY_NAME.test(name) || KEY_DATA.test(name)) && mayHoldKeys(name);
+  return KEY_NAME.test(name) || KEY_DATA.test(name);
 }
 
 /** Code, prose and manifests are written to be published, so their drafts and undone edits are an honest history. */

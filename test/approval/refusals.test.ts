@@ -309,7 +309,7 @@ test('a new key file needs an entry that is about keys, and --from-diff gives an
   assertPassed(underFolder.gates('approve', '--yes'), 'src/.env');
   assertPassed(underFolder.push());
   assertPassed(verdictOn('- add: certs/*.pem', 'certs/ca.pem').push());
-  assertPassed(verdictOn('- src/', 'src/.env.js').push());
+  assertBlocked(verdictOn('- src/', 'src/.env.js').push(), 'named like a key');
 
   const repo = gatedRepo();
   repo.write({ 'src/tax.ts': 'rounded\n', '.env': 'key' });
