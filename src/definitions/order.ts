@@ -29,7 +29,8 @@ function ownersWithNewOrder(before: Outline, after: Outline): (string | undefine
 }
 
 /** A class in which a field's place gives its number, or its place among the constructor's arguments. */
-const POSITIONAL = /^@(\w+\.)?(dataclass|define|frozen)\b(?!\(.*kw_only)|^class \w+\((\w+\.)?NamedTuple\)|\bauto\(\)/m;
+const POSITIONAL =
+  /^@(\w+\.)?(dataclass|define|frozen)\b(?!\(.*kw_only=True)|^class \w+\((\w+\.)?NamedTuple\)|\bauto\(\)/m;
 
 /** The classes in which a new field stands before an old one, and so moves it. */
 function ownersWithShiftedFields(before: Outline, after: Outline): (string | undefined)[] {

@@ -62,6 +62,11 @@ const CASES = {
     ['class A(Enum):\n  B = auto()', 'class A(Enum):\n  C = auto()\n  B = auto()', 'changed A, added A.C'],
     ['class A(Enum):\n  B = auto()', 'class A(Enum):\n  B = auto()\n  C = auto()', 'added A.C'],
     ['@dataclass\nclass A:\n  b: int', '@dataclass\nclass A:\n  c: int\n  b: int', 'changed A, added A.c'],
+    [
+      '@dataclass(kw_only=False)\nclass A:\n  b: int',
+      '@dataclass(kw_only=False)\nclass A:\n  c: int\n  b: int',
+      'changed A, added A.c',
+    ],
     ['class A:\n  b = 1', 'class A:\n  c = 2\n  b = 1', 'added A.c'],
     ["def a(b):\n  'Doc.'\n  return b, 'c'", 'def a(\n    b,\n):\n    """More."""\n    return (b, "c")  # d', ''],
     ["A = u'b' 'c'; B = 0XF", 'B = 0xf\nA = (\n  "bc"\n)', ''],

@@ -36,10 +36,11 @@ function reporting(core: Core): Core['runCLI'] {
   };
 }
 
-/** `--changedSince` goes by commits, and `--all` overrides the others. */
+/** `--changedSince` goes by commits, and `--all` overrides a choice by changes. */
 function pickedBy(options: Record<string, unknown> = {}): string | undefined {
+  if (options.onlyFailures) return '--onlyFailures';
   if (options.changedSince || options.all) return undefined;
-  const option = ['onlyChanged', 'lastCommit', 'onlyFailures'].find((name) => options[name]);
+  const option = ['onlyChanged', 'lastCommit'].find((name) => options[name]);
   return option && `--${option}`;
 }
 
