@@ -74,7 +74,7 @@ export const withoutReason = ({ reason: _, ...entry }: Entry): Entry => entry;
 /** What the branch has committed, and what committing the working tree would add to that. */
 export function proposalOfDiff(snapshot: Repo, workingTree: string, { range, changes }: BranchState): Proposal {
   const diff = diffTrees(snapshot, range.base, workingTree);
-  // A key that merely lies in the folder is not work.
+  // An uncommitted key file is left out, so that `--yes` does not approve it.
   const isWork = ({ path, kind }: Change) => !isRecordPath(path) && !(kind === 'add' && isNamedLikeKey(path));
   const present = changesOnMerge(snapshot, { ...range, tree: workingTree }, diff).filter(isWork);
   const shown = shownDefinitions(snapshot, [...changes, ...present], []);

@@ -114,7 +114,7 @@ function localSubset(report: TestReport): NoResultReason | undefined {
   if (!subset) return undefined;
   return {
     kind: 'cut-short',
-    why: `${subset.runner} ran only the tests that ${subset.pickedBy} picks, and that choice is not the commit's`,
+    why: `${subset.runner} ran only the tests that ${subset.pickedBy} picks, so others may fail on this commit`,
     fix: `Take that option out, or pick by the changes since $GATES_BASE and list that in the check's "env", ${CONFIRM}`,
   };
 }

@@ -16,7 +16,7 @@ export interface ChangeFacts<Approval extends Terms = Terms>
   own: OwnConfig;
   /** Earlier comparisons of definitions. They serve for notes, and never for what may block. */
   comparisons?: StoredComparisons;
-  /** For the audit. */
+  /** The change is history, so there is no key left to hold back. */
   isPublished?: boolean;
 }
 

@@ -23,7 +23,7 @@ export interface Runs {
 
 const MAX_BYTES = 64 * MEGABYTE;
 const KEPT_FAILURES = 200;
-/** Every push reads a stored report, which whole names would make ten times as large. */
+/** Every push reads a stored report, so names are kept as short digests. */
 const DIGEST_LENGTH = 8;
 const STATES = ['finished', 'stopped', 'dismissed'];
 const OUTCOMES = ['passed', 'failed', 'skipped'];

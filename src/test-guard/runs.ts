@@ -30,7 +30,6 @@ import { blobsOf, textReader } from './read/files.ts';
 import { excerptOf, judgeReplay, problemMaker } from './replay.ts';
 import type { Run } from './run-store.ts';
 import { coverageOf, findSubjects, needsReplay, type Subject } from './subjects.ts';
-
 import { beyondReach, lostScripts, newTestsThatNeverRan, orphanedTests } from './unrun.ts';
 
 export interface TestRunOptions {
