@@ -4,6 +4,8 @@ import { requireWorkingConfig } from '../config/read.ts';
 import type { Check } from '../config/schema.ts';
 import { emptyTree } from '../git/objects.ts';
 import { currentBranch, type Repo, resolveCommit } from '../git/repo.ts';
+import { tryGit } from '../git/run.ts';
+import { WITHOUT_REPO_VARIABLES } from '../lib/environment.ts';
 import { unlessGatesError } from '../lib/error.ts';
 
 export const BASE_VARIABLE = 'GATES_BASE';
@@ -28,4 +30,20 @@ export function baseFor(
   if (base || !checks.some(readsBase)) return base;
   const range = rangeOf(repo, commit);
   return range && realBase(range);
+}
+
+/** Whether the changes since a revision include all of the branch's. `folder` is the checkout in which it was named. */
+export function isAtOrBeforeBase(
+  repo: Repo,
+  { base, commit }: { base?: string; commit?: string },
+  folder: string,
+  revision: string,
+): boolean {
+  if (revision === base) return true;
+  const range = base ? undefined : rangeOf(repo, commit);
+  const start = base ?? (range && realBase(range));
+  const checkout = { root: folder, env: WITHOUT_REPO_VARIABLES };
+  const forkPoint = tryGit(checkout, ['merge-base', '--end-of-options', revision, 'HEAD']);
+  if (!start || !forkPoint) return false;
+  return tryGit(repo, ['merge-base', '--is-ancestor', forkPoint, start]) !== undefined;
 }

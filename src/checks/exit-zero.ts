@@ -7,7 +7,7 @@ import { count, listSome, printable } from '../lib/text.ts';
 import { isNamedAsTest, type TestProgram } from '../reports/programs.ts';
 import { type TestReport, totalsOf } from '../reports/report.ts';
 import { runnerStartedBy } from '../reports/runners.ts';
-import { readsBase } from './base.ts';
+import { isAtOrBeforeBase, readsBase } from './base.ts';
 import type { NamedCheck, RunOptions } from './execute.ts';
 import { hadNothingLeft } from './last-call.ts';
 import { readLog } from './logs.ts';
@@ -34,7 +34,7 @@ const CONFIRM = 'then run: git gates check';
 /** Undefined for a pass. `root` is the folder in which the check ran. */
 export function whyNoPass(
   repo: Repo,
-  { tree, onlyFiles }: RunOptions,
+  { tree, onlyFiles, base, commit }: RunOptions,
   check: NamedCheck,
   root: string,
   { report, reading, programs = [], recipeLines, log }: WatchedRun & { log: string },
@@ -54,7 +54,9 @@ export function whyNoPass(
     const inRecipes = maskInRecipes(root, recipeLines ?? [], passed);
     return inRecipes ? masked(inRecipes) : absentScript(check, reading, log);
   }
-  const problem = hiddenFailure(report) ?? cutShort(report) ?? localSubset(report) ?? failedProgram(failed);
+  const coversBranch = (since: string) => isAtOrBeforeBase(repo, { base, commit }, root, since);
+  const problem =
+    hiddenFailure(report) ?? cutShort(report) ?? localSubset(report, coversBranch) ?? failedProgram(failed);
   if (problem) return problem;
   const isSubset = readsBase(check) || onlyFiles !== undefined;
   if (!hasPasses(report) && role === 'test' && !isSubset && hasTests(repo, tree, report)) return noTests(check, report);
@@ -109,8 +111,8 @@ function cutShort(report: TestReport): NoResultReason | undefined {
 }
 
 /** A test that an earlier commit broke would not run again. */
-function localSubset(report: TestReport): NoResultReason | undefined {
-  const subset = report.find(({ pickedBy }) => pickedBy);
+function localSubset(report: TestReport, coversBranch: (since: string) => boolean): NoResultReason | undefined {
+  const subset = report.find(({ pickedBy, since }) => pickedBy && !(since && coversBranch(since)));
   if (!subset) return undefined;
   return {
     kind: 'cut-short',

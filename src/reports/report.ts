@@ -1,4 +1,5 @@
 // A test report: what the test runners that a check started say they ran.
+import { sha256 } from '../lib/hash.ts';
 
 export interface Counts {
   passed: number;
@@ -33,6 +34,8 @@ export interface RunnerReport {
   finished: boolean;
   /** An option that made it leave out tests for a reason that is not in the commit. */
   pickedBy?: string;
+  /** The revision that this option named, if it picks by what has changed since one. */
+  since?: string;
   totals: Counts;
   /** What the keys of `parts` are. With `totals` there are none. */
   grain: 'file' | 'package' | 'totals';
@@ -47,6 +50,9 @@ export interface RunnerReport {
 
 /** Never empty: a run in which no runner was seen has no report. */
 export type TestReport = RunnerReport[];
+
+/** Every push reads a stored report, so names are kept as short digests. */
+export const nameDigest = (name: string): string => sha256(name).slice(0, 8);
 
 export const noCounts = (): Counts => ({ passed: 0, failed: 0, skipped: 0 });
 

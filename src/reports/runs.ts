@@ -4,10 +4,9 @@ import { isAbsolute, join, relative, sep } from 'node:path';
 import { debug } from '../lib/debug.ts';
 import { MEGABYTE } from '../lib/files.ts';
 import { groupBy } from '../lib/grouping.ts';
-import { sha256 } from '../lib/hash.ts';
 import { plainText } from '../lib/text.ts';
 import { type Beginning, type Ending, JOURNAL_SUFFIX, type TestRow } from './hooks/journal.ts';
-import { type Counts, type FailedTest, noCounts, type RunnerReport } from './report.ts';
+import { type Counts, type FailedTest, nameDigest, noCounts, type RunnerReport } from './report.ts';
 
 /** One start of a runner, with paths from the repository's root. */
 export interface Run extends Beginning, Ending {
@@ -23,8 +22,6 @@ export interface Runs {
 
 const MAX_BYTES = 64 * MEGABYTE;
 const KEPT_FAILURES = 200;
-/** Every push reads a stored report, so names are kept as short digests. */
-const DIGEST_LENGTH = 8;
 const STATES = ['finished', 'stopped', 'dismissed'];
 const OUTCOMES = ['passed', 'failed', 'skipped'];
 
@@ -58,11 +55,11 @@ export function readJournals(folder: string, root: string): Runs {
 function parseJournal(text: string, root: string): Run {
   const [first = '', second] = text.trimEnd().split('\n');
   const { runner, folder }: Beginning = JSON.parse(first);
-  const { state, tests, pickedBy }: Ending = second ? JSON.parse(second) : { state: 'stopped', tests: [] };
+  const { state, tests, pickedBy, since }: Ending = second ? JSON.parse(second) : { state: 'stopped', tests: [] };
   const isValid = typeof runner === 'string' && STATES.includes(state) && tests.every(isRow);
   if (!isValid) throw new Error('it is malformed');
   const rows = tests.map(([file, name, outcome]): TestRow => [fromRoot(root, file), name, outcome]);
-  return { runner, folder: fromRoot(root, folder), state, tests: rows, pickedBy };
+  return { runner, folder: fromRoot(root, folder), state, tests: rows, pickedBy, since };
 }
 
 const isRow = ([file, name, outcome]: TestRow): boolean =>
@@ -107,6 +104,7 @@ function reportOf(runs: Run[]): RunnerReport {
   const { runner, folder } = runs[0] as Run;
   const rows = runs.flatMap(({ tests }) => tests);
   const byFile = groupBy(rows, ([file]) => file);
+  const subset = runs.find(({ pickedBy }) => pickedBy);
   const knowsFiles = !byFile.has('');
   const forEachFile = <Value>(read: (own: TestRow[]) => Value) =>
     Object.fromEntries(knowsFiles ? [...byFile].map(([file, own]) => [file, read(own)]) : []);
@@ -114,7 +112,8 @@ function reportOf(runs: Run[]): RunnerReport {
     runner,
     folder,
     finished: runs.every(({ state }) => state === 'finished'),
-    pickedBy: runs.find(({ pickedBy }) => pickedBy)?.pickedBy,
+    pickedBy: subset?.pickedBy,
+    since: subset?.since,
     totals: countsOf(rows),
     grain: knowsFiles ? 'file' : 'totals',
     parts: forEachFile(countsOf),
@@ -131,7 +130,7 @@ function countsOf(rows: readonly TestRow[]): Counts {
 
 function digestsOf(rows: readonly TestRow[]): string[] {
   const ran = rows.filter(([, , outcome]) => outcome !== 'skipped');
-  return ran.map(([, name]) => sha256(name).slice(0, DIGEST_LENGTH));
+  return ran.map(([, name]) => nameDigest(name));
 }
 
 function failureOf([file, name]: TestRow): FailedTest {

@@ -4,11 +4,18 @@ import { LOCK_FILES } from '../config/paths.ts';
 import { groupBy, once } from '../lib/grouping.ts';
 import { hasSourceEnding, isTestContent } from '../lib/test-paths.ts';
 import { count, listSome } from '../lib/text.ts';
-import { type Counts, type RunnerReport, type TestReport, totalsOf } from '../reports/report.ts';
+import {
+  type Counts,
+  type NamedTest,
+  nameDigest,
+  type RunnerReport,
+  type TestReport,
+  totalsOf,
+} from '../reports/report.ts';
 import type { TestProblem } from './acceptance.ts';
 import type { TestChange } from './change.ts';
 import { lostNames, namesIn, onlyIn } from './names.ts';
-import { markersOf, type TestCase } from './read/inventory.ts';
+import { fullName, markersOf, type TestCase } from './read/inventory.ts';
 import type { Setting } from './settings.ts';
 
 export interface Loss {
@@ -138,7 +145,7 @@ function lossesByPart(
   const groups = connectedGroups(moves);
   const movedOutOfReach = new Set(moves.filter(([from, to]) => from !== to && !after.get(to)).map(([from]) => from));
   const added = groupBy(newTests(change), ({ path }) => partOf(path));
-  const withLostNames = once(() => filesThatLostNames(base, tip));
+  const lostDigests = once(() => lostDigestsByFile(base, tip));
   const expected = (part: string) => {
     const [path] = explained.get(part) ?? [];
     const ran = before.get(part) ?? 0;
@@ -153,13 +160,17 @@ function lossesByPart(
   for (const part of compared) {
     if (!after.has(part) && mayBeLeftOut && !deleted.has(part)) continue;
     // A new test must not make up for an old one. Where every old one runs, a new one may be for another platform.
-    const newCount = added.has(part) && withLostNames().has(part) ? (added.get(part)?.length ?? 0) : 0;
+    const newCount = added.has(part) && lostDigests().has(part) ? (added.get(part)?.length ?? 0) : 0;
     const own = { part, before: expected(part) + newCount, after: after.get(part) ?? 0 };
     const group = [...(groups.get(part) ?? [part])];
     const isMadeUp = sum(group, (each) => after.get(each)) >= sum(group, expected) + newCount;
     // Two packages that became one count as one.
     const isMerged = grain === 'package' && group.length > 1;
-    if (movedOutOfReach.has(part) || !(isMadeUp || isMerged)) losses.push(own);
+    const [path] = explained.get(part) ?? [];
+    const leftOut = path === undefined ? [] : testsLeftOut(path, lostDigests().get(part), change);
+    const hasFewer = own.after < own.before && (movedOutOfReach.has(part) || !(isMadeUp || isMerged));
+    if (hasFewer) losses.push(own);
+    else if (leftOut.length > 0) losses.push({ ...own, before: own.after + leftOut.length, names: leftOut });
   }
   return losses;
 }
@@ -176,13 +187,24 @@ function unexplainedTests(path: string, ran: number, { reading, disabled, settin
   return mayBeFiltered ? left : Math.min(left, others.length);
 }
 
-/** The files in which a test that ran on the base no longer runs under its name. */
-function filesThatLostNames(base: TestReport, tip: TestReport): Set<string> {
+/** A disabled test may have stood for many cases, so only names show that another of its file went with it. */
+function testsLeftOut(path: string, lost: readonly NamedTest[] = [], { reading, disabled }: TestChange): string[] {
+  const file = reading.byPath.get(path);
+  if (!file || file.after.focuses.length > 0) return [];
+  const namesOf = (tests: TestCase[]) => tests.map(({ scope }) => fullName(scope));
+  const shouldRun = file.after.tests.filter((test) => !disabled.has(test) && markersOf(test.scope).length === 0);
+  const explained = new Set(namesOf(file.before.tests.filter((old) => disabled.has(old))));
+  const digests = new Set(lost.map(({ name }) => name));
+  return namesOf(shouldRun).filter((name) => !explained.has(name) && digests.has(nameDigest(name)));
+}
+
+/** The tests that ran on the base and no longer run under their names, each named by its digest. */
+function lostDigestsByFile(base: TestReport, tip: TestReport): Map<string, NamedTest[]> {
   const testsIn = (report: TestReport) =>
     report.flatMap(({ digests = {} }) =>
       Object.entries(digests).flatMap(([place, own]) => own.map((name) => ({ place, name }))),
     );
-  return new Set(onlyIn(testsIn(base), testsIn(tip)).map(({ place }) => place));
+  return groupBy(onlyIn(testsIn(base), testsIn(tip)), ({ place }) => place);
 }
 
 /** Those that should run everywhere. */

@@ -127,6 +127,17 @@ test('a skip that the diff shows is one finding and no run, and one that it hide
   assert.match(hidden.said, /^block tests\/disabled test\/rate.test.js: .*runs 0 of 1$/);
 });
 
+test('a skipped table of cases does not explain that another test of its file no longer runs', async () => {
+  const table = (name: string) => `for (const n of [1, 2, 3]) test(\`${name} \${n}\`, () => assert.ok(n));\n`;
+  const text = TAX.replace("rate', ()", "rate', require('../src/options.js'), ()") + table('rounds') + table('adds');
+  const files = { ...rate(8), 'src/options.js': '', 'test/rate.test.js': text };
+  const other = guarded({ run: 'node --test test/rate.test.js', files, plan: '- test/' }).repo;
+  other.commit({ 'test/rate.test.js': text.replace('test(`rounds', 'test.skip(`rounds') });
+  assert.not.match(await guardSays(other), 'fewer');
+  other.commit({ ...rate(9), 'src/options.js': 'exports.skip = true;\n' });
+  assert.match(await guardSays(other), /runs 1 fewer test than on the base: test\/rate.test.js runs 3 of 4/);
+});
+
 test('a test file may move, but not out of reach', async () => {
   assert.equal(await after({ 'test/rate.test.js': null, 'test/tax.test.js': TAX }), { said: '', runs: 0 });
   assert.match((await after({ 'test/rate.test.js': null, 'test/rate.spec.js': TAX })).said, /^block tests\/disabled/);

@@ -385,14 +385,17 @@ test('pytest with a PYTHONPATH of its own is still seen to stop early', async ()
 });
 
 test('a run that picks its tests by uncommitted changes or by an earlier run earns no pass', async () => {
-  const pickers = { Jest: ['--onlyChanged', '--changedSince HEAD'], Vitest: ['--changed', '--changed HEAD'] };
-  for (const [name, [local, byCommits]] of Object.entries(pickers)) {
+  const pickers = { Jest: ['--onlyChanged', '--changedSince'], Vitest: ['--changed', '--changed'] };
+  for (const [name, [local, since]] of Object.entries(pickers)) {
     for (const project of PROJECTS.filter((each) => each.name.endsWith(` ${name}`))) {
       const repo = open(project);
+      const base = repo.git('rev-parse', 'HEAD');
+      repo.commit({ 'notes.md': 'later\n' });
       const reasonWith = async (option: string) =>
-        (await checkHead(repo, `${project.command} --passWithNoTests ${option}`)).reason?.why ?? '';
+        (await checkHead(repo, `${project.command} --passWithNoTests ${option}`, { base })).reason?.why ?? '';
       assert.match(await reasonWith(local), `that ${local} picks`);
-      assert.not.match(await reasonWith(byCommits), 'picks');
+      assert.match(await reasonWith(`${since} HEAD`), `that ${since} picks`);
+      assert.not.match(await reasonWith(`${since} HEAD~1`), 'picks');
     }
   }
   const pytest = PROJECTS.find(({ name }) => name === 'pytest-9');

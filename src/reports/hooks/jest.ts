@@ -1,5 +1,5 @@
 // Reports Jest from the results of `runCLI`, which its command line and the tools that wrap it all call.
-import { beginJournal, type Journal, type Outcome, quietly, type TestRow } from './journal.ts';
+import { beginJournal, type Ending, type Journal, type Outcome, quietly, type TestRow } from './journal.ts';
 
 interface FileResult {
   testFilePath: string;
@@ -31,17 +31,18 @@ function reporting(core: Core): Core['runCLI'] {
     if (journal.isNarrowed) quietly(() => narrow(core, journal));
     const outcome = await core.runCLI(journal.isNarrowed ? { ...options, passWithNoTests: true } : options, ...rest);
     const tests = quietly(() => outcome.results.testResults.flatMap(rowsOf));
-    journal.end({ state: tests ? 'finished' : 'dismissed', tests: tests ?? [], pickedBy: pickedBy(options) });
+    journal.end({ state: tests ? 'finished' : 'dismissed', tests: tests ?? [], ...subsetOf(options) });
     return outcome;
   };
 }
 
-/** `--changedSince` goes by commits, and `--all` overrides a choice by changes. */
-function pickedBy(options: Record<string, unknown> = {}): string | undefined {
-  if (options.onlyFailures) return '--onlyFailures';
-  if (options.changedSince || options.all) return undefined;
-  const option = ['onlyChanged', 'lastCommit'].find((name) => options[name]);
-  return option && `--${option}`;
+/** `--all` overrides a choice by changes. */
+function subsetOf(options: Record<string, unknown> = {}): Pick<Ending, 'pickedBy' | 'since'> {
+  if (options.onlyFailures) return { pickedBy: '--onlyFailures' };
+  if (options.all) return {};
+  if (options.lastCommit) return { pickedBy: '--lastCommit' };
+  if (options.changedSince) return { pickedBy: '--changedSince', since: String(options.changedSince) };
+  return options.onlyChanged ? { pickedBy: '--onlyChanged' } : {};
 }
 
 function rowsOf({ testFilePath, testExecError, testResults }: FileResult): TestRow[] {

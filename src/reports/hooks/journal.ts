@@ -18,8 +18,10 @@ export interface Beginning {
 export interface Ending {
   state: 'finished' | 'stopped' | 'dismissed';
   tests: TestRow[];
-  /** An option by which it chose its tests from what is uncommitted, or from an earlier run. */
+  /** An option by which it chose its tests from what has changed, or from an earlier run. */
   pickedBy?: string;
+  /** The revision that this option named. */
+  since?: string;
 }
 
 /** In a run's folder: the only test files to run, where the run is narrowed. */

@@ -47,12 +47,13 @@ function addReporter(vitest: Vitest): void {
   // Vitest 2 has no `onTestRunEnd`, nor this field. Its totals are read from its output.
   const journal = vitest.specifications && beginJournal('vitest');
   if (!journal) return;
-  // With a value, it goes by commits.
-  const pickedBy = vitest.config.changed === true ? '--changed' : undefined;
+  const { changed } = vitest.config;
+  const pickedBy = changed ? '--changed' : undefined;
+  const since = typeof changed === 'string' ? changed : undefined;
   const onTestRunEnd = (modules: TestModule[], _errors: unknown[], reason: string) => {
     const tests = quietly(() => modules.flatMap(rowsOf));
     if (!tests) journal.end({ state: 'dismissed', tests: [] });
-    else journal.end({ state: reason === 'interrupted' ? 'stopped' : 'finished', tests, pickedBy });
+    else journal.end({ state: reason === 'interrupted' ? 'stopped' : 'finished', tests, pickedBy, since });
   };
   vitest.reporters.push({ onTestRunEnd });
   if (journal.isNarrowed) narrow(vitest, journal);
