@@ -2,17 +2,19 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { LOCK_FILES } from '../config/paths.ts';
+import { defaultConfig, readWorkingConfig } from '../config/read.ts';
 import { commitCommand } from '../git/commit-message.ts';
 import { hiddenPlansFolder } from '../install/exclusions.ts';
 import { addCommand, describeEdits, labelled, printBlocks, printChanges } from '../install/format.ts';
 import { uninstallServer } from '../install/server.ts';
 import { uninstall } from '../install/uninstall.ts';
 import { hooksPath, isHuskyPath } from '../install/wiring/other-hooks.ts';
-import { GatesError } from '../lib/error.ts';
+import { GatesError, unlessGatesError } from '../lib/error.ts';
 import { installerCommand } from '../lib/package.ts';
 import { printable } from '../lib/text.ts';
 import { confirm, hasTerminal } from '../output/ask.ts';
 import { marks, print, printError } from '../output/terminal.ts';
+import { requirePerson } from '../records/person.ts';
 import { type Command, command, dryRunOption, openClone, serverOption, yesOption } from './command.ts';
 
 export const uninstallCommand: Command = command({
@@ -25,6 +27,11 @@ export const uninstallCommand: Command = command({
       return 0;
     }
     const repo = openClone('uninstall');
+    if (!dryRun) {
+      // A broken config must not keep a person from uninstalling.
+      const config = unlessGatesError(() => readWorkingConfig(repo)) ?? defaultConfig();
+      requirePerson(config, 'Uninstalling', 'git gates uninstall');
+    }
     if (hasTerminal() && !yes && !dryRun && !(await confirm('Remove the gates from this repository?'))) {
       throw new GatesError('Cancelled');
     }

@@ -112,6 +112,14 @@ test('a tool that replaces every hook of a commit and a push is noticed after th
   assertBlocked(repo.push(), 'scope/no-plan');
 });
 
+test('an agent cannot uninstall the gates', () => {
+  const repo = gatedRepo();
+  const attempt = repo.gatesWith({ env: { AI_AGENT: '1' } }, 'uninstall', '--yes');
+  assert.match(attempt.output, "Uninstalling is a person's step");
+  repo.commit({ 'src/tax.ts': 'rounded' });
+  assertBlocked(repo.push(), 'scope/no-plan');
+});
+
 test('uninstalling keeps the scripts that an adopted hook runs from beside it', () => {
   const repo = gatedRepo();
   writeScript(repo, '.git/gates/wiring-1/hooks/pre-commit', '"$0.d/scan"');
