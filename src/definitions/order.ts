@@ -1,18 +1,18 @@
 // Finds the few moves that change what a file does. All others are free.
-import { groupBy } from '../lib/grouping.ts';
+import { groupBy, once } from '../lib/grouping.ts';
 import { bareName, ownerOf } from './names.ts';
 import type { Outline, Piece } from './outline.ts';
 import { wordsIn } from './uses.ts';
 
-/** A move past more statements than this is not looked into, and counts as a change. */
-const MOST_PASSED = 100;
+/** A file in which more pairs than this have changed places is not looked into, and its variables count as changed. */
+const MOST_SWAPS = 1_000_000;
 
 /** The definitions that have changed by a move. */
 export const changedByOrder = (before: Outline, after: Outline): Set<string | undefined> =>
   new Set([
     ...ownersWithNewOrder(before, after),
     ...ownersWithShiftedFields(before, after),
-    ...variablesMovedPastCode(before, after),
+    ...movedVariables(before, after),
   ]);
 
 /** The classes in which fields that both versions have, and whose order matters, have changed places. */
@@ -50,42 +50,56 @@ function ownersWithShiftedFields(before: Outline, after: Outline): (string | und
 
 const textOf = ({ parts }: Piece) => parts.at(-1)?.node.text ?? '';
 
-/** The variables that are now set on the other side of a statement that has to do with them. */
-function variablesMovedPastCode(before: Outline, after: Outline): string[] {
-  const codeOf = ({ pieces }: Outline) =>
-    groupBy(
-      pieces.filter(({ kind }) => kind === 'code'),
-      textOf,
-    );
-  const oldCode = codeOf(before);
-  const newCode = codeOf(after);
-  const landmarks = [...newCode.keys()].filter((text) =>
-    [oldCode, newCode].every((code) => code.get(text)?.length === 1),
-  );
-  const oldPlaces = placesOfVariables(before, new Set(landmarks));
-
-  const moved: string[] = [];
-  for (const [name, { place, piece }] of placesOfVariables(after, new Set(landmarks))) {
-    const oldPlace = oldPlaces.get(name)?.place ?? place;
-    const passed = landmarks.slice(Math.min(place, oldPlace), Math.max(place, oldPlace));
-    if (passed.length > MOST_PASSED || passed.some((statement) => concerns(statement, piece))) moved.push(name);
-  }
-  return moved;
+/** A variable or loose code, which runs as the file loads. */
+interface Step {
+  piece: Piece;
+  oldPlace: number;
+  words(): Set<string>;
 }
 
-/** For each variable, how many of the landmarks run before it is first set. */
-function placesOfVariables({ pieces }: Outline, landmarks: ReadonlySet<string>) {
-  const places = new Map<string, { place: number; piece: Piece }>();
-  let place = 0;
-  for (const piece of pieces) {
-    if (piece.kind === 'code' && landmarks.has(textOf(piece))) place++;
-    if (piece.isVariable && !places.has(piece.name)) places.set(piece.name, { place, piece });
+/** The variables that are now set on the other side of a step that has to do with them. */
+function movedVariables(before: Outline, after: Outline): string[] {
+  const oldPlaces = new Map([...stepsOf(before).keys()].map((key, place) => [key, place]));
+  const moved = new Set<Piece>();
+  // Sorting the steps back into their old order meets each pair that has changed places.
+  const sorted: Step[] = [];
+  let swaps = 0;
+  for (const [key, piece] of stepsOf(after)) {
+    const oldPlace = oldPlaces.get(key);
+    if (oldPlace === undefined) continue;
+    const step = { piece, oldPlace, words: once(() => new Set(wordsIn(textOf(piece)))) };
+    const place = sorted.findLastIndex((other) => other.oldPlace < oldPlace) + 1;
+    swaps += sorted.length - place;
+    if (swaps > MOST_SWAPS) return namesOfVariables(after.pieces);
+    for (const other of sorted.slice(place)) {
+      if (dependsOn(step, other)) moved.add(step.piece);
+      if (dependsOn(other, step)) moved.add(other.piece);
+    }
+    sorted.splice(place, 0, step);
   }
-  return places;
+  return namesOfVariables([...moved]);
 }
 
-/** Whether a statement names the variable, or starts with something that it reads, as `app.use(auth)` does. */
-function concerns(statement: string, variable: Piece): boolean {
-  const words = wordsIn(statement);
-  return words.includes(bareName(variable.name)) || wordsIn(textOf(variable)).includes(words[0] ?? '');
+const namesOfVariables = (pieces: Piece[]) => pieces.filter(({ isVariable }) => isVariable).map(({ name }) => name);
+
+/** In their order, each under a key that finds it in another version. */
+function stepsOf({ pieces }: Outline): Map<string, Piece> {
+  const steps = new Map<string, Piece>();
+  const counts = new Map<string, number>();
+  for (const piece of pieces.filter(({ kind, isVariable }) => kind === 'code' || isVariable)) {
+    const label = piece.isVariable ? piece.name : `${piece.name} ${wordsIn(textOf(piece)).filter(Boolean)}`;
+    const count = (counts.get(label) ?? 0) + 1;
+    counts.set(label, count);
+    steps.set(`${count} ${label}`, piece);
+  }
+  return steps;
+}
+
+/** Whether it matters to a variable which side of another step it is set on. */
+function dependsOn(variable: Step, other: Step): boolean {
+  if (other.piece.isVariable) return variable.words().has(bareName(other.piece.name));
+  const isSpread = textOf(other.piece).startsWith('...');
+  // As `app` in `app.use(auth)`.
+  const [receiver = ''] = other.words();
+  return isSpread || other.words().has(bareName(variable.piece.name)) || variable.words().has(receiver);
 }

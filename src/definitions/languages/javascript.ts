@@ -24,7 +24,7 @@ function declarations(statement: SyntaxNode): Declaration[] | undefined {
   const id = nameOf(fieldOf(node, 'id'));
   const key = nameOf(fieldOf(statement, 'key')) ?? computedName(fieldOf(statement, 'computedKey'));
   const isDefault = statement.type === 'ExportDefaultDeclaration';
-  if (key !== undefined) return [{ kind: 'definition', name: key }];
+  if (key !== undefined) return [{ kind: 'definition', name: key, isVariable: isSetInOrder(statement) }];
   if (NAMED.has(node.type)) return [{ kind: 'definition', name: id ?? 'default' }];
 
   switch (node.type) {
@@ -49,6 +49,12 @@ function declarations(statement: SyntaxNode): Declaration[] | undefined {
     default:
       return isDefault ? [{ kind: 'definition', name: 'default' }] : undefined;
   }
+}
+
+/** A later spread replaces an object's member, and a class's field may read the fields before it. */
+function isSetInOrder(member: SyntaxNode): boolean {
+  const value = fieldOf(member, 'value');
+  return member.type.startsWith('Object') || (value !== undefined && !FUNCTIONS.includes(value.type));
 }
 
 /** `['total']` is `total`. */
@@ -173,8 +179,8 @@ function chainOf(node: SyntaxNode, operator: string | undefined): SyntaxNode[] {
   return [...allOf(node, 'left'), ...allOf(node, 'right')].flatMap((side) => chainOf(side, operator));
 }
 
-/** The tags whose templates Prettier lays out as CSS, HTML, GraphQL or a table of test cases. */
-const EMBEDDING_TAG = /^(?:css|keyframes|createGlobalStyle|html|gql|graphql)$|^styled[.(]|\.each$/;
+/** The tags whose templates Prettier lays out as CSS, GraphQL or a table of test cases. In HTML a space may show. */
+const EMBEDDING_TAG = /^(?:css|keyframes|createGlobalStyle|gql|graphql)$|^styled[.(]|\.each$/;
 
 function spellEmbedded(node: SyntaxNode, spell: Spell): string | undefined {
   const tag = fieldOf(node, 'tag');
@@ -188,14 +194,10 @@ function spellEmbedded(node: SyntaxNode, spell: Spell): string | undefined {
     .replaceAll(';}', '}')
     .replaceAll("'", '"')
     .replace(/^ |;? $|;$/g, '');
-  // Prettier lays out the values of attributes, but no other string.
-  const strings =
-    tag.text === 'html'
-      ? []
-      : written
-          .join('\0')
-          .replaceAll("'", '"')
-          .match(/"[^"\n]*"/g);
+  const strings = written
+    .join('\0')
+    .replaceAll("'", '"')
+    .match(/"[^"\n]*"/g);
   return JSON.stringify([spell(tag), withoutLayout, strings, allOf(template, 'expressions').map(spell)]);
 }
 

@@ -121,6 +121,9 @@ function respell(node: SyntaxNode, spell: Spell): string | undefined {
       return childrenOfType(node, '|').length > 0 ? `|(${alternativesOf(node).map(spell)})` : undefined;
     case 'format_specifier':
       return node.text;
+    case 'interpolation':
+      // `{x = }` prints its own text.
+      return childrenOfType(node, '=').length > 0 ? node.text : undefined;
     case 'integer':
       return node.text.toLowerCase();
     case 'float':
