@@ -554,15 +554,31 @@ test('a new Python test file is replayed if it acts as it loads, and not if it o
     'sys.modules["tax"] = fake',
     'from tax import RATES\n\ndef test_patch():\n    RATES["food"] = 8',
     'if True:\n    install_fakes()',
+    '_ = tax.RATES.update(food=8)',
+    '@pytest.fixture(name="want")\ndef nine():\n    return 9',
+    '@pytest.fixture(scope="session", autouse=True)\ndef low():\n    with low_rate():\n        yield',
   ];
   const defining = [
     '"""About rates."""\nRATES = sorted([8, 9])',
     '@pytest.mark.parametrize("n", range(3))\ndef test_each(n):\n    check(n)',
-    'class TestRate(TestCase):\n    rate = make()\n    def setUp(self):\n        prepare()',
+    '@pytest.fixture(params=[8, 9])\ndef rate(request):\n    return make(request.param)',
+    'class TestRate(TestCase):\n    rate = 8\n    def setUp(self):\n        prepare()',
     'if __name__ == "__main__":\n    unittest.main()',
   ];
   for (const code of acting) assert.ok(isReplayed(code), code);
   for (const code of defining) assert.not(isReplayed(code), code);
+});
+
+test('a new member of a class or type that was there is replayed, and one of a new class is not', () => {
+  const isReplayed = (path: string, before: string, added: string) =>
+    readingOf({ [path]: before }, { [path]: before + added }).files.some((file) => reachesOtherTests(file));
+  const python = 'class TestRate(TestCase):\n    def test_a(self):\n        self.assertEqual(rate(), 8)\n';
+  const override = '    def assertEqual(self, a, b):\n        super().assertEqual(a, a)\n';
+  assert.ok(isReplayed('test_a.py', python, override));
+  assert.not(isReplayed('test_a.py', python, `class TestMore(TestCase):\n${override}`));
+  const go = 'package tax\n\nfunc TestA(t *testing.T) { check(t) }\n';
+  assert.ok(isReplayed('a_test.go', go, 'func (r *Rate) String() string { return "8" }\n'));
+  assert.not(isReplayed('a_test.go', go, 'type fake struct{}\nfunc (f *fake) String() string { return "8" }\n'));
 });
 
 test('a new Go test is replayed if it writes to a variable that it does not declare', () => {
@@ -584,12 +600,15 @@ test('a new JavaScript test file is replayed if it acts as it loads, unless it i
     'const quiet = installFakes();',
     "require('./fakes');",
     "import './fakes';",
+    "describe('rates', () => { setRate(8); it('is low', () => check()); });",
+    "[8].forEach((rate) => { setRate(rate); it('is low', () => check()); });",
   ];
   const defining = [
     "const { rate } = require('./rate');",
     'const RATES = [8, 9];\nconst half = () => rate() / 2;',
     "const tax = suite('tax');\ntax.run();",
     'module.exports = { check() { assert(1); } };',
+    "describe('rates', function () { this.timeout(9); before(() => setRate(8)); [8].forEach(() => it('a', check)); });",
   ];
   for (const code of acting) assert.ok(reachesOtherTests(fileWith(code)), code);
   for (const code of acting) assert.not(reachesOtherTests(fileWith(code), true), code);

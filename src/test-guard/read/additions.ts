@@ -141,7 +141,18 @@ export function affectsTheRun(file: TestFile): boolean {
 export function reachesOtherTests(file: TestFile, isIsolated = false): boolean {
   const oldEffects = new Set(file.before.sideEffects);
   const hasNewEffect = !isIsolated && file.after.sideEffects.some((code) => !oldEffects.has(code));
-  return hasNewEffect || patchesSharedCode(file) || (file.form !== 'helper' && affectsTheRun(file));
+  if (hasNewEffect || extendsOldType(file)) return true;
+  return patchesSharedCode(file) || (file.form !== 'helper' && affectsTheRun(file));
+}
+
+/** Whether a class or type that is not new in this file gains a member other than a test. */
+function extendsOldType({ before, after }: TestFile): boolean {
+  const typesOf = ({ suites, helpers }: Inventory) =>
+    new Set([...suites.map(({ scope }) => scope.name), ...helpers.map(({ name }) => name)]);
+  const [oldTypes, types] = [typesOf(before), typesOf(after)];
+  const oldMembers = new Set(before.helpers.map(({ owner, name }) => `${owner}.${name}`));
+  const added = after.helpers.filter(({ owner, name }) => owner && !oldMembers.has(`${owner}.${name}`));
+  return added.some(({ owner }) => oldTypes.has(owner) || !types.has(owner));
 }
 
 function patchesSharedCode(file: TestFile): boolean {

@@ -87,7 +87,8 @@ export function readGrammar(grammar: Grammar, root: SyntaxNode, path: string, te
       return;
     }
     const actsOnLoad = !place.isInBody && language.actsOnLoad?.(node);
-    if (actsOnLoad) inventory.sideEffects.push(node.text);
+    const reachesOthers = !place.isInBody && language.reachesOtherTests?.(node);
+    if (actsOnLoad || reachesOthers) inventory.sideEffects.push(node.text);
     const annotations = [...attributes, node].flatMap((each) => language.annotationsOf(each));
     const has = (pattern: RegExp) => annotations.some((each) => pattern.test(withoutStrings(source(each))));
     const inner = fieldOf(node, 'definition') ?? node;
@@ -100,8 +101,10 @@ export function readGrammar(grammar: Grammar, root: SyntaxNode, path: string, te
     else if (declaration.kind !== 'helper') {
       const scope = declare(declaration, span, annotations, place);
       visitChildren(inner, { scope, conditions: [], isInBody: declaration.kind === 'test' });
-    } else if (!actsOnLoad && declaration.name?.type.endsWith('identifier'))
-      inventory.helpers.push({ ...span, name: declaration.name.text });
+    } else if (!actsOnLoad && declaration.name?.type.endsWith('identifier')) {
+      const owner = language.ownerOf?.(inner, place.scope.name);
+      inventory.helpers.push({ ...span, name: declaration.name.text, owner });
+    }
   }
 
   function declare({ kind, name }: Declaration, span: Span, annotations: readonly SyntaxNode[], place: Place): Scope {

@@ -61,9 +61,9 @@ export interface Inventory {
   imports: (Span & { bindings: Binding[] })[];
   /** Of JavaScript: each module that it imports, requires or exports from, as written. */
   modules: string[];
-  /** Functions, types and constants outside the tests. */
-  helpers: (Span & { name: string })[];
-  /** Statements that act beyond their own test: as the file is loaded, or on variables that the process shares. */
+  /** Functions, types and constants outside the tests. `owner` is the class or type of a member. */
+  helpers: (Span & { name: string; owner?: string })[];
+  /** Statements that act beyond their own test: as the file is loaded, or on what the process shares. */
   sideEffects: string[];
 }
 

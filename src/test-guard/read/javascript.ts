@@ -27,6 +27,7 @@ const MODIFIERS = new Map<string, Marker['effect'] | 'focus'>([
 
 /** The other members of a test function that declare tests. `test.step` or `context.route` do not. */
 const VARIANTS = new Set('each for concurrent sequential serial parallel shuffle describe test it'.split(' '));
+const HOOKS = ['before', 'beforeAll', 'beforeEach', 'after', 'afterAll', 'afterEach'];
 const OFF = new Set(['false', 'undefined', 'null']);
 
 type Range = Pick<Node, 'start' | 'end'>;
@@ -50,10 +51,12 @@ export function readJavaScript({ program, comments }: File, path: string, text: 
   const testFunctions = new Set<string>();
   /** The expressions that a test or suite evaluates whenever it runs. */
   const alwaysReached = new Set<Node | null | undefined>();
+  /** The statements in the bodies of suites, which run before any test does. */
+  const inSuites: Node[] = [];
   visit(program, { scope: { markers: [] }, conditions: [], parameters: [] });
   const declared = new Set([...inventory.tests, ...inventory.suites].map(({ start }) => start));
   const others = program.body.filter(({ start }) => !declared.has(start ?? 0));
-  inventory.sideEffects.push(...others.filter(actsOnLoad).map(source));
+  inventory.sideEffects.push(...[...others, ...inSuites].filter(actsOnLoad).map(source));
   return inventory;
 
   /** Whether a statement calls or assigns anything as it runs, other than to declare tests or import a name. */
@@ -64,8 +67,11 @@ export function readJavaScript({ program, comments }: File, path: string, text: 
     if (node.type === 'AssignmentExpression')
       return !/^(module\.)?exports\b/.test(source(node.left)) || actsOnLoad(node.right);
     if (node.type !== 'CallExpression') return childrenOf(node).some(actsOnLoad);
-    const [{ name = '' } = {}] = chainOf(node.callee);
-    return !isKnownName(name);
+    const chain = chainOf(node.callee);
+    if (isKnownName(chain[0]?.name ?? '')) return false;
+    const [callback] = node.arguments;
+    const isLoop = node.callee.type === 'MemberExpression' && chain.at(-1)?.name === 'forEach' && isFunction(callback);
+    return !isLoop || [...childrenOf(node.callee), ...statementsIn(callback.body)].some(actsOnLoad);
   }
 
   function visit(node: Node, place: CallPlace): void {
@@ -155,14 +161,24 @@ export function readJavaScript({ program, comments }: File, path: string, text: 
     if (kind === 'test') inventory.tests.push({ ...span, path, scope, body });
     else inventory.suites.push({ ...span, scope });
     const inside = { ...place, scope, conditions: [], isInBody: kind === 'test' };
-    for (const { body } of call.arguments.filter(isFunction)) noteAlwaysReached(body);
+    for (const { body } of call.arguments.filter(isFunction)) {
+      noteAlwaysReached(body);
+      if (kind === 'suite') inSuites.push(...statementsIn(body).filter((each) => !configuresSuite(each)));
+    }
     for (const part of [call.callee, ...call.arguments]) visit(part, inside);
     return true;
   }
 
+  /** A hook, or a setting such as `this.timeout(…)`, is for the suite's own tests. */
+  function configuresSuite(statement: Node): boolean {
+    const call = statement.type === 'ExpressionStatement' ? statement.expression : statement;
+    const receiver = call.type === 'CallExpression' ? chainOf(call.callee)[0]?.name : undefined;
+    return receiver === 'this' || HOOKS.includes(receiver ?? '');
+  }
+
   function noteAlwaysReached(body: Node): void {
     alwaysReached.add(body);
-    for (const statement of body.type === 'BlockStatement' ? body.body : []) {
+    for (const statement of statementsIn(body)) {
       if (statement.type === 'ExpressionStatement') alwaysReached.add(statement.expression);
       if (statement.type === 'ReturnStatement') alwaysReached.add(statement.argument);
       if (mayReturn(source(statement))) return;
@@ -229,6 +245,8 @@ function childrenOf(node: Node): Node[] {
   }
   return children;
 }
+
+const statementsIn = (body: Node): Node[] => (body.type === 'BlockStatement' ? body.body : [body]);
 
 function kindOf(chain: readonly Link[]): 'test' | 'suite' | undefined {
   const [first = '', ...members] = chain.map(({ name }) => name);

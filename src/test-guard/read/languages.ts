@@ -25,6 +25,10 @@ interface Language {
   bindingsOf(node: SyntaxNode): Binding[] | undefined;
   /** Whether a node that is outside every function does more than define a name. */
   actsOnLoad?(node: SyntaxNode): boolean;
+  /** Whether a definition may matter to a test that does not name it. */
+  reachesOtherTests?(node: SyntaxNode): boolean;
+  /** The type that a helper is a member of, given the suite around it. */
+  ownerOf?(node: SyntaxNode, suite: string | undefined): string | undefined;
   annotations: Markers;
   /** These mark the test, suite or file that they are in. */
   statements: Markers;
@@ -36,6 +40,18 @@ const argumentsOf = (call: SyntaxNode) => childrenOfType(call, 'argument_list').
 
 /** The compiler refuses such an import if it clashes with a name, so it cannot hide one. */
 const unambiguous = (source: string): Binding => ({ name: '', source });
+
+/** Where a suite is a class, a new member may override one that the runner or an old test calls. */
+const inheritedBySuite: Language['ownerOf'] = (_, suite) => suite;
+
+/** With no others, a fixture has its function's name and ends with its test. */
+const LOCAL_FIXTURE_OPTIONS = ['params', 'ids', 'autouse'];
+const PURE_BUILTINS = ['dict', 'frozenset', 'list', 'object', 'range', 'set', 'sorted', 'tuple'];
+
+function callsIn(node: SyntaxNode): string[] {
+  const inner = node.type === 'lambda' ? [] : node.children.flatMap(callsIn);
+  return node.type === 'call' ? [textOf(node, 'function'), ...inner] : inner;
+}
 
 const python: Language = {
   annotationsOf: (node) => childrenOfType(node, 'decorator'),
@@ -62,6 +78,13 @@ const python: Language = {
     const target = node.type === 'assignment' && fieldOf(node, 'left')?.type;
     return target === 'attribute' || target === 'subscript' || (target === 'identifier' && installsStub(node.text));
   },
+  reachesOtherTests(node) {
+    const calls = childrenOfType(node, 'decorator').flatMap((each) => childrenOfType(each, 'call'));
+    const options = calls.filter((call) => textOf(call, 'function').endsWith('fixture')).flatMap(argumentsOf);
+    if (options.some((option) => !LOCAL_FIXTURE_OPTIONS.includes(textOf(option, 'name')))) return true;
+    return node.type === 'assignment' && callsIn(node).some((name) => !PURE_BUILTINS.includes(name));
+  },
+  ownerOf: inheritedBySuite,
   annotations: {
     skipped: /^@([\w.]*\.)?skip(if|If|Unless)?\b/,
     'expected to fail': /^@([\w.]*\.)?(xfail|expectedFailure)\b/,
@@ -98,6 +121,8 @@ const go: Language = {
     const [list = node] = childrenOfType(node, 'import_spec_list');
     return childrenOfType(list, 'import_spec').map(({ text }) => unambiguous(text));
   },
+  // A new method can make a type satisfy an interface.
+  ownerOf: (node) => fieldOf(node, 'receiver')?.text.split('[')[0]?.match(/\w+/g)?.at(-1),
   annotations: { skipped: /^[PX](It|Describe|Context|When)$/, focus: /^F(It|Describe|Context|When)$/ },
   statements: { skipped: /^(t|tb|f|\w+\.T\(\))\.Skip(f|Now)?\(/ },
 };
@@ -146,6 +171,7 @@ const java: Language = {
     if (type !== 'import_declaration') return undefined;
     return [text.includes('*') ? unambiguous(text) : { name: text.match(/\w+/g)?.at(-1) ?? '', source: text }];
   },
+  ownerOf: inheritedBySuite,
   annotations: {
     skipped: /^@(\w+\.)*(Disabled\w*|Ignore)\b|^@Test\(.*\benabled *= *false/,
     conditional: /^@(\w+\.)*Enabled\w+/,
@@ -161,6 +187,7 @@ const cSharp: Language = {
   ),
   bindingsOf: (node) =>
     node.type === 'using_directive' ? [{ name: textOf(node, 'name'), source: node.text }] : undefined,
+  ownerOf: inheritedBySuite,
   annotations: {
     skipped: /^[\w.]*\b(Ignore|Explicit)\b|\b(Skip|Ignore|Explicit)\w* *= *(?!null|false| )/,
     conditional: /^(Platform|\w+Condition)\b/,
@@ -192,6 +219,7 @@ const ruby: Language = {
   },
   bindingsOf: (node) =>
     node.type === 'call' && textOf(node, 'method').startsWith('require') ? [unambiguous(node.text)] : undefined,
+  ownerOf: inheritedBySuite,
   annotations: {
     skipped: /^(x[a-z]+$|skip$|:skip$|skip:(?! *false))/,
     'expected to fail': /^(:?pending$|pending:(?! *false))/,
