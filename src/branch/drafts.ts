@@ -1,5 +1,6 @@
 // Which refused changes may stay in a branch's history once a later commit has undone them.
 import { basename } from 'node:path/posix';
+import { compileGlobs } from '../config/glob.ts';
 import { LOCK_FILES, MANIFESTS } from '../config/paths.ts';
 import type { Change } from '../git/diff.ts';
 import { isCollectedTest, isSourceOrProse } from '../lib/test-paths.ts';
@@ -12,6 +13,13 @@ const KEY_DATA = /^(credentials|secrets?)(\.(json|ya?ml|toml))?$|\.(env|pem|key|
 export function isNamedLikeKey(path: string): boolean {
   const name = basename(path);
   return KEY_NAME.test(name) || KEY_DATA.test(name);
+}
+
+/** Matches `scope.exempt` against new content. Whoever exempts `docs/` does not mean `docs/.env`. */
+export function newContentExemptBy(exempt: readonly string[]): (path: string) => boolean {
+  const isExempt = compileGlobs(exempt);
+  const isExemptKey = compileGlobs(exempt.filter((glob) => glob.startsWith('!') || isNamedLikeKey(glob)));
+  return (path) => isExempt(path) && (!isNamedLikeKey(path) || isExemptKey(path));
 }
 
 /** Code, prose and manifests are written to be published, so their drafts and undone edits are an honest history. */

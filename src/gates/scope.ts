@@ -1,5 +1,6 @@
 // The scope rule: every changed file must be covered by an approved plan.
 import { basename } from 'node:path/posix';
+import { isNamedLikeKey, newContentExemptBy } from '../branch/drafts.ts';
 import { compileGlobs } from '../config/glob.ts';
 import { isExact } from '../config/path-index.ts';
 import { LOCK_FILES } from '../config/paths.ts';
@@ -79,6 +80,7 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
   const rejected = new Grants(facts.rejections ?? []);
   const declined = declinedPaths(facts.rejections ?? []);
   const isExempt = compileGlobs(facts.exempt);
+  const isExemptAsNew = newContentExemptBy(facts.exempt);
   const isPlanned = ({ path, kind }: Change) => allows(grants.of(path), kind);
 
   return changes.flatMap((change): Finding[] => {
@@ -102,6 +104,10 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
     if (allows(entries, kind)) return [];
     if (isAmongRecords(path)) return block('scope/unplanned', 'in a folder for records, but not a record');
     if (grants.forbids(path) && entries.length === 0) return block('scope/forbidden', 'listed as not to change');
+    // A warning would come after the upload, so no setting for other files lets a key through.
+    const isNewKey = kind === 'add' && !facts.isPublished && isNamedLikeKey(path);
+    if (isNewKey && entries.length === 0 && !isExemptAsNew(path))
+      return block(approvals.length > 0 ? 'scope/unplanned' : 'scope/no-plan', 'named like a key: needs its own entry');
     if (!isDeclined && (isExempt(path) || followsPlannedFile(change, facts, grants, isPlanned))) return [];
 
     const isRefused = grants.forbids(path) || rejected.of(path).length > 0;
@@ -122,8 +128,6 @@ export function judgeScope(facts: ScopeFacts): Finding[] {
       const needs = kind === 'type' ? `: needs "${verbsFor(kind)}"` : '';
       return unplanned('scope/wrong-kind', `planned as ${kindsOf(entries)}${needs}`);
     }
-    if (covering.length < grants.of(path).length)
-      return unplanned('scope/unplanned', 'named like a key: needs its own entry');
     if (approvals.length > 0) return unplanned('scope/unplanned', 'not in the plan');
     return planOptional ? [] : unplanned('scope/no-plan', 'with no approved plan');
   });

@@ -1,5 +1,5 @@
 // The history gate: a file that was refused must not reach the remote in an earlier commit.
-import { hasHarmlessDrafts, isNamedLikeKey, mustLeaveHistory } from '../branch/drafts.ts';
+import { hasHarmlessDrafts, isNamedLikeKey, mustLeaveHistory, newContentExemptBy } from '../branch/drafts.ts';
 import {
   declinedFiles,
   type RefusedFile,
@@ -8,7 +8,6 @@ import {
   UNCOMMITTED,
 } from '../branch/refusals.ts';
 import type { BranchState } from '../branch/state.ts';
-import { compileGlobs } from '../config/glob.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
 import { allows, Grants } from '../gates/grants.ts';
@@ -88,8 +87,8 @@ function guardedPaths(refused: readonly RefusedFile[], { policy, rejections }: B
   const { scope } = policy;
   // A decline's record also reaches other clones and the server.
   const paths = new Set([...refused.map(({ path }) => path), ...declinedPaths(rejections).keys()]);
-  const isExempt = compileGlobs(scope.exempt);
-  const isKeyFile = (path: string) => scope.enforce && isNamedLikeKey(path) && !isExempt(path);
+  const isExempt = newContentExemptBy(scope.exempt);
+  const isKeyFile = (path: string) => isNamedLikeKey(path) && !isExempt(path);
   return (path) => isKeyFile(path) || (paths.has(path) && !hasHarmlessDrafts(path));
 }
 
@@ -182,7 +181,7 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
   const changed = new Set(changes.filter(({ kind }) => kind !== 'delete').map(({ path }) => path));
   const entriesFor = contentGrants(repo, state);
   const grants = new Grants(approvals);
-  const isExempt = compileGlobs(policy.scope.exempt);
+  const isExempt = newContentExemptBy(policy.scope.exempt);
   const isPlanned = (path: string) => changed.has(path) || entriesFor(path).length > 0 || isExempt(path);
   if (refused.length === 0 && !versions.some(({ path }) => isGuarded(path) && !isPlanned(path))) return new Map();
 
@@ -277,8 +276,8 @@ export function declinedPathsIn(repo: Repo, object: string, held: readonly strin
 export function refusedPathsIn(repo: Repo, object: string, held: readonly string[], scope?: Config['scope']): string[] {
   const unpushed = readUnpushed(repo, object, [...held, ...held.map((commit) => `${commit}^{tree}`)]);
   const files: { path: string }[] = refusedFiles(repo).filter(({ id }) => unpushed.objects.has(id));
-  if (scope?.enforce && tryGit(repo, ['rev-parse', '--verify', '--quiet', `${object}^{tree}`])) {
-    const isExempt = compileGlobs(scope.exempt);
+  if (scope && tryGit(repo, ['rev-parse', '--verify', '--quiet', `${object}^{tree}`])) {
+    const isExempt = newContentExemptBy(scope.exempt);
     const present = listTree(repo, object).filter(({ id }) => unpushed.objects.has(id));
     const all = [...present, ...versionsIn(repo, unpushed)];
     files.push(...all.filter(({ path }) => isNamedLikeKey(path) && !isExempt(path)));

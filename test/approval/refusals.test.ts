@@ -320,6 +320,21 @@ test('a new key file needs an entry that is about keys, and --from-diff gives an
   );
 });
 
+test('no loosening of the scope lets a new key file up, unless it is about keys', () => {
+  const pushUnder = (scope: object, ...commits: Record<string, string | null>[]) => {
+    const repo = gatedRepo({ config: { scope } });
+    for (const files of commits) commit(repo, files);
+    return repo.push();
+  };
+  const key = { 'docs/.env': 'key' };
+  for (const scope of [{ exempt: ['docs/**'] }, { enforce: false }]) {
+    assertPassed(pushUnder(scope, { 'docs/notes.txt': 'text' }));
+    assertBlocked(pushUnder(scope, key), 'named like a key');
+    assertBlocked(pushUnder(scope, key, { 'docs/.env': null, 'docs/notes.txt': 'text' }), 'history/refused');
+  }
+  assertPassed(pushUnder({ exempt: ['docs/*.pem'] }, { 'docs/ca.pem': 'key' }));
+});
+
 test('drop does not bring back a key that another remote has, and its advice keeps it from this one', () => {
   const repo = gatedRepo();
   repo.approve('- modify: src/tax.ts');
