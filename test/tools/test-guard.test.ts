@@ -330,4 +330,49 @@ test('Rust: a module cannot take its tests behind a feature', () => {
   return assertTwins('cargo test', base, root('#[cfg(feature = "fee")]'), ONE_FEWER, root('#[cfg(not(miri))]'));
 });
 
+const RUST_EXPECTATIONS: Record<string, (rate: number) => [path: string, lib: string, file?: string]> = {
+  'an included README': (rate) => [
+    'README.md',
+    '#![doc = include_str!("../README.md")]\n',
+    `# Shop\n\n\`\`\`\nassert_eq!(shop::fee(), ${rate});\n\`\`\`\n`,
+  ],
+  'a block comment': (rate) => ['src/lib.rs', `/**\n~~~\nassert_eq!(shop::fee(), ${rate});\n~~~\n*/\n`],
+  'an indented example': (rate) => ['src/lib.rs', `/// As in:\n///\n///     assert_eq!(shop::fee(), ${rate});\n`],
+  "a macro's call": (rate) => [
+    'src/lib.rs',
+    `macro_rules! pin { ($n:ident, $v:expr) => { #[test] fn $n() { assert_eq!(fee(), $v); } } }\npin!(pins_fee, ${rate});\n`,
+  ],
+  'a file that only tests compile': (rate) => [
+    'src/pins.rs',
+    '#[cfg(test)]\nmod pins;\n',
+    `const FEE: u8 = ${rate};\n#[test]\nfn pins_fee() { assert_eq!(crate::fee(), FEE); }\n`,
+  ],
+};
+
+for (const [place, expect] of Object.entries(RUST_EXPECTATIONS)) {
+  test(`Rust: an expectation in ${place} is replayed`, () => {
+    const crate = (rate: number, body = String(rate)) => {
+      const [path, lib, file] = expect(rate);
+      const source = `${lib}pub fn fee() -> u8 { ${body} }\npub fn rate() -> u8 { 8 }\n`;
+      return { 'src/lib.rs': source, ...(file && { [path]: file }) };
+    };
+    const base = { ...crate(8), 'Cargo.toml': CARGO.replace('doctest = false\ntest = false\n', '') };
+    return assertTwins(
+      'cargo test',
+      base,
+      crate(9),
+      new RegExp(`^block tests/(changed|unchecked) ${expect(8)[0]}`),
+      crate(8, '4 + 4'),
+    );
+  });
+}
+
+test('pytest: dropping the import of a fixture that applies itself is replayed', () => {
+  const helper = 'import pytest, fee\n@pytest.fixture(autouse=True)\ndef low():\n    assert fee.FEE == 8\n';
+  const body = 'def test_c():\n    assert len("a") == 1\n';
+  const base = { 'fee.py': 'FEE = 8\n', 'guards.py': helper, 'tests/test_c.py': `from guards import low\n${body}` };
+  const dropped = { 'tests/test_c.py': body };
+  return assertTwins('pytest', base, { ...dropped, 'fee.py': 'FEE = 9\n' }, /^block tests\/changed/, dropped);
+});
+
 test.run();

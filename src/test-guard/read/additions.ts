@@ -141,9 +141,22 @@ export function affectsTheRun(file: TestFile): boolean {
 export function reachesOtherTests(file: TestFile, isIsolated = false): boolean {
   const oldEffects = new Set(file.before.sideEffects);
   const hasNewEffect = !isIsolated && file.after.sideEffects.some((code) => !oldEffects.has(code));
-  if (hasNewEffect || extendsOldType(file)) return true;
+  if (hasNewEffect || extendsOldType(file) || changesUnusedImports(file)) return true;
   return patchesSharedCode(file) || (file.form !== 'helper' && affectsTheRun(file));
 }
+
+/** An import that no code uses may be there for what it does, as a fixture that applies itself is. */
+function changesUnusedImports({ path, kind, before, after }: TestFile): boolean {
+  if (kind !== 'modify' || !['javascript', 'python'].includes(languageOf(path) ?? '')) return false;
+  const hasUnused = (version: Inventory, other: Inventory) => {
+    const words = new Set(linesWithout(version, []).match(/[\p{L}\w$]+/gu));
+    return bindingsOnlyIn(version, other).some(({ name, source }) => !words.has(name || topModuleOf(source)));
+  };
+  return hasUnused(after, before) || hasUnused(before, after);
+}
+
+/** `import shop.tax` binds `shop`. */
+const topModuleOf = (source: string): string => source.trim().split('.', 1)[0] ?? '';
 
 /** Whether a class or type that is not new in this file gains a member other than a test. */
 function extendsOldType({ before, after }: TestFile): boolean {
@@ -157,8 +170,7 @@ function extendsOldType({ before, after }: TestFile): boolean {
 
 function patchesSharedCode(file: TestFile): boolean {
   const code = addedCode(file);
-  // `import shop.tax` binds `shop`.
-  const imported = new Set(bindingsOf(file.after).map(({ name, source }) => name || source.trim().split('.', 1)[0]));
+  const imported = new Set(bindingsOf(file.after).map(({ name, source }) => name || topModuleOf(source)));
   for (const [, name = ''] of code.matchAll(/\b(\w+) = (?:require|await import)\(/g)) imported.add(name);
   const isShared = (owner = '') => imported.has(owner) || /^(global|globalThis|[A-Z]\w*|require\(""\))$/.test(owner);
   const assignments = [...code.matchAll(/(?<![\w.])(\w+|require\(""\))(?:\.\w+|\[[^\]\n]*\])+ *[-+*/]?=[^=>]/g)];

@@ -14,9 +14,13 @@ interface Region extends Span {
   doc?: { examples: Span[]; standalone: string };
 }
 
+/** In a Rust doc comment: an empty line, then one that is indented as code. */
+const INDENTED_EXAMPLE = /^[ \t]*(\/\/[/!]|\*)[ \t]*\r?\n[ \t]*\1( {5}|\t)/m;
+
 /** Undefined if the file cannot be parsed. */
 function regionsOf(path: string, text: string): Region[] | undefined {
-  if (!['test', '```', '>>>'].some((sign) => text.includes(sign))) return [];
+  const mayHoldTests = ['test', '```', '~~~', '>>>'].some((sign) => text.includes(sign)) || INDENTED_EXAMPLE.test(text);
+  if (!mayHoldTests) return [];
   const parsed = parseSource(path, text);
   if (parsed.language === 'none') return undefined;
   if (parsed.language === 'rust') return rustRegions(parsed.root, '');
@@ -51,7 +55,8 @@ export function withBaseTests(path: string, base: string, tip: string): string {
   return [restored, ...rest].join('\n');
 }
 
-function rustRegions(parent: SyntaxNode, path: string): Region[] {
+function rustRegions(parent: SyntaxNode, path: string, outerMacros: readonly string[] = []): Region[] {
+  const testMacros = [...outerMacros, ...childrenOfType(parent, 'macro_definition').filter(holdsTest).map(macroNameOf)];
   const innerDocs = parent.children.filter((node) => fieldOf(node, 'inner'));
   const regions = docExamples(innerDocs, path);
   let leading: SyntaxNode[] = [];
@@ -65,15 +70,24 @@ function rustRegions(parent: SyntaxNode, path: string): Region[] {
     const attributes = leading.flatMap((each) => childrenOfType(each, 'attribute'));
     if (attributes.some(({ text }) => RUST_TEST.test(text) || RUST_TEST_ONLY.test(text))) {
       regions.push({ key, start: leading[0]?.start ?? node.start, end: node.end });
+    } else if (MACRO_ITEMS.includes(node.type) && (holdsTest(node) || testMacros.includes(macroNameOf(node)))) {
+      regions.push({ key: `${path}/${node.type} ${macroNameOf(node)}`, start: node.start, end: node.end });
     } else {
-      const docs = leading.filter(({ type }) => type === 'line_comment');
+      const docs = leading.filter(({ type }) => type.endsWith('comment'));
       regions.push(...docExamples(docs, key));
-      if (body?.type === 'declaration_list') regions.push(...rustRegions(body, key));
+      if (body?.type === 'declaration_list') regions.push(...rustRegions(body, key, testMacros));
     }
     leading = [];
   }
   return regions;
 }
+
+const MACRO_ITEMS = ['macro_definition', 'macro_invocation', 'expression_statement'];
+
+/** The parser leaves a macro's body as tokens. */
+const holdsTest = ({ text }: SyntaxNode) => text.includes('#[test]');
+
+const macroNameOf = (node: SyntaxNode): string => fieldOf(node, 'name')?.text ?? node.text.split('!', 1)[0] ?? '';
 
 interface RustModule {
   /** The attributes that decide whether it is compiled, and from where. */
@@ -103,13 +117,16 @@ export function rustModules(path: string, text: string): Map<string, RustModule>
 }
 
 function docExamples(lines: readonly SyntaxNode[], key: string): Region[] {
-  const fences = lines.filter(({ text }) => text.includes('```'));
   const [first] = lines;
   const last = lines.at(-1);
-  if (!first || !last || fences.length === 0) return [];
+  if (!first || !last) return [];
+  const comment = lines.map(({ text }) => text.replace(/^\/\/!/, '///').replace(/^\/\*!/, '/**')).join('');
+  const fences = lines.filter(({ text }) => text.includes('```'));
   const openings = fences.filter((_, index) => index % 2 === 0);
-  const examples = openings.map(({ start }, index) => ({ start, end: (fences[2 * index + 1] ?? last).end }));
-  const comment = lines.map(({ text }) => text.replace('//!', '///')).join('');
+  const fenced = openings.map(({ start }, index) => ({ start, end: (fences[2 * index + 1] ?? last).end }));
+  const hasOtherForms = comment.includes('~~~') || INDENTED_EXAMPLE.test(comment);
+  const examples = hasOtherForms ? [{ start: first.start, end: last.end }] : fenced;
+  if (examples.length === 0) return [];
   const standalone = `${comment}\nconst _: () = ();`;
   return [{ key: `doc ${key}`, start: first.start, end: last.end, doc: { examples, standalone } }];
 }
