@@ -8,6 +8,7 @@ import {
   UNCOMMITTED,
 } from '../branch/refusals.ts';
 import type { BranchState } from '../branch/state.ts';
+import { isRecordPath } from '../config/paths.ts';
 import type { Config } from '../config/schema.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
 import { allows, Grants } from '../gates/grants.ts';
@@ -20,6 +21,7 @@ import { cachedGit, type GitQuery, git, gitFields, isObjectId, tryGit } from '..
 import { isPlainFile } from '../lib/file-modes.ts';
 import { groupBy, memoize, once } from '../lib/grouping.ts';
 import { parentsOf } from '../lib/platform.ts';
+import { mayHoldKeys } from '../lib/test-paths.ts';
 import { printable, shellQuote } from '../lib/text.ts';
 import { declinedPaths, declinesFiles } from '../records/task.ts';
 
@@ -203,10 +205,14 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
   const escapesScope = (path: string, id: string) => isMoved(path, id) || isPassedOver(path, id);
   // The scope gate judges the rest of what the tip holds.
   const judgedIds = new Set([...present].filter(([path, id]) => !escapesScope(path, id)).map(([, id]) => id));
+  const isNamed = (path: string) => isNamedLikeKey(path) || grants.exactly(path).length > 0;
+  const namedIds = new Set([...present].filter(([path]) => isNamed(path)).map(([, id]) => id));
 
   function isRefused({ path, newId }: Change): boolean {
     const refusals = refusedById.get(newId) ?? [];
     if (present.get(path) === newId) return escapesScope(path, newId);
+    // Moving a key to where a pattern covers it does not approve it either.
+    if (isNamedLikeKey(path) && !isPlanned(path) && !namedIds.has(newId)) return true;
     if (judgedIds.has(newId)) return false;
     if (hasHarmlessDrafts(path) && renamed.has(path)) return isDeclined(newId);
     if (!isPlanned(path)) return refusals.length > 0 || refusedPaths.has(path) || isGuarded(path);
@@ -222,6 +228,8 @@ export function leftInHistory(repo: Repo, state: BranchState, held?: readonly st
 function mayHoldDrafts(repo: Repo, { range }: BranchState, unpushed: Unpushed, isGuarded: (path: string) => boolean) {
   if (unpushed.commits.length <= 1) return false;
   const changes = diffTrees(repo, range.base, range.tree);
+  // The list has one name for each content, so a key that was moved shows only under its new one.
+  if (changes.some(({ kind, path }) => kind === 'add' && mayHoldKeys(path) && !isRecordPath(path))) return true;
   const judged = new Set(changes.map(({ newId }) => newId));
   // The list does not give types, and a folder may have been a file in an earlier commit.
   const folders = new Set(['', ...changes.flatMap(({ path }) => parentsOf(path))]);

@@ -320,6 +320,18 @@ test('a new key file needs an entry that is about keys, and --from-diff gives an
   );
 });
 
+test('a key file that nothing has seen does not go up by a move into a planned folder', () => {
+  const pushWithMove = (plan: string) => {
+    const repo = gatedRepo();
+    repo.approve(plan);
+    commit(repo, { '.env': 'key' });
+    commit(repo, { '.env': null, 'config/app.ini': 'key' });
+    return repo.push();
+  };
+  assertBlocked(pushWithMove('- add: config/'), 'history/refused');
+  assertPassed(pushWithMove('- add: config/app.ini'));
+});
+
 test('no loosening of the scope lets a new key file up, unless it is about keys', () => {
   const pushUnder = (scope: object, ...commits: Record<string, string | null>[]) => {
     const repo = gatedRepo({ config: { scope } });
