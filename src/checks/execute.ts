@@ -13,6 +13,7 @@ import { startProgress } from '../output/progress.ts';
 import { WITHOUT_TASK_CACHES } from '../reports/task-runners.ts';
 import { BASE_VARIABLE, baseFor, readsBase } from './base.ts';
 import { whyNoPass } from './exit-zero.ts';
+import { withoutGoTestCache } from './go.ts';
 import { followLog, newLog, tailOf } from './logs.ts';
 import { type CheckResult, type NoResultReason, noResult, type ProvenResult, reasons } from './result.ts';
 import { storedFact } from './store.ts';
@@ -184,7 +185,7 @@ async function runCheck(
   if (readsBase(check) && !base) return noResult({ name, command }, reasons.noBase());
   const doubted = storedFact(repo, 'doubted-1', [command]);
   const wasDoubted = doubted.isKnown();
-  const env = {
+  const env: NodeJS.ProcessEnv = {
     ...workdir.env,
     ...(wasDoubted && WITHOUT_TASK_CACHES),
     [BASE_VARIABLE]: readsBase(check) ? base : undefined,
@@ -196,7 +197,14 @@ async function runCheck(
       runWatched(
         repo,
         check,
-        { command, folder: place.root, env, log, timeoutSeconds, beforeStart: options.awaitStart },
+        {
+          command,
+          folder: place.root,
+          env: { ...env, ...withoutGoTestCache(env) },
+          log,
+          timeoutSeconds,
+          beforeStart: options.awaitStart,
+        },
         { onlyFiles, findTracked: workdir.findTracked },
       );
     return { ...(await run().finally(stopShowing)), log, ...findWrites(workdir, started) };

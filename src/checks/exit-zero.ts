@@ -9,6 +9,7 @@ import { type TestReport, totalsOf } from '../reports/report.ts';
 import { runnerStartedBy } from '../reports/runners.ts';
 import { isAtOrBeforeBase, readsBase } from './base.ts';
 import type { NamedCheck, RunOptions } from './execute.ts';
+import { savedGoFlags } from './go.ts';
 import { hadNothingLeft } from './last-call.ts';
 import { readLog } from './logs.ts';
 import { idleGoal, maskInRecipes } from './make.ts';
@@ -58,6 +59,8 @@ export function whyNoPass(
   const problem =
     hiddenFailure(report) ?? cutShort(report) ?? localSubset(report, coversBranch) ?? failedProgram(failed);
   if (problem) return problem;
+  const steered = savedGoFlags(report, root);
+  if (steered) return steered;
   const isSubset = readsBase(check) || onlyFiles !== undefined;
   if (!hasPasses(report) && role === 'test' && !isSubset && hasTests(repo, tree, report)) return noTests(check, report);
   return maskBesideReport(reading, passed, report);

@@ -17,7 +17,7 @@ import { checkTree } from './run.ts';
 import { liveRuns } from './runs/queue.ts';
 import { findUnaffected } from './skip.ts';
 import { openStore } from './store.ts';
-import { findEmbeddedRepositories, findSteeredPass } from './unrepeatable.ts';
+import { findSteeredPass, findUnclonable } from './unrepeatable.ts';
 
 export interface EvidenceOptions {
   /** A commit's id, or undefined for uncommitted work. */
@@ -91,7 +91,7 @@ export async function judgeEvidence(repo: Repo, options: EvidenceOptions): Promi
     });
   }
 
-  const findings = range && names.length > 0 ? findEmbeddedRepositories(repo, range.base, tree) : [];
+  const findings = range && names.length > 0 ? findUnclonable(repo, range.base, tree) : [];
   for (const { name, findings: own, failure } of problems.filter(({ name }) => !waived.includes(name))) {
     const target = failure && range?.target;
     const isShared = target && (await failsOn(repo, target.commit, request, name, whenToCompare(failure, mayRun)));

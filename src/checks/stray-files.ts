@@ -72,11 +72,12 @@ const isSafeCache = (root: string, path: string): boolean =>
 export function findLeftovers({ root, checkouts, isolate, plans }: Surroundings, paths: readonly string[]): string[] {
   const isNamed = matcherOf(isolate.copy);
   const isExcused = matcherOf(isolate.ignore);
-  const isOurs = (path: string) => path === plans || isRecordPath(path) || isWithin(HOOK_SHIMS, path);
+  const isPlan = (path: string) => plans !== undefined && isWithin(plans, path) && path.endsWith('.md');
+  const isOurs = (path: string) => isPlan(path) || isRecordPath(path) || isWithin(HOOK_SHIMS, path);
   const isAccountedFor = (path: string): boolean => {
     if (isNamed(path) || isExcused(path) || isOurs(path) || checkouts.isRoot(join(root, path))) return true;
     const entries = tryLstat(join(root, path))?.isDirectory() ? entriesOf(join(root, path)) : [];
-    return entries.length > 0 && entries.every(({ name }) => isAccountedFor(`${path}/${name}`));
+    return (entries.length > 0 || path === plans) && entries.every(({ name }) => isAccountedFor(`${path}/${name}`));
   };
   return paths.filter((path) => !isFromInstall(root, path) && !isSafeCache(root, path) && !isAccountedFor(path));
 }

@@ -1,10 +1,13 @@
 // Finds what would keep a fresh clone from repeating a pass, where the run itself cannot show it.
+import { isAbsolute } from 'node:path';
 import type { Check } from '../config/schema.ts';
 import type { Finding } from '../findings/finding.ts';
-import { diffTrees } from '../git/diff.ts';
+import { type Change, diffTrees } from '../git/diff.ts';
+import { readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { tryGit } from '../git/run.ts';
-import { SUBMODULE_MODE } from '../lib/file-modes.ts';
+import { LINK_MODE, SUBMODULE_MODE } from '../lib/file-modes.ts';
+import { isWithin, realPath } from '../lib/platform.ts';
 import { shellQuote } from '../lib/text.ts';
 import { steeringVariables } from '../reports/watch.ts';
 import type { CheckResult } from './result.ts';
@@ -70,11 +73,35 @@ async function withoutVariables<Result>(names: readonly string[], job: () => Pro
   }
 }
 
-/** `git add` records a folder that has its own `.git` as a bare commit id, which no clone can fill. */
-export function findEmbeddedRepositories(repo: Repo, base: string, tree: string): Finding[] {
-  const added = diffTrees(repo, base, tree).filter(
-    ({ oldMode, newMode }) => newMode === SUBMODULE_MODE && oldMode !== SUBMODULE_MODE,
+/** What a change commits that works only in this checkout. */
+export function findUnclonable(repo: Repo, base: string, tree: string): Finding[] {
+  const changes = diffTrees(repo, base, tree);
+  return [...embeddedRepositories(repo, tree, changes), ...linksIntoCheckout(repo, changes)];
+}
+
+/** Such a link leads even a copy to the working tree's files. */
+function linksIntoCheckout(repo: Repo, changes: readonly Change[]): Finding[] {
+  const links = changes.filter(({ newMode }) => newMode === LINK_MODE);
+  const targets = readBlobs(
+    repo,
+    links.map(({ newId }) => newId),
   );
+  const leadsHere = ({ newId }: Change) => {
+    const target = String(targets.get(newId));
+    return isAbsolute(target) && isWithin(realPath(repo.root), realPath(target));
+  };
+  return links.filter(leadsHere).map(({ path }) => ({
+    code: 'evidence/missing',
+    severity: 'block',
+    path,
+    message: 'links to this checkout by an absolute path, so a clone does not get the file that was tested',
+    fix: 'Make the link relative, commit, then run: git gates check',
+  }));
+}
+
+/** `git add` records a folder that has its own `.git` as a bare commit id, which no clone can fill. */
+function embeddedRepositories(repo: Repo, tree: string, changes: readonly Change[]): Finding[] {
+  const added = changes.filter(({ oldMode, newMode }) => newMode === SUBMODULE_MODE && oldMode !== SUBMODULE_MODE);
   if (added.length === 0) return [];
   const query = ['config', '-z', '--blob', `${tree}:.gitmodules`, '--get-regexp', String.raw`\.path$`];
   const settings = tryGit(repo, query)?.split('\0') ?? [];

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -6,6 +6,7 @@ import { commandEnvironment } from '../../src/lib/environment.ts';
 import { nodeTests } from '../reports/support.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { repoWithCheck } from '../support/evidence.ts';
+import { testWith } from '../support/platform.ts';
 import { gatedRepo, STARTING_FILES } from '../support/repo.ts';
 import { tempFolder } from '../support/sandbox.ts';
 
@@ -104,6 +105,18 @@ test('a folder that is a repository of its own must be a submodule', () => {
   repo.commit({});
   assertBlocked(repo.push(), 'a clone gets none of the files');
   repo.commit({ '.gitmodules': '[submodule "lib"]\n\tpath = src/lib\n\turl = ../lib.git\n' });
+  assertPassed(repo.push());
+});
+
+testWith('posix')('a link to a file of this checkout must be relative', () => {
+  const repo = repoWithCheck('test -f src/rate.ts');
+  repo.approve('- add: src/rate.ts');
+  symlinkSync(repo.path('src/tax.ts'), repo.path('src/rate.ts'));
+  repo.commit({});
+  assertBlocked(repo.push(), 'by an absolute path');
+  rmSync(repo.path('src/rate.ts'));
+  symlinkSync('tax.ts', repo.path('src/rate.ts'));
+  repo.commit({});
   assertPassed(repo.push());
 });
 

@@ -54,7 +54,10 @@ test('caches, plans and an ignored lock file need no copy, and a copy gets the l
   assert.is(await outcome(repo, 'true'), 'passed ran');
   assert.is(await outcome(repo, 'cat Cargo.lock', { inCopy: true }), 'passed copy');
 
-  repo.write({ 'target/.rustc_info.json': '{}' });
+  repo.write({ 'plans/rates.json': '{}' });
+  assert.is(await outcome(repo, 'test ! -e plans/rates.json'), 'passed copy');
+
+  repo.write({ 'plans/rates.json': null, 'target/.rustc_info.json': '{}' });
   assert.is(await outcome(repo, 'test ! -e target/.rustc_info.json'), 'passed copy');
 });
 

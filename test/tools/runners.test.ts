@@ -406,4 +406,19 @@ test('a run that picks its tests by uncommitted changes or by an earlier run ear
   assertOutcome(await checkHead(repo, command), 'passed 2/0/1');
 });
 
+test("neither Go's cache of passes nor its saved flags give broken code a pass", async () => {
+  const repo = open(PROJECTS.find(({ name }) => name === 'go'));
+  const code = 'if exec.Command("/bin/sh", "../rate.sh").Run() != nil { t.Fail() }';
+  const imports = 'package c\n\nimport (\n\t"os/exec"\n\t"testing"\n)\n';
+  repo.commit({ 'c/c_test.go': `${imports}func TestRate(t *testing.T) { ${code} }\n`, 'rate.sh': 'exit 0\n' });
+  assertOutcome(await checkHead(repo, 'go test ./...'), 'passed 3/0/0');
+  repo.commit({ 'rate.sh': 'exit 1\n' });
+  assertOutcome(await checkHead(repo, 'go test ./...'), 'failed 2/1/0');
+
+  process.env.GOENV = `${tempFolder('go')}/env`;
+  repo.run('go', ['env', '-w', 'GOFLAGS=-skip=Rate'], { env: { GOENV: process.env.GOENV } });
+  const steered = await checkHead(repo, 'go test ./...').finally(() => delete process.env.GOENV);
+  assert.match(steered.reason?.why, 'saved flags have -skip=Rate');
+});
+
 test.run();
