@@ -8,7 +8,8 @@ export function droppedImports(before: Outline, after: Outline): Set<string> {
   const gone = before.pieces.filter(({ loads }) => loads && !kept.has(loads.id));
   // Of the names that came from one module, a single one explains why it was loaded.
   const explained = new Set(gone.filter((piece) => servesOwnCode(piece, before)).map(({ loads }) => loads?.id));
-  return new Set(gone.filter(({ loads }) => !explained.has(loads?.id)).map(({ name }) => name));
+  const isMissed = (piece: Piece) => !explained.has(piece.loads?.id) || servesOwnCode(piece, after);
+  return new Set(gone.filter(isMissed).map(({ name }) => name));
 }
 
 function servesOwnCode({ name, loads }: Piece, outline: Outline): boolean {

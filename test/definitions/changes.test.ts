@@ -54,6 +54,9 @@ const CASES = {
     ['module.exports = { a: 1, b, c() {} }', 'module.exports = { c() {}, b, a: 1 }', ''],
     ['class A { b = 1; c = this.b; d = 2 }', 'class A { d = 2; c = this.b; b = 1 }', 'changed A.c'],
     ['const a = html`<b>c</b> <b>d</b>`', 'const a = html`<b>c</b><b>d</b>`', 'changed a'],
+    ["import a from 'a'\na()", "import type a from 'a'\na()", 'removed a'],
+    ["export * from 'a'", "export type * from 'a'", 'changed top-level'],
+    ["import a from 'a' with { type: 'json' }", "import a from 'a' with { type: 'css' }", 'changed a'],
     ['a()\nfunction a() {}', 'function a() {}\na()', ''],
     ['const a = css`b: c; d: e`', 'const a = css`\n  b: c;\n  d: e;\n`', ''],
     [`const a = css\`b: \${c} \${d}\``, `const a = css\`b: \${c}\${d}\``, 'changed a'],
@@ -97,6 +100,8 @@ const CASES = {
     ['A = [b for b in c] + b', 'b = 1\nA = [b for b in c] + b', 'shadows b'],
     ['A = 8\nB = A\nA = 9', 'A = 8\nA = 9\nB = A', 'changed B'],
     ["A = f'{b=}'", "A = f'{b = }'", 'changed A'],
+    ['from a import b\ndef c(): b()', 'if TYPE_CHECKING:\n  from a import b\ndef c(): b()', 'removed b'],
+    ['import a.b\nimport a.c\ndef d(): a.b.e(a.c)', 'import a.c\ndef d(): a.b.e(a.c)', 'removed a'],
     ['A = 1\nif b:\n  A = 2', 'if b:\n  A = 2\nA = 1', 'changed A'],
   ],
   'a.go': [

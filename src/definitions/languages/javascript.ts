@@ -41,7 +41,7 @@ function declarations(statement: SyntaxNode): Declaration[] | undefined {
     case 'TSImportEqualsDeclaration':
       return [{ kind: 'import', name: id, source: String(textOf(node, 'moduleReference')).replaceAll('"', "'") }];
     case 'ExportAllDeclaration':
-      return [{ kind: 'import', name: undefined, source: `export * ${nameOf(fieldOf(node, 'source'))}` }];
+      return [{ kind: 'import', name: undefined, source: `export ${textOf(node, 'exportKind')} * ${moduleOf(node)}` }];
     case 'ExportNamedDeclaration':
       return eachOf(node, allOf(node, 'specifiers'), (specifier) => [nameOf(fieldOf(specifier, 'exported')) ?? '']);
     case 'ExpressionStatement':
@@ -109,8 +109,14 @@ function requires(declarator: SyntaxNode): Declaration[] | undefined {
   }));
 }
 
+/** Attributes, as in `with { type: 'json' }`, decide how a module is read. */
+function moduleOf(statement: SyntaxNode): string {
+  const attributes = allOf(statement, 'attributes').map((each) => nameOf(fieldOf(each, 'value')));
+  return [nameOf(fieldOf(statement, 'source')), ...attributes].join(' ');
+}
+
 function imports(node: SyntaxNode): Declaration[] {
-  const module = nameOf(fieldOf(node, 'source')) ?? '';
+  const module = moduleOf(node);
   const specifiers = allOf(node, 'specifiers');
   const loads = { id: module };
   if (specifiers.length === 0) return [{ kind: 'import', name: undefined, source: module, loads }];
