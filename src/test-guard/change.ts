@@ -185,7 +185,8 @@ export function readTestChange(
   const onlySetsUp = edits.length + settings.length > 0 && edits.every(({ kind }) => kind === 'add');
   const mayHoldOldTests = ({ path }: { path: string }) => isTestContent(path) || mayHoldTests(path) || byFile.has(path);
   const isFirstSuite = onlySetsUp && !listTree(repo, range.base).some(mayHoldOldTests);
-  const plannedLosses = [...planned].filter((path) => reading.byPath.has(path) && !hasMoved.has(path));
+  const heldTests = (file?: TestFile) => file !== undefined && (file.form !== 'helper' || file.before.tests.length > 0);
+  const plannedLosses = [...planned].filter((path) => heldTests(reading.byPath.get(path)) && !hasMoved.has(path));
   return {
     range,
     changes,

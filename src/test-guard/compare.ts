@@ -83,7 +83,8 @@ export function findLosses(base: TestReport, tip: TestReport, change: TestChange
     else if (grain !== 'totals' && [...runs, ...successors].every((run) => run.grain === grain)) {
       for (const part of countsBy(grain, runs).keys()) compared[grain].add(part);
     } else if (!isSubset && (isReconfigured || change.explained.size === 0)) {
-      const growth = isReconfigured ? growthInDiff(change) : 0;
+      const hasCause = isReconfigured || losesHelper(change) || totalsOf(successors).skipped > totalsOf(runs).skipped;
+      const growth = hasCause ? growthInDiff(change) : 0;
       losses.push({ runner, before: totalRun(runs) + growth, after: totalRun(successors) });
     }
   }
@@ -93,6 +94,10 @@ export function findLosses(base: TestReport, tip: TestReport, change: TestChange
   }
   return losses.filter(({ before, after }) => after < before);
 }
+
+/** A runner may need such a file to find tests, as unittest needs `__init__.py`. */
+const losesHelper = ({ reading }: TestChange): boolean =>
+  reading.files.some(({ kind, form }) => kind === 'delete' && form === 'helper');
 
 /** Whether a package is affected, and a file in or above it has changed that may list what runs. */
 function mayHaveLeftWorkspace(folder: string, { changes }: TestChange): boolean {

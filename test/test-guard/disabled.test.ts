@@ -4,7 +4,7 @@ import * as assert from 'uvu/assert';
 import type { Change } from '../../src/git/diff.ts';
 import { testRoleOf } from '../../src/lib/test-paths.ts';
 import { findDisabledTests, unreadNotes } from '../../src/test-guard/disabled.ts';
-import { reachesOtherTests } from '../../src/test-guard/read/additions.ts';
+import { leavesSetUp, reachesOtherTests } from '../../src/test-guard/read/additions.ts';
 import { readTestFiles } from '../../src/test-guard/read/files.ts';
 import { unformatted } from '../../src/test-guard/read/inventory.ts';
 
@@ -579,6 +579,16 @@ test('a new member of a class or type that was there is replayed, and one of a n
   const go = 'package tax\n\nfunc TestA(t *testing.T) { check(t) }\n';
   assert.ok(isReplayed('a_test.go', go, 'func (r *Rate) String() string { return "8" }\n'));
   assert.not(isReplayed('a_test.go', go, 'type fake struct{}\nfunc (f *fake) String() string { return "8" }\n'));
+});
+
+test('a stub that a new test may leave behind is replayed, and one that ends by itself is not', () => {
+  const leavesStub = (path: string, code: string) => leavesSetUp(readingOf({}, { [path]: code }).files[0], false);
+  const python = (code: string) => leavesStub('test_a.py', `def test_a(monkeypatch):\n    ${code}\n`);
+  assert.ok(python('patcher = mock.patch("tax.RATE", 8)\n    patcher.start()'));
+  assert.ok(python('pytest.MonkeyPatch().setattr(tax, "RATE", 8)'));
+  assert.not(python('monkeypatch.setattr(tax, "RATE", 8)\n    server.start()'));
+  assert.ok(leavesStub('a.test.js', "test('a', () => mock.timers.enable());"));
+  assert.not(leavesStub('a.test.js', "test('a', (t) => t.mock.timers.enable());"));
 });
 
 test('a new Go test is replayed if it writes to a variable that it does not declare', () => {

@@ -5,7 +5,7 @@ import * as assert from 'uvu/assert';
 import { npmTools, reachRegistry } from '../support/registry.ts';
 import { gatedRepo } from '../support/repo.ts';
 import { type Files, outerEnv } from '../support/sandbox.ts';
-import { guardSays } from '../test-guard/replay-support.ts';
+import { guarded, guardSays } from '../test-guard/replay-support.ts';
 
 reachRegistry();
 const tools = npmTools('vitest@3', 'jest@29');
@@ -328,6 +328,22 @@ test('Rust: a module cannot take its tests behind a feature', () => {
     'Cargo.toml': CARGO.replace('\ntest = false', ''),
   };
   return assertTwins('cargo test', base, root('#[cfg(feature = "fee")]'), ONE_FEWER, root('#[cfg(not(miri))]'));
+});
+
+test('unittest: a new test does not make up for one that is skipped or no longer found', async () => {
+  const file = (name: string, code: string) =>
+    `import unittest, tax\nclass T(unittest.TestCase):\n    def test_${name}(self):\n        ${code}\n`;
+  const old = { 'tax.py': 'def rate():\n    return 8\n', 'tests/__init__.py': '', 'tests/unit/__init__.py': '' };
+  const tests = { 'tests/unit/test_a.py': file('rate', 'tax.rate()'), 'tests/test_b.py': file('adds', 'abs(1)') };
+  const after = (files: Files) => {
+    const plan = '- tax.py\n- tests/\n- delete: tests/unit/__init__.py';
+    const { repo } = guarded({ run: 'python3 -B -m unittest', files: { ...old, ...tests }, plan });
+    repo.commit({ 'tests/test_c.py': file('is_new', 'len("a")'), ...files });
+    return guardSays(repo);
+  };
+  assert.is(await after({}), '');
+  assert.match(await after({ 'tests/unit/__init__.py': null }), ONE_FEWER);
+  assert.match(await after({ 'tax.py': 'import unittest\ndef rate():\n    raise unittest.SkipTest\n' }), ONE_FEWER);
 });
 
 const RUST_EXPECTATIONS: Record<string, (rate: number) => [path: string, lib: string, file?: string]> = {

@@ -180,7 +180,14 @@ function patchesSharedCode(file: TestFile): boolean {
 }
 
 /** `t.mock` is undone when its test ends. */
-const STUB = /(?<!\bt\.)\b(mock\.method|(jest|vi)\.spyOn|sinon\.(stub|replace))\(|\bpatch\b.*\)\.start\(/;
+const JS_STUB =
+  /(?<!\bt\.)\b(mock\.(method|getter|setter|property|timers\.enable)|(jest|vi)\.(spyOn|replaceProperty|stub\w+|setSystemTime)|sinon\.(stub|replace)|useFakeTimers)\(/;
+
+/** A patch that is used as a decorator or in a `with` is undone too, as is pytest's own `monkeypatch`. */
+const makesStub = (code: string): boolean =>
+  JS_STUB.test(code) ||
+  code.includes('MonkeyPatch(') ||
+  (/\b(patch|freeze_time)\b/.test(code) && /\.(start|__enter__)\(/.test(code));
 /** Mocha runs a hook that is outside every suite for the tests of all files. */
 const ROOT_HOOK = /^(before|beforeEach|setup|suiteSetup)\(/m;
 
@@ -188,9 +195,9 @@ const ROOT_HOOK = /^(before|beforeEach|setup|suiteSetup)\(/m;
 export function leavesSetUp(file: TestFile, isolatesFiles: boolean): boolean {
   const code = addedCode(file);
   if (ROOT_HOOK.test(code)) return true;
-  if (!STUB.test(code)) return false;
+  if (!makesStub(code)) return false;
   // A hook, or the body of a suite, runs before the old tests wherever it is written.
-  const stubsOutsideTests = STUB.test(linesWithout(file.after, file.after.tests));
+  const stubsOutsideTests = makesStub(linesWithout(file.after, file.after.tests));
   return stubsOutsideTests || !isolatesFiles || !onlyAppends(file) || file.form === 'helper';
 }
 
