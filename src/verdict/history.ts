@@ -237,7 +237,7 @@ function mayHoldDrafts(repo: Repo, { range }: BranchState, unpushed: Unpushed, i
   return [...unpushed.objects].some(([id, path]) => !judged.has(id) && !isFolder(path));
 }
 
-/** The new files that hold a declined new file's content, edited. Each counts as a version of that file. */
+/** The new files that hold a refused new file's content, edited. Each counts as a version of that file. */
 function editedCopies(
   repo: Repo,
   { range, rejections }: BranchState,
@@ -246,19 +246,19 @@ function editedCopies(
 ): RefusedFile[] {
   const declines = new Grants(rejections);
   const isDeclined = (path: string) => declines.of(path).length > 0;
-  const declined = refused.filter(({ path, id, by }) => by === 'person' && id !== UNCOMMITTED && isDeclined(path));
-  if (declined.length === 0) return [];
-  // A declined edit is mostly the base's own text, which anyone may copy.
-  const onBase = new Set(
-    listTree(
-      repo,
-      range.base,
-      declined.map(({ path }) => path),
-    ).map(({ path }) => path),
-  );
-  const originals = new Map(declined.filter(({ path }) => !onBase.has(path)).map((file) => [file.id, file]));
+  // What a gate refused is remembered for ever, so only keys and this push's own files are looked for.
+  const isSought = ({ path, id, by }: RefusedFile) =>
+    (by === 'person' && isDeclined(path)) ||
+    isNamedLikeKey(path) ||
+    (unpushed.objects.has(id) && !hasHarmlessDrafts(path));
+  const sought = refused.filter(({ id }) => id !== UNCOMMITTED).filter(isSought);
+  if (sought.length === 0) return [];
+  const soughtPaths = new Set(sought.map(({ path }) => path));
+  // A refused edit is mostly the base's own text, which anyone may copy.
+  const onBase = new Set(listTree(repo, range.base, [...soughtPaths]).map(({ path }) => path));
+  const originals = new Map(sought.filter(({ path }) => !onBase.has(path)).map((file) => [file.id, file]));
   const added = versionsIn(repo, unpushed).filter(
-    ({ kind, path, newMode }) => kind === 'add' && isPlainFile(newMode) && !isDeclined(path),
+    ({ kind, path, newMode }) => kind === 'add' && isPlainFile(newMode) && !isDeclined(path) && !soughtPaths.has(path),
   );
   const found = findOriginals(
     repo,

@@ -332,6 +332,19 @@ test('a key file that nothing has seen does not go up by a move into a planned f
   assertPassed(pushWithMove('- add: config/app.ini'));
 });
 
+test('a key that a push refused does not go up moved and edited', () => {
+  const repo = gatedRepo();
+  repo.approve('- add: src/');
+  const key = 'HOST=db\nUSER=shop\nPASSWORD=a long secret\n';
+  commit(repo, { '.env': key });
+  assertBlocked(repo.push());
+  repo.git('reset', '--hard', 'HEAD~');
+  commit(repo, { 'src/other.txt': 'rates\n' });
+  assertPassed(repo.push());
+  commit(repo, { 'src/env.txt': `${key}PORT=1\n` });
+  assertBlocked(repo.push(), 'src/env.txt', 'history/refused');
+});
+
 test('no loosening of the scope lets a new key file up, unless it is about keys', () => {
   const pushUnder = (scope: object, ...commits: Record<string, string | null>[]) => {
     const repo = gatedRepo({ config: { scope } });
