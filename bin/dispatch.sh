@@ -140,6 +140,8 @@ gates_run_hook() {
   fi
 
   if [ "$gates_hook" = pre-push ]; then
+    [ -z "${GATES_PUSHED_REFS-}" ] || exec <"$GATES_PUSHED_REFS"
+    unset GATES_PUSHED_REFS
     [ -n "$gates_others$gates_has_commands" ] || gates_uses_lfs || gates_exec_gate "$@"
     # The gate goes first here, so that nothing is uploaded for a blocked push.
     gates_keep_input || exit

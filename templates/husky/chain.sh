@@ -224,9 +224,18 @@ gates_has_lines_above() {
   return 1
 }
 
+# The lines above ours may read the refs, and the gate would then see a push of nothing.
+gates_run_keeping_refs() {
+  gates_refs=$(mktemp) || return
+  trap 'rm -f "$gates_refs"' EXIT
+  cat >"$gates_refs" || return
+  # shellcheck disable=SC2094
+  GATES_PUSHED_REFS=$gates_refs sh -e .husky/pre-push "$@" <"$gates_refs"
+}
+
 gates_enter_gate() {
   gates_follow_husky
-  unset GATES_IN_LINES
+  unset GATES_IN_LINES GATES_PUSHED_REFS
   if [ -n "${GATES_PROBE-}" ]; then
     set -- probe
   elif gates_has_lines_above; then
@@ -236,7 +245,9 @@ gates_enter_gate() {
       . "$gates_package/bin/commit-watch.sh"
       export GATES_WATCH_ABOVE=1
     fi
-    exec sh -e ".husky/$gates_hook" "$@"
+    [ "$gates_hook" = pre-push ] || exec sh -e ".husky/$gates_hook" "$@"
+    gates_run_keeping_refs "$@"
+    exit
   else
     set -- "$gates_hook" "$@"
   fi
