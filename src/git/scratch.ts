@@ -62,3 +62,6 @@ export function newScratchFolder(repo: Repo): string {
   }
   return mkdtempSync(join(parent, `${processTag()}-`));
 }
+
+/** Holds copies of a user's uncommitted work. It is apart from the other state, which an uninstall removes. */
+export const backupsFolder = (repo: Repo): string => join(repo.gitDir, 'gates-backups');

@@ -14,6 +14,7 @@ import {
 import { join } from 'node:path';
 import type { Repo } from '../git/repo.ts';
 import { git, runGit } from '../git/run.ts';
+import { backupsFolder } from '../git/scratch.ts';
 import { GatesError, systemCode, tryOrUndefined } from '../lib/error.ts';
 import { tryLstat, writeAtomic } from '../lib/files.ts';
 import { packagePath } from '../lib/package.ts';
@@ -60,7 +61,6 @@ export interface Backup {
 
 /** Names the watchdog's process and the backup folder for as long as a run lasts. The folder's name ends in the PID namespace. */
 const lockFile = (repo: Repo): string => join(repo.gitDir, 'gates-tasks-running');
-const backupsFolder = (repo: Repo): string => join(repo.gitDir, 'gates-backups');
 
 /** Takes this worktree's lock and makes an empty backup. From here on, a watchdog restores it if this process dies. */
 export function startBackup(repo: Repo): Backup {

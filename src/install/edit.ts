@@ -12,6 +12,8 @@ export interface FileEdit {
   /** The whole new content; null removes the file. */
   content: string | Buffer | null;
   executable?: boolean;
+  /** Whether the new content keeps nothing of the user's edits to the old. */
+  replacesAll?: boolean;
   /** A few words for the summary. */
   why: string;
 }

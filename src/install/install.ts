@@ -18,6 +18,7 @@ import { prepareFormatting } from './run-formatters.ts';
 import { chooseSettings, type SettingOptions } from './settings.ts';
 import type { Suite } from './suites.ts';
 import { affectedSettings, settingsFromTrial } from './trial.ts';
+import { keepUncommitted } from './uncommitted.ts';
 import { arm, TARGET_KEY } from './wiring/arm.ts';
 import { findHiddenFile, refuseHiddenFiles, stageOverlooked, widenSparseCheckout } from './wiring/checkout.ts';
 import { hookEdits, takeOverTestLines } from './wiring/hook-files.ts';
@@ -80,6 +81,7 @@ export async function install(repo: Repo, options: InstallOptions): Promise<Inst
   refuseHiddenFiles(repo, paths);
 
   if (!options.dryRun) {
+    keepUncommitted(repo, edits);
     const { toSync } = delivery;
     const format = prepareFormatting(repo, edits);
     if (toSync) noteUnsynced(repo);

@@ -12,6 +12,7 @@ import { PACKAGE_NAME } from './package/files.ts';
 import { isUnsynced, lockFiles, noteUnsynced, requireManager, syncDependencies } from './package/manager.ts';
 import { declaredSpec, manifestRemovals } from './package/manifest.ts';
 import { findProject, type Project, readManifest } from './package/project.ts';
+import { keepUncommitted } from './uncommitted.ts';
 import { textBefore } from './user-file.ts';
 import { disarm, removeLocalState } from './wiring/arm.ts';
 import { refuseHiddenFiles } from './wiring/checkout.ts';
@@ -46,6 +47,7 @@ export function uninstall(repo: Repo, dryRun = false): PendingEdit[] | undefined
   );
   if (dryRun) return edits;
 
+  keepUncommitted(repo, edits);
   if (dependent) {
     requireManager(dependent);
     // So that `git gates uninstall` can run again once the package manager has deleted this code.

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertBlocked, assertPassed, assertUndecided } from '../support/assert.ts';
@@ -110,6 +111,25 @@ test('a tool that replaces every hook of a commit and a push is noticed after th
   // From git 2.54 on, the first commit is stopped instead.
   if (first.status !== 0) repo.commit({});
   assertBlocked(repo.push(), 'scope/no-plan');
+});
+
+test('a line above ours that reads the refs does not keep them from the gate', () => {
+  const repo = gatedRepo();
+  repo.write({
+    '.husky/pre-push': `while read -r _ _ ref _; do echo "saw $ref"; done\n${repo.read('.husky/pre-push')}`,
+  });
+  assertPassed(repo.gates('arm'));
+  repo.write({ 'src/tax.ts': 'rounded' });
+  repo.git('commit', '--message', 'Round', 'src/tax.ts');
+  assertBlocked(repo.push(), 'saw refs/heads/', 'scope/no-plan');
+});
+
+test('uninstalling keeps a copy of uncommitted edits to the files that it removes', () => {
+  const repo = gatedRepo();
+  const edited = `// Ours.\n${repo.read('.gates/config.json')}`;
+  repo.write({ '.gates/config.json': edited });
+  const [, folder] = /\.gates\/config\.json is kept in (.*)/.exec(assertPassed(repo.gates('uninstall')).output) ?? [];
+  assert.is(readFileSync(`${folder}/.gates/config.json`, 'utf8'), edited);
 });
 
 test('an agent cannot uninstall the gates', () => {

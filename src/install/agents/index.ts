@@ -49,7 +49,7 @@ export function agentEdits(repo: Repo, agents: readonly Agent[], config: Config,
           skillPath(VENDORS[agent]),
           'the gates-check skill',
           () => readTemplate('agents/SKILL.md', language) + markdownlintFooter(repo),
-        ),
+        ).map((edit) => ({ ...edit, replacesAll: true })),
       ];
     }),
   );
