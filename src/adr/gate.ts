@@ -181,7 +181,7 @@ function judgeStagedRemovals(repo: Repo, removed: readonly Removal[], targets: T
   return tips.length > 0 ? findings : findings.map((finding) => asWarning(finding));
 }
 
-/** Warns of an id that the target has used since. Git would merge the two records without a conflict. */
+/** Finds an id that the target has used since. Git would merge the two records without a conflict. */
 function idsTakenOn(repo: Repo, target: string, { dirs, changes, tip }: Range): Finding[] {
   const added = changes.filter(({ kind, path }) => kind === 'add' && mayBeRecord(path, dirs)).map(({ path }) => path);
   if (added.length === 0) return [];
@@ -200,6 +200,6 @@ function idsTakenOn(repo: Repo, target: string, { dirs, changes, tip }: Range): 
     if (!duplicate) return [];
     fixFor ??= renumberingFix(index, treeSnapshot(repo, tip, dirs));
     const message = `${record.id} is taken on the target, by ${posix.basename(duplicate.path)}`;
-    return { code: 'adr/duplicate-id', severity: 'warn', path: record.path, message, fix: fixFor(record, taken++) };
+    return { code: 'adr/duplicate-id', severity: 'block', path: record.path, message, fix: fixFor(record, taken++) };
   });
 }

@@ -180,7 +180,8 @@ export function relationProblems(index: AdrIndex, snapshot: Snapshot): Problem[]
   const recordsBothSides = index.supersessions.some(
     ({ declaredByOld, declaredBySuccessor }) => declaredByOld && declaredBySuccessor,
   );
-  const hasSuccessor = new Set(index.supersessions.map(({ old }) => old));
+  const standing = index.supersessions.filter(({ successor }) => successor.ownStatus !== 'rejected');
+  const hasSuccessor = new Set(standing.map(({ old }) => old));
   const inEffect = index.supersessions.filter((pair) => !index.cycles.has(pair) && hasTakenEffect(pair));
   return [
     ...duplicateIds(index, snapshot),
@@ -353,7 +354,7 @@ function noSuccessor(record: Adr): Problem[] {
     problemIn(record, {
       code: 'adr/relation',
       field: fieldsNamed(record, 'status')[0],
-      message: 'superseded, but by no record',
+      message: 'superseded, but by no record, or only by a rejected one',
       validLine: 'Superseded by: ADR-0012',
       fix: `Name its successor: git gates adr supersede ${shellQuote(record.label)} --by NEW --write && ${addFolders(record)}`,
     }),

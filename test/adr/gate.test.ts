@@ -106,13 +106,16 @@ test('a range is linted in a bare repository, from the empty tree', () => {
   );
 });
 
-test('a number that the target took meanwhile gets a warning at the push', () => {
+test('a number that the target took meanwhile blocks the push until it is changed', () => {
   const repo = shop();
   repo.clone().land({ [`${DIR}/0002-theirs.md`]: strict(2) });
   repo.git('fetch');
   repo.commit({ [SECOND]: strict(2) });
   repo.approve(`- add: ${SECOND}`);
-  assertPassed(repo.push(), 'adr/duplicate-id', `git mv ${SECOND} ${DIR}/0003-x.md`);
+  assertBlocked(repo.push(), 'adr/duplicate-id', `git mv ${SECOND} ${DIR}/0003-x.md`);
+  repo.commit({ [SECOND]: null, [`${DIR}/0003-x.md`]: strict(3) });
+  assertPassed(repo.gates('approve', '--yes'));
+  assertPassed(repo.push());
 });
 
 /** Runs the command at the end of a finding's fix. */

@@ -11,6 +11,13 @@ const first = strictFolder({});
 const folderOf = (write: (number: number) => string) =>
   Object.fromEntries([1, 2, 3].map((number) => [`000${number}-x.md`, write(number)]));
 
+test('a rejected record is no successor', () => {
+  const retired = { '0001-x.md': strict(1, { status: 'Superseded', by: 'ADR-0002' }) };
+  const withSecond = (status: string) => ({ ...retired, '0002-x.md': strict(2, { status, supersedes: 'ADR-0001' }) });
+  assert.equal(verdict(first, withSecond('Accepted')), []);
+  assert.equal(verdict(first, withSecond('Rejected')), ['block adr/relation']);
+});
+
 test('a sound new record passes in every house style', () => {
   for (const [style, write] of Object.entries(STYLES)) {
     assert.equal(verdict({}, { '0001-x.md': write(1, 'Proposed') }), [], style);

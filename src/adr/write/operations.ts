@@ -101,6 +101,11 @@ export const reject =
     const record = recordAt(index, path);
     if (record.status === 'rejected') return [record];
     if (!isUndecided(record)) refuse(record, 'be rejected', newRecordFix(record));
+    const retired = record.supersedes.find((old) => old.ownStatus === 'superseded' && old.supersededBy.length === 1);
+    if (retired) {
+      const fix = `Restore the status of ${retired.path} by hand, or name another successor, then run this again.`;
+      throw new GatesError(`${record.label} is the only successor of ${retired.label}, so it cannot be rejected`, fix);
+    }
     return [withStatus(record, 'Rejected', recordsInSameFolder(index, path))];
   };
 
