@@ -83,7 +83,8 @@ function checkSignature(record: ApprovalRecord, signers: string): Omit<Trust, 'o
   if (!record.signature) return { signature: 'unsigned' };
   if (!hasSigner(signers)) return { signature: 'unchecked' };
   try {
-    const signer = signerOf(record, signers);
+    // A key that has expired since was good for the history that it signed.
+    const signer = signerOf(record, signers) ?? signerOf(record, signers, record.at);
     return { signature: signer ? 'valid' : 'invalid', signer };
   } catch (error) {
     if (error instanceof GatesError) return { signature: 'unchecked' };

@@ -24,11 +24,15 @@ export function signatureOf(repo: Repo, record: Envelope): string {
   return stdout;
 }
 
-/** The allowed signer whose key signed this record, if any. `signers` is the text of an allowed_signers file. */
-export function signerOf(record: Envelope, signers: string): string | undefined {
+/**
+ * The allowed signer whose key signed this record, if any. `signers` is the text of an allowed_signers file.
+ * The key must be valid at `time`, a UTC time in ISO form, or now if there is none.
+ */
+export function signerOf(record: Envelope, signers: string, time?: string): string | undefined {
   if (!record.signature) return undefined;
   const files = { signers: cleanLines(signers).join('\n').concat('\n'), signature: record.signature };
-  const common = ['-f', 'signers', '-s', 'signature'];
+  const when = time ? [`-Overify-time=${time.replace(/\D/g, '').slice(0, 14)}Z`] : [];
+  const common = ['-f', 'signers', '-s', 'signature', ...when];
   return sshKeygen(['find-principals', ...common], files)
     .stdout.split(/\r?\n/)
     .find(

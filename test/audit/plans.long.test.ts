@@ -1,8 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { checkTrust } from '../../src/audit/records.ts';
+import { openRepo } from '../../src/git/repo.ts';
 import { formatRecord, seal } from '../../src/records/envelope.ts';
 import { recordPath } from '../../src/records/record.ts';
+import { signatureOf } from '../../src/records/signature.ts';
 import { assertPassed } from '../support/assert.ts';
 import { gatedRepo } from '../support/repo.ts';
 import { run, tempFolder } from '../support/sandbox.ts';
@@ -150,6 +153,20 @@ test('editing a record is a gap, even in the middle of commits that claim the sa
     'Two: passed gap scope/no-plan',
     'it was never pushed as it was approved',
   );
+});
+
+test('a key that has expired still counts for what it signed before', () => {
+  const key = `${tempFolder()}/key`;
+  run('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', key]);
+  const signers = `lead@example.test valid-before="20200601" ${readFileSync(`${key}.pub`)}`;
+  const repo = gatedRepo();
+  repo.git('config', 'user.signingkey', key);
+  const signatureAt = (at: string) => {
+    const record = { version: 1, id: 'a', by: 'Lead', at, decision: 'APPROVED' };
+    const signed = { ...record, signature: signatureOf(openRepo(repo.root), record) };
+    return checkTrust(signed, { signers }).signature;
+  };
+  assert.equal(['2020-01-01T10:00:00.000Z', '2021-01-01T10:00:00.000Z'].map(signatureAt), ['valid', 'invalid']);
 });
 
 test('a signature counts if its key was allowed when the work began', async () => {
