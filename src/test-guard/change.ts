@@ -173,7 +173,7 @@ export function readTestChange(
   for (const each of testFiles.filter(({ file, kind }) => file?.form === 'inline' && kind === 'modify'))
     each.restored = withBaseTests(each.path, textOf(each.oldId), textOf(each.newId));
   const others = withFiles.filter(({ path, file }) => !file && !belongsToTests(path));
-  const known = changedSettings(repo, range.base, others, commands);
+  const known = changedSettings(repo, range.base, others, { commands, reported: [...byFile.keys()] });
   const knownPaths = pathsOf(known);
   const deciding = [...usedByRunner(repo, range.base, others), ...withFewerModules(changes, textOf)];
   const inSource = deciding.filter(({ path }) => !knownPaths.has(path));

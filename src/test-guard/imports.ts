@@ -2,19 +2,20 @@
 import { posix } from 'node:path';
 import { storedFact } from '../checks/store.ts';
 import type { Change } from '../git/diff.ts';
-import { readBlobs } from '../git/objects.ts';
+import { readBlobs, readObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { runGit } from '../git/run.ts';
 import { GatesError, tryOrUndefined } from '../lib/error.ts';
-import { groupBy } from '../lib/grouping.ts';
+import { groupBy, memoize } from '../lib/grouping.ts';
+import { parentsOf } from '../lib/platform.ts';
 import { belongsToTests, doubtfulFolderOf, isCollectedTest, testRoleOf } from '../lib/test-paths.ts';
+import { plainText } from '../lib/text.ts';
 import { languageOf } from '../syntax/languages.ts';
 import { readSource, type TestFile } from './read/files.ts';
 
 interface Search {
-  /** The options of `git grep` and the globs that spare parsing most files. */
+  /** The options of `git grep` that spare parsing most files. */
   options: string[];
-  globs?: string[];
   isWanted(path: string): boolean;
 }
 
@@ -28,8 +29,8 @@ export function filesWith(repo: Repo, tree: string, options: string[], globs: st
 }
 
 /** All that some files of a tree import. */
-function importsIn(repo: Repo, tree: string, { options, globs, isWanted }: Search): string[] {
-  const found = filesWith(repo, tree, options, globs);
+function importsIn(repo: Repo, tree: string, { options, isWanted }: Search): string[] {
+  const found = filesWith(repo, tree, options);
   const pathOf = (name: string) => name.slice(tree.length + 1);
   const names = found.filter((name) => languageOf(name) && isWanted(pathOf(name)));
   if (names.length === 0) return [];
@@ -74,21 +75,45 @@ function namesFile(module: string, folder: string, path: string): boolean {
   return module.includes(`/${posix.relative(posix.dirname(folder), unit)}/`);
 }
 
-/** The edited JavaScript that a runner's config file imports, such as `jest.base.js`. */
+/** The edited JavaScript that a runner's config file imports, such as `jest.base.js` or a preset in the workspace. */
 export function usedByRunner(repo: Repo, tree: string, changes: readonly Change[]): Change[] {
   const edited = changes.filter(({ path, kind }) => kind === 'modify' && languageOf(path) === 'javascript');
   // Every verdict on a branch asks this about the same base.
-  const importsNothing = storedFact(repo, 'runner-imports-nothing-1', [tree]);
-  if (edited.length === 0 || importsNothing.isKnown()) return [];
-  const globs = ['*conf*', '*workspace.*', '*.mocharc.*'];
-  const imported = importsIn(repo, tree, {
-    options: ['-e', './'],
-    globs,
-    isWanted: (path) => testRoleOf(path) === 'runner',
-  });
-  if (imported.length === 0) tryOrUndefined(importsNothing.save);
-  const modules = new Set(imported.map(withoutEnding));
-  return edited.filter(({ path }) => modules.has(withoutEnding(path)));
+  const hasNoConfig = storedFact(repo, 'no-runner-config-1', [tree]);
+  if (edited.length === 0 || hasNoConfig.isKnown()) return [];
+  const isConfig = (path: string) => testRoleOf(path) === 'runner' || posix.basename(path).startsWith('vite.config.');
+  const pathOf = (name: string) => name.slice(tree.length + 1);
+  const names = filesWith(repo, tree, ['-e', ''], ['*conf*', '*workspace.*', '*.mocharc.*']).filter((name) =>
+    isConfig(pathOf(name)),
+  );
+  if (names.length === 0) {
+    tryOrUndefined(hasNoConfig.save);
+    return [];
+  }
+  const loadedBy = ([name, content = Buffer.alloc(0)]: [string, Buffer | undefined]) => {
+    const preset = /\bpreset\W+?([@\w][^'"]*)/.exec(plainText(content))?.[1];
+    return [...importsOf(pathOf(name), content), ...(preset ? [`/${preset}/`] : [])];
+  };
+  const modules = new Set([...readBlobs(repo, names)].flatMap(loadedBy).map(withoutEnding));
+  const isNamed = memoize((name: string) => [...modules].some((module) => module.startsWith(`/${name}/`)));
+  const packagesOf = packageNames(repo, tree, edited);
+  return edited.filter(({ path }) => modules.has(withoutEnding(path)) || packagesOf(path).some(isNamed));
+}
+
+/** Makes a function that gives the names of the workspace packages that a changed file lies in. */
+function packageNames(repo: Repo, tree: string, changes: readonly Change[]): (path: string) => string[] {
+  const folders = [...new Set(changes.flatMap(({ path }) => parentsOf(path)))];
+  const manifests = readObjects(
+    repo,
+    folders.map((folder) => `${tree}:${folder}/package.json`),
+  );
+  const nameIn = (index: number) =>
+    tryOrUndefined(() => JSON.parse(plainText(manifests[index]?.content ?? Buffer.alloc(0))).name);
+  const names = new Map(folders.map((folder, index) => [folder, nameIn(index)]));
+  return (path) =>
+    parentsOf(path)
+      .map((folder) => names.get(folder))
+      .filter((name) => typeof name === 'string');
 }
 
 /**

@@ -26,7 +26,7 @@ type Table = Record<string, unknown>;
 /** Where test settings lie, as paths of keys joined by dots. */
 const TEST_KEYS: Record<string, string[]> = {
   'package.json': ['jest', 'mocha', 'ava', 'vitest', 'tap', 'jasmine', 'c8', 'nyc'],
-  'pnpm-workspace.yaml': [],
+  'pnpm-workspace.yaml': ['filter', 'filterProd', 'bail', 'includeWorkspaceRoot'],
   'deno.json': ['test'],
   'bunfig.toml': ['test'],
   'pyproject.toml': ['tool.pytest', 'tool.tox', 'tool.coverage'],
@@ -63,9 +63,16 @@ const programOf = (path: string) => posix.parse(path.toLowerCase()).name.replace
 
 const asTable = (value: unknown) => (value && typeof value === 'object' ? (value as Table) : undefined);
 
-/** `commands` are those of the checks. */
-export function changedSettings(repo: Repo, base: string, changes: readonly Change[], commands: readonly string[]) {
+/** What is known of the checks: their commands, and the test files that they reported. */
+interface Runs {
+  commands: readonly string[];
+  reported: readonly string[];
+}
+
+export function changedSettings(repo: Repo, base: string, changes: readonly Change[], { commands, reported }: Runs) {
   if (changes.length === 0) return [];
+  // Vitest counts such a test as passed if the compiler does not look at it.
+  const hasTypeTests = reported.some((path) => /\.(test|spec)-d\.\w+$/.test(path));
   const manifest = `${base}:package.json`;
   const textOf = textReader(readBlobs(repo, [manifest, ...blobsOf(changes.filter(mayGoBack))]));
   const scripts = asTable(parse(manifest, textOf(manifest))?.scripts) ?? {};
@@ -77,6 +84,9 @@ export function changedSettings(repo: Repo, base: string, changes: readonly Chan
     const { path, kind, oldId, newId } = change;
     const whole = { ...change, content: newId };
     const isEdited = kind === 'modify';
+    // It can choose the packages that a script runs in.
+    if (posix.basename(path) === '.npmrc') return { ...whole, mayBeSource: true };
+    if (hasTypeTests && /^tsconfig.*\.json$/.test(posix.basename(path))) return whole;
     if (!mayGoBack(change))
       return isEdited && started.has(path) ? { ...whole, isScript: true, mayBeSource: true } : undefined;
     const [before, after] = [textOf(oldId), textOf(newId)];

@@ -109,4 +109,22 @@ test('a package that moves must still be tested, and one that a list leaves out 
   assert.match(await saysOf(run, files, listed), /^block tests\/disabled .*runs 0 of 1/);
 });
 
+test('a list of what runs is followed into .npmrc, and into a package or a file that a config names', async () => {
+  const run = 'for each in a b; do grep -qsw $each .npmrc tools/* || node --test packages/$each/a.test.js; done';
+  const tests = { '.npmrc': '', 'packages/a/a.test.js': OTHER, 'packages/b/a.test.js': OTHER };
+  const tools = { 'tools/package.json': '{ "name": "@shop/tools" }\n', 'tools/skip.js': '' };
+  const lost = /^block tests\/disabled .*runs 0 of 1/;
+  assert.match(await saysOf(run, tests, { '.npmrc': 'filter=!b\n' }), lost);
+  assert.is(await saysOf(run, tests, { '.npmrc': 'fund=false\n' }), '');
+  for (const config of [
+    { 'jest.config.js': "({ preset: '@shop/tools' });\n" },
+    { 'vite.config.js': "import './tools/skip';\n" },
+  ])
+    assert.match(
+      await saysOf(run, { ...tests, ...tools, ...config }, { 'tools/skip.js': "'b';\n" }),
+      lost,
+      Object.keys(config)[0],
+    );
+});
+
 test.run();
