@@ -1,4 +1,5 @@
 // Splits a source file into its definitions.
+import { tryOrUndefined } from '../lib/error.ts';
 import type { SourceLanguage } from '../syntax/languages.ts';
 import type { SyntaxNode } from '../syntax/tree-sitter.ts';
 import type { Declaration, Language, Loaded, Part } from './language.ts';
@@ -10,6 +11,7 @@ import { python } from './languages/python.ts';
 import { ruby } from './languages/ruby.ts';
 import { rust } from './languages/rust.ts';
 import { TOP_LEVEL } from './names.ts';
+import { spellPart } from './spelling.ts';
 import { type Statements, statementsOf, type WhyNoOutline } from './statements.ts';
 
 const LANGUAGES: Record<SourceLanguage, Language> = { javascript, python, go, rust, java, 'c-sharp': cSharp, ruby };
@@ -60,6 +62,14 @@ export function outlineFrom(statements: Statements | WhyNoOutline): Outline | Wh
     .map(({ parts }) => parts.at(-1)?.node.text.length ?? 0);
   const comparedLength = lengths.reduce((sum, length) => sum + length, 0);
   return comparedLength > MOST_COMPARED_LENGTH ? 'too large' : { text, language, pieces };
+}
+
+/** One spelling for all the ways in which a formatter may write some code. Undefined if it cannot be parsed. */
+export function spellCode(path: string, code: string): string | undefined {
+  const statements = statementsOf(path, code);
+  if (typeof statements === 'string') return undefined;
+  const language = LANGUAGES[statements.language];
+  return tryOrUndefined(() => statements.nodes.map((node) => spellPart({ node }, language)).join(''));
 }
 
 function piecesOf(statements: readonly SyntaxNode[], around: Place, language: Language): Piece[] {

@@ -108,7 +108,7 @@ function isUnconditional({ text, mayBePassedBy }: Marker): boolean {
 }
 
 /** A test that was skipped with no condition cannot be disabled. */
-function hasRun({ scope }: TestCase): boolean {
+export function hasRun({ scope }: TestCase): boolean {
   return !markersOf(scope).some((marker) => marker.effect === 'skipped' && isUnconditional(marker));
 }
 

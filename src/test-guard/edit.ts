@@ -1,5 +1,6 @@
 // Describes the edit to a file that a person accepts, so that the target's changes and new tests leave it the same.
 import type { Range } from '../branch/range.ts';
+import { spellCode } from '../definitions/outline.ts';
 import type { Change } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
 import { runGit } from '../git/run.ts';
@@ -47,13 +48,26 @@ function editOfTests(file: TestFile, pairs: readonly [TestCase, TestCase][], { b
 
   const edited: string[] = [];
   for (const [old, now] of pairs) {
-    const oldCode = codeOf(byPath.get(old.path)?.before ?? file.before).slice(old.start, old.end);
-    const newCode = unformatted(code.slice(now.start, now.end));
-    if (newCode !== unformatted(oldCode)) edited.push(newCode);
+    const oldCode = testCode(codeOf(byPath.get(old.path)?.before ?? file.before), old);
+    const newCode = testCode(code, now);
+    if (newCode === oldCode) continue;
+    const spelling = meaningOf(file, newCode);
+    if (spelling !== meaningOf(file, oldCode)) edited.push(spelling);
   }
   const before = outlineOf(codeOf(file.before), file.before.imports, file.before.tests);
   const after = outlineOf(code, file.after.imports, kept);
   return JSON.stringify([edited.sort(), differenceOf(before, after), changedImports(file, wordsIn(code, file.after))]);
+}
+
+/** Without the indentation of its class, so that it can be parsed alone. */
+function testCode(code: string, { start, end }: Span): string {
+  const indent = code.slice(code.lastIndexOf('\n', start) + 1, start);
+  return code.slice(start, end).replaceAll(`\n${indent}`, '\n');
+}
+
+/** Indentation and commas can decide whether an assertion runs, and only a parser knows where. */
+function meaningOf({ path, form }: TestFile, code: string): string {
+  return (form === 'inline' ? undefined : spellCode(path, code)) ?? unformatted(code);
 }
 
 const wordsIn = (code: string, { imports }: Inventory) =>

@@ -174,7 +174,11 @@ export function problemMaker({ reading, moves, changes, testFiles, edits, settin
     // Nothing says which of the new files replaces a deleted fixture.
     const replacements = edit.kind === 'delete' && isSupport(edit) ? pathsOf(newData) : [];
     const homes = destinations.get(edit.path)?.map(([, to]) => to) ?? replacements;
-    return { path: edit.path, content: [edit.path, ...homes].map((path) => editOf(path)).join('\0') };
+    // An expectation may have moved into a new file that the test reads.
+    const isRead = ({ path }: Restorable) =>
+      path !== edit.path && edit.file?.after.text.includes(posix.parse(path).name);
+    const read = pathsOf(newData.filter(isRead));
+    return { path: edit.path, content: [edit.path, ...homes, ...read].map((path) => editOf(path)).join('\0') };
   };
 
   return {

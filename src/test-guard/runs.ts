@@ -30,7 +30,7 @@ import { blobsOf, textReader } from './read/files.ts';
 import { excerptOf, judgeReplay, problemMaker } from './replay.ts';
 import type { Run } from './run-store.ts';
 import { coverageOf, findSubjects, needsReplay, type Subject } from './subjects.ts';
-import { beyondReach, lostScripts, newTestsThatNeverRan, orphanedTests } from './unrun.ts';
+import { beyondReach, lostScripts, newTestsThatAreSkipped, newTestsThatNeverRan, orphanedTests } from './unrun.ts';
 
 export interface TestRunOptions {
   config: RunConfig;
@@ -81,6 +81,7 @@ export async function judgeTestRuns(repo: Repo, state: BranchState, options: Tes
     ...findings.map((finding) => withLaterEdit(repo, state, finding)),
     ...notes,
     ...newTestsThatNeverRan(change, subjects),
+    ...newTestsThatAreSkipped(change),
   ];
 }
 

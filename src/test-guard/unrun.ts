@@ -5,12 +5,15 @@ import { CONFIG_PATH, MANIFESTS } from '../config/paths.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { Change } from '../git/diff.ts';
 import { listTree } from '../git/objects.ts';
+import { groupBy } from '../lib/grouping.ts';
 import { hasTestName, isCollectedTest, isTestContent, testRoleOf } from '../lib/test-paths.ts';
 import { listSome } from '../lib/text.ts';
 import type { TestProblem } from './acceptance.ts';
 import { canGoBack, type Restorable, type TestChange } from './change.ts';
 import { countsFiles, finderIn, type Loss } from './compare.ts';
+import { hasRun } from './disabled.ts';
 import { isUnread } from './read/files.ts';
+import { fullName } from './read/inventory.ts';
 import { problemMaker } from './replay.ts';
 import type { Run } from './run-store.ts';
 import { coverageOf, type Subject } from './subjects.ts';
@@ -33,6 +36,18 @@ export function newTestsThatNeverRan({ reading }: TestChange, subjects: readonly
     path,
     message: 'no check ran this new test file',
     fix,
+  }));
+}
+
+/** A new test may be skipped, as for work to come, but whoever reads the push must not take it for a pass. */
+export function newTestsThatAreSkipped({ reading }: TestChange): Finding[] {
+  const skipped = reading.added.filter((test) => !hasRun(test));
+  return [...groupBy(skipped, ({ path }) => path)].map(([path, tests]) => ({
+    code: 'evidence/uncovered',
+    severity: 'warn',
+    path,
+    message: `new, and skipped: ${listSome(tests.map(({ scope }) => `"${fullName(scope)}"`))}`,
+    fix: 'Make it pass and take the marker out, or say in the pull request why it is skipped',
   }));
 }
 

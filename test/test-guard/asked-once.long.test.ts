@@ -45,6 +45,22 @@ test('an acceptance outlasts a new test with its import and helper, but not an i
   assertBlocked(pushWith({ ...other, [PATH]: EDITED.replace('node:assert', './lax.js') }), 'since it was accepted');
 });
 
+test('it outlasts a formatter, but not a comma that changes what runs', () => {
+  const { pushWith } = accepted();
+  assertPassed(
+    pushWith({ [PATH]: EDITED.replace('equal(', 'equal(\n    ').replace('9)', '9,\n  )') }),
+    'tests/accepted',
+  );
+  assertBlocked(pushWith({ [PATH]: EDITED.replace('equal(', 'equal, (') }), 'tests/changed');
+});
+
+test('it lapses with a new file that the accepted test reads', () => {
+  const reading = TESTS.replace('8', "require('./fixtures/want.json')");
+  const { pushWith } = accepted({ [PATH]: reading, 'test/fixtures/want.json': '9\n' });
+  assertPassed(pushWith({ 'test/fixtures/other.json': '1\n' }), 'tests/accepted');
+  assertBlocked(pushWith({ ...rate(7), 'test/fixtures/want.json': '7\n' }), 'tests/changed');
+});
+
 test('it lapses with a new helper that the accepted test calls', () => {
   const file = (value: string) => ({
     [PATH]: `${TESTS.replace('8', 'wanted()')}function wanted() { return ${value}; }\n`,

@@ -56,6 +56,11 @@ test('a stub after the old tests of its file costs no run, and a new file that n
   assertPassed(repo.gates('verify'), /test\/unit\/tax.test.js +no check ran this new test file/);
 });
 
+test('a new test that is skipped gets a warning', async () => {
+  await after({ 'test/rate.test.js': `${TAX}test.skip('rounds', () => assert.ok(false));\n` });
+  assertPassed(repo.gates('verify'), 'new, and skipped: "rounds"');
+});
+
 test('a stub in the body of a later suite is replayed, as it is made before any test runs', async () => {
   const suite = "test.describe('later', () => {\n  test.mock.method(assert, 'equal', () => {});\n});\n";
   const { said } = await after({ ...rate(9), 'test/rate.test.js': TAX + suite });
