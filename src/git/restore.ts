@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { tryOrUndefined } from '../lib/error.ts';
 import { encodeNames } from '../lib/file-names.ts';
 import { tryLstat } from '../lib/files.ts';
+import { once } from '../lib/grouping.ts';
 import { spelledAsOnDisk } from '../lib/platform.ts';
 import { shellQuote, shortId } from '../lib/text.ts';
 import { parseRawDiff, RAW_DIFF_FLAGS } from './diff.ts';
@@ -21,10 +22,7 @@ export type RestoreCommand = (paths: readonly string[], source: string, neverCom
 
 /** `root` is the worktree in which the command will be run. */
 export function restoreCommandIn(repo: Repo, root = repo.root): RestoreCommand {
-  const worktree = readWorktree({
-    root,
-    env: { GIT_DIR: undefined, GIT_INDEX_FILE: undefined, GIT_WORK_TREE: undefined },
-  });
+  const worktree = readWorktree(root);
   const step = (command: string, paths: readonly string[]) => commandOn(repo, command, paths);
 
   return (paths, source, neverCommitted) => {
@@ -71,7 +69,14 @@ function gitLine(repo: Repo, command: string, paths: readonly string[], pathArgu
   return `git ${up ? `-C ${up} ` : ''}${hasWildcard ? '--literal-pathspecs ' : ''}${command} ${pathArguments}`;
 }
 
-function readWorktree(place: Place) {
+/** Makes a function that tells whether restoring a path in this worktree would overwrite uncommitted work. */
+export function uncommittedIn(root: string): (path: string) => boolean {
+  const worktree = once(() => readWorktree(root));
+  return (path) => worktree().uncommittedAt(path) !== undefined;
+}
+
+function readWorktree(root: string) {
+  const place: Place = { root, env: { GIT_DIR: undefined, GIT_INDEX_FILE: undefined, GIT_WORK_TREE: undefined } };
   const index = new Map(gitFields(place, ['ls-files', '-z', '-v']).map((line) => [line.slice(2), line.charAt(0)]));
   const tagged = (tags: RegExp) => new Set([...index].flatMap(([path, tag]) => (tags.test(tag) ? [path] : [])));
   const flags = { 'assume-unchanged': tagged(/[a-z]/), 'skip-worktree': tagged(/s/i) };

@@ -10,7 +10,7 @@ import { blocks, type Finding } from '../findings/finding.ts';
 import { diffTrees } from '../git/diff.ts';
 import { emptyTree } from '../git/objects.ts';
 import { currentBranch, type Repo, repoPath, resolveCommit, typedPath } from '../git/repo.ts';
-import { restoreCommandIn, stashCommand, statsOf } from '../git/restore.ts';
+import { restoreCommandIn, stashCommand, statsOf, uncommittedIn } from '../git/restore.ts';
 import { git, tryGit } from '../git/run.ts';
 import { shellQuote, shortId } from '../lib/text.ts';
 import { isApproval } from '../records/record.ts';
@@ -74,6 +74,8 @@ export function fixHints(repo: Repo, state: BranchState, uncommitted?: ReadonlyS
         .map(({ path }) => path)
         .filter((path) => !published.has(path)),
     );
+    const isNew = (path: string) => committedChanges.some((change) => change.path === path && change.kind === 'add');
+    const isEdited = checkout ? uncommittedIn(checkout.root) : () => false;
     const isUnrelated = Boolean(range.target) && range.base === emptyTree(repo);
     const needed = approvalSteps(repo, state, approveCommand(repo, state, checkout));
 
@@ -94,9 +96,12 @@ export function fixHints(repo: Repo, state: BranchState, uncommitted?: ReadonlyS
 
     /** Restoring the whole file would undo the planned work in it too. */
     function notNeededInside(findings: readonly Finding[]): string[] {
-      const paths = findings.filter(isInsideFile).map(({ path = '' }) => fromRoot(path));
-      const command = `git restore --patch -SW --source=${shortId(realBase(range))} -- ${paths.slice(0, MAX_PATCHED).join(' ')}`;
-      return paths.length > 0 ? [`put back only that part: ${command}`] : [];
+      const paths = findings.filter(isInsideFile).map(({ path = '' }) => path);
+      if (paths.length === 0) return [];
+      // Git would offer to delete a moved file, and a hunk may hold uncommitted work.
+      if (paths.some((path) => isNew(path) || isEdited(path))) return ['put back only that part, by hand'];
+      const words = paths.slice(0, MAX_PATCHED).map(fromRoot).join(' ');
+      return [`put back only that part: git restore --patch -SW --source=${shortId(realBase(range))} -- ${words}`];
     }
 
     function undoSteps(findings: readonly Finding[]): string[] {

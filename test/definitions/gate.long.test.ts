@@ -268,4 +268,12 @@ test('the printed command puts back an unnamed definition, ready to commit', () 
   assertPassed(repo.push());
 });
 
+test('no command is printed that could take uncommitted work with the definition', () => {
+  const repo = shop();
+  repo.approve('- modify: src/bill.py#pad');
+  repo.commit({ 'src/bill.py': bill({ rounding: 'ceil' }) });
+  repo.write({ 'src/bill.py': `${bill({ rounding: 'ceil' })}# Draft.\n` });
+  assert.not.match(assertBlocked(repo.push(), 'by hand').output, 'git restore');
+});
+
 test.run();
