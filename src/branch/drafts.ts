@@ -32,7 +32,7 @@ export function hasHarmlessDrafts(path: string): boolean {
     isCollectedTest(path) ||
     MANIFESTS.has(name) ||
     LOCK_FILES.has(name) ||
-    /^\.(gates|husky)\//.test(path)
+    path.startsWith('.gates/')
   );
 }
 

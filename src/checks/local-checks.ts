@@ -42,9 +42,10 @@ export function configForCommit(repo: Repo, own: Config): Config {
   return found.length > 0 && found.every(({ content }) => content.equals(ownText)) ? own : configForChecks(repo, own);
 }
 
-/** Writes a commit's evidence. A command that no committed config has may hold a local token, so only its digest goes in. */
+/** Writes a commit's evidence. A command that has not landed may hold a token and be taken back, so only its digest goes in. */
 export function evidenceWriter(repo: Repo, own: Config): typeof evidenceTrailer {
-  const configs = readObjects(repo, committedConfigNames(own));
+  const [staged, ...ofTargets] = readObjects(repo, committedConfigNames(own));
+  const configs = ofTargets.some(Boolean) ? ofTargets : [staged];
   return (run, ...rest) => {
     const isCommitted = configs.some((file) => file?.content.includes(JSON.stringify(run.command)));
     return evidenceTrailer(isCommitted ? run : { ...run, command: digestOf(run.command) }, ...rest);

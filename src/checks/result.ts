@@ -180,7 +180,7 @@ export const reasons = {
 
   controlFailed: (commit: string) =>
     aboutCopy(
-      `it fails in a copy, but so does the earlier commit ${commit}, so the copy may be the cause`,
+      `it fails in a copy, and the earlier commit ${commit} earns no pass there either, so the copy may be the cause`,
       `Commit from a working tree with no other changes or ignored files, or give the copy what it needs with isolate in ${CONFIG_PATH}.\nTo find the settings: git gates doctor --copy`,
     ),
 };

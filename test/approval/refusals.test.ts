@@ -345,6 +345,19 @@ test('a key that a push refused does not go up moved and edited', () => {
   assertBlocked(repo.push(), 'src/env.txt', 'history/refused');
 });
 
+test('a token goes up neither in an undone edit to a hook, nor in the trailer of a refused command', () => {
+  const repo = gatedRepo({ config: { checks: { test: { run: 'true' } } } });
+  const [hook, config] = ['.husky/pre-push', '.gates/config.json'].map((path) => repo.read(path));
+  repo.commit({
+    '.husky/pre-push': `${hook}KEY=secret\n`,
+    '.gates/config.json': config.replace('"true"', '"KEY=secret true"'),
+  });
+  assert.match(repo.git('log', '-1'), 'cmd=sha256:');
+  assertBlocked(repo.push(), 'scope/protected');
+  repo.commit({ '.husky/pre-push': hook, '.gates/config.json': config });
+  assertBlocked(repo.push(), '.husky/pre-push', 'history/refused');
+});
+
 test('no loosening of the scope lets a new key file up, unless it is about keys', () => {
   const pushUnder = (scope: object, ...commits: Record<string, string | null>[]) => {
     const repo = gatedRepo({ config: { scope } });

@@ -248,7 +248,7 @@ testWith('posix')('a check that can only pass in the working tree has no result 
   assert.is((await checkHead(repo, command)).state, 'passed');
   repo.commit({ 'packages/lib/index.js': 'next' });
   repo.write({ 'packages/lib/index.js': 'unstaged' });
-  assert.match((await checkHead(repo, command)).reason.why, 'so does the earlier commit');
+  assert.match((await checkHead(repo, command)).reason.why, 'earns no pass there either');
 });
 
 test('a read-only folder that a check leaves does not stop the next run', async () => {
