@@ -115,7 +115,8 @@ function cutShort(report: TestReport): NoResultReason | undefined {
 
 /** A test that an earlier commit broke would not run again. */
 function localSubset(report: TestReport, coversBranch: (since: string) => boolean): NoResultReason | undefined {
-  const subset = report.find(({ pickedBy, since }) => pickedBy && !(since && coversBranch(since)));
+  const all = report.flatMap(({ runner, subsets = [] }) => subsets.map((each) => ({ runner, ...each })));
+  const subset = all.find(({ since }) => !since || !coversBranch(since));
   if (!subset) return undefined;
   return {
     kind: 'cut-short',

@@ -32,10 +32,8 @@ export interface RunnerReport {
   folder: string;
   /** Whether it reached its own end. */
   finished: boolean;
-  /** An option that made it leave out tests for a reason that is not in the commit. */
-  pickedBy?: string;
-  /** The revision that this option named, if it picks by what has changed since one. */
-  since?: string;
+  /** One for each run that an option made leave out tests. `since` is the revision that the option named. */
+  subsets?: { pickedBy?: string; since?: string }[];
   totals: Counts;
   /** What the keys of `parts` are. With `totals` there are none. */
   grain: 'file' | 'package' | 'totals';

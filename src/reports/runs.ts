@@ -104,7 +104,7 @@ function reportOf(runs: Run[]): RunnerReport {
   const { runner, folder } = runs[0] as Run;
   const rows = runs.flatMap(({ tests }) => tests);
   const byFile = groupBy(rows, ([file]) => file);
-  const subset = runs.find(({ pickedBy }) => pickedBy);
+  const subsets = runs.filter(({ pickedBy }) => pickedBy).map(({ pickedBy, since }) => ({ pickedBy, since }));
   const knowsFiles = !byFile.has('');
   const forEachFile = <Value>(read: (own: TestRow[]) => Value) =>
     Object.fromEntries(knowsFiles ? [...byFile].map(([file, own]) => [file, read(own)]) : []);
@@ -112,8 +112,7 @@ function reportOf(runs: Run[]): RunnerReport {
     runner,
     folder,
     finished: runs.every(({ state }) => state === 'finished'),
-    pickedBy: subset?.pickedBy,
-    since: subset?.since,
+    subsets: subsets.length > 0 ? subsets : undefined,
     totals: countsOf(rows),
     grain: knowsFiles ? 'file' : 'totals',
     parts: forEachFile(countsOf),

@@ -396,6 +396,8 @@ test('a run that picks its tests by uncommitted changes or by an earlier run ear
       assert.match(await reasonWith(local), `that ${local} picks`);
       assert.match(await reasonWith(`${since} HEAD`), `that ${since} picks`);
       assert.not.match(await reasonWith(`${since} HEAD~1`), 'picks');
+      const thenLocal = `${since} HEAD~1; ${project.command} --passWithNoTests ${local}`;
+      assert.match(await reasonWith(thenLocal), `that ${local} picks`);
     }
   }
   const pytest = PROJECTS.find(({ name }) => name === 'pytest-9');
