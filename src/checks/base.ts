@@ -27,7 +27,10 @@ export function baseFor(
   { base, commit }: { base?: string; commit?: string },
   checks: readonly Check[],
 ): string | undefined {
-  if (base || !checks.some(readsBase)) return base;
+  return checks.some(readsBase) ? base || branchBase(repo, commit) : base;
+}
+
+function branchBase(repo: Repo, commit: string | undefined): string | undefined {
   const range = rangeOf(repo, commit);
   return range && realBase(range);
 }
@@ -40,8 +43,7 @@ export function isAtOrBeforeBase(
   revision: string,
 ): boolean {
   if (revision === base) return true;
-  const range = base ? undefined : rangeOf(repo, commit);
-  const start = base ?? (range && realBase(range));
+  const start = base ?? branchBase(repo, commit);
   const checkout = { root: folder, env: WITHOUT_REPO_VARIABLES };
   const forkPoint = tryGit(checkout, ['merge-base', '--end-of-options', revision, 'HEAD']);
   if (!start || !forkPoint) return false;
