@@ -248,10 +248,12 @@ function retryAfter<Result>(step: () => Result, repair: () => void): Result {
  * Those that are newer already stay as they are, or each run would compile them again.
  */
 function makeNewerThan(time: number, folder: string, files: readonly TreeEntry[]): void {
-  const later = new Date(Math.max(Date.now(), time + 2));
+  // A date has whole milliseconds, and can read back just below its own. The margin covers that.
+  const built = Math.ceil(time);
+  const later = new Date(Math.max(Date.now(), built + 2));
   for (const { path } of files) {
     const stats = tryLstat(join(folder, path));
-    if (stats && stats.mtimeMs <= time + 1) lutimesSync(join(folder, path), later, later);
+    if (stats && stats.mtimeMs <= built + 1) lutimesSync(join(folder, path), later, later);
   }
 }
 
