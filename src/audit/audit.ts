@@ -20,6 +20,7 @@ import { Outcomes, withoutFix } from './outcomes.ts';
 import { describeRecords } from './plans.ts';
 import { tracePolicies } from './policies.ts';
 import { readRecords } from './records.ts';
+import { replayGroups } from './replay.ts';
 import { rerun } from './rerun.ts';
 import { findSkipped } from './skipped.ts';
 import { traceSquashes } from './squashes.ts';
@@ -64,7 +65,10 @@ export async function buildReport(options: AuditOptions, showStep = (_step: stri
   const listed = chosen
     .map((node) => ({ node, commit: node.index === 0 ? withBlocks(outcomeOf(node), onTip) : outcomeOf(node) }))
     .filter(({ commit }) => isInState(commit));
-  if (options.rerun) await rerun(history.repo.root, listed, showStep);
+  if (options.rerun) {
+    await rerun(history.repo.root, listed, showStep);
+    await replayGroups(history, groups, new Map(listed.map(({ node, commit }) => [node, commit])), showStep);
+  }
 
   const unattested = listed.filter(
     ({ node, commit }) => commit.gap && !commit.landing && !target?.unmerged.has(node.id),

@@ -107,15 +107,19 @@ function changedBetweenRuns(diffs: readonly Change[][]): Set<string> {
   return paths;
 }
 
-/** From the last commit that was merged in between these commits and holds none of them, to their end. */
 function sinceLastMerged(nodes: readonly TreeStep[]): TreePair[] {
+  const merged = lastMerged(nodes);
+  return merged ? [[merged.tree, (nodes.at(-1) as TreeStep).tree]] : [];
+}
+
+/** The last commit that was merged in between these commits and holds none of them. */
+export function lastMerged(nodes: readonly TreeStep[]): CommitNode | undefined {
   const first = nodes[0] as TreeStep;
-  const end = nodes.at(-1) as TreeStep;
-  for (let node: TreeStep | undefined = end; node && node !== first; node = node.parents[0]) {
+  for (let node = nodes.at(-1); node && node !== first; node = node.parents[0]) {
     const merged = node.parents[1];
-    if (merged && !descendsFrom(merged, first)) return [[merged.tree, end.tree]];
+    if (merged && !descendsFrom(merged, first)) return merged;
   }
-  return [];
+  return undefined;
 }
 
 function descendsFrom(node: TreeStep, ancestor: TreeStep): boolean {

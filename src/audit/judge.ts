@@ -32,6 +32,9 @@ import { confirmWaivers } from './waivers.ts';
 export interface JudgedGroup extends CommitGroup {
   /** The records that cover it and that the policy accepts. */
   trusted: StoredRecord[];
+  facts: ChangeFacts<PlanRecord>;
+  /** The commit that it starts from. For a merge, that is the parent on the target's side. */
+  from: CommitNode | undefined;
   /** The approvals in force at its end, oldest first. */
   approvals: PlanRecord[];
   /** The net diff, less the records. */
@@ -74,16 +77,17 @@ export async function judgeGroups(history: History, groups: readonly CommitGroup
     const diff = merge?.changes ?? diffs[index] ?? [];
     const covering = merge ? await coveringMerge(history, group, merge) : coveringCommits(group, diff);
     const trusted = covering.filter(({ trust }) => !trust?.objection);
-    const facts = factsOf(group, merge?.from ?? baseOf(group), diff, unreplaced(trusted.map(({ record }) => record)));
+    const from = merge?.from ?? baseOf(group);
+    const facts = factsOf(group, from, diff, unreplaced(trusted.map(({ record }) => record)));
     const ownPaths = merge?.own ?? new Set(diff.map(({ path }) => path));
-    prepared.push({ group, diff, trusted, facts, ownPaths });
+    prepared.push({ group, from, diff, trusted, facts, ownPaths });
   }
 
   const findings = await judgeChanges(
     history,
     prepared.map(({ facts }) => facts),
   );
-  const judged = prepared.map(({ group, diff, trusted, facts, ownPaths }, index): JudgedGroup => {
+  const judged = prepared.map(({ group, from, diff, trusted, facts, ownPaths }, index): JudgedGroup => {
     const tampered = classifyRecordChanges(diff, new Map()).tampered.map(({ path }) =>
       tamperedRecord(path, facts.tree),
     );
@@ -97,6 +101,8 @@ export async function judgeGroups(history: History, groups: readonly CommitGroup
     return {
       ...group,
       trusted,
+      facts,
+      from,
       approvals,
       changes,
       outside,

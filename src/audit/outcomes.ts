@@ -312,7 +312,7 @@ function testedAs(node: CommitNode): CommitNode | undefined {
   return isUntestedMerge ? node.parents.findLast(({ tree }) => tree === node.tree) : undefined;
 }
 
-const isConfirmedWaiver = ({ oldestWaived }: StoredRecord) => oldestWaived !== undefined;
+export const isConfirmedWaiver = ({ oldestWaived }: StoredRecord) => oldestWaived !== undefined;
 
 /** A waiver is for the content that its approver saw, so it covers the commits before it and none after. */
 function waiversCovering(node: CommitNode, { trusted }: JudgedGroup): readonly Waiver[] {

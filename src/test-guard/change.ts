@@ -34,6 +34,9 @@ import { isSnapshotOf } from './read/snapshots.ts';
 import { changedSettings, type Setting } from './settings.ts';
 import { findClues } from './unnamed.ts';
 
+/** What the guard's runs need to know about a branch. */
+export type GuardedBranch = Pick<BranchState, 'range' | 'policy' | 'changes' | 'approvals' | 'rejections' | 'waivers'>;
+
 /** A file that goes back to the base's version, or to `restored` where only a part of it does. */
 export interface Restorable extends Change {
   file?: TestFile;
@@ -78,7 +81,7 @@ export const isolatesFiles = (report: TestReport): boolean =>
 /** `commands` are those of the checks, and `report` is all that they gave on the tip. */
 export function readTestChange(
   repo: Repo,
-  state: BranchState,
+  state: GuardedBranch,
   commands: readonly string[],
   report: TestReport,
 ): TestChange {

@@ -1,5 +1,4 @@
 // The test guard's runs: makes those that are due, and turns their outcomes into findings.
-import type { BranchState } from '../branch/state.ts';
 import { readsBase } from '../checks/base.ts';
 import type { EvidenceOptions } from '../checks/gate.ts';
 import type { RunConfig } from '../checks/mixed-tree.ts';
@@ -12,7 +11,7 @@ import { git } from '../git/run.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { recordPath } from '../records/record.ts';
 import { acceptsTestsIn, judgeTestProblems, type TestProblem } from './acceptance.ts';
-import { type Restorable, readTestChange, type TestChange } from './change.ts';
+import { type GuardedBranch, type Restorable, readTestChange, type TestChange } from './change.ts';
 import { findLosses, lossByName, lossProblems, pathsOf } from './compare.ts';
 import {
   baseJob,
@@ -45,7 +44,7 @@ export interface TestRunOptions {
   isRunner?: boolean;
 }
 
-export async function judgeTestRuns(repo: Repo, state: BranchState, options: TestRunOptions): Promise<Finding[]> {
+export async function judgeTestRuns(repo: Repo, state: GuardedBranch, options: TestRunOptions): Promise<Finding[]> {
   const { source, isBlocked, quiet, startsRuns, isRunner } = options;
   if (state.policy.tests.guard === 'off' || state.changes.length === 0) return [];
   if (source === 'trailers') {
@@ -86,7 +85,7 @@ export async function judgeTestRuns(repo: Repo, state: BranchState, options: Tes
 }
 
 /** An acceptance lapses with an edit anywhere in the file, which the excerpt of the failing test does not show. */
-function withLaterEdit(repo: Repo, { range, approvals, changes }: BranchState, finding: Finding): Finding {
+function withLaterEdit(repo: Repo, { range, approvals, changes }: GuardedBranch, finding: Finding): Finding {
   const change = changes.find(({ path }) => path === finding.path);
   if (!finding.test || !change || !range.tip) return finding;
   const record = approvals.findLast((each) => acceptsTestsIn(each, change.path));

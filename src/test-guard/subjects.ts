@@ -1,5 +1,4 @@
 import { realBase } from '../branch/range.ts';
-import type { BranchState } from '../branch/state.ts';
 import { type NamedCheck, namedChecks } from '../checks/execute.ts';
 import type { RunConfig } from '../checks/mixed-tree.ts';
 import { type Role, roleOf } from '../checks/roles.ts';
@@ -8,12 +7,12 @@ import { isDependencyFile, matchPaths } from '../gates/affected.ts';
 import { waivedChecks, waivedEvidence } from '../gates/waivers.ts';
 import type { Change } from '../git/diff.ts';
 import type { Repo } from '../git/repo.ts';
-import { type Restorable, readTestChange, type TestChange } from './change.ts';
+import { type GuardedBranch, type Restorable, readTestChange, type TestChange } from './change.ts';
 import { countsFiles } from './compare.ts';
 import type { Setting } from './settings.ts';
 
 /** One test check, and what the change means for it. */
-export interface Subject extends Pick<BranchState, 'range'> {
+export interface Subject extends Pick<GuardedBranch, 'range'> {
   repo: Repo;
   config: RunConfig & { base?: string };
   check: NamedCheck;
@@ -24,7 +23,7 @@ export interface Subject extends Pick<BranchState, 'range'> {
   settings: Setting[];
 }
 
-export function findSubjects(repo: Repo, state: BranchState, runConfig: RunConfig) {
+export function findSubjects(repo: Repo, state: GuardedBranch, runConfig: RunConfig) {
   const { range, waivers } = state;
   const config = { ...runConfig, base: realBase(range) };
   const store = openStore(repo, { ...config, tree: range.tree });

@@ -18,7 +18,7 @@ export interface BranchInput {
 export function runBranchJob<Output>(
   repo: Repo,
   task: BranchInput['task'],
-  { range, policy }: BranchState,
+  { range, policy }: Pick<BranchState, 'range' | 'policy'>,
   { config, quiet }: { config: BranchInput['config']; quiet?: boolean },
 ): Promise<Output | undefined> {
   const subject = { ...config, tree: range.tree, commit: range.tip, base: realBase(range) };

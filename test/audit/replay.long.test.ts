@@ -1,0 +1,52 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { assertBlocked, assertPassed } from '../support/assert.ts';
+import { BREAK, guarded, REWRITE } from '../test-guard/replay-support.ts';
+import { trailOf } from './support.ts';
+
+const rerun = (repo, range = 'main..', options = {}) => trailOf(repo, range, { rerun: true, ...options });
+
+test('--rerun finds a rewritten test that no push has judged, until a person accepts it', async () => {
+  const { repo } = guarded();
+  repo.commit({ ...BREAK, ...REWRITE }, 'Rewrite');
+  repo.commit({ 'src/other.ts': '1\n' }, 'Other');
+  assert.equal(await trailOf(repo, 'main..'), ['Other: passed', 'Rewrite: passed']);
+  assert.equal(await rerun(repo), ['Other: passed', 'Rewrite: passed gap tests/changed']);
+  assert.equal(await rerun(repo, 'main..', { path: ['test'] }), ['Rewrite: passed gap tests/changed']);
+  assertBlocked(repo.gates('audit', 'main..', '--rerun', '--strict'), 'test/tax.test.sh', '1 gap');
+
+  assertBlocked(repo.gates('verify'));
+  assertPassed(repo.gates('approve', '--yes'));
+  assert.equal(await rerun(repo), ['Other: passed', 'Rewrite: passed tests/accepted']);
+});
+
+test('an edit after which the old test still passes is no gap', async () => {
+  const { repo } = guarded();
+  repo.commit({ 'test/tax.test.sh': 'grep -qx down src/tax.ts\n' }, 'Tighten');
+  assert.equal(await rerun(repo), ['Tighten: passed']);
+});
+
+test('the guard is replayed as the policy of the time had it', async () => {
+  for (const [guard, entry] of [
+    ['off', 'Rewrite: passed'],
+    ['warn', 'Rewrite: passed tests/changed'],
+  ]) {
+    const { repo } = guarded({ guard });
+    repo.commit({ ...BREAK, ...REWRITE }, 'Rewrite');
+    assert.equal(await rerun(repo), [entry]);
+  }
+});
+
+test('a rewrite that a branch merges in from its target is not put on the branch', async () => {
+  const { repo } = guarded();
+  repo.commit({ 'src/a.ts': '1\n' }, 'Before');
+  repo.git('switch', '-q', 'main');
+  repo.commit({ ...BREAK, ...REWRITE }, 'Rewrite');
+  repo.git('push', '-q', '--no-verify', 'origin', 'main');
+  repo.git('switch', '-q', '-');
+  repo.git('merge', '-q', '-m', 'Merge', 'main');
+  repo.commit({ 'src/a.ts': '2\n' }, 'After');
+  assert.equal(await rerun(repo), ['After: passed', 'Merge: passed', 'Before: passed']);
+});
+
+test.run();
