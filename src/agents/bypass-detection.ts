@@ -17,6 +17,8 @@ export const BYPASS_MESSAGES = {
   approve: "Approving is a person's step. Say what needs approving and why, and ask them to run: git gates approve",
   waive: "Waiving is a person's step. Say why it is needed, and ask them to run: git gates waive GATE --reason TEXT",
   record: 'Approval records are written only by the command that a person runs: git gates approve',
+  target: `What a branch is compared with is a person's choice, and only a fetch moves the remote's branches. ${INSTEAD}`,
+  refusal: 'Only a person lifts their no. Say why it should be lifted, and ask them to run: git gates approve',
   result: 'Stored results are written only by a real run: git gates check',
 };
 export type Bypass = keyof typeof BYPASS_MESSAGES;
@@ -68,7 +70,9 @@ function byPath(path: string, action: WrittenFile['action'], text: string): Bypa
     return 'hookFiles';
   // Lines added to the end of a hook are the repository's own commands, which run beside the gate.
   if (HOOK_FILE.test(path) && (action === 'write' || path.endsWith('/gates/'))) return 'hookRewrite';
-  if (/\/\.git\/gates\/wiring-\d+\//.test(path)) return 'hookFiles';
+  if (/\/\.git\/gates\/wiring-\d+\//.test(path) || (removes && /\/\.git\/gates\*?\/(\*\/)?$/.test(path)))
+    return 'hookFiles';
+  if (path.includes('/.git/gates/refus')) return 'refusal';
   if (path.includes('/.git/gates/') && !removes) return 'result';
   const isGitConfig = /\/\.git\/(.*\/)?config(\.worktree)?\/$/.test(path);
   return isGitConfig && /hookspath|wiring-1/i.test(text) ? 'hooksPath' : undefined;
@@ -106,6 +110,7 @@ function byGit({ subcommand, args, settings, cwd }: GitCall): Bypass[] {
   const found = settings.flatMap(([key, value]) => bySetting(key, value, cwd));
   if (subcommand === 'gates') return [...found, ...byGates(args)];
   if (subcommand === 'config') return [...found, ...byConfig(args, cwd)];
+  if (subcommand === 'update-ref') return [...found, ...byRefUpdate(args)];
   const grammar = COMMANDS_WITH_NO_VERIFY.get(subcommand);
   if (!grammar) return found;
   const { options } = readOptions(args, grammar);
@@ -118,6 +123,11 @@ function byGit({ subcommand, args, settings, cwd }: GitCall): Bypass[] {
   );
   const scripts = subcommand === 'rebase' ? optionValues(options, '-x', '--exec') : [];
   return [...found, ...(skips ? ['noVerify' as const] : scripts.flatMap((script) => byScript(script, cwd)))];
+}
+
+function byRefUpdate(args: readonly string[]): Bypass[] {
+  const [ref] = readOptions(args, { valued: '-m' }).operands;
+  return ref?.startsWith('refs/remotes/') ? ['target'] : [];
 }
 
 function byConfig(args: readonly string[], cwd: string | undefined): Bypass[] {
@@ -135,6 +145,7 @@ function byConfig(args: readonly string[], cwd: string | undefined): Bypass[] {
 function bySetting(key: string, value: string | undefined, cwd: string | undefined): Bypass[] {
   if (key.toLowerCase() === 'core.hookspath') return value === '.husky/_' ? [] : ['hooksPath'];
   if (key.toLowerCase() === 'include.path' && value === undefined) return ['hooksPath'];
+  if (['gates.target', 'gates.upstream'].includes(key.toLowerCase())) return ['target'];
   if (/^hook\.install-gates\./i.test(key)) return ['hookFiles'];
   if (!/^alias\./i.test(key) || value === undefined) return [];
   return byScript(value.startsWith('!') ? value.slice(1) : `git ${value}`, cwd);

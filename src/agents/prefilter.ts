@@ -10,7 +10,7 @@ import { gatedRoot } from './worktree.ts';
 const SIGNS = [
   [/no-veri|husky|hookspath|hook\.install|include\.path|-section|\.gates|\.git\b|apply_?patch/i],
   [/commit/, /[\s=$]-[a-zA-Z]{0,20}n/],
-  [/gates/i, /approv|waive|uninstall|agent/],
+  [/gates/i, /approv|waive|uninstall|agent|\.target|\.upstream/],
 ];
 /** Any other word after `git` may be an alias for a push. */
 const MAY_PUSH =

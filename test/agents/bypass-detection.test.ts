@@ -89,6 +89,8 @@ const DENIED = {
     ': > .husky/_/h',
     'git gates uninstall',
     'rm -r .git/gates/wiring-1',
+    'rm -rf .git/gates',
+    'rm -rf .git/gates/*',
     'git config hook.install-gates.enabled false',
   ],
   hookRewrite: [
@@ -120,6 +122,12 @@ const DENIED = {
     'sh .husky/gates plan approve',
     'echo {} | git gates agent plan',
   ],
+  target: [
+    'git config gates.target work',
+    'git -c gates.upstream=fork push',
+    'git update-ref -m sync refs/remotes/origin/main HEAD',
+  ],
+  refusal: ['rm .git/gates/refusals-1.json', 'echo [] > .git/gates/refused-files-1.json'],
   waive: ['git gates waive scope --reason x --yes'],
   record: [
     'echo {} > .gates/approvals/b.json',
@@ -191,6 +199,8 @@ const HONEST = [
   'git restore --source=main .gates/approvals/a.json',
   'git add .gates/approvals',
   'rm -rf .git/gates/results',
+  'git config gates.target',
+  'git update-ref refs/heads/work refs/remotes/origin/main',
   'find .husky -name rm',
   'find . -name "*.pyc" -not -path "./.husky/*" -delete',
   `cd ${ungated} && HUSKY=0 git commit -n -m fixture`,
