@@ -1,7 +1,5 @@
 // Asks git which files are others, renamed and edited, where no commit connects them.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { withTempFolder } from '../lib/files.ts';
 import { readObjects } from './objects.ts';
 import type { Repo } from './repo.ts';
 import { git, gitFields } from './run.ts';
@@ -13,8 +11,7 @@ export function findOriginals(repo: Repo, originals: readonly string[], added: r
   const kept = readObjects(repo, originals).flatMap((object) => object?.id ?? []);
   if (kept.length === 0 || added.length === 0) return new Map();
   // The git directory may be read-only.
-  const folder = mkdtempSync(join(tmpdir(), 'gates-objects-'));
-  try {
+  return withTempFolder('objects', (folder) => {
     borrowObjects(folder, objectFolder(repo));
     const place = { ...repo, env: { ...repo.env, GIT_OBJECT_DIRECTORY: folder } };
     const treeOf = (ids: readonly string[]) =>
@@ -25,7 +22,5 @@ export function findOriginals(repo: Repo, originals: readonly string[], added: r
     for (let index = 0; index < fields.length; index += 3)
       found.set(fields[index + 2] as string, fields[index + 1] as string);
     return found;
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  });
 }

@@ -28,13 +28,14 @@ export function filesWith(repo: Repo, tree: string, options: string[], globs: st
   return search.stdout.toString().split('\0').filter(Boolean);
 }
 
+const pathIn = (tree: string, name: string) => name.slice(tree.length + 1);
+
 /** All that some files of a tree import. */
 function importsIn(repo: Repo, tree: string, { options, isWanted }: Search): string[] {
   const found = filesWith(repo, tree, options);
-  const pathOf = (name: string) => name.slice(tree.length + 1);
-  const names = found.filter((name) => languageOf(name) && isWanted(pathOf(name)));
+  const names = found.filter((name) => languageOf(name) && isWanted(pathIn(tree, name)));
   if (names.length === 0) return [];
-  return [...readBlobs(repo, names)].flatMap(([name, content]) => importsOf(pathOf(name), content));
+  return [...readBlobs(repo, names)].flatMap(([name, content]) => importsOf(pathIn(tree, name), content));
 }
 
 /** A relative path in JavaScript is given from the root, and other names as `/like/this/`. */
@@ -82,9 +83,8 @@ export function usedByRunner(repo: Repo, tree: string, changes: readonly Change[
   const hasNoConfig = storedFact(repo, 'no-runner-config-1', [tree]);
   if (edited.length === 0 || hasNoConfig.isKnown()) return [];
   const isConfig = (path: string) => testRoleOf(path) === 'runner' || posix.basename(path).startsWith('vite.config.');
-  const pathOf = (name: string) => name.slice(tree.length + 1);
   const names = filesWith(repo, tree, ['-e', ''], ['*conf*', '*workspace.*', '*.mocharc.*']).filter((name) =>
-    isConfig(pathOf(name)),
+    isConfig(pathIn(tree, name)),
   );
   if (names.length === 0) {
     tryOrUndefined(hasNoConfig.save);
@@ -92,7 +92,7 @@ export function usedByRunner(repo: Repo, tree: string, changes: readonly Change[
   }
   const loadedBy = ([name, content = Buffer.alloc(0)]: [string, Buffer | undefined]) => {
     const preset = /\bpreset\W+?([@\w][^'"]*)/.exec(plainText(content))?.[1];
-    return [...importsOf(pathOf(name), content), ...(preset ? [`/${preset}/`] : [])];
+    return [...importsOf(pathIn(tree, name), content), ...(preset ? [`/${preset}/`] : [])];
   };
   const modules = new Set([...readBlobs(repo, names)].flatMap(loadedBy).map(withoutEnding));
   const isNamed = memoize((name: string) => [...modules].some((module) => module.startsWith(`/${name}/`)));
