@@ -11,16 +11,23 @@ export function withoutGoTestCache({ GODEBUG }: NodeJS.ProcessEnv): NodeJS.Proce
   return { GODEBUG: [GODEBUG, `gatesrun=${Math.random().toString(36).slice(2)}`].filter(Boolean).join(',') };
 }
 
-const PICKS_TESTS = /(?<!\S)--?(?:test\.)?(?:run|skip|short|list|exec|overlay)\b\S*/;
+/** These fit a build to its machine or change what it prints. Any other flag may pick tests or code, as `-tags` does. */
+const NEUTRAL_FLAGS = new Set(['mod', 'modcacherw', 'buildvcs', 'trimpath', 'p', 'parallel', 'timeout', 'race', 'v']);
+
+function isNeutral(flag: string): boolean {
+  const setting = flag.replace(/^-+/, '');
+  return setting === 'count=1' || NEUTRAL_FLAGS.has(setting.split('=')[0] as string);
+}
 
 /** `go env -w` saves flags for every project of the user. The variable takes their place, and is part of a result's key. */
 export function savedGoFlags(report: TestReport, root: string): NoResultReason | undefined {
   if (process.env.GOFLAGS || !report.some(({ runner }) => runner === 'go')) return undefined;
-  const [flag] = PICKS_TESTS.exec(runProgram('go', ['env', 'GOFLAGS'], { cwd: root }).stdout) ?? [];
+  const saved = runProgram('go', ['env', 'GOFLAGS'], { cwd: root }).stdout.split(/\s+/);
+  const flag = saved.find((each) => each && !isNeutral(each));
   if (!flag) return undefined;
   return {
     kind: 'cut-short',
     why: `Go's saved flags have ${flag}, so tests may fail elsewhere that did not run here`,
-    fix: 'Remove them, then confirm it: go env -u GOFLAGS && git gates check',
+    fix: `Put what the tests need in the check's "run". Remove the saved flags and confirm it: go env -u GOFLAGS && git gates check`,
   };
 }

@@ -15,7 +15,7 @@ export interface Summary extends Partial<Omit<RunnerReport, 'runner' | 'folder'>
 export interface Runner {
   name: string;
   /** Variables that can change which tests it runs. */
-  steeredBy?: string[];
+  steeredBy?: (string | RegExp)[];
   /**
    * Reads its own summary from a check's output. A runner that has a hook in `hooks/`, which gives counts for each file
    * and can narrow a run to some files, is read this way only where the hook did not reach it.
@@ -68,7 +68,7 @@ export const RUNNERS: Runner[] = [
     read: readUnittest,
   },
   { name: 'bun', command: /^bun test$/, steeredBy: ['BUN_OPTIONS'], read: readBun },
-  { name: 'cargo', command: /^cargo (?:test|nextest)$/, read: readCargo },
+  { name: 'cargo', command: /^cargo (?:test|nextest)$/, steeredBy: [/^CARGO_TARGET_\w+_RUNNER$/], read: readCargo },
   { name: 'go', command: /^go test$/, steeredBy: ['GOFLAGS', 'TESTBRIDGE_TEST_ONLY'], read: readGo },
   {
     name: 'tap',
@@ -85,7 +85,12 @@ export const RUNNERS: Runner[] = [
   },
 ];
 
-export const STEERING_VARIABLES = RUNNERS.flatMap(({ steeredBy = [] }) => steeredBy);
+/** The names of the variables that steer a runner. A pattern stands for those in `env` that it matches. */
+export function steeringNames(env: NodeJS.ProcessEnv): string[] {
+  const namesOf = (each: string | RegExp) =>
+    typeof each === 'string' ? [each] : Object.keys(env).filter((name) => each.test(name));
+  return RUNNERS.flatMap(({ steeredBy = [] }) => steeredBy).flatMap(namesOf);
+}
 
 const INTERPRETER = /^(?:node|python[\d.]*|(?:ba|da|z)?sh|ruby|perl|php)$/i;
 

@@ -17,7 +17,7 @@ import { watchJunitFiles } from './junit.ts';
 import { readPrograms, type TestProgram } from './programs.ts';
 import { type RecipeLine, readRecipeLines } from './recipes.ts';
 import type { RunnerReport, TestReport } from './report.ts';
-import { RUNNERS, STEERING_VARIABLES, type Summary } from './runners.ts';
+import { RUNNERS, type Summary, steeringNames } from './runners.ts';
 import {
   afterRetries,
   failedRows,
@@ -114,7 +114,7 @@ export function watchRun(repo: Repo, { root, env, junit, onlyFiles, interpreters
 /** Those variables that are set and can change which tests a runner runs. */
 export function steeringVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const own: NodeJS.ProcessEnv = { ...env, NODE_OPTIONS: withoutHooks(env.NODE_OPTIONS), MAKEFLAGS: ownMakeFlags(env) };
-  const names = [...STEERING_VARIABLES, 'MAKEFLAGS', 'npm_config_ignore_scripts', 'NPM_CONFIG_IGNORE_SCRIPTS'].filter(
+  const names = [...steeringNames(env), 'MAKEFLAGS', 'npm_config_ignore_scripts', 'NPM_CONFIG_IGNORE_SCRIPTS'].filter(
     (name) => own[name],
   );
   return Object.fromEntries(names.map((name) => [name, own[name]]));

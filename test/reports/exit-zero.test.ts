@@ -491,11 +491,13 @@ test('a masked failure gets no trailer, and blocks', () => {
 });
 
 test('a pass under a variable that steers a runner is not reused without it', () => {
-  const repo = repoWithCheck();
-  const steered = () => repo.gatesWith({ env: { PYTEST_ADDOPTS: '-k one' } }, 'check');
-  assertPassed(steered());
-  assertPassed(steered(), 'same content as before');
-  assert.not.match(repo.gates('check').output, 'same content as before');
+  for (const env of [{ PYTEST_ADDOPTS: '-k one' }, { CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER: 'true' }]) {
+    const repo = repoWithCheck();
+    const steered = () => repo.gatesWith({ env }, 'check');
+    assertPassed(steered());
+    assertPassed(steered(), 'same content as before');
+    assert.not.match(repo.gates('check').output, 'same content as before');
+  }
 });
 
 test.run();

@@ -418,9 +418,18 @@ test("neither Go's cache of passes nor its saved flags give broken code a pass",
   assertOutcome(await checkHead(repo, 'go test ./...'), 'failed 2/1/0');
 
   process.env.GOENV = `${tempFolder('go')}/env`;
-  repo.run('go', ['env', '-w', 'GOFLAGS=-skip=Rate'], { env: { GOENV: process.env.GOENV } });
-  const steered = await checkHead(repo, 'go test ./...').finally(() => delete process.env.GOENV);
-  assert.match(steered.reason?.why, 'saved flags have -skip=Rate');
+  const withSaved = (flags) => {
+    repo.run('go', ['env', '-w', `GOFLAGS=${flags}`], { env: { GOENV: process.env.GOENV } });
+    return checkHead(repo, 'go test ./...', { force: true });
+  };
+  try {
+    assert.match((await withSaved('-skip=Rate')).reason?.why, 'saved flags have -skip=Rate');
+    repo.commit({ 'rate.sh': 'exit 0\n' });
+    assert.match((await withSaved('-trimpath -tags=quick')).reason?.why, 'saved flags have -tags=quick');
+    assertOutcome(await withSaved('-buildvcs=false -count=1'), 'passed 3/0/0');
+  } finally {
+    delete process.env.GOENV;
+  }
 });
 
 test.run();
