@@ -132,6 +132,17 @@ test('uninstalling keeps a copy of uncommitted edits to the files that it remove
   assert.is(readFileSync(`${folder}/.gates/config.json`, 'utf8'), edited);
 });
 
+test('installing again keeps a copy of uncommitted edits to the skill', () => {
+  const repo = gatedRepo();
+  const install = () => assertPassed(repo.gates('install', '--yes', '--agent', 'claude'));
+  const skill = '.claude/skills/gates-check/SKILL.md';
+  install();
+  const edited = `${repo.read(skill)}\nRun the linter first.\n`;
+  repo.write({ [skill]: edited });
+  const [, folder] = /SKILL\.md is kept in (.*)/.exec(install().output) ?? [];
+  assert.is(readFileSync(`${folder}/${skill}`, 'utf8'), edited);
+});
+
 test('an agent cannot uninstall the gates', () => {
   const repo = gatedRepo();
   const attempt = repo.gatesWith({ env: { AI_AGENT: '1' } }, 'uninstall', '--yes');

@@ -1,10 +1,13 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { isOnlyMissingImport } from '../../src/checks/failed-tests.ts';
+import { diffTrees } from '../../src/git/diff.ts';
+import { openRepo } from '../../src/git/repo.ts';
 import { withBaseTests } from '../../src/test-guard/read/inline.ts';
-import { restoreTestSettings } from '../../src/test-guard/settings.ts';
+import { changedSettings, restoreTestSettings } from '../../src/test-guard/settings.ts';
 import { assertBlocked, assertPassed } from '../support/assert.ts';
 import { idle } from '../support/held-check.ts';
+import { plainRepo } from '../support/repo.ts';
 import { BREAK, guarded, guardSays, REWRITE, SUITE } from './replay-support.ts';
 import { TESTS } from './support.ts';
 
@@ -157,6 +160,23 @@ test("of a setup.cfg, only the test runners' sections go back", () => {
   const restore = (tip: string) => restoreTestSettings('setup.cfg', file(1, '-ra'), tip, []);
   assert.is(restore(file(2, '-ra')).content, '');
   assert.is(restore(file(2, '-k a')).restored, '[metadata]\nversion = 2\n[tool:pytest]\naddopts = -ra\n');
+});
+
+test("pnpm's filter is a test setting", () => {
+  const base = 'packages: [web, api]\n';
+  const { content, restored } = restoreTestSettings('pnpm-workspace.yaml', base, `${base}filter: [web]\n`, []);
+  assert.match(content, 'filter');
+  assert.not.match(restored, 'filter');
+});
+
+test("the compiler's config is a test setting only where the runner has type tests", () => {
+  const repo = plainRepo({ 'tsconfig.json': '{}' });
+  repo.commit({ 'tsconfig.json': '{ "exclude": ["test"] }' });
+  const opened = openRepo(repo.root);
+  const changes = diffTrees(opened, 'HEAD~', 'HEAD');
+  const settingsWith = (file: string) =>
+    changedSettings(opened, 'HEAD~', changes, { commands: ['vitest'], reported: [file] }).map(({ path }) => path);
+  assert.equal(['test/rate.test-d.ts', 'test/rate.test.ts'].map(settingsWith), [['tsconfig.json'], []]);
 });
 
 test("of pnpm's workspace file, only a package that leaves is a test setting", () => {
