@@ -54,8 +54,8 @@ function editOfTests(file: TestFile, pairs: readonly [TestCase, TestCase][], { b
     const spelling = meaningOf(file, newCode);
     if (spelling !== meaningOf(file, oldCode)) edited.push(spelling);
   }
-  const before = outlineOf(codeOf(file.before), file.before.imports, file.before.tests);
-  const after = outlineOf(code, file.after.imports, kept);
+  const before = meaningOf(file, outlineOf(codeOf(file.before), file.before.imports, file.before.tests));
+  const after = meaningOf(file, outlineOf(code, file.after.imports, kept));
   return JSON.stringify([edited.sort(), differenceOf(before, after), changedImports(file, wordsIn(code, file.after))]);
 }
 
@@ -89,9 +89,7 @@ function withoutUnusedParts(file: TestFile, code: string, kept: readonly TestCas
 
 /** The code around the tests, in which each test is only its name. */
 function outlineOf(code: string, imports: readonly Span[], tests: readonly TestCase[]): string {
-  return unformatted(
-    replaceSpans(replaceSpans(code, imports, blank), tests, (_, { scope }) => JSON.stringify(scope.name)),
-  );
+  return replaceSpans(replaceSpans(code, imports, blank), tests, (_, { scope }) => JSON.stringify(scope.name));
 }
 
 function differenceOf(before: string, after: string): string[] {

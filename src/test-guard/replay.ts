@@ -216,11 +216,13 @@ export function problemMaker({ reading, moves, changes, testFiles, edits, settin
       const verb = names.length === 1 ? 'passes' : 'pass';
       const [first] = successors;
       const bodies = successors.map((now) => now?.body ?? '');
+      const isItselfEdited = own.some(({ body }, index) => body !== bodies[index]);
+      const when = isItselfEdited ? 'as edited' : "with the file's other edits";
       return {
         ...problem,
         name: listSome(names, SHOWN_TESTS),
         line: first?.path === path ? lineCounter(edit.file?.after.text ?? '')(first.start) : undefined,
-        message: `${listSome(quoted, SHOWN_TESTS)} ${verb} only as edited: the base's version fails on this code`,
+        message: `${listSome(quoted, SHOWN_TESTS)} ${verb} only ${when}: the base's version fails on this code`,
         excerpt: excerptOf(own.map(({ body }) => body).join('\n'), bodies.join('\n')),
         bodies: bodies.map(unformatted),
       };

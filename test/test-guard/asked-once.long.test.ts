@@ -54,6 +54,14 @@ test('it outlasts a formatter, but not a comma that changes what runs', () => {
   assertBlocked(pushWith({ [PATH]: EDITED.replace('equal(', 'equal, (') }), 'tests/changed');
 });
 
+test('the same goes for the code around the accepted test', () => {
+  const helper = 'function same(a, b) {\n  assert.equal(a, b);\n}\n';
+  const edited = TESTS.replace('assert.equal(rate(), 8)', 'same(rate(), 9)') + helper;
+  const { pushWith } = accepted({ [PATH]: edited });
+  assertPassed(pushWith({ [PATH]: edited.replace('(a, b);', '(\n    a,\n    b,\n  )') }), 'tests/accepted');
+  assertBlocked(pushWith({ [PATH]: edited.replace('equal(a, b)', 'equal, (a, b)') }), 'since it was accepted');
+});
+
 test('it lapses with a new file that the accepted test reads', () => {
   const reading = TESTS.replace('8', "require('./fixtures/want.json')");
   const { pushWith } = accepted({ [PATH]: reading, 'test/fixtures/want.json': '9\n' });
