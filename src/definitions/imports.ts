@@ -16,7 +16,7 @@ function servesOwnCode({ name, loads }: Piece, outline: Outline): boolean {
   const isWrittenIn = (pieces: Piece[], word: string) =>
     pieces.some(({ parts }) => parts.some(({ node }) => node.text.includes(word) && wordsIn(node.text).includes(word)));
   const code = outline.pieces.filter(({ kind }) => kind === 'definition' || kind === 'code');
-  const exportLists = code.filter((piece) => piece.name === outline.language.exportList);
+  const exportLists = code.filter((piece) => piece.name.split('.')[0] === outline.language.exportList);
   if (loads?.isExported || isWrittenIn(exportLists, name)) return false;
   if (loads?.submodule && !isWrittenIn(code, loads.submodule)) return false;
   return usesName(outline, name);

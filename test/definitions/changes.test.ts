@@ -93,6 +93,8 @@ const CASES = {
     ['import a.b\nimport a.c\ndef d(): a.c.e()', 'import a.c\ndef d(): a.c.e()', 'removed a'],
     ['from a import b as b\ndef c(): b()', 'def c(): 1', 'changed c, removed b'],
     ['from a import b\n__all__ = ["b"]\ndef c(): b()', '__all__ = ["b"]\ndef c(): 1', 'changed c, removed b'],
+    ['__all__ = ["a"]\ndef a(): 1', '__all__ = ["a", "b"]\ndef a(): 1\ndef b(): 2', 'added __all__.b, added b'],
+    ['__all__ = ["a", "b"]', "__all__ = ['a']", 'removed __all__.b'],
     ['if TYPE_CHECKING:\n  from a import B', '', ''],
     ['def a(): round(1)', 'from b import round\ndef a(): round(1)', 'shadows round'],
     ['def a(): round(1)', 'from b import *\ndef a(): round(1)', 'changed top-level'],

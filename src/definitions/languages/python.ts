@@ -11,6 +11,7 @@ import {
   unescapeQuotes,
 } from '../language.ts';
 
+const EXPORT_LIST = '__all__';
 const TUPLES = ['tuple', 'expression_list', 'tuple_pattern', 'pattern_list'];
 
 function declarations(statement: SyntaxNode, isInClass: boolean): Declaration[] | undefined {
@@ -28,17 +29,27 @@ function declarations(statement: SyntaxNode, isInClass: boolean): Declaration[] 
     case 'future_import_statement':
       return imports(node);
     case 'expression_statement':
-      return assignedNames(node)?.map((each) => ({
-        kind: 'definition',
-        name: each,
-        isOrdered: isInClass,
-        isVariable: true,
-      }));
+      return exportList(node) ?? variables(node, isInClass);
+    // Only as a member of the export list.
+    case 'string':
+      return [{ kind: 'definition', name: childrenOfType(node, 'string_content')[0]?.text ?? '' }];
     case 'if_statement':
       return typingImports(node);
     default:
       return undefined;
   }
+}
+
+/** Each name is a member of its own, so that a new function can be exported without changing the others. */
+function exportList(statement: SyntaxNode): Declaration[] | undefined {
+  const [assignment] = childrenOfType(statement, 'assignment');
+  if (!assignment || textOf(assignment, 'left') !== EXPORT_LIST) return undefined;
+  const body = fieldOf(assignment, 'right');
+  return body && ['list', 'tuple'].includes(body.type) ? [{ kind: 'group', name: EXPORT_LIST, body }] : undefined;
+}
+
+function variables(statement: SyntaxNode, isOrdered: boolean): Declaration[] | undefined {
+  return assignedNames(statement)?.map((name) => ({ kind: 'definition', name, isOrdered, isVariable: true }));
 }
 
 function assignedNames(statement: SyntaxNode): string[] | undefined {
@@ -162,7 +173,7 @@ export const python: Language = {
   isIgnored,
   respell,
   lastDefinitionWins: true,
-  exportList: '__all__',
+  exportList: EXPORT_LIST,
   names: {
     types: ['identifier'],
     bindings: [
