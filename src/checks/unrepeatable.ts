@@ -18,6 +18,8 @@ import { openStore } from './store.ts';
 /** Options that fit a run to its machine, and that choose no tests: memory, jobs, certificates and name look-ups. */
 const MACHINE_OPTION =
   /^(--max[-_](old|semi)[-_]space[-_]size=\d+|-Xm[sx]\w+|-j\d*|--jobs=\d+|\d+|--use-(openssl|system)-ca|--dns-result-order=\w+)$/;
+/** The same for rustc, whose options may stand apart from their values: the processor, linking and warnings. */
+const RUSTC_OPTION = /^(-[CD]|(-D)?warnings|(-C)?(target-cpu|linker|link-args?|debuginfo)=\S+)$/;
 /** Without this, a run could start the install scripts that its user has switched off. */
 const PROTECTS_MACHINE = /^npm_config_ignore_scripts$/i;
 const fitsMachine = (value = '') =>
@@ -25,7 +27,7 @@ const fitsMachine = (value = '') =>
   value
     .trim()
     .split(/\s+/)
-    .every((word) => MACHINE_OPTION.test(word));
+    .every((word) => MACHINE_OPTION.test(word) || RUSTC_OPTION.test(word));
 
 /**
  * A variable that steers a runner can leave out or disarm a test, and no count shows that for sure. So the tests must

@@ -68,7 +68,12 @@ export const RUNNERS: Runner[] = [
     read: readUnittest,
   },
   { name: 'bun', command: /^bun test$/, steeredBy: ['BUN_OPTIONS'], read: readBun },
-  { name: 'cargo', command: /^cargo (?:test|nextest)$/, steeredBy: [/^CARGO_TARGET_\w+_RUNNER$/], read: readCargo },
+  {
+    name: 'cargo',
+    command: /^cargo (?:test|nextest)$/,
+    steeredBy: [/^CARGO_\w+_(RUNNER|RUSTFLAGS|DEBUG_ASSERTIONS|OVERFLOW_CHECKS)$/, 'RUSTFLAGS'],
+    read: readCargo,
+  },
   { name: 'go', command: /^go test$/, steeredBy: ['GOFLAGS', 'TESTBRIDGE_TEST_ONLY'], read: readGo },
   {
     name: 'tap',

@@ -32,7 +32,8 @@ const TEST_KEYS: Record<string, string[]> = {
   'pyproject.toml': ['tool.pytest', 'tool.tox', 'tool.coverage'],
   'Cargo.toml': [
     ...['test', 'package.autotests', 'lib.test', 'lib.doctest', 'lib.harness', 'workspace.default-members'],
-    ...['test', 'dev'].flatMap((name) => [`profile.${name}.overflow-checks`, `profile.${name}.debug-assertions`]),
+    // A profile can switch assertions off, also for one package.
+    'profile',
   ],
 };
 

@@ -31,6 +31,14 @@ test('a pass that needs a variable counts only if the config names that variable
   }
 });
 
+test("rustc's options for the machine are kept, but a push must pass without its others", () => {
+  const repo = suiteRepo("test('needs flags', () => { if (!process.env.RUSTFLAGS) throw new Error(); });");
+  repo.commit({ 'src/tax.ts': 'other' });
+  const push = (RUSTFLAGS: string) => repo.run('git', ['push', 'origin', 'HEAD'], { env: { RUSTFLAGS } });
+  assertBlocked(push('-C debug-assertions=off'), 'test passes only with RUSTFLAGS set');
+  assertPassed(push('-D warnings -C target-cpu=native'));
+});
+
 test('a variable that leaves a test out from the first commit on is compared with the base without it', () => {
   const repo = suiteRepo(`test('adds', () => {}); if (process.title !== 'quick') test('rounds', () => {});`);
   assertPassed(repo.gates('check'));
