@@ -39,8 +39,12 @@ const EXCERPT_WIDTH = 160;
 export function judgeReplay(replay: Replay): TestProblem[] {
   const { check, change, edits, settings, run, tip, base } = replay;
   const about = problemMaker(change);
-  if (run.state === 'passed')
-    return leftOut(replay).map((edit) => about.unchecked(edit, `${check} does not run the base's version of it`));
+  if (run.state === 'passed') {
+    return [
+      ...leftOut(replay).map((edit) => about.unchecked(edit, `${check} does not run the base's version of it`)),
+      ...skippedInReplay(replay).map((edit) => about.unchecked(edit, "the base's tests skip themselves on this code")),
+    ];
+  }
   const counts = run.report && totalsOf(run.report);
   // Where both sides have a report, comparing them judges the settings, which the tip may not even run without.
   const unproven = tip && base?.report ? edits : [...edits, ...settings];
@@ -104,6 +108,23 @@ function leftOut({ change, edits, run, tip }: Replay): Restorable[] {
   const onTip = finderIn(tip);
   const moved = new Set(change.moves.filter(([, to]) => onTip(to)).map(([from]) => from));
   return edits.filter(({ path, kind }) => kind === 'delete' && moved.has(path) && !inReplay(path));
+}
+
+/** The edits whose old tests ran on the base, and that the replay skips. Its pass says nothing about them. */
+function skippedInReplay({ change, edits, run, base, lost }: Replay): Restorable[] {
+  if (!run.report || !base?.report || lost.has(undefined)) return [];
+  if (!countsFiles(run.report)) {
+    const skipsMore = totalsOf(run.report).skipped > totalsOf(base.report).skipped;
+    return skipsMore && change.explained.size + lost.size === 0 ? edits : [];
+  }
+  const before = countsBy('file', base.report);
+  const after = countsBy('file', run.report);
+  const parts = run.report.flatMap((each) => Object.entries(each.parts));
+  const skipping = parts.filter(([, { skipped }]) => skipped > 0).map(([file]) => file);
+  const isUnexplained = (file: string) => !lost.has(file) && !change.explained.has(file);
+  const files = skipping.filter((file) => (after.get(file) ?? 0) < (before.get(file) ?? 0)).filter(isUnexplained);
+  const findFile = fileFinder(files);
+  return edits.filter((edit) => (isSupport(edit) ? files.length > 0 : findFile(edit.path)));
 }
 
 /** Holds no tests of its own, so any test may depend on it. */

@@ -22,6 +22,17 @@ test("pytest's python_files and python_functions", async () => {
   }
 });
 
+test('an old test that skips itself in the replay has not passed', () => {
+  const check = (module: string, value: number) => ({
+    'test/test_rate.py': `import pytest\n\ntax = pytest.importorskip("${module}")\n\ndef test_rate():\n    assert tax.rate() == ${value}\n`,
+    'test/test_other.py': 'def test_other():\n    assert True\n',
+  });
+  const run = `${PYTHON} -m pytest -p no:cacheprovider`;
+  const { blocks, passes } = story(run, { ...rate(8), ...check('rate', 8) }, '- test/\n- delete: src/rate.py');
+  passes({ 'src/tax.py': rate(8)['src/rate.py'], ...check('tax', 8) });
+  blocks({ 'src/rate.py': null, 'src/tax.py': rate(9)['src/rate.py'], ...check('tax', 9) }, 'skip themselves');
+});
+
 test("unittest's pattern", () => {
   const check = (value: number) => ({
     'checks/check_rate.py': `import unittest\nfrom rate import rate\n\nclass Rate(unittest.TestCase):\n    def test_rate(self):\n        self.assertEqual(rate(), ${value})\n`,
