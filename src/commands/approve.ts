@@ -7,6 +7,7 @@ import {
   type Branch,
   branchLabel,
   checkedOutBranch,
+  committedState,
   findBranch,
   refuseAnsweredOnRemote,
 } from '../approval/branches.ts';
@@ -110,6 +111,7 @@ export async function approve(options: ApproveOptions): Promise<number> {
   if (branch.kind === 'worktree') {
     await awaitBranchRuns(branch.repo);
     awaitReadyWorktree(branch.repo);
+    if (!options.request) await makeDueReplays(branch);
   }
   const plan = options.plan === undefined ? undefined : await namedPlan(branch, options.plan);
   const { request } = options;
@@ -157,6 +159,14 @@ export async function approve(options: ApproveOptions): Promise<number> {
 async function printGuide(branch: Branch): Promise<void> {
   const guide = await presentGuide(branch);
   if (guide.first.length + guide.rest.length > 0) print(`\n${guideText(guide)}`);
+}
+
+/** Otherwise the push would find what the person must answer for, and ask a second time. */
+async function makeDueReplays(branch: Branch): Promise<void> {
+  const state = committedState(branch, { offline: true });
+  const config = configInForce(branch.repo, state);
+  // With `isBlocked`, only a check that has run on this commit here runs again, so no stranger's code starts.
+  await judgeTestRuns(branch.repo, state, { config, source: 'run', isBlocked: true });
 }
 
 /** Replay's findings are stored where it ran, so one that blocked in CI or in another clone is unknown here. */

@@ -77,6 +77,13 @@ test('with no report, a moved test file waits for a person, as it may be out of 
   assert.match(await guardSays(repo), /^block tests\/unchecked test\/tax.test.js: .*leaves tests out/);
 });
 
+test('an approval before the first push answers for the replay too', async () => {
+  const { repo, runsOf } = guarded();
+  repo.commit({ ...BREAK, ...REWRITE });
+  assertPassed(repo.gates('approve', '--yes'), 'test/tax.test.sh');
+  assert.is(await runsOf(() => assertPassed(repo.push(), 'tests/accepted')), 0);
+});
+
 test('in a clone that has not replayed, approve says how to reach what blocked elsewhere', () => {
   const { repo } = guarded({ guard: 'strict' });
   repo.commit({ ...BREAK, ...REWRITE });
@@ -139,10 +146,11 @@ test("Vite's config is the runner's wherever the command is Vitest", async () =>
   assert.match(await guardSays(repo), /^block tests\/.* vite\.config\.mjs/);
 });
 
-test("Cargo's checks for overflow are test settings, but not those of a release", () => {
+test("Cargo's profiles are test settings, also those of one package", () => {
   const contentOf = (profile: string) =>
     restoreTestSettings('Cargo.toml', '', `[profile.${profile}]\noverflow-checks = false\n`, []).content;
-  assert.equal(['test', 'dev', 'release'].map(contentOf).map(Boolean), [true, true, false]);
+  for (const profile of ['test', 'dev.package.shop', 'release']) assert.match(contentOf(profile), 'overflow-checks');
+  assert.is(restoreTestSettings('Cargo.toml', '', '[dependencies]\nlog = "0.4"\n', []).content, '');
 });
 
 test('test settings in TOML are found however they are spelt', () => {
