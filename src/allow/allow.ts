@@ -19,7 +19,7 @@ import {
   refuseChangelog,
   refuseProse,
 } from './prose.ts';
-import { isTestOrSnapshot, refuseTestChange } from './tests.ts';
+import { isTestOrSnapshot, mayBeImported, mayGainUnitTests, onlyGainsUnitTests, refuseTestChange } from './tests.ts';
 import { holdsVersions, refuseVersionChange } from './versions.ts';
 
 interface Allowances {
@@ -75,6 +75,7 @@ function sortChanges(facts: Facts, adrFolders: readonly string[]) {
       const kind = kindOf(change.path, facts, adrFolders);
       return kind ? { change, kind } : [];
     }),
+    withUnitTests: facts.policy.scope.allow.includes('tests') ? unplanned.filter(mayGainUnitTests) : [],
     plans: unplanned.filter((change) => planFiles.has(change.path) && !isAdr(change)),
     editedAdrs,
     plannedAdrs: editedAdrs.length > 0 ? facts.changes.filter((change) => isAdr(change) && isPlanned(change)) : [],
@@ -86,17 +87,17 @@ const instructionsIn = ({ before, tree }: ChangeFacts) =>
 
 /** The objects that `findAllowances` needs. */
 export function readsForAllowances(facts: ChangeFacts, adrFolders: readonly string[]): string[] {
-  const { candidates, plans, editedAdrs, plannedAdrs } = sortChanges(facts, adrFolders);
+  const { candidates, withUnitTests, plans, editedAdrs, plannedAdrs } = sortChanges(facts, adrFolders);
   const adrs = plannedAdrs.length > 0 ? [...editedAdrs, ...plannedAdrs] : [];
   const hasProse = candidates.some(({ kind }) => kind === 'docs' || kind === 'changelog');
   return [
-    ...[...candidates.map(({ change }) => change), ...plans, ...adrs].flatMap(objectsOf),
+    ...[...candidates.map(({ change }) => change), ...withUnitTests, ...plans, ...adrs].flatMap(objectsOf),
     ...(hasProse ? instructionsIn(facts).map(({ name }) => name) : []),
   ];
 }
 
 export function findAllowances(facts: ChangeFacts, adrFolders: readonly string[], contents: Contents): Allowances {
-  const { grants, candidates, plans, editedAdrs, plannedAdrs } = sortChanges(facts, adrFolders);
+  const { grants, candidates, withUnitTests, plans, editedAdrs, plannedAdrs } = sortChanges(facts, adrFolders);
   const read = (changes: readonly Change[]) => changes.flatMap((change) => editOf(change, contents) ?? []);
   const edits = new Map(read(candidates.map(({ change }) => change)).map((edit) => [edit.path, edit]));
   const instructions = importedByAgents(
@@ -104,7 +105,8 @@ export function findAllowances(facts: ChangeFacts, adrFolders: readonly string[]
   );
   const isImported = ({ path }: Edit) =>
     instructions.has(path) ? 'a file that agents load as instructions' : undefined;
-  const context = { ...facts, grants, contents, edits };
+  const source = new Set(facts.importedBySource([...edits.keys()].filter(mayBeImported)));
+  const context = { ...facts, grants, contents, edits, source };
   const refuse: Record<AllowKind, (edit: Edit) => string | undefined> = {
     tests: (edit) => refuseTestChange(edit, context),
     changelog: (edit) => isImported(edit) ?? refuseChangelog(edit, facts.changes),
@@ -116,6 +118,9 @@ export function findAllowances(facts: ChangeFacts, adrFolders: readonly string[]
     const unread = hasTextualMode(change) ? 'a file that cannot be read' : 'a link, an executable or a new mode';
     return [change.path, { kind, refusal: edit ? refuse[kind](edit) : unread }];
   });
+  // Any other edit to such a file is one to the source, and no refusal about tests would explain it.
+  const gainingTests = read(withUnitTests).filter((edit) => onlyGainsUnitTests(edit, contents));
+  for (const { path } of gainingTests) allowances.push([path, { kind: 'tests' }]);
   const covered = [
     ...read(plans).filter(isPlanFileEdit),
     ...relationEdits(read(editedAdrs), read(plannedAdrs), adrFolders),

@@ -20,6 +20,7 @@ import {
 import { applyReviews } from '../records/reviews.ts';
 import { classifyRecordChanges, tamperedRecord } from '../records/rules.ts';
 import { isAboutTests } from '../test-guard/acceptance.ts';
+import { importedBySource } from '../test-guard/imports.ts';
 import { judgeChange, objectsToRead } from '../verdict/change.ts';
 import { changedPaths, type MergeChanges, mergeChanges, netChanges, type TreeStep } from './changes.ts';
 import { addFindings, addsRecord, type CommitNode, NONE } from './graph.ts';
@@ -78,7 +79,7 @@ export async function judgeGroups(history: History, groups: readonly CommitGroup
     const covering = merge ? await coveringMerge(history, group, merge) : coveringCommits(group, diff);
     const trusted = covering.filter(({ trust }) => !trust?.objection);
     const from = merge?.from ?? baseOf(group);
-    const facts = factsOf(group, from, diff, unreplaced(trusted.map(({ record }) => record)));
+    const facts = factsOf(history, group, from, diff, unreplaced(trusted.map(({ record }) => record)));
     const ownPaths = merge?.own ?? new Set(diff.map(({ path }) => path));
     prepared.push({ group, from, diff, trusted, facts, ownPaths });
   }
@@ -151,6 +152,7 @@ const policyOf = (group: CommitGroup, base: CommitNode | undefined): Policy =>
   base?.policy.config ? base.policy : endOf(group).policy;
 
 function factsOf(
+  { repo }: History,
   group: CommitGroup,
   base: CommitNode | undefined,
   diff: readonly Change[],
@@ -166,6 +168,7 @@ function factsOf(
     before: [base?.tree ?? (group.nodes[0] as CommitNode).before],
     tree,
     own: { config: policy.config, signers: () => policy.signers },
+    importedBySource: (paths) => importedBySource(repo, tree, paths),
     isPublished: true,
   };
 }

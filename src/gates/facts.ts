@@ -14,6 +14,8 @@ export interface ChangeFacts<Approval extends Terms = Terms>
   tree: string;
   /** The config in that tree. */
   own: OwnConfig;
+  /** Those of the files that the source in that tree imports. */
+  importedBySource(paths: readonly string[]): string[];
   /** Earlier comparisons of definitions. They serve for notes, and never for what may block. */
   comparisons?: StoredComparisons;
   /** The change is history, so there is no key left to hold back. */

@@ -129,6 +129,8 @@ export const isTestContent = (path: string): boolean => ['test', 'data', 'snapsh
 /** Test content, and the set-up files that it cannot run without. */
 export const belongsToTests = (path: string): boolean => isTestContent(path) || testRoleOf(path) === 'setup';
 
+export const liesAmongTests = (path: string): boolean => TEST_FOLDER.test(path);
+
 export const isFixture = (path: string): boolean => DATA_FOLDER.test(path);
 
 export const isCollectedTest = (path: string): boolean => testRoleOf(path) === 'test';

@@ -61,13 +61,25 @@ export function usedBySource(repo: Repo, tree: string, files: readonly Change[])
   });
 }
 
-export function isImported(repo: Repo, tree: string, path: string): boolean {
-  const unit = withoutEnding(path);
-  const name = posix.basename(unit);
-  const modules = importsIn(repo, tree, { options: ['-we', name], isWanted: (other) => other !== path });
-  const isByName = languageOf(path) !== 'javascript';
-  return modules.some((module) => (isByName ? module.includes(`/${name}/`) : withoutEnding(module) === unit));
+/** Those of the paths that a file imports for which `isWanted` holds. */
+function importedBy(repo: Repo, tree: string, paths: readonly string[], isWanted: Search['isWanted']): string[] {
+  if (paths.length === 0) return [];
+  const nameOf = (path: string) => posix.basename(withoutEnding(path));
+  const options = ['-w', ...paths.flatMap((path) => ['-e', nameOf(path)])];
+  const modules = importsIn(repo, tree, { options, isWanted });
+  const leadsTo = (path: string, module: string) =>
+    languageOf(path) === 'javascript'
+      ? withoutEnding(module) === withoutEnding(path)
+      : module.includes(`/${nameOf(path)}/`);
+  return paths.filter((path) => modules.some((module) => leadsTo(path, module)));
 }
+
+export const isImported = (repo: Repo, tree: string, path: string): boolean =>
+  importedBy(repo, tree, [path], (other) => other !== path).length > 0;
+
+/** Of files with a test's name, those that the source imports. */
+export const importedBySource = (repo: Repo, tree: string, paths: readonly string[]): string[] =>
+  importedBy(repo, tree, paths, (other) => !testRoleOf(other));
 
 function namesFile(module: string, folder: string, path: string): boolean {
   if (!module.startsWith('/')) return withoutEnding(module) === withoutEnding(path);

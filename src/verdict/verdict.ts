@@ -17,6 +17,7 @@ import { contentDigest } from '../records/content.ts';
 import type { PlanRecord, Terms, Waiver } from '../records/record.ts';
 import { signersAt } from '../records/stored.ts';
 import { withDeclines } from '../records/task.ts';
+import { importedBySource } from '../test-guard/imports.ts';
 import { judgeTestRuns } from '../test-guard/runs.ts';
 import { judgeChange, judgeTerms, objectsToRead, readsForScope } from './change.ts';
 import { configInForce, explainChecks } from './config.ts';
@@ -165,7 +166,13 @@ export function scopeFindingsUnder(repo: Repo, branchState: BranchState, terms: 
 function changeFacts(repo: Repo, branchState: BranchState): ChangeFacts<PlanRecord> {
   const { base, tree, target } = branchState.range;
   const own = { ...configAt(repo, tree), signers: () => signersAt(repo, tree) };
-  return { ...branchState, before: target ? [base, target.commit] : [base], tree, own };
+  return {
+    ...branchState,
+    before: target ? [base, target.commit] : [base],
+    tree,
+    own,
+    importedBySource: (paths) => importedBySource(repo, tree, paths),
+  };
 }
 
 function proofSource({ evidence }: VerdictOptions, skipsRun: boolean): ModeOptions['source'] {

@@ -23,6 +23,17 @@ test("the agent's hook, status, the push and the audit agree on what is allowed"
   assert.is(repo.json('audit', 'main..').totals.gaps > 0, true);
 });
 
+test('a file with the name of a test is source if the source imports it', () => {
+  const probe = 'def test_connection(host):\n    return True\n';
+  const files = { 'shop/__init__.py': 'from shop import test_conn\n', 'shop/test_conn.py': probe };
+  const repo = gatedRepo({ config: { scope: { allow: ['tests'] } }, files });
+  repo.commit({ 'shop/test_mail.py': probe });
+  assertPassed(repo.push(), 'allowed as tests');
+  repo.commit({ 'shop/test_conn.py': `${probe}\n\ndef test_mail(host):\n    return False\n` });
+  assertBlocked(repo.push(), 'does not cover a file that the source imports');
+  assert.ok(repo.json('audit', 'main..').totals.gaps > 0);
+});
+
 test('a branch cannot allow its own changes', () => {
   const repo = gatedRepo();
   repo.configure({ scope: { allow: ['docs'], enforce: false } });

@@ -23,7 +23,16 @@ function judge(files, { scope = { allow: ALLOW_KINDS }, approvals = [], rejectio
     return { path, kind, oldId: `old ${path}`, newId: `new ${path}`, oldMode, newMode, ...modes };
   });
   const policy = parseConfig(JSON.stringify({ version: 1, scope }));
-  const facts = { policy, changes, approvals, rejections, before: ['base'], tree: 'tip', own: { config: policy } };
+  const facts = {
+    policy,
+    changes,
+    approvals,
+    rejections,
+    before: ['base'],
+    tree: 'tip',
+    own: { config: policy },
+    importedBySource: () => [],
+  };
   const asked = objectsToRead(facts).filter((name) => typeof objects.get(name) === 'string');
   return judgeChange(facts, new Map(asked.map((name) => [name, Buffer.from(objects.get(name))])));
 }
@@ -215,6 +224,22 @@ const TABLE = "for (const row of [\n  [\n    'a',\n  ],\n]) {\n  test('rows', ()
 refused('a new first row in a table of cases', edited('a.test.js', TABLE, '  [\n', "  [\n    'b',\n  ],\n  [\n"));
 refused('a build tag on a Go test', edited(GO, SUITES[GO], 'package', '//go:build never\n\npackage'));
 refused('a rewritten assertion', edited(JS, SUITES[JS], 'toBe(2)', 'toBe(3)'));
+allowed('tests', 'an empty package marker', added('tests/unit/__init__.py', ''));
+refused('a package marker with code', added('tests/unit/__init__.py', 'import os\n'));
+refused("the source's package marker", added('shop/__init__.py', ''));
+
+const LIBRARY = 'pub fn pad(n: u32) -> u32 {\n    n\n}\n';
+const unitTest = (name) => `    #[test]\n    fn ${name}() {\n        assert_eq!(super::pad(1), 1);\n    }\n`;
+const withUnitTests = (...names) => `${LIBRARY}\n#[cfg(test)]\nmod tests {\n${names.map(unitTest).join('\n')}}\n`;
+const crate = (after, before = withUnitTests('pads')) => ({ 'src/lib.rs': [before, after] });
+allowed('tests', 'a new Rust unit test', crate(withUnitTests('pads', 'keeps')));
+allowed('tests', "a Rust file's first unit test", crate(withUnitTests('pads'), LIBRARY));
+refused('source that changes beside a unit test', crate(withUnitTests('pads', 'keeps').replace('    n\n', '    1\n')));
+refused('an edited unit test beside a new one', crate(withUnitTests('pads', 'keeps').replace('(1), 1', '(2), 2')));
+refused(
+  'a unit test in a module that a build compiles too',
+  crate(withUnitTests('pads').replace('cfg(test)', 'cfg(any(test, unix))'), LIBRARY),
+);
 refused('a deleted test', { [JS]: [SUITES[JS], null] });
 refused('a new test with a focus', added('a.test.js', "test.only('x', () => {});\n"));
 refused('a new test that exits', added('tests/test_a.py', 'import os\nos._exit(0)\n'));

@@ -43,6 +43,14 @@ export function onlyInlineTests(path: string, text: string): string | undefined 
   return replaceSpans(blank(text), spans, (_, { start, end }) => text.slice(start, end));
 }
 
+/** Rust source less the items that only a test run compiles, and the space before each. */
+export function withoutTestItems(path: string, text: string): string {
+  const isItem = ({ start, end }: Span) => text.startsWith('#[cfg(test)]', start) && (text[end] ?? '\n') === '\n';
+  const items = regionsOf(path, text)?.filter(isItem) ?? [];
+  const spans = items.map(({ start, end }) => ({ start: text.slice(0, start).trimEnd().length, end }));
+  return replaceSpans(text, spans, () => '');
+}
+
 export function withBaseTests(path: string, base: string, tip: string): string {
   const unplaced = groupBy(regionsOf(path, base) ?? [], ({ key }) => key);
   const restored = replaceSpans(tip, regionsOf(path, tip) ?? [], (text, { key, doc }) => {
