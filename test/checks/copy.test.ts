@@ -1,7 +1,8 @@
-import { chmodSync, existsSync, linkSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, linkSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { makeNewerThan } from '../../src/checks/isolation/copy.ts';
 import { removeAll } from '../../src/checks/isolation/mirror.ts';
 import { withSlot } from '../../src/checks/isolation/pool.ts';
 import { checkTree } from '../../src/checks/run.ts';
@@ -294,6 +295,17 @@ test('a file that the copy is given makes the sources look new only when it has 
   assert.is(await timeOfSource(), first);
   repo.write({ '.env': 'two' });
   assert.is.not(await timeOfSource(), first);
+});
+
+test('a source that was made newer than a build stays clear of it, however its time is rounded', () => {
+  const folder = tempFolder('times');
+  writeFiles(folder, { source: '' });
+  const soon = Date.now() + 60_000;
+  for (let step = 0; step < 20; step++) {
+    const built = soon + step * 7 + 0.9995;
+    makeNewerThan(built, folder, [{ path: 'source' }]);
+    assert.ok(statSync(join(folder, 'source')).mtimeMs > built + 1);
+  }
 });
 
 test("a write in the copy does not reach pnpm's store", async () => {

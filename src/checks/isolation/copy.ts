@@ -247,7 +247,7 @@ function retryAfter<Result>(step: () => Result, repair: () => void): Result {
  * Makes the sources newer than any build that was brought along, so that build tools do not take it for current.
  * Those that are newer already stay as they are, or each run would compile them again.
  */
-function makeNewerThan(time: number, folder: string, files: readonly TreeEntry[]): void {
+export function makeNewerThan(time: number, folder: string, files: readonly TreeEntry[]): void {
   // A date has whole milliseconds, and can read back just below its own. The margin covers that.
   const built = Math.ceil(time);
   const later = new Date(Math.max(Date.now(), built + 2));
