@@ -129,7 +129,8 @@ function totalsOf({
 /** History does not record pushes, so a clean trail of such commits proves less than one with notes. */
 function inferenceNote(commits: number): Finding[] {
   if (commits === 0) return [];
-  const unconfirmed = "that their plans were unused, and the whole change's size and risk mode";
+  const unconfirmed =
+    "that their plans were unused, that no undone edit had landed, and the whole change's size and risk mode";
   const message = `no note or merge shows what landed together with ${count(commits, 'commit')}. Not confirmed: ${unconfirmed}`;
   return [{ code: 'audit/inferred', severity: 'note', message }];
 }

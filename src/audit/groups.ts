@@ -222,7 +222,7 @@ class CommitGrouper {
       const policy = group?.nodes[0]?.parents[0]?.policy;
       const mayBeOneChange = policy?.config?.scope.planFrom === 'ultra-light' || this.arrivals.cameByPlainMerge(node);
       const joins = policy?.config ? policy === node.parents[0]?.policy && mayBeOneChange : this.chain.mayAdopt;
-      if (!group || !joins) {
+      if (!group || !joins || landedApart(group.nodes.at(-1) as CommitNode, node)) {
         group = { nodes: [], records: new Set() };
         this.groups.push(group);
       }
@@ -239,6 +239,12 @@ class CommitGrouper {
       if (mergeOf(group)?.onTarget === false) for (const stored of ofBranch) group.records.add(stored);
     }
   }
+}
+
+/** On the target, a squash is a change of its own, and a merge lies between two pushes. */
+function landedApart(earlier: CommitNode, node: CommitNode): boolean {
+  if (!earlier.onTarget || !node.onTarget) return false;
+  return node.parents[0] !== earlier || hasNoTrailers(earlier) || hasNoTrailers(node);
 }
 
 /** True for most neighbours, and sharing one list saves time and memory in a long history. */

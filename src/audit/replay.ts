@@ -2,10 +2,12 @@
 import { checkTree } from '../checks/run.ts';
 import { blocks, type Finding } from '../findings/finding.ts';
 import type { AuditedCommit } from '../findings/json/audit.ts';
+import { diffTrees } from '../git/diff.ts';
 import { openRepo, type Repo } from '../git/repo.ts';
 import { shortId } from '../lib/text.ts';
 import type { Waiver } from '../records/record.ts';
 import { applyReviews } from '../records/reviews.ts';
+import { pathsOf } from '../test-guard/compare.ts';
 import { judgeTestRuns } from '../test-guard/runs.ts';
 import { changedPaths, lastMerged } from './changes.ts';
 import { type CommitNode, NONE } from './graph.ts';
@@ -53,7 +55,11 @@ async function replayGroup(repo: Repo, group: JudgedGroup, show: (step: string) 
     range: { base: base.id, tip: tip.id, tree: tip.tree, ontoTarget: false },
   };
   const findings = await judgeTestRuns(repo, state, { config, source: 'run', quiet: true, isRunner: true });
-  return applyReviews(findings, landing?.reviews ?? NONE).map(withoutFix);
+  // A merge among its commits brings files for which another group answers.
+  const brought = pathsOf(diffTrees(repo, base.id, tip.id));
+  for (const { path } of facts.changes) brought.delete(path);
+  const own = findings.filter(({ path = '' }) => !brought.has(path));
+  return applyReviews(own, landing?.reviews ?? NONE).map(withoutFix);
 }
 
 function addFinding(commit: AuditedCommit | undefined, finding: Finding): void {

@@ -123,4 +123,17 @@ test('what a risk mode needed is a gap on the merge, unless it was waived', asyn
   }
 });
 
+test('a later squash that undoes an unplanned one does not close its gap', async () => {
+  const repo = gatedRepo();
+  const start = repo.git('rev-parse', 'main');
+  repo.git('switch', '-q', 'main');
+  commitUnchecked(repo, { 'src/stray.ts': 'unplanned\n' }, 'Add');
+  commitUnchecked(repo, { 'src/stray.ts': null }, 'Undo');
+  repo.git('push', '-q', '--no-verify', 'origin', 'main');
+  assert.equal(await trailOf(repo, `${start}..main`), [
+    'Undo: missing gap scope/no-plan',
+    'Add: missing gap scope/no-plan',
+  ]);
+});
+
 test.run();

@@ -49,4 +49,28 @@ test('a rewrite that a branch merges in from its target is not put on the branch
   assert.equal(await rerun(repo), ['After: passed', 'Merge: passed', 'Before: passed']);
 });
 
+test('an accepted edit that was merged is not put on the commits around the merge', async () => {
+  const { repo } = guarded({ config: { scope: { allow: ['changelog'] } } });
+  const note = (text: string) => {
+    repo.commit({ 'CHANGELOG.md': text }, 'Note');
+    assertPassed(repo.push());
+  };
+  const start = repo.git('rev-parse', 'main');
+  repo.git('switch', '-q', 'main');
+  note('- One\n');
+  repo.git('switch', '-q', '-');
+  repo.git('rebase', '-q', 'main');
+  repo.commit({ ...BREAK, ...REWRITE }, 'Rewrite');
+  assertPassed(repo.gates('approve', '--yes'));
+  repo.git('switch', '-q', 'main');
+  repo.git('merge', '-q', '--no-ff', '-m', 'Merge', '-');
+  assertPassed(repo.push());
+  note('- One\n- Two\n');
+  const trail = await rerun(repo, `${start}..main`);
+  assert.equal(
+    trail.filter((entry) => entry.includes('tests/')),
+    ['Rewrite: passed tests/accepted'],
+  );
+});
+
 test.run();
