@@ -80,6 +80,8 @@ export interface Language {
   belongsTo?(statement: SyntaxNode): 'next' | 'previous' | undefined;
   /** For a node that a formatter may write in several ways, one spelling for them all. */
   respell(node: SyntaxNode, spell: Spell): string | undefined;
+  /** Whether a field's place in this class gives its number, or its place among the constructor's arguments. */
+  isPositional?(definition: SyntaxNode): boolean;
   /** Whether a second definition of a name replaces the first, rather than overloading it. */
   lastDefinitionWins: boolean;
   /** The variable that lists, as strings, the names that a file exports. */

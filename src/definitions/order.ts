@@ -28,10 +28,6 @@ function ownersWithNewOrder(before: Outline, after: Outline): (string | undefine
   return [...old.keys()].filter((owner) => old.get(owner)?.join() !== now.get(owner)?.join());
 }
 
-/** A class in which a field's place gives its number, or its place among the constructor's arguments. */
-const POSITIONAL =
-  /^@(\w+\.)?(dataclass|define|frozen)\b(?!\(.*kw_only=True)|^class \w+\((\w+\.)?NamedTuple\)|\bauto\(\)/m;
-
 /** The classes in which a new field stands before an old one, and so moves it. */
 function ownersWithShiftedFields(before: Outline, after: Outline): (string | undefined)[] {
   const oldNames = new Set(before.pieces.map(({ name }) => name));
@@ -43,8 +39,10 @@ function ownersWithShiftedFields(before: Outline, after: Outline): (string | und
   const shifted = [...fields].filter(([, own]) =>
     own.slice(0, own.findLastIndex(isOld) + 1).some((each) => !isOld(each)),
   );
+  const partsOf = (owner: string | undefined) =>
+    after.pieces.filter(({ name }) => name === owner).flatMap(({ parts }) => parts);
   const isPositional = (owner: string | undefined) =>
-    after.pieces.some((piece) => piece.name === owner && POSITIONAL.test(textOf(piece)));
+    partsOf(owner).some(({ node }) => after.language.isPositional?.(node));
   return shifted.map(([owner]) => owner).filter(isPositional);
 }
 

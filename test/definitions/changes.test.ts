@@ -151,6 +151,8 @@ const CASES = {
     ['class A { void b(long c) {} }', 'class A { void b(long c) {} void b(int c) {} }', 'changed A.b'],
     ['class A { @Secured void b() {} }', 'import c.*;\nclass A { void b() {} }', 'changed A.b'],
     ['enum A { B, C; void d() {} }', 'enum A { C, B; void d() { e(); } }', 'changed A, changed A.d'],
+    ['enum A { B, C }', 'enum A { B, D, C }', 'changed A, added A.D'],
+    ['enum A { B, C }', 'enum A { B, C, D }', 'added A.D'],
     ['class A { void b() { c(); } }', 'class A { void b() { c(); } void c() {} }', 'shadows A.c'],
     ['import static a.Up.*;', 'import static a.Down.*;', 'removed a/Up/*'],
   ],

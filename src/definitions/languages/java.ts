@@ -46,6 +46,7 @@ export const java: Language = {
     if (node.type === 'modifiers') return node.children.map(spell).filter(Boolean).sort().join();
     return node.type === 'string_literal' ? dedent(node.text) : undefined;
   },
+  isPositional: ({ type }) => type === 'enum_declaration',
   lastDefinitionWins: false,
   names: {
     types: ['identifier', 'type_identifier'],

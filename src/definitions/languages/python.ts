@@ -14,6 +14,9 @@ import {
 const EXPORT_LIST = '__all__';
 const TUPLES = ['tuple', 'expression_list', 'tuple_pattern', 'pattern_list'];
 
+const POSITIONAL =
+  /^@(\w+\.)?(dataclass|define|frozen)\b(?!\(.*kw_only=True)|^class \w+\((\w+\.)?NamedTuple\)|\bauto\(\)/m;
+
 function declarations(statement: SyntaxNode, isInClass: boolean): Declaration[] | undefined {
   const node = fieldOf(statement, 'definition') ?? statement;
   const name = textOf(node, 'name') ?? '';
@@ -172,6 +175,7 @@ export const python: Language = {
   declarations,
   isIgnored,
   respell,
+  isPositional: ({ text }) => POSITIONAL.test(text),
   lastDefinitionWins: true,
   exportList: EXPORT_LIST,
   names: {
