@@ -10,7 +10,6 @@ import { uninstallServer } from '../install/server.ts';
 import { uninstall } from '../install/uninstall.ts';
 import { hooksPath, isHuskyPath } from '../install/wiring/other-hooks.ts';
 import { GatesError, unlessGatesError } from '../lib/error.ts';
-import { installerCommand } from '../lib/package.ts';
 import { printable } from '../lib/text.ts';
 import { confirm, hasTerminal } from '../output/ask.ts';
 import { marks, print, printError } from '../output/terminal.ts';
@@ -43,10 +42,10 @@ export const uninstallCommand: Command = command({
       const add = addCommand(repo, (path) => edits.some((edit) => edit.path === path) || isLock(path));
       const next = labelled({ Next: add.length > 0 ? [...add, commitCommand(repo, 'uninstall the gates')] : [] });
       printBlocks([`${marks.pass} Uninstalled; any records stay in .gates/`], describeEdits(edits), next);
-      const again = `If this does not land, put them back: ${installerCommand()}`;
+      const again = `If this does not land, go to a branch that has them, install its dependencies, and run: sh .husky/gates arm`;
       print(`\n${marks.warn} The gates are off for every branch and worktree of this clone. ${again}`);
       const plans = hiddenPlansFolder(repo);
-      if (plans) print(`${marks.note} ${printable(plans)}/ still has plans, so .git/info/exclude goes on ignoring it`);
+      if (plans) print(`${marks.note} ${printable(plans)}/ still has plans, so it stays ignored`);
     }
     if (edits && !dryRun && existsSync(join(repo.root, '.husky')) && !isHuskyPath(repo, hooksPath(repo))) {
       printError(`\n${marks.warn} .husky/ still contains files of your own. Its hooks run again after: npx husky`);

@@ -14,7 +14,7 @@ const PROTECTED = new Set([
 
 const EDITED_BY_INSTALLER = new Set([
   ...['.gitignore', '.gitattributes', '.gitlab-ci.yml', ...CI_JOB_PATHS],
-  ...['.prettierignore', 'biome.json', 'biome.jsonc', 'Cargo.toml', '.pre-commit-config.yaml'],
+  ...['.prettierignore', '.npmignore', 'biome.json', 'biome.jsonc', 'Cargo.toml', '.pre-commit-config.yaml'],
   ...vendors.flatMap(({ settings, instructions }) => [settings, ...instructions]),
 ]);
 

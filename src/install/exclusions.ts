@@ -2,6 +2,7 @@
 // Records are hashed and signed, so a formatter must skip them rather than fix them.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
+import { RECORD_FOLDERS } from '../config/paths.ts';
 import type { Repo } from '../git/repo.ts';
 import { isIgnored } from '../git/worktree.ts';
 import { tryOrUndefined } from '../lib/error.ts';
@@ -15,7 +16,6 @@ import { OWN_FOLDERS } from './wiring/paths.ts';
 
 /** Marks each line that we add, so that an uninstall removes none of the user's lines. */
 const MARK = '# install-gates';
-const MARK_OF_PACKAGES = new RegExp(String.raw`^${MARK}\r?\n(?=\*\*/node_modules)`, 'm');
 
 export function exclusionEdits(
   repo: Repo,
@@ -29,23 +29,28 @@ export function exclusionEdits(
     ...addIgnoreLines(repo, '.gitignore', [plans, ...gitIgnorePatterns(repo, project, hasTarball)]),
     ...(usesPrettier ? addIgnoreLines(repo, '.prettierignore', ['/.gates']) : []),
     ...biomeEdits(repo),
-    ...npmEdits(repo, project),
+    ...npmEdits(repo, project, plans),
     ...rewriteIfPresent(repo, CARGO_MANIFEST, 'keeps the gates out of the crate', withCargoExclude),
     ...rewriteIfPresent(repo, PRE_COMMIT_CONFIG, 'has pre-commit skip .gates and .husky', withPreCommitExclude),
   ];
 }
 
-/** `keepsPackages`: the project has other dependencies, so node_modules stays, and stays ignored. */
+/**
+ * What stays behind stays hidden: plans, records, and with `keepsPackages` the node_modules that the project's other
+ * dependencies need.
+ */
 export function exclusionRemovals(repo: Repo, keepsPackages = false): FileEdit[] {
   const why = "the gates' lines";
-  const unmarked = (text: string) => (keepsPackages ? text.replace(MARK_OF_PACKAGES, '') : text);
+  const plans = hiddenPlansFolder(repo);
+  const kept = [...(plans ? [ignorePattern(plans)] : []), ...(keepsPackages ? ['**/node_modules'] : [])];
+  const keepsRecords = RECORD_FOLDERS.some((folder) => entriesOf(join(repo.root, folder)).length > 0);
+  const npmFiles = NPM_IGNORE_FILES.filter((path) => !(keepsRecords && path.startsWith('.gates/')));
+  const ignoreFiles = ['.gitignore', '.prettierignore', ROOT_NPM_IGNORE, ...npmFiles];
   return [
-    ...rewriteIfPresent(repo, '.gitignore', why, (text) => withoutIgnoreLines(unmarked(text))),
-    ...rewriteIfPresent(repo, '.prettierignore', why, withoutIgnoreLines),
+    ...ignoreFiles.flatMap((path) => rewriteIfPresent(repo, path, why, (text) => withoutIgnoreLines(text, kept))),
     ...BIOME_CONFIGS.flatMap((path) => rewriteIfPresent(repo, path, why, withoutBiomeIgnore)),
     { path: NESTED_BIOME_CONFIG, content: null, why: 'a setting for Biome' },
-    ...NPM_IGNORE_FILES.flatMap((path) => rewriteIfPresent(repo, path, why, withoutIgnoreLines)),
-    ...rewriteIfPresent(repo, CARGO_MANIFEST, why, withoutCargoExclude),
+    ...(keepsRecords ? [] : rewriteIfPresent(repo, CARGO_MANIFEST, why, withoutCargoExclude)),
     ...rewriteIfPresent(repo, PRE_COMMIT_CONFIG, why, withoutPreCommitExclude),
   ];
 }
@@ -134,9 +139,11 @@ function setCloneExcludes(repo: Repo, patterns: readonly string[]): void {
   if (after !== before) writeAtomic(file, Buffer.from(after, 'latin1'));
 }
 
-function withoutIgnoreLines(text: string): string | null {
+/** The `kept` patterns lose only their mark, and so become the user's own. */
+function withoutIgnoreLines(text: string, kept: readonly string[] = []): string | null {
   const lines = linesOf(text);
-  return lines.filter((line, index) => line.trim() !== MARK && lines[index - 1]?.trim() !== MARK).join('') || null;
+  const isOurs = (line: string, index: number) => lines[index - 1]?.trim() === MARK && !kept.includes(line.trim());
+  return lines.filter((line, index) => line.trim() !== MARK && !isOurs(line, index)).join('') || null;
 }
 
 // npm, pnpm, yarn and bun
@@ -144,9 +151,16 @@ function withoutIgnoreLines(text: string): string | null {
 /** These go in our own folders, because an .npmignore at the root would stop npm from using .gitignore. */
 const NPM_IGNORE_FILES = OWN_FOLDERS.map((folder) => `${folder}/.npmignore`);
 
-function npmEdits(repo: Repo, project: Project | undefined): FileEdit[] {
+const ROOT_NPM_IGNORE = '.npmignore';
+
+function npmEdits(repo: Repo, project: Project | undefined, plans: string): FileEdit[] {
   const mayBePublished = project?.folder === '.' && !project.manifest.private;
-  return mayBePublished ? NPM_IGNORE_FILES.flatMap((path) => addIgnoreLines(repo, path, ['*'])) : [];
+  if (!mayBePublished) return [];
+  const replacesGitIgnore = existsSync(join(repo.root, ROOT_NPM_IGNORE));
+  return [
+    ...NPM_IGNORE_FILES.flatMap((path) => addIgnoreLines(repo, path, ['*'])),
+    ...(replacesGitIgnore ? addIgnoreLines(repo, ROOT_NPM_IGNORE, [plans]) : []),
+  ];
 }
 
 // Biome

@@ -1,7 +1,8 @@
 // `gates uninstall`: removes what the installer added, and gives git its earlier hooks back.
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Repo } from '../git/repo.ts';
+import { entriesOf } from '../lib/files.ts';
 import { configRemovals } from './config-file.ts';
 import type { PendingEdit, Step } from './edit.ts';
 import { applySteps, pendingEdits } from './edit.ts';
@@ -19,6 +20,12 @@ import { refuseHiddenFiles } from './wiring/checkout.ts';
 import { hookRemovals } from './wiring/hook-files.ts';
 import { installPrivately, readArmedLauncher, readLauncher } from './wiring/launcher.ts';
 import { wiringPath } from './wiring/paths.ts';
+
+/** What package managers keep in node_modules for themselves. */
+const MANAGERS_FILES = [
+  ...['.bin', '.package-lock.json', '.yarn-integrity', '.yarn-state.yml', '.bun'],
+  ...['.pnpm', '.modules.yaml', '.pnpm-workspace-state.json', '.pnpm-workspace-state-v1.json'],
+];
 
 /** Keeps the records. Returns the edits, or undefined if the gates are not installed. */
 export function uninstall(repo: Repo, dryRun = false): PendingEdit[] | undefined {
@@ -69,10 +76,10 @@ function hasOtherDependencies(repo: Repo, project: Project): boolean {
 function removePackage(repo: Repo, project: Project): void {
   applySteps(repo, [], () => syncDependencies(repo, project), lockFiles(project));
   const modules = join(repo.root, project.folder, 'node_modules');
-  const holdsPackages = existsSync(modules) && readdirSync(modules).some((name) => !name.startsWith('.'));
-  if (holdsPackages || hasOtherDependencies(repo, project)) return;
+  const left = entriesOf(modules).map(({ name }) => name);
+  if (left.some((name) => !name.startsWith('.')) || hasOtherDependencies(repo, project)) return;
   // With no other dependency, these were there for the gates alone.
-  rmSync(modules, { recursive: true, force: true });
+  if (left.every((name) => MANAGERS_FILES.includes(name))) rmSync(modules, { recursive: true, force: true });
   for (const lock of lockFiles(project)) {
     if (textBefore(repo, lock, PACKAGE_NAME) === '') rmSync(join(repo.root, lock), { force: true });
   }

@@ -283,10 +283,11 @@ test('an uninstall restores files to the byte, and keeps the records', () => {
   assertPassed(repo.gates('uninstall', '--dry-run'), '.husky/gates');
   assert.ok(repo.has('.husky/gates'));
 
+  repo.write({ plans: null });
   assertPassed(repo.tryGit('gates', 'uninstall'));
   assert.match(repo.git('ls-files', '.gates/approvals'), /\.json$/);
   assert.is(repo.git('status', '--porcelain', '.gates/approvals'), '');
-  repo.write({ '.gates/approvals': null, plans: null });
+  repo.write({ '.gates/approvals': null });
   assert.is(repo.run('rmdir', ['.gates']).status, 0);
   repo.git('add', '-A');
   assert.equal(stateOf(repo), before);

@@ -129,6 +129,21 @@ test("npm's, pnpm's and yarn's packages", () => {
   }
 });
 
+for (const files of [{}, { '.npmignore': 'test\n' }]) {
+  test(`plans and records, also after an uninstall, with ${Object.keys(files).length} .npmignore`, () => {
+    const repo = installed({ 'package.json': json({ name: 'shop', version: '1.0.0' }), ...files });
+    const assertHidden = () =>
+      assert.not.match(packedFiles(repo, 'npm pack --pack-destination "$OUT"'), /plans|\.gates/);
+    repo.git('switch', '--create', 'work');
+    repo.approve('- modify: README.md');
+    assertHidden();
+    repo.write({ 'node_modules/.data/mine': 'kept' });
+    assertPassed(repo.tryGit('gates', 'uninstall'));
+    assertHidden();
+    assert.ok(repo.has('plans') && repo.has('node_modules/.data/mine'));
+  });
+}
+
 test('a crate', () => {
   const repo = installed({ 'Cargo.toml': '[package]\nname = "shop"\nversion = "0.1.0"\n', 'src/lib.rs': '' });
   const { stdout } = assertPassed(repo.run('cargo', ['package', '--list', '--offline']), 'src/lib.rs');
