@@ -26,6 +26,7 @@ import { describeEdit } from './edit.ts';
 import { movedWithGoPackage } from './go.ts';
 import { filesNaming, overridesSupport, usedByRunner, usedBySource } from './imports.ts';
 import { findLanded } from './landed.ts';
+import { movedModules } from './moved-modules.ts';
 import { addedLines, leavesSetUp, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
 import { blobsOf, filesToRead, mayHoldTests, type Reading, readTestFiles, type TestFile } from './read/files.ts';
 import { rustModules, withBaseTests } from './read/inline.ts';
@@ -68,6 +69,8 @@ export interface TestChange {
   doubtful: Set<Restorable>;
   settings: Setting[];
   isOnlySource: boolean;
+  /** The tip's version of each module that moved as planned, at the path by which the old tests import it. */
+  movedModules(): TreeEdit[];
   /** What a person accepts of a changed file. */
   editOf(path: string): string;
 }
@@ -208,6 +211,7 @@ export function readTestChange(
       const change = changes.find((each) => each.path === path);
       return change ? describeEdit(repo, range, change, reading) : '';
     }),
+    movedModules: once(() => movedModules(others, planned, reading.files)),
     isOnlySource: touched.length + settings.length === 0 && others.every(({ path }) => isSourceOrProse(path)),
   };
 }

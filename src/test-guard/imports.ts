@@ -12,6 +12,7 @@ import { belongsToTests, doubtfulFolderOf, isCollectedTest, testRoleOf } from '.
 import { plainText } from '../lib/text.ts';
 import { languageOf } from '../syntax/languages.ts';
 import { readSource, type TestFile } from './read/files.ts';
+import type { Inventory } from './read/inventory.ts';
 
 interface Search {
   /** The options of `git grep` that spare parsing most files. */
@@ -39,14 +40,25 @@ function importsIn(repo: Repo, tree: string, { options, isWanted }: Search): str
 }
 
 /** A relative path in JavaScript is given from the root, and other names as `/like/this/`. */
-function importsOf(path: string, content: Buffer | undefined): string[] {
-  const { modules, imports } = readSource(path, content);
+function modulesOf({ path, modules, imports }: Inventory): string[] {
   if (languageOf(path) !== 'javascript') {
     const names = imports.flatMap(({ bindings }) => bindings).map(({ source }) => source);
     return names.map((name) => `/${name}/`.replace(/\W+/g, '/'));
   }
   return modules.map((name) => (name.startsWith('.') ? posix.join(posix.dirname(path), name) : `/${name}/`));
 }
+
+const importsOf = (path: string, content: Buffer | undefined) => modulesOf(readSource(path, content));
+
+function leadsTo(path: string, module: string): boolean {
+  if (languageOf(path) === 'javascript') return withoutEnding(module) === withoutEnding(path);
+  return module.includes(`/${nameOf(path)}/`);
+}
+
+export const importsFile = (importer: Inventory, path: string): boolean =>
+  modulesOf(importer).some((module) => leadsTo(path, module));
+
+const nameOf = (path: string) => posix.basename(withoutEnding(path));
 
 const withoutEnding = (path: string): string =>
   path.replace(/(\/(index|__init__|mod))?(\.([cm]?[jt]sx?|py|rs|rb|java|cs))?$/, '');
@@ -64,13 +76,8 @@ export function usedBySource(repo: Repo, tree: string, files: readonly Change[])
 /** Those of the paths that a file imports for which `isWanted` holds. */
 function importedBy(repo: Repo, tree: string, paths: readonly string[], isWanted: Search['isWanted']): string[] {
   if (paths.length === 0) return [];
-  const nameOf = (path: string) => posix.basename(withoutEnding(path));
   const options = ['-w', ...paths.flatMap((path) => ['-e', nameOf(path)])];
   const modules = importsIn(repo, tree, { options, isWanted });
-  const leadsTo = (path: string, module: string) =>
-    languageOf(path) === 'javascript'
-      ? withoutEnding(module) === withoutEnding(path)
-      : module.includes(`/${nameOf(path)}/`);
   return paths.filter((path) => modules.some((module) => leadsTo(path, module)));
 }
 

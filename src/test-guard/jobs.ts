@@ -145,11 +145,13 @@ export const baseJob = memoize((subject: Subject): Job => {
 export const replayJob = memoize((subject: Subject): Job => {
   const { repo, range, check, change, edits, settings } = subject;
   const restored = [...change.testFiles, ...settings];
-  const key = sha256(JSON.stringify([keyOf(subject, range.tree), range.base, restored.map(({ path }) => path)]));
+  const moved = change.movedModules();
+  const paths = [...restored, ...moved].map(({ path }) => path);
+  const key = sha256(JSON.stringify([keyOf(subject, range.tree), range.base, paths]));
   const causes = listSome([...pathsOf([...edits, ...settings])], 3);
   const start = async () => {
     const undone = restored.map((each) => undo(repo, each));
-    return runOn(subject, await treeWith(repo, range.tree, undone), affectedFiles(subject));
+    return runOn(subject, await treeWith(repo, range.tree, [...undone, ...moved]), affectedFiles(subject));
   };
   return makeJob(repo, key, `Running ${check.name} with the base's tests, because of the change to ${causes}`, start);
 });

@@ -17,6 +17,33 @@ test('a test file may be renamed or deleted as planned, but a rename may not dro
   blocks({ ...rate(9), ...renamed(`${IS_SMALL}function unused() {\n${PINS}}\n`) }, 'tests/');
 });
 
+test('a test may follow a module that moves as planned, but not expect anything else of it', () => {
+  const source = (value: number) =>
+    `// The standard rate, in percent.\n// It applies to all but food.\n${rate(value)['src/rate.js']}`;
+  const files = { 'src/rate.js': source(8), [OLD]: HEADER + PINS };
+  const { passes, blocks } = story(RUN, files, '- test/\n- src/rate.js → src/vat.js');
+  const moved = (value: number) => ({
+    'src/rate.js': null,
+    'src/vat.js': source(value),
+    [OLD]: HEADER.replace('rate.js', 'vat.js') + PINS.replace('8', String(value)),
+  });
+  passes(moved(8));
+  blocks(moved(9), 'tests/changed', 'pins the rate');
+  const withOldCopy = { ...moved(9), 'src/old-rate.js': source(8) };
+  blocks(withOldCopy, 'tests/changed');
+  blocks({ ...withOldCopy, [OLD]: `require('../src/old-rate.js');\n${withOldCopy[OLD]}` }, 'tests/changed');
+});
+
+test('a module that becomes a folder needs no stand-in at its old path', () => {
+  const tests = HEADER.replace('rate.js', 'rate') + PINS;
+  const { passes } = story(RUN, { [OLD]: tests }, '- test/\n- delete: src/rate.js');
+  const folder = {
+    'src/rate/index.js': "exports.rate = require('./value').rate;\n",
+    'src/rate/value.js': rate(8)['src/rate.js'],
+  };
+  passes({ 'src/rate.js': null, ...folder, [OLD]: tests.replace('assert.equal', 'assert.strictEqual') });
+});
+
 test('a test file that no parser reads may not be renamed and rewritten', () => {
   const script = (value: number) => `grep -q ${value} src/rate.js\n`;
   const run = 'for file in test/*.test.sh; do sh $file || exit 1; done';

@@ -22,6 +22,17 @@ test("pytest's python_files and python_functions", async () => {
   }
 });
 
+test('a test may follow a Python module that moves as planned', () => {
+  const moved = (module: string, value: number) => ({
+    [`src/${module}.py`]: rate(value)['src/rate.py'].replace('rate', 'percent'),
+    'test/test_rate.py': `from ${module} import percent\n\ndef test_rate():\n    assert percent() == ${value}\n`,
+  });
+  const run = `${PYTHON} -m pytest -p no:cacheprovider`;
+  const { blocks, passes } = story(run, moved('tax', 8), '- test/\n- src/tax.py → src/vat.py');
+  passes({ 'src/tax.py': null, ...moved('vat', 8) });
+  blocks({ 'src/tax.py': null, ...moved('vat', 9) }, 'tests/changed');
+});
+
 test('an old test that skips itself in the replay has not passed', () => {
   const check = (module: string, value: number) => ({
     'test/test_rate.py': `import pytest\n\ntax = pytest.importorskip("${module}")\n\ndef test_rate():\n    assert tax.rate() == ${value}\n`,
