@@ -1,7 +1,7 @@
 // Tells the repository's other tools to leave our files alone: git, formatters, packagers and pre-commit.
 // Records are hashed and signed, so a formatter must skip them rather than fix them.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join, posix, resolve } from 'node:path';
+import { dirname, join, posix, resolve } from 'node:path';
 import { RECORD_FOLDERS } from '../config/paths.ts';
 import type { Repo } from '../git/repo.ts';
 import { isIgnored } from '../git/worktree.ts';
@@ -112,7 +112,17 @@ const cloneExcludes = (repo: Repo) => join(repo.commonDir, 'info/exclude');
 /** A branch from before the install lacks the line in .gitignore, so the clone repeats it while .gitignore has it. */
 export function excludePlansInClone(repo: Repo, plansFolder: string): void {
   const pattern = ignorePattern(plansFolder);
-  setCloneExcludes(repo, hasIgnoreLine(repo, '.gitignore', pattern) ? [pattern] : []);
+  const isPrivate = hasIgnoreLine(repo, '.gitignore', pattern);
+  setCloneExcludes(repo, isPrivate ? [pattern] : []);
+  if (isPrivate) hidePlansFromNpm(repo, plansFolder);
+}
+
+/** For a root .npmignore that is newer than the install. npm arms the clone, through `prepare`, before it packs. */
+function hidePlansFromNpm(repo: Repo, plansFolder: string): void {
+  const own = join(repo.root, plansFolder, '.npmignore');
+  const hasRootFile = existsSync(join(repo.root, ROOT_NPM_IGNORE));
+  if (!hasRootFile || hasIgnoreLine(repo, ROOT_NPM_IGNORE, ignorePattern(plansFolder))) return;
+  if (existsSync(dirname(own)) && !existsSync(own)) writeAtomic(own, '*\n');
 }
 
 /** The folder that the clone's own line hides, if there is anything in it. */

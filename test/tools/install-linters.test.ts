@@ -144,6 +144,12 @@ for (const files of [{}, { '.npmignore': 'test\n' }]) {
   });
 }
 
+test('plans, where a root .npmignore comes after the install', () => {
+  const repo = installed({ 'package.json': json({ name: 'shop', version: '1.0.0' }) });
+  repo.write({ '.npmignore': 'test\n', 'plans/private.md': '# Private\n' });
+  assert.not.match(packedFiles(repo, 'npm pack --pack-destination "$OUT"'), 'plans');
+});
+
 test('a crate', () => {
   const repo = installed({ 'Cargo.toml': '[package]\nname = "shop"\nversion = "0.1.0"\n', 'src/lib.rs': '' });
   const { stdout } = assertPassed(repo.run('cargo', ['package', '--list', '--offline']), 'src/lib.rs');
