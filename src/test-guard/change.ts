@@ -30,7 +30,7 @@ import { movedModules } from './moved-modules.ts';
 import { addedLines, leavesSetUp, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
 import { blobsOf, filesToRead, mayHoldTests, type Reading, readTestFiles, type TestFile } from './read/files.ts';
 import { rustModules, withBaseTests } from './read/inline.ts';
-import type { TestCase } from './read/inventory.ts';
+import { blank, type Inventory, replaceSpans, type TestCase } from './read/inventory.ts';
 import { isSnapshotOf } from './read/snapshots.ts';
 import { changedSettings, type Setting } from './settings.ts';
 import { findClues } from './unnamed.ts';
@@ -267,8 +267,20 @@ function hasOtherTests({ form, before, after }: TestFile): boolean {
   return form !== 'inline' || withoutGaps(before.text) !== withoutGaps(after.text);
 }
 
-function hasEditedTests({ before }: TestFile, { successors }: Reading): boolean {
-  return before.tests.some((old) => successors.has(old) && successors.get(old)?.body !== old.body);
+/** Whether a file's tests changed as they moved, or the constants, helpers and imports around them. */
+function hasEditedTests({ before }: TestFile, { successors, byPath }: Reading): boolean {
+  if (before.tests.some((old) => successors.has(old) && successors.get(old)?.body !== old.body)) return true;
+  const paths = pathsOf(before.tests.flatMap((old) => successors.get(old) ?? []));
+  const homes = [...paths].flatMap((path) => byPath.get(path) ?? []);
+  if (homes.length === 0) return false;
+  const earlier = supportLines([before, ...homes.map((home) => home.before)]);
+  return earlier !== supportLines(homes.map((home) => home.after));
+}
+
+/** Each distinct line outside the tests once, as a file that is split repeats its imports. */
+function supportLines(versions: readonly Inventory[]): string {
+  const lines = versions.flatMap(({ code, tests }) => replaceSpans(code, tests, blank).split('\n'));
+  return [...new Set(lines.map((line) => line.trim()))].filter(Boolean).sort().join('\n');
 }
 
 /** A source file cannot be added or removed for its tests' sake, and a crate does not compile without its new modules. */

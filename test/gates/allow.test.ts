@@ -234,6 +234,11 @@ const withUnitTests = (...names) => `${LIBRARY}\n#[cfg(test)]\nmod tests {\n${na
 const crate = (after, before = withUnitTests('pads')) => ({ 'src/lib.rs': [before, after] });
 allowed('tests', 'a new Rust unit test', crate(withUnitTests('pads', 'keeps')));
 allowed('tests', "a Rust file's first unit test", crate(withUnitTests('pads'), LIBRARY));
+allowed(
+  'tests',
+  'a module of unit tests with another attribute',
+  crate(withUnitTests('pads').replace('#[cfg', '#[allow(unused)]\n#[cfg'), LIBRARY),
+);
 refused('source that changes beside a unit test', crate(withUnitTests('pads', 'keeps').replace('    n\n', '    1\n')));
 refused('an edited unit test beside a new one', crate(withUnitTests('pads', 'keeps').replace('(1), 1', '(2), 2')));
 refused(

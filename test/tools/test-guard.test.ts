@@ -346,6 +346,24 @@ test('unittest: a new test does not make up for one that is skipped or no longer
   assert.match(await after({ 'tax.py': 'import unittest\ndef rate():\n    raise unittest.SkipTest\n' }), ONE_FEWER);
 });
 
+test('cargo: a source file may move with its tests, but not with another constant for them', async () => {
+  const module = (rate: number) =>
+    `pub fn rate() -> u8 { ${rate} }\n#[cfg(test)]\nmod tests {\n    const EXPECTED: u8 = ${rate};\n    #[test]\n    fn pins() { assert_eq!(super::rate(), EXPECTED); }\n}\n`;
+  const files = {
+    '.gitignore': 'plans\ntarget\nCargo.lock\n',
+    'Cargo.toml': CARGO.replace('\ntest = false', ''),
+    'src/lib.rs': 'pub mod fee;\n',
+    'src/fee.rs': module(8),
+  };
+  const after = (text: string) => {
+    const { repo } = guarded({ run: 'cargo test --offline', files, plan: '- delete: src/fee.rs' });
+    repo.commit({ 'src/fee.rs': null, 'src/fee/mod.rs': text });
+    return guardSays(repo);
+  };
+  assert.is(await after(module(8).replace('{ 8 }', '{ 4 + 4 }')), '');
+  assert.match(await after(module(9)), /^block tests\/unchecked src\/fee.rs/);
+});
+
 const RUST_EXPECTATIONS: Record<string, (rate: number) => [path: string, lib: string, file?: string]> = {
   'an included README': (rate) => [
     'README.md',

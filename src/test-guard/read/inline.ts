@@ -10,6 +10,8 @@ import { RUST_TEST, RUST_TEST_ONLY } from './languages.ts';
 interface Region extends Span {
   /** Names the same region in another version of the file. */
   key: string;
+  /** Whether it has `#[cfg(test)]`, so that no other build compiles it. */
+  isTestOnly?: boolean;
   /** For documentation: the parts that run, and code that carries it if what it described is gone. */
   doc?: { examples: Span[]; standalone: string };
 }
@@ -45,7 +47,7 @@ export function onlyInlineTests(path: string, text: string): string | undefined 
 
 /** Rust source less the items that only a test run compiles, and the space before each. */
 export function withoutTestItems(path: string, text: string): string {
-  const isItem = ({ start, end }: Span) => text.startsWith('#[cfg(test)]', start) && (text[end] ?? '\n') === '\n';
+  const isItem = ({ isTestOnly, end }: Region) => isTestOnly && (text[end] ?? '\n') === '\n';
   const items = regionsOf(path, text)?.filter(isItem) ?? [];
   const spans = items.map(({ start, end }) => ({ start: text.slice(0, start).trimEnd().length, end }));
   return replaceSpans(text, spans, () => '');
@@ -77,7 +79,8 @@ function rustRegions(parent: SyntaxNode, path: string, outerMacros: readonly str
     const key = `${path}/${fieldOf(node, 'name')?.text ?? head}`;
     const attributes = leading.flatMap((each) => childrenOfType(each, 'attribute'));
     if (attributes.some(({ text }) => RUST_TEST.test(text) || RUST_TEST_ONLY.test(text))) {
-      regions.push({ key, start: leading[0]?.start ?? node.start, end: node.end });
+      const isTestOnly = attributes.some(({ text }) => text === 'cfg(test)');
+      regions.push({ key, start: leading[0]?.start ?? node.start, end: node.end, isTestOnly });
     } else if (MACRO_ITEMS.includes(node.type) && (holdsTest(node) || testMacros.includes(macroNameOf(node)))) {
       regions.push({ key: `${path}/${node.type} ${macroNameOf(node)}`, start: node.start, end: node.end });
     } else {
