@@ -30,7 +30,7 @@ import { movedModules } from './moved-modules.ts';
 import { addedLines, leavesSetUp, onlyAddsSnapshots, onlyAddsTests, reachesOtherTests } from './read/additions.ts';
 import { blobsOf, filesToRead, mayHoldTests, type Reading, readTestFiles, type TestFile } from './read/files.ts';
 import { rustModules, withBaseTests } from './read/inline.ts';
-import { blank, type Inventory, replaceSpans, type TestCase } from './read/inventory.ts';
+import { blank, type Inventory, replaceSpans, type TestCase, unformatted } from './read/inventory.ts';
 import { isSnapshotOf } from './read/snapshots.ts';
 import { changedSettings, type Setting } from './settings.ts';
 import { findClues } from './unnamed.ts';
@@ -272,16 +272,10 @@ function hasEditedTests({ before }: TestFile, { successors, byPath }: Reading): 
   if (before.tests.some((old) => successors.has(old) && successors.get(old)?.body !== old.body)) return true;
   const paths = pathsOf(before.tests.flatMap((old) => successors.get(old) ?? []));
   const homes = [...paths].flatMap((path) => byPath.get(path) ?? []);
-  if (homes.length === 0) return false;
-  const earlier = supportLines([before, ...homes.map((home) => home.before)]);
-  return earlier !== supportLines(homes.map((home) => home.after));
+  return homes.some(({ after }) => codeAroundTests(after) !== codeAroundTests(before));
 }
 
-/** Each distinct line outside the tests once, as a file that is split repeats its imports. */
-function supportLines(versions: readonly Inventory[]): string {
-  const lines = versions.flatMap(({ code, tests }) => replaceSpans(code, tests, blank).split('\n'));
-  return [...new Set(lines.map((line) => line.trim()))].filter(Boolean).sort().join('\n');
-}
+const codeAroundTests = ({ code, tests }: Inventory): string => unformatted(replaceSpans(code, tests, blank));
 
 /** A source file cannot be added or removed for its tests' sake, and a crate does not compile without its new modules. */
 export function canGoBack({ path, kind, file }: Restorable): boolean {

@@ -364,6 +364,20 @@ test('cargo: a source file may move with its tests, but not with another constan
   assert.match(await after(module(9)), /^block tests\/unchecked src\/fee.rs/);
 });
 
+test('cargo: nor with the rows of their table in another order', async () => {
+  const module = (first: number, second: number) =>
+    `pub fn rates() -> [u8; 2] { [${first}, ${second}] }\n#[cfg(test)]\nmod tests {\n    const RATES: [u8; 2] = [\n        ${first},\n        ${second},\n    ];\n    #[test]\n    fn pins() { assert_eq!(super::rates(), RATES); }\n}\n`;
+  const files = {
+    '.gitignore': 'plans\ntarget\nCargo.lock\n',
+    'Cargo.toml': CARGO.replace('\ntest = false', ''),
+    'src/lib.rs': 'pub mod fee;\n',
+    'src/fee.rs': module(8, 9),
+  };
+  const { repo } = guarded({ run: 'cargo test --offline', files, plan: '- delete: src/fee.rs' });
+  repo.commit({ 'src/fee.rs': null, 'src/fee/mod.rs': module(9, 8) });
+  assert.match(await guardSays(repo), /^block tests\/unchecked src\/fee.rs/);
+});
+
 const RUST_EXPECTATIONS: Record<string, (rate: number) => [path: string, lib: string, file?: string]> = {
   'an included README': (rate) => [
     'README.md',
