@@ -115,7 +115,7 @@ function skippedInReplay({ change, edits, run, base, lost }: Replay): Restorable
   if (!run.report || !base?.report || lost.has(undefined)) return [];
   if (!countsFiles(run.report)) {
     const skipsMore = totalsOf(run.report).skipped > totalsOf(base.report).skipped;
-    return skipsMore && change.explained.size + lost.size === 0 ? edits : [];
+    return skipsMore ? edits : [];
   }
   const before = countsBy('file', base.report);
   const after = countsBy('file', run.report);

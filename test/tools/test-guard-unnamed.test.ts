@@ -44,6 +44,22 @@ test('an old test that skips itself in the replay has not passed', () => {
   blocks({ 'src/rate.py': null, 'src/tax.py': rate(9)['src/rate.py'], ...check('tax', 9) }, 'skip themselves');
 });
 
+test('nor has it where there are only totals, and the plan deletes another test', () => {
+  const check = (module: string, value: number) =>
+    `import importlib.util, unittest\n\nMODULE = "${module}"\n\nclass Rate(unittest.TestCase):\n    @unittest.skipUnless(importlib.util.find_spec(MODULE), "optional")\n    def test_rate(self):\n        self.assertEqual(__import__(MODULE).rate(), ${value})\n`;
+  const other = (name: string) =>
+    `import unittest\n\nclass T(unittest.TestCase):\n    def test_${name}(self):\n        self.assertTrue(len("${name}"))\n`;
+  const tests = {
+    'test/test_rate.py': check('rate', 8),
+    'test/test_a.py': other('stays'),
+    'test/test_b.py': other('goes'),
+  };
+  const plan = '- test/\n- delete: src/rate.py\n- delete: test/test_b.py';
+  const { blocks } = story(`${PYTHON} -m unittest discover -s test`, { ...rate(8), ...tests }, plan);
+  const moved = { 'src/rate.py': null, 'src/tax.py': rate(9)['src/rate.py'], 'test/test_rate.py': check('tax', 9) };
+  blocks({ ...moved, 'test/test_b.py': null }, 'skip themselves');
+});
+
 test("unittest's pattern", () => {
   const check = (value: number) => ({
     'checks/check_rate.py': `import unittest\nfrom rate import rate\n\nclass Rate(unittest.TestCase):\n    def test_rate(self):\n        self.assertEqual(rate(), ${value})\n`,
