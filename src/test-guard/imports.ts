@@ -58,6 +58,12 @@ function leadsTo(path: string, module: string): boolean {
 export const importsFile = (importer: Inventory, path: string): boolean =>
   modulesOf(importer).some((module) => leadsTo(path, module));
 
+/** Whether a file's new version imports anything that the old did not, other than these files. */
+export function gainsOtherImports({ before, after }: TestFile, paths: readonly string[]): boolean {
+  const old = new Set(modulesOf(before));
+  return modulesOf(after).some((module) => !old.has(module) && !paths.some((path) => leadsTo(path, module)));
+}
+
 const nameOf = (path: string) => posix.basename(withoutEnding(path));
 
 const withoutEnding = (path: string): string =>
@@ -153,5 +159,5 @@ export function overridesSupport(repo: Repo, base: string, { path, before, after
 /** The paths of a tree's files that have one of these words. */
 export function filesNaming(repo: Repo, tree: string, words: readonly string[], globs?: string[]): string[] {
   const found = filesWith(repo, tree, ['-w', ...words.flatMap((word) => ['-e', word])], globs);
-  return found.map((each) => each.slice(tree.length + 1));
+  return found.map((each) => pathIn(tree, each));
 }

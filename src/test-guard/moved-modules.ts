@@ -4,7 +4,7 @@ import type { TreeEdit } from '../checks/mixed-tree.ts';
 import type { Change } from '../git/diff.ts';
 import { groupBy } from '../lib/grouping.ts';
 import { languageOf } from '../syntax/languages.ts';
-import { importsFile } from './imports.ts';
+import { gainsOtherImports, importsFile } from './imports.ts';
 import type { TestFile } from './read/files.ts';
 
 /** In other languages, a second copy of a file's definitions does not compile. */
@@ -26,15 +26,17 @@ export function movedModules(
 }
 
 /** The imports decide, and not likeness: the most similar file may be a copy that nothing uses. */
-function movesIn({ before, after }: TestFile, deleted: readonly Change[], added: readonly Change[]): TreeEdit[] {
+function movesIn(test: TestFile, deleted: readonly Change[], added: readonly Change[]): TreeEdit[] {
+  const { before, after } = test;
   // An import that stays as it is, as when `tax.js` becomes `tax/index.js`, finds the new file by itself.
-  const gone = deleted.filter(({ path }) => importsFile(before, path) && !importsFile(after, path));
-  if (gone.length === 0) return [];
-  const come = added.filter(({ path }) => importsFile(after, path) && !importsFile(before, path));
-  if (gone.length !== come.length) return [];
+  const dropped = deleted.filter(({ path }) => importsFile(before, path) && !importsFile(after, path));
+  if (dropped.length === 0) return [];
+  const gained = added.filter(({ path }) => importsFile(after, path) && !importsFile(before, path));
+  const newPaths = gained.map(({ path }) => path);
+  if (dropped.length !== gained.length || gainsOtherImports(test, newPaths)) return [];
   const successorOf = (old: string) =>
-    come.length === 1 ? come[0] : come.find(({ path }) => basename(path) === basename(old));
-  return gone.flatMap(({ path, oldMode }) => {
+    gained.length === 1 ? gained[0] : gained.find(({ path }) => basename(path) === basename(old));
+  return dropped.flatMap(({ path, oldMode }) => {
     const successor = successorOf(path);
     return successor ? [{ path, newId: successor.newId, newMode: oldMode }] : [];
   });

@@ -34,6 +34,14 @@ test('a test may follow a module that moves as planned, but not expect anything 
   blocks({ ...withOldCopy, [OLD]: `require('../src/old-rate.js');\n${withOldCopy[OLD]}` }, 'tests/changed');
 });
 
+test('a new copy of the old module is no successor where the test also turns to another file', () => {
+  const files = { 'src/fees.js': '', [OLD]: HEADER + PINS };
+  const { blocks } = story(RUN, files, '- test/\n- delete: src/rate.js');
+  const tests = `require('../src/old-rate.js');\n${HEADER.replace('rate.js', 'fees.js')}${PINS.replace('8', '9')}`;
+  const source = { 'src/fees.js': rate(9)['src/rate.js'], 'src/old-rate.js': rate(8)['src/rate.js'] };
+  blocks({ 'src/rate.js': null, ...source, [OLD]: tests }, 'tests/changed');
+});
+
 test('a module that becomes a folder needs no stand-in at its old path', () => {
   const tests = HEADER.replace('rate.js', 'rate') + PINS;
   const { passes } = story(RUN, { [OLD]: tests }, '- test/\n- delete: src/rate.js');
