@@ -12,7 +12,7 @@ export function withoutGoTestCache({ GODEBUG }: NodeJS.ProcessEnv): NodeJS.Proce
 }
 
 /** These fit a build to its machine or change what it prints. Any other flag may pick tests or code, as `-tags` does. */
-const NEUTRAL_FLAGS = new Set(['mod', 'modcacherw', 'buildvcs', 'trimpath', 'p', 'parallel', 'timeout', 'race', 'v']);
+const NEUTRAL_FLAGS = new Set(['mod', 'modcacherw', 'buildvcs', 'trimpath', 'p', 'parallel', 'timeout', 'v']);
 
 function isNeutral(flag: string): boolean {
   const setting = flag.replace(/^-+/, '');

@@ -19,7 +19,7 @@ import { openStore } from './store.ts';
 const MACHINE_OPTION =
   /^(--max[-_](old|semi)[-_]space[-_]size=\d+|-Xm[sx]\w+|-j\d*|--jobs=\d+|\d+|--use-(openssl|system)-ca|--dns-result-order=\w+)$/;
 /** The same for rustc, whose options may stand apart from their values: the processor, linking and warnings. */
-const RUSTC_OPTION = /^(-[CD]|(-D)?warnings|(-C)?(target-cpu|linker|link-args?|debuginfo)=\S+)$/;
+const RUSTC_OPTION = /^(-[CD]|(-D)?warnings|(-C)?(target-cpu|linker|link-args?|debuginfo)=[!-~]+)$/;
 /** Without this, a run could start the install scripts that its user has switched off. */
 const PROTECTS_MACHINE = /^npm_config_ignore_scripts$/i;
 const fitsMachine = (value = '') =>

@@ -36,6 +36,8 @@ test("rustc's options for the machine are kept, but a push must pass without its
   repo.commit({ 'src/tax.ts': 'other' });
   const push = (RUSTFLAGS: string) => repo.run('git', ['push', 'origin', 'HEAD'], { env: { RUSTFLAGS } });
   assertBlocked(push('-C debug-assertions=off'), 'test passes only with RUSTFLAGS set');
+  // Cargo's encoded flags are joined by this character.
+  assertBlocked(push('-Ctarget-cpu=native\x1f-O'), 'test passes only with RUSTFLAGS set');
   assertPassed(push('-D warnings -C target-cpu=native'));
 });
 
