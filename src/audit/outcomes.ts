@@ -312,10 +312,10 @@ function testedAs(node: CommitNode): CommitNode | undefined {
   return isUntestedMerge ? node.parents.findLast(({ tree }) => tree === node.tree) : undefined;
 }
 
-export const isConfirmedWaiver = ({ oldestWaived }: StoredRecord) => oldestWaived !== undefined;
+const isConfirmedWaiver = ({ oldestWaived }: StoredRecord) => oldestWaived !== undefined;
 
 /** A waiver is for the content that its approver saw, so it covers the commits before it and none after. */
-function waiversCovering(node: CommitNode, { trusted }: JudgedGroup): readonly Waiver[] {
+export function waiversCovering(node: CommitNode, { trusted }: JudgedGroup): readonly Waiver[] {
   if (!trusted.some(isConfirmedWaiver)) return NONE;
   const covers = (stored: StoredRecord) => {
     if (stored.oldestWaived === undefined || stored.oldestWaived < node.index) return false;

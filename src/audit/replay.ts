@@ -5,7 +5,6 @@ import type { AuditedCommit } from '../findings/json/audit.ts';
 import { diffTrees } from '../git/diff.ts';
 import { openRepo, type Repo } from '../git/repo.ts';
 import { shortId } from '../lib/text.ts';
-import type { Waiver } from '../records/record.ts';
 import { applyReviews } from '../records/reviews.ts';
 import { pathsOf } from '../test-guard/compare.ts';
 import { judgeTestRuns } from '../test-guard/runs.ts';
@@ -13,7 +12,7 @@ import { changedPaths, lastMerged } from './changes.ts';
 import { type CommitNode, NONE } from './graph.ts';
 import type { History } from './history/history.ts';
 import type { JudgedGroup } from './judge.ts';
-import { isConfirmedWaiver, withoutFix } from './outcomes.ts';
+import { waiversCovering, withoutFix } from './outcomes.ts';
 
 /** Adds what the runs find to the listed commits that touched the file, or else to their group's last commit. */
 export async function replayGroups(
@@ -36,7 +35,7 @@ export async function replayGroups(
 }
 
 async function replayGroup(repo: Repo, group: JudgedGroup, show: (step: string) => void): Promise<Finding[]> {
-  const { facts, from, nodes, trusted, landing } = group;
+  const { facts, from, nodes, landing } = group;
   // Tests that came in with a merge of the target were answered for there.
   const base = landing ? from : (lastMerged(nodes) ?? from);
   const tip = nodes.at(-1) as CommitNode;
@@ -51,7 +50,7 @@ async function replayGroup(repo: Repo, group: JudgedGroup, show: (step: string) 
     changes: [...facts.changes],
     approvals: [...facts.approvals],
     rejections: [...facts.rejections],
-    waivers: trusted.filter(isConfirmedWaiver).map(({ record }) => record as Waiver),
+    waivers: [...waiversCovering(tip, group)],
     range: { base: base.id, tip: tip.id, tree: tip.tree, ontoTarget: false },
   };
   const findings = await judgeTestRuns(repo, state, { config, source: 'run', quiet: true, isRunner: true });

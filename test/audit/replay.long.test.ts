@@ -20,6 +20,14 @@ test('--rerun finds a rewritten test that no push has judged, until a person acc
   assert.equal(await rerun(repo), ['Other: passed', 'Rewrite: passed tests/accepted']);
 });
 
+test('a waiver of earlier content does not spare a later rewrite its replay', async () => {
+  const { repo } = guarded();
+  repo.commit({ 'src/other.ts': '1\n' }, 'Other');
+  assertPassed(repo.gates('waive', 'evidence', '--reason', 'The suite is down', '--yes'));
+  repo.commit({ ...BREAK, ...REWRITE }, 'Rewrite');
+  assert.is((await rerun(repo))[0], 'Rewrite: passed gap tests/changed');
+});
+
 test('an edit after which the old test still passes is no gap', async () => {
   const { repo } = guarded();
   repo.commit({ 'test/tax.test.sh': 'grep -qx down src/tax.ts\n' }, 'Tighten');
