@@ -18,7 +18,7 @@ export const BYPASS_MESSAGES = {
   waive: "Waiving is a person's step. Say why it is needed, and ask them to run: git gates waive GATE --reason TEXT",
   record: 'Approval records are written only by the command that a person runs: git gates approve',
   target: `What a branch is compared with is a person's choice, and only a fetch moves the remote's branches. ${INSTEAD}`,
-  refusal: 'Only a person lifts their no. Say why it should be lifted, and ask them to run: git gates approve',
+  refusal: 'Only a person can reverse a refusal. Say why they should, and ask them to run: git gates approve',
   result: 'Stored results are written only by a real run: git gates check',
 };
 export type Bypass = keyof typeof BYPASS_MESSAGES;

@@ -47,7 +47,8 @@ export function isTestOrSnapshot(path: string): boolean {
 export function refuseTestChange(edit: Edit, context: Context): string | undefined {
   const { path, kind, after } = edit;
   if (context.source.has(path)) return 'a file that the source imports';
-  if (isPackageMarker(path)) return kind === 'add' && after.trim() === '' ? undefined : 'any but a new, empty one';
+  if (isPackageMarker(path))
+    return kind === 'add' && after.trim() === '' ? undefined : 'an __init__.py, unless it is new and empty';
   return isCollectedTest(path) ? refuseTestFile(edit, context.contents) : refuseSnapshot(edit, context);
 }
 

@@ -111,7 +111,7 @@ export async function approve(options: ApproveOptions): Promise<number> {
   if (branch.kind === 'worktree') {
     await awaitBranchRuns(branch.repo);
     awaitReadyWorktree(branch.repo);
-    if (!options.request) await makeDueReplays(branch);
+    if (!options.request) await runPendingReplays(branch);
   }
   const plan = options.plan === undefined ? undefined : await namedPlan(branch, options.plan);
   const { request } = options;
@@ -162,7 +162,7 @@ async function printGuide(branch: Branch): Promise<void> {
 }
 
 /** Otherwise the push would find what the person must answer for, and ask a second time. */
-async function makeDueReplays(branch: Branch): Promise<void> {
+async function runPendingReplays(branch: Branch): Promise<void> {
   const state = committedState(branch, { offline: true });
   const config = configInForce(branch.repo, state);
   // With `isBlocked`, only a check that has run on this commit here runs again, so no stranger's code starts.
